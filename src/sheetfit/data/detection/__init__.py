@@ -1,0 +1,16 @@
+"""Finding data on a sheet: a column's header, and the role of each row under it."""
+
+from sheetfit.data.headers import Headers, is_in_summary
+from sheetfit.data.headings import heading_of
+from sheetfit.data.tables import Source, grown, rows_above, rows_below, starting_at
+
+__all__ = [
+    "Headers",
+    "Source",
+    "grown",
+    "heading_of",
+    "is_in_summary",
+    "rows_above",
+    "rows_below",
+    "starting_at",
+]
