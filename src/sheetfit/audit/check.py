@@ -1,21 +1,30 @@
 """Checking a workbook: its saved results, its regression formulas and its ToolPak output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from sheetfit.audit import toolpak
 from sheetfit.audit.comparing import Cells, compare
 from sheetfit.audit.differences import Differences
-from sheetfit.audit.findings import Findings
+from sheetfit.audit.findings import Findings, StaleReport
 from sheetfit.audit.pitfalls import pitfalls_in
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.locales import ENGLISH, locale_named
 from sheetfit.xlsx.document import Document
 
 
-def check(document: Document, locale: str | None = None, avoid: Sequence[Address] = ()) -> Findings:
-    """Formulas are shown in the locale's language. `avoid` holds sheetfit's own reports."""
+def check(
+    document: Document,
+    locale: str | None = None,
+    avoid: Sequence[Address] = (),
+    stale_reports: Callable[[], Iterable[StaleReport]] = tuple,
+) -> Findings:
+    """Check a workbook, and show its formulas in the locale's language.
+
+    `avoid` holds sheetfit's own reports. `stale_reports` is called after the comparison, which
+    must be the first to calculate, so that random cells keep their saved results.
+    """
     language, workbook = locale_named(locale) if locale else ENGLISH, document.workbook
     comparison, problems = compare(workbook), workbook.problems()
     kept = sum(problem.address.area.size for problem in problems if problem.kept)
@@ -29,6 +38,7 @@ def check(document: Document, locale: str | None = None, avoid: Sequence[Address
         problems=problems,
         pitfalls=list(pitfalls_in(document, [*avoid, *toolpak.output_areas(document)])),
         blocks=toolpak.audit_blocks(document, avoid),
+        reports=list(stale_reports()),
         language=language,
     )
 

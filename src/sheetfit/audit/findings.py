@@ -13,10 +13,22 @@ from sheetfit.formula.address import Address
 from sheetfit.formula.locales import Locale
 from sheetfit.formula.printer import to_display
 from sheetfit.formula.tree import Constant
-from sheetfit.values import Value
+from sheetfit.values import Error, Value
 
 _MOST_LINES = 50  # of each kind
 _WIDEST_VALUE = 60
+
+
+class StaleReport(NamedTuple):
+    """One of sheetfit's own reports that no longer follows its data."""
+
+    address: Address
+    reason: str
+
+    def __str__(self) -> str:
+        return (
+            f"The report at {self.address} is stale: {self.reason}; `sheetfit refresh` updates it"
+        )
 
 
 class Findings(NamedTuple):
@@ -29,13 +41,14 @@ class Findings(NamedTuple):
     problems: list[Problem]
     pitfalls: list[Pitfall]
     blocks: list[toolpak.Audit]
+    reports: list[StaleReport]
     language: Locale
 
     @property
     def found_something(self) -> bool:
         """Whether something is stale or cannot be calculated. Warnings do not count."""
         stale = any(audit.verdict == toolpak.STALE for audit in self.blocks)
-        return bool(self.differences or self.problems or stale)
+        return bool(self.differences or self.problems or self.reports or stale)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -43,9 +56,7 @@ class Findings(NamedTuple):
             "error": None,
             "compared": self.compared,
             "random": self.random,
-            "differences": [
-                {**each._asdict(), "cell": str(each.cell)} for each in self.differences
-            ],
+            "differences": list(map(_difference_json, self.differences)),
             "no_saved_result": list(map(str, self.unsaved)),
             "regional": list(map(str, self.regional)),
             "not_calculated": [
@@ -61,6 +72,7 @@ class Findings(NamedTuple):
                 for pitfall in self.pitfalls
             ],
             "toolpak": list(map(_block_json, self.blocks)),
+            "reports": [{"cells": str(cells), "reason": reason} for cells, reason in self.reports],
         }
 
     def __str__(self) -> str:
@@ -70,6 +82,7 @@ class Findings(NamedTuple):
             *_first(map(_problem, self.problems), len(self.problems)),
             *_first(map(str, self.pitfalls), len(self.pitfalls)),
             *map(_block, self.blocks),
+            *map(str, self.reports),
         ]
         return "\n  ".join([f"{self.file}: {self._summary()}", *lines])
 
@@ -117,6 +130,20 @@ def _first(lines: Iterable[str], count: int) -> Iterator[str]:
     yield from islice(lines, _MOST_LINES)
     if count > _MOST_LINES:
         yield f"... and {count - _MOST_LINES:,} more, which --json lists"
+
+
+def _difference_json(difference: Difference) -> dict[str, object]:
+    cell, saved, calculated, formula = difference
+    return {
+        "cell": str(cell),
+        "saved": _value_json(saved),
+        "calculated": _value_json(calculated),
+        "formula": formula,
+    }
+
+
+def _value_json(value: Value) -> object:
+    return {"error": value.value} if isinstance(value, Error) else value
 
 
 def _problem(problem: Problem) -> str:

@@ -33,6 +33,7 @@ class Audit(NamedTuple):
     inputs: Inputs | None = None
     evidence: str = ""  # why it is stale
     longer: Inputs | None = None  # with rows that follow, and may have been held back on purpose
+    notes: tuple[str, ...] = ()
 
 
 def audit_blocks(document: Document, avoid: Sequence[Address] = ()) -> list[Audit]:
