@@ -33,6 +33,8 @@ class Document:
 
     def __init__(self, package: Package, seed: int | None = None) -> None:
         self.package, self.name = package, package.name
+        self.notes: list[str] = []  # what saving did that the user should know
+        self.has_unread_formulas = False  # it holds only the results of an .xls, .xlsb or .ods file
         self.workbook = workbook = Workbook(structure.uses_1904(package), seed)
         self._reader = ValueReader(workbook, self._shared_strings(), Metadata(package).error_of)
         self._parts: dict[Sheet, SheetPart] = {}
