@@ -42,7 +42,8 @@ class Book:
         doubts: Sequence[Doubt] = (),
     ) -> None:
         self.document, self.locale = document, locale
-        self.notes = list(notes)  # what was guessed or converted in reading a data file
+        document.notes[:0] = notes
+        self.notes = document.notes  # what was guessed or converted in reading, and what saving did
         self._workbook, self._doubts = document.workbook, doubts
         self._language = locale_named(locale) if locale else None
         self._recalculated = False
