@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sheetfit.limits import COLUMNS, ROWS
 
 _PLAIN_SHEET = r"[^\W\d][\w.]*"
+# Excel reads these as a cell or a logical, and likewise all that start as an R1C1 reference does.
+_MISREAD_SHEET = r"(?i)[A-Z]{1,3}\d+|R|C|RC|(R|C|RC)\d.*|TRUE|FALSE"
 _CORNER = re.compile(r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?")
 
 
@@ -30,7 +32,7 @@ def cell_name(row: int, column: int) -> str:
 def quote_sheet(name: str) -> str:
     """A sheet's name as it stands before the "!"."""
     plain = re.fullmatch(_PLAIN_SHEET, name)
-    misread = re.fullmatch(r"(?i)[A-Z]{1,3}\d+|(R\d*)?(C\d*)?|R\d+C.*|TRUE|FALSE", name)
+    misread = re.fullmatch(_MISREAD_SHEET, name)
     return name if plain and not misread else "'" + name.replace("'", "''") + "'"
 
 

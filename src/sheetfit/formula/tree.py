@@ -1,6 +1,6 @@
 """A parsed formula. It is the same in every language, and knows nothing of any workbook."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from sheetfit.values import Value
@@ -102,6 +102,13 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         yield (node := stack.pop())
         stack.extend(reversed(getattr(node, "operands", ())))
+
+
+def transform(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The tree with `change` applied to every node, operands first."""
+    if isinstance(node, Operation | Call | Application):
+        node = node._replace(operands=tuple(transform(o, change) for o in node.operands))
+    return change(node)
 
 
 def scoped_operands(call: Call, variables: Variables) -> Iterator[tuple[Node, Variables]]:
