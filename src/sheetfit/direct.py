@@ -1,6 +1,7 @@
 """Excel's regression functions for lists, NumPy arrays and pandas columns.
 
-Values are paired by position. True is 1, False is 0, and a date is its Excel serial number. None,
+pandas objects are paired by index, and all else by position. A Categorical is refused.
+True is 1, False is 0, and a date is its Excel serial number. None,
 NaN, NaT, pandas' NA and masked entries are missing values. As in Excel, `slope` and the other
 functions of two columns drop a pair with a missing value, and `linest`, `logest`, `trend` and
 `growth` refuse it. Text, infinities and data with no answer raise `UnfitData`.
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
 from sheetfit.stats.least_squares import Fit, least_squares
@@ -105,6 +107,7 @@ def growth(
 def _line(
     y: Any, x: Any, measure: Callable[..., Moments] = paired_moments, least: int = 2
 ) -> Moments:
+    x, y = _paired(x, y)
     ys, xs = _numbers(y, "y").ravel(), _numbers(x, "x").ravel()
     if len(ys) != len(xs):
         raise UnfitData(
@@ -153,6 +156,8 @@ def _at(points: Floats, fit: Fit, layout: Layout) -> Any:
 
 
 def _fit(y: Any, x: Any, const: bool, exponential: bool) -> tuple[Fit, Layout]:
+    if x is not None:
+        x, y = _paired(x, y)
     ys = _finite(_numbers(y, "y"), "y")
     if not ys.size or np.squeeze(ys).ndim > 1:
         raise UnfitData(f"y is shaped {ys.shape}; give one column with at least one value")
@@ -168,20 +173,47 @@ def _fit(y: Any, x: Any, const: bool, exponential: bool) -> tuple[Fit, Layout]:
     return least_squares(np.log(ys) if exponential else ys, layout.points(xs[None]), const), layout
 
 
-def _in_order_of(x: Any, new_x: Any) -> Any:
-    """A DataFrame, or one row of it, with the columns of x."""
-    if not (hasattr(x, "columns") and hasattr(new_x, "iloc")):
+def _paired(*arguments: object) -> list[object]:
+    """In the order of the first. x comes first, since fitted values follow it."""
+    if all(type(argument) is np.ndarray for argument in arguments):
+        return list(arguments)
+    try:
+        return frames.paired(*arguments)
+    except frames.UnpairedIndexes as refusal:
+        raise UnfitData(str(refusal)) from None
+
+
+def _in_order_of(x: object, new_x: object) -> object:
+    """new_x with the columns of x, where both have names: a frame, its rows or its columns."""
+    names = [getattr(column, "name", None) for column in frames.members(x)]
+    if None in names or (frames.is_series(x) and frames.is_series(new_x)):
+        return _paired(new_x)[0]
+    if frames.is_frame(new_x) or frames.is_series(new_x):
+        absent = [name for name in names if name not in new_x]
+        is_one_column = frames.is_series(new_x) or (frames.is_series(x) and new_x.shape[1] == 1)
+        if absent == names and is_one_column:
+            return new_x  # it is labelled in some other way
+        if absent:
+            raise UnfitData(f"new_x has no column {absent[0]!r}; give it the columns of x")
+        table = _numbers(new_x[names], "new_x")
+        return table.T if isinstance(x, list | tuple) else table
+    items = frames.members(new_x)
+    if not all(map(frames.is_series, items)):
         return new_x
-    absent = [name for name in x.columns if name not in new_x]
-    if len(absent) == len(x.columns) and not hasattr(new_x, "columns"):
-        return new_x  # a Series that is labelled in some other way
-    if absent:
-        raise UnfitData(f"new_x has no column {absent[0]!r}; give it the columns of x")
-    return new_x[list(x.columns)]
+    columns = {getattr(item, "name", None): item for item in items}
+    if columns.keys() == set(names):
+        table = _numbers(_paired(*(columns[name] for name in names)), "new_x")
+        return table if isinstance(x, list | tuple) else table.T
+    return [_in_order_of(x, row) for row in _paired(*items)]
 
 
 def _numbers(given: Any, name: str) -> Floats:
     """Any array of numbers as doubles, with NaN for what is missing."""
+    if type(given) is not np.ndarray and any(map(frames.is_categorical, frames.members(given))):
+        raise UnfitData(
+            f"{name} holds categories; use sheetfit.regress, which gives each a term of its own, "
+            "or .astype(float) if they are amounts"
+        )
     if hasattr(given, "recordmask"):  # a masked array; importing numpy.ma would take longer
         return np.where(given.mask, np.nan, _numbers(np.asarray(given), name))
     try:

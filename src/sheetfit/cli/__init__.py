@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 
 import click
@@ -45,6 +46,25 @@ class _Commands(click.Group):
             if parameter.type is click.STRING:
                 parameter.type = _Text()
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name, ignore_unknown_options=True), rest)
+        return name, command, rest
+
+
+def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
+    """Refuse an option that is given twice but takes one value, since click keeps only the last."""
+    *_, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
+    for option, count in Counter(given).items():
+        if count == 1 or not isinstance(option, click.Option) or option.multiple:
+            continue
+        if option.secondary_opts or not option.is_flag:
+            names = "/".join([*option.opts, *option.secondary_opts])
+            raise click.UsageError(f"{names} is given {count} times; give it once", ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,39 +1,61 @@
 """Lists, arrays and pandas columns, put into a workbook so that a report can be made of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sheetfit.data import frames
 from sheetfit.data.entering import enter
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.xlsx.document import Document
 
 
-def entered(columns: Sequence[tuple[str, np.ndarray]]) -> tuple[Document, list[Address]]:
+class NamedColumn(NamedTuple):
+    name: str
+    values: np.ndarray
+    is_categorical: bool = False
+
+
+def entered(columns: Sequence[NamedColumn]) -> tuple[Document, list[Address]]:
     """A new workbook with the columns under their names, and the range of each with its name."""
     document = Document.new("Data")
     sheet, addresses = document.active_sheet, []
-    for column, (name, values) in enumerate(columns, 1):
+    for column, (name, values, _) in enumerate(columns, 1):
         document.workbook.write(sheet, Area.cell(1, column), name)
         enter(document, [(sheet, Area.cell(2, column), values)], None)
         addresses.append(Address(sheet.name, Area(1, column, len(values) + 1, column)))
     return document, addresses
 
 
-def columns_of(given: Any, letter: str, points: int | None) -> list[tuple[str, np.ndarray]]:
+def columns_of(given: Any, letter: str, points: int | None) -> list[NamedColumn]:
     """A data frame, a mapping, one column, a list of rows, or else a list of columns."""
     if isinstance(given, Mapping) or hasattr(given, "columns"):
-        return [(str(name), _array(column)) for name, column in given.items()]
+        return [_column(str(name), column) for name, column in given.items()]
+    if _are_pandas_columns(items := frames.members(given), points):
+        return [_column(f"{letter}{n}", item) for n, item in enumerate(items, 1)]
     table = _array(given)
     if table.ndim not in (1, 2):
         raise SheetfitError(f"{letter} must be a list, an array or a table of values")
     if table.ndim == 1:
         name = getattr(given, "name", None)
-        return [(letter if name is None else str(name), table)]
+        return [_column(letter if name is None else str(name), given)]
     columns = table if points not in (None, len(table)) and table.shape[1] == points else table.T
-    return [(f"{letter}{number}", column) for number, column in enumerate(columns, 1)]
+    return [NamedColumn(f"{letter}{number}", column) for number, column in enumerate(columns, 1)]
+
+
+def _are_pandas_columns(items: list[object], points: int | None) -> bool:
+    """Series in a list are its columns, if they have a value for each point."""
+    given = [item for item in items if frames.is_series(item) or frames.is_categorical(item)]
+    return len(items) > 1 and bool(given) and np.size(given[0]) == points
+
+
+def _column(name: str, given: object) -> NamedColumn:
+    values, is_categorical = _array(given), frames.is_categorical(given)
+    if is_categorical and values.dtype == object:  # such as the intervals of pandas.cut
+        values = np.array([str(v) if hasattr(v, "closed") else v for v in values], object)
+    return NamedColumn(name, values, is_categorical)
 
 
 def _array(given: Any) -> np.ndarray:

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.reports import analysis
-from sheetfit.reports.columns import columns_of, entered
+from sheetfit.reports.analysis.study import Gaps
+from sheetfit.reports.analysis.tools import tool_named
+from sheetfit.reports.columns import NamedColumn, columns_of, entered
 from sheetfit.reports.result import Result
 
 
@@ -15,21 +18,32 @@ def analyze(tool: str, *data: Any, **options: Any) -> Result:
     """One of the Analysis ToolPak's tools, with the options of `sheetfit analyze`.
 
     Each argument is a variable, or several: the columns of a data frame or an array, the values of
-    a mapping, or the lists in a list. Values are paired by position; None and NaN are gaps.
+    a mapping, or the lists in a list. None and NaN are gaps. Where the tool pairs values, pandas
+    objects are paired by index, and all else by position.
     """
-    columns = [column for given in data for column in _columns(given)]
-    if not columns or not all(len(values) for _, values in columns):
+    chosen = tool_named(tool)
+    pairs_values = chosen.is_grid or chosen.gaps in (Gaps.SKIP_PAIR, Gaps.SKIP_ROW)
+    arguments = frames.paired(*data) if pairs_values else data
+    columns = [column for given in arguments for column in _columns(given)]
+    if not columns or not all(len(column.values) for column in columns):
         raise SheetfitError("there are no values to analyze; give lists, arrays or data frames")
+    for place, (name, values, is_categorical) in enumerate(columns):
+        labels_rows = chosen.is_grid and place == 0 and values.dtype == object
+        if is_categorical and not labels_rows:
+            raise SheetfitError(
+                f"{name or f'variable {place + 1}'} holds categories, and {chosen.name} needs "
+                "amounts; leave it out, or give it .astype(float)"
+            )
     document, addresses = entered(columns)
     return analysis.analyze(document, tool, addresses, labels=True, **options)
 
 
-def _columns(given: Any) -> Iterator[tuple[str, np.ndarray]]:
+def _columns(given: Any) -> Iterator[NamedColumn]:
     """One that has no name of its own is left without, for the tool to number."""
     if isinstance(given, list | tuple) and given and np.ndim(given[0]):
         yield from (column for item in given for column in _columns(item))
         return
     is_named = isinstance(given, Mapping) or hasattr(given, "columns")
     is_named |= getattr(given, "name", None) is not None
-    for name, values in columns_of(given, "each variable", None):
-        yield name if is_named else "", values
+    for column in columns_of(given, "each variable", None):
+        yield column if is_named else column._replace(name="")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.reports import regression
 from sheetfit.reports.columns import columns_of, entered
@@ -11,15 +12,19 @@ from sheetfit.reports.regression.fit import Fit
 def regress(y: Any, x: Any, **options: Any) -> Fit:
     """Excel's regression report, with the options of `sheetfit regress`.
 
-    x is one column, a table of them, a data frame or a mapping; text in it is categories. Values
-    are paired by position, and a row with a missing one is left out.
+    x is one column, a table of them, a data frame or a mapping; text and Categoricals in it are
+    categories. pandas objects are paired by index, and all else by position. A row with a missing
+    value is left out.
     """
+    y, x = frames.paired(y, x)
     responses = columns_of(y, "y", None)
     if len(responses) != 1:
         raise SheetfitError(f"y must be one column, but has {len(responses)}")
-    points = len(responses[0][1])
+    if responses[0].is_categorical:
+        raise SheetfitError("y holds categories; give it .astype(float) if they are amounts")
+    points = len(responses[0].values)
     predictors = columns_of(x, "x", points)
-    for name, values in predictors:
+    for name, values, _ in predictors:
         if len(values) != points:
             raise SheetfitError(f"y has {points} values and {name} has {len(values)}; pair them up")
     document, addresses = entered([*responses, *predictors])

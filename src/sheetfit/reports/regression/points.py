@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sheetfit.data import frames
 from sheetfit.data.contents import folded
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
@@ -28,15 +29,20 @@ class PointReader:
         if hasattr(given, "columns"):
             return [self._point(row) for row in given.to_dict("records")], False
         width = len(self._model.labels)
-        if _is_single(given) or isinstance(given, Mapping):
+        if _is_single(given) or isinstance(given, Mapping) or self._is_row(given):
             return [self._point(given)], True
         items = list(given)
         if width > 1 and items and self._is_one_point(items):
-            return [self._point(given.to_dict() if hasattr(given, "to_dict") else items)], True
+            return [self._point(given if frames.is_series(given) else items)], True
         return [self._point(item) for item in items], False
 
     def targets(self, given: Any) -> list[float]:
         return [self._number(item, "--solve") for item in ([given] if _is_single(given) else given)]
+
+    def _is_row(self, given: object) -> bool:
+        """True for a Series that has a predictor's name in its index, as a frame's row has."""
+        names = set(map(folded, self._model.labels))
+        return frames.is_series(given) and any(folded(str(key)) in names for key in given.index)
 
     def _is_one_point(self, items: list[Any]) -> bool:
         texts_of_points = all(isinstance(i, str) and re.search("[;,]", i) for i in items)
@@ -46,6 +52,8 @@ class PointReader:
         labels = self._model.labels
         if isinstance(given, str):
             given = self._split(given)
+        if frames.is_series(given):
+            given = given.to_dict()
         if isinstance(given, Mapping):
             given = self._by_name(given)
         values = [given] if _is_single(given) else list(given)
@@ -78,7 +86,8 @@ class PointReader:
         model = self._model
         if (base := model.bases[place]) is not None:
             known = [base, *(str(term.category) for term in model.terms if term.predictor == place)]
-            if (name := {folded(n): n for n in known}.get(folded(str(value)))) is None:
+            spelled = f"{value:.15g}" if isinstance(value, float) else str(value)
+            if (name := {folded(n): n for n in known}.get(folded(spelled))) is None:
                 cure = f"use one of {', '.join(known)}"
                 raise SheetfitError(f"{model.labels[place]} has no category {value}; {cure}")
             return name

@@ -1,0 +1,83 @@
+"""pandas objects: pairing them by index, and their names and categories. pandas is not imported."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, TypeGuard
+
+from sheetfit.errors import SheetfitError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Index, Series
+
+
+class UnpairedIndexes(SheetfitError, ValueError):
+    """pandas objects whose indexes do not say which values belong together."""
+
+
+def is_frame(given: object) -> TypeGuard["DataFrame"]:
+    return hasattr(given, "iloc") and getattr(given, "ndim", 0) == 2
+
+
+def is_series(given: object) -> TypeGuard["Series"]:
+    return hasattr(given, "iloc") and getattr(given, "ndim", 0) == 1
+
+
+def is_categorical(given: object) -> bool:
+    """True for a Categorical, and for a Series or an index of that type."""
+    return getattr(getattr(given, "dtype", None), "name", None) == "category"
+
+
+def members(given: object) -> list[object]:
+    """The columns of a frame, a mapping or a list of Series. Anything else stands for itself."""
+    if is_frame(given) or isinstance(given, Mapping):
+        return [column for _, column in given.items()]
+    return list(given) if _is_list_of_columns(given) else [given]
+
+
+def paired(*arguments: object) -> list[object]:
+    """The arguments, with each pandas object in them in the order of the first one's index.
+
+    Indexes with other labels are refused: `y[1:]` and `x[:-1]` may be meant as a lag, or not.
+    """
+    leaves = [leaf for argument in arguments for leaf in _leaves(argument)]
+    indexes = [leaf.index for leaf in leaves if is_series(leaf) or is_frame(leaf)]
+    if all(index.equals(indexes[0]) for index in indexes[1:]):
+        return list(arguments)
+    if fault := _fault(indexes, len(leaves)):
+        raise UnpairedIndexes(
+            f"pandas objects are paired by index, but {fault}; take them from one frame, "
+            "or give .to_numpy() of each to pair them by position"
+        )
+    return [_reordered(argument, indexes[0]) for argument in arguments]
+
+
+def _fault(indexes: Sequence["Index"], arguments: int) -> str | None:
+    first = indexes[0]
+    if not all(index.is_unique for index in indexes):
+        return "their indexes differ and have a label twice"
+    for index in indexes[1:]:
+        if index.nlevels != first.nlevels:
+            return "their indexes have different levels"
+        for one, other in ((first, index), (index, first)):
+            if len(unmatched := one[other.get_indexer(one) < 0]):
+                return f"not all of them have the label {unmatched[0]}"
+    if len(indexes) < arguments:
+        return "they are in different orders, and the values without an index may follow either"
+    return None
+
+
+def _is_list_of_columns(given: object) -> TypeGuard[Sequence[object]]:
+    if not isinstance(given, list | tuple) or not given or not hasattr(given[0], "__len__"):
+        return False
+    return any(hasattr(item, "iloc") or is_categorical(item) for item in given)
+
+
+def _leaves(given: object) -> list[object]:
+    return [given] if is_frame(given) else members(given)
+
+
+def _reordered(given: object, index: "Index") -> object:
+    if is_series(given) or is_frame(given):
+        return given.iloc[given.index.get_indexer(index)]
+    if isinstance(given, Mapping):
+        return {name: _reordered(column, index) for name, column in given.items()}
+    return [_reordered(column, index) for column in members(given)]
