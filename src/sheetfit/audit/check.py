@@ -28,16 +28,20 @@ def check(
     language, workbook = locale_named(locale) if locale else ENGLISH, document.workbook
     comparison, problems = compare(workbook), workbook.problems()
     kept = sum(problem.address.area.size for problem in problems if problem.kept)
+    toolpak.record_inputs(document, avoid)
     return Findings(
         file=document.name,
+        has_unread_formulas=document.has_unread_formulas,
         compared=max(comparison.compared - kept, 0),
         random=comparison.random,
         differences=Differences(workbook, comparison.different, language),
         unsaved=[address for cells in comparison.unsaved for address in _addresses(cells)],
         regional=[address for cells in comparison.regional for address in _addresses(cells)],
+        circular=[address for cells in comparison.circular for address in _addresses(cells)],
         problems=problems,
         pitfalls=list(pitfalls_in(document, [*avoid, *toolpak.output_areas(document)])),
         blocks=toolpak.audit_blocks(document, avoid),
+        summaries=toolpak.stale_summaries(document, avoid),
         reports=list(stale_reports()),
         language=language,
     )

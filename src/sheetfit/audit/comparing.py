@@ -1,5 +1,6 @@
 """Which saved results differ from our own."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ class Comparison(NamedTuple):
     random: int  # cells that are random or tell the time, or follow from one that has moved on
     unsaved: list[Cells]
     regional: list[Cells]
+    circular: list[Cells]  # they differ, but follow from a circular reference
     different: list[Cells]
 
 
@@ -63,12 +65,14 @@ def compare(workbook: Workbook) -> Comparison:
         known = [c.where(~_lacks_result(c.saved) & ~_lacks_result(c.ours)) for c in every]
         steady = _steady(workbook, every, known)
         same, suspects = _split(steady, [~_differ(cells) for cells in steady])
+        circular, suspects = _split(suspects, _follows_a_loop(workbook, suspects))
         regional, suspects = _split(suspects, [_is_regional(workbook, c) for c in suspects])
         different = _beyond_noise(workbook, same + regional, suspects)
     finally:
         workbook.keeps_volatile = kept
     count = sum(len(cells.rows) for cells in steady)
-    return Comparison(count, sum(len(c.rows) for c in known) - count, unsaved, regional, different)
+    random = sum(len(cells.rows) for cells in known) - count
+    return Comparison(count, random, unsaved, regional, circular, different)
 
 
 def by_run(cells: Cells) -> Iterator[tuple[Run, Ints]]:
@@ -113,14 +117,31 @@ def _steady(workbook: Workbook, every: list[Cells], known: list[Cells]) -> list[
     ]
     if not moved:
         return known
-    marks = {sheet: Grid() for sheet in workbook.sheets}
     reached = workbook.upkeep.dependants.reached_by([(run.sheet, run.bounds) for run in moved])
-    for run, chosen in (reached | {run: np.ones(run.size, bool) for run in moved}).items():
+    reached |= {run: np.ones(run.size, bool) for run in moved}
+    return [cells.where(~mask) for cells, mask in zip(known, _among(reached, known))]
+
+
+def _follows_a_loop(workbook: Workbook, suspects: list[Cells]) -> list[Mask]:
+    """Excel stops iterating short of the limit, so a loop's saved results need not agree."""
+    problems = workbook.problems() if suspects else []
+    loops = [
+        (workbook.sheet(p.address.sheet), p.address.area)
+        for p in problems
+        if "circular" in p.reason
+    ]
+    return _among(workbook.upkeep.dependants.reached_by(loops) if loops else {}, suspects)
+
+
+def _among(reached: dict[Run, Mask], groups: list[Cells]) -> list[Mask]:
+    """For each group, which of its cells are among the chosen cells of some runs."""
+    marks: dict[Sheet, Grid] = defaultdict(Grid)
+    for run, chosen in reached.items():
         if run.block:
             marks[run.sheet].write(run.block, 1.0)
         else:
             marks[run.sheet].scatter(*run.places(chosen), 1.0)
-    return [c.where(is_blank(marks[c.sheet].gather(c.rows, c.columns))) for c in known]
+    return [is_number(marks[c.sheet].gather(c.rows, c.columns)) for c in groups]
 
 
 def _split(groups: list[Cells], masks: list[Mask]) -> tuple[list[Cells], list[Cells]]:

@@ -33,32 +33,39 @@ class StaleReport(NamedTuple):
 
 class Findings(NamedTuple):
     file: str
+    has_unread_formulas: bool  # of an .xls, .xlsb or .ods file
     compared: int  # formula cells that have both a saved result and one of ours
     random: int  # not compared, since they follow from a random number or the time
     differences: Differences
     unsaved: list[Address]  # formulas with no saved result
     regional: list[Address]  # they differ, but regional settings may be why
+    circular: list[Address]  # they differ, but follow from a circular reference
     problems: list[Problem]
     pitfalls: list[Pitfall]
     blocks: list[toolpak.Audit]
+    summaries: list[toolpak.StaleSummary]  # of the ToolPak's other tools
     reports: list[StaleReport]
     language: Locale
 
     @property
     def found_something(self) -> bool:
-        """Whether something is stale or cannot be calculated. Warnings do not count."""
+        """Whether something is stale, or cannot be read or calculated. Warnings do not count."""
+        if self.has_unread_formulas:
+            return True
         stale = any(audit.verdict == toolpak.STALE for audit in self.blocks)
-        return bool(self.differences or self.problems or self.reports or stale)
+        return bool(self.differences or self.problems or self.summaries or self.reports or stale)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "file": self.file,
             "error": None,
+            "unread_formulas": self.has_unread_formulas,
             "compared": self.compared,
             "random": self.random,
             "differences": list(map(_difference_json, self.differences)),
             "no_saved_result": list(map(str, self.unsaved)),
             "regional": list(map(str, self.regional)),
+            "circular": list(map(str, self.circular)),
             "not_calculated": [
                 {"cells": str(cells), "reason": reason} for cells, reason, _ in self.problems
             ],
@@ -72,6 +79,10 @@ class Findings(NamedTuple):
                 for pitfall in self.pitfalls
             ],
             "toolpak": list(map(_block_json, self.blocks)),
+            "toolpak_other": [
+                {"cells": str(cells), "tool": tool, "inputs": list(map(str, inputs))}
+                for cells, tool, inputs in self.summaries
+            ],
             "reports": [{"cells": str(cells), "reason": reason} for cells, reason in self.reports],
         }
 
@@ -82,6 +93,7 @@ class Findings(NamedTuple):
             *_first(map(_problem, self.problems), len(self.problems)),
             *_first(map(str, self.pitfalls), len(self.pitfalls)),
             *map(_block, self.blocks),
+            *map(str, self.summaries),
             *map(str, self.reports),
         ]
         return "\n  ".join([f"{self.file}: {self._summary()}", *lines])
@@ -90,6 +102,8 @@ class Findings(NamedTuple):
         return str(self)
 
     def _summary(self) -> str:
+        if self.has_unread_formulas:
+            return "its formulas cannot be read, so they are not checked; save it as .xlsx"
         if count := len(self.differences):
             verb = "differs" if count == 1 else "differ"
             return f"{count:,} of {_counted(self.compared, 'saved result')} {verb} from ours"
@@ -108,6 +122,8 @@ class Findings(NamedTuple):
                 f"not judged: {listed(self.regional)}, where regional settings decide how numbers "
                 "and dates are read from text or written as text"
             )
+        if self.circular:
+            yield f"not judged: {listed(self.circular)}, where a circular reference decides"
         if self.random:
             yield f"not compared: {_counted(self.random, 'cell')} with random numbers or the time"
 
@@ -169,7 +185,7 @@ def _block(audit: toolpak.Audit) -> str:
             f"; Excel dropped the collinear {', '.join(map(repr, _dropped(audit.block)))}, "
             "and so printed a wrong df, Adjusted R Square and Significance F"
         )
-    return text
+    return ". ".join([text, *audit.notes])
 
 
 def _block_json(audit: toolpak.Audit) -> dict[str, Any]:
@@ -182,6 +198,7 @@ def _block_json(audit: toolpak.Audit) -> dict[str, Any]:
         "evidence": audit.evidence or None,
         "data_end_at_row": audit.longer and audit.longer.y.area.bottom,
         "dropped": _dropped(audit.block),
+        "notes": list(audit.notes),
     }
 
 

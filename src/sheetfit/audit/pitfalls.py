@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sheetfit.audit.regressions import SIGNATURES, Regression, regressions_in
 from sheetfit.data.contents import contents_of
+from sheetfit.data.detection import rows_above, rows_below
 from sheetfit.data.lines import Line
-from sheetfit.data.tables import rows_above, rows_below
 from sheetfit.data.variables import listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address

@@ -8,25 +8,44 @@ from sheetfit.data.contents import texts_where
 from sheetfit.engine import precedents
 from sheetfit.engine.runs import Run
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.tree import Call, walk
-from sheetfit.values import Boxed, Ints, Mask, is_text
+from sheetfit.formula.tree import Call, Constant, Node, walk
+from sheetfit.values import VALUE, Boxed, Ints, Mask, identical, is_text
 
 _SEPARATORS = r"[.,'\s]"
 _NUMBER_OR_DATE = r"\W*\d[\d\s]*(?:[-.,/]\s*\d[\d\s]*)+\W*"
-_FORMATTERS = ("TEXT", "DOLLAR", "FIXED")
+_FORMATTERS = {"TEXT", "DOLLAR", "FIXED"}
+_NUMBER_READERS = {"VALUE", "NUMBERVALUE"}
+# Any result of these may be local: the order of day and month, function names, a file's path.
+_LOCAL = {"DATEVALUE", "TIMEVALUE", "FORMULATEXT", "CELL", "INFO"}
 
 
 def is_regional(
     workbook: Workbook, run: Run, rows: Ints, columns: Ints, saved: Boxed, ours: Boxed
 ) -> Mask:
     """For some cells of a run: whether they read "1,5" or "2/3/2023", or write the like."""
-    found = _reads_spelled_number(workbook, run, rows, columns) & ~is_text(saved) & ~is_text(ours)
+    nodes = list(walk(run.formula.tree))
+    called = {node.name for node in nodes if type(node) is Call}
+    if called & _LOCAL:
+        return np.ones(len(rows), bool)
+    found = _reads_spelled_number(workbook, run, rows, columns) | any(
+        map(_is_spelled_number, nodes)
+    )
+    found &= ~is_text(saved) & ~is_text(ours)
+    if called & (_NUMBER_READERS | _FORMATTERS):  # one region reads what another cannot
+        found |= identical(saved, VALUE) | identical(ours, VALUE)
     texts = np.flatnonzero(is_text(saved) & is_text(ours))
     if len(texts):
-        formats = any(type(n) is Call and n.name in _FORMATTERS for n in walk(run.formula.tree))
+        formats = bool(called & _FORMATTERS)
         pairs = zip(*(workbook.texts.unbox_all(values[texts]) for values in (saved, ours)))
         found[texts] = [_are_alike(one, other, formats) for one, other in pairs]
     return found
+
+
+def _is_spelled_number(node: Node) -> bool:
+    """As in `"1,5"*2`, or the criterion `">1.5"`."""
+    if type(node) is not Constant or not isinstance(node.value, str):
+        return False
+    return re.fullmatch(_NUMBER_OR_DATE, node.value) is not None
 
 
 def _are_alike(one: str, other: str, is_formatted: bool) -> bool:

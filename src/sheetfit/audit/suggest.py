@@ -8,10 +8,9 @@ from typing import NamedTuple
 from sheetfit.audit import toolpak
 from sheetfit.audit.regressions import SIGNATURES, regressions_in
 from sheetfit.data.contents import contents_of
-from sheetfit.data.headers import Headers, is_in_summary
+from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.lines import Line
 from sheetfit.data.selection import Data
-from sheetfit.data.tables import Source
 from sheetfit.engine.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

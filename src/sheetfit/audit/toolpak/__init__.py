@@ -1,4 +1,4 @@
-"""The Analysis ToolPak's regression output: pasted constants, which go stale without a sign."""
+"""The Analysis ToolPak's output: pasted constants, which go stale without a sign."""
 
 from sheetfit.audit.toolpak.auditing import (
     MATCHES,
@@ -6,12 +6,18 @@ from sheetfit.audit.toolpak.auditing import (
     STALE,
     Audit,
     audit_blocks,
-    note_appended,
 )
 from sheetfit.audit.toolpak.blocks import Block, find_blocks, output_areas
 from sheetfit.audit.toolpak.figures import printed
 from sheetfit.audit.toolpak.inputs import Inputs, matches
 from sheetfit.audit.toolpak.refitting import Refreshed, refit, refresh_blocks
+from sheetfit.audit.toolpak.summaries import StaleSummary
+from sheetfit.audit.toolpak.tracking import (
+    find_sources,
+    note_appended,
+    record_inputs,
+    stale_summaries,
+)
 
 __all__ = [
     "MATCHES",
@@ -21,12 +27,16 @@ __all__ = [
     "Block",
     "Inputs",
     "Refreshed",
+    "StaleSummary",
     "audit_blocks",
     "find_blocks",
+    "find_sources",
     "matches",
     "note_appended",
     "output_areas",
     "printed",
+    "record_inputs",
     "refit",
     "refresh_blocks",
+    "stale_summaries",
 ]

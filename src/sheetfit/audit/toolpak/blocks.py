@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.audit.toolpak.records import Mark
 from sheetfit.data.contents import shown
 from sheetfit.engine.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -46,6 +47,11 @@ class Block(NamedTuple):
         top = self.statistics.top - 3 if self.statistics else self.anova.top - 2
         title = Area.cell(max(top, 1), max(self.anova.left - 1, 1))
         return Address(self.sheet, title.span(self.table))
+
+    @property
+    def mark(self) -> Mark:
+        cell = Area.cell(self.anova.top + 1, self.anova.left + 1)
+        return Mark(Address(self.sheet, cell), self.ss_residual)
 
     @property
     def areas(self) -> list[Address]:

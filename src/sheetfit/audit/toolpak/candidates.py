@@ -58,19 +58,21 @@ class Numbers:
     def read(self, address: Address) -> Floats:
         return self._workbook.sheet(address.sheet).read(address.area).ravel()
 
-    def with_spread(self, block: Block, squares: float) -> list[Line]:
-        """Where the block's number of cells in a column have this sum of squares."""
+    def with_spread(
+        self, home: str, points: int, squares: float, centred: bool = True
+    ) -> list[Line]:
+        """Where this many cells in a column have this sum of squares."""
         found = []
-        for line in self._lines(block, block.points):
-            starts = _starts_with_spread(line.read(), block.points, squares, block.const)
+        for line in self.lines(home, points):
+            starts = _starts_with_spread(line.read(), points, squares, centred)
             firsts = (starts[:_MOST_IN_A_COLUMN] + line.first).tolist()
-            found += [line.between(first, first + block.points - 1) for first in firsts]
+            found += [line.between(first, first + points - 1) for first in firsts]
         return found[:_MOST_WINDOWS]
 
     def windows(self, block: Block) -> list[Window]:
         """Stretches of about the block's length, and then the starts and ends of longer ones."""
         points, whole, parts = block.points, [], []
-        for sheet, _, _, first, last in self._lines(block, points - 1):
+        for sheet, _, _, first, last in self.lines(block.sheet, points - 1):
             if last - first <= points:
                 whole.append(Window(sheet, first, last))
             if last - first >= points:  # the first number may have been taken for a label
@@ -93,18 +95,18 @@ class Numbers:
                     found.append(Column(line, line.read(), name, line == stretch))
         return found
 
-    def _lines(self, block: Block, length: int) -> Iterator[Line]:
-        """Those on the block's own sheet come first, and then those on the sheets nearest to it."""
-        home = self._workbook.sheet(block.sheet).index
-        for sheet in sorted(self._stretches, key=lambda sheet: abs(sheet.index - home - 0.1)):
+    def lines(self, home: str, length: int = _FEWEST_POINTS) -> Iterator[Line]:
+        """The stretches at least this long: on the sheet `home`, and then on the nearest ones."""
+        index = self._workbook.sheet(home).index
+        for sheet in sorted(self._stretches, key=lambda sheet: abs(sheet.index - index - 0.1)):
             yield from (line for line in self._stretches[sheet] if line.length >= length)
 
 
-def predictor_sets(block: Block, columns: list[Column]) -> Iterator[tuple[Column, ...]]:
-    """Columns with the block's names, wherever they have been moved, and then any side by side."""
-    named = ([c for c in columns if c.name == folded(name)] for name in block.names)
+def column_sets(names: Sequence[str], columns: list[Column]) -> Iterator[tuple[Column, ...]]:
+    """Columns with these names, wherever they have been moved, and then any side by side."""
+    named = ([c for c in columns if c.name == folded(name)] for name in names)
     yield from islice(product(*named), _MOST_NAMESAKES)
-    count = len(block.names)
+    count = len(names)
     for start in range(len(columns) - count + 1):
         yield tuple(columns[start : start + count])
 

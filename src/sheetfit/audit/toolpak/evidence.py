@@ -21,20 +21,17 @@ class Strength(IntEnum):
     ONE_ROW = 4  # with one row put right, the data give the block
 
 
-def evidence(
-    block: Block, y: Column, x: tuple[Column, ...], listing: Floats | None
-) -> tuple[Strength, str] | None:
-    """Why these columns are the block's inputs. `listing` is its predictions and residuals."""
+def evidence(block: Block, y: Column, x: tuple[Column, ...]) -> tuple[Strength, str] | None:
+    """Why these columns are the block's inputs."""
     design = values_of(x)
     fitted = predicted(block, design)
     if change := _changed_row(block, y.line, y.values - fitted):
         return Strength.ONE_ROW, change
     if y.line.length != block.points:
         return None
-    if listing is not None:
-        changed = _differ(block, fitted, listing[:, 0]) | _differ(block, y.values, listing.sum(1))
-        if 2 * changed.sum() < block.points and changed.any():
-            return Strength.SOME_ROWS, f"its residual output differs from {_rows(y.line, changed)}"
+    changed = unlike_listed(block, y.values, design)
+    if 2 * changed.sum() < block.points and changed.any():
+        return Strength.SOME_ROWS, f"its residual output differs from {_rows(y.line, changed)}"
     same_y, same_x = _has_spread(block, y.values), _has_design(block, design)
     is_whole = any(column.is_whole for column in (y, *x))
     named_y = bool(y.name) and y.name == folded(block.response_name)
@@ -48,6 +45,14 @@ def evidence(
     if known and _lies_like(block, y.values - fitted):
         return Strength.LIKENESS, what
     return None
+
+
+def unlike_listed(block: Block, y: Floats, x: Floats) -> Mask:
+    """Which rows are not as the block's residual output has them, if it has any."""
+    if block.residuals is None:
+        return np.zeros(len(y), bool)
+    listing = block.cells[block.residuals][:, 1:3]
+    return _differ(block, predicted(block, x), listing[:, 0]) | _differ(block, y, listing.sum(1))
 
 
 def distance(block: Block, y: Column, x: tuple[Column, ...]) -> float:

@@ -1,17 +1,17 @@
 """Rows under a block's inputs.
 
 They may have been added since, or held back on purpose to test the model, and the cells cannot
-tell which. So when we append rows ourselves, the blocks that they outgrow are noted in the file.
+tell which. Only rows that we append ourselves are known to be new.
 """
 
 from collections.abc import Sequence
 
 from sheetfit.audit.toolpak.blocks import Block, close
 from sheetfit.audit.toolpak.inputs import Inputs
-from sheetfit.data.tables import rows_below
+from sheetfit.data.detection import rows_below
 from sheetfit.formula.address import Address
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.settings import load_settings, save_settings
+from sheetfit.xlsx.settings import load_settings
 
 _SETTING = "outgrown"  # each block's residual sum of squares, which a refit changes
 
@@ -25,12 +25,7 @@ def longer(document: Document, inputs: Inputs, avoid: Sequence[Address]) -> Inpu
     return extended if (extended := Inputs(y, tuple(x))).read(document) else None
 
 
-def mark_outgrown(document: Document, blocks: Sequence[Block]) -> None:
-    settings = load_settings(document)
-    marks = {*settings.get(_SETTING, ()), *(block.ss_residual for block in blocks)}
-    save_settings(document, {**settings, _SETTING: sorted(marks)})
-
-
 def is_outgrown(document: Document, block: Block) -> bool:
+    """Whether sheetfit 0.1.0 appended rows. It noted the block, and not its inputs."""
     marks = load_settings(document).get(_SETTING, ())
     return any(close(mark, block.ss_residual, 1e-12) for mark in marks)

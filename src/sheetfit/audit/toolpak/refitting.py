@@ -8,12 +8,18 @@ import numpy as np
 from sheetfit.audit.toolpak import figures
 from sheetfit.audit.toolpak.auditing import STALE, Audit, audit_blocks
 from sheetfit.audit.toolpak.blocks import Block
-from sheetfit.audit.toolpak.inputs import Inputs
+from sheetfit.audit.toolpak.inputs import Inputs, cells_of, columns_at
+from sheetfit.audit.toolpak.plots import is_plotted_against, resize_plots
+from sheetfit.audit.toolpak.records import Records
+from sheetfit.audit.toolpak.tracking import note_appended, record_inputs
+from sheetfit.data.variables import listed
 from sheetfit.engine.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.values import Floats, is_blank
+from sheetfit.values import NO_RESULT, Floats, identical, is_blank, is_error, is_number
 from sheetfit.xlsx.document import Document
+
+_MOST_ROUNDS = 5  # of blocks that are each made from the residuals of the one before
 
 
 class Refreshed(NamedTuple):
@@ -24,21 +30,34 @@ class Refreshed(NamedTuple):
 def refresh_blocks(
     document: Document, avoid: Sequence[Address] = (), extend: bool = False
 ) -> list[Refreshed]:
-    """Refit the blocks that are stale. `extend` also takes in the rows under their inputs."""
-    done = []
-    for audit in audit_blocks(document, avoid):
-        inputs = audit.inputs if audit.verdict == STALE else None
-        inputs = audit.longer or inputs if extend else inputs
-        done.append(Refreshed(audit, inputs and refit(document, audit.block, inputs)))
-    return done
+    """Refit the blocks that are stale. `extend` also takes in the rows under their inputs.
+
+    A block may be made from another's residuals, so all are looked at again after a refit.
+    """
+    done: dict[Address, Refreshed] = {}
+    for _ in range(_MOST_ROUNDS):
+        record_inputs(document, avoid)
+        is_settled = True
+        for audit in audit_blocks(document, avoid):
+            inputs = audit.inputs if audit.verdict == STALE else None
+            inputs = audit.longer or inputs if extend else inputs
+            first = done.setdefault(audit.block.address, Refreshed(audit, None))
+            if inputs:
+                after = refit(document, audit.block, inputs, avoid)
+                done[audit.block.address] = Refreshed(
+                    audit if first.after is None else first.audit, after
+                )
+                is_settled = False
+        if is_settled or len(done) == 1:
+            break
+    return list(done.values())
 
 
-def refit(document: Document, block: Block, inputs: Inputs) -> Floats:
+def refit(
+    document: Document, block: Block, inputs: Inputs, avoid: Sequence[Address] = ()
+) -> Floats:
     """Write the block's numbers for the inputs as they are now, and give its coefficients."""
-    data = inputs.read(document)
-    if data is None or len(inputs.x) != len(block.names):
-        raise SheetfitError(f"{block.address} cannot be refitted: its inputs are not all numbers")
-    y, x = data
+    y, x = _observations(document, block, inputs)
     sheet = document.workbook.sheet(block.sheet)
     for area in block.lists:
         _check_room(sheet, area, len(y))
@@ -47,7 +66,30 @@ def refit(document: Document, block: Block, inputs: Inputs) -> Floats:
         document.workbook.write(sheet, area, values)
     for area in block.lists if len(y) != block.points else ():
         _move_bottom_border(document, sheet, area, len(y))
+    if len(y) != block.points:
+        resize_plots(document, block, inputs, len(y))
+    Records(document).keep(new.mark, inputs.columns)
+    for area in block.lists if len(y) > block.points else ():
+        added = area._replace(top=area.bottom + 1, bottom=area.top + len(y) - 1)
+        note_appended(document, Address(block.sheet, added), avoid)
     return new.coefficients
+
+
+def _observations(document: Document, block: Block, inputs: Inputs) -> tuple[Floats, Floats]:
+    """Rows that lack a number are left out, as long as the block and its plots stay true."""
+    y, x, complete = inputs.complete_rows(document)
+    values = columns_at(document, inputs.columns)
+    faults = is_error(values) | identical(values, NO_RESULT)
+    if faults.any():
+        reason = f"there is an error or no result in {listed(cells_of(document, inputs, faults))}"
+    elif len(y) <= len(block.names) + block.const:
+        reason = f"only {len(y)} rows of {listed(inputs.columns)} are complete"
+    elif not complete[: len(y)].all() and is_plotted_against(document, block, inputs):
+        gaps = listed(cells_of(document, inputs, ~is_number(values)))
+        reason = f"its plots need unbroken rows, and {gaps} holds no number; fill or delete the row"
+    else:
+        return y, x
+    raise SheetfitError(f"the ToolPak output at {block.address} cannot be refitted: {reason}")
 
 
 def _check_room(sheet: Sheet, area: Area, points: int) -> None:
