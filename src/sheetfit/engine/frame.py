@@ -78,6 +78,10 @@ class Frame:
         return self.workbook.tabs
 
     @property
+    def path(self) -> str:
+        return self.workbook.path
+
+    @property
     def region(self) -> Region:
         return self.workbook.region
 

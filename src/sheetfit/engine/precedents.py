@@ -27,7 +27,7 @@ class Precedent(NamedTuple):
 
 class Reading(NamedTuple):
     precedents: list[Precedent]
-    volatile: bool  # it is random, or tells the time
+    volatile: bool  # it is random, or tells the time or the file's path
     roams: bool  # it may read cells that it does not name
 
 
@@ -44,6 +44,7 @@ def read(run: Run, names: Names) -> Reading:
                 roams = is_called(names, "OFFSET", "INDIRECT")
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
                 volatile, roams = volatile or function.volatile, roams or function.roams
+                volatile = volatile or _asks_for_filename(node)
             elif type(node) is tree.Operation and node.symbol in ":#":
                 roams = True
     except FormulaError:
@@ -56,6 +57,13 @@ def is_called(names: Names, *functions: str) -> bool:
     texts = [run.formula.text for sheet in names.sheets.values() for run in sheet.runs]
     everything = "".join([*texts, *(name.text for name in names.defined.values())]).upper()
     return any(f"{function}(" in everything for function in functions)
+
+
+def _asks_for_filename(call: tree.Call) -> bool:
+    if call.name != "CELL" or not call.operands:
+        return False
+    first = call.operands[0]
+    return type(first) is tree.Constant and str(first.value).lower() == "filename"
 
 
 def _nodes(run: Run, names: Names) -> Iterator[tuple[tree.Node, Origin]]:

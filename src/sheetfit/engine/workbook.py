@@ -44,6 +44,7 @@ class Workbook:
         self.find_region: Callable[[], Region] = lambda: self.usual_region
         self.as_shown: Callable[[Sheet, Place, Place, Boxed], Boxed] | None = None
         self.has_macros = False
+        self.path = ""  # of its file, as far as it is known
         self.sheets: list[Sheet] = []
         self.tabs: list[str] = []  # the names of all sheets in order, chart sheets too
         self.texts, self.names = Texts(), Names()
@@ -79,6 +80,12 @@ class Workbook:
         old = self.names.tables.get(table.name.lower())
         self._redefining(old is not None)
         self.names.tables[table.name.lower()] = table
+
+    def move(self, path: str) -> None:
+        """Give the workbook another file, which CELL("filename") tells of."""
+        is_new, self.path = path != self.path, path
+        if is_new and self.evaluator.compiled and precedents.is_called(self.names, "CELL"):
+            self.upkeep.start_afresh()
 
     # Edits
 
