@@ -71,7 +71,12 @@ class Book:
 
             return cls(from_openpyxl(source, seed), locale)
         document, notes, doubts = open_data(source, locale, encoding, seed)
-        return cls(document, locale, notes, doubts)
+        book = cls(document, locale, notes, doubts)
+        if document.name.lower().endswith((".xls", ".xlsb", ".ods")):
+            from sheetfit.audit.toolpak import find_sources
+
+            find_sources(document)
+        return book
 
     def __repr__(self) -> str:
         return f"<Book {self.document.name}: {', '.join(self.sheets)}>"
@@ -196,18 +201,31 @@ class Book:
     def save(self, path: str | PathLike[str] | IO[bytes]) -> None:
         """Save with results, atomically. All that was not changed stays as it was."""
         if isinstance(path, str | PathLike):
+            self._record_toolpak_inputs()
             self.document.save(path, self._recalculated)
         else:
             path.write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
+        self._record_toolpak_inputs()
         return self.document.to_bytes(self._recalculated)
 
     def to_openpyxl(self, values: bool = False) -> "openpyxl.Workbook":
         """A new openpyxl Workbook that holds the formulas, or else their values."""
         from sheetfit.xlsx.openpyxl_layer import to_openpyxl
 
+        self._record_toolpak_inputs()
         return to_openpyxl(self.document, values)
+
+    def _record_toolpak_inputs(self) -> None:
+        """Record the inputs of the ToolPak output that edits have changed, and say so."""
+        if not self._workbook.is_edited:
+            return
+        from sheetfit.audit.toolpak import record_inputs
+        from sheetfit.reports import report_areas
+
+        notes = record_inputs(self.document, report_areas(self.document))
+        self.notes += [note for note in notes if note not in self.notes]
 
     def _sheet(self, name: str | None) -> Sheet:
         return self.document.active_sheet if name is None else self._workbook.sheet(name)
