@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sheetfit.data.doubts import Doubt
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.files import Source, name_of, read_bytes
+from sheetfit.xlsx.package import Package
 
 Kind = Literal["xlsx", "xls", "xlsb", "ods", "text"]
 _ZIP, _COMPOUND = b"PK\3\4", b"\xd0\xcf\x11\xe0"
@@ -28,7 +29,9 @@ def open_data(
     data, name = read_bytes(source), name or name_of(source)
     kind = kind_of(data, name)
     if kind == "xlsx":
-        return Opened(Document.open(data, seed=seed, name=name), [])
+        document = Document(Package.open(data, name), seed)
+        document.came_from(source, data)
+        return Opened(document, [])
     from sheetfit.data import new_workbooks
 
     if kind == "text":
@@ -36,6 +39,7 @@ def open_data(
     else:
         opened = Opened(*new_workbooks.from_other_format(data, name, kind, seed))
     opened.document.name = name
+    opened.document.came_from(source, data)
     return opened
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -16,7 +17,7 @@ from sheetfit.engine.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.dates import to_serial
-from sheetfit.values import Mask, Texts, is_blank, is_text
+from sheetfit.values import Error, Mask, Texts, is_blank, is_text
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
 
@@ -26,6 +27,11 @@ _FORMATS = {
     time: "hh:mm:ss",
     timedelta: "[h]:mm:ss",
 }
+_DURATION = (
+    r"-?P(?:0+Y)?(?:0+M)?(?:(?P<days>\d+)D)?"
+    r"T?(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>\d+(?:\.\d+)?)S)?"
+)
+_ERRORS = {error.value: error for error in Error}
 _ROWS_MEASURED, _WIDEST = 30, 40
 _DOUBTS_TOLD = 5
 
@@ -48,13 +54,17 @@ def from_other_format(
     data: bytes, name: str, kind: str, seed: int | None
 ) -> tuple[Document, list[str]]:
     sheets = _sheets_in(data, name, kind)
+    content = _ods_content(data) if kind == "ods" else b""
+    durations = _durations(content)
     titles = _legal_titles(list(sheets))
     document = Document.new(titles[0], seed=seed)
     for title, rows in zip(titles, sheets.values()):
         sheet = document.workbook.sheets[0] if title == titles[0] else document.add_sheet(title)
         if rows:
-            _place(document, sheet, _cells(rows, document.workbook.texts))
-    notes = [f"Read the values of {name} as .{kind}; its formulas, errors and charts are left out"]
+            _place(document, sheet, _cells(rows, document.workbook.texts, durations))
+    # Only an .ods file shows at a glance that it has none.
+    document.has_unread_formulas = kind != "ods" or b":formula=" in content
+    notes = [f"Read the values of {name} as .{kind}; its formulas and charts are left out"]
     notes += [f"The sheet {old} is named {new}" for old, new in zip(sheets, titles) if old != new]
     return document, notes
 
@@ -72,7 +82,7 @@ def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[Any]]]:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 last_row, last_column = sheet.end or (0, 0)
                 check_size(last_row + 1, last_column + 1, name)
-                sheets[about.name] = sheet.to_python(skip_empty_area=False)
+                sheets[about.name] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except (SheetfitError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except PasswordError:
@@ -85,6 +95,21 @@ def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[Any]]]:
             "does; open it in a spreadsheet program and save it as .xlsx"
         )
     return sheets
+
+
+def _ods_content(data: bytes) -> bytes:
+    return zipfile.ZipFile(io.BytesIO(data)).read("content.xml")
+
+
+def _durations(content: bytes) -> dict[str, timedelta]:
+    """The durations of an .ods file by their spelling, as calamine gives most of them as text."""
+    found = {}
+    for spelled in set(re.findall(rb':time-value="([^"]*)"', content)):
+        if parts := re.fullmatch(_DURATION, text := spelled.decode()):
+            amounts = {unit: float(amount) for unit, amount in parts.groupdict("0").items()}
+            with suppress(OverflowError):
+                found[text] = timedelta(**amounts) * (-1 if text.startswith("-") else 1)
+    return found
 
 
 def _check_unpacked_size(data: bytes, name: str) -> None:
@@ -109,10 +134,18 @@ def _legal_titles(names: list[str]) -> list[str]:
     return list(titles.values())
 
 
-def _cells(rows: list[list[Any]], pool: Texts) -> Cells:
+def _cells(rows: list[list[Any]], pool: Texts, durations: dict[str, timedelta]) -> Cells:
+    from python_calamine import CellError
+
     values, formats = [], []
     for column in zip(*rows):
+        if durations:
+            column = tuple(durations.get(v, v) if type(v) is str else v for v in column)
         kinds = set(map(type, column))
+        if CellError in kinds:  # LibreOffice saves its own, such as Err:502, as #VALUE! for Excel
+            column = tuple(
+                _ERRORS.get(v.value, Error.VALUE) if type(v) is CellError else v for v in column
+            )
         formats.append(
             {
                 _FORMATS[kind]: np.array([type(value) is kind for value in column], bool)

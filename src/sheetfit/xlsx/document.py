@@ -1,28 +1,33 @@
 """A workbook together with the file that it came from."""
 
-from functools import partial
+import os
+from functools import cached_property, partial
 
 import numpy as np
 
 from sheetfit.engine.grid import Grid
+from sheetfit.engine.links import Links
 from sheetfit.engine.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
-from sheetfit.values import NO_RESULT, Boxed, Ints, identical
-from sheetfit.xlsx import files, refusals, structure, tables
-from sheetfit.xlsx.archive import Damaged
+from sheetfit.values import NO_RESULT, Ints, identical
+from sheetfit.xlsx import files, pivots, prefixes, signatures, structure, tables
 from sheetfit.xlsx.blank import blank_package
 from sheetfit.xlsx.cells.changes import changes_in
-from sheetfit.xlsx.cells.strings import shared_strings
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter
+from sheetfit.xlsx.edits import Edits
 from sheetfit.xlsx.extensions import suit_extension
+from sheetfit.xlsx.links import read_link
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.metadata import Metadata
 from sheetfit.xlsx.package import Package
 from sheetfit.xlsx.regions import revealed_region
+from sheetfit.xlsx.shared_strings import erase_texts, read_texts
 from sheetfit.xlsx.sheet_part import SheetPart
+from sheetfit.xlsx.sources import SourceFile
+from sheetfit.xlsx.stylesheet import Stylesheet
 
 
 class Document:
@@ -36,7 +41,12 @@ class Document:
         self.notes: list[str] = []  # what saving did that the user should know
         self.has_unread_formulas = False  # it holds only the results of an .xls, .xlsb or .ods file
         self.workbook = workbook = Workbook(structure.uses_1904(package), seed)
-        self._reader = ValueReader(workbook, self._shared_strings(), Metadata(package).error_of)
+        workbook.names.links = Links(partial(read_link, package, workbook.texts))
+        self._source: SourceFile | None = None
+        self._signed = package.copy() if signatures.is_signed(package) else None
+        self._texts = read_texts(package)
+        shared = workbook.texts.box_all(self._texts)
+        self._reader = ValueReader(workbook, shared, Metadata(package).error_of)
         self._parts: dict[Sheet, SheetPart] = {}
         self._loaded_tables: set[str] = set()
         tabs = structure.tabs(package)
@@ -63,7 +73,10 @@ class Document:
     def open(
         cls, source: files.Source, seed: int | None = None, name: str | None = None
     ) -> "Document":
-        return cls(Package.open(files.read_bytes(source), name or files.name_of(source)), seed)
+        data = files.read_bytes(source)
+        document = cls(Package.open(data, name or files.name_of(source)), seed)
+        document.came_from(source, data)
+        return document
 
     @classmethod
     def new(cls, sheet: str = "Sheet1", seed: int | None = None) -> "Document":
@@ -91,23 +104,51 @@ class Document:
     def restyle(self, sheet: Sheet, area: Area, styles: int | Ints) -> None:
         self._parts[sheet].styles.new.write(area, np.asarray(styles, np.float64))
 
+    def number_format(self, sheet: Sheet, row: int, column: int) -> str:
+        return self.stylesheet.number_format(self.style_at(sheet, row, column))
+
+    @cached_property
+    def stylesheet(self) -> Stylesheet:
+        return Stylesheet(self.package)
+
     def to_bytes(self, recalculated: bool = False) -> bytes:
         """With `recalculated`, each formula gets our result even where the saved one agrees."""
-        return self._patched(recalculated).to_bytes()
+        package, notes = self._patched(recalculated)
+        self._note(notes)
+        return package.to_bytes()
 
-    def save(self, path: files.FilePath, recalculated: bool = False) -> None:
-        package = self._patched(recalculated)
-        suit_extension(package, path)
-        files.write_atomically(path, package.to_bytes())
+    def save(
+        self, target: files.Target, recalculated: bool = False, overwrite: bool = False
+    ) -> None:
+        """Only `overwrite` replaces a source that is signed, or that another has saved since."""
+        if path := files.path_of(target):
+            self.workbook.move(os.path.abspath(path))
+        package, notes = self._patched(recalculated)
+        if isinstance(target, str | os.PathLike):
+            suit_extension(package, target)
+        data = package.to_bytes()
+        source = self._source if self._source and self._source.is_same(target) else None
+        old = source.content() if source else None
+        if source and old and not overwrite:
+            source.check_unchanged(old, self.name)
+            if signatures.REMOVED in notes and signatures.is_signed(Package.open(old, self.name)):
+                raise signatures.refusal(self.name)
+        if isinstance(target, str | os.PathLike):
+            files.write_atomically(target, data)
+        else:
+            files.write_to_handle(target, data, old)
+        if source:
+            source.now_holds(data)
+        self._note(notes)
 
-    def _shared_strings(self) -> Boxed:
-        part = self.package.find("sharedStrings")
-        try:
-            return self.workbook.texts.box_all(
-                shared_strings(self.package.read(part)) if part else ()
-            )
-        except (Damaged, UnicodeDecodeError):
-            raise refusals.damaged(self.name, "its texts cannot be read") from None
+    def came_from(self, source: files.Source, data: bytes) -> None:
+        """Remember the file that these bytes were read from."""
+        path = files.path_of(source)
+        self._source = SourceFile(source, data)
+        self.workbook.move(os.path.abspath(path) if path else self.name)
+
+    def _note(self, notes: list[str]) -> None:
+        self.notes += [note for note in notes if note not in self.notes]
 
     def _load(self, name: str, part: str) -> Sheet:
         sheet = self.workbook.add_sheet(name)
@@ -129,19 +170,23 @@ class Document:
         for table in known.values():
             tables.save_table(self.package, self._parts[table.sheet], table)
 
-    def _patched(self, recalculated: bool) -> Package:
+    def _patched(self, recalculated: bool) -> tuple[Package, list[str]]:
+        """The package to save, and what the user should know of it."""
         workbook = self.workbook
         self._save_tables()
         structure.save_names(self.package, workbook)
         workbook.calculate()
         package = self.package.copy()
         metadata, lacks_results, writers = Metadata(package), False, []
+        edits = Edits(workbook)
         for sheet, part in self._parts.items():
             results = sheet.values if recalculated else workbook.results_to_save(sheet)
             lacks_results |= _lacks_results(sheet, results)
-            changes = changes_in(sheet, results, part.styles.new, part.shared)
+            prefixed = prefixes.prefixed_runs(workbook, sheet)
+            changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
+            edits.add(sheet, results, changes)
             if changes is not None or part.has_new_frame:
-                writers.append(writer := CellWriter(sheet, workbook.texts, metadata))
+                writers.append(writer := CellWriter(sheet, workbook.texts, metadata, prefixed))
                 package.write(part.part, part.patched(changes, writer))
         # Excel repairs a file whose calculation chain is out of date, but rebuilds a missing one.
         if any(w.has_changed_formulas for w in writers) and (chain := package.find("calcChain")):
@@ -149,7 +194,24 @@ class Document:
         # A request that the file came with stays while any saved result stands in for our own.
         if lacks_results or (writers and not workbook.saved_results.reasons):
             structure.calculate_on_opening(package, lacks_results)
-        return package
+        prefixes.prefix_names(package, workbook)
+        notes = self._update_copies(package, edits) if edits.any or workbook.is_edited else []
+        if self._signed and not package.has_same_parts(self._signed):
+            signatures.remove_signatures(package)
+            notes.append(signatures.REMOVED)
+        return package, notes
+
+    def _update_copies(self, package: Package, edits: Edits) -> list[str]:
+        """See to the parts that hold copies of cells."""
+        erase_texts(package, self._texts, edits.removed_texts)
+        if any("drawing" in part.lower() for part in package):
+            from sheetfit.xlsx.chart_caches import ChartCaches
+
+            caches = ChartCaches(package, edits, self.number_format)
+            caches.update_charts()
+            for sheet, part in self._parts.items():
+                caches.update_text_boxes(sheet, part.part)
+        return pivots.refresh_on_opening(package, edits)
 
 
 def _lacks_results(sheet: Sheet, results: Grid) -> bool:

@@ -1,6 +1,7 @@
 """Reading a file, and replacing one so that no failure leaves it half written."""
 
 import errno
+import io
 import os
 import stat
 from contextlib import suppress
@@ -10,7 +11,8 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = FilePath | bytes | IO[bytes]
+Target: TypeAlias = FilePath | IO[bytes]
+Source: TypeAlias = Target | bytes
 
 _READ_FAILURES = {
     errno.ENOENT: "there is no such file; check the name and the folder",
@@ -27,10 +29,15 @@ _WRITE_FAILURES = {
 }
 
 
+def path_of(source: Source) -> str | None:
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(path) if isinstance(path, str | os.PathLike) else None
+
+
 def name_of(source: Source) -> str:
     """What to call the source in a message."""
-    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return os.path.basename(path) if isinstance(path, str | os.PathLike) else "the workbook"
+    path = path_of(source)
+    return "the workbook" if path is None else os.path.basename(path)
 
 
 def read_bytes(source: Source) -> bytes:
@@ -73,6 +80,29 @@ def write_atomically(path: FilePath, data: bytes) -> None:
             _replace(os.path.realpath(path) if old else os.fspath(path), data, old)
     except OSError as failure:
         raise SheetfitError(f"cannot save {path}: {_cause(failure, _WRITE_FAILURES)}") from None
+
+
+def write_to_handle(file: IO[bytes], data: bytes, old: bytes | None) -> None:
+    """With `old`, the data take the place of that content, which a failure puts back."""
+    if isinstance(file, io.TextIOBase) or not getattr(file, "writable", lambda: True)():
+        cure = 'open it with mode "wb" or "r+b", or give its path'
+        raise SheetfitError(f"{name_of(file)} is not open for writing bytes; {cure}")
+    if old is None or not file.seekable():
+        file.write(data)
+        return
+    try:
+        _rewrite(file, data)
+    except BaseException:
+        with suppress(OSError):
+            _rewrite(file, old)
+        raise
+
+
+def _rewrite(file: IO[bytes], data: bytes) -> None:
+    file.seek(0)
+    file.truncate()
+    file.write(data)
+    file.flush()
 
 
 def _replace(target: str, data: bytes, old: os.stat_result | None) -> None:

@@ -74,6 +74,13 @@ class Package:
     def to_bytes(self) -> bytes:
         return zipped(self._members | self._edited_members())
 
+    def has_same_parts(self, other: "Package") -> bool:
+        return self._checksums() == other._checksums()
+
+    def _checksums(self) -> dict[str, tuple[int, int]]:
+        members = self._members | self._edited_members()
+        return {part: (member.size, member.checksum) for part, member in members.items()}
+
     # Content
 
     def blocks(self, part: str) -> Iterator[bytes]:

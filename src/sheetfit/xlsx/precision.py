@@ -13,7 +13,6 @@ from sheetfit.functions.signals import Unsupported
 from sheetfit.values import Boxed, Floats, is_number
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import is_date_format
-from sheetfit.xlsx.stylesheet import stylesheet_of
 
 _LITERAL = r'"[^"]*"|[\\_*].|\[[^]]*\]'
 
@@ -25,7 +24,7 @@ def as_shown(document: Document, sheet: Sheet, rows: Place, columns: Place, valu
     styles, shown = np.broadcast_arrays(styles, values)
     shown = shown.copy()
     for style in np.unique(styles).tolist():
-        code = stylesheet_of(document).number_format(style)
+        code = document.stylesheet.number_format(style)
         chosen = (styles == style) & is_number(shown) & (shown != 0)
         if chosen.any() and not is_date_format(code):
             shown[chosen] = _rounded(shown[chosen], code)

@@ -13,7 +13,7 @@ from sheetfit.values import Mask
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import MAIN, Element
 from sheetfit.xlsx.ordering import child
-from sheetfit.xlsx.stylesheet import Style, stylesheet_of
+from sheetfit.xlsx.stylesheet import Style
 
 __all__ = ["Style", "apply_style", "is_date", "is_date_format", "number_format", "set_widths"]
 
@@ -24,7 +24,7 @@ def apply_style(
     document: Document, sheet: Sheet, area: Area, style: Style, where: Mask | None = None
 ) -> None:
     """Each cell keeps what the style leaves open. `where` chooses among the area's cells."""
-    stylesheet = stylesheet_of(document)
+    stylesheet = document.stylesheet
     if area.size == 1 and where is None:
         old = document.style_at(sheet, area.top, area.left)
         document.restyle(sheet, area, stylesheet.derived(old, style))
@@ -38,7 +38,7 @@ def apply_style(
 
 
 def number_format(document: Document, sheet: Sheet, row: int, column: int) -> str:
-    return stylesheet_of(document).number_format(document.style_at(sheet, row, column))
+    return document.number_format(sheet, row, column)
 
 
 def is_date(document: Document, sheet: Sheet, row: int, column: int) -> bool:

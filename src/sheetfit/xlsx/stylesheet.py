@@ -1,10 +1,9 @@
 """A workbook's table of styles. Cells refer to it by index, so it is only ever added to."""
 
 from copy import deepcopy
+from operator import attrgetter
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import SPREADSHEET, Element, add, parse
 from sheetfit.xlsx.ordering import child, put_in_order
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
@@ -165,13 +164,7 @@ class _Entries:
         return index
 
 
-_STYLESHEETS: WeakKeyDictionary[Document, Stylesheet] = WeakKeyDictionary()
-
-
-def stylesheet_of(document: Document) -> Stylesheet:
-    if document not in _STYLESHEETS:
-        _STYLESHEETS[document] = Stylesheet(document.package)
-    return _STYLESHEETS[document]
+stylesheet_of = attrgetter("stylesheet")
 
 
 def _content(entry: Element) -> object:

@@ -1,10 +1,12 @@
 """Which cells of a sheet differ from its file."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sheetfit.engine.grid import Grid
+from sheetfit.engine.runs import Run
 from sheetfit.engine.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_blank
@@ -31,9 +33,12 @@ class Changes(NamedTuple):
         return Changes(*(field[chosen] for field in self))
 
 
-def changes_in(sheet: Sheet, results: Grid, styles: Grid, shared: Shared) -> Changes | None:
-    edited = _edited(sheet, shared)
-    reach = edited.copy() if sheet.edited or styles.blocks() else sheet.owners
+def changes_in(
+    sheet: Sheet, results: Grid, styles: Grid, shared: Shared, respelled: Collection[Run]
+) -> Changes | None:
+    """The formulas of the `respelled` runs are written anew, as if they were edited."""
+    edited = _edited(sheet, shared, respelled)
+    reach = edited.copy() if edited.blocks() or styles.blocks() else sheet.owners
     if reach is not sheet.owners:
         for area in [*styles.blocks(), *sheet.owners.blocks()]:
             reach.write(area, TRUE)
@@ -66,11 +71,14 @@ def _in_block(
     return Changes(keys[at], values[at], has_new_value[at], is_edited[at], indices[at])
 
 
-def _edited(sheet: Sheet, shared: Shared) -> Grid:
+def _edited(sheet: Sheet, shared: Shared, respelled: Collection[Run]) -> Grid:
     edited = Grid()
     for area in sheet.edited:
         edited.write(area, TRUE)
-    if sheet.edited and len(shared.members):
+    for run in respelled:
+        if (owned := run.owned()).any():
+            edited.scatter(*run.places(owned), TRUE)
+    if (sheet.edited or respelled) and len(shared.members):
         # The text of a shared formula goes with its first cell, so the others need their own.
         lost = identical(edited.gather(rows_of(shared.masters), columns_of(shared.masters)), TRUE)
         edited.scatter(rows_of(shared.members[lost]), columns_of(shared.members[lost]), TRUE)

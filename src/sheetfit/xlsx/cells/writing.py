@@ -36,7 +36,11 @@ _WORTH_A_TEMPLATE = 8  # cells
 
 
 class CellWriter:
-    def __init__(self, sheet: Sheet, texts: Texts, metadata: Metadata) -> None:
+    def __init__(
+        self, sheet: Sheet, texts: Texts, metadata: Metadata, respelled: dict[int, Run]
+    ) -> None:
+        """The `respelled` runs stand in for the sheet's own of those ids."""
+        self._respelled = respelled
         self._sheet, self._texts, self._metadata = sheet, texts, metadata
         self.has_changed_formulas = False
 
@@ -89,7 +93,7 @@ class CellWriter:
             if owner < 0:
                 found.append((cells, Spans.of([b""]).pick(cells * 0), _NO_MARK))
                 continue
-            run = self._sheet.runs[owner]
+            run = self._run(owner)
             if run.block is None and len(cells) >= _WORTH_A_TEMPLATE:
                 fits, formulas = _filled(run, keys[cells])
                 is_dynamic = run.formula.mode is Mode.DYNAMIC
@@ -97,11 +101,14 @@ class CellWriter:
                 cells = cells[~fits]
             singly.append(cells)
         if len(cells := np.concatenate(singly)):
-            runs = map(self._sheet.runs.__getitem__, owners[cells].astype(int).tolist())
+            runs = map(self._run, owners[cells].astype(int).tolist())
             places = rows_of(keys[cells]).tolist(), columns_of(keys[cells]).tolist()
             texts, marks = zip(*map(_formula, runs, *places))
             found.append((cells, Spans.of(texts), np.array(marks)))
         return found
+
+    def _run(self, owner: int) -> Run:
+        return self._respelled.get(owner) or self._sheet.runs[owner]
 
     def _tags(
         self, layout: Layout, cells: Ints, forms: Ints, marks: Ints, styles: Ints

@@ -1,15 +1,14 @@
 """The copy of its cells' values that a chart keeps, which is all that previews draw."""
 
-import numpy as np
 from lxml import etree
 
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
+from sheetfit.xlsx.chart_caches import sample_of
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import number_format
 
 CHART = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
-_MOST_POINTS = 2_000
 
 
 def fill_cache(document: Document, reference: etree._Element, address: Address) -> None:
@@ -17,7 +16,7 @@ def fill_cache(document: Document, reference: etree._Element, address: Address) 
     workbook, (name, area) = document.workbook, address
     sheet = workbook.sheet(name)
     values = workbook.read(sheet, area).ravel()
-    places = np.linspace(0, len(values) - 1, min(len(values), _MOST_POINTS)).round().astype(int)
+    places = sample_of(len(values))
     holds_text = reference.tag == CHART + "strRef"
     places = places[is_number(values[places]) | (holds_text & is_text(values[places]))]
 

@@ -1,0 +1,66 @@
+"""How the values that are about to be saved differ from those that the file came with."""
+
+from functools import cached_property
+
+import numpy as np
+
+from sheetfit.engine.grid import Grid
+from sheetfit.engine.saved_results import agree
+from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Area
+from sheetfit.values import NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_text
+from sheetfit.xlsx.cells.changes import Changes
+from sheetfit.xlsx.cells.keys import columns_of, rows_of
+
+
+class Edits:
+    """What one save changes, for the parts that keep copies of cells."""
+
+    def __init__(self, workbook: Workbook) -> None:
+        self.workbook = workbook
+        self._results: dict[Sheet, Grid] = {}
+        self._replaced: list[Ints] = []
+
+    def add(self, sheet: Sheet, results: Grid, changes: Changes | None) -> None:
+        self._results[sheet] = results
+        if changes is not None:
+            keys = changes.keys[changes.has_new_value]
+            olds = sheet.saved.gather(rows_of(keys), columns_of(keys))
+            self._replaced.append(bits(olds[is_text(olds)]))
+
+    @property
+    def any(self) -> bool:
+        """Whether any cell is written anew."""
+        return bool(self._replaced)
+
+    def values(self, sheet: Sheet, area: Area) -> Boxed:
+        return self._results[sheet].read(area)
+
+    def doubtful(self, sheet: Sheet, area: Area) -> Mask:
+        """The cells of which a copy may be out of date."""
+        differs = ~agree(self.values(sheet, area), sheet.saved.read(area))
+        return differs | self._reached(sheet, area)
+
+    def has_changed(self, sheet: Sheet, area: Area) -> bool:
+        """Whether any cell has another value. Just being calculated at last is no change."""
+        for block in {*self._results[sheet].blocks(area), *sheet.saved.blocks(area)}:
+            saved = sheet.saved.read(block)
+            is_known = ~identical(saved, NO_RESULT) | self._reached(sheet, block)
+            if (is_known & ~agree(self.values(sheet, block), saved)).any():
+                return True
+        return False
+
+    @cached_property
+    def removed_texts(self) -> set[str]:
+        """The texts that some cell held, and that none holds now."""
+        removed = np.concatenate([np.zeros(0, np.int64), *self._replaced])
+        if not len(removed):
+            return set()
+        columns = (values for grid in self._results.values() for _, values in grid.columns())
+        held = np.concatenate([removed[:0], *(bits(values[is_text(values)]) for values in columns)])
+        removed = removed[~np.isin(removed, held)]
+        return set(self.workbook.texts.unbox_all(removed.view(np.float64)).tolist())
+
+    def _reached(self, sheet: Sheet, area: Area) -> Mask:
+        return identical(self.workbook.saved_results.touched[sheet].read(area), TRUE)

@@ -1,0 +1,56 @@
+"""The copy of other files' values that a workbook keeps for its links."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from sheetfit.engine.links import Link
+from sheetfit.engine.sheet import Sheet
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Area
+from sheetfit.values import Error, Texts, Value
+from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, decode_controls
+from sheetfit.xlsx.package import Package
+
+
+def read_link(package: Package, texts: Texts, number: int) -> Link | None:
+    """The link that formulas call [number], unless it is missing or damaged."""
+    main = package.workbook_part
+    entries = package.skim(main).findall("{*}externalReferences/*")
+    if not 0 < number <= len(entries):
+        return None
+    part = package.related(main, "externalLink").get(entries[number - 1].get(RELATIONSHIP_ID, ""))
+    with suppress(SheetfitError, ValueError, KeyError):
+        return _link(package.skim(part), texts, number) if part else None
+    return None
+
+
+def _link(root: Element, texts: Texts, number: int) -> Link:
+    titles = {
+        str(place): decode_controls(entry.get("val", "")).lower()
+        for place, entry in enumerate(root.findall("{*}externalBook/{*}sheetNames/*"))
+    }
+    sheets = {}
+    for data in root.findall("{*}externalBook/{*}sheetDataSet/*"):
+        if cells := data.findall("{*}row/{*}cell"):
+            title = titles[data.get("sheetId", "")]
+            sheets[title] = sheet = Sheet(f"[{number}]{title}", -1)
+            rows, columns = np.array([Area.parse(cell.get("r", ""))[:2] for cell in cells]).T
+            sheet.load(rows, columns, texts.box_all(map(_value, cells)))
+    names = {
+        (titles.get(name.get("sheetId", "")), name.get("name", "").lower()): formula
+        for name in root.findall("{*}externalBook/{*}definedNames/*")
+        if (formula := name.get("refersTo"))
+    }
+    return Link(sheets, names)
+
+
+def _value(cell: Element) -> Value:
+    kind, text = cell.get("t", "n"), cell.findtext("{*}v")
+    if text is None:
+        return None
+    if kind == "n":
+        return float(text)
+    if kind == "b":
+        return text in TRUTHS
+    return Error(text) if kind == "e" else decode_controls(text)

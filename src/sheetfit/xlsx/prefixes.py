@@ -1,0 +1,90 @@
+"""The prefixes that newer functions have in files. Without them, Excel shows #NAME?."""
+
+import re
+from collections.abc import Iterable
+from copy import copy
+
+from sheetfit.engine.runs import Formula, Run
+from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
+from sheetfit.formula import syntax
+from sheetfit.formula.parser import FormulaError, parse
+from sheetfit.formula.printer import to_file
+from sheetfit.formula.vocabulary import excel_functions
+from sheetfit.values import NAME, NO_RESULT, identical
+from sheetfit.xlsx import markup
+from sheetfit.xlsx.package import Package
+
+_PREFIX = r"(?i:_xl(?:fn|ws)\.)*"
+_CALL = rf"{syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS}|{_PREFIX}({syntax.NAME})(\(?)"
+_WITH_VARIABLES = ("LET", "LAMBDA")
+
+
+def prefixed_runs(workbook: Workbook, sheet: Sheet) -> dict[int, Run]:
+    """By id, a copy of each run whose formula lacks a prefix, with the formula as it should be."""
+    lacking = _lacking(workbook, (run.formula.text for run in sheet.runs))
+    found = {}
+    for run in sheet.runs if lacking else ():
+        old = run.formula
+        text = _prefixed(old.text, lacking)
+        if text != old.text and not (workbook.has_macros and _may_call_a_macro(run)):
+            found[run.id] = twin = copy(run)
+            twin.formula = Formula(text, old.row, old.column, old.mode)
+    return found
+
+
+def prefix_names(package: Package, workbook: Workbook) -> None:
+    """Add the prefixes that the formulas of defined names lack."""
+    if not (lacking := _lacking(workbook, (n.text for n in workbook.names.defined.values()))):
+        return
+    for entry in package.xml(package.workbook_part).iterfind("{*}definedNames/*"):
+        old = markup.decode_controls(entry.text or "")
+        if (text := _prefixed(old, lacking)) != old:
+            entry.text = markup.encode_controls(text)
+            package.edit(package.workbook_part)
+
+
+def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:
+    """The functions that some of these formulas may call without all their prefixes."""
+    # Backwards, each match starts at a "(", which lets the search skip ahead.
+    backwards = set(re.findall(r"\(([\w.]+)", " ".join(formulas)[::-1]))
+    lacking = set()
+    for spelled in (word[::-1].upper() for word in backwards):
+        name = re.sub(f"^{_PREFIX}", "", spelled)
+        prefix = excel_functions().get(name)
+        if prefix and (spelled != prefix.upper() + name or name in _WITH_VARIABLES):
+            lacking.add(name)
+    return lacking - {word.upper() for _, word in workbook.names.defined}
+
+
+def _prefixed(text: str, lacking: set[str]) -> str:
+    called = set()
+
+    def spell(found: re.Match[str]) -> str:
+        if found[2] and (name := found[1].upper()) in lacking:
+            called.add(name)
+            return f"{excel_functions()[name]}{name}("
+        return found[0]
+
+    upper = text.upper()
+    if not any(f"{name}(" in upper for name in lacking):
+        return text
+    text = re.sub(_CALL, spell, text)
+    return _with_variables(text) if called.intersection(_WITH_VARIABLES) else text
+
+
+def _with_variables(text: str) -> str:
+    """With `_xlpm.` before the variables of LET and LAMBDA."""
+    try:
+        printed = to_file(parse(text))
+    except FormulaError:
+        return text
+    gains = printed.count("_xlpm.") > text.count("_xlpm.")
+    loses = printed.count("_xlfn.") < text.count("_xlfn.")  # a function that we do not know
+    return printed if gains and not loses else text
+
+
+def _may_call_a_macro(run: Run) -> bool:
+    """Older workbooks have macros with the names of newer functions, and Excel ran those."""
+    saved = run.sheet.saved.gather(run.rows, run.columns)
+    return not (identical(saved, NO_RESULT) | identical(saved, NAME)).all()
