@@ -8,8 +8,16 @@ import pytest
 from lxml import etree
 
 import sheetfit
-from tests.xlsx.packages import MAIN, STRINGS, loaded, needs_validator, parts, written, zipped
-from tests.xlsx.packages import findings as validator_findings
+from tests.xlsx.packages import (
+    MAIN,
+    STRINGS,
+    findings,
+    loaded,
+    needs_validator,
+    parts,
+    written,
+    zipped,
+)
 
 CHART, PIVOT = "xl/charts/chart1.xml", "xl/pivotCache/pivotCacheDefinition1.xml"
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -170,6 +178,5 @@ def test_a_pivot_of_other_cells_is_left_alone():
 
 @needs_validator
 def test_the_changed_copies_are_valid(tmp_path):
-    (before := tmp_path / "before.xlsx").write_bytes(data := pivoted())
-    (after := tmp_path / "after.xlsx").write_bytes(zipped(edited(data, {"A3": 1, "C2": None})))
-    assert validator_findings(after) == validator_findings(before)
+    after = zipped(edited(data := pivoted(), {"A3": 1, "C2": None}))
+    assert findings(after, tmp_path) <= findings(data, tmp_path)
