@@ -62,11 +62,12 @@ def test_a_file_with_nothing_to_change_comes_back_byte_for_byte():
     assert parts(document.to_bytes(recalculated=True)) == parts(data)
 
 
-def test_only_the_edited_sheet_changes():
+def test_only_the_edited_sheet_and_its_chart_change():
     document = Document.open(data := Document.open(written(cars)).to_bytes())
     put(document, "A2", 10)
     before, after = parts(data), parts(saved := document.to_bytes())
-    assert [name for name in after if after[name] != before.get(name)] == [SHEET]
+    changed = [name for name in after if after[name] != before.get(name)]
+    assert changed == [SHEET, "xl/charts/chart1.xml"]
     assert loaded(saved, values=True)["E1"].value == 12
     assert document.to_bytes() == saved
 

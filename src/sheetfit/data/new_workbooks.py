@@ -32,6 +32,7 @@ _DURATION = (
     r"T?(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>\d+(?:\.\d+)?)S)?"
 )
 _ERRORS = {error.value: error for error in Error}
+_Misread = dict[str, Error | timedelta]  # what calamine gives as text, from some .ods files
 _ROWS_MEASURED, _WIDEST = 30, 40
 _DOUBTS_TOLD = 5
 
@@ -55,13 +56,14 @@ def from_other_format(
 ) -> tuple[Document, list[str]]:
     sheets = _sheets_in(data, name, kind)
     content = _ods_content(data) if kind == "ods" else b""
-    durations = _durations(content)
+    spelled = {text: error for text, error in _ERRORS.items() if text.encode() in content}
+    misread: _Misread = {**spelled, **_durations(content)}
     titles = _legal_titles(list(sheets))
     document = Document.new(titles[0], seed=seed)
     for title, rows in zip(titles, sheets.values()):
         sheet = document.workbook.sheets[0] if title == titles[0] else document.add_sheet(title)
         if rows:
-            _place(document, sheet, _cells(rows, document.workbook.texts, durations))
+            _place(document, sheet, _cells(rows, document.workbook.texts, misread))
     # Only an .ods file shows at a glance that it has none.
     document.has_unread_formulas = kind != "ods" or b":formula=" in content
     notes = [f"Read the values of {name} as .{kind}; its formulas and charts are left out"]
@@ -134,13 +136,13 @@ def _legal_titles(names: list[str]) -> list[str]:
     return list(titles.values())
 
 
-def _cells(rows: list[list[Any]], pool: Texts, durations: dict[str, timedelta]) -> Cells:
+def _cells(rows: list[list[Any]], pool: Texts, misread: _Misread) -> Cells:
     from python_calamine import CellError
 
     values, formats = [], []
     for column in zip(*rows):
-        if durations:
-            column = tuple(durations.get(v, v) if type(v) is str else v for v in column)
+        if misread:
+            column = tuple(misread.get(v, v) if type(v) is str else v for v in column)
         kinds = set(map(type, column))
         if CellError in kinds:  # LibreOffice saves its own, such as Err:502, as #VALUE! for Excel
             column = tuple(

@@ -41,18 +41,18 @@ class Document:
         self.notes: list[str] = []  # what saving did that the user should know
         self.has_unread_formulas = False  # it holds only the results of an .xls, .xlsb or .ods file
         self.workbook = workbook = Workbook(structure.uses_1904(package), seed)
-        workbook.names.links = Links(partial(read_link, package, workbook.texts))
+        workbook.names.links = Links(partial(read_link, package, workbook))
         self._source: SourceFile | None = None
         self._signed = package.copy() if signatures.is_signed(package) else None
         self._texts = read_texts(package)
         shared = workbook.texts.box_all(self._texts)
-        self._reader = ValueReader(workbook, shared, Metadata(package).error_of)
+        reader = ValueReader(workbook, shared, Metadata(package).error_of)
         self._parts: dict[Sheet, SheetPart] = {}
         self._loaded_tables: set[str] = set()
         tabs = structure.tabs(package)
         for tab in tabs:
             if tab.part:
-                self._load(tab.name, tab.part)
+                self._load(tab.name, tab.part, reader)
             else:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
@@ -85,7 +85,8 @@ class Document:
         return cls(package, seed)
 
     def add_sheet(self, name: str) -> Sheet:
-        return self._load(name, structure.add_worksheet(self.package, name))
+        reader = ValueReader(self.workbook, np.zeros(0), lambda mark: None)  # it has no cells
+        return self._load(name, structure.add_worksheet(self.package, name), reader)
 
     def part_of(self, sheet: Sheet) -> str:
         return self._parts[sheet].part
@@ -150,9 +151,9 @@ class Document:
     def _note(self, notes: list[str]) -> None:
         self.notes += [note for note in notes if note not in self.notes]
 
-    def _load(self, name: str, part: str) -> Sheet:
+    def _load(self, name: str, part: str, reader: ValueReader) -> Sheet:
         sheet = self.workbook.add_sheet(name)
-        self._parts[sheet] = SheetPart(self.package, part, sheet, self._reader)
+        self._parts[sheet] = SheetPart(self.package, part, sheet, reader)
         for table, table_part in tables.tables_in(self.package, self._parts[sheet]):
             self.workbook.set_table(table)
             self._loaded_tables.add(table.name)

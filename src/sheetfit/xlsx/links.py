@@ -6,6 +6,7 @@ import numpy as np
 
 from sheetfit.engine.links import Link
 from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Error, Texts, Value
@@ -13,7 +14,7 @@ from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, decode_contro
 from sheetfit.xlsx.package import Package
 
 
-def read_link(package: Package, texts: Texts, number: int) -> Link | None:
+def read_link(package: Package, workbook: Workbook, number: int) -> Link | None:
     """The link that formulas call [number], unless it is missing or damaged."""
     main = package.workbook_part
     entries = package.skim(main).findall("{*}externalReferences/*")
@@ -21,7 +22,7 @@ def read_link(package: Package, texts: Texts, number: int) -> Link | None:
         return None
     part = package.related(main, "externalLink").get(entries[number - 1].get(RELATIONSHIP_ID, ""))
     with suppress(SheetfitError, ValueError, KeyError):
-        return _link(package.skim(part), texts, number) if part else None
+        return _link(package.skim(part), workbook.texts, number) if part else None
     return None
 
 
