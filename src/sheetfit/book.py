@@ -198,13 +198,13 @@ class Book:
 
     # Saving
 
-    def save(self, path: str | PathLike[str] | IO[bytes]) -> None:
-        """Save with results, atomically. All that was not changed stays as it was."""
-        if isinstance(path, str | PathLike):
-            self._record_toolpak_inputs()
-            self.document.save(path, self._recalculated)
-        else:
-            path.write(self.to_bytes())
+    def save(self, path: str | PathLike[str] | IO[bytes], *, overwrite: bool = False) -> None:
+        """Save with results, atomically. All that was not changed stays as it was.
+
+        A source that is signed, or that someone else has saved since, needs `overwrite`.
+        """
+        self._record_toolpak_inputs()
+        self.document.save(path, self._recalculated, overwrite)
 
     def to_bytes(self) -> bytes:
         self._record_toolpak_inputs()
