@@ -104,7 +104,8 @@ def test_ranges_that_cannot_follow_are_left_and_named():
     others = {f"H{row}": row for row in range(2, 6)}
     notes, sheet, _ = append(book({"E2": "=SUM(B2:B4)", "E3": "=SLOPE(B2:B5,H2:H5)"} | others))
     assert (sheet["E2"].value, sheet["E3"].value) == ("=SUM(B2:B4)", "=SLOPE(B2:B5,H2:H5)")
-    assert "miss the new rows: Ark1!E2, Ark1!E3" in notes
+    assert "ended before the last row: Ark1!E2\n" in notes
+    assert notes.endswith("miss the new rows: Ark1!E3")
 
 
 def test_a_range_with_room_to_spare_grows_only_when_it_is_full():
@@ -241,10 +242,13 @@ def test_rows_may_come_from_a_workbook_with_other_dates():
     assert [cell.value for cell in sheet[6]] == [datetime(2024, 5, 17), 13]
 
 
-def test_adding_the_same_rows_twice_is_remarked_on():
+@pytest.mark.parametrize("rows", ["4,8\n5,12", "5,12\n4,8", "1,3", "5,12\n7,13"])
+def test_rows_that_are_there_are_refused_unless_insisted_on(rows):
     document = book()
-    assert "added before" not in append(document)[0]
-    assert "added before" in append(document)[0]
+    with pytest.raises(SheetfitError, match=r"already has .* --allow-duplicates"):
+        append(document, f"Km,Pris\n{rows}")
+    assert not document.workbook.is_edited
+    assert "Added" in append(document, f"Km,Pris\n{rows}", allow_duplicates=True)[0]
 
 
 def test_formulas_filled_down_on_another_sheet_are_named():
@@ -254,14 +258,14 @@ def test_formulas_filled_down_on_another_sheet_are_named():
     assert "miss the new rows: Log!C5:C8" in append(book(build=build))[0]
 
 
-def test_a_pivot_table_that_misses_the_rows_is_named():
+def test_a_pivot_tables_source_is_extended():
     package = (document := book()).package
     part = "xl/pivotCache/pivotCacheDefinition1.xml"
     source = '<cacheSource><worksheetSource ref="A1:B5" sheet="Ark1"/></cacheSource>'
     package.write(part, f"<pivotCacheDefinition>{source}</pivotCacheDefinition>".encode())
     package.relate(package.workbook_part, "pivotCacheDefinition", part)
-    notes = append_rows(document, MORE.encode()).notes
-    assert notes[-1].endswith("miss the new rows: the pivot table of Ark1!A1:B5")
+    assert not append_rows(document, MORE.encode()).missed
+    assert b'ref="A1:B7"' in zipfile.ZipFile(io.BytesIO(document.to_bytes())).read(part)
 
 
 def test_data_in_rows_are_refused_as_such():

@@ -1,15 +1,16 @@
 """Putting into cells what a person types, or a program gives."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data import table_entry
 from sheetfit.data.doubts import Doubt, refuse_use
 from sheetfit.engine.runs import Run
 from sheetfit.engine.sheet import Sheet
@@ -21,6 +22,9 @@ from sheetfit.formula.locales import Locale
 from sheetfit.formula.typed import TypedConstant, TypedFormula, read_entries
 from sheetfit.values import BLANK, Boxed, Error, Value, is_blank
 from sheetfit.xlsx.document import Document
+
+if TYPE_CHECKING:
+    from sheetfit.data.appending.extending import Appended, Extension
 
 # A datetime is also a date, so it comes first.
 _FORMATS = {
@@ -37,30 +41,75 @@ class _Edit(NamedTuple):
     content: TypedFormula | Boxed
     formats: list[tuple[Area, str]]  # the number formats that its values need
 
+    @property
+    def clears(self) -> bool:
+        content = self.content
+        return isinstance(content, np.ndarray) and content.ndim == 0 and bool(is_blank(content))
+
+    def as_written(self) -> table_entry.Written:
+        if isinstance(self.content, TypedFormula):
+            return table_entry.Written(self.sheet, self.area, self.content.tree, False)
+        return table_entry.Written(self.sheet, self.area, None, self.content.ndim > 0)
+
 
 def enter(
     document: Document,
     entries: Sequence[tuple[Sheet, Area, Any]],
     locale: Locale | None,
     doubts: Sequence[Doubt] = (),
-) -> None:
-    """All entries are checked first, so that a mistake in one changes no cell.
+    leave: Callable[[], Sequence[Address]] = tuple,
+) -> "list[Appended]":
+    """Put the entries in, and give the rows that each table gained by them.
+
+    All entries are checked first, so that a mistake in one changes no cell.
 
     Strings are read together, since the language of one settles what another's 12,5 means.
+    Formulas in the areas to `leave` do not follow a table that grows.
     """
     workbook = document.workbook
+    if workbook.names.tables:
+        entries = [part for entry in entries for part in table_entry.by_header(workbook, *entry)]
     strings = [content for *_, content in entries if isinstance(content, str)]
     typed = iter(read_entries(strings, locale, list(workbook.names), workbook.date1904))
     edits = [
         _edit(workbook, sheet, area, next(typed) if isinstance(content, str) else content)
         for sheet, area, content in entries
     ]
+    _check(workbook, edits, doubts)
+    if not workbook.names.tables:
+        _apply(document, edits)
+        return []
+    written = [edit.as_written() for edit in edits if not edit.clears]
+    extensions = list(table_entry.extensions_for(document, written, leave))
+    for extension in extensions:
+        extension.make()
+        edits = [_over_new_rows(edit, extension) for edit in edits]
+    _apply(document, edits)
+    table_entry.follow_headers(document, written)
+    return [extension.outcome() for extension in extensions]
+
+
+def _check(workbook: Workbook, edits: Sequence[_Edit], doubts: Sequence[Doubt]) -> None:
     replaced: set[Run] = set()
-    for sheet, area, content, _ in edits:
+    for edit in edits:
+        sheet, area, content, _ = edit
         if isinstance(content, TypedFormula):
             refuse_use(doubts, workbook, sheet, area, workbook.as_typed(sheet, area, content.tree))
-        clears = isinstance(content, np.ndarray) and content.ndim == 0 and is_blank(content)
-        replaced.update(workbook.check_edit(sheet, area, replaced, bool(clears)))
+        replaced.update(workbook.check_edit(sheet, area, replaced, edit.clears))
+
+
+def _over_new_rows(edit: _Edit, extension: "Extension") -> _Edit:
+    """A formula for a whole column of a table is for the rows that the table gains too."""
+    old = extension.block.area
+    is_whole = edit.area == old._replace(left=edit.area.left, right=edit.area.right)
+    is_inside = edit.sheet is extension.sheet and edit.area.overlap(old) == edit.area
+    if not (isinstance(edit.content, TypedFormula) and is_whole and is_inside):
+        return edit
+    return edit._replace(area=edit.area._replace(bottom=extension.growth.new_area.bottom))
+
+
+def _apply(document: Document, edits: Sequence[_Edit]) -> None:
+    workbook = document.workbook
     for sheet, area, content, formats in edits:
         if isinstance(content, TypedFormula):
             workbook.fill(sheet, area, content.tree)
@@ -97,6 +146,8 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
         raise SheetfitError("give a list of values, or a list of rows that are equally long")
     if area.size == 1:
         area = Area.sized(area.top, area.left, *given.shape)
+    elif given.shape[1] == area.width and given.shape[0] != area.height:
+        area = table_entry.resized(workbook, sheet, area, given.shape[0])
     if given.shape != (area.height, area.width):
         raise SheetfitError(
             f"{Address(sheet.name, area)} has {area.height} x {area.width} cells, but "

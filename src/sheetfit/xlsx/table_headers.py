@@ -1,7 +1,7 @@
 """Keeping a table's column names the same as its header cells, as Excel does while you type."""
 
+from functools import partial
 from itertools import count
-from typing import Any
 
 from sheetfit.engine.names import Table
 from sheetfit.engine.runs import Formula
@@ -9,10 +9,10 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
-from sheetfit.formula.tree import Node, TableReference
+from sheetfit.formula.tree import Node, TableReference, transform
 from sheetfit.values import Value
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.tables import table_parts
+from sheetfit.xlsx.tables import part_of, table_parts
 
 _LONGEST_NAME = 255
 
@@ -51,37 +51,39 @@ def _as_text(value: Value) -> str:
 def _rename_everywhere(
     package: Package, workbook: Workbook, table: Table, renames: dict[str, str]
 ) -> None:
-    def renamed(text: str) -> str:
+    def renamed(text: str, is_inside: bool = False) -> str:
         try:
             tree = parse(text) if "[" in text else None
         except FormulaError:
             return text
-        new = tree and _renamed(tree, table.name, renames)
+        new = tree and transform(tree, partial(_renamed, table, renames, is_inside))
         return to_file(new) if new and new != tree else text
 
     for sheet in workbook.sheets:
         for run in sheet.runs:
             old = run.formula
-            if (text := renamed(old.text)) != old.text:
+            is_inside = sheet is table.sheet and table.area.holds(old.row, old.column)
+            if (text := renamed(old.text, is_inside)) != old.text:
                 run.formula = Formula(text, old.row, old.column, old.mode)
                 is_solid = run.bounds.size == run.size and run.owned().all()
                 sheet.edited += [run.bounds] if is_solid else [Area.cell(*at) for at in run.cells()]
     for name in list(workbook.names.defined.values()):
         if (text := renamed(name.text)) != name.text:
             workbook.define(name._replace(text=text))
+    own_part = part_of(package, table)
     for part in table_parts(package):
         for formula in package.xml(part).findall("{*}tableColumns/*/*"):
-            if formula.text and (text := renamed(formula.text)) != formula.text:
+            if formula.text and (text := renamed(formula.text, part == own_part)) != formula.text:
                 package.edit(part)
                 formula.text = text
 
 
-def _renamed(node: Any, table: str, renames: dict[str, str]) -> Node:
-    if isinstance(node, TableReference) and (node.table or "").lower() == table.lower():
-        first, last = (
-            c and renames.get(c.lower(), c) for c in (node.first_column, node.last_column)
-        )
-        return node._replace(first_column=first, last_column=last)
-    if hasattr(node, "operands"):
-        return node._replace(operands=tuple(_renamed(o, table, renames) for o in node.operands))
-    return node
+def _renamed(table: Table, renames: dict[str, str], is_inside: bool, node: Node) -> Node:
+    """Inside the table, a reference need not name it."""
+    if type(node) is not TableReference:
+        return node
+    is_own = is_inside if node.table is None else node.table.lower() == table.name.lower()
+    if not is_own:
+        return node
+    first, last = (c and renames.get(c.lower(), c) for c in (node.first_column, node.last_column))
+    return node._replace(table=table.name, first_column=first, last_column=last)

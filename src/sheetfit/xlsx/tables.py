@@ -1,6 +1,7 @@
 """Table parts: reading them, and saving the tables that are new or have changed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sheetfit.engine.names import Table
 from sheetfit.engine.sheet import Sheet
@@ -30,6 +31,16 @@ def table_parts(package: Package) -> list[str]:
     return [part for sheet in sheets for part in package.related(sheet, "table").values()]
 
 
+def part_of(package: Package, table: Table) -> str | None:
+    """None for a table that has not been saved yet."""
+    parts = table_parts(package)
+    return next((p for p in parts if _name(package.skim(p)).lower() == table.name.lower()), None)
+
+
+def attribute_text(text: str) -> str:
+    return markup.encode_controls(text).replace("\n", "_x000a_")
+
+
 def is_filtered(package: Package, part: str) -> bool:
     return package.skim(part).find("{*}autoFilter/{*}filterColumn") is not None
 
@@ -53,10 +64,14 @@ def save_table(package: Package, sheet_part: SheetPart, table: Table) -> None:
     listing.set("count", str(len(listing)))
 
 
+def _name(root: Element) -> str:
+    return root.get("displayName") or root.get("name", "")
+
+
 def _read(root: Element, sheet: Sheet) -> Table:
     columns = root.findall("{*}tableColumns/*")
     return Table(
-        root.get("displayName") or root.get("name", ""),
+        _name(root),
         sheet,
         Area.parse(root.get("ref", "")),
         tuple(markup.decode_controls(column.get("name", "")) for column in columns),
@@ -77,11 +92,16 @@ def _update(root: Element, table: Table) -> None:
         filtering.set("ref", str(table.area._replace(bottom=table.data.bottom)))
         if not table.header_rows:
             root.remove(filtering)
+    for sorting in root.iter("{*}sortState", "{*}sortCondition"):
+        with suppress(ValueError):
+            old = Area.parse(sorting.get("ref", ""))
+            right = table.area.right if sorting.tag.endswith("State") else old.right
+            sorting.set("ref", str(old._replace(bottom=table.data.bottom, right=right)))
     for listing in root.findall("{*}tableColumns"):
         del listing[len(table.columns) :]
         last_id = max((int(column.get("id", "0")) for column in listing), default=0)
         for number in range(len(table.columns) - len(listing)):
             markup.add(listing, "tableColumn", id=last_id + number + 1)
         for column, name in zip(listing, table.columns):
-            column.set("name", markup.encode_controls(name).replace("\n", "_x000a_"))
+            column.set("name", attribute_text(name))
         listing.set("count", str(len(listing)))

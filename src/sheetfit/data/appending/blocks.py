@@ -51,6 +51,12 @@ def areas_on(sheet: Sheet, addresses: Sequence[Address]) -> list[Area]:
     return [address.area for address in addresses if address.sheet == sheet.name]
 
 
+def area_of(reference: Reference) -> Area:
+    top, bottom = sorted((reference.top, reference.bottom))
+    left, right = sorted((reference.left, reference.right))
+    return Area(top, left, bottom, right)
+
+
 def references_in(formula: Formula) -> list[Reference]:
     try:
         return [node for node in walk(formula.tree) if type(node) is Reference]

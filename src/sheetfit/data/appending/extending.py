@@ -1,211 +1,161 @@
-"""Extending what covered the data: its table, formulas, names, filter, rules and charts."""
+"""Making room for rows under a block, and extending its table, its formulas and all references."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sheetfit.data.appending.blocks import references_in
+import numpy as np
+
+from sheetfit.data.appending.blocks import Block, areas_on
+from sheetfit.data.appending.computed_ranges import falling_short
+from sheetfit.data.appending.filled import calculated_run, filled_columns
 from sheetfit.data.appending.growth import Growth
-from sheetfit.data.lines import stretches
-from sheetfit.engine import typing_in
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.runs import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, column_letters
-from sheetfit.formula.parser import FormulaError, parse
-from sheetfit.formula.printer import to_file
-from sheetfit.formula.shifting import shifted
-from sheetfit.formula.tree import Node, Reference, walk
-from sheetfit.xlsx.charts import charts_in
-from sheetfit.xlsx.charts.ranges import change_ranges
+from sheetfit.formula.parser import parse
+from sheetfit.formula.tree import Node
+from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.references import fill_formula, rewrite_references
 
-_MOST_LISTED = 8
-# The parts of a sheet that are for an area of it, and the attribute that says which.
-_AREAS = {
-    "autoFilter": "ref",
-    "sortState": "ref",
-    "sortCondition": "ref",
-    "conditionalFormatting": "sqref",
-    "dataValidation": "sqref",
-    "ignoredError": "sqref",
-}
+_MOST_LISTED = 8  # of what is as it should be; all that misses the new rows is named
 
 
-class Changes:
-    def __init__(self, document: Document, growth: Growth, leave: Sequence[Address]) -> None:
-        self.document, self.growth, self.leave = document, growth, leave
-        self.workbook, self.sheet = document.workbook, growth.block.sheet
-        self.extended: list[str] = []
-        self.left: list[str] = []
+class Appended(NamedTuple):
+    address: Address  # of the new rows
+    notes: list[str]
+    missed: list[str]  # what ran to the end of the data and could not be extended
 
-    def notes(self) -> list[str]:
+
+class Extension:
+    """The addition of rows under a block: `check`, `make`, write the values, and then `outcome`."""
+
+    def __init__(
+        self, document: Document, block: Block, count: int, leave: Sequence[Address]
+    ) -> None:
+        self.document, self.workbook, self.leave = document, document.workbook, leave
+        self.block, self.sheet = block, block.sheet
+        self.filled = filled_columns(block, areas_on(block.sheet, leave))
+        self.growth = Growth(self.workbook, block, self.filled, count)
+        self._extended: list[str] = []
+
+    def obstacle(self, replaced: Sequence[Area] = ()) -> Area | None:
+        """The first cells that are in the way. Values in the `replaced` areas are not."""
+        growth, sheet, last = self.growth, self.sheet, self.growth.new_area.bottom
+        tables = [table for table in self.workbook.names.tables.values() if table.sheet is sheet]
+        taken = [table.area for table in tables if table is not self.block.table]
+        taken += [*sheet.merged, *areas_on(sheet, self.leave)]
+        needed = [Area(self.filled.get(c, self.block.last) + 1, c, last, c) for c in growth.columns]
+        needed = [area for area in needed if area.height > 0]
+        if growth.totals:
+            needed = [part for area in needed for part in area.without(growth.totals)]
+            needed += growth.totals.moved(growth.shift, 0).without(growth.totals)
+        in_the_way = [area.overlap(other) for area in needed for other in taken]
+        for other in replaced:
+            needed = [part for area in needed for part in area.without(other)]
+        for area in needed:
+            for part, values in sheet.values.columns(area):
+                rows = np.flatnonzero(~is_blank(values))[:1].tolist()
+                in_the_way += [Area.cell(part.top + row, part.left) for row in rows]
+        return min(filter(None, in_the_way), default=None)
+
+    def check(self, replaced: Sequence[Area] = ()) -> None:
+        """Refuse what `make` could not do without loss."""
+        name, new = self.sheet.name, self.growth.new_area
+        if not new.moved(self.block.totals_rows, 0).on_sheet:
+            raise SheetfitError(f"the new rows would lie beyond the last row of {name}; split it")
+        if first := self.obstacle(replaced):
+            cure = "" if self.block.table else ", or make the data a table with a totals row"
+            raise SheetfitError(
+                f"{Address(name, first)} is in the way of the new rows, which need {new}; "
+                f"move it{cure}"
+            )
+        self._totals_formulas()
+
+    def make(self) -> None:
+        self._grow_table()
+        for column in self.growth.columns:
+            area = self.growth.new_area._replace(left=column, right=column)
+            style = self.document.style_at(self.sheet, max(self.block.last, self.block.top), column)
+            self.document.restyle(self.sheet, area, style)
+        self._extended += rewrite_references(self.document, self.growth, self.leave)
+        if columns := [column_letters(c) for c in sorted(self.filled) if self._fill_down(c)]:
+            self._extended.insert(0, f"the formulas filled down ({', '.join(columns)})")
+
+    def outcome(self, remarks: Sequence[str] = ()) -> Appended:
+        growth = self.growth
+        missed = _distinct([*growth.missed, *falling_short(self.workbook, growth)])
+        address, count = Address(self.sheet.name, growth.new_area), growth.new_area.height
+        notes = [f"Added {count:,} row{'s' * (count > 1)} at {address}", *remarks]
         kinds = {
-            "Extended": self.extended,
-            "Left as they were, so they miss the new rows": self.left,
+            "Extended": [label for label in self._extended if label not in missed],
+            "These start far below the first row, and now end at the last": growth.late,
+            "Left as they were, since they ended before the last row": growth.partial,
         }
-        return [f"{kind}: {_listed(things)}" for kind, things in kinds.items() if things]
+        for kind, labels in kinds.items():
+            if labels := _distinct(labels):
+                notes.append(f"{kind}: {_listed(labels)}")
+        if missed:
+            notes.append(f"Could not be extended, so they miss the new rows: {', '.join(missed)}")
+        return Appended(address, notes, missed)
 
-    def grow_table(self) -> None:
+    def _grow_table(self) -> None:
         """Its totals row goes below the new rows, with its formulas as they are."""
-        table, shift, sheet = self.growth.block.table, self.growth.shift, self.sheet
+        table, shift, sheet = self.block.table, self.growth.shift, self.sheet
         if table is None or not shift:
             return
-        old = self.growth.totals
-        formulas = [
-            (Area.cell(row + shift, column), self._movable(run, row, column), run.formula.mode)
-            for row, column in (old.cells() if old else ())
-            if (run := sheet.run_at(row, column))
-        ]
-        if old:
+        formulas = self._totals_formulas()
+        if old := self.growth.totals:
             new = old.moved(shift, 0)
             self.workbook.write(sheet, new, self.workbook.values(sheet, old))
             self.document.restyle(sheet, new, self.document.styles_in(sheet, old))
             self.workbook.write(sheet, old, None)
         self.workbook.set_table(table._replace(area=table.area.span(table.area.moved(shift, 0))))
         for cell, tree, mode in formulas:
-            self.workbook.fill(sheet, cell, tree, mode)
-        self.extended.append(f"the table {table.name}")
+            self.workbook.fill(sheet, cell.moved(shift, 0), tree, mode)
+        self._extended.append(f"the table {table.name}")
 
-    def extend(self, filled: dict[int, int]) -> None:
-        self._names()
-        self._pivots()
-        for sheet in self.workbook.sheets:
-            for run in list(sheet.runs):
-                self._filled_elsewhere(run, filled if sheet is self.sheet else {})
-                self._formulas(run, filled if sheet is self.sheet else {})
-        if columns := [column_letters(c) for c, row in filled.items() if self._fill_down(row, c)]:
-            self.extended.insert(0, f"the formulas filled down ({', '.join(columns)})")
-        self._sheet_areas()
-        self._charts()
-
-    def _movable(self, run: Run, row: int, column: int) -> Node:
-        try:
-            tree = parse(run.formula.text_at(row, column))
-            typing_in.check(tree, self.workbook.names, self.sheet)
-        except SheetfitError:
-            raise SheetfitError(
-                f"the formula in {Address(self.sheet.name, Area.cell(row, column))} cannot be "
-                "moved below the new rows; switch off the table's totals row first"
-            ) from None
-        return tree
-
-    def _names(self) -> None:
-        for name in list(self.workbook.names.defined.values()):
-            shown = name.name.removeprefix("_xlnm.")
-            told = [] if shown.startswith("_") else [f"the name {shown}"]  # Excel's and our own
-            with suppress(FormulaError):
-                old = parse(name.text)
-                [new] = self.growth.changed([old], None, is_filled=True)
-                if new != old:
-                    self.workbook.define(name._replace(text=to_file(new)))
-                    self.extended += told
-                elif self.growth.misses(old, None):
-                    self.left += told
-
-    def _pivots(self) -> None:
-        """Only Excel can bring them up to date, so their sources stay as they are."""
-        package, block = self.document.package, self.growth.block
-        for part in package.related(package.workbook_part, "pivotCacheDefinition").values():
-            for source in package.xml(part).iter("{*}worksheetSource") if part in package else ():
-                with suppress(ValueError):
-                    area = Area.parse(source.get("ref", ""))
-                    if source.get("sheet") == block.sheet.name and self.growth.grown(area) != area:
-                        self.left.append(f"the pivot table of {Address(block.sheet.name, area)}")
-
-    def _filled_elsewhere(self, run: Run, filled: dict[int, int]) -> None:
-        """Formulas that read the data row by row, but do not stand beside them."""
-        growth, sheet = self.growth, run.sheet
-        if run.block or not any(growth.is_here(r, sheet) for r in references_in(run.formula)):
-            return
-        for area in _strips(run):
-            if area.height > 1 and area.left not in filled and not self._is_left(sheet.name, area):
-                last = walk(parse(run.formula.text_at(area.bottom, area.left)))
-                if any(type(n) is Reference and growth.is_last_row(n, sheet) for n in last):
-                    self.left.append(str(Address(sheet.name, area)))
-
-    def _formulas(self, run: Run, filled: dict[int, int]) -> None:
-        growth, sheet = self.growth, run.sheet
-        here = [found for found in references_in(run.formula) if growth.is_here(found, sheet)]
-        if not any(growth.totals or found.top != found.bottom for found in here):
-            return
-        for area in _strips(run):
-            if self._is_left(sheet.name, area):
+    def _totals_formulas(self) -> list[tuple[Area, Node, Mode]]:
+        formulas = []
+        for row, column in self.growth.totals.cells() if self.growth.totals else ():
+            if (run := self.sheet.run_at(row, column)) is None:
                 continue
-            is_beside = area.left in filled and growth.block.top <= area.top <= growth.block.bottom
-            is_filled = not run.block and (area.height > 1 or is_beside)
-            old = parse(run.formula.text_at(area.top, area.left))
-            [new] = growth.changed([old], sheet, is_filled)
-            if new == old:
-                if not is_filled and growth.misses(old, sheet):
-                    self.left.append(str(Address(sheet.name, area)))
-                continue
-            if run.formula.mode is Mode.DYNAMIC and run.block:
-                area = Area.cell(area.top, area.left)
-            elif run.block and is_beside and area.height > 1:
-                area = area._replace(bottom=area.bottom + growth.shift)
-            if self._fill(
-                sheet, area, to_file(new), run.formula.mode, is_one=run.block is not None
-            ):
-                self.extended.append(str(Address(sheet.name, area)))
+            cell = Area.cell(row, column)
+            try:
+                tree = self.workbook.as_typed(
+                    self.sheet, cell, parse(run.formula.text_at(row, column))
+                )
+            except SheetfitError:
+                raise SheetfitError(
+                    f"the formula in {Address(self.sheet.name, cell)} cannot be moved below the "
+                    "new rows; switch off the table's totals row first"
+                ) from None
+            formulas.append((cell, tree, run.formula.mode))
+        return formulas
 
-    def _fill_down(self, row: int, column: int) -> bool:
-        run, bottom = self.sheet.run_at(row, column), self.growth.new_area.bottom
+    def _fill_down(self, column: int) -> bool:
+        row, bottom = self.filled[column], self.growth.new_area.bottom
+        run = calculated_run(self.block, column) or self.sheet.run_at(row, column)
         if run is None or row >= bottom or (run.block and run.block.size > 1):
             return False
-        area = Area(row + 1, column, bottom, column)
-        return self._fill(self.sheet, area, run.formula.text_at(row + 1, column), run.formula.mode)
-
-    def _fill(self, sheet: Sheet, area: Area, text: str, mode: Mode, is_one: bool = False) -> bool:
-        """False for a formula that sheetfit will not write, such as a link to another file."""
-        parts = (
-            [Area.cell(*c) for c in area.cells()] if mode is Mode.ARRAY and not is_one else [area]
-        )
+        area, formula = Area(row + 1, column, bottom, column), run.formula
+        # Rows that are added one at a time join one run, or each would slow down the next.
+        if self.sheet.run_at(row, column) is run and run.bounds in self.sheet.edited:
+            is_whole = run.block is None and run.bounds.width == 1 and run.owned().all()
+            area = area.span(run.bounds) if is_whole else area
         try:
-            for part in parts:
-                tree = parse(shifted(text, part.top - area.top, 0))
-                self.workbook.fill(sheet, part, tree, mode)
+            text = formula.text_at(area.top, column)
+            fill_formula(self.workbook, self.sheet, area, text, formula.mode)
         except SheetfitError:
-            self.left.append(str(Address(sheet.name, area)))
+            self.growth.missed.append(str(Address(self.sheet.name, area)))
             return False
         return True
 
-    def _sheet_areas(self) -> None:
-        for tag, attribute in _AREAS.items():
-            for element in self.document.frame(self.sheet).iter("{*}" + tag):
-                with suppress(ValueError):
-                    olds = [Area.parse(text) for text in element.get(attribute, "").split()]
-                    if (news := [self.growth.grown(old) for old in olds]) != olds:
-                        element.set(attribute, " ".join(map(str, news)))
-                        self.extended += ["the filter"] * (tag == "autoFilter")
-        if self.sheet.filtered:
-            self.sheet.filtered = self.growth.grown(self.sheet.filtered)
 
-    def _charts(self) -> None:
-        for chart in charts_in(self.document):
-            is_ours = chart.name.startswith("sheetfit ")  # a refresh draws it anew
-            if is_ours or (chart.anchor and self._is_left(chart.sheet, chart.anchor)):
-                continue
-            called = f'the chart "{chart.title or chart.name}"'
-            plotted = [series.y.absolute() for series in chart.series if series.y]
-            if change_ranges(self.document, chart, lambda olds: self.growth.changed(olds, None)):
-                self.extended.append(called)
-            elif any(self.growth.misses(parse(text), None) for text in plotted):
-                self.left.append(called)
-
-    def _is_left(self, sheet: str, area: Area) -> bool:
-        return any(other.sheet == sheet and other.area.overlap(area) for other in self.leave)
+def _distinct(labels: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, labels)))
 
 
-def _strips(run: Run) -> Iterator[Area]:
-    """An array formula's block, or else each unbroken part of a column that the run still holds."""
-    if run.block:
-        yield from [run.block] if run.owned().all() else []
-        return
-    for part, owners in list(run.sheet.owners.columns(run.bounds)):
-        for top, bottom in stretches(owners == run.id, part.top):
-            yield part._replace(top=top, bottom=bottom)
-
-
-def _listed(things: list[str]) -> str:
-    more = len(things) - _MOST_LISTED
-    return ", ".join(things[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+def _listed(labels: list[str]) -> str:
+    more = len(labels) - _MOST_LISTED
+    return ", ".join(labels[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from sheetfit import limits
 from sheetfit.data.appending.blocks import Block, references_in
 from sheetfit.engine.runs import Run
 from sheetfit.engine.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
+from sheetfit.values import is_number
 
 
 def filled_columns(block: Block, leave: Sequence[Area]) -> dict[int, int]:
@@ -20,7 +23,20 @@ def filled_columns(block: Block, leave: Sequence[Area]) -> dict[int, int]:
     columns = set(block.columns)
     while joining := {c for c in filled.keys() - columns if _follows(filled[c], c, block, columns)}:
         columns |= joining
-    return {column: _last_filled(block, column) for column in filled if column in columns}
+    found = {column: _last_filled(block, column) for column in filled if column in columns}
+    return {column: bottom for column in block.columns if calculated_run(block, column)} | found
+
+
+def calculated_run(block: Block, column: int) -> Run | None:
+    """The formula of most cells in a table's column. New rows get it, whatever the last row has."""
+    if block.table is None:
+        return None
+    cells = Area(block.top, column, block.bottom, column)
+    owners = block.sheet.owners.read(cells).ravel()
+    ids, counts = np.unique(owners[is_number(owners)], return_counts=True)
+    if 2 * counts.max(initial=0) <= cells.height:
+        return None
+    return block.sheet.runs[int(ids[counts.argmax()])]
 
 
 def _is_filled(run: Run, column: int, block: Block) -> bool:

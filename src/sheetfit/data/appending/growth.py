@@ -1,98 +1,240 @@
-"""Which references follow the data when it gains rows."""
+"""Which references follow the data when it gains rows, and which cannot."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Mapping
 
-from sheetfit.data.appending.blocks import Block
+from sheetfit.data.appending.blocks import Block, area_of
+from sheetfit.engine.names import as_reference
 from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
-from sheetfit.formula.tree import Node, Reference, walk
+from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.tree import Call, Name, Node, Reference, TableReference, transform, walk
+from sheetfit.functions import catalogue
 from sheetfit.values import is_blank
+from sheetfit.xlsx.references import Site
 
 
 class Growth:
-    """Ask it before the sheet is changed."""
+    """The `ReferenceMapping` for new rows under a block. Ask it before writing them."""
 
-    def __init__(self, block: Block, columns: list[int], count: int) -> None:
-        self.block, self.columns = block, columns
+    def __init__(
+        self, workbook: Workbook, block: Block, filled: Mapping[int, int], count: int
+    ) -> None:
+        self.names, self.block, self.filled = workbook.names, block, filled
+        self.columns = columns = sorted({*block.columns, *filled})
         self.new_area = Area(block.last + 1, columns[0], block.last + count, columns[-1])
         self.shift = max(self.new_area.bottom - block.bottom, 0)  # the rows that a table gains
         self.totals: Area | None = None
         if block.table and block.totals_rows and self.shift:
             self.totals = block.table.area._replace(top=block.bottom + 1)
+        self.missed: list[str] = []  # they ran to the end, and cannot be extended
+        self.partial: list[str] = []  # they hold most of the old rows, but not the last
+        self.late: list[str] = []  # they are extended, though they lack most of the old rows
+        self.formulas_seen: list[tuple[Node, Site]] = []
 
-    def grown(self, area: Area) -> Area:
-        """An area of the data's sheet as it is to be."""
+    def area(self, sheet: Sheet, area: Area) -> Area:
+        if sheet is not self.block.sheet or not self.touches(area):
+            return area
         if self.totals and self.totals.overlap(area) == area:
             return area.moved(self.shift, 0)
-        covers = area.top <= self.block.top and area.bottom >= self.block.last
-        if not covers or area.height == 1 or not self._touches(area):
+        if area.top > self.block.last or not self._runs_to_end(area):
             return area
-        if self.totals and area.bottom == self.totals.bottom:
-            return area._replace(bottom=area.bottom + self.shift)
+        if self.totals and area.bottom >= self.totals.top:
+            return area._replace(bottom=max(area.bottom, self.totals.bottom + self.shift))
         return area._replace(bottom=max(area.bottom, self.new_area.bottom))
 
-    def changed(self, trees: list[Node], home: Sheet | None, is_filled: bool = False) -> list[Node]:
-        """Formulas that are used together. In one that is filled down, only fixed rows follow.
+    def formulas(self, trees: list[Node], site: Site) -> list[Node]:
+        """Ranges that are used together stay equally long: where one cannot grow, none does."""
+        if site.name.startswith("_sheetfit.toolpak."):  # the audit extends these, all alike
+            return trees
+        self.formulas_seen += [(tree, site) for tree in trees]
+        written = {node for tree in trees for node in walk(tree) if type(node) is Reference}
+        groups = _groups(trees, site, self)
+        news = {old: self._reference(old, site) for old in written.union(*groups)}
+        keeps_pairs = all(self._pair_up(group, news, written, site) for group in groups)
+        growing = [old for old, new in news.items() if area_of(new).height > area_of(old).height]
+        if not keeps_pairs or any(self._swallows(old, news[old]) for old in growing):
+            self.missed.append(site.label)
+            news.update({old: old for old in growing})
+        elif any(self._is_stranded(old, site) for old in written):
+            self.missed.append(site.label)
+        elif any(self._is_partial(old, site) for old in written if news[old] == old):
+            self.partial.append(site.label)
+        elif any(not self._holds_most(area_of(old)) for old in growing if old in written):
+            self.late += [] if self._is_filled(site) else [site.label]
+        if all(news[old] == old for old in written):
+            return trees
+        return [
+            transform(tree, lambda node: news[node] if type(node) is Reference else node)
+            for tree in trees
+        ]
 
-        Ranges of equal height stay so: where one cannot grow, none does.
-        """
-        olds = {node for tree in trees for node in walk(tree) if type(node) is Reference}
-        olds = {old for old in olds if not is_filled or (old.fixed[0] and old.fixed[2])}
-        news = {old: self._reference(old, home) for old in olds}
-        stuck = {_area(old).height for old, new in news.items() if new == old}
-        news = {o: n for o, n in news.items() if n.top != o.top or _area(o).height not in stuck}
-        return [_replaced(tree, lambda old: news.get(old, old)) for tree in trees]
+    def cannot_rewrite(self, text: str, site: Site) -> None:
+        sheet = self.block.sheet
+        may_be_here = site.sheet is sheet or sheet.name.replace("'", "''").lower() in text.lower()
+        ends = map(int, re.findall(r":\$?[A-Za-z]{1,3}\$?(\d+)", text))
+        if may_be_here and any(self.block.last <= end <= self.new_area.bottom for end in ends):
+            self.missed.append(site.label)
 
-    def misses(self, tree: Node, home: Sheet | None) -> bool:
-        """Whether a range holds most of the old rows, and yet none of the new."""
-        block = self.block
-        return any(
-            type(node) is Reference
-            and self.is_here(node, home)
-            and self._touches(area := _area(node))
-            and area.bottom <= block.last
-            and area.bottom - max(area.top, block.top) >= max((block.last - block.top) / 2, 1)
-            for node in walk(tree)
-        )
-
-    def is_last_row(self, reference: Reference, home: Sheet | None) -> bool:
-        """Whether it reads the last old row, and would read the next one if it were filled on."""
-        area = _area(reference)
-        is_last = area.bottom == self.block.last and not reference.fixed[2]
-        return is_last and self.is_here(reference, home) and self._touches(area)
-
-    def is_here(self, reference: Reference, home: Sheet | None) -> bool:
-        if reference.sheet is None:
-            return home is self.block.sheet
-        return reference.sheet.lower() == self.block.sheet.name.lower() and not reference.last_sheet
-
-    def _touches(self, area: Area) -> bool:
+    def touches(self, area: Area) -> bool:
         return any(area.left <= column <= area.right for column in self.columns)
 
-    def _reference(self, reference: Reference, home: Sheet | None) -> Reference:
-        old = _area(reference)
-        new = self.grown(old) if self.is_here(reference, home) else old
-        if new == old or (new.top == old.top and self._swallows(new._replace(top=old.bottom + 1))):
-            return reference
-        return reference._replace(top=new.top, bottom=new.bottom)
+    def falls_short(self, row: int) -> bool:
+        """True if a range that ends in this row has the last old row, but not the last new one."""
+        return self.block.last <= row < self.new_area.bottom
 
-    def _swallows(self, gained: Area) -> bool:
-        """Whether a range that is wider than the data would take in something else."""
+    def meaning(self, node: Node, site: Site) -> Reference | None:
+        """The range that a reference, a name or a table's column stood for."""
+        found: Node | None = node
+        if type(node) is Name:
+            try:
+                found = self.names.meaning(node, site.sheet or self.block.sheet)
+            except FormulaError:
+                return None
+        if type(found) is TableReference and "#This Row" not in found.parts:
+            table = self.names.tables.get(str(found.table).lower())
+            if table and self.block.table and table.name == self.block.table.name:
+                table = self.block.table
+            found = as_reference(found, table, 1)
+        return found if type(found) is Reference else None
+
+    def _reference(self, reference: Reference, site: Site) -> Reference:
+        if not self._is_here(reference, site):
+            return reference
+        old = area_of(reference)
+        new = self.area(self.block.sheet, old)
+        if new.top != old.top:
+            moves = not self._is_filled(site) or (reference.fixed[0] and reference.fixed[2])
+            return reference._replace(top=new.top, bottom=new.bottom) if moves else reference
+        is_cell = old.height == 1 and reference.fixed[0] == reference.fixed[2]
+        is_own_part = site.name.startswith("_sheetfit.") and old.top > self.block.top
+        if is_cell or is_own_part or (self._is_filled(site) and not _has_fixed_end(reference)):
+            return reference
+        return _ending_at(reference, new.bottom)
+
+    def _pair_up(
+        self,
+        group: set[Reference],
+        news: dict[Reference, Reference],
+        written: set[Reference],
+        site: Site,
+    ) -> bool:
+        """Extend the lagged partners of growing ranges. False if a partner cannot be extended."""
+        for leader in [old for old in group if area_of(news[old]).height > area_of(old).height]:
+            lead = area_of(leader)
+            for partner in group:
+                area = area_of(partner)
+                if area.height != lead.height or area.height == 1 or news[partner] != partner:
+                    continue
+                is_lag = area.top <= lead.top <= area.bottom
+                is_free = partner in written and (
+                    _has_fixed_end(partner) or not self._is_filled(site)
+                )
+                if not (is_lag and is_free and self._is_here(partner, site) and self.touches(area)):
+                    return False
+                gain = area_of(news[leader]).height - lead.height
+                news[partner] = _ending_at(partner, area.bottom + gain)
+        return True
+
+    def _is_here(self, reference: Reference, site: Site) -> bool:
+        if reference.sheet is None:
+            return site.sheet is self.block.sheet
+        return reference.sheet.lower() == self.block.sheet.name.lower() and not reference.last_sheet
+
+    def _is_filled(self, site: Site) -> bool:
+        """True if its references without $ move from row to row."""
+        if site.cells is None:
+            return bool(site.name)
+        if site.run and site.run.block and site.run.block.size > 1:
+            return False
+        return site.cells.height > 1 or self._is_beside(site)
+
+    def _is_beside(self, site: Site) -> bool:
+        """True in a column of formulas that is filled on over the new rows."""
+        if site.run is None or site.cells is None or site.sheet is not self.block.sheet:
+            return False
+        last = self.filled.get(site.cells.left, 0)
+        return self.block.top <= site.cells.top <= last
+
+    def _runs_to_end(self, area: Area) -> bool:
+        """True if it holds the last row of data, or the last value of its own columns."""
+        block = self.block
+        if area.bottom >= block.last:
+            return True
+        if area.bottom < block.top or area.height == 1:
+            return False
+        rest = area._replace(top=area.bottom + 1, bottom=block.last)
+        if not is_blank(block.sheet.read(rest._replace(top=block.last))).all():
+            return False
+        return all(is_blank(values).all() for _, values in block.sheet.values.columns(rest))
+
+    def _is_stranded(self, reference: Reference, site: Site) -> bool:
+        """True if it reads the last old row in a way that no new end can mend.
+
+        It spans several sheets, or is filled down somewhere else than beside the data.
+        """
+        area, sheet = area_of(reference), self.block.sheet
+        if not self.touches(area):
+            return False
+        if reference.last_sheet:
+            spans = sheet in self.names.sheets_of(reference, sheet)
+            return spans and area.height > 1 and self.falls_short(area.bottom)
+        if _has_fixed_end(reference) or not self._is_here(reference, site):
+            return False
+        if site.name:
+            return area.height > 1 and self.falls_short(area.bottom)
+        if not (site.run and site.cells and self._is_filled(site)) or self._is_beside(site):
+            return False
+        last_read = area.bottom + site.cells.height - 1
+        return area.bottom <= self.block.last and self.falls_short(last_read)
+
+    def _is_partial(self, reference: Reference, site: Site) -> bool:
+        area = area_of(reference)
+        if not self._is_here(reference, site) or self._is_filled(site) or area.height == 1:
+            return False
+        return self.touches(area) and area.bottom < self.block.last and self._holds_most(area)
+
+    def _holds_most(self, area: Area) -> bool:
+        block = self.block
+        held = min(area.bottom, block.last) - max(area.top, block.top) + 1
+        return 2 * held > block.last - block.top + 1
+
+    def _swallows(self, old: Reference, new: Reference) -> bool:
+        """True if a range that is wider than the data would take in something else."""
+        gained = area_of(new)._replace(top=area_of(old).bottom + 1)
         return any(
             part.left not in self.columns and not is_blank(values).all()
             for part, values in self.block.sheet.values.columns(gained)
         )
 
 
-def _area(reference: Reference) -> Area:
-    top, bottom = sorted((reference.top, reference.bottom))
-    left, right = sorted((reference.left, reference.right))
-    return Area(top, left, bottom, right)
+def _groups(trees: list[Node], site: Site, growth: Growth) -> list[set[Reference]]:
+    """The ranges whose cells are used side by side. A function with one result ends a group."""
+    groups: list[set[Reference]] = [set()]
+    unread = [(tree, groups[0]) for tree in trees]
+    for node, group in unread:
+        if reference := growth.meaning(node, site):
+            group.add(reference)
+        elif type(node) is Call and _gives_one_value(node):
+            groups.append(group := set())
+        unread += [(operand, group) for operand in getattr(node, "operands", ())]
+    return groups
 
 
-def _replaced(node: Node, new: Callable[[Reference], Reference]) -> Node:
-    if type(node) is Reference:
-        return new(node)
-    if operands := getattr(node, "operands", ()):
-        return node._replace(operands=tuple(_replaced(o, new) for o in operands))  # type: ignore[call-arg]
-    return node
+def _gives_one_value(call: Call) -> bool:
+    function = catalogue.find(call.name)
+    if function is None or function.may_spill or function.chooses:
+        return False
+    return not all(function.kind_at(place).scalar for place in range(len(call.operands)))
+
+
+def _has_fixed_end(reference: Reference) -> bool:
+    return reference.fixed[0 if reference.top > reference.bottom else 2]
+
+
+def _ending_at(reference: Reference, row: int) -> Reference:
+    """The corners may be written in either order."""
+    if reference.top > reference.bottom:
+        return reference._replace(top=row)
+    return reference._replace(bottom=row)

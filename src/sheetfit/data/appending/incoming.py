@@ -22,7 +22,7 @@ _ROWS_ABOVE_DATA = 30
 
 
 class NewRows(NamedTuple):
-    count: int  # type: ignore[assignment]
+    numbers: list[int]  # of the rows in the file
     values: dict[int, Boxed]  # by the column that they go into
     formats: dict[int, dict[str, Mask]]
     notes: list[str]
@@ -77,7 +77,7 @@ class Incoming:
                     f"{cell_name(strays[0] + 1, place + 1)} of {self.name} is text, though column "
                     f"{column_letters(column)} holds numbers"
                 )
-        return NewRows(len(rows), values, formats, notes)
+        return NewRows((rows + 1).tolist(), values, formats, notes)
 
     def _names_in(self, row: Boxed) -> dict[int, str]:
         """The row's texts, if it may be a header. A title stands over few of the columns."""

@@ -22,6 +22,7 @@ def change_ranges(
     for series in document.package.xml(chart.part).iterfind(".//{*}ser"):
         sources = series.iter(*("{*}" + tag for tag in _SOURCES))
         references = [found for source in sources for found in source.iterfind("*[{*}f]")]
+        references += series.iterfind(".//{*}datalabelsRange[{*}f]")
         try:
             olds = [parse(reference.findtext("{*}f", "")) for reference in references]
         except FormulaError:

@@ -1,0 +1,80 @@
+"""Ranges that are calculated and not written, as by OFFSET or INDIRECT, and that miss new rows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from sheetfit.data.appending.growth import Growth
+from sheetfit.engine.runs import Mode
+from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address, Area
+from sheetfit.formula.tree import Call, Constant, Node, Operation, walk
+from sheetfit.values import is_number
+from sheetfit.xlsx.references import Site
+
+
+def falling_short(workbook: Workbook, growth: Growth) -> Iterator[str]:
+    """The places whose calculated ranges lack new rows, now that those are in the sheet."""
+    for tree, site in growth.formulas_seen:
+        computed = [node for node in walk(tree) if _computes_range(node)]
+        stops = computed and _stops_at_old_end(workbook, growth, computed, site)
+        if stops or _has_outgrown_block(workbook, growth, site):
+            yield site.label
+
+
+def _computes_range(node: Node) -> bool:
+    if type(node) is Operation:
+        return node.symbol == ":"
+    return type(node) is Call and node.name in ("OFFSET", "INDIRECT")
+
+
+def _stops_at_old_end(workbook: Workbook, growth: Growth, computed: list[Node], site: Site) -> bool:
+    """In a filled formula the first and last cell must agree, since a moving window is no fault."""
+    sheet, cells = site.sheet or growth.block.sheet, site.cells or Area.cell(1, 1)
+    if site.run:
+        readings = [
+            workbook.precedents(sheet, row, cells.left) for row in {cells.top, cells.bottom}
+        ]
+    else:
+        readings = [[found for node in computed for found in _reached(workbook, sheet, node)]]
+    ends = [
+        {
+            area.bottom
+            for name, area in addresses
+            if name == growth.block.sheet.name and growth.touches(area)
+            if area.top <= growth.block.last and (area.height > 1 or cells.height > 1)
+        }
+        for addresses in readings
+    ]
+    return any(map(growth.falls_short, set.intersection(*ends)))
+
+
+def _reached(workbook: Workbook, sheet: Sheet, node: Node) -> Iterator[Address]:
+    """The range that an expression gives, if it gives one."""
+    corner = Call("INDEX", (node, Constant(1.0), Constant(1.0)))
+    questions = {"ROW": corner, "COLUMN": corner, "ROWS": node, "COLUMNS": node, "SHEET": node}
+    with suppress(SheetfitError):
+        answers = np.array(
+            [workbook.evaluate(Call(name, (of,)), sheet)[0, 0] for name, of in questions.items()]
+        )
+        if is_number(answers).all():
+            top, left, height, width, tab = map(int, answers)
+            yield Address(workbook.tabs[tab - 1], Area.sized(top, left, height, width))
+
+
+def _has_outgrown_block(workbook: Workbook, growth: Growth, site: Site) -> bool:
+    """True for an array formula that had a cell for each result, and now has too few."""
+    if not (site.run and site.sheet and site.cells) or site.cells.size == 1:
+        return False
+    top, left, *_ = site.cells
+    run = site.sheet.run_at(top, left)
+    if run is None or run.block is None or run.formula.mode is not Mode.ARRAY:
+        return False
+    with suppress(SheetfitError):
+        shape = workbook.evaluate(run.formula.tree, site.sheet, top, left).shape
+        lacking = np.subtract(shape, (run.block.height, run.block.width)).max()
+        return run is not site.run and lacking == growth.new_area.height
+    return False
