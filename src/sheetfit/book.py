@@ -129,8 +129,8 @@ class Book:
 
     def fill(
         self, entries: Mapping[str, Any] | Iterable[tuple[str, Any]], sheet: str | None = None
-    ) -> None:
-        """Put contents into cells, in order.
+    ) -> "list[Appended]":
+        """Put contents into cells, in order, and give the rows that tables gained by it.
 
         A string means what it would if typed into Excel. A number, a boolean, a date or None goes
         into every cell. A list, an array or a data frame gives one value a cell, and its strings
@@ -140,21 +140,32 @@ class Book:
 
         pairs = entries.items() if isinstance(entries, Mapping) else entries
         located = [(*self._locate(cells, sheet), content) for cells, content in pairs]
-        enter(self.document, located, self._language, self._doubts)
+        grown = enter(self.document, located, self._language, self._doubts, self._report_areas)
+        for appended in grown:
+            self._follow_new_rows(appended)
+        return grown
 
     def append(
-        self, rows: Any, *, sheet: str | None = None, encoding: str | None = None
+        self,
+        rows: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        allow_duplicates: bool = False,
     ) -> "Appended":
         """Add a data file's rows under the data, and extend what refers to all of the data."""
-        from sheetfit.audit.toolpak import note_appended
         from sheetfit.data.appending import append_rows
-        from sheetfit.reports import report_areas
 
-        leave = report_areas(self.document)
-        appended = append_rows(self.document, rows, sheet, self.locale, encoding, leave)
-        note_appended(self.document, appended.address, leave)
-        if leave:
-            appended.notes.append("The workbook's reports take in new rows at `sheetfit refresh`")
+        appended = append_rows(
+            self.document,
+            rows,
+            sheet,
+            self.locale,
+            encoding,
+            self._report_areas(),
+            allow_duplicates,
+        )
+        self._follow_new_rows(appended)
         return appended
 
     def recalc(self) -> list[Problem]:
@@ -217,14 +228,23 @@ class Book:
         self._record_toolpak_inputs()
         return to_openpyxl(self.document, values)
 
+    def _report_areas(self) -> list[Address]:
+        from sheetfit.reports import report_areas
+
+        return report_areas(self.document)
+
+    def _follow_new_rows(self, appended: "Appended") -> None:
+        from sheetfit.audit.toolpak import note_appended
+
+        note_appended(self.document, appended.address, self._report_areas())
+
     def _record_toolpak_inputs(self) -> None:
         """Record the inputs of the ToolPak output that edits have changed, and say so."""
         if not self._workbook.is_edited:
             return
         from sheetfit.audit.toolpak import record_inputs
-        from sheetfit.reports import report_areas
 
-        notes = record_inputs(self.document, report_areas(self.document))
+        notes = record_inputs(self.document, self._report_areas())
         self.notes += [note for note in notes if note not in self.notes]
 
     def _sheet(self, name: str | None) -> Sheet:
