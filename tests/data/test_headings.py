@@ -57,10 +57,10 @@ def test_a_value_that_only_happens_to_be_a_sum_is_kept():
     assert observe(document, "n", ["t"]).y.tolist() == doubling
 
 
-def test_a_whole_column_tells_what_it_leaves_below_the_table():
+def test_numbers_below_the_table_are_named():
     document = document_of([*CARS, [], ["År", "Salg"], [2020, 5], [2021, 6], [2022, 7]])
-    assert notes(cars(document)) == {}
-    assert notes(cars(document, "B:B", "A:A")) == {"below": ["B12:B14", "A12:A14"]}
+    for given in ((), ("B:B", "A:A")):
+        assert notes(cars(document, *given)) == {"below": ["B12:B14", "A12:A14"]}
 
 
 def test_a_small_table_beside_the_data_does_not_make_them_unclear():

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from sheetfit.data.detection import grown
 from sheetfit.data.observations import complete, observe
 from sheetfit.data.selection import select
-from sheetfit.data.tables import grown
 from sheetfit.engine.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -68,13 +68,13 @@ def test_each_way_of_naming_the_data(y, x, labels):
         ([*CARS, ["=SUM(A2:A9)", "=SUM(B2:B9)"]], {"totals": ["B10", "A10"]}),
         ([*CARS, [66, 1542]], {"totals": ["B10", "A10"]}),
         ([*CARS, ["År", "Salg"], [2020, 5], [2021, 6]], {"below": ["B11:B12", "A11:A12"]}),
-        ([*CARS[:4], ["ukjent", "ukjent"], *CARS[4:]], {"incomplete": ["B5", "A5"]}),
+        ([*CARS[:4], ["ukjent", "ukjent"], *CARS[4:]], {"remark": ["B5", "A5"]}),
         ([*HEADER, ["ukjent", 300], *ROWS], {"incomplete": ["A2"]}),
         ([*HEADER, [1, "ukjent"], *ROWS], {"incomplete": ["B2"]}),
         ([*CARS, [20], [30]], {"forecast": ["B10:B11"]}),
         ([*CARS, [20, "=311-14*A10"], [30, "=311-14*A11"]], {"forecast": ["B10:B11"]}),
         ([*CARS, ["Kilde: finn.no"]], {}),
-        ([*CARS[:4], ["Delsum", 768], *CARS[4:]], {"totals": ["B5"]}),
+        ([*CARS[:4], ["Delsum", 768], *CARS[4:]], {"totals": ["B5", "A5"]}),
         ([*CARS[:4], [6, "n/a"], *CARS[4:]], {"incomplete": ["B5"]}),
         ([*CARS[:4], ["ukjent", 200], *CARS[4:]], {"incomplete": ["A5"]}),
         ([*CARS[:4], ["3-4", 200], *CARS[4:]], {"incomplete": ["A5"]}),

@@ -9,7 +9,7 @@ import numpy as np
 from sheetfit.data import spelling
 from sheetfit.data.shapes import LOOKALIKES
 from sheetfit.engine.workbook import Workbook
-from sheetfit.values import Boxed, Mask, is_blank, is_logical, is_number, is_text, payload
+from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
 
 # What people type for a value that they do not have.
 _PLACEHOLDERS = frozenset(
@@ -41,6 +41,15 @@ def contents_of(workbook: Workbook, cells: Boxed) -> Contents:
         blank[text], numbers[text] = empty[which], legible[which]
         words[text] = ~(empty | legible | placeholder)[which]
     return Contents(blank, numbers, words)
+
+
+def numbers_in(workbook: Workbook, cells: Boxed) -> Floats:
+    """The cells' numbers, also those stored as text that can be read one way only; else NaN."""
+    values = np.where(is_number(cells), cells, np.nan)
+    if (text := is_text(cells)).any():
+        strings, which = distinct_texts(workbook, cells[text])
+        values[text] = spelling.read_column(strings, date1904=workbook.date1904).values[which]
+    return values
 
 
 def distinct_texts(workbook: Workbook, cells: Boxed) -> tuple[list[str], np.ndarray]:

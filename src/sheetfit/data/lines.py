@@ -8,7 +8,9 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.engine.sheet import Sheet
 from sheetfit.formula.address import Address, Area
-from sheetfit.values import Boxed, Mask
+from sheetfit.values import Boxed, Mask, is_blank
+
+_WIDEST = 1000  # lines on each side that are searched for the edge of a table
 
 
 class Line(NamedTuple):
@@ -71,6 +73,23 @@ class Line(NamedTuple):
             if address.sheet == self.sheet.name and (part := rest.part_in(address.area)):
                 last = min(last, part.first - 1)
         return self._replace(last=last)
+
+    def adjoining(self) -> range:
+        """The places of the lines around this one, up to one that is empty along all of it."""
+        widest = limits.ROWS if self.in_rows else limits.COLUMNS
+        first, last = max(self.place - _WIDEST, 1), min(self.place + _WIDEST, widest)
+        area = self._replace(place=first).area.span(self._replace(place=last).area)
+        filled = ~is_blank(self.sheet.read(area)).all(axis=int(self.in_rows))
+        filled[self.place - first] = True
+        return next(range(a, b + 1) for a, b in stretches(filled, first) if b >= self.place)
+
+    def within(self, addresses: Iterable[Address]) -> Mask:
+        """Which of its cells lie in any of the areas."""
+        chosen = np.zeros(self.length, bool)
+        for address in addresses:
+            if part := self.part_in(address.area):
+                chosen[part.first - self.first : part.last - self.first + 1] = True
+        return chosen
 
     def cells(self, chosen: Mask) -> tuple[Address, ...]:
         """The addresses of some of its cells, with neighbours taken together."""

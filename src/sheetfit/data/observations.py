@@ -1,14 +1,15 @@
 """Variables lined up for a regression: complete rows only."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data.detection import Source
+from sheetfit.data.detection.pairing import pairing_notes
 from sheetfit.data.exclusions import Rows, excluded_from
 from sheetfit.data.selection import Data, Finder, merged, read
-from sheetfit.data.tables import Source
 from sheetfit.data.variables import Note, Variable
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -48,9 +49,12 @@ def observe(
     locale: str | None = None,
     sheet: str | None = None,
     avoid: Sequence[Address] = (),
+    detect: bool = False,
+    categorical: Collection[int] = (),
 ) -> Observations:
-    finder = Finder(document, sheet, avoid)
-    sources = _sources(finder, y, x, labels)
+    """`categorical` gives the places, among the columns of x, of categories coded as numbers."""
+    sources = _sources(Finder(document, sheet, avoid, detect), y, x, labels)
+    sources[1:] = [s._replace(is_categorical=n in categorical) for n, s in enumerate(sources[1:])]
     variables, notes = read(document, sources, exclude, locale)
     if variables[0].categories:
         raise SheetfitError(
@@ -87,7 +91,8 @@ def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, l
     lacking = [~is_number(variable.values) & ~noted & ~empty for variable in variables]
     notes = [Note("excluded", first.cells(excluded)), Note("empty", first.cells(empty))]
     notes += [Note("incomplete", v.cells(cells)) for v, cells in zip(variables, lacking)]
-    return np.flatnonzero(~np.logical_or.reduce([noted, empty, *lacking])), merged(notes)
+    used = ~np.logical_or.reduce([noted, empty, *lacking])
+    return np.flatnonzero(used), merged(notes + pairing_notes(variables, used))
 
 
 def _sources(finder: Finder, y: Data, x: Sequence[Data], labels: bool | None) -> list[Source]:

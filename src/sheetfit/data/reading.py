@@ -6,8 +6,8 @@ import numpy as np
 
 from sheetfit.data import spelling
 from sheetfit.data.contents import Contents, contents_of, distinct_texts, folded, shown
+from sheetfit.data.detection import Source
 from sheetfit.data.lines import Line
-from sheetfit.data.tables import Source
 from sheetfit.data.variables import Variable, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -39,28 +39,28 @@ def variables_from(
 
 def _variable(document: Document, source: Source, excluded: Mask, habits: Habits) -> Variable:
     workbook, line = document.workbook, source.line
-    skipped = np.zeros(line.length, bool)
-    for address in (address for note in source.notes for address in note.addresses):
-        if part := line.part_in(address.area):
-            skipped[part.first - line.first : part.last - line.first + 1] = True
+    if question := source.question(excluded):
+        raise question
+    skipped = line.within(address for note in source.notes for address in note.addresses)
     cells = np.where(skipped | excluded, BLANK, line.read())
     cells[line.length - source.padding :] = BLANK
     _refuse_errors(workbook, line, cells)
     contents = contents_of(workbook, cells)
     categories: tuple[str, ...] = ()
     converted, is_date = np.zeros(line.length, bool), False
-    if contents.is_numeric:
+    if contents.is_numeric and not source.is_categorical:
         values, is_date = _numbers(document, line, cells, contents, habits)
         converted = is_number(values) & ~is_number(cells)
-    elif contents.words.any():
+    elif (contents.words | contents.numbers).any():
         values, categories = _categories(workbook, cells, contents.words | contents.numbers)
     else:
         raise SheetfitError(f"{line.address} holds no data; check the range and its sheet")
     name = shown(workbook, source.label.read()[0]) if source.label else ""
     label = source.label.address if source.label else None
-    return Variable(
+    variable = Variable(
         name, line, label, values, converted, is_date, categories, contents.blank, skipped
     )
+    return variable._replace(is_found=source.is_found)
 
 
 def _numbers(

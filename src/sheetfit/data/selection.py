@@ -12,18 +12,17 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.contents import contents_of
+from sheetfit.data.detection import Source, heading_of, starting_at
+from sheetfit.data.detection.headers import Headers, repeated
 from sheetfit.data.exclusions import Rows, excluded_from
-from sheetfit.data.headers import Headers, repeated
-from sheetfit.data.headings import heading_of
 from sheetfit.data.lines import Line
 from sheetfit.data.reading import variables_from
-from sheetfit.data.tables import Source, starting_at
 from sheetfit.data.variables import Note, Variable
 from sheetfit.engine.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.tree import Call, Name, Operation
-from sheetfit.values import Mask
+from sheetfit.values import Mask, is_number
 from sheetfit.xlsx.document import Document
 
 Data: TypeAlias = str | Address
@@ -71,11 +70,19 @@ def read(
     excluded = excluded_from(lead, exclude)
     masks = [excluded[: source.line.length] for source in sources]
     variables = variables_from(document, sources, masks, locale)
-    notes = [note for source in sources for note in source.notes]
+    notes = [note for source in sources for note in source.notes if note.kind != "unclear"]
     notes += [Note("converted", v.cells(v.converted)) for v in variables]
     notes.append(Note("excluded", lead.cells(excluded)))
     variables = [v._replace(skipped=v.skipped | mask) for v, mask in zip(variables, masks)]
+    notes += [Note("hidden", v.cells(_hidden(v))) for v in variables]
     return Selection(variables, merged(notes))
+
+
+def _hidden(variable: Variable) -> Mask:
+    """Its values in rows that are filtered out or hidden."""
+    line = variable.line
+    hidden = [] if line.in_rows else list(line.sheet.hidden_rows)
+    return np.isin(np.arange(line.first, line.last + 1), hidden) & is_number(variable.values)
 
 
 def merged(notes: Sequence[Note]) -> list[Note]:
@@ -87,10 +94,12 @@ def merged(notes: Sequence[Note]) -> list[Note]:
 
 
 class Finder:
-    """Finds the cells that DATA stands for."""
+    """Finds the cells that DATA stands for. With `detect`, the rows of ranges get roles too."""
 
-    def __init__(self, document: Document, sheet: str | None, avoid: Sequence[Address]) -> None:
-        self._workbook, self._avoid = document.workbook, avoid
+    def __init__(
+        self, document: Document, sheet: str | None, avoid: Sequence[Address], detect: bool = False
+    ) -> None:
+        self._workbook, self._avoid, self._detect = document.workbook, avoid, detect
         self._workbook.calculate()
         self._home = document.active_sheet if sheet is None else self._workbook.sheet(sheet)
         self._sheets = self._workbook.sheets if sheet is None else [self._home]
@@ -111,8 +120,14 @@ class Finder:
         found = [[_aligned(source, every) for source in sources] for sources in found]
         if labels is None:
             headed_spans = self._spans_with_labels(every)
-            return [[self._labelled(s, every, headed_spans) for s in group] for group in found]
+            found = [[self._labelled(s, every, headed_spans) for s in group] for group in found]
+        if self._detect:
+            found = [[self._with_roles(source) for source in group] for group in found]
         return found
+
+    def _with_roles(self, source: Source) -> Source:
+        found = starting_at(self._workbook, source.line, source.label, self._avoid)
+        return source._replace(notes=found.notes, is_found=True) if found else source
 
     def _calculated(self, item: Data) -> Address | None:
         """Where a name that is defined by a formula, as with OFFSET, points just now."""
@@ -204,9 +219,8 @@ class Finder:
             label = heading_of(self._workbook, line.at(start)) or label
         start = label.first + 1 if label else start
         source = starting_at(self._workbook, line.at(start), label, self._avoid) or Source(line)
-        titles = tuple(line.at(row).address for row in words if row < start - bool(label))
-        notes = (Note("title", titles), *source.notes)
-        return source._replace(notes=(*notes, _left_below(line, contents.numbers, source)))
+        titles = tuple(line.at(int(row)).address for row in filled[filled < start - bool(label)])
+        return source._replace(notes=(Note("title", titles), *source.notes))
 
     def _spans_with_labels(self, every: Sequence[Source]) -> set[tuple[int, int]]:
         """The first and last row of each range that has a word and then numbers."""
@@ -235,13 +249,6 @@ def _with_label(line: Line) -> Source:
     if line.length < 2:
         raise SheetfitError(f"{line.address} holds a label and no data; give the whole column")
     return Source(line._replace(first=line.first + 1), line.at(line.first))
-
-
-def _left_below(column: Line, numbers: Mask, source: Source) -> Note:
-    """The numbers of a whole column that lie under its data, and have no note yet."""
-    noted = (column.part_in(cells.area) for note in source.notes for cells in note.addresses)
-    last = max(part.last for part in (source.line, *filter(None, noted)))
-    return Note("below", column.cells(numbers & (np.arange(column.first, column.last + 1) > last)))
 
 
 def _chosen(text: str, choices: list[Source], headed: list[list[Source]]) -> Source:

@@ -15,7 +15,7 @@ _FUNCTIONS = ("ln", "log", "log10", "lg", "exp", "sqrt", "sin", "cos", "abs")
 class Note(NamedTuple):
     """What was done with some cells. Reports have a sentence for each kind."""
 
-    kind: str  # title, totals, forecast, below, empty, incomplete, excluded, converted, categories
+    kind: str  # a row's role, such as totals; or hidden, paired, excluded, converted, categories
     addresses: tuple[Address, ...]
     name: str = ""
     detail: str = ""
@@ -48,6 +48,7 @@ class Variable(NamedTuple):
     categories: tuple[str, ...]  # if it has any, its values are places among them
     blank: Mask
     skipped: Mask  # totals and other cells that are not data, and have a note already
+    is_found: bool = False  # its cells were found by us, and not given
 
     @property
     def address(self) -> Address:

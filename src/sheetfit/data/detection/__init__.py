@@ -1,8 +1,8 @@
 """Finding data on a sheet: a column's header, and the role of each row under it."""
 
-from sheetfit.data.headers import Headers, is_in_summary
-from sheetfit.data.headings import heading_of
-from sheetfit.data.tables import Source, grown, rows_above, rows_below, starting_at
+from sheetfit.data.detection.headers import Headers, is_in_summary
+from sheetfit.data.detection.headings import heading_of
+from sheetfit.data.detection.sources import Source, grown, rows_above, rows_below, starting_at
 
 __all__ = [
     "Headers",

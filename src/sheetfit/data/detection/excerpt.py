@@ -1,0 +1,66 @@
+"""A column together with the neighbours that help to tell what its rows are."""
+
+import numpy as np
+
+from sheetfit.data.contents import contents_of, numbers_in
+from sheetfit.data.lines import Line
+from sheetfit.engine.workbook import Workbook
+from sheetfit.values import Boxed, is_blank, is_number, is_text
+
+_NEIGHBOURS = 3  # columns on each side; more seldom tell anything new
+_SAMPLE = 30  # first cells, which tell a column's kind, since other things may stand further down
+
+
+class Excerpt:
+    """Arrays are shaped (columns, rows) or (rows,). The measures are the columns of numbers."""
+
+    def __init__(self, workbook: Workbook, line: Line, label: Line | None) -> None:
+        self.workbook, self.line = workbook, line
+        top = label.first if label else max(line.first - 1, 1)
+        table = line.between(top, line.first + 1).adjoining()
+        near = range(max(table.start - 1, 1), table.stop + 1)  # a label may lack a header
+        places = sorted({*near[:2], *(p for p in near if abs(p - line.place) <= _NEIGHBOURS)})
+        self.columns = [c for p in places if (c := line._replace(place=p)).area.on_sheet]
+        self.cells = np.array([column.read() for column in self.columns])
+        self.own = places.index(line.place)
+        self.contents = contents_of(workbook, self.cells[self.own])
+        self.is_numeric = _is_numeric(workbook, self.cells[self.own])
+        self.measures = [
+            index
+            for index, column in enumerate(self.columns)
+            if column.place in table and _is_numeric(workbook, self.cells[index])
+        ] or [self.own]
+        kinds = [contents_of(workbook, self.cells[index]) for index in self.measures]
+        self.blank, self.numbers, self.words = (np.array(masks) for masks in zip(*kinds))
+        self.values = np.array([numbers_in(workbook, self.cells[i]) for i in self.measures])
+        self._take_years_as_words()
+        self.has_number = self.numbers.any(axis=0)
+        self.first = int(self.has_number.argmax())
+        self.heads = [c.between(top, line.first + self.first - 1).read() for c in self.columns]
+        self.is_formula = is_number(line.sheet.owners.read(line.area).ravel())
+        self.labels = is_text(self.cells[: self.measures[0] + 1])
+        self.labels[-1] = self.words[0]
+        # Like the first rows: numbers side by side, and no label where those have none.
+        opening = np.flatnonzero(self.has_number)[:2]
+        counts = self.numbers.sum(axis=0)
+        unlabelled = ~self.labels[:, self.first]
+        self.is_regular = counts >= counts[opening].min(initial=2)
+        self.is_regular &= ~self.labels[unlabelled].any(axis=0)
+        self.is_alike = self.is_regular & (self.is_formula == self.is_formula[self.first])
+        texts = is_text(self.cells[self.measures[-1] + 1 :])
+        self.is_alike &= ~texts[~texts[:, self.first]].any(axis=0)
+
+    def _take_years_as_words(self) -> None:
+        """A row of years over other numbers is a row of headers."""
+        is_year = (self.values >= 1900) & (self.values <= 2100)
+        rows = np.flatnonzero(is_year.all(axis=0)[:-1] & ~is_year.any(axis=0)[1:])
+        rows = rows[(rows == 0) | ~self.numbers[:, rows - 1].any(axis=0)]
+        steps = np.abs(np.diff(self.values[:, rows], axis=0))
+        rows = rows[np.isin(steps, (0, 1)).all(axis=0) & (len(self.measures) > 1)]
+        self.numbers[:, rows], self.words[:, rows] = False, True
+
+
+def _is_numeric(workbook: Workbook, cells: Boxed) -> bool:
+    contents = contents_of(workbook, cells[~is_blank(cells)][:_SAMPLE])
+    leading = contents.numbers[contents.numbers | contents.words][:2]
+    return contents.is_numeric or bool(len(leading) and leading.all())

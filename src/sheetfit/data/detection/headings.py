@@ -1,0 +1,76 @@
+"""Which cell heads a column of numbers, among titles, units and stray entries."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from sheetfit.data.contents import contents_of, shown
+from sheetfit.data.lines import Line
+from sheetfit.engine.workbook import Workbook
+from sheetfit.values import Mask
+
+_REACH = 4  # cells above and below a column's first number that are looked at
+_YEARS = range(1900, 2101)
+_ONLY_A_UNIT = r"[(\[（].*[)\]）]"
+
+
+class _Top(NamedTuple):
+    """A column from some cells above a row to some cells below it."""
+
+    words: Mask
+    numbers: Mask
+
+
+def heading_of(workbook: Workbook, first: Line) -> Line | None:
+    """The header of the numbers that begin in this cell. It may be that cell, as a year can be."""
+    around = first.between(max(first.first - _REACH, 1), first.first + _REACH)
+    own, here = _top(workbook, around), first.first - around.first
+    sides = [around.beside(step) for step in (-1, 1) if first.beside(step).area.on_sheet]
+    tops = [top for side in sides if (top := _top(workbook, side)).numbers[here + 1 :].sum() > 1]
+    start = np.flatnonzero(own.numbers[:here]).max(initial=-1) + 1
+    places = (np.flatnonzero(own.words[start:here]) + start).tolist()
+    may_be_name = here - 1 not in places and own.numbers[here + 1]
+    if may_be_name and _is_number_as_name(workbook, first, tops, here, places):
+        return first
+    if not places:
+        return None
+    place = places.pop()
+    for upper in reversed(places):
+        text = shown(workbook, around.at(around.first + place).read()[0])
+        is_row_of_headers = any(top.words[upper] and not top.words[place] for top in tops)
+        if is_row_of_headers or re.fullmatch(_ONLY_A_UNIT, text):
+            place = upper
+    is_among_data = start == place > 0 and (not tops or any(top.numbers[place] for top in tops))
+    return None if is_among_data else around.at(around.first + place)
+
+
+def _top(workbook: Workbook, line: Line) -> _Top:
+    contents = contents_of(workbook, line.read())
+    return _Top(contents.words, contents.numbers)
+
+
+def _is_number_as_name(
+    workbook: Workbook, cell: Line, sides: list[_Top], here: int, words_above: list[int]
+) -> bool:
+    """It stands beside another column's header, or in a row of years over other numbers."""
+    if any(side.words[place] for side in sides for place in words_above):
+        return False
+    if any(side.words[here] and not side.numbers[:here].any() for side in sides):
+        return _is_odd_one(workbook, cell)
+    years = [_is_year(workbook, cell.beside(step)) for step in (-1, 1) if cell.place + step > 0]
+    return any(years) and _is_year(workbook, cell) and _is_odd_one(workbook, cell)
+
+
+def _is_year(workbook: Workbook, cell: Line) -> bool:
+    text = shown(workbook, cell.read()[0])
+    return text.isdecimal() and int(text) in _YEARS
+
+
+def _is_odd_one(workbook: Workbook, cell: Line) -> bool:
+    """Whether it is text, or a number far from those under it."""
+    first, *rest = cell.between(cell.first, cell.first + 5 * _REACH).read().tolist()
+    numbers = np.array(rest)[~np.isnan(rest)]
+    if len(numbers) < 2:
+        return False
+    return not abs(first - np.median(numbers)) <= 2 * np.ptp(numbers)
