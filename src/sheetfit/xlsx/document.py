@@ -164,12 +164,14 @@ class Document:
     def _save_tables(self) -> None:
         if not (known := self.workbook.names.tables):
             return
+        from sheetfit.xlsx.table_columns import describe_columns
         from sheetfit.xlsx.table_headers import keep_in_step
 
         for table in list(known.values()):
             keep_in_step(self.package, self.workbook, table, table.name not in self._loaded_tables)
         for table in known.values():
             tables.save_table(self.package, self._parts[table.sheet], table)
+            describe_columns(self.package, self.workbook, table)
 
     def _patched(self, recalculated: bool) -> tuple[Package, list[str]]:
         """The package to save, and what the user should know of it."""
