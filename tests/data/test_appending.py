@@ -285,3 +285,39 @@ def test_rows_do_not_go_under_a_summary_when_the_data_have_a_header_twice():
     put(document, "F3", [[None, "Km", "Pris"], ["Km", 1, 0.9], ["Pris", 0.9, 1]])
     with pytest.raises(SheetfitError, match='more than one header "Km"'):
         append(document)
+
+
+FIRMS = [["firm", "x", "y"], ["North", 1, 2], ["South", 2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "added", "note"),
+    [
+        ("East,9,5\nWest,3,6\nTotal,7,2", 3, ""),
+        ("Total,7,2", 1, ""),
+        ("Total,70,20\nEast,9,5\nWest,3,6", 3, ""),
+        ("East,9,5\nWest,3,6\nMid,,", 3, ""),
+        ("East,9,5\nWest,3,6\nTotal,12,11", 2, "the totals in row 4"),
+        ("East,9,5\nWest,3,6\nSum,12,11\nMid,1,1\nFar,2,4\nSum,3,5", 4, "totals in rows 4, 7"),
+        ("East,9,5\nfirm,x,y\nWest,3,6", 2, "the repeated header in row 3"),
+        ("East,9,5\nWest,3,6\n\nSource: a survey", 2, "the remark in row 5"),
+    ],
+)
+def test_a_files_rows_are_taken_by_their_roles(rows, added, note):
+    appended = append_rows(document_of(FIRMS), f"firm,x,y\n{rows}".encode())
+    assert appended.address.area.height == added
+    left_out = "".join(line for line in appended.notes if line.startswith("Left out"))
+    assert note in left_out and bool(note) == bool(left_out)
+
+
+def test_a_row_that_may_be_a_total_is_a_question_unless_the_data_know_its_label():
+    rows = b"firm,x,y\nEast,9,5\nWest,3,6\nTotal,50,70"
+    with pytest.raises(SheetfitError, match=r"row 4 of .* may be data, or else a total"):
+        append_rows(document_of(FIRMS), rows)
+    known = document_of([FIRMS[0], ["Total", 40, 60], *FIRMS[1:]])
+    assert append_rows(known, rows).address.area.height == 3
+
+
+def test_rows_do_not_go_under_what_may_be_a_total():
+    with pytest.raises(SheetfitError, match="row 4 of Ark1 may be data"):
+        append_rows(document_of([*FIRMS, ["Total", 50, 70]]), b"firm,x,y\nEast,9,5")

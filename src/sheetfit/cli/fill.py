@@ -19,7 +19,14 @@ from sheetfit.errors import SheetfitError
     metavar="CELLS CONTENT",
     help="Type this into a cell, or into the first cell of a range and fill the rest.",
 )
-@click.option("--append", type=options.PATH, help="Add this file's rows under the data.")
+@click.option(
+    "--append",
+    "files",
+    type=options.PATH,
+    multiple=True,
+    help="Add this file's rows under the data. May be repeated.",
+)
+@click.option("--allow-duplicates", is_flag=True, help="Append rows that the data have already.")
 @click.option("--sheet", help="The sheet to work on; else the active one.")
 @options.locale
 @options.encoding
@@ -28,7 +35,8 @@ from sheetfit.errors import SheetfitError
 def command(
     book: Path,
     entries: tuple[tuple[str, str], ...],
-    append: Path | None,
+    files: tuple[Path, ...],
+    allow_duplicates: bool,
     sheet: str | None,
     locale: str | None,
     encoding: str | None,
@@ -37,13 +45,17 @@ def command(
     in_place: bool,
 ) -> int:
     """Put formulas, values and new rows into a workbook, and save it with results."""
-    if not entries and append is None:
+    if not entries and not files:
         raise SheetfitError("there is nothing to fill in; give --set CELLS CONTENT or --append")
     target = options.destination(book, out, in_place)
-    options.spare_inputs([target], [append] if append else [])
+    options.spare_inputs([target], files)
     opened = Book.open(book, locale=locale, encoding=encoding, seed=seed)
-    remarks = opened.append(append, sheet=sheet, encoding=encoding).notes if append else []
-    opened.fill(entries, sheet)
+    additions = [
+        opened.append(file, sheet=sheet, encoding=encoding, allow_duplicates=allow_duplicates)
+        for file in files
+    ]
+    additions += opened.fill(entries, sheet)
     opened.save(target)
-    output.remark([*opened.notes, *remarks])
-    return output.report_problems(opened.problems())
+    output.remark([*opened.notes, *(note for added in additions for note in added.notes)])
+    code = output.report_problems(opened.problems())
+    return output.FOUND_SOMETHING if any(added.missed for added in additions) else code

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from sheetfit.engine.precedents import DATA_TABLE
 from sheetfit.engine.runs import Mode, Run
 from sheetfit.engine.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -97,7 +98,9 @@ class _Rewriter:
                 if self._is_left(sheet.name, area):
                     continue
                 site = Site(str(Address(sheet.name, area)), sheet, area, run)
-                if text := self._rewritten(run.formula.text_at(area.top, area.left), site):
+                if run.formula.text.startswith(f"{DATA_TABLE}("):  # its shape is its meaning
+                    self.mapping.cannot_rewrite(run.formula.text, site)
+                elif text := self._rewritten(run.formula.text_at(area.top, area.left), site):
                     try:
                         self._refill(run, area, text)
                         self.changed.append(site.label)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.headings import heading_of
+from sheetfit.data.detection import heading_of, starting_at
 from sheetfit.data.lines import Line, stretches
-from sheetfit.data.tables import starting_at
 from sheetfit.engine.names import Table
 from sheetfit.engine.runs import Formula
 from sheetfit.engine.sheet import Sheet
@@ -25,6 +24,7 @@ class Block(NamedTuple):
     last: int  # the last row of data; a table may have empty rows after it
     columns: list[int]
     table: Table | None = None
+    has_unclear_end: bool = False  # its last row may be a total, or belong to another table
 
     @property
     def bottom(self) -> int:
@@ -80,7 +80,8 @@ def block_under(
     rows = _rows_of_data(workbook, sheet, row + 1, columns, leave)
     if rows is None:
         return None
-    block = Block(sheet, *rows, columns)
+    top, last, has_unclear_end = rows
+    block = Block(sheet, top, last, columns, None, has_unclear_end)
     between = [c for c in range(columns[0], columns[-1]) if _goes_with(block, c)]
     beside = [*_neighbours(block, columns[0], -1), *_neighbours(block, columns[-1], 1)]
     return block._replace(columns=sorted({*columns, *between, *beside}))
@@ -105,8 +106,11 @@ def blocks_on(workbook: Workbook, sheet: Sheet, leave: Sequence[Address]) -> lis
 
 def _rows_of_data(
     workbook: Workbook, sheet: Sheet, top: int, columns: list[int], leave: Sequence[Address]
-) -> tuple[int, int] | None:
-    """The first and the last, as a fit finds them. Formulas that are filled ahead do not count."""
+) -> tuple[int, int, bool] | None:
+    """The first and last row as a fit finds them, and whether the last one's role is unclear.
+
+    Formulas that are filled ahead do not count.
+    """
     starts = [Line(sheet, False, column, top, top) for column in columns]
     found = [source for start in starts if (source := starting_at(workbook, start, None, leave))]
     typed = [source for source in found if not is_blank(typed_in(sheet, source.line.area)).all()]
@@ -117,9 +121,9 @@ def _rows_of_data(
         derived = [cells.area.top for note in notes for cells in note.addresses]
         last = min([last, *(row - 1 for row in derived if row > line.last)])
         top += top == line.first and any(note.kind == "title" for note in notes)
-    return top + int(
-        is_blank(sheet.read(Area(top, columns[0], last, columns[-1]))).all(axis=1).argmin()
-    ), last
+    is_empty = is_blank(sheet.read(Area(top, columns[0], last, columns[-1]))).all(axis=1)
+    is_unclear = any(source.noted("unclear")[-1] for source in typed if source.line.last == last)
+    return top + int(is_empty.argmin()), last, is_unclear
 
 
 def _neighbours(block: Block, edge: int, step: int) -> Iterator[int]:

@@ -64,6 +64,11 @@ class Extension:
         name, new = self.sheet.name, self.growth.new_area
         if not new.moved(self.block.totals_rows, 0).on_sheet:
             raise SheetfitError(f"the new rows would lie beyond the last row of {name}; split it")
+        if self.block.has_unclear_end:
+            raise SheetfitError(
+                f"row {self.block.last} of {name} may be data, or else a total or another table; "
+                "move it away, or make the data an Excel table to show where they end"
+            )
         if first := self.obstacle(replaced):
             cure = "" if self.block.table else ", or make the data a table with a totals row"
             raise SheetfitError(

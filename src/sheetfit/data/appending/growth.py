@@ -155,7 +155,7 @@ class Growth:
         if site.run is None or site.cells is None or site.sheet is not self.block.sheet:
             return False
         last = self.filled.get(site.cells.left, 0)
-        return self.block.top <= site.cells.top <= last
+        return site.cells.bottom >= self.block.top and site.cells.top <= last
 
     def _runs_to_end(self, area: Area) -> bool:
         """True if it holds the last row of data, or the last value of its own columns."""

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.appending.blocks import Block
+from sheetfit.data.appending.file_rows import data_rows
 from sheetfit.data.conversion import Cells, convert
 from sheetfit.data.delimited import read_fields
 from sheetfit.data.importing import kind_of, open_data
-from sheetfit.data.totals import labels_a_total
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.formula.dates import SHIFT_1904
-from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
+from sheetfit.values import Boxed, Mask, bits, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.files import Source, name_of, read_bytes
 from sheetfit.xlsx.styles import is_date_format, number_format
@@ -53,14 +53,14 @@ class Incoming:
 
     def rows_for(self, block: Block, header: int, columns: dict[int, int]) -> NewRows:
         """The rows after the header. `columns` says where each of the file's columns goes."""
-        cells = self._cells_for({place: block.typed(column) for place, column in columns.items()})
+        olds = {place: block.typed(column) for place, column in columns.items()}
+        cells = self._cells_for(olds)
         if cells.doubts:
             raise cells.doubts[0].refusal
-        rows = np.flatnonzero(~is_blank(cells.values[:, list(columns)]).all(axis=1))
-        rows, notes = rows[rows > header], list(cells.notes)
-        if len(rows) and self._is_total(cells.values[rows[-1]]):
-            notes.append(f"Left out the totals in row {rows[-1] + 1} of {self.name}")
-            rows = rows[:-1]
+        is_known = _has_known_labels(cells.values, olds)
+        rows, notes = data_rows(self._workbook, cells.values, header, is_known, self.name)
+        rows = rows[~is_blank(cells.values[np.ix_(rows, list(columns))]).all(axis=1)]
+        notes[:0] = cells.notes
         if not len(rows):
             raise SheetfitError(f"{self.name} has no rows under its header, so none can be added")
         if unnamed := [
@@ -72,7 +72,7 @@ class Incoming:
             values[column] = cells.values[rows, place]
             formats[column] = {code: chosen[rows] for code, chosen in cells.formats[place].items()}
             strays = rows[is_text(values[column])]
-            if len(strays) and is_number(block.typed(column)).mean() > 0.5:
+            if len(strays) and is_number(olds[place]).mean() > 0.5:
                 notes.append(
                     f"{cell_name(strays[0] + 1, place + 1)} of {self.name} is text, though column "
                     f"{column_letters(column)} holds numbers"
@@ -94,8 +94,15 @@ class Incoming:
             return self.cells
         return convert(self._fields, self.name, self._workbook, self._locale, as_text=codes)
 
-    def _is_total(self, row: Boxed) -> bool:
-        return any(map(labels_a_total, self._workbook.texts.unbox_all(row[is_text(row)])))
+
+def _has_known_labels(cells: Boxed, olds: dict[int, Boxed]) -> Mask:
+    """The rows whose first text stands in the same column of the old data."""
+    texts = is_text(cells)
+    first, known = texts.argmax(axis=1), np.zeros(len(cells), bool)
+    for place, old in olds.items():
+        rows = texts[:, place] & (first == place)
+        known[rows] = np.isin(bits(cells[rows, place]), bits(old))
+    return known
 
 
 def _cells_of(source: Document, into: Workbook) -> Cells:
