@@ -52,6 +52,7 @@ BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNSETTLED_TAG = (
     (0x7FF9 + kind) << 48 for kind in range(5)
 )
 _PAYLOAD = (1 << 48) - 1
+_BYTES_PER_TEXT = 150  # in a pool, beside its characters
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
 
@@ -146,20 +147,45 @@ class Texts:
         self._folded: dict[str, int] = {}
         self._caseless = np.zeros(0, np.int64)
         self._caseless_count = 0
+        self._free: list[int] = []  # the places of forgotten texts
+        self._unfolded: list[int] = []  # the places below `_caseless_count` that are still to fold
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that the texts take."""
+        return self._characters + _BYTES_PER_TEXT * len(self._boxes)
+
+    def keeping(self, is_used: Mask) -> "Texts":
+        """A new pool with only these texts, each in its old place. This one stays as it is."""
+        pool = Texts()
+        pool.strings = [text if used else "" for text, used in zip(self.strings, is_used.tolist())]
+        pool._free = np.flatnonzero(~is_used)[::-1].tolist()
+        pool._unfolded, pool._caseless_count = np.flatnonzero(is_used).tolist(), len(is_used)
+        texts = [self.strings[place] for place in pool._unfolded]
+        boxes = (np.flatnonzero(is_used) + TEXT_TAG).view(np.float64)
+        pool._boxes, pool._characters = dict(zip(texts, boxes.tolist())), sum(map(len, texts))
+        return pool
 
     def box(self, value: Any) -> float:
         """A Python value as a double."""
         if isinstance(value, str):
             boxed = self._boxes.get(value)
             if boxed is None:
-                self._characters += len(value)
-                if self._characters > limits.CHARACTERS:
+                characters = self._characters + len(value)
+                if characters > limits.CHARACTERS:
                     raise SheetfitError(
                         f"the workbook's texts come to more than {limits.CHARACTERS:,} characters, "
                         "which is the limit; make fewer long texts"
                     )
-                boxed = self._boxes[value] = from_bits(TEXT_TAG + len(self.strings))
-                self.strings.append(str(value))
+                if self._free:
+                    self._unfolded.append(place := self._free.pop())
+                    self.strings[place] = str(value)
+                else:
+                    place = len(self.strings)
+                    self.strings.append(str(value))
+                # Last, so that an interruption leaves no box without its text.
+                boxed = self._boxes[value] = from_bits(TEXT_TAG + place)
+                self._characters = characters
             return boxed
         if isinstance(value, bool | np.bool_):
             return TRUE if value else FALSE
@@ -203,9 +229,9 @@ class Texts:
         done, count = self._caseless_count, len(self.strings)
         if count > len(self._caseless):
             self._caseless = np.resize(self._caseless, 2 * count)
-        self._caseless[done:count] = [
-            self._folded.setdefault(text.lower(), place)
-            for place, text in enumerate(self.strings[done:], done)
+        places = [*self._unfolded, *range(done, count)]
+        self._caseless[places] = [
+            self._folded.setdefault(self.strings[place].lower(), place) for place in places
         ]
-        self._caseless_count = count
+        self._caseless_count, self._unfolded = count, []
         return self._caseless

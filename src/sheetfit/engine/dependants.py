@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sheetfit.engine import precedents
+from sheetfit.engine.grid import meets
 from sheetfit.engine.names import Names
 from sheetfit.engine.precedents import Precedent
 from sheetfit.engine.runs import Run
@@ -36,14 +37,23 @@ class _Readers:
             self.of_area.append(reader)
             self.areas.append(area)
 
-    def of(self, area: Area) -> Iterator[Reader]:
+    def of(self, area: Area, replaced: set[Run]) -> Iterator[Reader]:
+        """The readers of an area. Those among the replaced runs are dropped as they are met."""
         few = area.size < len(self.of_cell)
         for cell in area.cells() if few else (c for c in self.of_cell if area.holds(*c)):
-            yield from self.of_cell.get(cell, ())
+            if readers := self.of_cell.get(cell):
+                if replaced:
+                    readers[:] = [reader for reader in readers if reader[0] not in replaced]
+                yield from readers
         if newer := self.areas[self._edges.shape[1] :]:
             self._edges = np.hstack([self._edges, np.array(newer).T])
-        if self.areas:
-            yield from (self.of_area[i] for i in np.flatnonzero(_meets(self._edges, area)).tolist())
+        if not self.areas:
+            return
+        for place in np.flatnonzero(meets(self._edges, area)).tolist():
+            if self.of_area[place][0] in replaced:
+                self._edges[:, place] = 0  # no area meets this
+            else:
+                yield self.of_area[place]
 
 
 class Dependants:
@@ -53,9 +63,22 @@ class Dependants:
         self._indexed: dict[Sheet, int] = defaultdict(int)
         self._roamed: dict[tuple[Run, Sheet], Area] = {}
         self._roamed_further: set[tuple[Run, Sheet]] = set()
+        self.replaced: set[Run] = set()  # runs that are known to have no cell left
+
+    def reindexed(self) -> "Dependants":
+        """A new index of the runs that the sheets list now, with what they were seen to read."""
+        fresh = Dependants(self._names)
+        for run, sheet, area in self.noted():
+            fresh.note(run, sheet, area)
+        return fresh
+
+    def noted(self) -> list[tuple[Run, Sheet, Area]]:
+        return [(run, sheet, area) for (run, sheet), area in self._roamed.items()]
 
     def note(self, run: Run, sheet: Sheet, area: Area) -> None:
         """Record cells that a run was seen to read, as through OFFSET."""
+        if run.id == Run.IN_NO_CELL:
+            return
         known = self._roamed.get((run, sheet))
         self._roamed[run, sheet] = area = area if known is None else known.span(area)
         if area != known:
@@ -73,14 +96,14 @@ class Dependants:
         visits: dict[Run, int] = defaultdict(int)
         changed = list(changes)
         for sheet, area in changed:
-            for run, precedent in self._readers[sheet].of(area):
+            for run, precedent in self._readers[sheet].of(area, self.replaced):
                 if run not in reached:
                     reached[run] = np.zeros(run.size, bool)
                 elif reached[run].all():
                     continue
                 fresh = ~reached[run]
                 if run.size > 1 and precedent is not None and visits[run] < _VISITS:
-                    fresh &= _meets(precedent.at(run.rows, run.columns)[1:5], area)
+                    fresh &= meets(precedent.at(run.rows, run.columns)[1:5], area)
                 if fresh.any():
                     visits[run] += 1
                     reached[run] |= fresh
@@ -99,8 +122,3 @@ class Dependants:
         for run, sheet in self._roamed_further:
             self._readers[sheet].add(self._roamed[run, sheet], (run, None))
         self._roamed_further.clear()
-
-
-def _meets(edges: Iterable, area: Area) -> Mask:
-    top, left, bottom, right = edges
-    return (top <= area.bottom) & (bottom >= area.top) & (left <= area.right) & (right >= area.left)

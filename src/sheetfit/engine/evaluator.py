@@ -17,7 +17,7 @@ from sheetfit.functions.caller import Place
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import FAULTS, Split, Uneven, Unsupported
-from sheetfit.values import NO_RESULT, Ints
+from sheetfit.values import NO_RESULT, Ints, Texts
 
 if TYPE_CHECKING:
     from sheetfit.engine.workbook import Workbook
@@ -28,10 +28,17 @@ _COMPILED_KEPT = 2_000
 
 
 class Evaluator:
-    def __init__(self, workbook: "Workbook") -> None:
-        self.workbook, self.at = workbook, Frame(workbook)
+    def __init__(self, workbook: "Workbook", texts: Texts) -> None:
+        self.workbook, self.at = workbook, Frame(workbook, texts)
         self.scheduler = Scheduler(self)
         self.compiled: dict[Run, Thunk] = {}
+        self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
+
+    def use_texts(self, texts: Texts) -> None:
+        """Change to another pool of texts. What is compiled or remembered holds the old one's."""
+        self.compiled.clear()
+        self.at.forget()
+        self.at.texts = texts
 
     def steps(self, task: Task) -> Steps:
         self.at.check_time()
@@ -45,7 +52,11 @@ class Evaluator:
         if (thunk := self.compiled.get(run)) is None:
             if len(self.compiled) > _COMPILED_KEPT:
                 self.compiled.clear()
-            thunk = self.compiled[run] = Compiler(self.at, run).formula()
+            compiler = Compiler(self.at, run)
+            thunk = compiler.formula()
+            if compiler.sites:
+                self.volatile.add(run)
+            self.compiled[run] = thunk
         return thunk
 
     def attempt(self, thunk: Thunk, run: Run, rows: Place, columns: Place) -> Any:
@@ -84,6 +95,7 @@ class Evaluator:
         if not cell.is_pending:
             return
         if saved_results.holds_still(run) and (yield from saved_results.keep(cell)):
+            self.volatile.add(run)
             return
         try:
             result = yield from self.result(run, row, column)

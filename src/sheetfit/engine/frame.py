@@ -15,12 +15,23 @@ from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place, afford, per_cell
 from sheetfit.functions.references import Ref
-from sheetfit.values import BLANK, PENDING, UNSETTLED_TAG, Boxed, Floats, Mask, bits, identical
+from sheetfit.values import (
+    BLANK,
+    PENDING,
+    UNSETTLED_TAG,
+    Boxed,
+    Floats,
+    Mask,
+    Texts,
+    bits,
+    identical,
+)
 
 if TYPE_CHECKING:
     from sheetfit.engine.workbook import Workbook
 
 _MEMO_BYTES = 32 << 20
+_ROUND_STEP = 0xD1342543DE82EF95  # large and odd, so that no round is a nearby seed's
 
 
 class Pending(Exception):
@@ -48,14 +59,15 @@ class Frame:
     columns: Place
     index: int  # which cell of its run this is, when they are taken one by one
 
-    def __init__(self, workbook: "Workbook") -> None:
+    def __init__(self, workbook: "Workbook", texts: Texts) -> None:
         self.workbook = workbook
-        self.texts, self.date1904 = workbook.texts, workbook.date1904
+        self.texts, self.date1904 = texts, workbook.date1904
         self.live: Mask | None = None
         self.variables: dict[str, Any] = {}  # of LET and LAMBDA
         self.batch_wanted = 0
         self.site = 0  # which of its formula's random calls is being made
         self.lambda_calls = 0
+        self.round, self.has_drawn = 0, False  # each round has random numbers of its own
         self.draws: dict[int, int] = {}
         self.reached: list[Ref] = []  # read although the formula does not name them
         self._memo: OrderedDict[Hashable, tuple[Any, Any, list[Ref], int]] = OrderedDict()
@@ -122,11 +134,13 @@ class Frame:
         return Compiler(self, self.run).operand(node, Scope((1, 1), True, True))()
 
     def random(self, rows: int = 1, columns: int = 1) -> Floats:
-        """A hash of the seed and the place, so that the order of calculation does not matter."""
+        """A hash of the seed, the round and the place, whatever the order of calculation."""
         afford(np.broadcast(self.rows, self.columns).size, rows * columns)
         draw = self.draws[self.site] = self.draws.get(self.site, -1) + 1
         element = np.arange(rows * columns).reshape(1, rows, columns)
-        state = np.array(self.workbook.seed % 2**64, np.uint64, ndmin=3)
+        self.has_drawn = True
+        seed = self.workbook.seed + self.round * _ROUND_STEP
+        state = np.array(seed % 2**64, np.uint64, ndmin=3)
         for part in (
             self.sheet.index,
             self.site,

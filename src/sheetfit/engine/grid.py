@@ -4,7 +4,10 @@ Each column is one stretch of a flat array, from its first value to its last. So
 is a view, and any scattered cells are one indexing step, however many columns they are in.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +16,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import highest, lowest
-from sheetfit.values import BLANK, Boxed, Ints
+from sheetfit.values import BLANK, Boxed, Ints, Mask
 
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
@@ -26,10 +29,42 @@ def blocks_at(tops: Ints, lefts: Ints, height: int, width: int) -> tuple[Ints, I
     return per_cell(tops) + np.arange(height)[:, None], per_cell(lefts) + np.arange(width)
 
 
+class AreaIndex:
+    """Areas sorted by their top row, so that those in other rows need no look."""
+
+    def __init__(self, areas: Sequence[Area]) -> None:
+        self._areas = areas
+
+    def overlaps(self, area: Area) -> bool:
+        for tops, reach, edges in self._groups:
+            start, stop = bisect_left(reach, area.top), bisect_right(tops, area.bottom)
+            if start < stop and meets(edges[:, start:stop], area).any():
+                return True
+        return False
+
+    @cached_property
+    def _groups(self) -> list[tuple[list[int], list[int], Ints]]:
+        """Top rows, the lowest row reached so far, and edges, for areas of about one height.
+
+        One tall area would otherwise keep all that start beside it in every search.
+        """
+        by_height: dict[int, list[Area]] = defaultdict(list)
+        for area in sorted(self._areas):
+            by_height[area.height.bit_length()].append(area)
+        groups = [np.array(areas).T for areas in by_height.values()]
+        return [(e[0].tolist(), np.maximum.accumulate(e[2]).tolist(), e) for e in groups]
+
+
+def meets(edges: Iterable[Place], area: Area) -> Mask:
+    """Which of the areas with these top, left, bottom and right edges overlap the area."""
+    top, left, bottom, right = edges
+    return (top <= area.bottom) & (bottom >= area.top) & (left <= area.right) & (right >= area.left)
+
+
 class Grid:
     def __init__(self) -> None:
-        self._held = 1  # the first value stays blank, and stands for every cell that is not held
-        self._adopt(np.array([BLANK]), _UNUSED)
+        # The first value stays blank, and stands for every cell that is not held.
+        self._adopt(np.array([BLANK]), _UNUSED, 1)
 
     def get(self, row: int, column: int) -> float:
         if column < self._width and self._top[column] <= row <= self._bottom[column]:
@@ -116,19 +151,19 @@ class Grid:
 
     def restore(self, other: "Grid") -> None:
         """Take on another grid's values."""
-        self._held = other._held
-        self._adopt(other._data[: other._held].copy(), other._table.copy())
+        self._adopt(other._data[: other._held].copy(), other._table.copy(), other._held)
 
-    def _adopt(self, data: Boxed, table: Ints) -> None:
+    def _adopt(self, data: Boxed, table: Ints, held: int) -> None:
         """The table has, for each column: its first and last row, where its row 0 would be in the
         data, and the last row that it has room for. Its last column is never used.
         """
-        self._data, self._table, self._width = data, table, table.shape[1]
-        self._frozen = data.view()
-        self._frozen.flags.writeable = False
+        frozen = data.view()
+        frozen.flags.writeable = False
         # Memory views are the quickest way to single numbers.
-        self._cells = data.data
-        self._top, self._bottom, self._base, self._room = (row.data for row in table)
+        views = data.data, *(row.data for row in table)
+        parts = data, frozen, table, table.shape[1], held, views
+        # In one statement, which Ctrl-C cannot cut in two.
+        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._top, self._bottom, self._base, self._room) = parts  # fmt: skip  # noqa: E501
 
     def _spans(self, area: Area) -> list[tuple[int, int, int]]:
         """Each column that has something in the area, with its first and last row there."""
@@ -172,7 +207,7 @@ class Grid:
 
     def _make_room(self, columns: Ints, tops: Place, bottoms: Place) -> None:
         """Let these columns reach these rows. One that lacks the room moves to the data's end."""
-        data, table = self._data, self._table
+        table = self._table
         if (lacking := columns[-1] + 2 - self._width) > 0:
             table = np.hstack([table, _UNUSED.repeat(max(lacking, self._width), axis=1)])
         top, bottom, base, room = table[:, columns]
@@ -185,12 +220,12 @@ class Grid:
         ends = self._held + np.cumsum((new_room - first + 1) * moves)
         new_base = np.where(moves, ends - 1 - new_room, base)
 
-        data = self._lengthened(int(ends[-1]))
+        data = self._lengthened(held := int(ends[-1]))
         for which in np.flatnonzero(moves & (bottom > 0)).tolist():
             old, new, start, stop = base[which], new_base[which], top[which], bottom[which] + 1
             data[new + start : new + stop] = data[old + start : old + stop]
+        self._adopt(data, table, held)
         table[:, columns] = first, last, new_base, new_room
-        self._adopt(data, table)
 
     def _lengthened(self, held: int) -> Boxed:
         if held > limits.CELLS:
@@ -203,5 +238,4 @@ class Grid:
             data = np.empty(max(held, 2 * len(data)))
             data[: self._held] = self._data[: self._held]
         data[self._held : held] = BLANK
-        self._held = held
         return data

@@ -56,6 +56,7 @@ class Run:
     """
 
     __slots__ = ("block", "columns", "formula", "id", "rows", "sheet", "size")
+    IN_NO_CELL = -1  # the id of a run that its sheet does not list
 
     def __init__(
         self, sheet: "Sheet", formula: Formula, rows: Place, columns: Place, block: Area | None

@@ -68,6 +68,11 @@ class SavedResults:
     def any_kept(self) -> bool:
         return any(kept for _, kept in self.reasons.values())
 
+    def drop_outdated_reasons(self) -> None:
+        """Forget why cells were not calculated, if they are pending again or typed over."""
+        for cell in [cell for cell in self.reasons if cell.is_pending or not _is_held(cell)]:
+            del self.reasons[cell]
+
     def reopen_roaming(self) -> list[tuple[Sheet, Area]]:
         """After an edit: make pending the kept cells whose inputs are not known, and list them."""
         kept = [cell for cell, (_, is_kept) in self.reasons.items() if is_kept]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sheetfit.engine.grid import EVERYWHERE, Grid, blocks_at
+from sheetfit.engine.grid import EVERYWHERE, AreaIndex, Grid, blocks_at
 from sheetfit.engine.runs import Formula, Mode, Run
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
@@ -29,7 +29,7 @@ class Sheet:
         self.owners = Grid()  # for each cell that a formula fills, the id of its run
         self.runs: list[Run] = []
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
-        self.merged: list[Area] = []
+        self.merged = []
         self.hidden_rows: set[int] = set()
         self.filtered: Area | None = None
         self.get, self.read, self.used = self.values.get, self.values.read, self.values.used
@@ -37,6 +37,18 @@ class Sheet:
 
     def __repr__(self) -> str:
         return f"<Sheet {self.name}>"
+
+    @property
+    def merged(self) -> list[Area]:
+        """The merged cells. Assign a new list to change them."""
+        return self._merged
+
+    @merged.setter
+    def merged(self, areas: list[Area]) -> None:
+        self._merged, self._merged_index = areas, AreaIndex(areas)
+
+    def has_merged_cells_in(self, area: Area) -> bool:
+        return self._merged_index.overlaps(area)
 
     @property
     def extent(self) -> Area | None:
@@ -70,6 +82,16 @@ class Sheet:
         self.owners.scatter(rows, columns, owners)
         self.values.scatter(rows, columns, PENDING)
         return self.runs[first:]
+
+    def fill(self, area: Area, formula: Formula) -> None:
+        """Fill an empty area with a formula. An array formula takes it as one block."""
+        if formula.mode is Mode.ARRAY or (formula.mode is Mode.DYNAMIC and area.size == 1):
+            self.add_array(formula, area)
+        elif area.size == 1:
+            self.add_run(formula, area.top, area.left)
+        else:
+            down, across = np.indices((area.height, area.width)).reshape(2, -1)
+            self.add_formulas(down + area.top, across + area.left, 0 * down, [formula])
 
     def add_run(self, formula: Formula, rows: Place, columns: Place) -> Run:
         self.runs.append(run := Run(self, formula, rows, columns, None))

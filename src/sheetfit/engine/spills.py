@@ -60,8 +60,8 @@ def place_all(workbook: "Workbook", run: Run, rows: Place, columns: Place, resul
     workbook.upkeep.resizes[run] += 1
     workbook.upkeep.spill_changed(run, [reach])
     corners = list(zip(rows.tolist(), columns.tolist()))
-    sheet.add_arrays([(run.formula, Area.sized(*corner, height, width)) for corner in corners])
     sheet.edited += [Area.cell(*corner) for corner in corners]
+    sheet.add_arrays([(run.formula, Area.sized(*corner, height, width)) for corner in corners])
     sheet.values.scatter(*cells, values)
     return True
 
@@ -74,8 +74,10 @@ def fitted(result: Any, height: int, width: int) -> Boxed:
 
 def is_barred(workbook: "Workbook", sheet: Sheet, area: Area) -> bool:
     """Whether nothing can spill here, even if the cells are empty."""
-    tables = [table.area for table in workbook.names.tables.values() if table.sheet is sheet]
-    return not area.on_sheet or any(area.overlap(other) for other in [*sheet.merged, *tables])
+    if not area.on_sheet or sheet.has_merged_cells_in(area):
+        return True
+    tables = workbook.names.tables.values()
+    return any(table.sheet is sheet and area.overlap(table.area) for table in tables)
 
 
 def vacate(sheet: Sheet, run: Run, area: Area) -> None:
@@ -108,9 +110,14 @@ def _resize(workbook: "Workbook", run: Run, block: Area) -> list[Area]:
     workbook.upkeep.resizes[run] += 1
     if workbook.upkeep.resizes[run] > _MOST_RESIZES:
         raise Unsupported("the size of its result never settles")
-    for area in old.without(block):
-        vacate(sheet, run, area)
-    sheet.owners.write(block, float(run.id))
-    sheet.edited.append(Area.cell(block.top, block.left))
-    run.block = block
+
+    def resize() -> None:
+        for area in old.without(block):
+            vacate(sheet, run, area)
+        sheet.owners.write(block, float(run.id))
+        sheet.edited.append(Area.cell(block.top, block.left))
+        run.block = block
+
+    workbook.upkeep.atomically(resize)
+    workbook.upkeep.edits += 1
     return old.without(block) + block.without(old)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sheetfit.engine import precedents
-from sheetfit.engine.compiler import Compiler
 from sheetfit.engine.frame import NoResult, Pending
+from sheetfit.engine.running import RunningCompiler
 from sheetfit.engine.runs import Mode, Run
 from sheetfit.engine.scheduler import Cell, Steps, Tangle, Task
 from sheetfit.engine.storing import pending_cells, stored
@@ -98,7 +98,7 @@ def _compiled(evaluator: "Evaluator", run: Run, tangle: Tangle) -> Generator[Tas
 
     while True:
         try:
-            return Compiler(at, run, hoist).formula()
+            return RunningCompiler(at, run, hoist).formula()
         except Pending as pending:
             needed = evaluator.scheduler.tasks_for(pending)
         yield from needed

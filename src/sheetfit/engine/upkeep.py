@@ -1,7 +1,7 @@
 """Keeping results up to date: what an edit makes pending, and calculating it when it is read."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,10 @@ from sheetfit.engine.grid import EVERYWHERE
 from sheetfit.engine.runs import Mode, Run
 from sheetfit.engine.scheduler import Steps
 from sheetfit.engine.sheet import Sheet
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import current
-from sheetfit.values import PENDING, TRUE, is_number
+from sheetfit.values import PENDING, TRUE, Mask, is_number
 
 if TYPE_CHECKING:
     from sheetfit.engine.workbook import Workbook
@@ -31,31 +32,87 @@ class Upkeep:
         self.resizes: Counter[Run] = Counter()
         self.to_spill: set[Run] = set()  # formulas that can spill, and are pending again
         self.changes: list[tuple[Sheet, Area]] = []  # edits whose dependants are not yet pending
+        self.edits, self.edited_cells = 0, 0  # since garbage was last collected
+        self.has_calculated = False
+        self.is_interrupted = False  # so any result, and anything remembered, may be half made
+        self._unfinished: Callable[[], None] | None = None
         self._runs_seen: Counter[Sheet] = Counter()
+
+    def atomically(self, change: Callable[[], None]) -> None:
+        """Make a change that is safe to repeat. If it is interrupted, `recover` repeats it."""
+        self._unfinished = change
+        try:
+            change()
+        except (SheetfitError, MemoryError):  # it would only fail again
+            self._unfinished, self.is_interrupted = None, True
+            raise
+        self._unfinished = None
+
+    def recover(self) -> None:
+        """After an interruption: finish the change that was under way, and trust no result."""
+        if self._unfinished:
+            self.atomically(self._unfinished)
+        at = self._evaluator.at
+        at.live, at.variables = None, {}
+        self.start_afresh()
+        self.is_interrupted = False
 
     def spill_changed(self, run: Run, areas: list[Area]) -> None:
         self._make_pending([(run.sheet, area) for area in areas], by_edit=False)
 
     def start_afresh(self) -> None:
-        """Formulas are compiled with their names looked up, so all starts afresh."""
+        """Make every formula pending, and forget how it was compiled and what it reads."""
         self._evaluator.compiled.clear()
         self.dependants = Dependants(self._workbook.names)
         self._runs_seen.clear()
         self._evaluator.at.forget()
+        self._saved_results.reasons.clear()
         for sheet in self._workbook.sheets:
             for area, owners in sheet.owners.columns():
                 values = np.where(is_number(owners), PENDING, sheet.read(area)[:, 0])
                 sheet.values.write(area, values[:, None])
+        self.has_calculated = False
+
+    def redraw(self) -> None:
+        """Make pending the cells that are random or tell the time, and their dependants."""
+        at, volatile = self._evaluator.at, self._evaluator.volatile
+        if at.has_drawn:
+            at.round, at.has_drawn = at.round + 1, False
+        at.forget()
+        if live := {run: run.owned() for run in volatile if run.owned().any()}:
+            self._mark(live, by_edit=False)
+            self._make_pending([(run.sheet, run.bounds) for run in live], by_edit=False)
+            self._saved_results.drop_outdated_reasons()
+
+    def drop_replaced_runs(self, sheet: Sheet) -> None:
+        """Let go of the runs that the sheet no longer lists."""
+        evaluator = self._evaluator
+        for runs in (self.to_spill, evaluator.volatile):
+            runs -= {run for run in runs if run.id == Run.IN_NO_CELL}
+        self._runs_seen[sheet] = 0
+        self.dependants = self.dependants.reindexed()
+        self._saved_results.drop_outdated_reasons()
+        evaluator.compiled.clear()
+        evaluator.at.forget()
 
     def _make_pending(self, changes: list[tuple[Sheet, Area]], by_edit: bool) -> None:
         self._evaluator.at.forget()
-        reasons = self._saved_results.reasons
-        for run, reached in self.dependants.reached_by(changes).items():
-            chosen = reached & run.owned()
+        reached = self.dependants.reached_by(changes)
+        self._mark(reached, by_edit)
+        if reached or by_edit:
+            self._saved_results.drop_outdated_reasons()
+
+    def _mark(self, cells: dict[Run, Mask], by_edit: bool) -> None:
+        for run, reached in cells.items():
+            owned = run.owned()
+            chosen = reached & owned
             if not chosen.any():
+                if not owned.any():
+                    self.dependants.replaced.add(run)
                 continue
             grids = [(run.sheet.values, PENDING)]
-            grids += [(self._saved_results.touched[run.sheet], TRUE)] * by_edit
+            if by_edit:
+                grids.append((self._saved_results.touched[run.sheet], TRUE))
             for grid, mark in grids:
                 if run.block:
                     grid.write(run.block, mark)
@@ -63,16 +120,19 @@ class Upkeep:
                     grid.scatter(*run.places(chosen), mark)
             if run.formula.mode is Mode.DYNAMIC:
                 self.to_spill.add(run)
-        for cell in [cell for cell in reasons if cell.is_pending]:
-            del reasons[cell]
+
+    def follow_up_edits(self) -> None:
+        """Make pending all that depends on the edits so far."""
+        self.has_calculated = True
+        if self.changes:
+            self._make_pending(_merged(self.changes), by_edit=True)
+            self.changes = []
+            if doubtful := self._saved_results.reopen_roaming():
+                self._make_pending(doubtful, by_edit=False)
 
     def settle(self, areas: list[tuple[Sheet, Area]]) -> None:
         """Leave nothing pending in these areas."""
-        if self.changes:
-            changes, self.changes = _merged(self.changes), []
-            self._make_pending(changes, by_edit=True)
-            if doubtful := self._saved_results.reopen_roaming():
-                self._make_pending(doubtful, by_edit=False)
+        self.follow_up_edits()
         self.complete(self._steps(areas))
         if self._workbook.is_edited:
             self._review_kept(areas)
@@ -142,9 +202,8 @@ class Upkeep:
             )
             for sheet in self._workbook.sheets
         ]
-        try:
-            yield
-        finally:
+
+        def undo() -> None:
             for sheet, values, owners, edited, blocks in states:
                 sheet.values.restore(values)
                 sheet.owners.restore(owners)
@@ -154,7 +213,14 @@ class Upkeep:
             results.touched.clear()
             results.touched.update(touched)
             results.reasons, self._workbook.is_edited, self.changes = reasons, was_edited, []
+            if self.dependants.replaced:  # some may be back
+                self.dependants = self.dependants.reindexed()
             self._evaluator.at.forget()
+
+        try:
+            yield
+        finally:
+            self.atomically(undo)
 
 
 def _merged(changes: list[tuple[Sheet, Area]]) -> list[tuple[Sheet, Area]]:

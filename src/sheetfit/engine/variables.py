@@ -1,6 +1,7 @@
 """LET and LAMBDA, which bind names and so are part of the language, not declared functions."""
 
 import sys
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 FORMS = ("LAMBDA", "LET")
 _FRAMES = 5_000  # lets a LAMBDA call itself about 500 levels deep, as Excel does
+_RECURSION_LIMIT_LOCK = threading.RLock()  # the limit is the whole process's
 
 
 def is_well_formed(form: str, operands: Sequence[Node]) -> bool:
@@ -48,7 +50,6 @@ def let(compiler: "Compiler", operands: Sequence[Any], scope: "Scope") -> Thunk:
 def lambda_(compiler: "Compiler", operands: Sequence[Any], scope: "Scope") -> Thunk:
     if not is_well_formed("LAMBDA", operands):
         return lambda: VALUE
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     at = compiler.at
     parameters = tuple(name.name.lower() for name in operands[:-1])
     least = sum(not name.optional for name in operands[:-1])
@@ -84,7 +85,13 @@ def application(
         if at.lambda_calls > limits.LAMBDA_CALLS:
             raise Unsupported(f"it calls a LAMBDA more than {limits.LAMBDA_CALLS:,} times")
         if type(function := callee()) is Lambda:
-            return function.call(*(argument() for argument in arguments))
+            with _RECURSION_LIMIT_LOCK:
+                limit = sys.getrecursionlimit()
+                try:
+                    sys.setrecursionlimit(max(limit, _FRAMES))
+                    return function.call(*(argument() for argument in arguments))
+                finally:
+                    sys.setrecursionlimit(limit)
         return function if type(function) is float and bits_of(function) >= ERROR_TAG else VALUE
 
     return evaluate

@@ -1,10 +1,11 @@
 """A workbook in memory: edit it, and read results that are calculated when they are asked for."""
 
 import os
+import threading
 from collections.abc import Callable, Container
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sheetfit import limits
 from sheetfit.engine import precedents, spills, typing_in
 from sheetfit.engine.evaluator import Evaluator
 from sheetfit.engine.frame import NoResult
+from sheetfit.engine.garbage import GarbageCollector
 from sheetfit.engine.grid import EVERYWHERE, Grid
 from sheetfit.engine.names import DefinedName, Names, Table
 from sheetfit.engine.runs import Formula, Mode, Run
@@ -29,9 +31,33 @@ from sheetfit.functions.operands import as_array
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import PENDING, TRUE, Boxed, Texts, Value, bits, is_blank
 
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
 
 class NotCalculated(SheetfitError):
     """A result was asked for that cannot be calculated."""
+
+
+def _guarded(
+    method: Callable[Concatenate["Workbook", Arguments], Returned],
+) -> Callable[Concatenate["Workbook", Arguments], Returned]:
+    """Let one thread at a time into a method, and mend what an interruption left half done."""
+
+    @wraps(method)
+    def guarded(self: "Workbook", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        with self._lock:
+            try:
+                if self.upkeep.is_interrupted:
+                    self.upkeep.recover()
+                return method(self, *args, **kwargs)
+            except SheetfitError:  # a refusal, which leaves all in order
+                raise
+            except BaseException:
+                self.upkeep.is_interrupted = True
+                raise
+
+    return guarded
 
 
 class Workbook:
@@ -47,48 +73,71 @@ class Workbook:
         self.path = ""  # of its file, as far as it is known
         self.sheets: list[Sheet] = []
         self.tabs: list[str] = []  # the names of all sheets in order, chart sheets too
-        self.texts, self.names = Texts(), Names()
+        self.names = Names()
         self.is_edited = False
-        self.saved_results, self.evaluator = SavedResults(self), Evaluator(self)
+        self.saved_results, self.evaluator = SavedResults(self), Evaluator(self, Texts())
         self.upkeep = Upkeep(self)
+        self._lock = threading.RLock()
+        self._collector: GarbageCollector | None = None
+
+    @property
+    def texts(self) -> Texts:
+        return self.evaluator.at.texts
 
     @cached_property
     def region(self) -> Region:
         """How text and numbers are converted. It is settled when a formula first needs it."""
         return self.find_region()
 
+    @_guarded
+    def exclusively(self, work: Callable[[], Returned]) -> Returned:
+        """Do one call of a user's, with other threads kept out.
+
+        Garbage is collected first, so the caller must hold no boxed text and no run's id.
+        """
+        collector = self._collector = self._collector or GarbageCollector(self.texts, self.upkeep)
+        collector.collect_edits(self.sheets)
+        if collector.has_many_new_texts(self.texts):
+            self.evaluator.use_texts(collector.texts_in_use(self.texts, self.sheets))
+        return work()
+
     # Structure
 
     def sheet(self, name: str) -> Sheet:
         return self.names.sheet(name)
 
+    @_guarded
     def add_sheet(self, name: str) -> Sheet:
         self.sheets.append(sheet := Sheet(name, len(self.sheets)))
         self.names.sheets[name.lower()] = sheet
         self.tabs.append(name)
-        if self.evaluator.compiled and precedents.is_called(self.names, "INDIRECT", "SHEETS"):
+        if self.upkeep.has_calculated and precedents.is_called(self.names, "INDIRECT", "SHEETS"):
             self._redefining(True)
         return sheet
 
+    @_guarded
     def define(self, name: DefinedName) -> None:
         key = (name.sheet, name.name.lower())
         self._redefining(key in self.names.defined)
         self.names.defined[key] = name
 
+    @_guarded
     def set_table(self, table: Table) -> None:
         """Add a table, or replace the one of that name."""
         old = self.names.tables.get(table.name.lower())
         self._redefining(old is not None)
         self.names.tables[table.name.lower()] = table
 
+    @_guarded
     def move(self, path: str) -> None:
         """Give the workbook another file, which CELL("filename") tells of."""
         is_new, self.path = path != self.path, path
-        if is_new and self.evaluator.compiled and precedents.is_called(self.names, "CELL"):
+        if is_new and self.upkeep.has_calculated and precedents.is_called(self.names, "CELL"):
             self.upkeep.start_afresh()
 
     # Edits
 
+    @_guarded
     def write(self, sheet: Sheet, area: Area, values: Any) -> None:
         """Put in constants: one Python value for all, rows of them, or a boxed 2-D array."""
         if isinstance(values, list):
@@ -96,8 +145,8 @@ class Workbook:
         elif not isinstance(values, np.ndarray):
             values = self.texts.box(values)
         if np.ndim(values) == 0 and is_blank(np.array(values)):
-            for part, _ in list(sheet.values.columns(area)):
-                self._make_way(sheet, part, area)
+            if parts := [part for part, _ in sheet.values.columns(area)]:
+                self._edit(sheet, parts, area, lambda: None)
             return
         _check_size(area)
         block = np.broadcast_to(values, (area.height, area.width))
@@ -106,9 +155,9 @@ class Workbook:
             with suppress(Unsupported):
                 block = self.as_shown(sheet, down, across, block)
         if (bits(block) != bits(sheet.read(area))).any() or sheet.runs_in(area):
-            self._make_way(sheet, area, area)
-            sheet.values.write(area, block)
+            self._edit(sheet, [area], area, lambda: sheet.values.write(area, block))
 
+    @_guarded
     def fill(self, sheet: Sheet, area: Area, formula: Node, mode: Mode | None = None) -> None:
         """Put a formula in the area's first cell, and fill the rest from it.
 
@@ -119,14 +168,7 @@ class Workbook:
         _check_size(area)
         mode = mode or typing_in.mode_of(formula, self.names, sheet)
         written = Formula(to_file(formula), area.top, area.left, mode)
-        self._make_way(sheet, area, area)
-        if mode is Mode.ARRAY or (mode is Mode.DYNAMIC and area.size == 1):
-            sheet.add_array(written, area)
-        elif area.size == 1:
-            sheet.add_run(written, area.top, area.left)
-        else:
-            down, across = np.indices((area.height, area.width)).reshape(2, -1)
-            sheet.add_formulas(down + area.top, across + area.left, 0 * down, [written])
+        self._edit(sheet, [area], area, lambda: sheet.fill(area, written))
 
     def as_typed(self, sheet: Sheet, area: Area, formula: Node) -> Node:
         """The formula as `fill` would store it. Refuses one that Excel would."""
@@ -134,6 +176,7 @@ class Workbook:
         typing_in.check(formula, self.names, sheet)
         return formula
 
+    @_guarded
     def check_edit(self, sheet: Sheet, area: Area, gone: Container[Run], clears: bool) -> list[Run]:
         """Refuse as an edit of the area would, and give the array formulas that it replaces."""
         if not clears:
@@ -149,16 +192,25 @@ class Workbook:
 
     # Results
 
+    @_guarded
     def calculate(self) -> None:
         """Bring every cell up to date."""
         self.upkeep.settle([(sheet, EVERYWHERE) for sheet in self.sheets])
 
+    @_guarded
+    def recalculate(self) -> None:
+        """Bring every cell up to date, with new random numbers and the time as it is now."""
+        self.upkeep.redraw()
+        self.calculate()
+
+    @_guarded
     def read(self, sheet: Sheet, area: Area) -> Boxed:
         """Boxed values, shaped (rows, columns). A number is itself, and all else is some NaN."""
         _check_size(area)
         self.upkeep.settle([(sheet, area)])
         return sheet.read(area).copy()
 
+    @_guarded
     def occupied(self, sheet: Sheet, area: Area) -> Area:
         """Whole columns or rows cut to the part that holds values. Any other area is as it is."""
         if area.height < limits.ROWS and area.width < limits.COLUMNS:
@@ -170,18 +222,22 @@ class Workbook:
             right=used.right if area.width == limits.COLUMNS else area.right,
         )
 
+    @_guarded
     def values(self, sheet: Sheet, area: Area) -> list[list[Value]]:
         """Rows of Python values; None for a blank, and for a cell that cannot be calculated."""
         return self.texts.unbox_all(self.read(sheet, area)).tolist()
 
+    @_guarded
     def value(self, sheet: Sheet, row: int, column: int) -> Value:
         self.upkeep.settle([(sheet, Area.cell(row, column))])
         return self.texts.unbox(sheet.values.get(row, column))
 
+    @_guarded
     def evaluate(self, formula: Node, sheet: Sheet, row: int = 1, column: int = 1) -> Boxed:
         """What a formula would give if typed into that cell, as in `read`. It is not put there."""
         typing_in.check(formula, self.names, sheet)
         run = Run(sheet, Formula("", row, column, Mode.DYNAMIC, formula), row, column, None)
+        run.id = Run.IN_NO_CELL
         results: list[Boxed] = []
 
         def steps() -> Steps:
@@ -194,16 +250,22 @@ class Workbook:
         except (NoResult, Unsupported) as failure:
             reason = DEPENDS if isinstance(failure, NoResult) else failure
             raise NotCalculated(f"the formula is not calculated: {reason}") from None
+        finally:
+            self.evaluator.compiled.pop(run, None)
+            self.evaluator.volatile.discard(run)
         return np.where(is_blank(results[0]), 0.0, results[0])
 
+    @_guarded
     def problems(self) -> list[Problem]:
         """The cells that could not be calculated, of those that have been asked for."""
         return list(self.saved_results.problems())
 
+    @_guarded
     def results_to_save(self, sheet: Sheet) -> Grid:
         self.calculate()
         return self.saved_results.to_save(sheet)
 
+    @_guarded
     def precedents(self, sheet: Sheet, row: int, column: int) -> list[Address]:
         """The cells that a formula cell refers to, also by way of names, OFFSET and INDIRECT."""
         if (run := sheet.run_at(row, column)) is None:
@@ -221,30 +283,39 @@ class Workbook:
                 pass
         return list(dict.fromkeys(Address(ref.sheet.name, ref.bounds) for ref in refs))
 
-    def _make_way(self, sheet: Sheet, area: Area, whole_edit: Area) -> None:
-        """Empty an area that is about to be written."""
-        arrays = [run for run in sheet.runs_in(area) if run.block]
-        _check_whole(arrays, whole_edit)
-        for run in arrays:
-            block = run.bounds
-            spills.vacate(sheet, run, block)
-            self.upkeep.changes.append((sheet, block))
-            if not whole_edit.holds(block.top, block.left):  # it finds its way blocked
-                run.block = Area.cell(block.top, block.left)
-                sheet.owners.write(run.block, float(run.id))
-                sheet.values.write(run.block, PENDING)
-                sheet.edited.append(run.block)
-                self.upkeep.to_spill.add(run)
-                self.saved_results.touched[sheet].write(run.block, TRUE)
-        sheet.values.clear(area)
-        sheet.owners.clear(area)
+    def _edit(self, sheet: Sheet, parts: list[Area], area: Area, put: Callable[[], None]) -> None:
+        """Empty these parts of an area, and put its new content in: all of that, or nothing."""
+        blocks = {run: run.block for part in parts for run in sheet.runs_in(part) if run.block}
+        _check_whole(list(blocks), area)
+
+        def edit() -> None:
+            self.is_edited = True
+            for run, block in blocks.items():
+                spills.vacate(sheet, run, block)
+                self.upkeep.changes.append((sheet, block))
+                if not area.holds(block.top, block.left):  # it finds its way blocked
+                    run.block = corner = Area.cell(block.top, block.left)
+                    sheet.owners.write(corner, float(run.id))
+                    sheet.values.write(corner, PENDING)
+                    self.upkeep.to_spill.add(run)
+                    self._note_edit(sheet, corner)
+            for part in parts:
+                sheet.values.clear(part)
+                sheet.owners.clear(part)
+                self._note_edit(sheet, part)
+            put()
+
+        self.upkeep.atomically(edit)
+
+    def _note_edit(self, sheet: Sheet, area: Area) -> None:
         sheet.edited.append(area)
         self.saved_results.touched[sheet].write(area, TRUE)
         self.upkeep.changes.append((sheet, area))
-        self.is_edited = True
+        self.upkeep.edits += 1
+        self.upkeep.edited_cells += area.size
 
     def _redefining(self, replaces: bool) -> None:
-        if self.evaluator.compiled or replaces:
+        if self.upkeep.has_calculated or replaces:
             self.upkeep.start_afresh()
 
 

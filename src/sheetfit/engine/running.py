@@ -1,0 +1,131 @@
+"""Running aggregates in the row loop, such as MAX(D$1:D1)+1 filled down column D.
+
+Each cell's range is the last one's and a little more, so only that little is read.
+"""
+
+from collections.abc import Callable
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from sheetfit.engine.compiler import Compiler, Scope
+from sheetfit.engine.frame import Frame
+from sheetfit.engine.runs import Run
+from sheetfit.formula import tree
+from sheetfit.formula.address import Area
+from sheetfit.functions import catalogue
+from sheetfit.functions.calling import Thunk, call
+from sheetfit.functions.references import Ref
+
+# These give the same if some of their numbers are replaced by their own result for those.
+_FOLDS = ("MAX", "MIN", "PRODUCT", "SUM")
+# These count or add cell by cell, so their results for the parts of a range add up.
+_TALLIES = ("COUNT", "COUNTA", "COUNTBLANK", "COUNTIF", "SUMIF", "SUMSQ")
+
+
+class RunningCompiler(Compiler):
+    """A compiler whose aggregates of a growing range go on from their last result."""
+
+    def __init__(self, at: Frame, run: Run, hoist: Callable[[Thunk], Thunk | None]) -> None:
+        super().__init__(at, run, hoist)
+        self._folded_by: dict[int, str] = {}  # by the id of a reference's node
+
+    def operand(self, node: tree.Node, scope: Scope) -> Thunk:
+        cells = super().operand(node, scope)
+        name = self._folded_by.get(id(node))
+        return cells if name is None else self._running(name, cells, cells)
+
+    def _value(self, node: tree.Node, scope: Scope) -> Thunk:
+        if type(node) is not tree.Call or not self._function(node, scope):
+            return super()._value(node, scope)
+        if node.name in _FOLDS:
+            self._folded_by |= {id(part): node.name for part in node.operands if _grows(part)}
+        whole = super()._value(node, scope)
+        if not node.operands or not _grows(node.operands[0]):
+            return whole
+        first, *rest = node.operands
+        takes_criterion = node.name in ("COUNTIF", "SUMIF")
+        if node.name not in (*_TALLIES, "AVERAGE") or len(rest) != int(takes_criterion):
+            return whole
+        if not all(map(_is_fixed_value, rest)):
+            return whole
+        criteria = [self.value(criterion, scope) for criterion in rest]
+        return self._running(node.name, self.operand(first, scope), whole, *criteria)
+
+    def _running(self, name: str, cells: Thunk, otherwise: Thunk, *criteria: Thunk) -> Thunk:
+        at, key = self.at, object()
+
+        def evaluate() -> Any:
+            if type(at.rows) is not int or type(at.columns) is not int:
+                return otherwise()
+            if type(ref := cells()) is not Ref:
+                return otherwise()
+            # The frame forgets it when cells that it has read may have changed.
+            aggregate = at.remember(key, None, lambda: _Aggregate(name, criteria))
+            result = aggregate.grown_to(ref)
+            return otherwise() if result is None else result
+
+        return evaluate
+
+
+class _Aggregate:
+    """One function's result for the range that it was last given."""
+
+    def __init__(self, name: str, criteria: tuple[Thunk, ...]) -> None:
+        self._name, self._criteria = name, criteria
+        self._area: Area | None = None
+        self._is_read = False
+        self._result, self._numbers = 0.0, 0.0
+
+    def grown_to(self, ref: Ref) -> Any:
+        """The result for this range, or None if it does not hold the last one."""
+        area, last = Area(*ref[1:5]), self._area
+        if last is None or area.overlap(last) != last:
+            self._area, self._is_read, self._result, self._numbers = area, False, 0.0, 0.0
+            return None
+        result, numbers = self._result, self._numbers
+        for part in area.without(last) if self._is_read else [area]:
+            is_before = self._is_read and part < last
+            result, numbers = self._joined(result, numbers, Ref(ref.sheet, *part), is_before)
+        self._area, self._is_read, self._result, self._numbers = area, True, result, numbers
+        if self._name == "AVERAGE":
+            return _apply("/", result, numbers)
+        if self._name in _FOLDS and not numbers and not isnan(result):
+            return ref.part(0, 0)  # it holds no number, as the whole range does not
+        return result
+
+    def _joined(
+        self, result: float, numbers: float, part: Ref, is_before: bool
+    ) -> tuple[float, float]:
+        """The result and the count of numbers with one more part. The first error is passed on."""
+        name = "SUM" if self._name == "AVERAGE" else self._name
+        operands: list[Any] = [result] if numbers or isnan(result) else []
+        if name in _FOLDS:
+            more: Any = part
+            numbers += _apply("COUNT", part)
+        else:
+            more = _apply(name, part, *(criterion() for criterion in self._criteria))
+            name, operands = "SUM", [result]
+        operands.insert(0 if is_before else len(operands), more)
+        return _apply(name, *operands), numbers
+
+
+def _apply(name: str, *operands: Any) -> float:
+    function = catalogue.find(name)
+    assert function
+    result = call(function, operands)
+    return result if type(result) is float else np.asarray(result).item()
+
+
+def _grows(node: tree.Node) -> bool:
+    """Whether the node is a range with one end fixed and the other not."""
+    return type(node) is tree.Reference and node.fixed[:2] != node.fixed[2:]
+
+
+def _is_fixed_value(node: tree.Node) -> bool:
+    if type(node) is tree.Reference:
+        return all(node.fixed) and node[:2] == node[2:4]
+    if type(node) is tree.Operation:
+        return node.symbol in ("&", "-") and all(map(_is_fixed_value, node.operands))
+    return type(node) is tree.Constant
