@@ -98,7 +98,8 @@ class Workbook:
         collector = self._collector = self._collector or GarbageCollector(self.texts, self.upkeep)
         collector.collect_edits(self.sheets)
         if collector.has_many_new_texts(self.texts):
-            self.evaluator.use_texts(collector.texts_in_use(self.texts, self.sheets))
+            sheets = [*self.sheets, *self.names.links.loaded_sheets()]
+            self.evaluator.use_texts(collector.texts_in_use(self.texts, sheets))
         return work()
 
     # Structure
