@@ -1,9 +1,10 @@
 """The Python interface to a workbook. Each method is a thin call into a layer below."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from os import PathLike
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sheetfit.data.doubts import Doubt, refuse_use
 from sheetfit.data.importing import open_data
@@ -25,6 +26,21 @@ if TYPE_CHECKING:
     from sheetfit.reports.refreshing import Refreshed
     from sheetfit.reports.regression.fit import Fit
     from sheetfit.reports.result import Result
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+def _exclusive(
+    method: Callable[Concatenate["Book", Arguments], Returned],
+) -> Callable[Concatenate["Book", Arguments], Returned]:
+    """Let one thread at a time into a method, and mend what Ctrl-C left half done before it."""
+
+    @wraps(method)
+    def exclusive(book: "Book", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        return book._workbook.exclusively(lambda: method(book, *args, **kwargs))
+
+    return exclusive
 
 
 class Book:
@@ -85,11 +101,13 @@ class Book:
     def sheets(self) -> list[str]:
         return [sheet.name for sheet in self._workbook.sheets]
 
+    @_exclusive
     def add_sheet(self, name: str) -> None:
         self.document.add_sheet(name)
 
     # Reading
 
+    @_exclusive
     def __getitem__(self, cells: str) -> Any:
         """A cell's value, or a range's rows of values. Whole columns end with their data."""
         sheet, area = self._locate(cells)
@@ -99,6 +117,7 @@ class Book:
             self._refuse_reading(Address(sheet.name, area))
         return self._plain(values, is_one_cell)
 
+    @_exclusive
     def formula(self, cell: str) -> str | None:
         """A cell's formula in the book's locale, or None if it has none."""
         from sheetfit.formula.parser import parse
@@ -108,6 +127,7 @@ class Book:
         text = sheet.formula_text(area.top, area.left)
         return text and to_display(parse(text), self._language or locale_named("en"))
 
+    @_exclusive
     def evaluate(self, formula: str, sheet: str | None = None) -> Any:
         """The value, or the rows of values, of a formula that is not put in any cell."""
         from sheetfit.formula.typed import read_formula
@@ -117,6 +137,7 @@ class Book:
         values = self._workbook.evaluate(tree, self._sheet(sheet))
         return self._plain(values, values.size == 1)
 
+    @_exclusive
     def problems(self) -> list[Problem]:
         """The cells that could not be calculated, among those that have been needed so far."""
         return self._workbook.problems()
@@ -127,6 +148,7 @@ class Book:
         """Text is taken as typed, and a formula is filled over a range. See `fill`."""
         self.fill([(cells, content)])
 
+    @_exclusive
     def fill(
         self, entries: Mapping[str, Any] | Iterable[tuple[str, Any]], sheet: str | None = None
     ) -> "list[Appended]":
@@ -145,6 +167,7 @@ class Book:
             self._follow_new_rows(appended)
         return grown
 
+    @_exclusive
     def append(
         self,
         rows: Any,
@@ -168,14 +191,16 @@ class Book:
         self._follow_new_rows(appended)
         return appended
 
+    @_exclusive
     def recalc(self) -> list[Problem]:
-        """Calculate every formula. A later `save` then writes our result in each such cell."""
-        self._workbook.calculate()
+        """Calculate every formula, RAND and NOW afresh. A later `save` writes all our results."""
+        self._workbook.recalculate()
         self._recalculated = True
         return self.problems()
 
     # Analysis
 
+    @_exclusive
     def regress(self, y: Any = None, x: Any = None, **options: Any) -> "Fit":
         """Excel's regression report, with the options of `sheetfit regress`.
 
@@ -185,6 +210,7 @@ class Book:
 
         return regress(self.document, y=y, x=x, locale=self.locale, **options)
 
+    @_exclusive
     def analyze(self, tool: str, input: Any, **options: Any) -> "Result":
         """One of the Analysis ToolPak's other tools, with the options of `sheetfit analyze`.
 
@@ -194,12 +220,14 @@ class Book:
 
         return analyze(self.document, tool, input, locale=self.locale, **options)
 
+    @_exclusive
     def refresh(self, *, overwrite: bool = False, extend: bool = False) -> "list[Refreshed]":
         """Bring our reports, and the ToolPak's regression output, up to date with their data."""
         from sheetfit.reports import refresh
 
         return refresh(self.document, overwrite, extend)
 
+    @_exclusive
     def check(self) -> "Findings":
         """Compare the results that the file came with, and its ToolPak output, with our own."""
         from sheetfit.audit.check import check
@@ -209,6 +237,7 @@ class Book:
 
     # Saving
 
+    @_exclusive
     def save(self, path: str | PathLike[str] | IO[bytes], *, overwrite: bool = False) -> None:
         """Save with results, atomically. All that was not changed stays as it was.
 
@@ -217,10 +246,12 @@ class Book:
         self._record_toolpak_inputs()
         self.document.save(path, self._recalculated, overwrite)
 
+    @_exclusive
     def to_bytes(self) -> bytes:
         self._record_toolpak_inputs()
         return self.document.to_bytes(self._recalculated)
 
+    @_exclusive
     def to_openpyxl(self, values: bool = False) -> "openpyxl.Workbook":
         """A new openpyxl Workbook that holds the formulas, or else their values."""
         from sheetfit.xlsx.openpyxl_layer import to_openpyxl
