@@ -134,3 +134,33 @@ def test_appending_in_parts_gives_the_workbook_of_all_the_rows(seed):
         assert not grown.append(text.encode()).missed
         grown = sheetfit.open(grown.to_bytes()) if rng.random() < 0.5 else grown
     assert grown["A1:G14"] == made(12)["A1:G14"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (filled("C", "=B{0}/SUM(B2:B5)"), "Ark1!C2:C5"),
+        (filled("C", "=B{0}*2") | {"C5": 0}, "Ark1!C2:C4"),
+        ({f"C{row}": f"=B{row + 1}-B{row}" for row in range(2, 5)}, "Ark1!C2:C4"),
+    ],
+)
+def test_a_column_that_cannot_be_filled_on_is_named(cells, expected):
+    assert missed(book(cells)) == [expected]
+
+
+def test_running_array_formulas_on_another_sheet_keep_their_ranges():
+    def build(workbook, _):
+        sheet = workbook.add_worksheet("Svar")
+        for row in range(2, 6):
+            sheet.write_array_formula(f"A{row}", f"=SUM(Ark1!B$2:B{row}^2)")
+
+    document = book(build=build)
+    assert missed(document) == ["Svar!A2:A5"]
+    assert "B7" not in part(document, "xl/worksheets/sheet2.xml")
+
+
+def test_a_fill_that_was_typed_cell_by_cell_is_a_fill():
+    new = sheetfit.Book(book())
+    new.add_sheet("Svar")
+    new.fill(filled("Svar!A", "=SUM(Ark1!B$2:B{0})"))
+    assert (new.append(MORE.encode()).missed, new["Svar!A5"]) == (["Svar!A5"], 28)

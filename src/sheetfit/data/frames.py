@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from sheetfit.errors import SheetfitError
 
 if TYPE_CHECKING:
-    from pandas import DataFrame, Index, Series
+    from pandas import DataFrame, Index, Series  # type: ignore[import-untyped]
 
 
 class UnpairedIndexes(SheetfitError, ValueError):

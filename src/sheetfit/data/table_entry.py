@@ -16,7 +16,7 @@ from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.table_headers import keep_in_step
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame  # type: ignore[import-untyped]
 
     from sheetfit.data.appending.extending import Extension
 

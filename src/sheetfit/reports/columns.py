@@ -48,7 +48,7 @@ def columns_of(given: Any, letter: str, points: int | None) -> list[NamedColumn]
 def _are_pandas_columns(items: list[object], points: int | None) -> bool:
     """Series in a list are its columns, if they have a value for each point."""
     given = [item for item in items if frames.is_series(item) or frames.is_categorical(item)]
-    return len(items) > 1 and bool(given) and np.size(given[0]) == points
+    return len(items) > 1 and bool(given) and len(_array(given[0])) == points
 
 
 def _column(name: str, given: object) -> NamedColumn:

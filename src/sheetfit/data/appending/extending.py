@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.data.appending.blocks import Block, areas_on
 from sheetfit.data.appending.computed_ranges import falling_short
-from sheetfit.data.appending.filled import calculated_run, filled_columns
+from sheetfit.data.appending.filled import calculated_run, filled_columns, unfilled_columns
 from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.runs import Mode
 from sheetfit.errors import SheetfitError
@@ -89,7 +89,10 @@ class Extension:
 
     def outcome(self, remarks: Sequence[str] = ()) -> Appended:
         growth = self.growth
-        missed = _distinct([*growth.missed, *falling_short(self.workbook, growth)])
+        missed = [*growth.missed, *falling_short(self.workbook, growth)]
+        for area in unfilled_columns(self.block, growth.new_area, areas_on(self.sheet, self.leave)):
+            missed.append(str(Address(self.sheet.name, area)))
+        missed = _distinct(missed)
         address, count = Address(self.sheet.name, growth.new_area), growth.new_area.height
         notes = [f"Added {count:,} row{'s' * (count > 1)} at {address}", *remarks]
         kinds = {

@@ -1,6 +1,6 @@
 """The columns of formulas that are filled down beside the data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sheetfit.engine.runs import Run
 from sheetfit.engine.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
-from sheetfit.values import is_number
+from sheetfit.values import is_blank, is_number
 
 
 def filled_columns(block: Block, leave: Sequence[Area]) -> dict[int, int]:
@@ -39,10 +39,30 @@ def calculated_run(block: Block, column: int) -> Run | None:
     return block.sheet.runs[int(ids[counts.argmax()])]
 
 
+def unfilled_columns(block: Block, new: Area, leave: Sequence[Area]) -> Iterator[Area]:
+    """Columns of formulas that read the data row by row, and have nothing in the new rows."""
+    sheet, rows = block.sheet, Area(block.top, 1, block.bottom, limits.COLUMNS)
+    for part, owners in sheet.owners.columns(rows):
+        formulas = np.flatnonzero(is_number(owners))
+        if 2 * len(formulas) <= max(rows.height, 2) or any(map(part.overlap, leave)):
+            continue
+        row = part.top + int(formulas[-1])
+        run = sheet.run_at(row, part.left)
+        if run is None or not is_blank(sheet.read(Area.cell(new.bottom, part.left))).all():
+            continue
+        if any(
+            reference.top == reference.bottom == run.formula.row
+            and reference.sheet is None
+            and new.left <= reference.left <= new.right
+            for reference in references_in(run.formula)
+        ):
+            yield part._replace(top=part.top + int(formulas[0]), bottom=row)
+
+
 def _is_filled(run: Run, column: int, block: Block) -> bool:
     return (
         _spans(run, block)
-        or _repeats(block.sheet, block.bottom, column)
+        or repeats_above(block.sheet, block.bottom, column)
         or (block.table is not None and block.top == block.bottom)
     )
 
@@ -52,7 +72,7 @@ def _spans(run: Run, block: Block) -> bool:
     return run.block is not None and (run.block.top, run.block.bottom) == (block.top, block.bottom)
 
 
-def _repeats(sheet: Sheet, row: int, column: int) -> bool:
+def repeats_above(sheet: Sheet, row: int, column: int) -> bool:
     """Whether the cell's formula is filled down from the one above."""
     run, above = sheet.run_at(row, column), sheet.run_at(row - 1, column)
     if run is None or above is None or (run.block and run.block.size > 1):
@@ -79,6 +99,6 @@ def _follows(run: Run, column: int, block: Block, columns: set[int]) -> bool:
 
 def _last_filled(block: Block, column: int) -> int:
     row = block.bottom
-    while not block.totals_rows and _repeats(block.sheet, row + 1, column):
+    while not block.totals_rows and repeats_above(block.sheet, row + 1, column):
         row += 1
     return row

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from sheetfit.data.appending.blocks import Block, area_of
+from sheetfit.data.appending.filled import repeats_above
 from sheetfit.engine.names import as_reference
 from sheetfit.engine.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -32,6 +33,7 @@ class Growth:
         self.partial: list[str] = []  # they hold most of the old rows, but not the last
         self.late: list[str] = []  # they are extended, though they lack most of the old rows
         self.formulas_seen: list[tuple[Node, Site]] = []
+        self._in_fills: set[tuple[Sheet, int, int]] = set()
 
     def area(self, sheet: Sheet, area: Area) -> Area:
         if sheet is not self.block.sheet or not self.touches(area):
@@ -48,6 +50,8 @@ class Growth:
         """Ranges that are used together stay equally long: where one cannot grow, none does."""
         if site.name.startswith("_sheetfit.toolpak."):  # the audit extends these, all alike
             return trees
+        if site.run and site.cells and site.cells.size == 1:
+            self._note_fill(site.run.sheet, site.cells.top, site.cells.left)
         self.formulas_seen += [(tree, site) for tree in trees]
         written = {node for tree in trees for node in walk(tree) if type(node) is Reference}
         groups = _groups(trees, site, self)
@@ -148,7 +152,16 @@ class Growth:
             return bool(site.name)
         if site.run and site.run.block and site.run.block.size > 1:
             return False
-        return site.cells.height > 1 or self._is_beside(site)
+        if site.cells.height > 1 or self._is_beside(site):
+            return True
+        top, left, *_ = site.cells
+        return site.run is not None and (site.run.sheet, top, left) in self._in_fills
+
+    def _note_fill(self, sheet: Sheet, row: int, column: int) -> None:
+        """Cells may be fills of each other without sharing a run, as array formulas are."""
+        for below in (row, row + 1):
+            if repeats_above(sheet, below, column):
+                self._in_fills |= {(sheet, below - 1, column), (sheet, below, column)}
 
     def _is_beside(self, site: Site) -> bool:
         """True in a column of formulas that is filled on over the new rows."""
@@ -186,6 +199,8 @@ class Growth:
             return area.height > 1 and self.falls_short(area.bottom)
         if not (site.run and site.cells and self._is_filled(site)) or self._is_beside(site):
             return False
+        if repeats_above(site.run.sheet, site.cells.bottom + 1, site.cells.left):
+            return False  # the fill goes on below
         last_read = area.bottom + site.cells.height - 1
         return area.bottom <= self.block.last and self.falls_short(last_read)
 

@@ -59,7 +59,7 @@ class Incoming:
             raise cells.doubts[0].refusal
         is_known = _has_known_labels(cells.values, olds)
         rows, notes = data_rows(self._workbook, cells.values, header, is_known, self.name)
-        rows = rows[~is_blank(cells.values[np.ix_(rows, list(columns))]).all(axis=1)]
+        rows = rows[~is_blank(cells.values[rows][:, list(columns)]).all(axis=1)]
         notes[:0] = cells.notes
         if not len(rows):
             raise SheetfitError(f"{self.name} has no rows under its header, so none can be added")
