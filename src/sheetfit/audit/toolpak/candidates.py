@@ -1,6 +1,8 @@
 """Where in a workbook a block's inputs may be. The ToolPak takes only unbroken numbers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -80,6 +82,14 @@ class Numbers:
                 parts += [Window(sheet, start, start + points - 1) for start in starts]
         return list(dict.fromkeys(whole + parts))[:_MOST_WINDOWS]
 
+    @cached_property
+    def correlations(self) -> list[tuple[list[Column], Floats]]:
+        """Columns that start and end together, with the correlation of each pair of them."""
+        counts = Counter(window_of(line) for lines in self._stretches.values() for line in lines)
+        windows = [window for window, count in counts.most_common(_MOST_WINDOWS) if count > 1]
+        tables = [self.columns(window, ()) for window in windows]
+        return [(columns, np.corrcoef(values_of(columns), rowvar=False)) for columns in tables]
+
     def columns(self, window: Window, avoid: Sequence[Address]) -> list[Column]:
         sheet, first, last = window
         taken = [address.area for address in avoid if address.sheet == sheet.name]
@@ -104,7 +114,7 @@ class Numbers:
 
 def column_sets(names: Sequence[str], columns: list[Column]) -> Iterator[tuple[Column, ...]]:
     """Columns with these names, wherever they have been moved, and then any side by side."""
-    named = ([c for c in columns if c.name == folded(name)] for name in names)
+    named = ([c for c in columns if c.name == name] for name in map(folded, names))
     yield from islice(product(*named), _MOST_NAMESAKES)
     count = len(names)
     for start in range(len(columns) - count + 1):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.audit.toolpak.blocks import close
-from sheetfit.audit.toolpak.candidates import Numbers, column_sets, values_of, window_of
+from sheetfit.audit.toolpak.candidates import Numbers, column_sets, values_of
 from sheetfit.audit.toolpak.inputs import TOLERANCE
 from sheetfit.audit.toolpak.records import Mark
 from sheetfit.data.contents import shown
@@ -20,6 +20,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.values import Boxed, Floats, Ints, Mask, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
 
+LIKE_DATA = ("histogram", "ANOVA")  # a table of data may look the same, so only inputs prove them
 _DESCRIPTIVE_ROWS = 13  # Mean to Count
 _GROUP_COLUMNS = 4  # Count, Sum, Average and Variance
 _MOST_ROWS = 300  # of groups, bins or variables; a longer list is data
@@ -99,9 +100,12 @@ class Correlations(Summary):
         return bool(np.abs(found - self.triangle)[printed].max() <= TOLERANCE)
 
     def _candidates(self, numbers: Numbers) -> Iterator[tuple[tuple[Address, ...], Floats]]:
-        for window in dict.fromkeys(map(window_of, numbers.lines(self.address.sheet))):
-            for columns in column_sets(self.names, numbers.columns(window, ())):
-                yield tuple(column.line.address for column in columns), values_of(columns)
+        for table, correlations in numbers.correlations:
+            pairs = np.argwhere(np.abs(correlations - self.mark.value) <= TOLERANCE).tolist()
+            first_two = {(table[one].line, table[other].line) for one, other in pairs}
+            for columns in column_sets(self.names, table) if pairs else ():
+                if (columns[0].line, columns[1].line) in first_two:
+                    yield tuple(column.line.address for column in columns), values_of(columns)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from sheetfit.audit.toolpak.candidates import Numbers
 from sheetfit.audit.toolpak.inputs import Inputs, columns_at
 from sheetfit.audit.toolpak.records import Mark, Records
 from sheetfit.audit.toolpak.search import Search
-from sheetfit.audit.toolpak.summaries import StaleSummary, Summary, find_summaries
+from sheetfit.audit.toolpak.summaries import LIKE_DATA, StaleSummary, Summary, find_summaries
 from sheetfit.data.detection import rows_below
 from sheetfit.data.variables import listed
 from sheetfit.formula.address import Address
@@ -59,22 +59,19 @@ def record_inputs(
     records, notes = Records(document), []
     origins = _origins_of(document, [o for o in outputs if not records.inputs(o.mark)], avoid)
     for output in outputs:
-        recorded = records.inputs(output.mark)
-        possible = [] if recorded else origins[output.mark]
-        changed = [origin for origin in possible if _has_changed(document, origin, appended)]
-        columns = recorded or next((origin.columns for origin in changed if origin.is_likely), None)
-        if columns and (columns := _with_rows(columns, appended)) != recorded:
+        if recorded := records.inputs(output.mark):
+            columns = _with_rows(recorded, appended)
+        else:
+            possible = origins[output.mark]
+            changed = [origin for origin in possible if _has_changed(document, origin, appended)]
+            if not changed or not changed[0].is_likely:
+                notes += _doubts(document, output, possible, changed, avoid)
+                continue
+            columns = _with_rows(changed[0].columns, appended)
+        if columns != recorded:
             records.keep(output.mark, columns)
-        if columns and (note := _staleness(document, output, columns)):
-            notes.append(note)
-        elif changed and not columns:
-            notes.append(
-                f"The ToolPak output at {output.address} is taken to be of "
-                f"{listed(possible[0].columns)}, and not of the copy in "
-                f"{listed(changed[0].columns)} that has been changed"
-            )
-        elif columns or possible:
-            notes += _rows_left_out(document, output, columns or possible[0].columns, avoid)
+        notes += _staleness(document, output, columns)
+        notes += _rows_left_out(document, output, columns, avoid)
     return list(dict.fromkeys(notes))
 
 
@@ -90,7 +87,7 @@ def stale_summaries(document: Document, avoid: Sequence[Address] = ()) -> list[S
 
 def _outputs(document: Document, avoid: Sequence[Address]) -> list[Output]:
     blocks = find_blocks(document, avoid)
-    taken = [*avoid, *(area for block in blocks for area in block.areas)]
+    taken = [*avoid, *(Address(b.sheet, area) for b in blocks for area in b.cells)]
     return [*blocks, *find_summaries(document, taken)]
 
 
@@ -168,17 +165,38 @@ def _with_rows(columns: Columns, appended: Address | None) -> Columns:
     )
 
 
-def _staleness(document: Document, output: Output, columns: Columns) -> str | None:
+def _staleness(document: Document, output: Output, columns: Columns) -> list[str]:
     if isinstance(output, Summary):
         if output.is_of(columns_at(document, columns)):
-            return None
-        return str(StaleSummary(output.address, output.tool, columns))
+            return []
+        return [str(StaleSummary(output.address, output.tool, columns))]
     if not is_stale(document, output, Inputs.of(columns)):
-        return None
-    return (
+        return []
+    return [
         f"The ToolPak regression at {output.address} is stale, since its inputs have changed; "
         "`sheetfit refresh` updates it"
-    )
+    ]
+
+
+def _doubts(
+    document: Document,
+    output: Output,
+    possible: list[Origin],
+    changed: list[Origin],
+    avoid: Sequence[Address],
+) -> list[str]:
+    """What to say of output that is not known to be stale."""
+    what = f"the ToolPak output at {output.address}"
+    if changed:
+        return [
+            f"{listed(possible[0].columns)} is taken for the inputs of {what}, and not the copy in "
+            f"{listed(changed[0].columns)} that has been changed"
+        ]
+    if possible:
+        return _rows_left_out(document, output, possible[0].columns, avoid)
+    if isinstance(output, Summary) and output.tool in LIKE_DATA:
+        return []
+    return [f"The inputs of {what} were not found, so it may be stale"]
 
 
 def _rows_left_out(
