@@ -17,6 +17,7 @@ from sheetfit.formula.address import Area
 from sheetfit.functions import catalogue
 from sheetfit.functions.calling import Thunk, call
 from sheetfit.functions.references import Ref
+from sheetfit.values import ERROR_TAG, bits_of
 
 # These give the same if some of their numbers are replaced by their own result for those.
 _FOLDS = ("MAX", "MIN", "PRODUCT", "SUM")
@@ -81,13 +82,18 @@ class _Aggregate:
     def grown_to(self, ref: Ref) -> Any:
         """The result for this range, or None if it does not hold the last one."""
         area, last = Area(*ref[1:5]), self._area
-        if last is None or area.overlap(last) != last:
+        if last is None or not (area.holds(*last[:2]) and area.holds(*last[2:])):
             self._area, self._is_read, self._result, self._numbers = area, False, 0.0, 0.0
             return None
         result, numbers = self._result, self._numbers
-        for part in area.without(last) if self._is_read else [area]:
-            is_before = self._is_read and part < last
-            result, numbers = self._joined(result, numbers, Ref(ref.sheet, *part), is_before)
+        for part in _added(area, last) if self._is_read else [area]:
+            more, more_numbers = self._operands(Ref(ref.sheet, *part))
+            known = [result] if numbers or isnan(result) or self._name in _TALLIES else []
+            # In the sheet's order, since the first error is the one that is passed on.
+            operands = more + known if part < last else known + more
+            if more:
+                result = _apply(self._name if self._name in _FOLDS else "SUM", *operands)
+            numbers += more_numbers
         self._area, self._is_read, self._result, self._numbers = area, True, result, numbers
         if self._name == "AVERAGE":
             return _apply("/", result, numbers)
@@ -95,20 +101,23 @@ class _Aggregate:
             return ref.part(0, 0)  # it holds no number, as the whole range does not
         return result
 
-    def _joined(
-        self, result: float, numbers: float, part: Ref, is_before: bool
-    ) -> tuple[float, float]:
-        """The result and the count of numbers with one more part. The first error is passed on."""
-        name = "SUM" if self._name == "AVERAGE" else self._name
-        operands: list[Any] = [result] if numbers or isnan(result) else []
-        if name in _FOLDS:
-            more: Any = part
-            numbers += _apply("COUNT", part)
+    def _operands(self, part: Ref) -> tuple[list[Any], float]:
+        """What a part of the range adds to the result, and how many numbers it has, if needed."""
+        if self._name in _TALLIES and self._name != "COUNT":
+            return [_apply(self._name, part, *(criterion() for criterion in self._criteria))], 0
+        values = part.few()
+        if values is not None and max(map(bits_of, values)) < ERROR_TAG:
+            operands: list[Any] = [value for value in values if not isnan(value)]
+            numbers = float(len(operands))
         else:
-            more = _apply(name, part, *(criterion() for criterion in self._criteria))
-            name, operands = "SUM", [result]
-        operands.insert(0 if is_before else len(operands), more)
-        return _apply(name, *operands), numbers
+            operands, numbers = [part], _apply("COUNT", part)
+        return [numbers] if self._name == "COUNT" else operands, numbers
+
+
+def _added(area: Area, last: Area) -> list[Area]:
+    if area[:2] == last[:2] and area.right == last.right and area.bottom > last.bottom:
+        return [Area(last.bottom + 1, *area[1:])]  # the usual case, got more quickly
+    return area.without(last)
 
 
 def _apply(name: str, *operands: Any) -> float:
