@@ -61,7 +61,7 @@ class Frame:
 
     def __init__(self, workbook: "Workbook", texts: Texts) -> None:
         self.workbook = workbook
-        self.texts, self.date1904 = texts, workbook.date1904
+        self.texts, self.date1904 = texts, workbook.settings.date1904
         self.live: Mask | None = None
         self.variables: dict[str, Any] = {}  # of LET and LAMBDA
         self.batch_wanted = 0
@@ -91,7 +91,7 @@ class Frame:
 
     @property
     def path(self) -> str:
-        return self.workbook.path
+        return self.workbook.settings.path
 
     @property
     def region(self) -> Region:
@@ -108,7 +108,7 @@ class Frame:
         return self.run.formula.mode is Mode.PLAIN
 
     def check_time(self) -> None:
-        deadline = self.workbook.deadline
+        deadline = self.workbook.settings.deadline
         if deadline is not None and time.monotonic() > deadline:
             raise SheetfitError("the workbook takes too long to calculate; simplify its formulas")
 
@@ -139,7 +139,7 @@ class Frame:
         draw = self.draws[self.site] = self.draws.get(self.site, -1) + 1
         element = np.arange(rows * columns).reshape(1, rows, columns)
         self.has_drawn = True
-        seed = self.workbook.seed + self.round * _ROUND_STEP
+        seed = self.workbook.settings.seed + self.round * _ROUND_STEP
         state = np.array(seed % 2**64, np.uint64, ndmin=3)
         for part in (
             self.sheet.index,

@@ -16,7 +16,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import highest, lowest
-from sheetfit.values import BLANK, Boxed, Ints, Mask
+from sheetfit.values import BLANK, Boxed, Ints, Mask, is_blank
 
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
@@ -130,6 +130,13 @@ class Grid:
         for column, top, bottom in self._spans(area):
             base = self._base[column]
             yield Area(top, column, bottom, column), self._frozen[base + top : base + bottom + 1]
+
+    def stretches(self) -> Iterator[Area]:
+        """Column by column, each stretch of cells that are not blank."""
+        for area, values in self.columns():
+            edges = np.flatnonzero(np.diff(~is_blank(values), prepend=False, append=False))
+            for start, stop in (edges + area.top).reshape(-1, 2).tolist():
+                yield area._replace(top=start, bottom=stop - 1)
 
     def blocks(self, area: Area = EVERYWHERE) -> list[Area]:
         """Areas that cover what is in use: long columns singly, and short ones together."""

@@ -60,9 +60,16 @@ class SavedResults:
         self.touched: dict[Sheet, Grid] = defaultdict(Grid)  # TRUE where an edit has reached
         self.reasons: dict[Cell, tuple[str, bool]] = {}
 
+    def copy_from(self, other: "SavedResults", twins: dict[Sheet, Sheet]) -> None:
+        """Take over what another knows, for the copies of its sheets."""
+        self.all_stay, self.keeps_a_loop = other.all_stay, other.keeps_a_loop
+        self.touched.update({twins[sheet]: grid.copy() for sheet, grid in other.touched.items()})
+        for (run, row, column), reason in other.reasons.items():
+            self.reasons[Cell(twins[run.sheet].runs[run.id], row, column)] = reason
+
     def holds_still(self, run: Run) -> bool:
         """Whether the run is random or tells the time, and is to keep its saved results."""
-        return self._workbook.keeps_volatile and self._reading(run).volatile
+        return self._workbook.settings.keeps_volatile and self._reading(run).volatile
 
     @property
     def any_kept(self) -> bool:
@@ -84,7 +91,7 @@ class SavedResults:
     def is_unknown_to_excel(self, run: Run, function: str) -> bool:
         """Whether the run's #NAME? is due to a mistyped function, and not to a missing add-in."""
         has_prefix = function.startswith("_XL") or f".{function}(" in run.formula.text.upper()
-        if self._workbook.has_macros or has_prefix or function in excel_functions():
+        if self._workbook.settings.has_macros or has_prefix or function in excel_functions():
             return False
         return bool(identical(run.sheet.saved.gather(run.rows, run.columns), NAME).all())
 

@@ -55,6 +55,17 @@ class Sheet:
         """An area that holds all its values."""
         return self.values.used(EVERYWHERE)
 
+    def copy(self) -> "Sheet":
+        """A sheet that can be edited apart from this one. Formulas and saved results are shared."""
+        twin = Sheet(self.name, self.index)
+        twin.values.restore(self.values)
+        twin.owners.restore(self.owners)
+        twin.saved, twin.edited, twin.merged = self.saved, list(self.edited), self.merged
+        twin.hidden_rows, twin.filtered = set(self.hidden_rows), self.filtered
+        for run in self.runs:
+            twin.runs.append(Run(twin, run.formula, run.rows, run.columns, run.block))
+        return twin
+
     def load(self, rows: Ints, columns: Ints, values: Boxed) -> None:
         """Take in a file's constants and saved results. Its formulas come after."""
         self.saved.scatter(rows, columns, values)

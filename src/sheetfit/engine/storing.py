@@ -20,14 +20,14 @@ def pending_cells(run: Run) -> Ints:
 
 def displayed(at: Frame, result: Any) -> Any:
     """With precision as displayed: a result, rounded as the cells that will hold it show it."""
-    assert at.workbook.as_shown
+    assert at.workbook.settings.as_shown
     values = as_array(first_value(result) if at.is_plain else result)
     shape = values.shape[1:]
     if at.block:
         shape = at.block.height, at.block.width
         values = padded_to(values[:, : shape[0], : shape[1]], *shape)
     rows, columns = blocks_at(at.rows, at.columns, *shape)
-    return compact(at.workbook.as_shown(at.sheet, rows, columns, values))
+    return compact(at.workbook.settings.as_shown(at.sheet, rows, columns, values))
 
 
 def stored(result: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sheetfit.engine.dependants import Dependants
-from sheetfit.engine.grid import EVERYWHERE
+from sheetfit.engine.grid import EVERYWHERE, Grid
 from sheetfit.engine.runs import Mode, Run
 from sheetfit.engine.scheduler import Steps
 from sheetfit.engine.sheet import Sheet
@@ -37,6 +37,15 @@ class Upkeep:
         self.is_interrupted = False  # so any result, and anything remembered, may be half made
         self._unfinished: Callable[[], None] | None = None
         self._runs_seen: Counter[Sheet] = Counter()
+
+    def copy_from(self, other: "Upkeep", twins: dict[Sheet, Sheet]) -> None:
+        """Take over what another knows, for the copies of its sheets."""
+        self.dependants, self.has_calculated = Dependants(self._workbook.names), True
+        for run, sheet, area in other.dependants.noted():
+            self.dependants.note(twins[run.sheet].runs[run.id], twins.get(sheet, sheet), area)
+        ours, theirs = self._evaluator, other._evaluator
+        ours.volatile = {twins[run.sheet].runs[run.id] for run in theirs.volatile}
+        ours.at.round, ours.at.has_drawn = theirs.at.round, theirs.at.has_drawn
 
     def atomically(self, change: Callable[[], None]) -> None:
         """Make a change that is safe to repeat. If it is interrupted, `recover` repeats it."""
@@ -110,14 +119,9 @@ class Upkeep:
                 if not owned.any():
                     self.dependants.replaced.add(run)
                 continue
-            grids = [(run.sheet.values, PENDING)]
+            mark(run.sheet.values, run, chosen, PENDING)
             if by_edit:
-                grids.append((self._saved_results.touched[run.sheet], TRUE))
-            for grid, mark in grids:
-                if run.block:
-                    grid.write(run.block, mark)
-                else:
-                    grid.scatter(*run.places(chosen), mark)
+                mark(self._saved_results.touched[run.sheet], run, chosen, TRUE)
             if run.formula.mode is Mode.DYNAMIC:
                 self.to_spill.add(run)
 
@@ -166,7 +170,7 @@ class Upkeep:
                 return
 
     def _head_start(self, sheet: Sheet, runs: int, modes: list[Mode]) -> Steps:
-        if runs > _MANY_RUNS and not self._workbook.as_shown:
+        if runs > _MANY_RUNS and not self._workbook.settings.as_shown:
             from sheetfit.engine import lookalikes
 
             yield from lookalikes.calculate(self._evaluator, sheet, modes)
@@ -221,6 +225,16 @@ class Upkeep:
             yield
         finally:
             self.atomically(undo)
+
+
+def mark(grid: Grid, run: Run, chosen: Mask, value: float) -> None:
+    """Write a value at the chosen cells of a run, or over all of its block."""
+    if not chosen.any():
+        return
+    if run.block:
+        grid.write(run.block, value)
+    else:
+        grid.scatter(*run.places(chosen), value)
 
 
 def _merged(changes: list[tuple[Sheet, Area]]) -> list[tuple[Sheet, Area]]:

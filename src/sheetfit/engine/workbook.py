@@ -1,11 +1,13 @@
 """A workbook in memory: edit it, and read results that are calculated when they are asked for."""
 
+import copy
 import os
 import threading
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 
@@ -19,17 +21,18 @@ from sheetfit.engine.names import DefinedName, Names, Table
 from sheetfit.engine.runs import Formula, Mode, Run
 from sheetfit.engine.saved_results import DEPENDS, Problem, SavedResults
 from sheetfit.engine.scheduler import Steps
+from sheetfit.engine.settings import CalcSettings, Rounding
 from sheetfit.engine.sheet import Sheet
-from sheetfit.engine.upkeep import Upkeep
+from sheetfit.engine.upkeep import Upkeep, mark
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.printer import to_file
-from sheetfit.formula.regions import UNITED_STATES, Region
+from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.signals import Unsupported
-from sheetfit.values import PENDING, TRUE, Boxed, Texts, Value, bits, is_blank
+from sheetfit.values import PENDING, TRUE, Boxed, Ints, Texts, Value, bits, is_blank, is_number
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -60,17 +63,28 @@ def _guarded(
     return guarded
 
 
+class _Setting(Generic[Returned]):
+    """One of a workbook's `settings`, as an attribute of the workbook."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, workbook: "Workbook", owner: type) -> Returned:
+        return getattr(workbook.settings, self._name)
+
+    def __set__(self, workbook: "Workbook", value: Any) -> None:
+        workbook.settings = workbook.settings._replace(**{self._name: value})
+
+
 class Workbook:
+    date1904, seed, path = _Setting[bool](), _Setting[int](), _Setting[str]()
+    keeps_volatile, has_macros = _Setting[bool](), _Setting[bool]()
+    deadline, as_shown = _Setting[float | None](), _Setting[Rounding | None]()
+    usual_region, find_region = _Setting[Region](), _Setting[Callable[[], Region] | None]()
+
     def __init__(self, date1904: bool = False, seed: int | None = None) -> None:
-        self.date1904 = date1904
-        self.seed = int.from_bytes(os.urandom(8)) if seed is None else seed
-        self.keeps_volatile = False  # RAND and NOW keep their saved results; set before reading
-        self.deadline: float | None = None  # by time.monotonic
-        self.usual_region = UNITED_STATES  # the user's own; set before reading
-        self.find_region: Callable[[], Region] = lambda: self.usual_region
-        self.as_shown: Callable[[Sheet, Place, Place, Boxed], Boxed] | None = None
-        self.has_macros = False
-        self.path = ""  # of its file, as far as it is known
+        seed = int.from_bytes(os.urandom(8)) if seed is None else seed
+        self.settings = CalcSettings(date1904, seed)
         self.sheets: list[Sheet] = []
         self.tabs: list[str] = []  # the names of all sheets in order, chart sheets too
         self.names = Names()
@@ -78,16 +92,22 @@ class Workbook:
         self.saved_results, self.evaluator = SavedResults(self), Evaluator(self, Texts())
         self.upkeep = Upkeep(self)
         self._lock = threading.RLock()
+        self._forks: WeakSet[Workbook] = WeakSet()  # all that share its lock and its texts
         self._collector: GarbageCollector | None = None
 
     @property
     def texts(self) -> Texts:
         return self.evaluator.at.texts
 
+    @texts.setter
+    def texts(self, texts: Texts) -> None:
+        self.evaluator.use_texts(texts)
+
     @cached_property
     def region(self) -> Region:
         """How text and numbers are converted. It is settled when a formula first needs it."""
-        return self.find_region()
+        settings = self.settings
+        return settings.find_region() if settings.find_region else settings.usual_region
 
     @_guarded
     def exclusively(self, work: Callable[[], Returned]) -> Returned:
@@ -97,10 +117,42 @@ class Workbook:
         """
         collector = self._collector = self._collector or GarbageCollector(self.texts, self.upkeep)
         collector.collect_edits(self.sheets)
-        if collector.has_many_new_texts(self.texts):
+        if collector.has_many_new_texts(self.texts) and not self._forks:
             sheets = [*self.sheets, *self.names.links.loaded_sheets()]
-            self.evaluator.use_texts(collector.texts_in_use(self.texts, sheets))
+            self.texts = collector.texts_in_use(self.texts, sheets)
         return work()
+
+    @_guarded
+    def fork(self) -> "Workbook":
+        """A copy to try changes on, which calculates as this one does and has its results so far.
+
+        Nothing is parsed or calculated. A boxed value means the same in both.
+        """
+        self.upkeep.follow_up_edits()
+        fork = Workbook(self.settings.date1904)
+        fork.settings = self.settings._replace(
+            find_region=lambda: self.region, as_shown=self._rounding_of_a_fork()
+        )
+        fork.texts, fork._lock, fork._forks = self.texts, self._lock, self._forks
+        self._forks.add(fork)
+        twins = {sheet: sheet.copy() for sheet in self.sheets}
+        fork.sheets, fork.tabs = list(twins.values()), list(self.tabs)
+        fork.is_edited, fork.names = self.is_edited, _names_on(twins, self.names)
+        fork.saved_results.copy_from(self.saved_results, twins)
+        fork.upkeep.copy_from(self.upkeep, twins)
+        return fork
+
+    def _rounding_of_a_fork(self) -> Rounding | None:
+        as_shown, sheets = self.settings.as_shown, list(self.sheets)
+        if as_shown is None:
+            return None
+
+        def rounded(sheet: Sheet, rows: Place, columns: Place, values: Boxed) -> Boxed:
+            if sheet.index >= len(sheets):  # the fork's own, which has no formats
+                return values
+            return as_shown(sheets[sheet.index], rows, columns, values)
+
+        return rounded
 
     # Structure
 
@@ -132,7 +184,7 @@ class Workbook:
     @_guarded
     def move(self, path: str) -> None:
         """Give the workbook another file, which CELL("filename") tells of."""
-        is_new, self.path = path != self.path, path
+        is_new, self.settings = path != self.settings.path, self.settings._replace(path=path)
         if is_new and self.upkeep.has_calculated and precedents.is_called(self.names, "CELL"):
             self.upkeep.start_afresh()
 
@@ -151,10 +203,10 @@ class Workbook:
             return
         _check_size(area)
         block = np.broadcast_to(values, (area.height, area.width))
-        if self.as_shown:
+        if as_shown := self.settings.as_shown:
             down, across = np.ogrid[area.top : area.bottom + 1, area.left : area.right + 1]
             with suppress(Unsupported):
-                block = self.as_shown(sheet, down, across, block)
+                block = as_shown(sheet, down, across, block)
         if (bits(block) != bits(sheet.read(area))).any() or sheet.runs_in(area):
             self._edit(sheet, [area], area, lambda: sheet.values.write(area, block))
 
@@ -284,6 +336,30 @@ class Workbook:
                 pass
         return list(dict.fromkeys(Address(ref.sheet.name, ref.bounds) for ref in refs))
 
+    @_guarded
+    def dependants_of(self, cells: Iterable[Address]) -> list[Address]:
+        """The formula cells that a change of these cells makes out of date, directly or not.
+
+        None is missed, but a filled formula may be listed with more cells than need be.
+        """
+        self.calculate()  # what OFFSET and INDIRECT read is known only then
+        changes = [(self.sheet(address.sheet), address.area) for address in cells]
+        marks = {sheet: Grid() for sheet in self.sheets}
+        for run, reached in self.upkeep.dependants.reached_by(changes).items():
+            mark(marks[run.sheet], run, reached & run.owned(), TRUE)
+        return [Address(s.name, area) for s, grid in marks.items() for area in grid.stretches()]
+
+    @_guarded
+    def formula_cells(self, sheet: Sheet) -> tuple[Ints, Ints]:
+        """The rows and columns of the cells that formulas fill or spill into, column by column."""
+        self.upkeep.settle([])  # what spills takes its room
+        places = [np.zeros((2, 0), np.int64)]
+        for area, owners in sheet.owners.columns():
+            rows = np.flatnonzero(is_number(owners)) + area.top
+            places.append(np.array([rows, np.full(len(rows), area.left)]))
+        rows, columns = np.concatenate(places, axis=1)
+        return rows, columns
+
     def _edit(self, sheet: Sheet, parts: list[Area], area: Area, put: Callable[[], None]) -> None:
         """Empty these parts of an area, and put its new content in: all of that, or nothing."""
         blocks = {run: run.block for part in parts for run in sheet.runs_in(part) if run.block}
@@ -318,6 +394,18 @@ class Workbook:
     def _redefining(self, replaces: bool) -> None:
         if self.upkeep.has_calculated or replaces:
             self.upkeep.start_afresh()
+
+
+def _names_on(twins: dict[Sheet, Sheet], names: Names) -> Names:
+    """A copy of the names, for the copies of their sheets."""
+    moved = copy.copy(names)
+    moved.sheets = {key: twins[sheet] for key, sheet in names.sheets.items()}
+    moved.tables = {key: t._replace(sheet=twins[t.sheet]) for key, t in names.tables.items()}
+    moved.defined = {}
+    for (sheet, word), name in names.defined.items():
+        twin = twins[sheet] if sheet else None
+        moved.defined[twin, word] = name._replace(sheet=twin)
+    return moved
 
 
 def _check_size(area: Area) -> None:
