@@ -5,7 +5,7 @@ import numpy as np
 from sheetfit.data.contents import contents_of, numbers_in
 from sheetfit.data.lines import Line
 from sheetfit.engine.workbook import Workbook
-from sheetfit.values import Boxed, is_blank, is_number, is_text
+from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
 
 _NEIGHBOURS = 3  # columns on each side; more seldom tell anything new
 _SAMPLE = 30  # first cells, which tell a column's kind, since other things may stand further down
@@ -37,18 +37,25 @@ class Excerpt:
         self.has_number = self.numbers.any(axis=0)
         self.first = int(self.has_number.argmax())
         self.heads = [c.between(top, line.first + self.first - 1).read() for c in self.columns]
-        self.is_formula = is_number(line.sheet.owners.read(line.area).ravel())
+        self.is_formula = _formulas(line)
         self.labels = is_text(self.cells[: self.measures[0] + 1])
         self.labels[-1] = self.words[0]
-        # Like the first rows: numbers side by side, and no label where those have none.
-        opening = np.flatnonzero(self.has_number)[:2]
+        self.is_regular, self.is_alike = self._compared_with(self._typical_row())
+
+    def _typical_row(self) -> int:
+        """Of the fullest among the first rows, the second: a series may begin unlike it goes on."""
+        opening = np.logical_and.accumulate(self.has_number[self.first :][:_SAMPLE])
+        counts = self.numbers[:, self.first :][:, :_SAMPLE].sum(axis=0) * opening
+        return self.first + int(np.flatnonzero(counts == counts.max())[:2][-1])
+
+    def _compared_with(self, typical: int) -> tuple[Mask, Mask]:
+        """The rows with numbers side by side and no label of their own; and those typed alike."""
         counts = self.numbers.sum(axis=0)
-        unlabelled = ~self.labels[:, self.first]
-        self.is_regular = counts >= counts[opening].min(initial=2)
-        self.is_regular &= ~self.labels[unlabelled].any(axis=0)
-        self.is_alike = self.is_regular & (self.is_formula == self.is_formula[self.first])
-        texts = is_text(self.cells[self.measures[-1] + 1 :])
-        self.is_alike &= ~texts[~texts[:, self.first]].any(axis=0)
+        is_regular = counts >= min(2, counts[typical])
+        is_regular &= ~self.labels[~self.labels[:, typical]].any(axis=0)
+        formulas = np.array([_formulas(self.columns[index]) for index in self.measures])
+        differs = (formulas != formulas[:, [typical]]) & self.numbers & self.numbers[:, [typical]]
+        return is_regular, is_regular & ~differs.any(axis=0)
 
     def _take_years_as_words(self) -> None:
         """A row of years over other numbers is a row of headers."""
@@ -58,6 +65,10 @@ class Excerpt:
         steps = np.abs(np.diff(self.values[:, rows], axis=0))
         rows = rows[np.isin(steps, (0, 1)).all(axis=0) & (len(self.measures) > 1)]
         self.numbers[:, rows], self.words[:, rows] = False, True
+
+
+def _formulas(line: Line) -> Mask:
+    return is_number(line.sheet.owners.read(line.area).ravel())
 
 
 def _is_numeric(workbook: Workbook, cells: Boxed) -> bool:

@@ -7,12 +7,14 @@ import numpy as np
 from sheetfit.data.contents import shown
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.totals import forecasts_in, totals_in
+from sheetfit.data.lines import stretches
 from sheetfit.values import Ints, Mask, bits, is_blank
 
 _LONGEST_GAP = 10  # empty rows that a table may have inside it
 _WIDE_GAP = 2  # rows, empty or with a title, that set a table apart from the one above
 _FEWEST_ROWS = 2  # that show a table to go on
 _OTHER_SCALE = 10  # numbers that differ by this factor measure something else
+_ROWS_FOR_SCALE = 5  # fewer do not show how far the numbers range
 
 
 class Role(IntEnum):
@@ -49,9 +51,9 @@ def roles_in(excerpt: Excerpt) -> Ints:
         # A row right under the totals may have been added later, or be one more result.
         touches = np.logical_and.accumulate(excerpt.has_number[closing:end])
         unclear[closing:end] = (excerpt.is_alike & ~excerpt.is_formula)[closing:end] & touches
-        may_go_on = may_go_on and bool(repeated[end])
+        may_go_on = may_go_on and bool(repeated[end:].any())
     if may_go_on:
-        unclear[end:] = excerpt.is_regular[end:]
+        unclear[end:] = excerpt.is_alike[end:]
     roles[min(closing, end) :] = Role.BELOW
     roles[unclear & has_value] = Role.UNCLEAR
     roles[totals] = Role.TOTALS
@@ -69,64 +71,62 @@ def _repeated_headers(excerpt: Excerpt) -> Mask:
 
 def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
     """The first row that is not the table's, and whether it might go on there after all."""
-    line, filled = excerpt.line, np.flatnonzero(excerpt.has_number)
+    line = excerpt.line
     table = excerpt.workbook.names.table_at(line.sheet, line.area.top, line.area.left)
     if table and not line.in_rows:
         return table.data.bottom - line.first + 1, False
-    if not len(filled):  # nothing but words, up to the first empty row
+    if not excerpt.has_number.any():  # nothing but words, up to the first empty row
         return int(np.append(excerpt.contents.blank, True).argmax()), False
-    if filled[0] > _LONGEST_GAP:
+    if excerpt.first > _LONGEST_GAP:
         return 0, False
-    breaks = np.flatnonzero(np.diff(filled) > 1)
-    above, below = filled[breaks], filled[breaks + 1]
+    # The stretches of rows with numbers, and what stands in each gap between two of them.
+    starts, stops = np.array(stretches(excerpt.has_number)).T
+    above, below = stops[:-1], starts[1:]
 
-    def between(rows: Mask) -> Ints:
+    def in_gaps(rows: Mask) -> Ints:
         counts = np.cumsum(rows)
-        return np.asarray(counts[below - 1] - counts[above])
+        return np.asarray(counts[below] - counts[above])
 
-    is_new, is_again = between(_new_headers(excerpt) & ~repeated) > 0, between(repeated) > 0
-    gaps = between(excerpt.blank.all(axis=0))
-    if len(excerpt.measures) == 1:  # a lone word among numbers only stands in for one
-        is_new &= gaps > 0
-    is_copy = is_again & (excerpt.values[:, filled[0]] == excerpt.values[:, below].T).all(axis=1)
-    ends = is_new | is_copy | (is_again & (gaps >= _WIDE_GAP)) | (gaps > _LONGEST_GAP)
-    last = filled[-1]
-    if ends.any():
-        at = int(ends.argmax())
-        last, start = above[at], int(below[at])
-        if is_again[at] and not is_new[at] and not is_copy[at]:
-            return int(last + repeated[last:].argmax()), True
-        is_header = is_new[at] and _is_set_as_header(excerpt, start - 1, gaps[at])
-        if not is_copy[at] and not is_header and _resembles(excerpt, start):
-            return int(last) + 1, True
-    # Results and notes under the table stand in stretches that have no regular row.
-    regular = np.flatnonzero(excerpt.is_regular[: last + 1]).max(initial=filled[0])
-    return int(above[above >= regular].min(initial=last)) + 1, False
+    headers = _new_headers(excerpt) & ~repeated
+    is_new, is_again = in_gaps(headers) > 0, in_gaps(repeated) > 0
+    apart = in_gaps(~headers & ~repeated & ~excerpt.has_number)
+    is_titled = (apart > _WIDE_GAP) & (in_gaps(excerpt.words.any(axis=0)) > 0)
+    is_new &= (apart > 0) | (len(excerpt.measures) > 1)  # else it stands in for a number
+    is_copy = is_again & (excerpt.values[:, starts[0]] == excerpt.values[:, below].T).all(axis=1)
+    is_foreign = ~np.logical_or.reduceat(excerpt.is_alike, starts)
+    after_results = (is_foreign & (stops > starts))[:-1]
+    ends = is_new | is_copy | is_titled | after_results | (apart > _LONGEST_GAP)
+    ends |= is_again & (apart >= _WIDE_GAP)
+    at = int(np.append(ends, True).argmax())
+    end = int(stops[np.flatnonzero(~is_foreign[: at + 1]).max(initial=0)]) + 1
+    if at == len(ends) or is_copy[at] or is_foreign[at + 1]:
+        return end, False
+    if is_new[at] and _is_set_as_header(excerpt, below[at] - 1, apart[at]):
+        return end, False
+    return end, bool(is_again[at] and not is_new[at]) or _is_of_one_scale(excerpt, end, below[at])
 
 
 def _new_headers(excerpt: Excerpt) -> Mask:
-    """The rows with a word of its own over each column of numbers."""
-    found = excerpt.words.all(axis=0)
+    """The rows with different words over the columns of numbers, and no number."""
+    found = (excerpt.words.sum(axis=0) >= min(2, len(excerpt.measures))) & ~excerpt.has_number
     cells = bits(excerpt.cells[excerpt.measures][:, found])
-    found[found] = (cells[1:] != cells[:-1]).all(axis=0)
-    return np.asarray(found)
+    found[found] = (cells != cells[0]).any(axis=0) | (len(cells) == 1)
+    return np.asarray(found & excerpt.contents.words)
 
 
-def _is_set_as_header(excerpt: Excerpt, row: int, gap: int) -> bool:
+def _is_set_as_header(excerpt: Excerpt, row: int, apart: int) -> bool:
     """Whether it stands apart, and so is no row of data with "unknown" and "sold" for values."""
-    words = [shown(excerpt.workbook, cell) for cell in excerpt.cells[excerpt.measures, row]]
-    has_capitals = len(words) > 1 and all(word[:1].isupper() for word in words)
-    return gap >= (1 if has_capitals else _WIDE_GAP)
+    cells = excerpt.cells[excerpt.measures, row][excerpt.words[:, row]]
+    has_capitals = len(cells) > 1 and all(shown(excerpt.workbook, c)[0].isupper() for c in cells)
+    return apart >= (1 if has_capitals else _WIDE_GAP)
 
 
-def _resembles(excerpt: Excerpt, start: int) -> bool:
-    """Whether the rows from here on are typed as those above are, and of the same size."""
-    above, size = np.abs(excerpt.values[:, :start]), np.abs(excerpt.values[:, start])
-    is_larger = size > np.fmax.reduce(above, axis=1) * _OTHER_SCALE
-    is_smaller = size < np.fmin.reduce(above, axis=1) / _OTHER_SCALE
-    return bool(
-        excerpt.is_alike[start : start + _FEWEST_ROWS].any() and not (is_larger | is_smaller).any()
-    )
+def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
+    """Whether the rows from `start` on may measure what those before `end` do."""
+    above, sizes = np.abs(excerpt.values[:, :end]), np.abs(excerpt.values[:, start : start + 2])
+    is_larger = np.fmax.reduce(above, axis=1) * _OTHER_SCALE < sizes.T
+    is_smaller = np.fmin.reduce(above, axis=1) / _OTHER_SCALE > sizes.T
+    return end < _ROWS_FOR_SCALE or not (is_larger | is_smaller).all(axis=0).any()
 
 
 def _closing_total(totals: Mask, data: Mask) -> int:

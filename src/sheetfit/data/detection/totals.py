@@ -22,7 +22,7 @@ _MEAN = (
     r"|durchschnitt|moyenne|promedio|média|gemiddelde|среднее)\b|平均"
 )
 _OTHER = (
-    r"(?:(?:min|max|maks)(?:imum)?|median|count|antall|n|sd|var|vari[aâ]n\w+)\b"
+    r"(?:(?:min|max|maks)(?:imum)?|lowest|highest|lavest|høyest|median|count|antall|n|sd|var|vari[aâ]n\w+)\b"
     r"|最[大小]|中位數|變異數"
 )
 _SUM_LAST = r".*(?:\s(?:total|totalt|sum|i alt)|[合總总小][計计])\W*$"
@@ -62,7 +62,7 @@ def totals_in(excerpt: Excerpt, rows: Mask) -> tuple[Mask, Mask]:
     figures, before = excerpt.values[:, at], excerpt.values[:, at - 1]
     is_wide = is_number(figures).sum(axis=0) > 1
     added = np.where(((figures == 2 * before) | np.isnan(figures)).all(axis=0), 0, evidence.added)
-    stands_out = (set_off | lacks_label)[at]
+    stands_out = (set_off | lacks_label | ~excerpt.numbers[0])[at]
     totals[at] = (added >= _SURELY_ADDED) | ((added > 1) & is_wide & stands_out)
     unclear[at] = (added >= _FEWEST_ADDED) & is_wide
     last = np.flatnonzero(data & ~totals)[-1:]
@@ -92,7 +92,7 @@ def _labels(excerpt: Excerpt, rows: Mask) -> Boxed:
     for index in reversed(range(len(excerpt.cells))):
         cells = excerpt.cells[index]
         found = _begins(excerpt, cells, _CERTAIN, _SUM, _MEAN, _OTHER, _SUM_LAST) & rows
-        if index > excerpt.measures[-1] and found.any():  # it may label a result on its right
+        if index > excerpt.own and found.any():  # it may label a result on its right
             beyond = excerpt.columns[index].beside(1)
             found &= ~is_number(beyond.read()) if beyond.area.on_sheet else True
         labels[found] = cells[found]
@@ -132,7 +132,10 @@ def _by_label(
     may_close = at_end[at] & np.where(says_other, is_statistic, is_plausible)
     follows_total = np.append(False, totals[:-1])[at]
     totals[at] |= is_certain & follows_total
-    unclear[at] = labelled[at] & (is_certain | is_near | may_close | follows_total)
+    # Inside the table, words on the right may belong to results that stand there.
+    is_on_left = (bits(excerpt.cells[: excerpt.own + 1, at]) == bits(labels[at])).any(axis=0)
+    is_doubted = (is_certain & is_on_left) | is_near | may_close | follows_total
+    unclear[at] = labelled[at] & is_doubted
     # Rows that turned out to be data may complete a sum that did not add up without them.
     totals[at] |= unclear[at] & says_sum & _compare(excerpt, rows & ~totals & ~unclear, at).is_sum
     return totals, unclear
