@@ -149,7 +149,7 @@ def two_tables(keys, other_keys, at="M!A1", header="Dato"):
 def test_columns_of_two_tables_are_paired_only_if_their_keys_agree(at, header, keys):
     assert not notes(cars(two_tables(keys, keys, at, header)))
     if (at, header) != ("C1", "Day"):  # that is one table with two columns of dates
-        with pytest.raises(SheetfitError, match="do not match.*sort both"):
+        with pytest.raises(SheetfitError, match=r"do not match.*sort both"):
             cars(two_tables(keys, keys[::-1], at, header))
 
 
