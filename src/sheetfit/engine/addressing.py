@@ -10,8 +10,8 @@ from sheetfit.engine.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import Place
 from sheetfit.functions.operands import Tall, compact, failing
-from sheetfit.functions.references import Areas, Ref, simplest
-from sheetfit.functions.signals import Split
+from sheetfit.functions.references import Areas, Ref, ReferenceArray, ranges_in, simplest
+from sheetfit.functions.signals import Split, Unsupported
 from sheetfit.values import ERROR_TAG, NULL, REF, VALUE, bits_of
 
 Origin = tuple[int, int] | None  # the cell that a formula was written for; None for a name's
@@ -55,6 +55,9 @@ def _greater(one: Place, other: Place) -> Place:
 
 def intersected(operand: Any, rows: Place, columns: Place) -> Any:
     """Implicit intersection: the one cell of a range that is in line with the formula."""
+    if type(operand) is ReferenceArray:
+        corner = np.zeros(1, np.int64)
+        operand = operand.elements(corner, corner)
     if type(operand) is not Ref:
         return operand
     sheet, top, left, bottom, right, _ = operand
@@ -84,6 +87,8 @@ def spanned(one: Any, other: Any) -> Any:
 
 def overlapped(one: Any, other: Any) -> Any:
     """The intersection operator, a space."""
+    if Areas in (type(one), type(other)):
+        return _overlaps(ranges_in([one]), ranges_in([other]))
     if (error := _not_references(one, other)) is not None:
         return error
     top, left = _greater(one.top, other.top), _greater(one.left, other.left)
@@ -92,9 +97,22 @@ def overlapped(one: Any, other: Any) -> Any:
     return failing(ref, (top > bottom) | (left > right), NULL, one, other)
 
 
+def _overlaps(ones: list[Any], others: list[Any]) -> Any:
+    """The intersection of two unions: every part that two of their ranges share."""
+    if (error := _not_references(*ones, *others)) is not None:
+        return error
+    if any(ref.batch > 1 for ref in ones + others):
+        raise Split
+    parts = (overlapped(one, other) for one in ones for other in others)
+    refs = tuple(part for part in parts if type(part) is Ref)
+    if not refs:
+        return NULL
+    return Areas(refs) if len(refs) > 1 else refs[0]
+
+
 def united(one: Any, other: Any) -> Any:
     """The union operator, a comma."""
-    refs = [ref for o in (one, other) for ref in (o.refs if type(o) is Areas else [o])]
+    refs = ranges_in([one, other])
     error = _not_references(*refs)
     return Areas(tuple(refs)) if error is None else error
 
@@ -128,6 +146,8 @@ def _not_references(*operands: Any) -> Any:
     for operand in operands:
         if type(operand) is np.ndarray and len(operand) > 1:
             raise Split
+        if type(operand) is ReferenceArray:
+            raise Unsupported("it joins an array of references to another reference")
         if type(operand) is not Ref:
             return operand if type(operand) is float and bits_of(operand) >= ERROR_TAG else VALUE
     return None if all(ref.sheet is operands[0].sheet for ref in operands) else VALUE

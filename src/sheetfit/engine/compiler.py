@@ -26,6 +26,7 @@ from sheetfit.values import BLANK, NAME, VALUE
 
 _ON_REFERENCES = {":": addressing.spanned, " ": addressing.overlapped, ",": addressing.united}
 _UNARY = {"-": "-.", "+": "+.", "%": ".%"}
+_FIRST_IN_PLAIN = ("ROW", "COLUMN")  # where ranges are intersected, they give one number
 _LONG_CHAIN = 24
 
 
@@ -166,17 +167,28 @@ class Compiler:
                 inner = scope._replace(on_arrays=scope.in_array_formula)
                 empty = type(argument) is tree.Constant and argument.value is None
                 arguments.append(_constant(BLANK) if empty else self.value(argument, inner))
+            elif kind.refuses_range and scope.on_arrays and self._may_be_range(argument, scope):
+                arguments.append(_unless_range(self.operand(argument, scope)))
             elif kind.scalar:
                 arguments.append(self.value(argument, scope))
             else:
                 inner = scope._replace(on_arrays=True) if kind.forces_array else scope
                 arguments.append(self.operand(argument, inner))
         thunk = bound(function, arguments)
+        if function.name in _FIRST_IN_PLAIN and not scope.on_arrays:
+            return lambda: addressing.first_value(thunk())
         if function.volatile:
             return self._at_site(
                 function, arguments, self.sites.setdefault(id(node), len(self.sites))
             )
         return self._noted(thunk) if function.roams else thunk
+
+    def _may_be_range(self, node: Node, scope: Scope) -> bool:
+        if type(node) is tree.Reference:
+            return (node.top, node.left) != (node.bottom, node.right)
+        if function := self._function(node, scope):
+            return function.may_refer
+        return type(node) is not tree.Constant
 
     def _chain(self, node: Any, scope: Scope) -> Thunk:
         """A1+A2+A3+... as a loop, since it can be longer than the stack is deep."""
@@ -292,6 +304,14 @@ def _branch(thunk: Thunk) -> Callable[[Any], Any]:
         return 0.0 if operand is None else operand
 
     return take
+
+
+def _unless_range(thunk: Thunk) -> Thunk:
+    def evaluate() -> Any:
+        operand = thunk()
+        return VALUE if type(operand) is Ref and operand.shape != (1, 1) else as_value(operand)
+
+    return evaluate
 
 
 def _unsupported(reason: str) -> Thunk:

@@ -8,9 +8,12 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula import tree
 from sheetfit.formula.tree import Node
 from sheetfit.functions import catalogue
+from sheetfit.functions.declare import Function
+from sheetfit.values import Error
 
 # In a plain formula, Excel gives these one cell of a range, even inside SUM.
 _ONE_AT_A_TIME = ("ROW", "COLUMN", "TRANSPOSE", "ISFORMULA", "FORMULATEXT", "N", "T")
+_ON_REFERENCES = (":", " ", ",", "#")
 
 
 def check(root: Node, names: Names, home: Sheet) -> None:
@@ -23,6 +26,11 @@ def check(root: Node, names: Names, home: Sheet) -> None:
             function = catalogue.find(node.name)
             if function and (problem := function.miscount(len(node.operands))):
                 raise SheetfitError(f"{node.name} {problem}")
+            if function:
+                _check_references(function, node.operands)
+        elif type(node) is tree.Operation and node.symbol in _ON_REFERENCES:
+            if not all(map(_may_be_reference, node.operands)):
+                raise SheetfitError("only ranges can be joined by a colon, a space or a union")
         elif type(node) is tree.Reference and not names.sheets_of(node, home):
             known = ", ".join(sheet.name for sheet in names.sheets.values())
             missing = node.last_sheet if str(node.sheet).lower() in names.sheets else node.sheet
@@ -31,6 +39,31 @@ def check(root: Node, names: Names, home: Sheet) -> None:
             _check_table(node, names)
         elif type(node) is tree.External:
             raise SheetfitError(f"{node.text} is in another file; sheetfit makes no such links")
+
+
+def _check_references(function: Function, arguments: tuple[Node, ...]) -> None:
+    for position, argument in enumerate(arguments):
+        if argument == tree.Constant(None) and function.least <= position < len(function.kinds):
+            continue
+        if function.kind_at(position).demands_reference and not _may_be_reference(argument):
+            raise SheetfitError(
+                f"argument {position + 1} of {function.name} must be a range, not a value or a "
+                "calculation; put the values in cells first"
+            )
+
+
+def _may_be_reference(node: Node) -> bool:
+    match node:
+        case tree.Constant(value):
+            return value is Error.REF  # what is left of a deleted range
+        case tree.Operation("()" | "@", (inner,)):
+            return _may_be_reference(inner)
+        case tree.Operation(symbol):
+            return symbol in _ON_REFERENCES
+        case tree.Call(name):
+            function = catalogue.find(name)
+            return function is None or function.may_refer
+    return type(node) is not tree.ArrayConstant
 
 
 def with_table_named(node: Node, table: Table | None) -> Node:
@@ -69,9 +102,7 @@ def mode_of(root: Node, names: Names, home: Sheet) -> Mode:
 def _works_on_arrays(node: Node, several: list[bool]) -> bool:
     """Whether several values stand where a plain formula would take one of them."""
     if type(node) is tree.Operation:
-        return node.symbol == "@" or (
-            node.symbol not in (":", " ", ",", "()", "#") and any(several)
-        )
+        return node.symbol == "@" or (node.symbol not in (*_ON_REFERENCES, "()") and any(several))
     function = catalogue.find(node.name) if type(node) is tree.Call else None
     if function is None or function.name in _ONE_AT_A_TIME:
         return any(several)
@@ -92,7 +123,7 @@ def _may_be_several(node: Node, several: list[bool], names: Names, home: Sheet) 
             return symbol in (":", "#") or any(several)
         case tree.Call("INDEX", (_, *indexes)) if indexes and all(map(_is_above_zero, indexes)):
             return len(indexes) == 1 and not _is_line(node.operands[0])
-        case tree.Call("ROW" | "COLUMN" | "LET"):
+        case tree.Call("ROW" | "COLUMN" | "N" | "T" | "LET"):
             return any(several)
         case tree.Call("CELL" | "LAMBDA"):
             return True

@@ -123,7 +123,7 @@ def read_moment(text: str, date1904: bool = False, day_first: bool = False) -> M
 
 def _time(clock: re.Match[str]) -> float | None:
     hours, minutes, seconds = (int(clock[name] or 0) for name in ("first", "second", "third"))
-    if clock["fraction"] and not clock["third"]:
+    if clock["fraction"] not in (None, ".") and not clock["third"]:
         hours, minutes, seconds = 0, hours, minutes
     overflows = (hours > 23) + (minutes > 59) + (seconds > 59)
     if overflows > 1 or (clock["half"] and (overflows or hours > 12)):

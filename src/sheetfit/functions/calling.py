@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.functions import reference_arrays
 from sheetfit.functions.caller import afford, caller
 from sheetfit.functions.declare import Function
-from sheetfit.functions.kinds import Kind
+from sheetfit.functions.kinds import Kind, fail_if_error
 from sheetfit.functions.operands import (
     WORTH_SHARING,
     Tall,
@@ -28,6 +29,7 @@ from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import few_numbers
 from sheetfit.functions.signals import ExcelError, Split, agreed
 from sheetfit.values import (
+    BLANK,
     BLANK_TAG,
     ERROR_TAG,
     ERRORS,
@@ -110,7 +112,10 @@ def _coerced(coerce: Callable[[Boxed], Boxed], value: float) -> float:
 
 def call(function: Function, operands: Sequence[Any]) -> Any:
     """The function's result, as an operand. Scalar arguments come with their references read."""
-    if function.elementwise and len(operands) == 2:
+    if not function.elementwise:
+        if reference_arrays.is_involved(function, operands):
+            return reference_arrays.call_for_each(call, function, operands)
+    elif len(operands) == 2:
         operands = without_repeats(*operands), without_repeats(*operands[::-1])
     if _is_worth_sharing(operands) and not (
         function.volatile or function.roams or function.by_mode
@@ -152,7 +157,7 @@ def _call(function: Function, *operands: Any) -> Any:
         kinds, arguments = _arguments(function, operands, errors)
         result = _each(function, kinds, arguments) if function.each else function.body(*arguments)
     except ExcelError as failure:
-        result = ERRORS[failure.error]
+        result = ERRORS[_error_for_array(function, operands) or failure.error]
     result = _tidied(result)
     return _with_errors(function, result, errors) if errors else result
 
@@ -160,10 +165,22 @@ def _call(function: Function, *operands: Any) -> Any:
 _call_once = shared(_call)
 
 
+def _error_for_array(function: Function, operands: Sequence[Any]) -> Error | None:
+    """An error that stands in place of an array. It is the cause when sizes do not fit."""
+    try:
+        for position, operand in enumerate(operands):
+            kind = function.kind_at(position)
+            if not (kind.scalar or kind.sees_errors):
+                fail_if_error(operand)
+    except ExcelError as given:
+        return given.error
+    return None
+
+
 def _arguments(
     function: Function, operands: Sequence[Any], errors: list[Boxed]
 ) -> tuple[list[Kind], list[Any]]:
-    """Convert the operands. Errors among them are collected from left to right."""
+    """Convert the operands. Errors are collected from left to right, those in arrays last."""
     given = _with_defaults(function, operands)
     kinds = [function.kind_at(position) for position in range(len(given))]
     many = [
@@ -175,11 +192,12 @@ def _arguments(
         for position, values in zip(many, aligned([as_array(given[p]) for p in many])):
             given[position] = values
     optional = range(function.least, len(function.kinds))
-    arguments = [
-        None if operand is None and position in optional else _converted(kind, operand, errors)
-        for position, (kind, operand) in enumerate(zip(kinds, given))
-    ]
-    return kinds, arguments
+    in_arrays: list[Boxed] = []
+    for position, (kind, operand) in enumerate(zip(kinds, given)):
+        if operand is not None or position not in optional:
+            given[position] = _converted(kind, operand, errors if kind.scalar else in_arrays)
+    errors += in_arrays
+    return kinds, given
 
 
 def _with_defaults(function: Function, operands: Sequence[Any]) -> list[Any]:
@@ -192,10 +210,14 @@ def _with_defaults(function: Function, operands: Sequence[Any]) -> list[Any]:
             kind = function.kind_at(position)
             given[position] = kind.empty if kind.scalar else None
     for position, default in enumerate(function.defaults, least):
-        if position >= len(given):
-            given.append(default if default is None else caller().texts.box(default))
-        elif given[position] is None and default is not None:
-            given[position] = caller().texts.box(default if function.empty_is_default else None)
+        if position == len(given):
+            given.append(None)
+        elif given[position] is not None:
+            continue
+        elif function.kinds[position].scalar and not function.defaults_when_empty(position):
+            given[position] = BLANK
+            continue
+        given[position] = None if default is None else caller().texts.box(default)
     return given
 
 

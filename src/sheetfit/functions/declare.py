@@ -14,14 +14,14 @@ body is then called for each value in turn, and returns a Python value, an `Erro
     def repeat(text: str, times: int) -> str | Error: ...
 
 `*more: Annotated[Any, REFERENCE, SCALAR]` takes arguments that repeat in groups. A return kind
-that is not scalar says that the result may spill.
+that is not scalar says that the result may spill, and `Operand` that it may be a reference.
 """
 
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, get_args
 
-from sheetfit.functions.kinds import PYTHON_KINDS, Kind
+from sheetfit.functions.kinds import OPERAND, PYTHON_KINDS, Kind
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -36,8 +36,8 @@ class Function:
     roams: it gives a reference to cells that its arguments do not name, as OFFSET does.
     by_mode: its result depends on whether the formula is a plain one.
     on_floats: the body also works on Python floats, which spares lone cells the array steps.
-    empty_is_default: an argument left empty takes its default, not the value of a blank.
-        A default of None always does.
+    empty_is_default: these parameters, or all for True, take their defaults when left empty.
+        Any other value left empty is a blank, so INDEX(A1:B2,1,) is INDEX(A1:B2,1,0).
     counts: how many arguments it takes, where its parameters cannot say that.
     """
 
@@ -50,7 +50,7 @@ class Function:
         roams: bool = False,
         by_mode: bool = False,
         on_floats: bool = False,
-        empty_is_default: bool = False,
+        empty_is_default: bool | tuple[str, ...] = False,
         counts: range | None = None,
     ) -> None:
         self.name, self.body, self.counts = name, body, counts
@@ -105,6 +105,11 @@ class Function:
     def may_spill(self) -> bool:
         return not all(kind.scalar for kind in _kinds_in(self.body.__annotations__["return"]))
 
+    @cached_property
+    def may_refer(self) -> bool:
+        """Whether its result may be a reference, as that of INDEX is."""
+        return OPERAND in _kinds_in(self.body.__annotations__["return"])
+
     @property
     def family(self) -> str:
         return self.body.__module__.split(".")[3]
@@ -113,6 +118,11 @@ class Function:
         if position < len(self.kinds):
             return self.kinds[position]
         return self.repeating[(position - len(self.kinds)) % len(self.repeating)]
+
+    def defaults_when_empty(self, position: int) -> bool:
+        if isinstance(self.empty_is_default, bool):
+            return self.empty_is_default
+        return self.parameters[position] in self.empty_is_default
 
     def miscount(self, count: int) -> str | None:
         """What is wrong with this number of arguments, if anything."""
@@ -132,6 +142,9 @@ def function(*names: str, **traits: Any) -> Callable[[Body], Body]:
 
     def declare(body: Body) -> Body:
         for name in names:
+            if name in DECLARED:
+                first = DECLARED[name].body.__module__
+                raise ValueError(f"{name} is declared twice: in {first} and in {body.__module__}")
             DECLARED[name] = Function(name, body, **traits)
         return body
 

@@ -50,6 +50,9 @@ class Kind(NamedTuple):
     forces_array: bool = False  # as inside SUMPRODUCT: no intersection even in a plain formula
     gathers: bool = False  # it takes this argument and all after it, as a list
     branch: bool = False  # it is evaluated only on request
+    demands_reference: bool = False  # Excel lets one type nothing else here
+    takes_reference_arrays: bool = False  # the function is called once for each reference
+    refuses_range: bool = False  # a range is #VALUE!, though an array is taken element by element
     each: bool = False  # the function is called once for each value, with Python objects
 
 
@@ -93,13 +96,13 @@ def fail_if_error(operand: Any) -> None:
 
 NUMBER = Kind(scalar=True, coerce=to_numbers)
 INTEGER = NUMBER._replace(convert=_whole)
-STRICT_NUMBER = NUMBER._replace(coerce=_strict_numbers, empty=NA)
+STRICT_NUMBER = NUMBER._replace(coerce=_strict_numbers, empty=NA, refuses_range=True)
 LOGICAL = Kind(lambda numbers: numbers != 0, scalar=True, coerce=to_truths)
 TEXT = Kind(_strings, scalar=True)
 SCALAR = Kind(scalar=True)
 ANYTHING = Kind(scalar=True, sees_errors=True)
 ARRAY = Kind(as_array, forces_array=True)
-REFERENCE = Kind(_reference)
+REFERENCE = Kind(_reference, demands_reference=True, takes_reference_arrays=True)
 OPERAND = Kind()
 ARRAY_OPERAND = Kind(forces_array=True)
 BRANCH = Kind(branch=True)
@@ -116,13 +119,17 @@ Anything: TypeAlias = Annotated[Any, ANYTHING]  # boxed, errors too
 Array: TypeAlias = Annotated[Boxed, ARRAY]  # a whole range or array, boxed, with the same 3 axes
 Reference: TypeAlias = Annotated[Ref, REFERENCE]  # unread
 Operand: TypeAlias = Annotated[Any, OPERAND]  # as it is: see `operands`
+RangeOrValue: TypeAlias = Annotated[Any, Kind(takes_reference_arrays=True)]  # as it is
+Ranges: TypeAlias = Annotated[Any, REFERENCE._replace(convert=_unchanged)]  # maybe a union
 ArrayOperand: TypeAlias = Annotated[Any, ARRAY_OPERAND]
 # Called with the cells that take the branch, or None for all of them; gives an operand.
 Branch: TypeAlias = Annotated[Callable[[Any], Any], BRANCH]
 
 # For one value at a time, besides float, int, str and bool.
-Item: TypeAlias = Annotated[Any, Kind(_python_values, scalar=True, each=True)]  # a Value, no error
-AnyItem: TypeAlias = Annotated[Any, Kind(_python_values, scalar=True, each=True, sees_errors=True)]
+ITEM = Kind(_python_values, scalar=True, each=True)
+Item: TypeAlias = Annotated[Any, ITEM]  # a Value, but no error
+StrictItem: TypeAlias = Annotated[Any, ITEM._replace(refuses_range=True)]
+AnyItem: TypeAlias = Annotated[Any, ITEM._replace(sees_errors=True)]
 StrictFloat: TypeAlias = Annotated[Any, STRICT_NUMBER._replace(each=True)]
 Grid: TypeAlias = Annotated[Boxed, ARRAY._replace(each=True)]  # one cell's array: (rows, columns)
 

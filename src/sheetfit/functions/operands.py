@@ -4,7 +4,7 @@ An operand is one of:
 
 - a float: one boxed value, the same for every cell of the batch
 - an array shaped (cells, rows, columns), with `cells` 1 if it is the same for all of them
-- a `Tall` array, a `Ref`, `Areas` or a `Lambda`
+- a `Tall` array, a `Ref`, `Areas`, a `ReferenceArray` or a `Lambda`
 - None, for an argument left empty
 """
 
@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from sheetfit.functions.caller import afford, caller, per_cell
-from sheetfit.functions.references import Areas, Ref, highest
-from sheetfit.functions.signals import agreed
+from sheetfit.functions.references import Areas, Ref, ReferenceArray, highest
+from sheetfit.functions.signals import Unsupported, agreed
 from sheetfit.values import BLANK, NA, VALUE, Boxed, bits, bits_of, is_error
 
 Result = TypeVar("Result")
@@ -45,13 +45,11 @@ def as_array(operand: Any) -> Boxed:
     form = type(operand)
     if form is np.ndarray:
         return operand
-    if form is float:
-        return np.array(operand, ndmin=3)
     if form is Ref:
         return operand.values()
     if form is Tall:
         return _lengthened(operand.head, operand.height)
-    return np.array(BLANK if operand is None else VALUE, ndmin=3)
+    return np.array(as_value(operand), ndmin=3)
 
 
 def as_value(operand: Any) -> Any:
@@ -64,6 +62,8 @@ def as_value(operand: Any) -> Any:
         return _values_once(operand) if large else compact(operand.values())
     if form in (Areas, Lambda):
         return VALUE
+    if form is ReferenceArray:
+        raise Unsupported("it reads an array of references as values, without N or T")
     return BLANK if operand is None else operand
 
 
@@ -102,11 +102,18 @@ def failing(ref: Ref, wrong: Any, error: Any, *others: Ref) -> Any:
 def shape_of(operand: Any) -> tuple[int, int]:
     """Rows and columns, found without reading anything."""
     form = type(operand)
-    if form is Ref:
+    if form in (Ref, ReferenceArray):
         return operand.shape
     if form is Tall:
         return operand.height, operand.head.shape[2]
     return operand.shape[1:] if form is np.ndarray else (1, 1)
+
+
+def is_lone(operand: Any) -> bool:
+    """Whether it is one value or one cell. Unlike `shape_of`, it lets larger ranges differ."""
+    if type(operand) is Ref:
+        return bool(agreed(operand.height * operand.width == 1))
+    return type(operand) is not Areas and shape_of(operand) == (1, 1)
 
 
 def cut(operands: Sequence[Any]) -> tuple[list[Boxed], int]:

@@ -1,5 +1,6 @@
 """References as values: a range for each cell of a batch, read only when it is needed."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -161,6 +162,18 @@ class Areas(NamedTuple):
     """Several ranges as one argument: (A1:A3,C1:C3), or Jan:Dec!A1."""
 
     refs: tuple[Ref, ...]
+
+
+class ReferenceArray(NamedTuple):
+    """An array of references, which only a lone cell has. See `reference_arrays`."""
+
+    shape: tuple[int, int]
+    elements: Callable[[Ints, Ints], Any]  # those in these rows and columns, as a batch
+
+
+def ranges_in(operands: Iterable[Any]) -> list[Any]:
+    """The operands, with each union taken apart."""
+    return [ref for o in operands for ref in (o.refs if type(o) is Areas else [o])]
 
 
 def _one(place: Place) -> bool:

@@ -12,7 +12,7 @@ from sheetfit.functions.caller import afford, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import Kind
 from sheetfit.functions.operands import Tall, as_array
-from sheetfit.functions.references import Areas, Ref
+from sheetfit.functions.references import Ref, ranges_in
 from sheetfit.values import (
     BLANK,
     ERROR_TAG,
@@ -114,6 +114,7 @@ def sample_kind(
     in_ranges: Callable[[Boxed], Boxed] = lambda values: values,
     typed: Callable[[Boxed], Boxed] = to_numbers,
     *,
+    in_arrays: Callable[[Boxed], Boxed] | None = None,
     gathers: bool = True,
     skips_errors: bool = False,
     in_order: bool = False,
@@ -122,23 +123,25 @@ def sample_kind(
     """A kind that collects numbers.
 
     `in_ranges` and `typed` turn what counts into numbers, in ranges or arrays and in values given
-    directly. `repeats_matter` tells for which values the tail of a whole column must be read.
+    directly; `in_arrays` is for functions that treat arrays otherwise than ranges.
+    `repeats_matter` tells for which values the tail of a whole column must be read.
     `in_order` keeps the numbers as they lie; those of a shrinking range otherwise come backward.
     """
+    in_array = in_arrays or in_ranges
 
     def rows_of(operand: Any) -> Boxed:
         if type(operand) is Ref:
             values = in_ranges(operand.without_gaps())
         elif type(operand) is Tall:
-            matters = repeats_matter(in_ranges(operand.head[:, -1])).any()
-            values = in_ranges(as_array(operand) if matters else operand.head)
+            matters = repeats_matter(in_array(operand.head[:, -1])).any()
+            values = in_array(as_array(operand) if matters else operand.head)
         else:
             values = as_array(operand)
-            values = typed(values) if values.shape[1:] == (1, 1) else in_ranges(values)
+            values = typed(values) if values.shape[1:] == (1, 1) else in_array(values)
         return values.reshape(len(values), -1)
 
     def collect(given: Any) -> Numbers:
-        operands = _each_range(given if gathers else [given])
+        operands = ranges_in(given if gathers else [given]) or [BLANK]
         ends = None
         alone = len(operands) == 1 and type(operands[0]) is Ref
         if (
@@ -156,10 +159,6 @@ def sample_kind(
         return Numbers(values, ends, errors_in_prefixes(operands[0], values[0], ends))
 
     return Kind(collect, gathers=gathers)
-
-
-def _each_range(operands: list[Any]) -> list[Any]:
-    return [ref for o in operands for ref in (o.refs if type(o) is Areas else [o])] or [BLANK]
 
 
 def _side_by_side(parts: list[Boxed]) -> Boxed:

@@ -45,12 +45,13 @@ def f_test(array1: OneSample, array2: OneSample) -> Number:
     return np.where((squares1 > 0) & (squares2 > 0), 2 * tail, DIV0)
 
 
-@function("Z.TEST", "ZTEST")
+@function("Z.TEST", "ZTEST", empty_is_default=True)
 def z_test(array: OneSample, x: Number, sigma: Number = None) -> Number:
     n, mean, squares = spread_of(array)
     deviation = np.sqrt(squares / (n - 1)) if sigma is None else sigma
     tail = normal_tail((mean - x) / deviation * np.sqrt(n))
-    return np.where(n > 0, np.where(deviation > 0, tail, DIV0 if sigma is None else NUM), NA)
+    tail = np.where(deviation > 0, tail, DIV0 if sigma is None else NUM)
+    return np.select([n == 0, n == 1], [NA, DIV0], tail)
 
 
 @function("CHISQ.TEST", "CHITEST")

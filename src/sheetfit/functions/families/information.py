@@ -7,17 +7,19 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from sheetfit.formula.address import Area
-from sheetfit.formula.locales import ENGLISH
+from sheetfit.formula.locales import ENGLISH, locale_named
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.functions.caller import Cells, afford, caller, per_cell
 from sheetfit.functions.coercion import as_text, each_distinct
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import (
     Anything,
+    Array,
     Kind,
     Logical,
     Number,
     Operand,
+    RangeOrValue,
     Reference,
     StrictNumber,
     Text,
@@ -84,13 +86,13 @@ def is_reference(value: Unread) -> Logical:
 
 
 @function("ISFORMULA")
-def is_formula(reference: Reference) -> Operand:
+def is_formula(reference: Reference) -> Array:
     sheet = reference.sheet
     return _for_each_cell(reference, lambda *cell: sheet.formula_text(*cell) is not None)
 
 
 @function("FORMULATEXT")
-def formula_text(reference: Reference) -> Operand:
+def formula_text(reference: Reference) -> Array:
     return _for_each_cell(reference, partial(_formula_shown, reference.sheet))
 
 
@@ -100,8 +102,9 @@ def _formula_shown(sheet: Cells, row: int, column: int) -> str | Error:
     if (text := sheet.formula_text(row, column)) is None:
         return Error.NA
     try:
-        in_file_form = "_xl" in text or "[#This Row]" in text
-        shown = to_display(parse(text), ENGLISH) if in_file_form else f"={text}"
+        locale = locale_named(caller().region.language)
+        differs = locale is not ENGLISH or "_xl" in text or "[#This Row]" in text
+        shown = to_display(parse(text), locale) if differs else f"={text}"
     except FormulaError:
         raise Unsupported("the formula that it shows cannot be read") from None
     return f"{{{shown}}}" if sheet.in_array_formula(row, column) else shown
@@ -121,10 +124,20 @@ def not_available() -> Anything:
 
 
 @function("N")
-def n(value: Operand) -> Operand:
-    values = as_array(value.part(0, 0) if type(value) is Ref else value)
+def number_only(value: RangeOrValue) -> Array:
+    values = _first_of_range(value)
     kept = is_number(values) | is_error(values)
     return np.where(kept, values, payload(values) * is_logical(values))
+
+
+@function("T")
+def text_only(value: RangeOrValue) -> Array:
+    values = _first_of_range(value)
+    return np.where(is_text(values) | is_error(values), values, caller().texts.box(""))
+
+
+def _first_of_range(operand: Any) -> Boxed:
+    return as_array(operand.part(0, 0) if type(operand) is Ref else operand)
 
 
 @function("TYPE")

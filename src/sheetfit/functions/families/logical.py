@@ -139,7 +139,8 @@ def switch(subject: Test, case: Test, then: Branch, *more: Branch) -> Operand:
         return for_cells(cells, switch, subject, as_array(more[0](cells)), *more[1:])
 
     left, right = aligned([as_array(subject), as_array(case)])
-    one, other = (np.where(is_error(values), 0.0, values) for values in (left, right))
+    # A blank is 0 here: unlike with =, it matches neither "" nor FALSE.
+    one, other = (np.where(is_error(v) | is_blank(v), 0.0, v) for v in (left, right))
     equal = logicals(compare(one, other, ordered=False) == 0)
     test = np.where(is_error(left), left, np.where(is_error(right), right, equal))
     return if_(compact(test), then, otherwise)

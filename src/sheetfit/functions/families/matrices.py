@@ -8,8 +8,9 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.functions.caller import afford, per_cell
 from sheetfit.functions.declare import function
-from sheetfit.functions.kinds import Array, ArrayOperand, Grid, Number, StrictNumber
-from sheetfit.functions.operands import cut, shape_of
+from sheetfit.functions.kinds import Array, ArrayOperand, Grid, Number, StrictNumber, fail_if_error
+from sheetfit.functions.operands import cut, is_lone, shape_of
+from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Split, Unsupported
 from sheetfit.values import (
@@ -25,6 +26,7 @@ from sheetfit.values import (
     highest_tag,
     is_error,
     is_number,
+    is_text,
 )
 
 Term: TypeAlias = Callable[[Floats, Floats], Floats]
@@ -72,10 +74,15 @@ def _running(first: Any, second: Any, term: Term, if_none: float) -> Number | No
 
 @function("SUMPRODUCT")
 def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
+    if type(first) is Ref and is_lone(first):  # a lone cell is a value, and text is no number
+        others = tuple(map(_no_lone_text, others))
+        first = _no_lone_text(first)
     if len(others) == 1 and (sums := _running(first, others[0], np.multiply, 0.0)) is not None:
         return sums
-    if any(shape_of(other) != shape_of(first) for other in others):
-        raise ExcelError(Error.VALUE)
+    for place, other in enumerate(others):
+        if shape_of(other) != shape_of(first):
+            fail_if_error(other)
+            return _unless_errors(np.array(VALUE, ndmin=3), *cut([first, *others[:place]])[0])
     arrays, more_rows = cut([first, *others])
     afford(max(map(len, arrays)), arrays[0][0].size)
     products: Any = None
@@ -86,6 +93,13 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
         products = numbers if products is None else products * numbers
     total = _sum(products) + more_rows * _sum(products[:, -1]) if more_rows else _sum(products)
     return _unless_errors(total, *arrays)
+
+
+def _no_lone_text(operand: Any) -> Any:
+    if type(operand) is not Ref or not is_lone(operand):
+        return operand
+    values = operand.values()
+    return np.where(is_text(values), VALUE, values)
 
 
 def _declare_paired_sum(name: str, term: Term) -> None:

@@ -8,7 +8,7 @@ from sheetfit.functions.caller import afford
 from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import MOST_ARGUMENTS, function
 from sheetfit.functions.families.lookup.parts import SETTING, Setting, Switch, Table, counted
-from sheetfit.functions.kinds import ARRAY, Array, ArrayOperand, Operand
+from sheetfit.functions.kinds import ARRAY, Array, ArrayOperand
 from sheetfit.functions.operands import as_array, cut, shape_of
 from sheetfit.functions.ordering import text_key
 from sheetfit.functions.search.index import Index, row_codes
@@ -19,7 +19,7 @@ _ORDER = SETTING._replace(coerce=lambda values: to_numbers(np.where(is_blank(val
 
 
 @function("FILTER")
-def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) -> Operand:
+def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) -> Array:
     (height, width), shape = shape_of(array), shape_of(include)
     if shape not in ((height, 1), (1, width)):
         raise ExcelError(Error.VALUE)

@@ -20,12 +20,12 @@ def transpose(array: Array) -> Array:
     return array.mT
 
 
-@function("TAKE", counts=range(2, 4))
+@function("TAKE", empty_is_default=True, counts=range(2, 4))
 def take(array: Table, rows: Count | None = None, columns: Count | None = None) -> Operand:
     return _cut(array, *map(_taken, size_of(array), (rows, columns)))
 
 
-@function("DROP", counts=range(2, 4))
+@function("DROP", empty_is_default=True, counts=range(2, 4))
 def drop(array: Table, rows: Count | None = None, columns: Count | None = None) -> Operand:
     return _cut(array, *map(_left, size_of(array), (rows, columns)))
 
@@ -98,7 +98,7 @@ def stack_across(first: Array, *others: Array) -> Array:
     return stack(*(array.mT for array in (first, *others))).mT
 
 
-@function("EXPAND", counts=range(2, 5))
+@function("EXPAND", empty_is_default=True, counts=range(2, 5))
 def expand(
     array: Array,
     rows: Setting | None = None,
@@ -112,7 +112,7 @@ def expand(
     return _expanded(array, height, width, pad)
 
 
-@function("WRAPROWS")
+@function("WRAPROWS", empty_is_default=True)
 def wrap_rows(vector: Array, width: Setting, pad: Anything | None = None) -> Array:
     if min(vector.shape[1:]) > 1 or width < 1:
         raise ExcelError(Error.NUM if width < 1 else Error.VALUE)
@@ -123,7 +123,7 @@ def wrap_rows(vector: Array, width: Setting, pad: Anything | None = None) -> Arr
     return _expanded(row, 1, height * width, pad).reshape(-1, height, width)
 
 
-@function("WRAPCOLS")
+@function("WRAPCOLS", empty_is_default=True)
 def wrap_columns(vector: Array, height: Setting, pad: Anything | None = None) -> Array:
     return wrap_rows(vector, height, pad).mT
 

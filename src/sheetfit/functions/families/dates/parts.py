@@ -23,18 +23,25 @@ from sheetfit.values import NUM, Error, Floats, Ints, Value
 _LARGEST_FIELD = 32_767  # of TIME, and of DATE's day
 _FAR = 1e7  # months or days that leave the calendar from anywhere in it
 _ISO_WEEKS = 21
+# DATE and TIME take 0.9999999 for 1, but 0.999999 for 0.
+_ALMOST_WHOLE = 2.0**-22
 
 
 @function("DATE")
 def date(year: Number, month: Number, day: Number) -> Number:
-    year, month, day = (np.floor(np.clip(part, -_FAR, _FAR)) for part in (year, month, day))
+    year, month, day = (
+        np.floor(np.clip(part, -_FAR, _FAR) + _ALMOST_WHOLE) for part in (year, month, day)
+    )
     first = serials(np.where(year < 1900, year + 1900, year), month, 1)
     result = first - 1 + np.where(day < -_LARGEST_FIELD - 1, _FAR, np.minimum(day, _LARGEST_FIELD))
     return np.where((year < 0) | (year > 9999), NUM, if_dates(result, first, result))
 
 
 @function("TIME")
-def time(hour: Integer, minute: Integer, second: Integer) -> Number:
+def time(hour: Number, minute: Number, second: Number) -> Number:
+    hour, minute, second = (
+        np.trunc(part + np.sign(part) * _ALMOST_WHOLE) for part in (hour, minute, second)
+    )
     seconds = hour * 3600 + minute * 60 + second
     wrong = (seconds < 0) | (np.maximum(np.maximum(hour, minute), second) > _LARGEST_FIELD)
     return np.where(wrong, NUM, seconds % DAY_SECONDS / DAY_SECONDS)

@@ -1,6 +1,6 @@
 """How often values occur."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -9,18 +9,40 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.families.descriptive.ranks import Sortable
 from sheetfit.functions.families.regression.pairs import first_pair_error, paired
 from sheetfit.functions.kinds import Array, ArrayOperand, Number
+from sheetfit.functions.operands import as_array, is_lone
 from sheetfit.functions.sample import Numbers, sample_kind
 from sheetfit.functions.signals import Split
 from sheetfit.stats.order import occurrences
-from sheetfit.values import DIV0, NA, NUM, is_number, unless_error
+from sheetfit.values import DIV0, NA, NUM, VALUE, is_error, is_number, unless_error
 
-Arrays: TypeAlias = Annotated[Numbers, sample_kind(in_order=True)._replace(forces_array=True)]
+_ARRAYS = sample_kind(typed=lambda values: values, in_order=True)._replace(forces_array=True)
+
+
+def _lone_numbers_only(operands: list[Any]) -> Any:
+    """For MODE, an argument of one cell or value is #VALUE! unless it is a number."""
+
+    def checked(operand: Any) -> Any:
+        if not is_lone(operand):
+            return operand
+        values = as_array(operand)
+        return np.where(is_number(values) | is_error(values), values, VALUE)
+
+    return _ARRAYS.convert(list(map(checked, operands)))
+
+
+Arrays: TypeAlias = Annotated[Numbers, _ARRAYS]
+NumericArrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_lone_numbers_only)]
 Bins: TypeAlias = Annotated[
     Numbers, sample_kind(in_order=True, gathers=False)._replace(forces_array=True)
 ]
 
 
-@function("MODE.SNGL", "MODE")
+@function("MODE")
+def mode_of_arrays(numbers: NumericArrays) -> Number:
+    return mode(numbers)
+
+
+@function("MODE.SNGL")
 def mode(numbers: Arrays) -> Number:
     rows = numbers.rows()
     counts = occurrences(rows)
@@ -41,11 +63,13 @@ def modes(numbers: Arrays) -> Array:
 
 @function("FREQUENCY")
 def frequency(data_array: Sortable, bins_array: Bins) -> Array:
-    """Bins may come in any order. One that repeats an earlier bin gets 0."""
+    """Bins may come in any order. One that repeats an earlier bin gets 0. No bin is the bin 0."""
     sample, rows = data_array.sample, bins_array.rows()
     if np.ptp(bins_array.count()):
         raise Split
     bins = rows[is_number(rows)].reshape(len(rows), -1, 1)
+    if not bins.size:
+        bins = np.zeros((1, 1, 1))
     afford(max(len(rows), len(sample.size)), bins.shape[1] + 1)
     order = bins.argsort(axis=1, kind="stable")
     up_to = sample.count_below(np.take_along_axis(bins, order, axis=1), or_equal=True)
@@ -53,7 +77,7 @@ def frequency(data_array: Sortable, bins_array: Bins) -> Array:
     return np.concatenate([in_bins, sample.size - in_bins.sum(axis=1, keepdims=True)], axis=1)
 
 
-@function("PROB")
+@function("PROB", empty_is_default=True)
 def probability(
     x_range: ArrayOperand, prob_range: ArrayOperand, lower_limit: Number, upper_limit: Number = None
 ) -> Number:

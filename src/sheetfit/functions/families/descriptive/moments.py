@@ -17,8 +17,12 @@ def _text_and_logicals_too(values: Boxed) -> Boxed:
     return np.where(logical | is_text(values), payload(values) * logical, values)
 
 
-# For the functions whose names end in A: text in a range is 0, and TRUE is 1.
-Values: TypeAlias = Annotated[Numbers, sample_kind(_text_and_logicals_too)]
+def _text_too(values: Boxed) -> Boxed:
+    return np.where(is_text(values), 0.0, values)
+
+
+# For the functions whose names end in A: text is 0, and TRUE is 1 unless it is in an array.
+Values: TypeAlias = Annotated[Numbers, sample_kind(_text_and_logicals_too, in_arrays=_text_too)]
 
 
 def spread_of(numbers: Numbers) -> Spread:

@@ -36,6 +36,7 @@ def _ranked(operand: Any) -> Ranked:
 
 
 Sortable: TypeAlias = Annotated[Ranked, Kind(_ranked, forces_array=True)]
+Range: TypeAlias = Annotated[Ranked, Kind(_ranked, demands_reference=True)]
 AllSortable: TypeAlias = Annotated[Ranked, Kind(lambda given: _rank(*given), gathers=True)]
 
 
@@ -81,13 +82,13 @@ def exclusive_quartile(array: Sortable, quart: Integer) -> Number:
 
 
 @function("RANK.EQ", "RANK")
-def rank(number: Number, ref: Sortable, order: Logical = False) -> Number:
+def rank(number: Number, ref: Range, order: Logical = False) -> Number:
     ahead, tied = _standing(ref.sample, number, order)
     return np.where(tied > 0, ahead + 1, NA)
 
 
 @function("RANK.AVG")
-def average_rank(number: Number, ref: Sortable, order: Logical = False) -> Number:
+def average_rank(number: Number, ref: Range, order: Logical = False) -> Number:
     ahead, tied = _standing(ref.sample, number, order)
     return np.where(tied > 0, ahead + (tied + 1) / 2, NA)
 

@@ -32,7 +32,7 @@ def binomial(number_s: Count, trials: Count, probability_s: Number, cumulative: 
     return provided(_is_binomial(number_s, trials, probability_s), result)
 
 
-@function("BINOM.DIST.RANGE")
+@function("BINOM.DIST.RANGE", empty_is_default=True)
 def binomial_range(
     trials: Count, probability_s: Number, number_s: Count, number_s2: Count = None
 ) -> Number:

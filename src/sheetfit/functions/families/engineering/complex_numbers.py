@@ -11,7 +11,7 @@ from typing import Any
 from sheetfit.formula.constants import number_to_text
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
-from sheetfit.functions.kinds import Grid, Item, StrictFloat
+from sheetfit.functions.kinds import Grid, StrictFloat, StrictItem
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import Error, Value, is_blank
 
@@ -59,7 +59,7 @@ def from_parts(real: StrictFloat, imaginary: StrictFloat, suffix: str = "i") -> 
 
 
 @function("IMPOWER")
-def power(number: Item, exponent: StrictFloat) -> str | Error:
+def power(number: StrictItem, exponent: StrictFloat) -> str | Error:
     def in_polar_form(z: complex) -> complex:
         return cmath.rect(abs(z) ** exponent, cmath.phase(z) * exponent)
 
@@ -68,19 +68,19 @@ def power(number: Item, exponent: StrictFloat) -> str | Error:
 
 def _declare_measure(name: str, measure: Callable[[complex], float | Error]) -> None:
     @function(name)
-    def body(number: Item) -> float | Error:
+    def body(number: StrictItem) -> float | Error:
         return measure(_read(number))
 
 
 def _declare_unary(name: str, operation: Callable[[complex], complex]) -> None:
     @function(name)
-    def body(number: Item) -> str | Error:
+    def body(number: StrictItem) -> str | Error:
         return _apply(operation, number)
 
 
 def _declare_binary(name: str, operation: Callable[[complex, complex], complex]) -> None:
     @function(name)
-    def body(first: Item, second: Item) -> str | Error:
+    def body(first: StrictItem, second: StrictItem) -> str | Error:
         return _apply(operation, first, second)
 
 

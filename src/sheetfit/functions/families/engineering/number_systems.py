@@ -1,16 +1,22 @@
 """Binary, octal and hexadecimal numbers: ten digits, in two's complement."""
 
 from itertools import permutations
+from typing import Annotated, Any, TypeAlias
 
 from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
-from sheetfit.functions.kinds import Item, StrictFloat
+from sheetfit.functions.kinds import ITEM, STRICT_NUMBER, StrictFloat, StrictItem
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import Error, Value
 
 _WIDTH = 10
 _RADIXES = {"BIN": 2, "OCT": 8, "HEX": 16}
 _FORMATS = {2: "b", 8: "o", 16: "X"}
+
+# Excel judges the number of places first, and only then the number.
+FloatOrError: TypeAlias = Annotated[
+    Any, STRICT_NUMBER._replace(convert=ITEM.convert, sees_errors=True, each=True)
+]
 
 
 def _read(number: Value, radix: int) -> int:
@@ -33,17 +39,21 @@ def _write(number: int, radix: int, places: float | None) -> str | Error:
 
 def _declare_decimal(name: str, radix: int) -> None:
     @function(f"{name}2DEC")
-    def to_decimal(number: Item) -> float:
+    def to_decimal(number: StrictItem) -> float:
         return float(_read(number, radix))
 
-    @function(f"DEC2{name}")
-    def from_decimal(number: StrictFloat, places: StrictFloat = None) -> str | Error:
+    @function(f"DEC2{name}", empty_is_default=True)
+    def from_decimal(number: FloatOrError, places: StrictFloat = None) -> str | Error:
+        if places is not None and not 1 <= int(places) <= _WIDTH:
+            return Error.NUM
+        if isinstance(number, Error):
+            return number
         return _write(int(number), radix, places)
 
 
 def _declare_between(source: str, target: str) -> None:
-    @function(f"{source}2{target}")
-    def convert(number: Item, places: StrictFloat = None) -> str | Error:
+    @function(f"{source}2{target}", empty_is_default=True)
+    def convert(number: StrictItem, places: StrictFloat = None) -> str | Error:
         return _write(_read(number, _RADIXES[source]), _RADIXES[target], places)
 
 

@@ -23,7 +23,7 @@ def error_function(x: StrictNumber) -> Number:
     return erf(x)
 
 
-@function("ERF")
+@function("ERF", empty_is_default=True)
 def error_function_between(lower: StrictNumber, upper: StrictNumber = None) -> Number:
     below = error_function(lower)
     return below if upper is None else error_function(upper) - below

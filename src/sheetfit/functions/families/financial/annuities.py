@@ -1,11 +1,16 @@
 """Equal payments at a fixed rate. Money paid out is negative."""
 
+from typing import Annotated, Any, TypeAlias
+
 import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.financial.roots import secant
-from sheetfit.functions.kinds import Logical, Number, StrictNumber
+from sheetfit.functions.kinds import NUMBER, Number, StrictNumber
 from sheetfit.values import DIV0, NUM, Floats
+
+# A number, so "1" counts and "TRUE" does not. Any but 0 puts payments at the start of a period.
+Timing: TypeAlias = Annotated[Any, NUMBER._replace(convert=lambda numbers: numbers != 0)]
 
 
 def accumulated(rate: Floats, periods: Floats) -> Floats:
@@ -17,7 +22,7 @@ def accumulated(rate: Floats, periods: Floats) -> Floats:
 
 @function("FV")
 def future_value(
-    rate: Number, periods: Number, payment: Number, present: Number = 0, in_advance: Logical = 0
+    rate: Number, periods: Number, payment: Number, present: Number = 0, in_advance: Timing = 0
 ) -> Number:
     paid = payment * (1 + rate * in_advance) * accumulated(rate, periods)
     return np.where((rate == -1) & (periods < 0), DIV0, -present * (1 + rate) ** periods - paid)
@@ -25,14 +30,14 @@ def future_value(
 
 @function("PV")
 def present_value(
-    rate: Number, periods: Number, payment: Number, future: Number = 0, in_advance: Logical = 0
+    rate: Number, periods: Number, payment: Number, future: Number = 0, in_advance: Timing = 0
 ) -> Number:
     return future_value(rate, -periods, -payment, future, in_advance)
 
 
 @function("PMT")
 def level_payment(
-    rate: Number, periods: Number, present: Number, future: Number = 0, in_advance: Logical = 0
+    rate: Number, periods: Number, present: Number, future: Number = 0, in_advance: Timing = 0
 ) -> Number:
     in_arrears = present / accumulated(rate, -periods) - future / accumulated(rate, periods)
     return np.where(rate <= -1, NUM, in_arrears / (1 + rate * in_advance))
@@ -40,7 +45,7 @@ def level_payment(
 
 @function("NPER")
 def period_count(
-    rate: Number, payment: Number, present: Number, future: Number = 0, in_advance: Logical = 0
+    rate: Number, payment: Number, present: Number, future: Number = 0, in_advance: Timing = 0
 ) -> Number:
     first_repaid = payment * (1 + rate * in_advance) + present * rate
     needed = -(present + future) / first_repaid
@@ -54,7 +59,7 @@ def interest_rate(
     payment: Number,
     present: Number,
     future: Number = 0,
-    in_advance: Logical = 0,
+    in_advance: Timing = 0,
     guess: Number = 0.1,
 ) -> Number:
     def shortfall(rate: Floats) -> Floats:
@@ -73,7 +78,7 @@ def interest_payment(
     periods: Number,
     present: Number,
     future: Number = 0,
-    in_advance: Logical = 0,
+    in_advance: Timing = 0,
 ) -> Number:
     repaid = accumulated(rate, period - 1) / accumulated(rate, periods)
     owed = accumulated(rate, period - 1 - periods) / accumulated(rate, -periods)
@@ -89,7 +94,7 @@ def principal_payment(
     periods: Number,
     present: Number,
     future: Number = 0,
-    in_advance: Logical = 0,
+    in_advance: Timing = 0,
 ) -> Number:
     principal = (present + future) * _share_repaid(rate, periods, period, period, in_advance)
     first = level_payment(rate, periods, present, future, in_advance)

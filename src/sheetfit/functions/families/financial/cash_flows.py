@@ -121,8 +121,9 @@ def dated_present_value(rate: StrictNumber, values: Array, dates: Array) -> Numb
 
 @function("XIRR", empty_is_default=True)
 def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) -> Number:
+    """An empty row is no payment."""
     amounts, days = (to_numbers(_numbers_only(series)) for series in _paired(values, dates, guess))
-    flows, in_order = _dated(amounts, days)
+    flows, in_order = _dated(amounts, np.where((amounts == 0) & (days == 0), days[..., :1], days))
     valid = in_order & flows.goes_both_ways() & (guess > -1)
     if (valid & (amounts[..., 0] == 0)).any():
         raise Unsupported("Excel's XIRR gives a false rate when the first payment is 0")

@@ -11,7 +11,7 @@ from sheetfit.functions.kinds import Integer, Number, StrictFloat
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import DIV0, NUM, Error
 
-_MOST_PERIODS = 600  # `formulas` recurses once for each
+_MOST_PERIODS = 40_000  # a century of days; each period is one step
 
 
 @function("SLN")
@@ -64,9 +64,17 @@ def variable_declining(
         raise Unsupported("Excel's VDB is not documented for such a salvage or life")
     if end > _MOST_PERIODS:
         raise Unsupported(f"it needs VDB past period {_MOST_PERIODS}")
-    # In the last period it divides by the life that is left, which a plain float would not allow.
-    life = np.float64(life)
-    return borrowed("financial.xvdb", cost, salvage, life, start, end, factor, no_switch)
+    # A start within a period cuts the first period short, and whole periods follow it.
+    time, length, worth, total = 0.0, start % 1 or 1.0, cost, 0.0
+    while time < end:
+        per_period = worth * factor / life
+        if not no_switch:
+            per_period = max(per_period, (worth - salvage) / (life - time))
+        amount = min(per_period * min(length, end - time), worth - salvage)
+        if time + length / 2 > start:
+            total += amount
+        time, length, worth = time + length, 1.0, worth - amount
+    return total
 
 
 @function("AMORLINC")

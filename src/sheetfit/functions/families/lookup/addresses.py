@@ -56,8 +56,6 @@ def _quoted(sheet: str) -> str:
 
 @function("INDIRECT", roams=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
-    if text.shape[1:] != (1, 1) or a1.shape[1:] != (1, 1):
-        raise Unsupported("INDIRECT is asked for an array of references")
     at, texts, in_a1 = caller(), text.ravel().tolist(), agreed(a1)
     sheets = {sheet.name.lower(): place for place, sheet in enumerate(at.sheets)}
     sheets[""] = sheets[at.sheet.name.lower()]

@@ -10,7 +10,6 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import (
     FAR,
     Count,
-    Table,
     as_table,
     counted,
     part_of,
@@ -19,9 +18,11 @@ from sheetfit.functions.families.lookup.parts import (
 from sheetfit.functions.kinds import (
     INTEGER,
     REFERENCE,
+    Array,
     ArrayOperand,
     Number,
     Operand,
+    Ranges,
     Reference,
     Scalar,
 )
@@ -39,7 +40,7 @@ def _length(numbers: Floats) -> Ints:
 Length: TypeAlias = Annotated[Any, INTEGER._replace(convert=_length)]
 
 
-@function("INDEX")
+@function("INDEX", empty_is_default=("area",))
 def index(
     array: ArrayOperand, row: Count, column: Count | None = None, area: Count | None = None
 ) -> Operand:
@@ -67,7 +68,7 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
     return areas[chosen - 1]
 
 
-@function("OFFSET", roams=True)
+@function("OFFSET", roams=True, empty_is_default=True)
 def offset(
     reference: Reference,
     rows: Count,
@@ -75,8 +76,6 @@ def offset(
     height: Length | None = None,
     width: Length | None = None,
 ) -> Operand:
-    if any(a is not None and a.shape[1:] != (1, 1) for a in (rows, columns, height, width)):
-        raise Unsupported("OFFSET is asked for an array of references")
     sheet, top, left, *_ = reference
     height = reference.height if height is None else height.ravel()
     width = reference.width if width is None else width.ravel()
@@ -99,36 +98,36 @@ def _stretch(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
 
 
 @function("ROW")
-def row_(reference: Reference | None = None) -> Operand:
+def row_(reference: Reference | None = None) -> Array:
     return _numbers_along(reference, 0)
 
 
 @function("COLUMN")
-def column_(reference: Reference | None = None) -> Operand:
+def column_(reference: Reference | None = None) -> Array:
     return _numbers_along(reference, 1).transpose(0, 2, 1)
 
 
-def _numbers_along(ref: Ref | None, axis: int) -> Ints:
+def _numbers_along(ref: Ref | None, axis: int) -> Floats:
     at = caller()
     if ref is None:
         ref = Ref(at.sheet, *(at.block or (at.rows, at.columns, at.rows, at.columns)))
     first, length = (ref.left, ref.width) if axis else (ref.top, ref.height)
     afford(np.size(first), length := agreed(length))
-    return per_cell(first) + np.arange(length)[:, None]
+    return per_cell(first) + np.arange(length, dtype=np.float64)[:, None]
 
 
 @function("ROWS")
-def rows_(array: Table) -> Number:
-    return size_of(array)[0]
+def rows_(array: ArrayOperand) -> Number:
+    return REF if type(array) is Areas else size_of(as_table(array))[0]
 
 
 @function("COLUMNS")
-def columns_(array: Table) -> Number:
-    return size_of(array)[1]
+def columns_(array: ArrayOperand) -> Number:
+    return REF if type(array) is Areas else size_of(as_table(array))[1]
 
 
 @function("AREAS")
-def areas_(reference: Operand) -> Number:
+def areas_(reference: Ranges) -> Number:
     if type(reference) is Areas:
         return len(reference.refs)
     REFERENCE.convert(reference)

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Callable
 
-import numpy as np
-
-from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Scalar, Text
 from sheetfit.functions.signals import Unsupported
 from sheetfit.limits import TEXT_LENGTH
-from sheetfit.values import Error, is_text
+from sheetfit.values import Error
 
 # Windows-1252, where the five codes without a character stand for themselves.
 _ANSI = "".join(bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(256))
@@ -54,11 +51,6 @@ def clean(text: str) -> str:
 @function("EXACT")
 def exact(text: Text, other: Text) -> Scalar:
     return text == other
-
-
-@function("T")
-def text_only(value: Scalar) -> Scalar:
-    return np.where(is_text(value), value, caller().texts.box(""))
 
 
 @function("REPT")

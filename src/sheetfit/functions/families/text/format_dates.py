@@ -35,12 +35,14 @@ def date_writer(tokens: list[Token], date1904: bool) -> Callable[[float], str]:
     halves = next((token.text for token in tokens if token.kind == "half"), "")
     half_names = (halves.upper() if len(halves) > 3 else halves).split("/")
     ticks, end = 10**decimals, last_day(date1904) + 1
+    is_count = not decimals and not any(token.kind in ("date", "half") for token in tokens)
 
     def write(number: float) -> str:
-        if not (-end if date1904 else -1e-99) < number < end:
+        if not is_count and not (-end if date1904 else -1e-99) < number < end:
             raise ExcelError(Error.VALUE)
         seconds, fraction = divmod(int(abs(number) * DAY_SECONDS * ticks + 0.5), ticks)
         days, hour = divmod(seconds // 3600, 24)
+        days = min(days, end)  # a count of hours may pass the calendar's end
         year, month, day, weekday = _days(days // _BLOCK, date1904)[days % _BLOCK]
         return "-" * (number < 0) + template.format(
             year=year,
@@ -73,12 +75,15 @@ def _days(block: int, date1904: bool) -> list[tuple[int, ...]]:
 def _template(tokens: list[Token]) -> tuple[str, int]:
     """For str.format, and how many decimals the seconds have."""
     minutes, template, decimals = _places_of_minutes(tokens), "", 0
+    elapsed = {token.text[0].lower() for token in tokens if token.kind == "elapsed"}
     for place, (kind, text) in enumerate(tokens):
-        if kind == "date":
+        # Beside [h], a plain h shows the same total.
+        is_total = text[:1].lower() in elapsed and (text[0] not in "mM" or place in minutes)
+        if kind == "elapsed" or (kind == "date" and is_total):
+            template += f"{{{text[0].lower()}:0{len(text)}}}"
+        elif kind == "date":
             fields = _FIELDS["n" if place in minutes else text[0].lower()]
             template += fields[min(len(text), len(fields)) - 1]
-        elif kind == "elapsed":
-            template += f"{{{text[0].lower()}:0{len(text)}}}"
         elif kind == "half":
             template += "{half}"
         elif text == "0" and kind == "digit" and tokens[place - decimals - 1].kind == ".":
@@ -94,13 +99,17 @@ def _template(tokens: list[Token]) -> tuple[str, int]:
 
 
 def _places_of_minutes(tokens: list[Token]) -> set[int]:
-    """An m or mm is minutes after hours or before seconds, and otherwise the month."""
+    """An m or mm is minutes after hours or before seconds, and otherwise the month.
+
+    It is also minutes after seconds that have none before them.
+    """
     codes = [
         (place, t.text.lower()) for place, t in enumerate(tokens) if t.kind in ("date", "elapsed")
     ]
-    letters = ["", *(text[0] for _, text in codes), ""]
+    letters = ["", "", *(text[0] for _, text in codes), ""]
     return {
         place
-        for (place, text), before, after in zip(codes, letters, letters[2:])
-        if text in ("m", "mm") and (before == "h" or after == "s")
+        for (place, text), earlier, before, after in zip(codes, letters, letters[1:], letters[3:])
+        if text in ("m", "mm")
+        and (before == "h" or after == "s" or (before == "s" and earlier != "m"))
     }

@@ -10,6 +10,7 @@ from sheetfit.values import Error
 
 Writer = Callable[[float], str]
 _PADDING = {"0": "0", "?": " ", "#": ""}
+_FRACTION = r"(?:(?P<whole>.*[0#?]),*(?P<gap>x+))?(?P<top>[0#?]+)x*/x*(?P<bottom>[0#?]+|9[09]*)"
 
 
 def number_writer(tokens: list[Token]) -> Writer:
@@ -20,12 +21,12 @@ def number_writer(tokens: list[Token]) -> Writer:
         raise Unsupported("a number format with a decimal comma needs a locale, such as nb")
     if "G" in shape or not re.search("[0#?]", shape):
         return _general_writer(tokens)
-    if fraction := re.search(r"[0#?]+/([0#?]+|9[09]*)", shape):
+    if fraction := re.search(_FRACTION, shape):
         return _fraction_writer(tokens, fraction)
     if "/" in shape:
         raise ExcelError(Error.VALUE)
     if "E" in shape:
-        return _scientific_writer(tokens, shape.index("E"))
+        return _scientific_writer(tokens, shape)
     return _fixed_writer(tokens, shape)
 
 
@@ -78,19 +79,22 @@ def _around_point(tokens: list[Token], thousands: bool = False) -> tuple[_Places
     )
 
 
+def _groups_thousands(shape: str) -> bool:
+    return bool(re.search("[0#?],+[0#?]", shape.partition(".")[0]))
+
+
 def _general_writer(tokens: list[Token]) -> Writer:
     def write(number: float) -> str:
         text = "".join(general(number) if t.kind == "general" else t.text for t in tokens)
-        return "-" * (number < 0 and bool(text)) + text
+        return "-" * (number < 0) + text
 
     return write
 
 
 def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
-    thousands = bool(re.search("[0#?],+[0#?]", shape.partition(".")[0]))
-    dividers = "".join(re.findall(r"(?<=[0#?]),++(?![0#?])", shape))
+    dividers = "".join(re.findall(r"(?<=[0#?]),++(?![^.]*[0#?])", shape))
     scale = 2 * shape.count("%") - 3 * len(dividers)
-    before, point, after = _around_point(tokens, thousands)
+    before, point, after = _around_point(tokens, _groups_thousands(shape))
 
     def write(number: float) -> str:
         whole, decimals = fixed_digits(number, len(after.pads), scale)
@@ -100,17 +104,19 @@ def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
     return write
 
 
-def _scientific_writer(tokens: list[Token], place: int) -> Writer:
-    before, point, after = _around_point(tokens[:place])
-    power, plus = _Places(tokens[place + 1 :]), tokens[place].text[1:].strip("-")
+def _scientific_writer(tokens: list[Token], shape: str) -> Writer:
+    place = shape.index("E")
+    before, point, after = _around_point(tokens[:place], _groups_thousands(shape[:place]))
+    power, (letter, plus) = _Places(tokens[place + 1 :]), tokens[place].text
+    letter, power.texts[0] = letter + power.texts[0], ""  # the sign stands next to the digits
     if not before.pads or not power.pads:
         raise Unsupported("this scientific number format is not known")
 
     def write(number: float) -> str:
         whole, decimals, exponent = scientific_digits(number, len(after.pads), len(before.pads))
         mantissa = before.whole(whole or "0" * len(before.pads)) + point + after.decimals(decimals)
-        sign = "-" if exponent < 0 else plus
-        return "-" * (number < 0) + mantissa + "E" + sign + power.whole(str(abs(exponent)))
+        sign = "-" if exponent < 0 else plus.strip("-")
+        return "-" * (number < 0) + mantissa + letter + sign + power.whole(str(abs(exponent)))
 
     return write
 
@@ -118,23 +124,33 @@ def _scientific_writer(tokens: list[Token], place: int) -> Writer:
 def _fraction_writer(tokens: list[Token], match: re.Match[str]) -> Writer:
     from fractions import Fraction
 
-    before = _Places(tokens[: match.start()], "," in match.string)
-    top = _Places(tokens[match.start() : match.start(1) - 1])
-    bottom = "".join(token.text for token in tokens[match.start(1) : match.end()])
-    after = "".join(token.text for token in tokens[match.end() :])
-    fixed = int(bottom) if match[1].startswith("9") else 0
+    def text(start: int, end: int | None) -> str:
+        return "".join(token.text for token in tokens[start:end])
+
+    wholes, tops, bottom = match["whole"] or "", match["top"], text(*match.span("bottom"))
+    gap = text(*match.span("gap")) if wholes else ""
+    whole_end = match.start("gap" if wholes else "top")
+    before = _Places(tokens[:whole_end], _groups_thousands(wholes))
+    top = _Places(tokens[match.start("top") : match.end("top")])
+    bar, after = text(match.end("top"), match.start("bottom")), text(match.end(), None)
+    fixed = int(bottom) if match["bottom"].startswith("9") else 0
 
     def write(number: float) -> str:
         size = Fraction(abs(number))
         denominator = fixed or size.limit_denominator(10 ** len(bottom) - 1).denominator
         whole, numerator = 0, int(size * denominator + Fraction(1, 2))
         sign = "-" if number < 0 and numerator else ""
-        if before.pads:
+        if wholes:
             whole, numerator = divmod(numerator, denominator)
         under = str(denominator).ljust(bottom.count("?")).zfill(0 if fixed else bottom.count("0"))
-        fraction = f"{top.whole(str(numerator))}/{under}"
-        if before.pads and not numerator:
-            return sign + before.whole(str(whole)) + " " * len(fraction) + after
-        return sign + before.whole(str(whole or "")) + fraction + after
+        fraction = top.whole(str(numerator)) + bar + under
+        # What is left out becomes spaces if a ? asks for them.
+        if wholes and not numerator and "0" not in tops:
+            spaces = " " * len(gap + fraction) * ("?" in wholes + tops + bottom)
+            return sign + before.whole(str(whole)) + spaces + after
+        if whole or "0" in wholes or (not numerator and "?" in wholes):
+            return sign + before.whole(str(whole)) + gap + fraction + after
+        spaces = " " * len(gap) * ("?" in wholes + tops)
+        return sign + before.whole("") + spaces + fraction + after
 
     return write

@@ -28,9 +28,16 @@ def sections_of(code: str) -> list[list[Token]]:
     for match in re.finditer(_TOKEN, code):
         if match[0] == ";":
             sections.append([])
+        elif match[0] == "," and not _ends_in_digit(sections[-1]):
+            sections[-1].append(Token("literal", ","))
         elif token := _token(match):
             sections[-1].append(token)
     return sections
+
+
+def _ends_in_digit(tokens: list[Token]) -> bool:
+    """Whether a comma after these would group or scale the number."""
+    return bool(tokens) and tokens[-1].kind in ("digit", ",", ".")
 
 
 def _token(match: re.Match[str]) -> Token | None:

@@ -52,6 +52,8 @@ def number_format(code: str, date1904: bool) -> NumberFormat:
         raise ExcelError(Error.VALUE)
     if len(sections) == 4 or Token("@", "@") in sections[-1]:
         for_text = [Token("@", "@") if t.kind == "general" else t for t in sections.pop()]
+    if any(token.kind == "digit" for token in for_text):
+        raise ExcelError(Error.VALUE)
     sections = sections or [[Token("general", "") if t.kind == "@" else t for t in for_text]]
     given = [next((t.text for t in tokens if t.kind == "condition"), "") for tokens in sections]
     usual = (*_USUAL_CONDITIONS[len(sections) - 1], "")

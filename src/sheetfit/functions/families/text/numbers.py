@@ -1,6 +1,7 @@
 """Numbers to text and back, as the region has them."""
 
 import re
+from typing import Annotated, Any
 
 from sheetfit.formula.constants import text_to_number
 from sheetfit.functions.caller import caller
@@ -9,7 +10,7 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.families.text.digits import fixed_digits, grouped
 from sheetfit.functions.families.text.format_regions import american_code, revealed
 from sheetfit.functions.families.text.formats import number_format
-from sheetfit.functions.kinds import Item, Number, StrictNumber
+from sheetfit.functions.kinds import STRICT_NUMBER, Item, Number
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import Error
 
@@ -50,7 +51,7 @@ def dollar(number: float, decimals: int = 2) -> str | Error:
 
 
 @function("VALUE")
-def value(text: StrictNumber) -> Number:
+def value(text: Annotated[Any, STRICT_NUMBER._replace(refuses_range=False)]) -> Number:
     return text
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.functions.declare import function
+from sheetfit.functions.families.text.pcre import respelled
 from sheetfit.functions.kinds import Grid
 from sheetfit.functions.signals import ExcelError, Unsupported
 from sheetfit.limits import PATTERN_REPEATS, PATTERN_SECONDS, TEXT_LENGTH
@@ -84,6 +85,7 @@ def _compiled(pattern: str, ignore_case: int) -> Any:
 
     if ignore_case not in (0, 1):
         raise ExcelError(Error.VALUE)
+    pattern = respelled(pattern)
     # Compiling writes out each repetition, and only those of groups multiply.
     repeats = re.findall(r"([)}]?)\{(\d{1,9})", pattern)
     nested = prod(int(count) or 1 for group, count in repeats if group)

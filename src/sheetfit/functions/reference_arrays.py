@@ -1,0 +1,94 @@
+"""Arrays of references, as OFFSET(A1,ROW(A1:A9)-1,0) makes them, and calls that take them.
+
+The elements are evaluated together, as if they were the cells of a filled formula.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.declare import Function
+from sheetfit.functions.operands import Tall, as_array, compact, shape_of
+from sheetfit.functions.references import Ref, ReferenceArray
+from sheetfit.functions.signals import Split, Unsupported, in_batches
+from sheetfit.values import Ints
+
+Call = Callable[[Function, Sequence[Any]], Any]
+
+_ELEMENTS_AT_ONCE = 1 << 15  # as many as the cells of a batch
+
+
+def is_involved(function: Function, operands: Sequence[Any]) -> bool:
+    """Whether the call takes an array of references, or makes one."""
+    if ReferenceArray in map(type, operands):
+        return True
+    return function.roams and any(
+        type(operand) in (np.ndarray, Tall) and shape_of(operand) != (1, 1)
+        for position, operand in enumerate(operands)
+        if function.kind_at(position).scalar
+    )
+
+
+def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> Any:
+    """The array of the function's results. Those of OFFSET and INDIRECT are references again."""
+    at = caller()
+    if type(at.rows) is not int or type(at.columns) is not int:
+        raise Split
+    arrays = _arrays_among(function, operands)
+    shapes = [a.shape[-2:] for a in arrays.values()]
+    height, width = map(max, zip(*shapes))
+    afford(1, height * width)
+
+    def results(rows: Ints, columns: Ints) -> Any:
+        elements = {position: _elements(a, rows, columns) for position, a in arrays.items()}
+        result = call(function, [elements.get(*given) for given in enumerate(operands)])
+        if type(result) is Ref:
+            at.depend_on(result)
+        return result
+
+    if any(rows not in (1, height) or columns not in (1, width) for rows, columns in shapes):
+        raise Unsupported("an array of references meets an array of another size")
+    if function.roams:
+        return ReferenceArray((height, width), results)
+
+    def values(places: Ints) -> Any:
+        return as_array(results(*np.divmod(places, width)))[:, 0, 0]
+
+    live, at.live = at.live, None
+    try:
+        found = in_batches(values, height * width, _ELEMENTS_AT_ONCE)
+        if found is None:
+            found = np.concatenate([values(place) for place in np.arange(height * width)[:, None]])
+    finally:
+        at.live = live
+    return found.reshape(1, height, width)
+
+
+def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]:
+    """The operands that differ from element to element, by their positions."""
+    arrays: dict[int, Any] = {}
+    for position, operand in enumerate(operands):
+        kind = function.kind_at(position)
+        if type(operand) is ReferenceArray:
+            if not kind.takes_reference_arrays:
+                raise Unsupported(f"{function.name} is given an array of references")
+            arrays[position] = operand
+        elif type(operand) is Ref and operand.batch > 1:
+            raise Split
+        elif type(operand) in (np.ndarray, Tall):
+            if len(values := as_array(operand)) > 1:
+                raise Split
+            if kind.scalar:
+                arrays[position] = values[0]
+    return arrays
+
+
+def _elements(array: Any, rows: Ints, columns: Ints) -> Any:
+    """A batch of an array's elements. A single row or column repeats."""
+    height, width = array.shape
+    rows, columns = rows % height, columns % width
+    if type(array) is ReferenceArray:
+        return array.elements(rows, columns)
+    return compact(per_cell(array[rows, columns]))
