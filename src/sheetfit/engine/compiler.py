@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.engine import addressing, pointers, variables
+from sheetfit.engine import addressing, pointers, precedents, variables
 from sheetfit.engine.addressing import Origin
 from sheetfit.engine.frame import Frame
 from sheetfit.engine.names import as_reference
@@ -139,7 +139,14 @@ class Compiler:
                 return _unsupported(f"sheetfit does not calculate {name}")
             case tree.Application((first, *rest)):
                 return variables.application(self, self.operand(first, scope), rest, scope)
-        return _unsupported("it refers to another file")
+            case tree.External():
+                cached = self.names.links.cached(node, self.run.formula)
+                # OFFSET and its like may reach cells that are not cached.
+                if cached and not precedents.read(self.run, self.names).roams:
+                    return pointers.to_range(self.at, cached[0], [cached[1]], scope.origin)
+        return _unsupported(
+            "it refers to another file, and the workbook keeps no copy of what it needs"
+        )
 
     def _function(self, node: Node, scope: Scope) -> Function | None:
         """The declared function or operator that the node calls."""

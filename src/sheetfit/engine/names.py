@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from sheetfit.engine.links import Links
 from sheetfit.engine.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
@@ -45,6 +46,7 @@ class Names:
         self.sheets: dict[str, Sheet] = {}
         self.defined: dict[tuple[Sheet | None, str], DefinedName] = {}
         self.tables: dict[str, Table] = {}
+        self.links = Links()
 
     def __iter__(self) -> Iterator[str]:
         yield from (defined.name for defined in self.defined.values())

@@ -61,6 +61,10 @@ class Caller(Protocol):
         """The names of all sheets, chart sheets too."""
 
     @property
+    def path(self) -> str:
+        """The path of the workbook's file."""
+
+    @property
     def region(self) -> Region: ...
 
     @property

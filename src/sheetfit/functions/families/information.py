@@ -1,5 +1,6 @@
 """What kind of value something is, and what can be known of a cell or a sheet."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, TypeAlias
@@ -44,7 +45,7 @@ from sheetfit.values import (
 
 Unread: TypeAlias = Annotated[Any, Kind(sees_errors=True)]  # its errors are not the result
 
-_UNKNOWABLE = {"color", "filename", "format", "parentheses", "prefix", "protect", "width"}
+_UNKNOWABLE = {"color", "format", "parentheses", "prefix", "protect", "width"}
 
 
 def _declare_test(name: str, holds: Callable[[Boxed], Mask]) -> None:
@@ -187,6 +188,10 @@ def cell(info_type: Text, reference: Reference | None = None) -> Anything:
     asked = agreed(info_type).lower()
     if asked in _UNKNOWABLE:
         raise Unsupported(f'sheetfit does not calculate CELL("{asked}")')
+    if asked == "filename":
+        name = os.path.basename(path := caller().path)
+        sheet = caller().sheet if reference is None else reference.sheet
+        return f"{path.removesuffix(name)}[{name}]{sheet.name}"
     if asked not in _FACTS:
         return VALUE
     if reference is None:

@@ -12,7 +12,7 @@ from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import if_dates
 from sheetfit.functions.families.financial.roots import bisection, secant
-from sheetfit.functions.kinds import Array, Number, StrictNumber
+from sheetfit.functions.kinds import STRICT_NUMBER, Array, Number, StrictNumber
 from sheetfit.functions.sample import Numbers, sample_kind
 from sheetfit.functions.signals import ExcelError, Unsupported
 from sheetfit.values import (
@@ -122,7 +122,8 @@ def dated_present_value(rate: StrictNumber, values: Array, dates: Array) -> Numb
 @function("XIRR", empty_is_default=True)
 def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) -> Number:
     """An empty row is no payment."""
-    amounts, days = (to_numbers(_numbers_only(series)) for series in _paired(values, dates, guess))
+    amounts, days = _paired(values, dates, guess)
+    amounts, days = STRICT_NUMBER.coerce(amounts), to_numbers(_numbers_only(days))
     flows, in_order = _dated(amounts, np.where((amounts == 0) & (days == 0), days[..., :1], days))
     valid = in_order & flows.goes_both_ways() & (guess > -1)
     if (valid & (amounts[..., 0] == 0)).any():
