@@ -11,7 +11,7 @@ def close_to(value, **tolerance):
     """As pytest.approx, for a value or list that may hold errors."""
     if isinstance(value, list):
         return [close_to(item, **tolerance) for item in value]
-    return value if isinstance(value, Error) else pytest.approx(value, **tolerance)
+    return value if isinstance(value, Error | str) else pytest.approx(value, **tolerance)
 
 
 def assert_fills_as_lone_cells(template, rows, **contents):

@@ -16,12 +16,24 @@ HEIGHT = 6
 ODD = [None, True, False, "a", "", "2", "b*", Error.NA, -1, 0, 1e300, 45000.5]
 SCALARS = ["A2", "B2", "C2", "D2", "A2", "$B$1", "1", "2", "0.5"]
 RANGES = ["A2:A5", "B2:B5", "$A$1:$B$4", "C$1:C2", "$D$1:$D$9", "A2:C2", "{1,2;3,4}", "B$1:B$3000"]
-STRANGE = ["", '"a"', "TRUE", "#REF!", "(A1,B2)", "LAMBDA(x,x+1)", "Z1", "A2:A3*2"]
+STRANGE = [
+    "",
+    '"a"',
+    "TRUE",
+    "#REF!",
+    "(A1,B2)",
+    "LAMBDA(x,x+1)",
+    "Z1",
+    "A2:A3*2",
+    "OFFSET(A2,{0;1},0)",
+]
 
 
 def argument(draw, kind):
     usual = SCALARS if kind.scalar or kind.branch else RANGES
-    return draw.choice(usual if draw.random() < 0.8 else SCALARS + RANGES[:-1] + STRANGE)
+    text = draw.choice(usual if draw.random() < 0.8 else SCALARS + RANGES[:-1] + STRANGE)
+    # Only through another function can anything but a range reach such an argument.
+    return f"IF(TRUE,{text})" if kind.demands_reference and text not in RANGES[:5] else text
 
 
 def sample_call(draw, function):

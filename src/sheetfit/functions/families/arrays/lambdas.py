@@ -12,7 +12,7 @@ import numpy as np
 
 from sheetfit.functions.caller import afford, caller, per_cell
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.lookup.parts import Setting, Table, as_table, part_of
+from sheetfit.functions.families.lookup.parts import Table, WholeSetting, as_table, part_of
 from sheetfit.functions.kinds import Array, ArrayOperand, Kind, Operand
 from sheetfit.functions.operands import Lambda, as_array, compact, padded_to, shape_of
 from sheetfit.functions.references import Ref
@@ -56,7 +56,7 @@ def by_column(array: Table, calculate: Calculation) -> Array:
 
 
 @function("MAKEARRAY")
-def make_array(rows: Setting, columns: Setting, calculate: Calculation) -> Array:
+def make_array(rows: WholeSetting, columns: WholeSetting, calculate: Calculation) -> Array:
     if min(rows, columns) < 1:
         raise ExcelError(Error.VALUE)
     afford(1, rows * columns)

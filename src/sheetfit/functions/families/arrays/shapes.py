@@ -7,7 +7,14 @@ import numpy as np
 from sheetfit.functions.caller import afford
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.lookup.parts import Count, Setting, Table, part_of, size_of
+from sheetfit.functions.families.lookup.parts import (
+    Count,
+    Setting,
+    Table,
+    WholeSetting,
+    part_of,
+    size_of,
+)
 from sheetfit.functions.kinds import Anything, Array, ArrayOperand, Operand
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
@@ -48,7 +55,7 @@ def _cut(array: Any, rows: tuple[Any, Any], columns: tuple[Any, Any]) -> Any:
 
 
 @function("TRIMRANGE", empty_is_default=True)
-def trim_range(array: Table, row_ends: Setting = 3, column_ends: Setting = 3) -> Operand:
+def trim_range(array: Table, row_ends: WholeSetting = 3, column_ends: WholeSetting = 3) -> Operand:
     if not (0 <= row_ends <= 3 and 0 <= column_ends <= 3):
         return VALUE
     filled = ~is_blank(array.used().values() if type(array) is Ref else as_array(array))

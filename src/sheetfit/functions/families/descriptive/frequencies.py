@@ -18,8 +18,13 @@ from sheetfit.values import DIV0, NA, NUM, VALUE, is_error, is_number, unless_er
 _ARRAYS = sample_kind(typed=lambda values: values, in_order=True)._replace(forces_array=True)
 
 
-def _lone_numbers_only(operands: list[Any]) -> Any:
-    """For MODE, an argument of one cell or value is #VALUE! unless it is a number."""
+def _collect_given(operands: list[Any]) -> Any:
+    """An argument left empty is #VALUE!."""
+    return _ARRAYS.convert([VALUE if operand is None else operand for operand in operands])
+
+
+def _collect_numeric(operands: list[Any]) -> Any:
+    """An argument of one cell or value is #VALUE! unless it is a number."""
 
     def checked(operand: Any) -> Any:
         if not is_lone(operand):
@@ -30,8 +35,8 @@ def _lone_numbers_only(operands: list[Any]) -> Any:
     return _ARRAYS.convert(list(map(checked, operands)))
 
 
-Arrays: TypeAlias = Annotated[Numbers, _ARRAYS]
-NumericArrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_lone_numbers_only)]
+Arrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_collect_given)]
+NumericArrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_collect_numeric)]
 Bins: TypeAlias = Annotated[
     Numbers, sample_kind(in_order=True, gathers=False)._replace(forces_array=True)
 ]

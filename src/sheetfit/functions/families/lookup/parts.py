@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import (
     INTEGER,
     LOGICAL,
@@ -14,7 +15,7 @@ from sheetfit.functions.kinds import (
 from sheetfit.functions.operands import Lambda, Tall, as_array, failing, shape_of, shared
 from sheetfit.functions.references import Areas, Ref, simplest
 from sheetfit.functions.signals import ExcelError, Unsupported, agreed
-from sheetfit.values import Boxed, Error, Floats, Ints, is_error
+from sheetfit.values import VALUE, Boxed, Error, Floats, Ints, is_error
 
 FAR = 1 << 31  # beyond any sheet or array
 
@@ -34,6 +35,11 @@ def _setting(numbers: Floats) -> int:
     return agreed(counted(numbers))
 
 
+def _whole_only(values: Boxed) -> Boxed:
+    numbers = to_numbers(values)
+    return np.where(numbers % 1 > 0, VALUE, numbers)
+
+
 def as_table(operand: Any) -> Any:
     """A range or an array, left unread. A lone error is the result."""
     if type(operand) in (Areas, Lambda) or operand is None:
@@ -45,6 +51,7 @@ def as_table(operand: Any) -> Any:
 Count: TypeAlias = Annotated[Any, INTEGER._replace(convert=counted)]
 SETTING = INTEGER._replace(convert=_setting)
 Setting: TypeAlias = Annotated[int, SETTING]
+WholeSetting: TypeAlias = Annotated[int, SETTING._replace(coerce=_whole_only, checks_numbers=True)]
 Switch: TypeAlias = Annotated[
     bool, LOGICAL._replace(convert=lambda truths: _setting(truths != 0) > 0)
 ]
