@@ -5,6 +5,8 @@ import re
 from datetime import date
 
 import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 from lxml import etree
 
 import sheetfit
@@ -180,3 +182,14 @@ def test_a_pivot_of_other_cells_is_left_alone():
 def test_the_changed_copies_are_valid(tmp_path):
     after = zipped(edited(data := pivoted(), {"A3": 1, "C2": None}))
     assert findings(after, tmp_path) <= findings(data, tmp_path)
+
+
+@seed(1)
+@settings(max_examples=25, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(2, 4), st.none() | st.integers(-9, 9)), max_size=6))
+def test_the_cache_is_true_after_any_edits_and_saves(edits):
+    data, cells = charted(values="=Data!$B$2:$B$4"), {2: 1, 3: 2, 4: 3}
+    for row, value in edits:
+        data, cells[row] = zipped(edited(data, {f"B{row}": value})), value
+    expected = [(row - 2, str(value)) for row, value in cells.items() if value is not None]
+    assert points(parts(data), "val") == expected

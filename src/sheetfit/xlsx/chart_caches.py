@@ -17,15 +17,17 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Name, Node, Operation, Reference, walk
-from sheetfit.values import NA, Boxed, Ints, Mask, Value, identical, is_blank, is_number, is_text
+from sheetfit.values import NA, Boxed, Ints, Mask, Value, bits_of, is_blank, is_number, is_text
 from sheetfit.xlsx import markup
+from sheetfit.xlsx.archive import Damaged
+from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.edits import Edits
 from sheetfit.xlsx.markup import Element, local_name
 from sheetfit.xlsx.package import CONTENT_TYPES, Package
 
 MOST_POINTS = 2_000  # more than a preview can show; our own charts cache a sample of this size
 _CHART_TYPES = ("drawingml.chart+xml", "ms-office.chartex+xml")
-_FORMULA = re.compile(r"<(?:\w+:)?(?:f|sqref)(?:\s[^<>]*)?>([^<]+)")
+_FORMULA = re.compile(rb"f>([^<]+)</")  # the text of an <f> or an <sqref>
 _CACHES = [f"{{*}}{k}Cache" for k in ("num", "str", "multiLvlStr", "dlblRange", "dlblFieldTable")]
 _FORMULA_OF_CACHE = ("{*}f", "{*}extLst/{*}ext/{*}formulaRef/{*}sqref")
 _WITH_GAPS = 'IF(ISBLANK({0}),"",{0})'  # a formula would give 0 for an empty cell
@@ -57,7 +59,8 @@ class ChartCaches:
         for entry in self._package.skim(CONTENT_TYPES):
             part = entry.get("PartName", "").lstrip("/")
             if entry.get("ContentType", "").endswith(_CHART_TYPES) and part in self._package:
-                with suppress(SheetfitError):  # a chart that cannot be read is left as it is
+                # A chart that cannot be read is left as it is.
+                with suppress(SheetfitError, Damaged, ValueError):
                     self._update_chart(part)
 
     def update_text_boxes(self, sheet: Sheet, sheet_part: str) -> None:
@@ -71,9 +74,9 @@ class ChartCaches:
                     self._package.edit(part)
 
     def _update_chart(self, part: str) -> None:
-        xml = self._package.read(part).replace(b"\0", b"").decode(errors="replace")
+        formulas = map(plain_text, _FORMULA.findall(self._package.read(part)))
         # Most charts are not reached, and then need not be parsed.
-        if not any(self._cells(markup.unescape(text)) for text in _FORMULA.findall(xml)):
+        if not any(map(self._cells, formulas)):
             return
         root, changes = self._package.xml(part), []
         for cache in list(root.iter(*_CACHES)):
@@ -159,7 +162,7 @@ class ChartCaches:
             height, width = cells.values.shape
             if height != count and width == count:
                 cells = cells.map(np.transpose)
-            lines = [cells.map(lambda field: field[:, at]) for at in range(cells.values.shape[1])]  # noqa: B023
+            lines = [_Cells(*column) for column in zip(*cells.map(np.transpose))]
             pairs = list(zip(levels, reversed(lines)))
         else:
             pairs = [(cache, cells.map(np.ravel))]
@@ -195,28 +198,28 @@ class ChartCaches:
         return is_reached and any(self._workbook.texts.unbox_all(words))
 
     def _update_points(self, holder: Element, line: _Cells, holds_text: bool) -> bool:
-        points = {_number(point.get("idx")): point for point in holder.iterfind("{*}pt")}
-        has_point = ~is_blank(line.values) if holds_text else is_number(line.values)
-        wanted = np.flatnonzero(has_point)
-        if len(points) <= MOST_POINTS and len(wanted) > 2 * MOST_POINTS:  # a sample stays one
-            wanted = np.intersect1d(wanted, sample_of(len(has_point)))
-        places = set(wanted[line.doubtful[wanted]].tolist())
-        gone = [place for place in points if not 0 <= place < len(has_point)]
-        places |= {int(p) for p in points if 0 <= p < len(has_point) and line.doubtful[int(p)]}
-        is_changed = bool(gone)
-        for place in gone:
-            holder.remove(points.pop(place))
-        for place in sorted(places):
-            point = points.get(place)
+        points = holder.findall("{*}pt")
+        cached = np.array([point.get("idx", -1) for point in points], float).astype(np.int64)
+        is_inside = (cached >= 0) & (cached < len(line.values))
+        for outside in np.flatnonzero(~is_inside).tolist():
+            holder.remove(points[outside])
+        point_at = np.full(len(line.values), -1)
+        point_at[cached[is_inside]] = np.flatnonzero(is_inside)
+
+        is_wanted = ~is_blank(line.values) if holds_text else is_number(line.values)
+        if len(points) <= MOST_POINTS and np.count_nonzero(is_wanted) > 2 * MOST_POINTS:
+            # A sample stays one.
+            is_wanted &= np.isin(np.arange(len(is_wanted)), sample_of(len(is_wanted)))
+        is_changed, is_same = not is_inside.all(), _is_same_text if holds_text else _is_same_number
+        for place in np.flatnonzero(line.doubtful & (is_wanted | (point_at >= 0))).tolist():
+            point = points[point_at[place]] if point_at[place] >= 0 else None
             old = "" if point is None else point.findtext("{*}v", "")
             new = self._shown(line, place) if holds_text else _plotted_number(line.values[place])
-            is_same = _is_same_text if holds_text else _is_same_number
-            if not is_same(old, new):
+            if old != new and not is_same(old, new):
                 _set_point(holder, point, place, new)
                 is_changed = True
-        if is_changed:
-            # The schema wants the points before any extensions.
-            holder[:] = sorted(holder, key=_order)
+        if is_changed and (is_wanted & line.doubtful & (point_at < 0)).any():
+            holder[:] = sorted(holder, key=_order)  # new points were put last
         return is_changed
 
 
@@ -270,9 +273,9 @@ def _order(child: Element) -> float:
 
 
 def _plotted_number(value: np.float64) -> str:
-    if identical(np.array([value]), NA)[0]:
-        return "#N/A"
-    return repr(float(value)).removesuffix(".0") if math.isfinite(value) else ""
+    if math.isfinite(value):
+        return repr(float(value)).removesuffix(".0")
+    return "#N/A" if bits_of(value) == bits_of(NA) else ""
 
 
 def _number(text: str | None) -> float:

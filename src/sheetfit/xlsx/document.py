@@ -198,7 +198,7 @@ class Document:
         if lacks_results or (writers and not workbook.saved_results.reasons):
             structure.calculate_on_opening(package, lacks_results)
         prefixes.prefix_names(package, workbook)
-        notes = self._update_copies(package, edits) if edits.any or workbook.is_edited else []
+        notes = self._update_copies(package, edits) if edits.is_any else []
         if self._signed and not package.has_same_parts(self._signed):
             signatures.remove_signatures(package)
             notes.append(signatures.REMOVED)

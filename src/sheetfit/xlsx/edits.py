@@ -19,6 +19,7 @@ class Edits:
 
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook
+        self.is_any = workbook.is_edited  # or else a result differs by more than rounding
         self._results: dict[Sheet, Grid] = {}
         self._replaced: list[Ints] = []
 
@@ -28,11 +29,8 @@ class Edits:
             keys = changes.keys[changes.has_new_value]
             olds = sheet.saved.gather(rows_of(keys), columns_of(keys))
             self._replaced.append(bits(olds[is_text(olds)]))
-
-    @property
-    def any(self) -> bool:
-        """Whether any cell is written anew."""
-        return bool(self._replaced)
+            if not self.is_any:
+                self.is_any = not agree(changes.values[changes.has_new_value], olds).all()
 
     def values(self, sheet: Sheet, area: Area) -> Boxed:
         return self._results[sheet].read(area)

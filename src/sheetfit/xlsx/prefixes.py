@@ -22,7 +22,7 @@ _WITH_VARIABLES = ("LET", "LAMBDA")
 
 def prefixed_runs(workbook: Workbook, sheet: Sheet) -> dict[int, Run]:
     """By id, a copy of each run whose formula lacks a prefix, with the formula as it should be."""
-    lacking = _lacking(workbook, (run.formula.text for run in sheet.runs))
+    lacking = _lacking(workbook, [run.formula.text for run in sheet.runs])
     found = {}
     for run in sheet.runs if lacking else ():
         old = run.formula
@@ -48,13 +48,13 @@ def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:
     """The functions that some of these formulas may call without all their prefixes."""
     # Backwards, each match starts at a "(", which lets the search skip ahead.
     backwards = set(re.findall(r"\(([\w.]+)", " ".join(formulas)[::-1]))
-    lacking = set()
+    lacking, prefixes = set(), excel_functions()
     for spelled in (word[::-1].upper() for word in backwards):
-        name = re.sub(f"^{_PREFIX}", "", spelled)
-        prefix = excel_functions().get(name)
+        name = spelled.removeprefix("_XLFN.").removeprefix("_XLWS.")
+        prefix = prefixes.get(name)
         if prefix and (spelled != prefix.upper() + name or name in _WITH_VARIABLES):
             lacking.add(name)
-    return lacking - {word.upper() for _, word in workbook.names.defined}
+    return {name for name in lacking if (None, name.lower()) not in workbook.names.defined}
 
 
 def _prefixed(text: str, lacking: set[str]) -> str:
