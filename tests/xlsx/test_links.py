@@ -5,7 +5,7 @@ import os
 import pytest
 
 import sheetfit
-from tests.xlsx.packages import MAIN, loaded, parts, written, zipped
+from tests.xlsx.packages import MAIN, cells_of, loaded, parts, written, zipped
 
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 LINK = f"""<externalLink xmlns="{MAIN}"><externalBook>
@@ -54,7 +54,7 @@ def test_a_link_gives_its_cached_value(formula, value):
 def test_a_lookup_in_another_file_follows_its_input():
     book = linked("=VLOOKUP(A1,'[1]Our rates'!$A$1:$B$2,2,FALSE)")
     book["A1"] = "high"
-    assert loaded(book.to_bytes(), values=True)["B1"].value == 5
+    assert cells_of(book.to_bytes())["B1"].findtext("{*}v") == "5"
 
 
 def test_a_filled_link_moves_with_its_cell():

@@ -119,9 +119,9 @@ class ChartCaches:
             workbook.read(sheets[0], area)  # it refuses a range past the limits
             doubtful = self._edits.doubtful(sheets[0], area)
             doubtful |= is_named and workbook.is_edited  # the name may have a new range
-            rows, columns = np.indices(doubtful.shape)
-            places = np.full(rows.shape, sheets[0].index), rows + area.top, columns + area.left
-            return _Cells(self._edits.values(sheets[0], area), doubtful, *places)
+            rows, columns = np.mgrid[area.top : area.bottom + 1, area.left : area.right + 1]
+            values, index = self._edits.values(sheets[0], area), sheets[0].index
+            return _Cells(values, doubtful, np.full_like(rows, index), rows, columns)
         if not (is_named and meaning and workbook.is_edited):
             raise SheetfitError("no edit reaches it")
         values = workbook.evaluate(parse(_WITH_GAPS.format(to_file(node))), home)
