@@ -29,11 +29,11 @@ def reported(rows=CARS, y="Pris", x="Kjørelengde", **options):
     return reopened(book)
 
 
-def test_the_commands_take_in_new_rows_and_show_the_coefficients_before_and_after(tmp_path, capsys):
-    path, rows = tmp_path / "cars.xlsx", tmp_path / "more.csv"
+def test_the_command_takes_in_new_rows_and_shows_the_coefficients_before_and_after(tmp_path, capsys):
+    path = tmp_path / "cars.xlsx"
     reported(predict=10, **EVERYTHING).save(path)
-    rows.write_text("Kjørelengde,Pris\n16,95\n18,60\n19,71\n", "utf-8")
-    printed(capsys, "fill", path, "--append", rows, "--in-place")
+    put((book := Book.open(path)).document, "A10", MORE)
+    book.save(path)
     told = printed(capsys, "refresh", path, "--in-place")
     slope = np.polyfit(*zip(*CARS[1:], *MORE), 1)[0]
     assert told.splitlines()[-1].split() == ["Kjørelengde", "-14.36082", f"{slope:.5f}"]
@@ -148,7 +148,7 @@ def test_a_report_survives_a_save_by_another_program_and_a_deleted_one_is_forgot
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda kept: kept.update(version=2), "upgrade sheetfit"),
+        (lambda kept: kept.update(version=3), "upgrade sheetfit"),
         (lambda kept: kept["made"][0].pop("marks"), "damaged"),
         (lambda kept: kept["made"][0]["options"].pop("keys"), "damaged"),
     ],

@@ -12,7 +12,7 @@ from sheetfit.reports.rendering.terminal import aligned
 from sheetfit.reports.wording import Wording
 from sheetfit.values import Value
 
-_MISLED = "refers to a part of the report that has moved; point it at the new place"
+_MISLED = "refers to a part of the report that has moved or grown; point it at the new place"
 _OUTCOMES = {
     "refreshed": "is refreshed",
     "up-to-date": "matches its data",
@@ -45,6 +45,7 @@ def command(
     opened = Book.open(book, seed=seed)
     reports = opened.refresh(overwrite=overwrite, extend=extend)
     opened.save(target)
+    output.remark(opened.notes)
     if as_json:
         output.print_json({"reports": [report.to_json() for report in reports]})
     else:
@@ -57,7 +58,7 @@ def _told(report: Refreshed) -> str:
     what = "ToolPak output" if report.kind == "toolpak" else "report"
     rows = [list(map(_shown, change)) for change in report.coefficients]
     first = f"The {what} at {report.address} {_OUTCOMES[report.outcome]}."
-    return "\n".join([first, *aligned(["", "Before", "After"], rows)])
+    return "\n".join([first, *aligned(["", "Before", "After"], rows), *report.notes])
 
 
 def _shown(value: Value) -> Shown:

@@ -10,6 +10,7 @@ from sheetfit.book import Book
 from sheetfit.cli import options, output
 from sheetfit.cli.options import Command
 from sheetfit.errors import SheetfitError
+from sheetfit.reports.calculation import bearing_on
 from sheetfit.reports.result import Result
 from sheetfit.xlsx.extensions import is_workbook_name
 from sheetfit.xlsx.files import write_atomically
@@ -79,7 +80,10 @@ def run(
         output.remark([*result.notes, f"The report is at {result.address} in {target}."])
     else:
         click.echo(result)
-    return output.report_problems(opened.problems())
+    problems = opened.problems()
+    if not target:
+        problems = bearing_on(opened.document.workbook, problems, result.report.inputs.values())
+    return output.report_problems(problems)
 
 
 def _check_page(html: Path, book: Path, target: Path | None) -> None:

@@ -19,6 +19,7 @@ from sheetfit.reports.sentences import Sentence
 from sheetfit.reports.wording import Wording
 from sheetfit.values import Value
 
+NOTES = "data_in_words"  # the key of the text that tells how the data were read
 DATE, PERCENT = "yyyy-mm-dd", "0.00%"
 STATISTIC = "0.0000"  # of modest size
 POSITIVE = "[<0.0001]0.00E+00;[>=1000000]0.00E+00;0.0000"  # of any size
@@ -39,7 +40,7 @@ class Figure(NamedTuple):
     """A formula, or constants. It is filled down if it is tall, unless it is one `array`."""
 
     content: str | float | Sequence[Value] | np.ndarray
-    name: str = ""  # may be several, with spaces between; a name used again spans all its cells
+    name: str = ""  # may be several, with spaces between; a name used again in its table spans both
     height: int = 1  # of a formula; constants bring their own
     width: int = 1
     array: bool = False
@@ -125,16 +126,33 @@ class Plot(NamedTuple):
 Block: TypeAlias = Table | Text | Plot
 
 
+class Reliance(NamedTuple):
+    """What live formulas take for granted, because it was settled when the report was made."""
+
+    gaps: Sequence[Address] = ()  # which of these cells hold a number, a text or nothing
+    texts: Sequence[Address] = ()  # the texts in these cells
+    numbers: Sequence[Address] = ()  # the numbers in these cells
+    figures: Mapping[str, int] = {}  # the values of these named figures
+
+
 class Recipe(NamedTuple):
     """What is kept in the workbook, so that `refresh` can describe the report again.
 
-    `data` and `marked` follow their cells when those are moved, and `data` also takes in new rows.
+    Addresses follow their cells when those are moved. `data` also takes in new rows, and
+    `excluded` follows its observations through a sort.
     """
 
     kind: str  # one of refreshing.KINDS
     options: Mapping[str, Any]  # as JSON can hold them
     data: Sequence[Address]
     marked: Sequence[Address] = ()
+    excluded: Sequence[Address] = ()
+    reliance: Reliance = Reliance()
+
+    @property
+    def variables(self) -> Sequence[Address]:
+        """The first of `data`, whose rows are the observations."""
+        return self.data[: self.options.get("variables")]
 
 
 class Report(NamedTuple):

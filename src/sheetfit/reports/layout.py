@@ -41,10 +41,11 @@ class Layout:
                 self.blocks |= {one.block.key: one for one in placed}
                 left = max(one.area.right for one in placed) + 2
         self.names = dict(report.inputs)
-        for piece in (piece for placed in self.blocks.values() for piece in placed.pieces):
-            for name in piece.figure.name.split():
-                earlier = self.names[name].area if name in self.names else piece.area
-                self.names[name] = Address(self.sheet, earlier.span(piece.area))
+        for placed in self.blocks.values():
+            own = _named_areas(placed.pieces)
+            if clashes := own.keys() & self.names.keys():
+                raise ValueError(f"{placed.block.key} reuses the name {min(clashes)}")
+            self.names |= {name: Address(self.sheet, area) for name, area in own.items()}
 
     def _lane(self, lane: Lane, left: int) -> Iterator[Placed]:
         last: Area | None = None
@@ -98,6 +99,14 @@ def lane_of(block: Block) -> Lane:
     if isinstance(block, Plot):
         return Lane.CHARTS if block.on_sheet else Lane.UNSEEN
     return block.lane
+
+
+def _named_areas(pieces: list[Piece]) -> dict[str, Area]:
+    areas: dict[str, Area] = {}
+    for piece in pieces:
+        for name in piece.figure.name.split():
+            areas[name] = areas.get(name, piece.area).span(piece.area)
+    return areas
 
 
 def _body(table: Table, row: int, left: int) -> tuple[list[Piece], int]:

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sheetfit.data.lines import Line, stretches
 from sheetfit.data.variables import Variable
 from sheetfit.engine.workbook import Workbook
-from sheetfit.reports.description import DATE, Figure
-from sheetfit.reports.sentences import Sentence, choice
+from sheetfit.formula.address import Address
+from sheetfit.reports.description import DATE, Figure, Reliance
 from sheetfit.reports.wording import Wording
-from sheetfit.values import BLANK, Ints, is_blank, is_number
+from sheetfit.values import BLANK, Ints, Mask
+
+_MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shorter
 
 Column = tuple[str, Figure]  # with its heading
 
@@ -47,10 +50,29 @@ def holds_days(variable: Variable) -> bool:
     return variable.is_date and bool(np.nanmin(variable.values) > 366)
 
 
-def outdated(words: Wording, variables: Sequence[Variable], names: Sequence[str]) -> Sentence:
-    """Which rows are used is settled when a report is made, so it tells when that is outdated."""
-    numbers = sum(int(is_number(variable.line.read()).sum()) for variable in variables)
-    filled = sum(int((~is_blank(variable.line.read())).sum()) for variable in variables)
-    count, count_all = ("+".join(f"{f}({name})" for name in names) for f in ("COUNT", "COUNTA"))
-    size = f"ROWS({names[0]})*COLUMNS({names[0]})<>{len(variables[0].values)}"
-    return choice((f"OR({count}<>{numbers},{count_all}<>{filled},{size})", words("outdated")))
+def reliance_on(variables: Sequence[Variable], excluded: Sequence[Address]) -> Reliance:
+    """What every report settles: its labels, the numbers read from text, and the excluded rows."""
+    labels = [variable.label for variable in variables if variable.label]
+    converted = [variable.address for variable in variables if variable.converted.any()]
+    left_out = _across(variables, excluded)
+    return Reliance([v.address for v in variables], [*labels, *converted, *left_out], left_out)
+
+
+def within(line: Line, addresses: Sequence[Address]) -> Mask:
+    """Which of the line's cells are in these ranges."""
+    chosen = np.zeros(line.length, bool)
+    for sheet, area in addresses:
+        if sheet == line.sheet.name and (part := line.part_in(area)):
+            chosen[part.first - line.first : part.last - line.first + 1] = True
+    return chosen
+
+
+def _across(variables: Sequence[Variable], excluded: Sequence[Address]) -> list[Address]:
+    """Each variable's cells in the excluded rows."""
+    lines = [variable.line for variable in variables]
+    rows = np.zeros(max(line.length for line in lines), bool)
+    for line in lines:
+        rows[: line.length] |= within(line, excluded)
+    if len(stretches(rows)) > _MOST_WATCHED_STRETCHES:
+        return [line.address for line in lines]
+    return [cells for line in lines for cells in line.cells(rows[: line.length])]

@@ -1,20 +1,21 @@
 """Putting a report into a workbook without harm to what is there."""
 
 from collections.abc import Mapping
-from itertools import count
+from itertools import compress, count
 
 from sheetfit import limits
 from sheetfit.data.tables import grown
 from sheetfit.engine.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import ownership, records, writing
-from sheetfit.reports.description import Plot, Recipe
+from sheetfit.reports import charting, guarding, ownership, records, striking, writing
+from sheetfit.reports.description import Plot
 from sheetfit.reports.layout import Layout, Piece
 from sheetfit.reports.naming import with_addresses
 from sheetfit.reports.records import Record
 from sheetfit.reports.result import Result
 from sheetfit.reports.site import Site, corner_of, refuse_harm
+from sheetfit.reports.tracking import Tracker
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.structure import calculates_on_opening
 
@@ -40,7 +41,8 @@ def place(
         site.clear(areas)
         site.unstyle(site.blocks + areas * overwrite)
         for record in covered:
-            _remove_charts(document, record)
+            charting.remove_charts(document, record)
+            striking.remove_rules(document, site.sheet, record.guard_prefix)
             made.remove(record)
     else:
         document.add_sheet(draft.layout.sheet)
@@ -55,9 +57,27 @@ def place(
 class Draft:
     """A report that is laid out at its place, but not yet written."""
 
-    def __init__(self, document: Document, result: Result, corner: Address, values: bool) -> None:
+    def __init__(
+        self,
+        document: Document,
+        result: Result,
+        corner: Address,
+        values: bool,
+        growing: list[bool] | None = None,
+    ) -> None:
+        """`growing` is that of the report that it replaces."""
         self.document, self.result, self.corner, self.values = document, result, corner, values
         self.layout = Layout(result.scratch.report, corner)
+        data, reports = result.report.recipe.data, records.report_areas(document)
+        self.growing = growing or [grown(document, cells, reports) == cells for cells in data]
+        own = [
+            Address(corner.sheet, placed.area) for placed in writing.written(self.layout, values)
+        ]
+        self.guard = guarding.conditions(
+            document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
+        )
+        if not values:
+            self.layout = Layout(guarding.with_warning(self.layout.report, self.guard), corner)
         self.blocks = writing.written(self.layout, values)
         self.areas = {p.block.key: p.area for p in self.blocks if not isinstance(p.block, Plot)}
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]
@@ -80,42 +100,49 @@ class Draft:
             site.refuse_if_taken(needed, "move what is typed there, or give --overwrite")
         site.clear(needed)
         site.unstyle([area for area in site.blocks if area not in self.areas.values()])
-        moved = _remove_charts(self.document, earlier)
-        record = self.write(earlier.number, {area: site.marks[area] for area in kept}, moved)
-        return record._replace(growing=earlier.growing)
+        striking.remove_rules(self.document, site.sheet, earlier.guard_prefix)
+        return self.write(earlier.number, {area: site.marks[area] for area in kept}, earlier.charts)
 
     def write(
-        self, number: int, kept: Mapping[Area, str] = {}, moved: Mapping[str, Area] = {}
+        self, number: int, kept: Mapping[Area, str] = {}, charts: Mapping[str, list[str]] = {}
     ) -> Record:
-        """`kept` has the earlier marks of cells that are left alone, and `moved` charts' places."""
+        """`kept` has the earlier marks of cells that are left alone, and `charts` the captions."""
         document, workbook, corner = self.document, self.document.workbook, self.corner
         sheet, recipe = workbook.sheet(corner.sheet), self.result.report.recipe
-        record = self._record(number, recipe)
+        record = self._record(number)._replace(charts=charts)
         record.follow(document, "corner", [corner])
         record.follow(document, "data", recipe.data)
         record.follow(document, "marked", recipe.marked)
+        record.follow(document, "excluded", recipe.excluded)
+        names = record.define(document, "guard", list(map(guarding.as_stored, self.guard)))
         constants = self.result.scratch if self.values else None
         writing.write_cells(document, self.layout, self.blocks, constants, kept)
         writing.dress(document, sheet, self.blocks)
-        writing.draw(document, self.layout, self.blocks, record.chart_prefix, moved)
+        striking.add_rules(document, self.layout, self.blocks, names)
+        charts = charting.draw(document, self.layout, self.blocks, record)
         self.result.address = corner
         marks = [
             kept.get(area) or ownership.mark(workbook, sheet, area, corner.area)
             for area, *_ in self.pieces
         ]
-        return record._replace(marks=marks)
+        return record._replace(marks=marks, charts=charts)
 
-    def _record(self, number: int, recipe: Recipe) -> Record:
-        avoid = records.report_areas(self.document)
+    def _record(self, number: int) -> Record:
+        recipe, traces = self.result.report.recipe, []
+        if recipe.excluded:
+            tracker = Tracker(self.document.workbook, recipe.variables)
+            traces = [list(tracker.trace(cells)) for cells in recipe.excluded]
         return Record(
             number,
             recipe.kind,
             dict(recipe.options),
             self.values,
-            growing=[grown(self.document, address, avoid) == address for address in recipe.data],
+            self.growing,
             marked=len(recipe.marked),
             blocks={key: records.relative(a, self.corner.area) for key, a in self.areas.items()},
             marks=[],
+            guards=len(self.guard),
+            traces=traces,
         )
 
     def _is_too_long(self, piece: Piece) -> bool:
@@ -128,13 +155,3 @@ class Draft:
         content = piece.figure.content
         is_label = isinstance(content, list) and all(isinstance(cell, str) for cell in content)
         return is_label or (piece.figure.is_input and not self.values)
-
-
-def _remove_charts(document: Document, record: Record) -> dict[str, Area]:
-    """Gives where each stood."""
-    from sheetfit.xlsx.charts import charts_in, remove_chart
-
-    ours = [chart for chart in charts_in(document) if chart.name.startswith(record.chart_prefix)]
-    for chart in ours:
-        remove_chart(document, chart)
-    return {chart.name: chart.anchor for chart in ours if chart.anchor}

@@ -4,7 +4,8 @@ Places are kept as defined names, since Excel keeps those right when rows are in
 renamed. All else is JSON among the workbook's settings.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from sheetfit.engine.names import DefinedName
@@ -15,7 +16,7 @@ from sheetfit.formula.tree import Reference
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.settings import load_settings, save_settings
 
-VERSION = 1
+VERSION = 2  # format 1 lacks the fields of a Record that have defaults
 DAMAGED = "what the workbook remembers of its reports is damaged; go back to an earlier copy"
 
 
@@ -30,20 +31,37 @@ class Record(NamedTuple):
     marked: int  # how many other ranges it follows
     blocks: dict[str, str]  # the area of each
     marks: list[str]  # see ownership.py
+    guards: int = 0  # how many defined names hold its guard; see guarding.py
+    traces: list[list[Any]] | None = None  # a Trace of each stretch of excluded rows
+    charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them
 
     @property
     def chart_prefix(self) -> str:
         return f"sheetfit {self.number} "
+
+    @property
+    def guard_prefix(self) -> str:
+        return f"_sheetfit.{self.number}.guard."
 
     def addresses(self, document: Document, role: str, count: int) -> list[Address | None]:
         """Where the cells are now; None for those that have been deleted."""
         return [_followed(document, self._name(role, place)) for place in range(count)]
 
     def follow(self, document: Document, role: str, addresses: Sequence[Address]) -> None:
-        """No formula uses these names, so the engine need not be told and start afresh."""
-        for place, address in enumerate(addresses):
-            name = self._name(role, place)
-            document.workbook.names.defined[None, name] = DefinedName(name, address.absolute())
+        self.define(document, role, [address.absolute() for address in addresses])
+
+    def define(self, document: Document, role: str, formulas: Sequence[str]) -> list[str]:
+        """Give each formula a name. No cell uses them, so the engine need not start afresh."""
+        names = [self._name(role, place) for place in range(len(formulas))]
+        for name, formula in zip(names, formulas):
+            document.workbook.names.defined[None, name] = DefinedName(name, formula)
+        return names
+
+    def guard(self, document: Document) -> list[str]:
+        """The guard's conditions; none if a program has dropped any of them."""
+        defined = document.workbook.names.defined
+        names = [defined.get((None, self._name("guard", place))) for place in range(self.guards)]
+        return [name.text for name in names if name] if all(names) else []
 
     def corner(self, document: Document) -> Address | None:
         return self.addresses(document, "corner", 1)[0]
@@ -66,7 +84,7 @@ def absolute(text: str, corner: Area) -> Area:
 def load(document: Document) -> list[Record]:
     kept = load_settings(document).get("reports", {"version": VERSION, "made": []})
     try:
-        if kept["version"] != VERSION:
+        if kept["version"] not in range(1, VERSION + 1):
             raise SheetfitError(
                 f"the workbook's reports are kept in format {kept['version']}, and this sheetfit"
                 f" reads format {VERSION}; upgrade sheetfit"
@@ -77,19 +95,24 @@ def load(document: Document) -> list[Record]:
 
 
 def save(document: Document, records: Sequence[Record]) -> None:
-    kept = {"version": VERSION, "made": [record._asdict() for record in records]}
+    made = [{**record._asdict(), "charts": dict(record.charts)} for record in records]
+    kept = {"version": VERSION, "made": made}
     save_settings(document, {**load_settings(document), "reports": kept})
+
+
+def readable(document: Document) -> list[Record]:
+    """None if they are damaged: only a command that would change the reports need refuse."""
+    try:
+        return load(document)
+    except SheetfitError:
+        return []
 
 
 def report_areas(document: Document) -> list[Address]:
     """Where our reports stand, so that they are not taken for data."""
-    try:
-        records = load(document)
-    except SheetfitError:  # only a command that would change the reports need refuse
-        return []
     return [
         Address(corner.sheet, area)
-        for record in records
+        for record in readable(document)
         if (corner := record.corner(document))
         for area in record.areas(corner).values()
     ]

@@ -5,14 +5,18 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from sheetfit.data.tables import grown
+from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import records
-from sheetfit.reports.description import Recipe, Report
+from sheetfit.reports import records, striking
+from sheetfit.reports.charting import charts_of
+from sheetfit.reports.description import NOTES, Recipe, Report
 from sheetfit.reports.placing import Draft
 from sheetfit.reports.records import Record
 from sheetfit.reports.result import Result
+from sheetfit.reports.tracking import Trace, Tracker
 from sheetfit.values import Value, is_blank
+from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.document import Document
 
 # Each module has `describe_again(document, recipe) -> Report`.
@@ -31,42 +35,107 @@ class Refreshed(NamedTuple):
     outcome: str  # "refreshed", "up-to-date" or "inputs-not-found"
     coefficients: list[Change]
     misled: Sequence[Address] = ()  # the user's formulas on parts of the report that had to move
+    notes: Sequence[str] = ()  # on how the data were read
 
     def to_json(self) -> dict[str, Any]:
         changes = [change._asdict() for change in self.coefficients]
         places = {"address": str(self.address), "misled": list(map(str, self.misled))}
-        return {**self._asdict(), **places, "coefficients": changes}
+        return {**self._asdict(), **places, "coefficients": changes, "notes": list(self.notes)}
 
 
 def refresh(document: Document, overwrite: bool = False, extend: bool = False) -> list[Refreshed]:
     """Our reports, in the order of their making, and then the ToolPak's regression blocks."""
-    made = records.load(document)
     done = []
-    for record in list(made):
-        corner = record.corner(document)
-        if corner is None or _is_erased(document, record, corner):
-            made.remove(record)
+    for record in records.load(document):
+        if corner := standing_at(document, record):
+            done.append(_redo(document, record, corner, overwrite))
         else:
-            made[made.index(record)], refreshed = _redo(document, record, corner, overwrite)
-            done.append(refreshed)
-        records.save(document, made)
+            _forget(document, record)
     return done + _toolpak_blocks(document, extend)
 
 
-def _is_erased(document: Document, record: Record, corner: Address) -> bool:
-    sheet = document.workbook.sheet(corner.sheet)
-    return bool(is_blank(sheet.read(next(iter(record.areas(corner).values())))).all())
+def standing_at(document: Document, record: Record) -> Address | None:
+    """The report's corner, unless it has been deleted or erased."""
+    if (corner := record.corner(document)) is None:
+        return None
+    first = next(iter(record.areas(corner).values()))
+    return None if is_blank(document.workbook.sheet(corner.sheet).read(first)).all() else corner
 
 
-def _redo(
-    document: Document, record: Record, corner: Address, overwrite: bool
-) -> tuple[Record, Refreshed]:
+def redraft(document: Document, record: Record, corner: Address) -> Draft:
+    """The report as it would be made now. Nothing is written."""
+    if record.kind not in KINDS:
+        raise SheetfitError(f"this sheetfit makes no {record.kind} reports; upgrade it")
     try:
-        result = Result(_described(document, record), document.workbook)
+        recipe = _recipe_now(document, record)
+        report: Report = import_module(KINDS[record.kind]).describe_again(document, recipe)
+    except (KeyError, TypeError) as fault:
+        raise SheetfitError(records.DAMAGED) from fault
+    result = Result(report, document.workbook)
+    return Draft(document, result, corner, record.values, record.growing)
+
+
+def data_now(document: Document, record: Record) -> list[Address]:
+    """The report's ranges, with the rows that have been added to those that grow."""
+    avoid, data = records.report_areas(document), []
+    followed = record.addresses(document, "data", len(record.growing))
+    for address, grows in zip(followed, record.growing):
+        if address is None:
+            raise SheetfitError("its data have been deleted; delete the report, or make it anew")
+        data.append(grown(document, address, avoid) if grows else address)
+    return data
+
+
+def replace(record: Record, draft: Draft, overwrite: bool) -> Record:
+    """Write the draft in the report's place, and remember it."""
+    new, made = draft.replace(record, overwrite), records.load(draft.document)
+    records.save(draft.document, [new if old.number == new.number else old for old in made])
+    return new
+
+
+def misled_by(record: Record, draft: Draft) -> list[Address]:
+    """The user's charts, and first cells of formulas, on tables that the draft moves or extends."""
+    document, sheet_name = draft.document, draft.corner.sheet
+    workbook, ours = document.workbook, record.areas(draft.corner)
+    changes = [(old, draft.areas.get(key)) for key, old in ours.items() if key != NOTES]
+    changes = [(old, new) for old, new in changes if new != old]
+    if not changes:
+        return []
+
+    def is_misled(ranges: Iterable[Address | None]) -> bool:
+        areas = [cells.area for cells in ranges if cells and cells.sheet == sheet_name]
+        return any(_misses(area, old, new) for area in areas for old, new in changes)
+
+    found = []
+    for sheet in workbook.sheets:
+        for run in sheet.runs:
+            first = Area.cell(*run.bounds[:2])
+            is_ours = sheet.name == sheet_name and any(map(first.overlap, ours.values()))
+            if not is_ours and is_misled(workbook.precedents(sheet, first.top, first.left)):
+                found.append(Address(sheet.name, first))
+    own_charts = charts_of(document, record).values()
+    for chart in charts_in(document):
+        ranges = [cells for series in chart.series for cells in (series.x, series.y)]
+        if chart not in own_charts and is_misled(ranges):
+            found.append(Address(chart.sheet, chart.anchor or Area.cell(1, 1)))
+    return list(dict.fromkeys(found))
+
+
+def _misses(reference: Area, old: Area, new: Area | None) -> bool:
+    """Whether a reference into a table is wrong once the table has its new area."""
+    if not reference.overlap(old):
+        return False
+    if new is None or new[:2] != old[:2]:
+        return True
+    return reference.height > 1 and old.bottom <= reference.bottom < new.bottom
+
+
+def _redo(document: Document, record: Record, corner: Address, overwrite: bool) -> Refreshed:
+    try:
+        draft = redraft(document, record, corner)
         before = _coefficients(document, record, corner, as_saved=True)
-        draft = Draft(document, result, corner, record.values)
-        misled = _pointing_at_what_moves(document, record, draft)
-        record = draft.replace(record, overwrite)
+        misled = misled_by(record, draft)
+        record = replace(record, draft, overwrite)
     except SheetfitError as refusal:
         raise SheetfitError(f"the report at {corner} cannot be refreshed: {refusal}") from None
     earlier = [value for _, value in before]
@@ -74,45 +143,42 @@ def _redo(
         Change(str(name), earlier[place] if place < len(earlier) else None, value)
         for place, (name, value) in enumerate(_coefficients(document, record, corner))
     ]
-    return record, Refreshed(corner, record.kind, "refreshed", changes, misled)
+    return Refreshed(corner, record.kind, "refreshed", changes, misled, draft.result.notes)
 
 
-def _pointing_at_what_moves(document: Document, record: Record, draft: Draft) -> list[Address]:
-    """The first cell of each such formula, or filled run of them."""
-    workbook, ours = document.workbook, record.areas(draft.corner)
-    moved = [old for key, old in ours.items() if draft.areas.get(key, ())[:2] != old[:2]]
-    found = []
-    for sheet in workbook.sheets if moved else ():
-        for run in sheet.runs:
-            first = Address(sheet.name, Area.cell(*run.bounds[:2]))
-            if not _touches(first, draft.corner.sheet, ours.values()) and any(
-                _touches(precedent, draft.corner.sheet, moved)
-                for precedent in workbook.precedents(sheet, *first.area[:2])
-            ):
-                found.append(first)
-    return list(dict.fromkeys(found))
+def _forget(document: Document, record: Record) -> None:
+    if corner := record.corner(document):
+        striking.remove_rules(document, document.workbook.sheet(corner.sheet), record.guard_prefix)
+    records.save(document, [kept for kept in records.load(document) if kept != record])
 
 
-def _touches(address: Address, sheet: str, areas: Iterable[Area]) -> bool:
-    return address.sheet == sheet and any(map(address.area.overlap, areas))
-
-
-def _described(document: Document, record: Record) -> Report:
-    if record.kind not in KINDS:
-        raise SheetfitError(f"this sheetfit makes no {record.kind} reports; upgrade it")
-    avoid, data = records.report_areas(document), []
-    followed = record.addresses(document, "data", len(record.growing))
-    for address, grows in zip(followed, record.growing):
-        if address is None:
-            raise SheetfitError("its data have been deleted; delete the report, or make it anew")
-        data.append(grown(document, address, avoid) if grows else address)
+def _recipe_now(document: Document, record: Record) -> Recipe:
+    workbook = document.workbook
+    workbook.calculate()
     marked = list(filter(None, record.addresses(document, "marked", record.marked)))
-    recipe = Recipe(record.kind, record.options, data, marked)
-    try:
-        report: Report = import_module(KINDS[record.kind]).describe_again(document, recipe)
-    except (KeyError, TypeError) as fault:
-        raise SheetfitError(records.DAMAGED) from fault
-    return report
+    recipe = Recipe(record.kind, record.options, data_now(document, record), marked)
+    if record.traces is None:
+        recipe, traced = _traced_from_file(workbook, recipe)
+    else:
+        followed = record.addresses(document, "excluded", len(record.traces))
+        traced = [(cells, Trace(*kept)) for cells, kept in zip(followed, record.traces) if cells]
+    if not traced:
+        return recipe
+    return recipe._replace(excluded=Tracker(workbook, recipe.variables).find(traced))
+
+
+def _traced_from_file(
+    workbook: Workbook, recipe: Recipe
+) -> tuple[Recipe, list[tuple[Address, Trace]]]:
+    """Format 1 only marked excluded rows, along with an analysis's totals, which are formulas."""
+    totals = [
+        cells
+        for cells in recipe.marked
+        if recipe.kind == "analyze" and workbook.sheet(cells.sheet).run_at(*cells.area[:2])
+    ]
+    tracker = Tracker(workbook, recipe.variables, as_saved=True)
+    traced = [(cells, tracker.trace(cells)) for cells in recipe.marked if cells not in totals]
+    return recipe._replace(marked=totals), traced
 
 
 def _coefficients(
@@ -138,5 +204,5 @@ def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
         if after is not None:
             names, before = ("Intercept", *block.names), block.coefficients.tolist()
             outcome, changes = "refreshed", list(map(Change, names, before, after.tolist()))
-        done.append(Refreshed(block.address, "toolpak", outcome, changes))
+        done.append(Refreshed(block.address, "toolpak", outcome, changes, notes=audit.notes))
     return done

@@ -11,7 +11,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.reports import merging, ownership
 from sheetfit.reports.layout import Layout, Piece
 from sheetfit.reports.records import Record
-from sheetfit.values import BLANK, is_blank
+from sheetfit.values import BLANK, Mask, is_blank
 from sheetfit.xlsx.document import Document
 
 
@@ -66,11 +66,15 @@ class Site:
         """Whether the user has put something else in this very place of ours."""
         return piece.area in self.marks and bool(self.foreign([piece.area]))
 
+    def is_ours(self, area: Area) -> Mask:
+        """Which of the cells hold what an earlier report wrote."""
+        return ~is_blank(self._free.read(area))
+
     def foreign(self, areas: Sequence[Area]) -> list[Area]:
         """The cells in these areas that hold something that we did not write."""
         found: list[Area] = []
         for area in areas:
-            taken = ~is_blank(self.sheet.read(area)) & is_blank(self._free.read(area))
+            taken = ~is_blank(self.sheet.read(area)) & ~self.is_ours(area)
             found += ownership.stretches(area, taken) if taken.any() else []
         return found
 

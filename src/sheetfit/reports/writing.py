@@ -1,9 +1,9 @@
-"""A report on a worksheet: its cells, the ToolPak's styles, column widths and charts."""
+"""A report on a worksheet: its cells, the ToolPak's styles, and column widths."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from sheetfit.engine.sheet import Sheet
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Area
 from sheetfit.reports import merging
 from sheetfit.reports.calculation import Scratch, carried, enter
 from sheetfit.reports.description import Lane, Plot, Table
@@ -69,29 +69,6 @@ def dress(document: Document, sheet: Sheet, blocks: list[Placed]) -> None:
     set_widths(document, sheet, widths)
     prose = [piece.room for placed in blocks for piece in placed.pieces if piece.role == "prose"]
     merging.merge(document, sheet, prose)
-
-
-def draw(
-    document: Document, layout: Layout, blocks: list[Placed], prefix: str, moved: Mapping[str, Area]
-) -> None:
-    """Add the charts, each named by the prefix and its key. One that was `moved` stays there."""
-    for plot, area, *_ in blocks:
-        if isinstance(plot, Plot):
-            from sheetfit.xlsx.charts import add_chart
-            from sheetfit.xlsx.charts.description import Chart, Series
-
-            def address(name: str) -> Address:
-                return address_of(name, layout.names)
-
-            series = [
-                Series(label, address(x) if x else None, address(y), look, second_axis=second)
-                for label, x, y, look, second in plot.curves
-            ]
-            titles = (plot.title, plot.x_title, plot.y_title)
-            chart = Chart(plot.kind, series, *titles, legend=len(series) > 1)
-            name = prefix + plot.key
-            sheet = document.workbook.sheet(layout.sheet)
-            add_chart(document, sheet, chart, moved.get(name, area), name)
 
 
 def _styles(placed: Placed) -> Iterator[tuple[Area, Style]]:

@@ -73,7 +73,8 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     sources = _flat(finder.sources(recipe.data[:count], kept["labels"]))
     if tool.gaps is not Gaps.SKIP:
         sources = gathering.padded(sources)
-    sources = gathering.without_cells(sources, recipe.marked)
+    sources = gathering.without_cells(sources, "as_before", recipe.marked)
+    sources = gathering.without_cells(sources, "excluded", recipe.excluded)
     gathered = Gathered(*numbers_in(document, sources, locale))
     for other in recipe.data[count:]:
         if tool.is_grid:

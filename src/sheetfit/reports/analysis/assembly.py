@@ -6,19 +6,19 @@ from typing import Any
 from sheetfit.data.selection import merged
 from sheetfit.data.variables import listed
 from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Address
 from sheetfit.reports import notes
 from sheetfit.reports.analysis.anova import rows_per_sample
 from sheetfit.reports.analysis.gathering import Gathered, names_in
 from sheetfit.reports.analysis.settings import Settings
 from sheetfit.reports.analysis.study import Gaps, Sample, Study, passed_over, places_used
 from sheetfit.reports.analysis.tools import Tool
-from sheetfit.reports.description import Lane, Recipe, Report, Text
-from sheetfit.reports.linking import outdated
-from sheetfit.reports.sentences import Sentence
+from sheetfit.reports.description import NOTES, Lane, Recipe, Reliance, Report, Text
+from sheetfit.reports.linking import reliance_on, within
 from sheetfit.reports.wording import Wording
 from sheetfit.values import Ints
 
-_MOST_IN_TITLE, _MOST_IN_FORMULA = 4, 50
+_MOST_IN_TITLE = 4
 
 
 def describe(
@@ -38,9 +38,9 @@ def describe(
     if data.row_labels:
         remarks.append(words("row_labels", cells=data.row_labels.address))
     where = words("used", cells=listed([variable.address for variable in data.variables]))
-    on_data: list[Sentence | str] = [*_warnings(study, tool), where, *remarks]
+    on_data = [where, *remarks]
     lane = Lane.CHARTS if settings.chart else Lane.BESIDE  # so that a chart is next to its table
-    blocks += [Text("data_in_words", on_data, words("notes"), lane, may_grow=True), *study.copies]
+    blocks += [Text(NOTES, on_data, words("notes"), lane, may_grow=True), *study.copies]
     many = len(study.labels) > _MOST_IN_TITLE
     names = words("variables", count=len(study.labels)) if many else words.listing(study.labels)
     title = words("title", tool=(name := words(f"name_{tool.key}")), names=names)
@@ -51,7 +51,7 @@ def describe(
         "noted_cells": notes.as_json(noted),
     }
     kept = {"tool": tool.name, "settings": study.settings._asdict(), "language": words.language}
-    recipe = _recipe(data, {**kept, "locale": locale})
+    recipe = _recipe(study, tool, data, {**kept, "locale": locale})
     return Report(title, name, words, study.inputs, blocks, recipe, remarks, facts)
 
 
@@ -79,22 +79,28 @@ def _study(study: Study, tool: Tool, data: Gathered, used: Sequence[Ints]) -> St
     return study
 
 
-def _warnings(study: Study, tool: Tool) -> list[Sentence]:
+def _reliance(study: Study, tool: Tool, data: Gathered, excluded: list[Address]) -> Reliance:
     """Only functions on the data's own cells keep up when a cell is filled or emptied."""
+    variables = [*data.variables, *filter(None, [data.bins])]
+    gaps, texts, numbers, _ = reliance_on(variables, excluded)
     skips = tool.gaps in (Gaps.SKIP, Gaps.SKIP_PAIR)
-    if skips and not (study.copies or tool.by_point or study.bins):
-        return []
-    samples = [*study.samples, *filter(None, [study.bins])]
-    names = [f"source_{sample.key}" for sample in samples]
-    variables = [sample.variable for sample in samples]
-    parts = (slice(at, at + _MOST_IN_FORMULA) for at in range(0, len(names), _MOST_IN_FORMULA))
-    return [outdated(study.words, variables[part], names[part]) for part in parts]
+    counts = tool.by_point or tool.key == "histogram"  # the number of bins follows the count
+    if skips and not (study.copies or counts):
+        gaps, texts = [], [*texts, *gaps]  # a number that is typed as text would be skipped
+    labels = [data.row_labels.address] if data.row_labels else []
+    return Reliance(gaps, [*texts, *labels], [*numbers, *labels])
 
 
-def _recipe(data: Gathered, kept: dict[str, Any]) -> Recipe:
+def _recipe(study: Study, tool: Tool, data: Gathered, kept: dict[str, Any]) -> Recipe:
     """Its data are the variables, and then any row labels or bins."""
     addresses, labels = notes.to_find_again(data.variables)
     others = [other.address for other in (data.row_labels, data.bins) if other]
-    left_out = [cells for v in data.variables for cells in v.cells(v.skipped | passed_over(v))]
+    excluded = [cells for note in data.notes if note.kind == "excluded" for cells in note.addresses]
+    marked = [
+        cells
+        for v in data.variables
+        for cells in v.cells((v.skipped | passed_over(v)) & ~within(v.line, excluded))
+    ]
     kept |= {"labels": labels, "variables": len(addresses)}
-    return Recipe("analyze", kept, [*addresses, *others], left_out)
+    reliance = _reliance(study, tool, data, excluded)
+    return Recipe("analyze", kept, [*addresses, *others], marked, excluded, reliance)

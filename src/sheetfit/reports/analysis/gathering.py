@@ -69,11 +69,9 @@ def without_rows(sources: Sequence[Source], rows: Rows) -> list[Source]:
     return [_noting(source, "excluded", cells) for source, cells in zip(sources, own)]
 
 
-def without_cells(sources: Sequence[Source], cells: Sequence[Address]) -> list[Source]:
-    """As when the report was made."""
-    return [
-        _noting(s, "as_before", [a for a in cells if _touches(a, s.line.address)]) for s in sources
-    ]
+def without_cells(sources: Sequence[Source], kind: str, cells: Sequence[Address]) -> list[Source]:
+    """The sources with a note of this kind on the cells, which leaves them out."""
+    return [_noting(s, kind, [a for a in cells if _touches(a, s.line.address)]) for s in sources]
 
 
 def trimmed(source: Source) -> Source:

@@ -77,7 +77,7 @@ def regress(
 def describe_again(document: Document, recipe: Recipe) -> Report:
     kept, (y, *xs) = recipe.options, recipe.data
     xs = [_as_long_as(document, y, x) for x in xs]
-    exclude = [str(address.area) for address in recipe.marked]
+    exclude = [str(address.area) for address in recipe.excluded]
     data = observe(document, y, xs, labels=kept["labels"], exclude=exclude, locale=kept["locale"])
     model = Model(data, Options(**kept["options"]), kept["keys"], kept["bases"])
     return describe(model, link(model, document.workbook), kept["locale"])

@@ -5,7 +5,7 @@ from typing import Any
 
 from sheetfit.data.variables import listed
 from sheetfit.reports import notes
-from sheetfit.reports.description import Block, Lane, Recipe, Report, Text
+from sheetfit.reports.description import NOTES, Block, Lane, Recipe, Report, Text
 from sheetfit.reports.regression import prediction, summary
 from sheetfit.reports.regression.comparison import comparison
 from sheetfit.reports.regression.curve import fit_plot
@@ -14,10 +14,9 @@ from sheetfit.reports.regression.equations import equation_text
 from sheetfit.reports.regression.explanation import working
 from sheetfit.reports.regression.inference import tests
 from sheetfit.reports.regression.leverage import basis_table, leverage_working
-from sheetfit.reports.regression.linking import Links
+from sheetfit.reports.regression.linking import Links, reliance
 from sheetfit.reports.regression.meaning import meaning
 from sheetfit.reports.regression.model import Model
-from sheetfit.reports.sentences import Sentence
 
 _MOST_IN_TITLE = 4
 
@@ -27,8 +26,8 @@ def describe(model: Model, links: Links, locale: str | None, choice: str = "") -
     data, words = model.data, model.words
     used = words("used", y=data.response.address, x=listed([v.address for v in data.predictors]))
     remarks = _notes(model)
-    on_data: list[Sentence | str] = [*links.warnings, choice or used, *remarks]
-    blocks = [Text("data_in_words", on_data, words("notes"), may_grow=True), *_blocks(model, links)]
+    on_data = Text(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
+    blocks = [on_data, *_blocks(model, links)]
     many = len(model.labels) > _MOST_IN_TITLE
     x = words("predictors", count=len(model.labels)) if many else words.listing(model.labels)
     title, recipe = words("title", y=model.y_label, x=x), _recipe(model, locale)
@@ -87,4 +86,5 @@ def _recipe(model: Model, locale: str | None) -> Recipe:
     addresses, labels = notes.to_find_again(model.data.given)
     excluded = [a for note in model.data.notes if note.kind == "excluded" for a in note.addresses]
     kept = {"labels": labels, "locale": locale, "keys": model.keys, "bases": model.bases}
-    return Recipe("regress", {"options": model.options._asdict(), **kept}, addresses, excluded)
+    options = {"options": model.options._asdict(), **kept}
+    return Recipe("regress", options, addresses, (), excluded, reliance(model, excluded))

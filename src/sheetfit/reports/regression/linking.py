@@ -7,35 +7,44 @@ import numpy as np
 from sheetfit.data.contents import folded
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.description import Figure, Lane, Table
-from sheetfit.reports.linking import Column, copied, outdated
+from sheetfit.reports.description import Figure, Lane, Reliance, Table
+from sheetfit.reports.linking import Column, copied, reliance_on
 from sheetfit.reports.regression.model import Model, Term
-from sheetfit.reports.sentences import Sentence
 from sheetfit.values import bits
 
 
 class Links(NamedTuple):
     inputs: dict[str, Address]
     tables: list[Table]
-    warnings: list[Sentence]
 
 
 def link(model: Model, workbook: Workbook) -> Links:
     data = model.data
     inputs = {"source_y": data.response.address}
     inputs |= {f"source_{place}": v.address for place, v in enumerate(data.predictors)}
-    inputs |= (given := {f"given_{place}": v.address for place, v in enumerate(data.given)})
-    is_direct = _is_direct(model)
-    is_whole = is_direct and len(data.given[0].values) == model.points
-    warnings = [] if is_whole else [outdated(model.words, data.given, list(given))]
-    if not is_direct:
-        return Links(inputs, _copy(model, workbook), warnings)
+    inputs |= {f"given_{place}": v.address for place, v in enumerate(data.given)}
+    if not _is_direct(model):
+        return Links(inputs, _copy(model, workbook))
     first, last = data.predictors[0].address, data.predictors[-1].address
     inputs["xs"] = first._replace(area=first.area.span(last.area))
     inputs["y"] = inputs["raw_y"] = data.response.address
     for term, variable in zip(model.terms, data.predictors):
         inputs[term.x] = inputs[f"raw_{term.predictor}"] = variable.address
-    return Links(inputs, [], warnings)
+    return Links(inputs, [])
+
+
+def reliance(model: Model, excluded: list[Address]) -> Reliance:
+    """A new category, or a term that has become collinear, shows in the degrees of freedom."""
+    data, options = model.data, model.options
+    gaps, texts, numbers, _ = reliance_on(data.given, excluded)
+    has_rows = options.residuals or options.probability or options.plots or options.diagnostics
+    is_whole = _is_direct(model) and len(data.given[0].values) == model.points
+    if is_whole and not (has_rows or options.explain or options.predict or options.compares):
+        gaps = []
+    if model.kept != model.terms:  # any change in x may end the collinearity
+        xs = [variable.address for variable in data.given[1:]]
+        texts, numbers = [*texts, *xs], [*numbers, *xs]
+    return Reliance(gaps, texts, numbers, {"df_regression": len(model.kept)})
 
 
 def source_row(model: Model) -> str:

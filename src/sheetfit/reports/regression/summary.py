@@ -145,7 +145,7 @@ def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
         Figure(f"fit[1,{column}]", se),
         Figure(f"{b}/{se}", t),
         Figure(f"T.DIST.2T(ABS({t}),df_residual)", p),
-        *(Figure(f"{b}{sign}{by}*{se}") for by in ("t_95", "t_critical") for sign in "-+"),
+        *(Figure(f"{b}{sign}{by}*{se}") for by in ("t_usual", "t_critical") for sign in "-+"),
     ]
 
 
@@ -155,7 +155,7 @@ def _working(model: Model) -> Iterator[Table]:
     fit = Figure(linest, "fit", 5, width, array=True)
     yield Table("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
     figures = {
-        "t_95": "T.INV.2T(0.05,df_residual)",
+        "t_usual": "T.INV.2T(0.05,df_residual)",
         "t_critical": f"T.INV.2T({options.alpha:.12G},df_residual)",
         "residual_spread": "SQRT(ss_residual/(observations-1))",
     }

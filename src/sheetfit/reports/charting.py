@@ -1,0 +1,115 @@
+"""A report's charts on its sheet. One that is there already is only pointed at the new cells."""
+
+from collections.abc import Mapping, Sequence
+
+from sheetfit.formula.address import Address
+from sheetfit.reports.description import Plot
+from sheetfit.reports.layout import Layout, Placed
+from sheetfit.reports.naming import address_of
+from sheetfit.reports.records import Record
+from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
+from sheetfit.xlsx.charts.caches import fill_cache, printable
+from sheetfit.xlsx.charts.description import Chart, Series
+from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.markup import Element
+
+_TITLES = 3  # a chart's captions are its title, those of its axes, and then its series' names
+
+
+def draw(
+    document: Document, layout: Layout, blocks: Sequence[Placed], record: Record
+) -> dict[str, list[str]]:
+    """Add or update the charts, and give the captions of each. A deleted one stays deleted."""
+    plots = {p.block.key: (p.block, p.area) for p in blocks if isinstance(p.block, Plot)}
+    standing, captions = charts_of(document, record), {}
+    for key in standing.keys() - plots.keys():
+        remove_chart(document, standing[key])
+    for key, (plot, area) in plots.items():
+        chart = _described(plot, layout)
+        captions[key] = _captions(chart)
+        if key in standing:
+            earlier = record.charts.get(key) or _guessed_captions(standing[key], captions[key])
+            _update(document, standing[key], chart, earlier)
+        elif key not in record.charts:
+            sheet = document.workbook.sheet(layout.sheet)
+            add_chart(document, sheet, chart, area, record.chart_prefix + key)
+    return captions
+
+
+def charts_of(document: Document, record: Record) -> dict[str, ChartInfo]:
+    """The report's charts by key: known by name, or by title where a program renamed them."""
+    charts, prefix = charts_in(document), record.chart_prefix
+    found = {c.name.removeprefix(prefix): c for c in reversed(charts) if c.name.startswith(prefix)}
+    if corner := record.corner(document):
+        unnamed = (c for c in charts if not c.name.startswith("sheetfit "))
+        by_title = {chart.title: chart for chart in unnamed if chart.sheet == corner.sheet}
+        for key, (title, *_) in record.charts.items():
+            if key not in found and title in by_title:
+                found[key] = by_title.pop(title)
+    return found
+
+
+def remove_charts(document: Document, record: Record) -> None:
+    for chart in charts_of(document, record).values():
+        remove_chart(document, chart)
+
+
+def _described(plot: Plot, layout: Layout) -> Chart:
+    def address(name: str) -> Address:
+        return address_of(name, layout.names)
+
+    series = [
+        Series(label, address(x) if x else None, address(y), look, second_axis=second)
+        for label, x, y, look, second in plot.curves
+    ]
+    return Chart(plot.kind, series, plot.title, plot.x_title, plot.y_title, len(series) > 1)
+
+
+def _captions(chart: Chart) -> list[str]:
+    texts = (chart.title, chart.x_title, chart.y_title, *(series.name for series in chart.series))
+    return list(map(printable, texts))
+
+
+def _guessed_captions(standing: ChartInfo, captions: list[str]) -> list[str]:
+    """Format 1 kept no captions. A title is ours if only its count of sampled points differs."""
+    title, *others = captions
+    is_ours = standing.title.partition(" (")[0] == title.partition(" (")[0]
+    return [standing.title if is_ours else title, *others]
+
+
+def _update(document: Document, standing: ChartInfo, chart: Chart, earlier: list[str]) -> None:
+    root = document.package.edit(standing.part)
+    plotted = root.findall(".//{*}plotArea/{*}*/{*}ser")
+    for place, element in _our_series(plotted, standing, earlier[_TITLES:]).items():
+        series = chart.series[place]
+        sources = {"xVal": series.x, "cat": series.x, "yVal": series.y, "val": series.y}
+        for tag, address in sources.items():
+            reference = element.find(f"{{*}}{tag}/*[{{*}}f]")
+            if reference is not None and address:
+                fill_cache(document, reference, address)
+    _recaption(root, dict(zip(earlier, _captions(chart))))
+
+
+def _our_series(
+    plotted: Sequence[Element], standing: ChartInfo, names: Sequence[str]
+) -> dict[int, Element]:
+    """Our series by place: known by name, or by index if the user renamed but removed none."""
+    found: dict[int, Element] = {}
+    for element, series in zip(plotted, standing.series):
+        places = (at for at, name in enumerate(names) if name == series.name and at not in found)
+        if (place := next(places, None)) is not None:
+            found[place] = element
+    for element in plotted:
+        index = element.find("{*}idx")
+        place = int(index.get("val", -1)) if index is not None else -1
+        if 0 <= place < len(names) and element not in found.values():
+            found.setdefault(place, element)
+    return found
+
+
+def _recaption(root: Element, changes: Mapping[str, str]) -> None:
+    """Only a caption that still reads as we wrote it follows a renamed header."""
+    for holder in root.iter("{*}tx"):
+        runs = [*holder.iter("{*}t"), *holder.findall("{*}v")]
+        if len(runs) == 1 and runs[0].text in changes:
+            runs[0].text = changes[runs[0].text or ""]

@@ -1,0 +1,108 @@
+"""Whether a report still shows its data: for `check`, and to bring it up to date after an edit."""
+
+from collections.abc import Iterator
+
+from sheetfit.audit.findings import StaleReport
+from sheetfit.data.variables import listed
+from sheetfit.engine.saved_results import agree, is_as_saved
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address
+from sheetfit.reports import guarding, ownership, records, refreshing
+from sheetfit.reports.calculation import carried
+from sheetfit.reports.description import Lane, Table
+from sheetfit.reports.placing import Draft
+from sheetfit.reports.records import Record
+from sheetfit.reports.site import Site
+from sheetfit.xlsx.document import Document
+
+
+def stale_reports(document: Document) -> list[StaleReport]:
+    """The reports that a refresh would change, or refuse. The workbook is left as it is."""
+    found = []
+    for record, corner in _standing(document):
+        try:
+            reason = _difference(record, refreshing.redraft(document, record, corner))
+        except SheetfitError as refusal:
+            reason = str(refusal)
+        if reason:
+            found.append(StaleReport(corner, reason))
+    return found
+
+
+def follow_edits(document: Document) -> list[StaleReport]:
+    """Refresh the reports that edits have put out of date, and list those that cannot be."""
+    stale = []
+    for record, corner in _standing(document):
+        try:
+            if draft := _needed_draft(document, record, corner):
+                if misled := refreshing.misled_by(record, draft):
+                    raise SheetfitError(
+                        f"a refresh moves or extends what {listed(misled)} refers to"
+                    )
+                refreshing.replace(record, draft, overwrite=False)
+                if (note := f"The report at {corner} is refreshed.") not in document.notes:
+                    document.notes.append(note)
+        except SheetfitError as refusal:
+            stale.append(StaleReport(corner, str(refusal)))
+    return stale
+
+
+def _standing(document: Document) -> Iterator[tuple[Record, Address]]:
+    for record in records.readable(document):
+        document.workbook.calculate()  # one report may be of another's output
+        if corner := refreshing.standing_at(document, record):
+            yield record, corner
+
+
+def _needed_draft(document: Document, record: Record, corner: Address) -> Draft | None:
+    workbook = document.workbook
+    remembered = record.addresses(document, "data", len(record.growing))
+    if None in remembered:  # deleted, and not by us
+        return None
+    data = refreshing.data_now(document, record)
+    blocks = [Address(corner.sheet, area) for area in record.areas(corner).values()]
+    if all(is_as_saved(workbook.sheet(name), area) for name, area in [*data, *blocks]):
+        return None
+    if guard := record.guard(document):
+        if data == remembered and not guarding.is_raised(workbook, guard):
+            return None
+        return refreshing.redraft(document, record, corner)
+    draft = refreshing.redraft(document, record, corner)
+    return draft if _difference(record, draft) else None
+
+
+def _difference(record: Record, draft: Draft) -> str:
+    """How the report on the sheet differs from the new draft, if it does."""
+    document = draft.document
+    remembered = record.addresses(document, "data", len(record.growing))
+    changed = list(_changed_cells(record, draft))
+    if not changed:
+        return ""
+    lacking = [
+        Address(new.sheet, part)
+        for old, new in zip(remembered, draft.result.report.recipe.data)
+        if old
+        for part in new.area.without(old.area)
+    ]
+    if lacking:
+        return f"it lacks the data in {listed(lacking)}"
+    return f"its data now give other results in {listed(changed)}"
+
+
+def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
+    """What the user typed over is theirs, and so is a table that works from such an input."""
+    workbook, scratch = draft.document.workbook, draft.result.scratch
+    site, areas = Site(draft.document, draft.corner.sheet, [record]), record.areas(draft.corner)
+    for block, area, _, pieces in draft.blocks:
+        if not isinstance(block, Table) or block.lane >= Lane.WORKING:
+            continue
+        if any(piece.figure.is_input for piece in pieces) or block.key not in areas:
+            continue
+        old = areas[block.key]
+        if (old.height, old.width) != (area.height, area.width):
+            yield Address(site.sheet.name, old)
+            continue
+        fresh = scratch.read(scratch.layout.blocks[block.key].area)
+        same = agree(carried(fresh, scratch.workbook, workbook), workbook.read(site.sheet, old))
+        for cells in ownership.stretches(old, ~same & site.is_ours(old)):
+            yield Address(site.sheet.name, cells)

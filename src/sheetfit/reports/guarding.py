@@ -1,0 +1,180 @@
+"""The guard: formulas by which a report shows on its sheet that the data have outrun it.
+
+What a report settled when it was made (its `Reliance`) is summed into checksums. The guard compares
+them with their values at that time, in whichever program has the workbook open.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from sheetfit import limits
+from sheetfit.data.lines import Line
+from sheetfit.engine.workbook import NotCalculated, Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address, Area
+from sheetfit.formula.parser import FormulaError, parse
+from sheetfit.formula.printer import to_file
+from sheetfit.reports.description import NOTES, Report, Text
+from sheetfit.reports.layout import Layout
+from sheetfit.reports.naming import address_of
+from sheetfit.reports.ownership import stretches
+from sheetfit.reports.sentences import choice
+from sheetfit.values import is_error, is_number
+
+_LONGEST_CONDITION = 2_000  # characters; Excel's Name Manager takes no more
+_NOISE = 1e-12  # relative; programs add in different orders, and LibreOffice saves 15 digits
+_WATCHED_ROWS = 3  # under the data, since new rows may follow an empty one or a remark
+
+
+def conditions(
+    workbook: Workbook,
+    layout: Layout,
+    values: bool,
+    growing: Sequence[Address],
+    avoid: Sequence[Address],
+) -> list[str]:
+    """Formulas that are false now, of which one is true once the report is out of date.
+
+    `growing` are the ranges that take in new rows, which cannot stand in the cells of `avoid`.
+    """
+    recipe = layout.report.recipe
+    gaps, texts, numbers, figures = recipe.reliance
+    if values:
+        gaps = texts = numbers = recipe.data
+        figures = {}
+    tests = [
+        *(
+            _differs(workbook, _new_rows(workbook, cells, avoid))
+            for cells in _joined_lines(growing)
+        ),
+        *(_differs(workbook, _gap_checksum(cells)) for cells in _joined(gaps)),
+        *(_differs(workbook, _text_checksum(cells)) for cells in _readable(workbook, texts)),
+        *(
+            _differs(workbook, _number_checksum(cells), _magnitude(workbook, cells))
+            for cells in _readable(workbook, numbers)
+        ),
+        *(f"{address_of(name, layout.names).absolute()}<>{n}" for name, n in figures.items()),
+    ]
+    return [f"IFERROR(OR({','.join(batch)}),TRUE)" for batch in _batches(tests)]
+
+
+def with_warning(report: Report, guard: Sequence[str]) -> Report:
+    """The report with a first sentence among its notes that is empty until the guard is raised."""
+    warnings = [choice((condition, report.words("outdated"))) for condition in guard]
+    blocks = [
+        block._replace(sentences=[*warnings, *block.sentences])
+        if isinstance(block, Text) and block.key == NOTES
+        else block
+        for block in report.blocks
+    ]
+    return report._replace(blocks=blocks)
+
+
+def as_stored(condition: str) -> str:
+    """The condition as the text of a defined name."""
+    return to_file(parse(condition))
+
+
+def is_raised(workbook: Workbook, guard: Iterable[str]) -> bool:
+    try:
+        return any(_value(workbook, f"IF({condition},1,0)") != 0 for condition in guard)
+    except (SheetfitError, FormulaError, NotCalculated):
+        return True
+
+
+def _value(workbook: Workbook, formula: str) -> float:
+    return float(workbook.evaluate(parse(formula), workbook.sheets[0]).flat[0])
+
+
+def _differs(workbook: Workbook, checksum: str, magnitude: float = 0) -> str:
+    now = _value(workbook, checksum)
+    return f"ABS({checksum}-({now:.15G}))>{_NOISE * max(abs(now), magnitude):.1G}"
+
+
+def _new_rows(workbook: Workbook, data: tuple[Address, bool], avoid: Sequence[Address]) -> str:
+    """A count of the numbers just after the data. A row that is inserted there is counted too."""
+    cells, in_rows = data
+    lines = Line.of(workbook.sheet(cells.sheet), cells.area, in_rows)
+    end = lines[0].last
+    last = min(end + _WATCHED_ROWS, limits.COLUMNS if in_rows else limits.ROWS)
+    for line in lines:
+        for other in avoid:
+            taken = other.sheet == cells.sheet and line.between(end, last).part_in(other.area)
+            if taken:
+                last = max(end, taken.first - 1)
+    final = lines[0].at(end).area.span(lines[-1].at(end).area)
+    watched = Address(cells.sheet, final.span(lines[0].at(last).area))
+    return f"COUNT({watched.absolute()})-COUNT({Address(cells.sheet, final).absolute()})"
+
+
+def _gap_checksum(cells: Address) -> str:
+    own = cells.absolute()
+    return f"SUMPRODUCT((ISNUMBER({own})+3*ISTEXT({own}))*{_weights(cells)})"
+
+
+def _text_checksum(cells: Address) -> str:
+    """Of each text's length and its first and last character; a formula can see little more."""
+    own = cells.absolute()
+    letters = f'LEN({own})+3*UNICODE({own}&" ")+7*UNICODE(RIGHT(" "&{own}))'
+    return f"SUMPRODUCT(ISTEXT({own})*({letters})*{_weights(cells)})"
+
+
+def _number_checksum(cells: Address) -> str:
+    return f"SUMPRODUCT({cells.absolute()},{_weights(cells)})"
+
+
+def _weights(cells: Address) -> str:
+    """A different irrational weight for each cell, so that sorting changes a checksum."""
+    area, own = cells.area, cells.absolute()
+    first = cells._replace(area=Area.cell(area.top, area.left)).absolute()
+    terms = ["PI()"]
+    if area.height > 1:
+        terms.append(f"ROW({own})-ROW({first})")
+    if area.width > 1:
+        terms.append(f"(COLUMN({own})-COLUMN({first}))*{area.height}")
+    return f"SQRT({'+'.join(terms)})"
+
+
+def _magnitude(workbook: Workbook, cells: Address) -> float:
+    """A bound on the terms of the checksum of numbers, which may cancel."""
+    values = workbook.read(workbook.sheet(cells.sheet), cells.area)
+    return float(np.abs(values[is_number(values)]).sum() * np.sqrt(np.pi + cells.area.size))
+
+
+def _readable(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Address]:
+    """The ranges without their error cells, which an excluded row may hold."""
+    for sheet, area in _joined(addresses):
+        errors = is_error(workbook.read(workbook.sheet(sheet), area))
+        yield from (Address(sheet, part) for part in stretches(area, ~errors))
+
+
+def _joined_lines(lines: Sequence[Address]) -> Iterator[tuple[Address, bool]]:
+    """Neighbouring variables as blocks, each with whether its variables lie in rows."""
+    for in_rows in (False, True):
+        alike = [line for line in lines if (line.area.width > 1) is in_rows]
+        yield from ((block, in_rows) for block in _joined(alike))
+
+
+def _joined(addresses: Iterable[Address]) -> list[Address]:
+    """Ranges that make a rectangle together are taken as one, which keeps the formulas short."""
+    blocks: list[Address] = []
+    for sheet, area in sorted(set(addresses)):
+        if blocks and blocks[-1].sheet == sheet:
+            last = blocks[-1].area
+            if not last.overlap(area) and last.span(area).size == last.size + area.size:
+                area = blocks.pop().area.span(area)
+        blocks.append(Address(sheet, area))
+    return blocks
+
+
+def _batches(tests: Iterable[str]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    room = 0
+    for test in tests:
+        if len(test) > room:
+            batches.append([])
+            room = _LONGEST_CONDITION
+        batches[-1].append(test)
+        room -= len(test) + 1
+    return batches

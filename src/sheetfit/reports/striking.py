@@ -1,0 +1,67 @@
+"""Conditional formats that strike a report through while its guard is raised.
+
+They put no formula in any cell, so they serve a report of constants too.
+"""
+
+from collections.abc import Sequence
+
+from sheetfit.engine.sheet import Sheet
+from sheetfit.formula.address import Area
+from sheetfit.reports.description import NOTES, Lane, Table
+from sheetfit.reports.layout import Layout, Placed
+from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.markup import add
+from sheetfit.xlsx.ordering import insert
+from sheetfit.xlsx.styles import Style
+from sheetfit.xlsx.stylesheet import stylesheet_of
+
+_RED = "C00000"
+_MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it paints
+
+
+def add_rules(
+    document: Document, layout: Layout, blocks: Sequence[Placed], names: Sequence[str]
+) -> None:
+    """While one of the defined names is true, titles read as a warning and figures are struck."""
+    if not names:
+        return
+    sheet, stylesheet = document.workbook.sheet(layout.sheet), stylesheet_of(document)
+    titles = [
+        piece.area
+        for placed in blocks
+        for piece in placed.pieces
+        if piece.role == "title" and (piece.area == layout.corner or placed.block.key == NOTES)
+    ]
+    tables = [p.body for p in blocks if isinstance(p.block, Table) and p.lane < Lane.WORKING]
+    tables = [body for body in tables if body.height > 0]
+    if sum(cells.area.size for cells in layout.report.recipe.data) > _MOST_WATCHED_CELLS:
+        tables = [tables[0]._replace(bottom=tables[0].top)]
+    warning = f';;;"{layout.report.words("outdated")}"'  # a number format's section for text
+    looks = (
+        (titles, Style(bold=True, color=_RED, number_format=warning)),
+        (tables, Style(strike=True, color=_RED)),
+    )
+    for areas, style in looks:
+        _add_rule(document, sheet, areas, f"OR({','.join(names)})", stylesheet.differential(style))
+
+
+def remove_rules(document: Document, sheet: Sheet, prefix: str) -> None:
+    """Remove the rules that use the defined names with this prefix."""
+    frame = document.frame(sheet)
+    for holder in frame.findall("{*}conditionalFormatting"):
+        for rule in holder.findall("{*}cfRule"):
+            if prefix in rule.findtext("{*}formula", ""):
+                holder.remove(rule)
+        if holder.find("{*}cfRule") is None:
+            frame.remove(holder)
+
+
+def _add_rule(
+    document: Document, sheet: Sheet, areas: Sequence[Area], formula: str, style: int
+) -> None:
+    frame = document.frame(sheet)
+    last = max((int(rule.get("priority", 0)) for rule in frame.iter("{*}cfRule")), default=0)
+    holder = insert(frame, "conditionalFormatting")
+    holder.set("sqref", " ".join(map(str, areas)))
+    rule = add(holder, "cfRule", type="expression", dxfId=style, priority=last + 1)
+    add(rule, "formula").text = formula

@@ -1,0 +1,107 @@
+"""Following excluded observations through a sort, by fingerprints of their values.
+
+A defined name follows a row that is moved by inserting, but not one that is moved by sorting.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from sheetfit.data.lines import Line
+from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address
+from sheetfit.values import BLANK, bits, is_number, is_text
+
+_LOST_BITS = 16  # of a number, since LibreOffice saves only 15 digits
+_PRIME = np.uint64(1_099_511_628_211)
+
+
+class Trace(NamedTuple):
+    """What a stretch of excluded rows held."""
+
+    rows: list[int]  # the fingerprint of each
+    twins: list[int]  # how many rows of the data had that fingerprint
+    before: int | None  # the fingerprints of the rows next to the stretch
+    after: int | None
+
+
+class Tracker:
+    """The rows of some variables; with `as_saved`, as the file had them when it was opened."""
+
+    def __init__(
+        self, workbook: Workbook, variables: Sequence[Address], as_saved: bool = False
+    ) -> None:
+        self._lines = [Line.of(workbook.sheet(name), area)[0] for name, area in variables]
+        self._prints = _fingerprints(workbook, self._lines, as_saved)
+        self._places: dict[int, list[int]] = defaultdict(list)
+        for place, fingerprint in enumerate(self._prints):
+            self._places[fingerprint].append(place)
+
+    def trace(self, cells: Address) -> Trace:
+        _, places = self._locate(cells)
+        rows = [self._prints[place] for place in places]
+        twins = [len(self._places[row]) for row in rows]
+        return Trace(rows, twins, self._at(places.start - 1), self._at(places.stop))
+
+    def find(self, excluded: Sequence[tuple[Address, Trace]]) -> list[Address]:
+        """Where the observations are now, given where their cells are and what those held."""
+        chosen: dict[Line, set[int]] = defaultdict(set)
+        moved = []
+        for cells, trace in excluded:
+            line, places = self._locate(cells)
+            here = {self._prints[place] for place in places}
+            chosen[line] |= {place for place in places if self._prints[place] in trace.rows}
+            moved += [(cells, trace, at) for at, row in enumerate(trace.rows) if row not in here]
+        for cells, trace, at in moved:
+            line, _ = self._locate(cells)
+            chosen[line] |= set(self._new_places(cells, trace, at, chosen[line]))
+        return [
+            cells
+            for line, places in chosen.items()
+            for cells in line.cells(np.isin(np.arange(line.length), list(places)))
+        ]
+
+    def _new_places(self, cells: Address, trace: Trace, at: int, taken: set[int]) -> Iterator[int]:
+        _, places = self._locate(cells)
+        matches = self._places.get(trace.rows[at], [])
+        free = [place for place in matches if place not in taken]
+        around = zip((trace.before, trace.after), (places.start - 1, places.stop))
+        if free and len(matches) >= trace.twins[at]:  # sorted; rows that are alike fit alike
+            yield free[0]
+        elif len(places) < len(trace.rows):  # deleted
+            return
+        elif all(then is None or then == self._at(place) for then, place in around):  # corrected
+            yield from places
+        else:
+            raise SheetfitError(
+                f"the observation that was excluded at {cells} is no longer to be found; "
+                "make the report anew, with --exclude and --overwrite"
+            )
+
+    def _locate(self, cells: Address) -> tuple[Line, range]:
+        """The variable that holds the cells, and their places in it."""
+        for line in self._lines:
+            if line.sheet.name == cells.sheet and (part := line.part_in(cells.area)):
+                return line, range(part.first - line.first, part.last - line.first + 1)
+        return self._lines[0], range(0)
+
+    def _at(self, place: int) -> int | None:
+        return self._prints[place] if 0 <= place < len(self._prints) else None
+
+
+def _fingerprints(workbook: Workbook, lines: Sequence[Line], as_saved: bool) -> list[int]:
+    prints = np.zeros(max(line.length for line in lines), np.uint64)
+    for line in lines:
+        cells = np.full(len(prints), BLANK)
+        cells[: line.length] = line.sheet.saved.read(line.area).ravel() if as_saved else line.read()
+        codes = bits(cells).astype(np.uint64)
+        numbers, texts = is_number(cells), is_text(cells)
+        codes[numbers] = (codes[numbers] + (1 << _LOST_BITS - 1)) >> _LOST_BITS
+        spelled = workbook.texts.unbox_all(cells[texts])
+        codes[texts] = [crc32(text.encode(errors="replace")) for text in spelled]
+        prints = (prints ^ (prints >> 29)) * _PRIME + codes
+    return list(prints.tolist())
