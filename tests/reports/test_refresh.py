@@ -29,7 +29,9 @@ def reported(rows=CARS, y="Pris", x="Kjørelengde", **options):
     return reopened(book)
 
 
-def test_the_command_takes_in_new_rows_and_shows_the_coefficients_before_and_after(tmp_path, capsys):
+def test_the_command_takes_in_new_rows_and_shows_the_coefficients_before_and_after(
+    tmp_path, capsys
+):
     path = tmp_path / "cars.xlsx"
     reported(predict=10, **EVERYTHING).save(path)
     put((book := Book.open(path)).document, "A10", MORE)

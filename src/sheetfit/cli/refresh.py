@@ -16,6 +16,7 @@ _MISLED = "refers to a part of the report that has moved or grown; point it at t
 _OUTCOMES = {
     "refreshed": "is refreshed",
     "up-to-date": "matches its data",
+    "stale": "is stale, and is left as it was",
     "inputs-not-found": "is left as it was, since its data were not found",
 }
 
@@ -51,7 +52,8 @@ def command(
     else:
         click.echo("\n\n".join(map(_told, reports)) or f"{book} holds no report to refresh.")
     misled = [f"{cell} {_MISLED}" for report in reports for cell in report.misled]
-    return output.report_problems([*misled, *opened.problems()])
+    code = output.report_problems([*misled, *opened.problems()])
+    return output.FOUND_SOMETHING if any(r.outcome == "stale" for r in reports) else code
 
 
 def _told(report: Refreshed) -> str:

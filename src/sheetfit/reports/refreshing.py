@@ -32,7 +32,7 @@ class Change(NamedTuple):
 class Refreshed(NamedTuple):
     address: Address
     kind: str  # one of KINDS, or "toolpak" for Excel's own output
-    outcome: str  # "refreshed", "up-to-date" or "inputs-not-found"
+    outcome: str  # "refreshed", "up-to-date", "stale" or "inputs-not-found"
     coefficients: list[Change]
     misled: Sequence[Address] = ()  # the user's formulas on parts of the report that had to move
     notes: Sequence[str] = ()  # on how the data were read
@@ -194,10 +194,10 @@ def _coefficients(
 
 
 def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
-    from sheetfit.audit.toolpak import refresh_blocks
+    from sheetfit.audit.toolpak import refresh_blocks, stale_summaries
 
-    done = []
-    for audit, after in refresh_blocks(document, records.report_areas(document), extend):
+    done, ours = [], records.report_areas(document)
+    for audit, after in refresh_blocks(document, ours, extend):
         block = audit.block
         outcome = "up-to-date" if audit.verdict == "matches" else audit.verdict
         changes = []
@@ -205,4 +205,6 @@ def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
             names, before = ("Intercept", *block.names), block.coefficients.tolist()
             outcome, changes = "refreshed", list(map(Change, names, before, after.tolist()))
         done.append(Refreshed(block.address, "toolpak", outcome, changes, notes=audit.notes))
+    for summary in stale_summaries(document, ours):
+        done.append(Refreshed(summary.address, "toolpak", "stale", [], notes=[str(summary)]))
     return done

@@ -13,7 +13,6 @@ from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert
 from sheetfit.xlsx.styles import Style
-from sheetfit.xlsx.stylesheet import stylesheet_of
 
 _RED = "C00000"
 _MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it paints
@@ -25,7 +24,7 @@ def add_rules(
     """While one of the defined names is true, titles read as a warning and figures are struck."""
     if not names:
         return
-    sheet, stylesheet = document.workbook.sheet(layout.sheet), stylesheet_of(document)
+    sheet, stylesheet = document.workbook.sheet(layout.sheet), document.stylesheet
     titles = [
         piece.area
         for placed in blocks
