@@ -25,6 +25,7 @@ class Style(NamedTuple):
     right: str | None = None
     size: float | None = None  # of the font, in points
     vertical: str | None = None  # "top", "center" or "bottom"
+    strike: bool | None = None
 
 
 _BUILT_IN = {
@@ -96,6 +97,17 @@ class Stylesheet:
         if (index, style) not in self._derived:
             self._derived[index, style] = self._derive(index, style)
         return self._derived[index, style]
+
+    def differential(self, style: Style) -> int:
+        """The index, for a conditional format, of the style's font and number format."""
+        self._lists = self._lists or self._open_lists()
+        holder = child(self._package.edit(self._part), "dxfs")
+        entries, entry = _Entries(holder), add(holder, "dxf")
+        holder.remove(entry)
+        _font(add(entry, "font"), style)
+        if (code := style.number_format) is not None:
+            add(entry, "numFmt", numFmtId=self._format_id(code), formatCode=code)
+        return entries.add(entry)
 
     def _derive(self, index: int, style: Style) -> int:
         if not self._lists:
@@ -176,7 +188,7 @@ def _opaque(color: str) -> str:
 
 
 def _font(font: Element, style: Style) -> bool:
-    for tag, wanted in (("b", style.bold), ("i", style.italic)):
+    for tag, wanted in (("b", style.bold), ("i", style.italic), ("strike", style.strike)):
         if wanted:
             child(font, tag).clear()
         elif wanted is not None:
@@ -187,7 +199,7 @@ def _font(font: Element, style: Style) -> bool:
         (color := child(font, "color")).clear()
         color.set("rgb", _opaque(style.color))
     put_in_order(font)  # openpyxl writes them in an order that validators object to
-    return (style.bold, style.italic, style.size, style.color) != (None,) * 4
+    return (style.bold, style.italic, style.strike, style.size, style.color) != (None,) * 5
 
 
 def _fill(fill: Element, style: Style) -> bool:
