@@ -132,7 +132,7 @@ class Reliance(NamedTuple):
     gaps: Sequence[Address] = ()  # which of these cells hold a number, a text or nothing
     texts: Sequence[Address] = ()  # the texts in these cells
     numbers: Sequence[Address] = ()  # the numbers in these cells
-    figures: Mapping[str, int] = {}  # the values of these named figures
+    figures: Mapping[str, int] = {}  # the sums of these named figures
 
 
 class Recipe(NamedTuple):

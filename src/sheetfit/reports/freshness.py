@@ -90,13 +90,12 @@ def _difference(record: Record, draft: Draft) -> str:
 
 
 def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
-    """What the user typed over is theirs, and so is a table that works from such an input."""
+    """Cells that the user typed over are theirs, and are not compared."""
     workbook, scratch = draft.document.workbook, draft.result.scratch
     site, areas = Site(draft.document, draft.corner.sheet, [record]), record.areas(draft.corner)
-    for block, area, _, pieces in draft.blocks:
-        if not isinstance(block, Table) or block.lane >= Lane.WORKING:
-            continue
-        if any(piece.figure.is_input for piece in pieces) or block.key not in areas:
+    _take_typed_inputs(draft, site)
+    for block, area, *_ in draft.blocks:
+        if not isinstance(block, Table) or block.lane >= Lane.WORKING or block.key not in areas:
             continue
         old = areas[block.key]
         if (old.height, old.width) != (area.height, area.width):
@@ -106,3 +105,13 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
         same = agree(carried(fresh, scratch.workbook, workbook), workbook.read(site.sheet, old))
         for cells in ownership.stretches(old, ~same & site.is_ours(old)):
             yield Address(site.sheet.name, cells)
+
+
+def _take_typed_inputs(draft: Draft, site: Site) -> None:
+    """Live formulas work from what the user typed over an input, and so must the new figures."""
+    workbook, scratch = draft.document.workbook, draft.result.scratch
+    for placed in () if draft.values else draft.blocks:
+        for piece, twin in zip(placed.pieces, scratch.layout.blocks[placed.block.key].pieces):
+            if piece.figure.is_input and site.typed_over(piece):
+                typed = carried(workbook.read(site.sheet, piece.area), workbook, scratch.workbook)
+                scratch.workbook.write(scratch.workbook.sheet(scratch.layout.sheet), twin.area, typed)

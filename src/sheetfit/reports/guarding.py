@@ -54,16 +54,16 @@ def conditions(
             _differs(workbook, _number_checksum(cells), _magnitude(workbook, cells))
             for cells in _readable(workbook, numbers)
         ),
-        *(f"{address_of(name, layout.names).absolute()}<>{n}" for name, n in figures.items()),
+        *(f"SUM({address_of(name, layout.names).absolute()})<>{n}" for name, n in figures.items()),
     ]
     return [f"IFERROR(OR({','.join(batch)}),TRUE)" for batch in _batches(tests)]
 
 
 def with_warning(report: Report, guard: Sequence[str]) -> Report:
-    """The report with a first sentence among its notes that is empty until the guard is raised."""
+    """The report with a last sentence among its notes that is empty until the guard is raised."""
     warnings = [choice((condition, report.words("outdated"))) for condition in guard]
     blocks = [
-        block._replace(sentences=[*warnings, *block.sentences])
+        block._replace(sentences=[*block.sentences, *warnings])
         if isinstance(block, Text) and block.key == NOTES
         else block
         for block in report.blocks

@@ -41,10 +41,8 @@ def reliance(model: Model, excluded: list[Address]) -> Reliance:
     is_whole = _is_direct(model) and len(data.given[0].values) == model.points
     if is_whole and not (has_rows or options.explain or options.predict or options.compares):
         gaps = []
-    if model.kept != model.terms:  # any change in x may end the collinearity
-        xs = [variable.address for variable in data.given[1:]]
-        texts, numbers = [*texts, *xs], [*numbers, *xs]
-    return Reliance(gaps, texts, numbers, {"df_regression": len(model.kept)})
+    figures = {f"departs_{term.place}": 0 for term in model.terms if term not in model.kept}
+    return Reliance(gaps, texts, numbers, {"df_regression": len(model.kept), **figures})
 
 
 def source_row(model: Model) -> str:
@@ -80,8 +78,18 @@ def _copy(model: Model, workbook: Workbook) -> list[Table]:
     columns += [
         (term.name, Figure(_term(model, term), f"{term.x} xs", model.points)) for term in model.kept
     ]
+    columns += [_departures(model, term) for term in model.terms if term not in model.kept]
     head, figures = zip(*_without_repeats(columns))
     return [*spellings, Table("copy", [figures], head, words("copy"), Lane.WORKING, beside=True)]
+
+
+def _departures(model: Model, term: Term) -> Column:
+    """1 in each row where a dropped term has ceased to follow from the kept ones."""
+    (constant, *factors), slack = model.relation(term)
+    parts = [f"{factor:+.15G}*@{kept.x}" for factor, kept in zip(factors, model.kept) if factor]
+    formula = f"IF(ABS({constant:.15G}{''.join(parts)}-{_term(model, term)})>{slack:.1G},1,0)"
+    head = model.words("departs", name=term.name)
+    return head, Figure(formula, f"departs_{term.place}", model.points)
 
 
 def _spellings(model: Model, workbook: Workbook, place: int) -> Table:

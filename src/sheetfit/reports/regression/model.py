@@ -22,6 +22,7 @@ from sheetfit.reports.wording import Wording
 from sheetfit.stats.design import Design
 from sheetfit.values import Floats
 
+_NOISE = 1e-10  # of a term's size; a smaller departure from a relation is rounding
 POWERS = dict(enumerate(["", "²", "³", "⁴", "⁵", "⁶"], 1))
 
 # A predictor's place, and one of its categories or None. A category with no term is the base.
@@ -95,6 +96,16 @@ class Model:
         used = np.zeros(len(self.data.response.values), bool)
         used[self.data.used] = True
         return listed([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
+
+    def relation(self, dropped: Term) -> tuple[list[float], float]:
+        """The constant and factors that give a dropped term from the kept ones, and how closely."""
+        target = self._column(dropped)
+        columns = np.array([np.ones(self.points), *map(self._column, self.kept)])
+        design = Design(columns[1:].T[None], self.options.intercept, in_order=True)
+        factors = FIT
+        noise = _NOISE * np.abs(target).max()
+        factors[np.abs(factors) * np.abs(columns).max(axis=1) <= noise] = 0
+        return factors.tolist(), max(noise, 2 * np.abs(factors @ columns - target).max())
 
     def need_simple(self, option: str) -> None:
         if not self.is_simple:
