@@ -5,6 +5,7 @@ import io
 import numpy as np
 import openpyxl
 import pytest
+import xlsxwriter
 from lxml import etree
 from scipy import stats
 
@@ -147,6 +148,21 @@ def test_a_report_is_left_stale_where_following_would_harm_the_users_formula(cel
     assert cell in stale.reason and book["Fit!B8"] == 8 and warns(book)
 
 
+@pytest.mark.parametrize("tool", ["regress", "descriptive"])
+def test_subtotals_old_and_new_stay_out_of_a_refreshed_report(tool):
+    first = [["car", *CARS[0]], *(["a", *row] for row in CARS[1:5])]
+    rest = [["b", *row] for row in CARS[5:]]
+    book = book_of([*first, ["Sum", "=SUM(B2:B5)", "=SUM(C2:C5)"], *rest])
+    if tool == "regress":
+        book.regress("Pris", "Kjørelengde", to="Fit")
+    else:
+        book.analyze(tool, "Pris", to="Fit")
+    book.fill({"A11": "Sum", "B11:C11": "=SUM(B7:B10)", "B12": MORE}, "Ark1")
+    for _ in range(2):
+        assert book["Fit!B8" if tool == "regress" else "Fit!B15"] == 10
+        book.refresh()
+
+
 # Exclusions
 
 
@@ -239,15 +255,13 @@ def test_a_description_cannot_use_a_name_twice(name):
         Layout(report, Address("Fit", Area.cell(1, 1)))
 
 
-@pytest.mark.parametrize(("price", "code"), [(290, 0), ("=Other!A2", 1)])
+@pytest.mark.parametrize(("price", "code"), [("=290", 0), ("=Other!A2", 1)])
 def test_only_an_uncalculated_cell_that_the_data_need_fails_a_printed_report(tmp_path, price, code):
-    import xlsxwriter
-
     with xlsxwriter.Workbook(path := tmp_path / "cars.xlsx") as book:
         sheet, other = book.add_worksheet(), book.add_worksheet("Other")
         for row, cells in enumerate(CARS):
             sheet.write_row(row, 0, cells)
-        sheet.write_formula("B2", f"={price}".replace("==", "="), None, 290)
+        sheet.write_formula("B2", price, None, 290)
         other.write_formula("A1", '=_xll.Quote("a")', None, 290)
         other.write_formula("A2", "=A1", None, 290)
     assert run(["regress", str(path), "--y", "Pris", "--x", "Kjørelengde"]) == code

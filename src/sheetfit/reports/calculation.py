@@ -24,6 +24,7 @@ def enter(workbook: Workbook, layout: Layout, piece: Piece) -> None:
         tree = parse(with_addresses(content, layout.names, layout.sheet))
         # What would spill is entered as an array formula, which Excel 2016 also reads.
         spills = area.size == 1 and typing_in.mode_of(tree, workbook.names, sheet) is Mode.DYNAMIC
+        spills &= piece.role != "prose"  # merged cells take no array; SUMPRODUCT needs none
         workbook.fill(sheet, area, tree, Mode.ARRAY if figure.array or spills else Mode.PLAIN)
     elif isinstance(content, float | int):
         workbook.write(sheet, area, content)

@@ -150,6 +150,11 @@ class Recipe(NamedTuple):
     reliance: Reliance = Reliance()
 
     @property
+    def detects(self) -> bool:
+        """Whether we found the data under their headers, and so tell totals and remarks from them."""
+        return bool(self.options.get("detect"))
+
+    @property
     def variables(self) -> Sequence[Address]:
         """The first of `data`, whose rows are the observations."""
         return self.data[: self.options.get("variables")]

@@ -64,7 +64,8 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
     if all(is_as_saved(workbook.sheet(name), area) for name, area in [*data, *blocks]):
         return None
     if guard := record.guard(document):
-        if data == remembered and not guarding.is_raised(workbook, guard):
+        is_as_long = [cells.area.size for cells in data] == list(record.sizes)
+        if is_as_long and not guarding.is_raised(workbook, guard):
             return None
         return refreshing.redraft(document, record, corner)
     draft = refreshing.redraft(document, record, corner)
@@ -114,4 +115,6 @@ def _take_typed_inputs(draft: Draft, site: Site) -> None:
         for piece, twin in zip(placed.pieces, scratch.layout.blocks[placed.block.key].pieces):
             if piece.figure.is_input and site.typed_over(piece):
                 typed = carried(workbook.read(site.sheet, piece.area), workbook, scratch.workbook)
-                scratch.workbook.write(scratch.workbook.sheet(scratch.layout.sheet), twin.area, typed)
+                scratch.workbook.write(
+                    scratch.workbook.sheet(scratch.layout.sheet), twin.area, typed
+                )

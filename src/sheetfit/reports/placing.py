@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from itertools import compress, count
 
 from sheetfit import limits
-from sheetfit.data.tables import grown
+from sheetfit.data.detection import grown
 from sheetfit.engine.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports import charting, guarding, ownership, records, striking, writing
-from sheetfit.reports.description import Plot
+from sheetfit.reports.description import NOTES, Plot
 from sheetfit.reports.layout import Layout, Piece
 from sheetfit.reports.naming import with_addresses
 from sheetfit.reports.records import Record
@@ -18,6 +18,8 @@ from sheetfit.reports.site import Site, corner_of, refuse_harm
 from sheetfit.reports.tracking import Tracker
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.structure import calculates_on_opening
+
+_WARNING_ROWS = 2
 
 
 def place(
@@ -69,10 +71,12 @@ class Draft:
         self.document, self.result, self.corner, self.values = document, result, corner, values
         self.layout = Layout(result.scratch.report, corner)
         data, reports = result.report.recipe.data, records.report_areas(document)
-        self.growing = growing or [grown(document, cells, reports) == cells for cells in data]
+        self.growing = growing or [self._reaches_end(cells, reports) for cells in data]
         own = [
             Address(corner.sheet, placed.area) for placed in writing.written(self.layout, values)
         ]
+        notes = self.layout.blocks[NOTES].area  # the guard's sentence comes under it
+        own.append(Address(corner.sheet, notes._replace(bottom=notes.bottom + _WARNING_ROWS)))
         self.guard = guarding.conditions(
             document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
         )
@@ -141,9 +145,18 @@ class Draft:
             marked=len(recipe.marked),
             blocks={key: records.relative(a, self.corner.area) for key, a in self.areas.items()},
             marks=[],
+            sizes=[cells.area.size for cells in recipe.data],
             guards=len(self.guard),
             traces=traces,
         )
+
+    def _reaches_end(self, cells: Address, avoid: list[Address]) -> bool:
+        """A range that the user ended before an unclear row has answered the question."""
+        detect = self.result.report.recipe.detects
+        try:
+            return grown(self.document, cells, avoid, ask=True, detect=detect) == cells
+        except SheetfitError:
+            return False
 
     def _is_too_long(self, piece: Piece) -> bool:
         content, layout = piece.figure.content, self.layout

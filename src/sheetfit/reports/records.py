@@ -31,6 +31,7 @@ class Record(NamedTuple):
     marked: int  # how many other ranges it follows
     blocks: dict[str, str]  # the area of each
     marks: list[str]  # see ownership.py
+    sizes: Sequence[int] = ()  # of the ranges of data, whose names an insertion may stretch
     guards: int = 0  # how many defined names hold its guard; see guarding.py
     traces: list[list[Any]] | None = None  # a Trace of each stretch of excluded rows
     charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them

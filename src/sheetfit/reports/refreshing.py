@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from sheetfit.data.tables import grown
+from sheetfit.data.detection import grown
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -78,11 +78,12 @@ def redraft(document: Document, record: Record, corner: Address) -> Draft:
 def data_now(document: Document, record: Record) -> list[Address]:
     """The report's ranges, with the rows that have been added to those that grow."""
     avoid, data = records.report_areas(document), []
+    detect = bool(record.options.get("detect"))
     followed = record.addresses(document, "data", len(record.growing))
     for address, grows in zip(followed, record.growing):
         if address is None:
             raise SheetfitError("its data have been deleted; delete the report, or make it anew")
-        data.append(grown(document, address, avoid) if grows else address)
+        data.append(grown(document, address, avoid, ask=True, detect=detect) if grows else address)
     return data
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sheetfit.data.detection import Source
 from sheetfit.data.exclusions import Rows
 from sheetfit.data.selection import Data, Finder, items_of
-from sheetfit.data.tables import Source
 from sheetfit.data.variables import Variable
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -68,7 +68,7 @@ def analyze(
 
 
 def describe_again(document: Document, recipe: Recipe) -> Report:
-    kept, finder = recipe.options, Finder(document, None, ())
+    kept, finder = recipe.options, Finder(document, None, (), recipe.detects)
     tool, locale, count = tool_named(kept["tool"]), kept["locale"], kept["variables"]
     sources = _flat(finder.sources(recipe.data[:count], kept["labels"]))
     if tool.gaps is not Gaps.SKIP:

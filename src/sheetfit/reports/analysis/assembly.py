@@ -96,11 +96,11 @@ def _recipe(study: Study, tool: Tool, data: Gathered, kept: dict[str, Any]) -> R
     addresses, labels = notes.to_find_again(data.variables)
     others = [other.address for other in (data.row_labels, data.bins) if other]
     excluded = [cells for note in data.notes if note.kind == "excluded" for cells in note.addresses]
-    marked = [
-        cells
-        for v in data.variables
-        for cells in v.cells((v.skipped | passed_over(v)) & ~within(v.line, excluded))
-    ]
-    kept |= {"labels": labels, "variables": len(addresses)}
+    detect = any(variable.is_found for variable in data.variables)
+    marked: list[Address] = []
+    for v in data.variables:
+        unused = passed_over(v) & ~v.skipped if detect else passed_over(v) | v.skipped
+        marked += v.cells(unused & ~within(v.line, excluded))
+    kept |= {"labels": labels, "variables": len(addresses), "detect": detect}
     reliance = _reliance(study, tool, data, excluded)
     return Recipe("analyze", kept, [*addresses, *others], marked, excluded, reliance)

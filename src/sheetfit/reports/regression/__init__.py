@@ -1,6 +1,6 @@
 """The regression report."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sheetfit.data.exclusions import Rows
@@ -29,6 +29,7 @@ def regress(
     *,
     labels: bool | None = None,
     exclude: Rows = (),
+    categorical: Collection[int] = (),
     sheet: str | None = None,
     locale: str | None = None,
     to: str | bool | None = None,
@@ -57,7 +58,15 @@ def regress(
         raise SheetfitError("give both --y and --x, or neither")
     avoid = [*ours, *output_areas(document)]
     data = observe(
-        document, y, xs, labels=labels, exclude=exclude, locale=locale, sheet=sheet, avoid=avoid
+        document,
+        y,
+        xs,
+        labels=labels,
+        exclude=exclude,
+        locale=locale,
+        sheet=sheet,
+        avoid=avoid,
+        categorical=categorical,
     )
     model = Model(data, options)
     reader = PointReader(model, locale, document.workbook.date1904)
@@ -78,7 +87,15 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     kept, (y, *xs) = recipe.options, recipe.data
     xs = [_as_long_as(document, y, x) for x in xs]
     exclude = [str(address.area) for address in recipe.excluded]
-    data = observe(document, y, xs, labels=kept["labels"], exclude=exclude, locale=kept["locale"])
+    data = observe(
+        document,
+        y,
+        xs,
+        labels=kept["labels"],
+        exclude=exclude,
+        locale=kept["locale"],
+        detect=recipe.detects,
+    )
     model = Model(data, Options(**kept["options"]), kept["keys"], kept["bases"])
     return describe(model, link(model, document.workbook), kept["locale"])
 

@@ -85,6 +85,12 @@ def _facts(model: Model) -> dict[str, Any]:
 def _recipe(model: Model, locale: str | None) -> Recipe:
     addresses, labels = notes.to_find_again(model.data.given)
     excluded = [a for note in model.data.notes if note.kind == "excluded" for a in note.addresses]
-    kept = {"labels": labels, "locale": locale, "keys": model.keys, "bases": model.bases}
+    kept: dict[str, Any] = {
+        "labels": labels,
+        "locale": locale,
+        "keys": model.keys,
+        "bases": model.bases,
+    }
+    kept["detect"] = any(variable.is_found for variable in model.data.given)
     options = {"options": model.options._asdict(), **kept}
     return Recipe("regress", options, addresses, (), excluded, reliance(model, excluded))

@@ -20,6 +20,7 @@ from sheetfit.reports.linking import holds_days
 from sheetfit.reports.regression.options import Options, Shape
 from sheetfit.reports.wording import Wording
 from sheetfit.stats.design import Design
+from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats
 
 _NOISE = 1e-10  # of a term's size; a smaller departure from a relation is rounding
@@ -101,8 +102,7 @@ class Model:
         """The constant and factors that give a dropped term from the kept ones, and how closely."""
         target = self._column(dropped)
         columns = np.array([np.ones(self.points), *map(self._column, self.kept)])
-        design = Design(columns[1:].T[None], self.options.intercept, in_order=True)
-        factors = FIT
+        factors = least_squares(target, columns[1:].T, self.options.intercept).coefficients.copy()
         noise = _NOISE * np.abs(target).max()
         factors[np.abs(factors) * np.abs(columns).max(axis=1) <= noise] = 0
         return factors.tolist(), max(noise, 2 * np.abs(factors @ columns - target).max())
