@@ -10,7 +10,7 @@ from sheetfit.book import Book
 from sheetfit.cli import options, output
 from sheetfit.cli.options import Command
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.calculation import bearing_on
+from sheetfit.reports.dependence import Ancestry
 from sheetfit.reports.result import Result
 from sheetfit.xlsx.extensions import is_workbook_name
 from sheetfit.xlsx.files import write_atomically
@@ -81,8 +81,9 @@ def run(
     else:
         click.echo(result)
     problems = opened.problems()
-    if not target:
-        problems = bearing_on(opened.document.workbook, problems, result.report.inputs.values())
+    if problems and not target:
+        needed = Ancestry(opened.document.workbook, result.report.inputs.values())
+        problems = [problem for problem in problems if needed.touches(problem.address)]
     return output.report_problems(problems)
 
 

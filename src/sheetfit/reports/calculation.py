@@ -1,13 +1,12 @@
 """Putting a report's formulas into cells, where the engine calculates them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from sheetfit.engine import precedents, typing_in
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.saved_results import Problem
+from sheetfit.engine import typing_in
+from sheetfit.engine.runs import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
@@ -39,33 +38,6 @@ def carried(values: Boxed, source: Workbook, target: Workbook) -> Boxed:
     text = is_text(values)
     values[text] = target.texts.box_all(source.texts.unbox_all(values[text]))
     return values
-
-
-def bearing_on(
-    workbook: Workbook, problems: Sequence[Problem], inputs: Iterable[Address]
-) -> list[Problem]:
-    """The problems in the inputs, or in cells that those are calculated from."""
-    reached = set(inputs)
-    pending = list(reached) if problems else []
-    seen: set[Run] = set()
-    while pending:
-        name, area = pending.pop()
-        for run in set(workbook.sheet(name).runs_in(area)) - seen:
-            seen.add(run)
-            reading = precedents.read(run, workbook.names)
-            if reading.roams:  # as OFFSET does, so any cell may bear on it
-                return list(problems)
-            refs = (precedent.at(run.rows, run.columns) for precedent in reading.precedents)
-            sources = {Address(ref.sheet.name, ref.bounds) for ref in refs}
-            pending += sources - reached
-            reached |= sources
-    return [
-        problem
-        for problem in problems
-        if any(
-            name == problem.address.sheet and a.overlap(problem.address.area) for name, a in reached
-        )
-    ]
 
 
 class Scratch:

@@ -151,7 +151,7 @@ class Recipe(NamedTuple):
 
     @property
     def detects(self) -> bool:
-        """Whether we found the data under their headers, and so tell totals and remarks from them."""
+        """Whether the data were found under headers, and so may have totals among them."""
         return bool(self.options.get("detect"))
 
     @property

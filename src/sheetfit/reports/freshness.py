@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
 from sheetfit.data.variables import listed
 from sheetfit.engine.saved_results import agree, is_as_saved
@@ -9,6 +10,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports import guarding, ownership, records, refreshing
 from sheetfit.reports.calculation import carried
+from sheetfit.reports.dependence import Ancestry
 from sheetfit.reports.description import Lane, Table
 from sheetfit.reports.placing import Draft
 from sheetfit.reports.records import Record
@@ -45,6 +47,15 @@ def follow_edits(document: Document) -> list[StaleReport]:
         except SheetfitError as refusal:
             stale.append(StaleReport(corner, str(refusal)))
     return stale
+
+
+def may_show_a_report(document: Document, cells: Address) -> bool:
+    """Whether the cells are part of a report, or are calculated from one, as it is or may grow."""
+    ancestry = Ancestry(document.workbook, [cells])
+    return any(
+        ancestry.touches(Address(sheet, area._replace(bottom=limits.ROWS, right=limits.COLUMNS)))
+        for sheet, area in records.report_areas(document)
+    )
 
 
 def _standing(document: Document) -> Iterator[tuple[Record, Address]]:

@@ -80,8 +80,7 @@ class Draft:
         self.guard = guarding.conditions(
             document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
         )
-        if not values:
-            self.layout = Layout(guarding.with_warning(self.layout.report, self.guard), corner)
+        self.layout = Layout(guarding.with_warning(self.layout.report, self.guard), corner)
         self.blocks = writing.written(self.layout, values)
         self.areas = {p.block.key: p.area for p in self.blocks if not isinstance(p.block, Plot)}
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]

@@ -48,7 +48,7 @@ def write_cells(
     sheet = workbook.sheet(layout.sheet)
     for placed in blocks:
         twins = constants.layout.blocks[placed.block.key].pieces if constants else placed.pieces
-        for piece, twin in zip(placed.pieces, twins):
+        for piece, twin in zip(placed.pieces, twins):  # the guard's sentence has no constant twin
             if piece.area in spared:
                 continue
             if constants:
