@@ -21,7 +21,7 @@ from sheetfit.xlsx.document import Document
 if TYPE_CHECKING:
     import openpyxl
 
-    from sheetfit.audit.findings import Findings
+    from sheetfit.audit.findings import Findings, StaleReport
     from sheetfit.data.appending import Appended
     from sheetfit.reports.refreshing import Refreshed
     from sheetfit.reports.regression.fit import Fit
@@ -63,6 +63,8 @@ class Book:
         self._workbook, self._doubts = document.workbook, doubts
         self._language = locale_named(locale) if locale else None
         self._recalculated = False
+        self._reports_may_lag = False
+        self._stale_reports: list[StaleReport] = []
         if self._language:
             self._workbook.usual_region = REGIONS.get(self._language.code, UNITED_STATES)
 
@@ -111,6 +113,7 @@ class Book:
     def __getitem__(self, cells: str) -> Any:
         """A cell's value, or a range's rows of values. Whole columns end with their data."""
         sheet, area = self._locate(cells)
+        self._update_reports(Address(sheet.name, area))
         is_one_cell = area.size == 1
         values = self._workbook.read(sheet, area := self._workbook.occupied(sheet, area))
         if identical(values, NO_RESULT).any():
@@ -132,6 +135,7 @@ class Book:
         """The value, or the rows of values, of a formula that is not put in any cell."""
         from sheetfit.formula.typed import read_formula
 
+        self._update_reports()
         tree = read_formula(formula, self._language, list(self._workbook.names))
         refuse_use(self._doubts, self._workbook, self._sheet(sheet), Area.cell(1, 1), tree)
         values = self._workbook.evaluate(tree, self._sheet(sheet))
@@ -141,6 +145,11 @@ class Book:
     def problems(self) -> list[Problem]:
         """The cells that could not be calculated, among those that have been needed so far."""
         return self._workbook.problems()
+
+    def stale_reports(self) -> "list[StaleReport]":
+        """Our reports that edits have put out of date, and that only `refresh` may change."""
+        self._update_reports()
+        return self._stale_reports
 
     # Changing
 
@@ -162,6 +171,7 @@ class Book:
 
         pairs = entries.items() if isinstance(entries, Mapping) else entries
         located = [(*self._locate(cells, sheet), content) for cells, content in pairs]
+        self._reports_may_lag = True
         grown = enter(self.document, located, self._language, self._doubts, self._report_areas)
         for appended in grown:
             self._follow_new_rows(appended)
@@ -179,6 +189,7 @@ class Book:
         """Add a data file's rows under the data, and extend what refers to all of the data."""
         from sheetfit.data.appending import append_rows
 
+        self._reports_may_lag = True
         appended = append_rows(
             self.document,
             rows,
@@ -208,6 +219,7 @@ class Book:
         """
         from sheetfit.reports import regress
 
+        self._update_reports()
         return regress(self.document, y=y, x=x, locale=self.locale, **options)
 
     @_exclusive
@@ -218,6 +230,7 @@ class Book:
         """
         from sheetfit.reports.analysis import analyze
 
+        self._update_reports()
         return analyze(self.document, tool, input, locale=self.locale, **options)
 
     @_exclusive
@@ -225,7 +238,9 @@ class Book:
         """Bring our reports, and the ToolPak's regression output, up to date with their data."""
         from sheetfit.reports import refresh
 
-        return refresh(self.document, overwrite, extend)
+        refreshed = refresh(self.document, overwrite, extend)
+        self._reports_may_lag, self._stale_reports = False, []
+        return refreshed
 
     @_exclusive
     def check(self) -> "Findings":
@@ -233,7 +248,13 @@ class Book:
         from sheetfit.audit.check import check
         from sheetfit.reports import report_areas
 
-        return check(self.document, self.locale, report_areas(self.document))
+        self._update_reports()
+        if not self._has_reports():
+            return check(self.document, self.locale)
+        from sheetfit.reports.freshness import stale_reports
+
+        areas = report_areas(self.document)
+        return check(self.document, self.locale, areas, lambda: stale_reports(self.document))
 
     # Saving
 
@@ -243,11 +264,13 @@ class Book:
 
         A source that is signed, or that someone else has saved since, needs `overwrite`.
         """
+        self._update_reports()
         self._record_toolpak_inputs()
         self.document.save(path, self._recalculated, overwrite)
 
     @_exclusive
     def to_bytes(self) -> bytes:
+        self._update_reports()
         self._record_toolpak_inputs()
         return self.document.to_bytes(self._recalculated)
 
@@ -256,6 +279,7 @@ class Book:
         """A new openpyxl Workbook that holds the formulas, or else their values."""
         from sheetfit.xlsx.openpyxl_layer import to_openpyxl
 
+        self._update_reports()
         self._record_toolpak_inputs()
         return to_openpyxl(self.document, values)
 
@@ -277,6 +301,22 @@ class Book:
 
         notes = record_inputs(self.document, self._report_areas())
         self.notes += [note for note in notes if note not in self.notes]
+
+    def _update_reports(self, cells: Address | None = None) -> None:
+        """Let our reports follow the edits so far, unless only `cells` are read and show none."""
+        if not self._reports_may_lag:
+            return
+        if self._has_reports():
+            from sheetfit.reports.freshness import follow_edits, may_show_a_report
+
+            if cells and not may_show_a_report(self.document, cells):
+                return
+            self._stale_reports = follow_edits(self.document)
+        self._reports_may_lag = False
+
+    def _has_reports(self) -> bool:
+        """Asked first, since most workbooks have none and need not import their code."""
+        return any(name.startswith("_sheetfit.") for _, name in self._workbook.names.defined)
 
     def _sheet(self, name: str | None) -> Sheet:
         return self.document.active_sheet if name is None else self._workbook.sheet(name)
