@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -58,9 +59,19 @@ def test_cells_that_iteration_left_short_of_the_limit_are_not_stale():
     assert [str(each.cell.area) for each in findings.differences] == ["E1"]
 
 
-def test_a_file_whose_formulas_were_not_read_does_not_pass():
-    book = sheetfit.open()
-    book.document.has_unread_formulas = True
-    findings = book.check()
-    assert findings.found_something and findings.to_json()["unread_formulas"]
-    assert "save it as .xlsx" in str(findings)
+ODS = """<office:document-content xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"><office:body><office:spreadsheet
+><table:table table:name="S"><table:table-row><table:table-cell {} office:value-type="float"
+office:value="3"/></table:table-row></table:table></office:spreadsheet></office:body
+></office:document-content>"""
+
+
+@pytest.mark.parametrize("formula", ['table:formula="of:=1+1"', ""])
+def test_a_file_passes_only_if_it_has_no_formulas_that_were_not_read(formula):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", ODS.format(formula))
+    findings = sheetfit.open(content.getvalue()).check()
+    assert findings.found_something == findings.to_json()["unread_formulas"] == bool(formula)
+    assert ("save it as .xlsx" in str(findings)) == bool(formula)

@@ -88,7 +88,7 @@ class Numbers:
         counts = Counter(window_of(line) for lines in self._stretches.values() for line in lines)
         windows = [window for window, count in counts.most_common(_MOST_WINDOWS) if count > 1]
         tables = [self.columns(window, ()) for window in windows]
-        return [(columns, np.corrcoef(values_of(columns), rowvar=False)) for columns in tables]
+        return [(table, np.asarray(np.corrcoef(values_of(table).T))) for table in tables]
 
     def columns(self, window: Window, avoid: Sequence[Address]) -> list[Column]:
         sheet, first, last = window
