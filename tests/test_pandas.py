@@ -96,3 +96,13 @@ def test_independent_samples_need_no_common_index():
 def test_a_categorical_is_no_amount(call):
     with pytest.raises(sheetfit.SheetfitError, match="holds categories"):
         call()
+
+
+@pytest.mark.parametrize("kind", [int, float, str])
+@pytest.mark.parametrize("pack", [pd.DataFrame, dict, lambda columns: list(columns.values())])
+def test_a_categorical_gets_a_term_for_each_category_but_one(kind, pack):
+    fit = sheetfit.regress(FRAME.y, pack({"a": FRAME.a, "q": FRAME.q.cat.rename_categories(kind)}))
+    design = np.c_[np.ones(12), FRAME.a, FRAME.q == 2, FRAME.q == 3]
+    expected = np.linalg.lstsq(design, FRAME.y)[0]
+    assert [term.estimate for term in fit.coefficients] == pytest.approx(expected)
+    assert fit.predict([5, kind(3)]).estimate == pytest.approx(expected @ [1, 5, 0, 1])

@@ -321,3 +321,9 @@ def test_a_row_that_may_be_a_total_is_a_question_unless_the_data_know_its_label(
 def test_rows_do_not_go_under_what_may_be_a_total():
     with pytest.raises(SheetfitError, match="row 4 of Ark1 may be data"):
         append_rows(document_of([*FIRMS, ["Total", 50, 70]]), b"firm,x,y\nEast,9,5")
+
+
+def test_a_correlation_matrix_beside_the_data_does_not_hide_them():
+    document = document_of([["Km", "Pris"], *zip(X, Y)])
+    put(document, "D1", [[None, "Km", "Pris"], ["Km", 1, 0.9], ["Pris", 0.9, 1]])
+    assert str(append_rows(document, MORE.encode()).address) == "Ark1!A6:B7"

@@ -136,7 +136,7 @@ class _Search:
     def _columns(
         self, sheet: Sheet, row: int, labels: dict[str, list[int]], names: dict[int, str]
     ) -> dict[int, int]:
-        """A header that stands twice counts where there is typed data under it."""
+        """A header that stands twice counts where typed data, and no summary, are under it."""
         columns: dict[int, int] = {}
         faults = []
         for place, name in names.items():
@@ -146,7 +146,8 @@ class _Search:
                 for c in found
                 if not is_blank(typed_in(sheet, Area(row + 1, c, row + 3, c))).all()
             ]
-            if len(found := typed or found) == 1 and found[0] not in columns.values():
+            own = [c for c in typed if not is_in_summary(Line(sheet, False, c, row, row))]
+            if len(found := own or typed or found) == 1 and found[0] not in columns.values():
                 columns[place] = found[0]
             elif found or place in self.file.used:
                 count = "more than one" if found else "no"

@@ -28,4 +28,7 @@ def regress(y: Any, x: Any, **options: Any) -> Fit:
         if len(values) != points:
             raise SheetfitError(f"y has {points} values and {name} has {len(values)}; pair them up")
     document, addresses = entered([*responses, *predictors])
-    return regression.regress(document, addresses[0], addresses[1:], labels=True, **options)
+    categorical = [place for place, column in enumerate(predictors) if column.is_categorical]
+    return regression.regress(
+        document, addresses[0], addresses[1:], labels=True, categorical=categorical, **options
+    )
