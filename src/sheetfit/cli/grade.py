@@ -20,7 +20,7 @@ from sheetfit.xlsx.files import write_atomically
 @click.option("--language", default="en", help="Of the feedback: en, nb or zh-TW.")
 @click.option("--solutions", is_flag=True, help="Show the key's formulas to the students.")
 @click.option("--gradebook", type=options.PATH, help="A Canvas or Moodle CSV export to fill in.")
-@click.option("--column", help="The gradebook's column for these marks, if it has several.")
+@click.option("--column", help="The gradebook's column for these marks; replaces those in it.")
 @click.option("--gradescope", is_flag=True, help="Also write Gradescope's results.json.")
 @options.as_json
 def command(
@@ -38,7 +38,8 @@ def command(
 ) -> int:
     """Mark handed-in workbooks against a solved one, and name each mistake.
 
-    A SUBMISSION is a workbook, a folder of them, or a zip download from Canvas or Moodle.
+    A SUBMISSION is a workbook, a folder of them, or a zip download from Canvas, Moodle,
+    Blackboard or Teams.
     """
     from sheetfit.grading import grade
     from sheetfit.grading.wording import Words
@@ -60,7 +61,7 @@ def command(
         progress=partial(batch.progress, description="Marking"),
     )
     words, results = Words(language), grades.submissions
-    scores = [result.score for result in results if not result.error]
+    scores = [result.score or 0.0 for result in results if not result.error]
     if as_json:
         output.print_json(grades.to_json())
     else:

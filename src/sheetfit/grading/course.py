@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.grading.handing_in.submissions import collect, from_bytes
 from sheetfit.grading.job import Assignment, Done, Job, do, failed
 from sheetfit.grading.keys.key import Key
-from sheetfit.grading.marks import Exercise, Grades
+from sheetfit.grading.marks import Exercise, Grades, Result
 from sheetfit.grading.overrides import Overrides
 from sheetfit.grading.results.folder import Folder
 from sheetfit.grading.results.lms import LmsGradebook
@@ -49,12 +49,14 @@ def grade(
     inputs = [
         Path(path) for path in (key, rubric, gradebook) if isinstance(path, str | os.PathLike)
     ]
+    lms = LmsGradebook(Path(gradebook), column, Path(opened.name).stem) if gradebook else None
+    roster = lms.roster if lms else None
     if isinstance(submissions, Mapping):
-        handed_in = from_bytes(submissions)
+        handed_in = from_bytes(submissions, roster)
     else:
         given = [submissions] if isinstance(submissions, str | os.PathLike) else submissions
         paths = [Path(path) for path in given]
-        handed_in = collect(paths, leave=[*inputs, *([Path(out)] if out else [])])
+        handed_in = collect(paths, [*inputs, *([Path(out)] if out else [])], roster)
         inputs += paths
     if not handed_in:
         raise SheetfitError(
@@ -62,26 +64,31 @@ def grade(
         )
     if out is None and (gradebook or gradescope):
         raise SheetfitError("a gradebook or Gradescope's results need a folder; give `out`")
-    lms = LmsGradebook(Path(gradebook), column, Path(opened.name).stem) if gradebook else None
     folder = Folder(Path(out), inputs) if out else None
-    overrides = Overrides(folder.overrides if folder else None)
+    overrides = Overrides(Path(out) if out else None)
 
     started = time.monotonic()
     grades = _without_submissions(assignment, opened, words)
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
     assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
-    jobs = [Job(submission, overrides.of(submission.file)) for submission in handed_in]
-    outcomes = parallel.results(partial(do, assignment), jobs, executor)
-    for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
-        if not isinstance(outcome, Done):
-            outcome = failed(assignment, job, words("error-other", cause=outcome))
-        grades.submissions.append(outcome.result)
-        for name, data in outcome.files.items() if folder else ():
-            folder.write(name, data)  # type: ignore[union-attr]
+    jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
+    outcomes = parallel.results(partial(do, assignment), jobs, executor, assignment.limits)
+    try:
+        for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
+            done = outcome if isinstance(outcome, Done) else failed(assignment, job, outcome)
+            grades.submissions.append(done.result)
+            if folder:
+                for name, data in done.files.items():
+                    folder.write(name, data)
+    finally:
+        if isinstance(outcomes, Generator):
+            outcomes.close()  # ends the workers, also when we are interrupted
 
     grades.notes += [words("note-unused", file=f, item=i) for f, i in overrides.unused(grades)]
+    grades.notes += [note for result in grades.submissions for note in _notes_on(result, words)]
     if folder:
-        folder.finish(grades, words, lms, gradescope)
+        overrides.record(grades)
+        folder.finish(grades, handed_in, words, lms, gradescope)
         overrides.invite(grades, words)
     return grades
 
@@ -91,8 +98,17 @@ def new_rubric(key: Source, language: str = "en") -> str:
     words, described = Words(language), []
     for item in Key(read_bytes(key), name_of(key), Rubric()).items:
         formula = words.formula(item.formula, *item.address.area[:2]) if item.formula else ""
-        described.append((item.key, "   ".join(filter(None, (words.title(item), formula)))))
+        described.append(
+            (item.key, "   ".join(filter(None, (words.title(item, item.title), formula))))
+        )
     return rubric_text(described, lambda name: words(f"rubric-{name}"))
+
+
+def _notes_on(result: Result, words: Words) -> Iterator[str]:
+    for key in result.outdated:
+        yield words("note-outdated", file=result.file, item=key, answer=result.answers[key])
+    if result.traceback and not result.error:
+        yield words("note-no-copy", file=result.file)
 
 
 def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grades:
@@ -112,5 +128,7 @@ def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grad
         if item.fit and item.fit.block and not item.fit.inputs
     ]
     notes += [words("note-random", item=filled.address) for filled in key.paper.random]
+    hidden = dict.fromkeys(item.address.sheet for item in key.hidden_items)
+    notes += [words("note-hidden", sheet=sheet) for sheet in hidden]
     items = [Exercise(mark.key, mark.title, mark.max_points) for mark in own.items]
     return Grades(key.name, key.max_score, items, faults, notes, [])

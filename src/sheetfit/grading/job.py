@@ -2,27 +2,32 @@
 
 import threading
 import time
+import traceback
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
+from sheetfit.grading import fingerprints
 from sheetfit.grading.finding.written import written_answers
 from sheetfit.grading.handing_in.submissions import Submission
 from sheetfit.grading.judging.attempt import Attempt
 from sheetfit.grading.judging.marker import findings_on
 from sheetfit.grading.keys.key import Key
-from sheetfit.grading.marks import Result
-from sheetfit.grading.overrides import EXTRA, Decision
+from sheetfit.grading.marks import EXTRA, Result
+from sheetfit.grading.overrides import Decision
 from sheetfit.grading.papers.paper import Paper
 from sheetfit.grading.results import pages
 from sheetfit.grading.results.marked_copy import marked_copy
 from sheetfit.grading.rubric import Rubric
 from sheetfit.grading.scoring import mark_for, overrule
 from sheetfit.grading.wording import Words
+from sheetfit.parallel import Limits
+from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError
 from sheetfit.xlsx.document import Document
 
 _this_thread = threading.local()
+_COPY_SHARE = 0.5  # of the time limit, on top of it: a copy is calculated once, and marking often
+_GRACE_SECONDS = 2  # for a calculation to stop by itself, which spares its process
 
 
 class Assignment(NamedTuple):
@@ -36,6 +41,12 @@ class Assignment(NamedTuple):
     makes_files: bool = False
     seconds: float | None = None  # that one submission may calculate for
 
+    @property
+    def limits(self) -> Limits:
+        """When a submission's process is ended, because one operation goes on and on."""
+        seconds = (self.seconds or self.rubric.seconds) * (1 + _COPY_SHARE) + _GRACE_SECONDS
+        return Limits(seconds, self.rubric.megabytes)
+
     def opened(self) -> Key:
         """The key is read once by each thread, and keeps what it has worked out."""
         if getattr(_this_thread, "source", None) != self[:3]:
@@ -46,6 +57,7 @@ class Assignment(NamedTuple):
 class Job(NamedTuple):
     submission: Submission
     decisions: Mapping[str, Decision]
+    earlier_copy: bytes | None = None  # what the decisions without a fingerprint were made on
 
 
 class Done(NamedTuple):
@@ -56,50 +68,79 @@ class Done(NamedTuple):
 def do(assignment: Assignment, job: Job) -> Done:
     submission, words = job.submission, Words(assignment.language)
     if submission.fault:
-        return failed(assignment, job, words("error-file", cause=submission.fault))
-    key, deadline = assignment.opened(), _deadline(assignment)
+        return _unmarked(assignment, job, words("error-file", cause=submission.fault))
+    key = assignment.opened()
+    deadline = None if assignment.seconds is None else time.monotonic() + assignment.seconds
     try:
-        document = Document.open(submission.data, assignment.rubric.seed, submission.name)
-        document.workbook.deadline, document.workbook.keeps_volatile = deadline, True
-        paper = Paper(document)
+        paper = _paper(assignment, submission.data, submission.name, deadline)
         findings = findings_on(attempt := Attempt(key, paper))
     except SheetfitError as refusal:
         is_late = deadline is not None and time.monotonic() > deadline
-        return failed(
-            assignment, job, words("error-endless" if is_late else "error-file", cause=refusal)
-        )
+        error = words("error-endless" if is_late else "error-file", cause=refusal)
+        return _unmarked(assignment, job, error)
+    earlier = None
+    if job.earlier_copy:
+        earlier = _paper(assignment, job.earlier_copy, submission.name, None)
 
     result = _result(key, submission)
     for item in key.scored:
         mark = mark_for(key, item, findings[item], paper, words, assignment.solutions)
-        if item.key in job.decisions:
-            overrule(mark, job.decisions[item.key], key, item, words)
+        if decision := job.decisions.get(item.key):
+            if decision.answer is None and earlier:
+                seen = fingerprints.of_finding(earlier, findings[item])
+                decision = decision._replace(answer=seen)
+            if decision.is_on(mark.answer, result.checksum):
+                overrule(mark, decision, key, item, words)
+            else:
+                result.outdated.append(item.key)
         result.items.append(mark)
         result.uncalculated |= findings[item].reason == "uncalculated" and not mark.overridden
     result.own_data, result.written = attempt.has_own_data, written_answers(key, paper)
+    result.extra_answer = fingerprints.of_texts(answer.text for answer in result.written)
     _add_up(result, job)
 
     files = {}
     if assignment.makes_files:
-        document.workbook.deadline = _deadline(assignment)
+        if deadline is not None and assignment.seconds is not None:
+            paper.document.workbook.deadline = deadline + _COPY_SHARE * assignment.seconds
         places = [
             None if item.fit and item.fit.trendline else findings[item].found for item in key.scored
         ]
-        with suppress(SheetfitError):  # the marks stand even if the copy cannot be made
-            files[submission.copy_name] = marked_copy(document, result, places, words)
+        try:
+            files[submission.copy_name] = marked_copy(paper.document, result, places, words)
             result.marked_copy = submission.copy_name
+        except Exception:  # the marks stand even if the copy cannot be made
+            result.traceback = traceback.format_exc()
     return _with_page(assignment, job, result, files)
 
 
-def failed(assignment: Assignment, job: Job, error: str) -> Done:
+def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> Done:
+    """The outcome of a job that was stopped, or that sheetfit itself failed on."""
+    words = Words(assignment.language)
+    if isinstance(failure, TimeLimitError):
+        return _unmarked(assignment, job, words("error-endless"))
+    if isinstance(failure, MemoryLimitError):
+        megabytes = words.shown(assignment.rubric.megabytes)
+        return _unmarked(assignment, job, words("error-memory", megabytes=megabytes))
+    # The student sees the error, so the cause, which may quote the key, is kept apart.
+    cause = failure.traceback if isinstance(failure, InternalError) else ""
+    return _unmarked(assignment, job, words("error-ours"), cause or str(failure))
+
+
+def _paper(assignment: Assignment, data: bytes, name: str, deadline: float | None) -> Paper:
+    document = Document.open(data, assignment.rubric.seed, name)
+    document.workbook.deadline, document.workbook.keeps_volatile = deadline, True
+    return Paper(document)
+
+
+def _unmarked(assignment: Assignment, job: Job, error: str, our_fault: str | None = None) -> Done:
     result = _result(assignment.opened(), job.submission)
-    result.error = error
+    result.error, result.traceback = error, our_fault
+    result.extra_answer = fingerprints.of_texts([result.checksum])
     _add_up(result, job)
+    if our_fault and not result.has_mark:
+        result.score = None
     return _with_page(assignment, job, result, {})
-
-
-def _deadline(assignment: Assignment) -> float | None:
-    return None if assignment.seconds is None else time.monotonic() + assignment.seconds
 
 
 def _result(key: Key, submission: Submission) -> Result:
@@ -110,17 +151,22 @@ def _result(key: Key, submission: Submission) -> Result:
         max_score=key.max_score,
         student_id=student.id,
         late=student.late,
+        checksum=submission.checksum,
     )
 
 
 def _add_up(result: Result, job: Job) -> None:
     extra = job.decisions.get(EXTRA, Decision())
-    result.extra_points, result.comment = float(extra.points or 0), extra.feedback or ""
+    if extra.is_on(result.extra_answer, result.checksum):
+        result.extra_points, result.comment = float(extra.points or 0), extra.feedback or ""
+    else:
+        result.outdated.append(EXTRA)
     result.score = round(sum(mark.points for mark in result.items) + result.extra_points, 6)
 
 
 def _with_page(assignment: Assignment, job: Job, result: Result, files: dict[str, bytes]) -> Done:
     if assignment.makes_files:
         result.page = job.submission.page_name
-        files[result.page] = pages.feedback_page(result, Words(assignment.language)).encode()
+        page = pages.feedback_page(result, Words(assignment.language)).encode()
+        files = {result.page: page, **files}  # first, since a copy is later known by its page
     return Done(result, files)

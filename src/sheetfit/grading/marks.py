@@ -1,5 +1,6 @@
 """The outcome of grading, as grades.json holds it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,8 @@ import orjson
 
 from sheetfit.grading.judging.verdicts import REVIEW
 from sheetfit.grading.toml_files import VERSION
+
+EXTRA = "extra"  # in place of an item's key: points and a comment for the whole submission
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Mark:
     formula: str | None = None  # the student's, in their language, unless it is correct
     solution: str | None = None  # the key's, if the teacher hands solutions out
     overridden: bool = False
+    answer: str = ""  # its fingerprint, which a decision is tied to
 
 
 @dataclass
@@ -38,11 +42,11 @@ class Written:
 class Result:
     file: str
     student: str
-    score: float = 0.0
+    score: float | None = 0.0  # None if sheetfit itself failed on the file
     max_score: float = 0.0
     error: str | None = None
     items: list[Mark] = field(default_factory=list)
-    student_id: str | None = None  # in Canvas or Moodle
+    student_id: str | None = None  # on the learning platform
     late: bool = False
     own_data: bool = False
     uncalculated: bool = False  # some answer could not be calculated
@@ -51,10 +55,29 @@ class Result:
     comment: str = ""
     page: str | None = None  # these two are within the output folder
     marked_copy: str | None = None
+    checksum: str = ""  # of the file
+    extra_answer: str = ""  # the fingerprint of what is marked by hand
+    outdated: list[str] = field(default_factory=list)  # items whose decision is on another answer
+    traceback: str | None = None  # of a fault in sheetfit
+
+    @property
+    def has_mark(self) -> bool:
+        """Whether sheetfit or the teacher has marked the file."""
+        return not self.error or bool(self.extra_points)
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The fingerprints, by the names that decisions have."""
+        return {mark.key: mark.answer for mark in self.items} | {EXTRA: self.extra_answer}
 
     @property
     def to_review(self) -> list[Mark]:
         return [mark for mark in self.items if mark.verdict == REVIEW]
+
+
+def best_of(results: Iterable[Result]) -> Result:
+    """The one that counts among a student's files."""
+    return max(results, key=lambda result: (result.has_mark, result.score or 0.0))
 
 
 @dataclass

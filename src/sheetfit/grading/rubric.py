@@ -26,6 +26,7 @@ class Rubric:
     extra_points: float = 0.0  # that the teacher gives by hand
     seed: int = 1
     seconds: float = 10.0
+    megabytes: float = 2000.0
 
 
 _FOR_ALL = {
@@ -35,7 +36,7 @@ _FOR_ALL = {
     "tolerance": float,
     "margin": float,
 }
-_FOR_THE_CLASS = {"extra_points": float, "seed": int, "seconds": float}
+_FOR_THE_CLASS = {"extra_points": float, "seed": int, "seconds": float, "megabytes": float}
 _FOR_ONE = _FOR_ALL | {"ignore": bool, "title": str}
 
 

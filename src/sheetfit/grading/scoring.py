@@ -1,8 +1,10 @@
 """From findings to points and feedback, with the teacher's decisions on top."""
 
+from sheetfit.grading import fingerprints
 from sheetfit.grading.judging.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, Finding
 from sheetfit.grading.keys.items import Item
 from sheetfit.grading.keys.key import Key
+from sheetfit.grading.keys.titles import title_for_student
 from sheetfit.grading.marks import Mark
 from sheetfit.grading.overrides import Decision
 from sheetfit.grading.papers.paper import Paper
@@ -30,15 +32,16 @@ def mark_for(
         points=rule.points * share,
         feedback=words.feedback(finding, formula or typed, earns_all=share == 1),
         max_points=float(rule.points),
-        title=rule.title or words.title(item),
+        title=rule.title or words.title(item, title_for_student(key, item, paper)),
         formula=formula,
         solution=solution,
+        answer=fingerprints.of_finding(paper, finding),
     )
 
 
 def overrule(mark: Mark, decision: Decision, key: Key, item: Item, words: Words) -> None:
     """Points alone say whether it is right, and a verdict alone gives its usual points."""
-    points, verdict, feedback = decision
+    points, verdict, feedback = decision.points, decision.verdict, decision.feedback
     if verdict is None and points is not None:
         verdict = CORRECT if points >= mark.max_points else mark.verdict
         verdict = WRONG if verdict in (CORRECT, "review") and points < mark.max_points else verdict

@@ -25,11 +25,13 @@ class Words(Wording):
         return self.shown(round(number, 2))
 
     def score(self, result: Result) -> str:
-        return self("score-of", score=self.points(result.score), max=self.points(result.max_score))
+        return self(
+            "score-of", score=self.points(result.score or 0), max=self.points(result.max_score)
+        )
 
-    def title(self, item: Item) -> str:
+    def title(self, item: Item, label: str) -> str:
         kind = self("item-block" if item.fit.block else "item-trendline") if item.fit else ""
-        return self("colon").join(filter(None, (kind, _shortened(item.title, 80))))
+        return self("colon").join(filter(None, (kind, _shortened(label, 80))))
 
     def formula(self, filled: Filled, row: int, column: int) -> str:
         """As the formula bar of this language shows it."""

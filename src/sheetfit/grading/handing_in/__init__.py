@@ -1,1 +1,1 @@
-"""A class as it arrives: files, folders and downloads from Canvas and Moodle."""
+"""A class as it arrives: files, folders and the downloads of learning platforms."""

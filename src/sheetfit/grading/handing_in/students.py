@@ -1,28 +1,35 @@
-"""Whose file it is, by the names that Canvas and Moodle give to what they download."""
+"""A student or a group, as a file's name gives it."""
 
 import re
-from pathlib import PurePosixPath
+import unicodedata
+from enum import Enum, auto
 from typing import NamedTuple
 
-_CANVAS = re.compile(
-    r"(?P<name>[^\W_]+(?:[_-]+[^\W\d_]+)*?)(?P<late>_(?:LATE|late))?_(?P<id>\d+)_\d+_.+"
-)
-_CANVAS_WITHOUT_FILE = re.compile(r"(?P<name>\w+?)(?P<late>_LATE)?_(?P<id>\d+)_(?:text|link)\.html")
-_CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon_(?P<id>[^\W_]+))_\d+_.+")
-_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?P<late>).+")
+
+class Naming(Enum):
+    """The scheme that a file's name follows. Each has ids of its own."""
+
+    PLAIN = auto()
+    CANVAS = auto()
+    CANVAS_QUIZ = auto()
+    CANVAS_ANONYMOUS = auto()
+    MOODLE = auto()
+    BLACKBOARD = auto()
+    TEAMS = auto()
 
 
 class Student(NamedTuple):
     name: str
     id: str | None = None
     late: bool = False
+    naming: Naming = Naming.PLAIN
+
+    @property
+    def identity(self) -> "Student":
+        """What all of one student's files have in common."""
+        return self._replace(late=False)
 
 
-def student_of(file: str) -> Student:
-    """Any other file stands for its student by its own name."""
-    path = PurePosixPath(file)
-    for part in path.parts:
-        for pattern in (_MOODLE, _CANVAS_ANONYMOUS, _CANVAS_WITHOUT_FILE, _CANVAS):
-            if match := pattern.fullmatch(part):
-                return Student(match["name"], match["id"], bool(match["late"]))
-    return Student(file.removesuffix(path.suffix))
+def letters(name: str) -> str:
+    """A name without case, spaces and punctuation, however its accents are encoded."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())

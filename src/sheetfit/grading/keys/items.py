@@ -15,6 +15,8 @@ from sheetfit.grading.papers.labels import BESIDE, UNDER, Side, wording
 from sheetfit.grading.papers.paper import Paper
 from sheetfit.values import Ints
 
+HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a title
+
 
 @dataclass(frozen=True, eq=False)
 class Item:
@@ -66,7 +68,7 @@ def _cells(paper: Paper, address: Address, formula: Filled | None) -> Item:
     sides, labels = _sides(address), paper.labels
     headings = (_showable(labels.nearest(indexes[0], side)) for side in sides)
     near = (_showable(labels.of(indexes[0], side)) for side in sides)
-    title = next(filter(None, near), "") or " / ".join(filter(None, headings))
+    title = next(filter(None, near), "") or HEADING_SEPARATOR.join(filter(None, headings))
     label, side = label_of(paper, indexes) if np.any(indexes >= 0) else ("", BESIDE)
     return Item(str(address), address, indexes, title.strip(" :=："), formula, None, label, side)
 

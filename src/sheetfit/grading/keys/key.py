@@ -17,6 +17,7 @@ from sheetfit.grading.papers.paper import Edits, Paper
 from sheetfit.grading.rubric import Rubric, Rule
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.structure import tabs
 
 _REMEMBERED = 600
 _CANCELLING = frozenset(("SUM", "AVERAGE", "SUMPRODUCT", "SUBTOTAL", "ABS", "MMULT"))
@@ -28,13 +29,21 @@ class Key:
         self.name, self.rubric = name, rubric
         self.paper = Paper(Document.open(data, seed=rubric.seed, name=name))
         self.inputs = inputs_of(self.paper)
-        self.items = items_in(self.paper, self._added())
-        self.rules = self._rules()
+        rules = self._rules(items_in(self.paper, self._added()))
+        self.hidden_sheets = {t.name for t in tabs(self.paper.document.package) if not t.is_visible}
+        # A hidden sheet is the teacher's own, unless the rubric has a rule for an item on it.
+        self.rules = {
+            item: rule
+            for item, rule in rules.items()
+            if item.address.sheet not in self.hidden_sheets or rule != rubric.default
+        }
+        self.items = list(self.rules)
+        self.hidden_items = [item for item in rules if item not in self.rules]
         self.scored = [item for item in self.items if not self.rules[item].ignore]
         if not self.scored:
             raise SheetfitError(
                 f"{name} has no formula, ToolPak regression or trendline to mark; "
-                "solve the exercise in it, or add typed answers in a rubric"
+                "solve the exercise on a visible sheet, or add typed answers in a rubric"
             )
         self.max_score = float(sum(self.rules[i].points for i in self.scored) + rubric.extra_points)
         self._memory: dict[Hashable, object] = {}
@@ -114,9 +123,9 @@ class Key:
         blocks = {fit.where for fit in self.paper.fits if fit.block}
         return [address for address in dict.fromkeys(added) if address not in blocks]
 
-    def _rules(self) -> dict[Item, Rule]:
-        by_key = {item.key: item for item in self.items}
-        rules = dict.fromkeys(self.items, self.rubric.default)
+    def _rules(self, items: list[Item]) -> dict[Item, Rule]:
+        by_key = {item.key: item for item in items}
+        rules = dict.fromkeys(items, self.rubric.default)
         for name, rule in self.rubric.items.items():
             item = by_key.get(name) or by_key.get(str(self._address(name)))
             if item is None:

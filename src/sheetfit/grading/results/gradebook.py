@@ -25,19 +25,20 @@ Row = list[str | float | None]
 
 def as_csv(grades: Grades, words: Words) -> bytes:
     rows = (
-        [words.shown(cell) if isinstance(cell, float) else cell or "" for cell in row]
+        [words.shown(cell) if isinstance(cell, float) else as_text(cell or "") for cell in row]
         for row in _rows(grades, words)
     )
     return csv_bytes(rows, ";" if words.decimal == "," else ",", "utf-8-sig")
 
 
-def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> bytes:
+def as_text(cell: str) -> str:
     """Text that a spreadsheet program would run as a formula gets an apostrophe first."""
+    return "'" + cell if _LOOKS_LIKE_FORMULA.match(cell) else cell
+
+
+def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> bytes:
     text = io.StringIO()
-    safe = (
-        ["'" + cell if _LOOKS_LIKE_FORMULA.match(cell) else cell for cell in row] for row in rows
-    )
-    csv.writer(text, delimiter=separator).writerows(safe)
+    csv.writer(text, delimiter=separator).writerows(rows)
     return text.getvalue().encode(encoding)
 
 
@@ -69,7 +70,7 @@ def _rows(grades: Grades, words: Words) -> list[Row]:
     rows: list[Row] = [[words(f"heading-{heading}") for heading in _HEADINGS]]
     rows[0] += [f"{item.key} {item.title}".strip() for item in grades.items]
     for result in grades.submissions:
-        score = None if result.error and not result.extra_points else result.score
+        score = result.score if result.has_mark else None
         row: Row = [result.student, result.student_id, result.file, score, result.max_score]
         row += [float(len(result.to_review)) or None, result.extra_points or None]
         row += ["; ".join(remarks(result, words)) or None]

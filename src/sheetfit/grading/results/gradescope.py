@@ -4,18 +4,23 @@ from typing import Any
 
 import orjson
 
-from sheetfit.grading.marks import Grades, Mark, Result
+from sheetfit.grading.marks import Grades, Mark, Result, best_of
 from sheetfit.grading.wording import Words
 
 
-def gradescope_files(grades: Grades, words: Words) -> dict[str, bytes]:
-    """An autograder marks one student, who may have handed in other files beside the workbook."""
-    marked = [result for result in grades.submissions if not result.error]
-    if len(marked) <= 1:
-        chosen = {"results.json": (marked or grades.submissions)[0]}
-    else:
-        stems = (str(r.page).partition("/")[2].removesuffix(".html") for r in grades.submissions)
-        chosen = {f"gradescope/{s}/results.json": r for s, r in zip(stems, grades.submissions)}
+def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, bytes]:
+    """Gradescope reads one results.json, for one student, who may have handed in several files.
+
+    `students` is how many the files are known to come from.
+    """
+    results, chosen = grades.submissions, {}
+    if students <= 1:
+        best = best_of(results)
+        unknown = [result for result in results if result.score is None]
+        chosen["results.json"] = unknown[0] if unknown and best.score != best.max_score else best
+    if students > 1 or sum(not result.error for result in results) > 1:
+        stems = (str(r.page).partition("/")[2].removesuffix(".html") for r in results)
+        chosen |= {f"gradescope/{stem}/results.json": r for stem, r in zip(stems, results)}
     return {
         name: orjson.dumps(_results(result, words), option=orjson.OPT_INDENT_2)
         for name, result in chosen.items()
@@ -24,8 +29,9 @@ def gradescope_files(grades: Grades, words: Words) -> dict[str, bytes]:
 
 def _results(result: Result, words: Words) -> dict[str, Any]:
     waiting = words("waiting", count=len(result.to_review)) if result.to_review else ""
+    score = {} if result.score is None else {"score": result.score}
     return {
-        "score": result.score,
+        **score,
         "output": " ".join(filter(None, (result.error, waiting, result.comment))),
         "output_format": "text",
         "test_output_format": "text",

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +11,19 @@ import numpy as np
 from sheetfit.data.delimited import read_fields
 from sheetfit.data.spelling import read_column
 from sheetfit.errors import SheetfitError
-from sheetfit.grading.marks import Grades, Result
-from sheetfit.grading.results.gradebook import csv_bytes
+from sheetfit.grading.handing_in.roster import Roster
+from sheetfit.grading.handing_in.students import Naming, Student, letters
+from sheetfit.grading.handing_in.submissions import Submission
+from sheetfit.grading.marks import Result, best_of
+from sheetfit.grading.results.gradebook import as_text, csv_bytes
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.files import read_bytes
 
 _ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # in Canvas
-_PARTICIPANT = re.compile(r"\D+(\d+)")  # in Moodle, in any language
 _GRADE = ("grade", "karakter", "vurdering", "成績", "評分")
+_SCALE = ("scale", "skala", "量尺")
+_NO_MARK = ("", "EX", "N/A")  # in Canvas: none yet, excused, and not assigned
+_NUMBER = re.compile(r"-?\d[\d.,]*")
 
 
 class LmsGradebook:
@@ -33,57 +39,103 @@ class LmsGradebook:
             raise SheetfitError(f"{path.name} lists no students; export the gradebook again")
         width = max(map(len, rows))
         self._headings, *self._rows = (row + [""] * (width - len(row)) for row in rows)
-        self._is_canvas = "ID" in self._headings[:3]
+        self.roster = Roster(self._headings, self._rows)
+        self._may_replace = bool(column)  # marks are replaced only in a column that is named
         self._column = self._named(column) if column else self._guessed(title)
+        self._check_for_scale()
 
-    def filled(self, grades: Grades, words: Words) -> tuple[bytes, list[str]]:
-        """The file, and notes on what could not be put in. Of several files, the best counts."""
-        notes, best = [], dict[int, Result]()
-        rows_of = self._rows_by_identity()
-        for result in grades.submissions:
-            identity = result.student_id or _letters(result.student)
-            places = rows_of.get(identity) or rows_of.get(_letters(result.student), [])
-            if len(places) != 1:
-                notes.append(words("note-unlisted", file=result.file, gradebook=self._source))
-            elif (not result.error or result.extra_points) and result.score >= best.get(
-                places[0], result
-            ).score:
-                best[places[0]] = result
-        scales = set()
-        for place, result in best.items():
-            row = self._rows[place]
-            most = self._most_points(row) or result.max_score
-            scales |= {most} - {result.max_score}
-            score = f"{round(result.score * most / (result.max_score or 1), 2):g}"
-            row[self._column] = score.replace(".", ",") if self._uses_commas(row) else score
+    def filled(
+        self, handed_in: Sequence[Submission], results: Sequence[Result], words: Words
+    ) -> tuple[bytes, list[str]]:
+        """The file, with all other cells as they were, and notes on what was and was not put in."""
+        files, notes = self._files_by_row(handed_in, results, words)
+        entered, scales = [], set()
+        for place, own in files.items():
+            row, best = self._rows[place], best_of(own)
+            if not best.has_mark:
+                continue
+            most = self._most_points(place) or best.max_score
+            mark, old = self._spelled(best, most, place), row[self._column].strip()
+            if _may_be_too_low(best, own):
+                notes.append(words("note-withheld", file=best.file, gradebook=self.name))
+            elif not old or (self._may_replace and _NUMBER.fullmatch(old)):
+                row[self._column] = mark
+                entered.append(best)
+                scales |= {most} - {best.max_score}
+            elif _number(old) != _number(mark):
+                notes.append(words("note-kept", file=best.file, old=old, mark=mark))
+        column = self._headings[self._column]
+        notes.append(words("note-column", count=len(entered), column=column, gradebook=self.name))
         notes += [words("note-scaled", max=words.points(most)) for most in sorted(scales)]
-        if waiting := sum(bool(result.to_review) for result in best.values()):
+        if waiting := sum(bool(result.to_review) for result in entered):
             notes.append(words("note-provisional", count=waiting, gradebook=self.name))
-        return csv_bytes([self._headings, *self._rows], self._separator, self._encoding), notes
+        data = csv_bytes([self._headings, *self._rows], self._separator, self._encoding)
+        return data, list(dict.fromkeys(notes))
+
+    def _files_by_row(
+        self, handed_in: Sequence[Submission], results: Sequence[Result], words: Words
+    ) -> tuple[dict[int, list[Result]], list[str]]:
+        files: dict[int, list[Result]] = defaultdict(list)
+        notes, namesakes = [], self._groups_that_share_a_name([s.student for s in handed_in])
+        for submission, result in zip(handed_in, results):
+            student = submission.student
+            places = [] if student in namesakes else self.roster.rows_of(student)
+            if not places:
+                notes.append(words("note-unlisted", file=result.file, gradebook=self._source))
+            elif student.naming is Naming.CANVAS and not self.roster.confirms(student):
+                notes.append(words("note-group", file=result.file, row=self._rows[places[0]][0]))
+            if result.has_mark or submission.may_hold_answers:
+                for place in places:
+                    files[place].append(result)
+        return files, notes
+
+    def _groups_that_share_a_name(self, students: Sequence[Student]) -> set[Student]:
+        """The export has no ids for groups, and so cannot tell these apart."""
+        by_name = defaultdict(set)
+        for group in filter(self.roster.group_of, students):
+            by_name[letters(group.name)].add(group)
+        return {group for groups in by_name.values() if len(groups) > 1 for group in groups}
+
+    def _spelled(self, result: Result, most: float, place: int) -> str:
+        mark = f"{round((result.score or 0) * most / (result.max_score or 1), 2):g}"
+        uses_commas = re.fullmatch(r"\d+,\d\d?", self._maximum(place))
+        return mark.replace(".", ",") if uses_commas else mark
 
     def _named(self, column: str) -> int:
         places = list(self._titled(column))
         if len(places) != 1:
             raise self._which_column(f"no one column is named {column}")
+        if self.roster.identifies(self._headings[places[0]]):
+            raise self._which_column(f"the column {column} says who the students are")
         return places[0]
 
     def _guessed(self, title: str) -> int:
         headings = self._headings
-        if not self._is_canvas:
+        if not self.roster.is_canvas:
             places = [at for at, heading in enumerate(headings) if heading.casefold() in _GRADE]
             places = places or list(self._before_a_maximum())
         elif places := [at for at, text in enumerate(headings) if _ASSIGNMENT.fullmatch(text)]:
-            students = [row for row in self._rows if self._id_in(row)]
-            empty = [at for at in places if not any(row[at] for row in students)]
-            places = places if len(places) == 1 else list(self._titled(title)) or empty
+            students = [row for row, id in zip(self._rows, self.roster.ids) if id]
+            empty = [at for at in places if all(row[at] in _NO_MARK for row in students)]
+            places = [at for at in self._titled(title) if at in places] or empty
         else:
             for row in self._rows:
                 row.append("")
-            headings.append(title)
+            headings.append(as_text(title))
             places = [len(headings) - 1]
         if len(places) != 1:
             raise self._which_column("it is not clear which column is for these marks")
         return places[0]
+
+    def _check_for_scale(self) -> None:
+        """Moodle lists a scale's words, a line each, where the maximum would stand."""
+        heading = "".join(self._headings[self._column + 1 :][:1])
+        is_scale = heading.casefold() in _SCALE or "\n" in self._maximum(0).strip()
+        if self.roster.is_moodle and is_scale:
+            raise SheetfitError(
+                f"{self._source} is graded on a scale, and points do not say which of its steps "
+                "is earned; leave out --gradebook, and enter the steps from gradebook.xlsx"
+            )
 
     def _titled(self, title: str) -> Iterator[int]:
         for place, heading in enumerate(self._headings):
@@ -104,34 +156,24 @@ class LmsGradebook:
             f"{self._source}: {fault}; give --column with one of {', '.join(titles)}"
         )
 
-    def _id_in(self, row: list[str]) -> str:
-        if self._is_canvas:
-            return row[self._headings.index("ID")]
-        return match[1] if (match := _PARTICIPANT.fullmatch(row[0])) else ""
+    def _maximum(self, place: int) -> str:
+        if self.roster.is_moodle:
+            return "".join(self._rows[place][self._column + 1 :][:1])
+        if not self.roster.is_canvas:
+            return ""
+        above = (row[self._column] for row, id in zip(self._rows[:3], self.roster.ids) if not id)
+        return next((cell for cell in above if cell[:1].isdigit()), "")
 
-    def _rows_by_identity(self) -> dict[str, list[int]]:
-        """By id, and by name or login however it is spelled."""
-        found: dict[str, list[int]] = {}
-        for place, row in enumerate(self._rows):
-            names = [*row[:4], "".join(row[:2]), "".join(row[0].split(",")[::-1])]
-            for identity in {self._id_in(row), *(_letters(n) for n in names if not n.isdigit())} - {
-                ""
-            }:
-                found.setdefault(identity, []).append(place)
-        return found
-
-    def _maximum(self, row: list[str]) -> str:
-        if not self._is_canvas:
-            return "".join(row[self._column + 1 :][:1]) if self._id_in(row) else ""
-        cells = (above[self._column] for above in self._rows[:3] if not self._id_in(above))
-        return next((cell for cell in cells if cell[:1].isdigit()), "")
-
-    def _most_points(self, row: list[str]) -> float:
-        return float(np.nan_to_num(read_column([self._maximum(row)], mark=".").values[0]))
-
-    def _uses_commas(self, row: list[str]) -> bool:
-        return bool(re.fullmatch(r"\d+,\d\d?", self._maximum(row)))
+    def _most_points(self, place: int) -> float:
+        return _number(self._maximum(place)) or 0.0
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+def _may_be_too_low(best: Result, files: Sequence[Result]) -> bool:
+    """Whether sheetfit could not read or calculate something that may have earned more."""
+    is_incomplete = any(result.uncalculated or not result.has_mark for result in files)
+    return is_incomplete and (best.score or 0) < best.max_score
+
+
+def _number(text: str) -> float | None:
+    number = float(read_column([text], mark=".").values[0])
+    return None if np.isnan(number) else number

@@ -37,7 +37,7 @@ def feedback_page(result: Result, words: Words) -> str:
 
 def class_page(grades: Grades, words: Words) -> str:
     marked = [result for result in grades.submissions if not result.error]
-    scores = [result.score for result in marked] or [0.0]
+    scores = [result.score or 0.0 for result in marked] or [0.0]
     return template("class.html").render(
         grades=grades,
         words=words,

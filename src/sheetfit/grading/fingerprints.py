@@ -1,0 +1,43 @@
+"""Fingerprints of answers, which tell whether one has changed since the teacher decided on it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from sheetfit.formula.address import Address
+from sheetfit.grading.judging.verdicts import Finding
+from sheetfit.grading.papers.paper import Paper
+from sheetfit.values import is_text
+
+_LENGTH = 12  # hexadecimal digits: short enough to copy by hand
+
+
+def of_texts(texts: Iterable[str]) -> str:
+    joined = "\0".join(texts).encode(errors="replace")
+    return hashlib.sha256(joined).hexdigest()[:_LENGTH]
+
+
+def of_finding(paper: Paper, finding: Finding) -> str:
+    """The fingerprint of the formulas and values in what was found."""
+    places = [finding.found] if finding.found else []
+    if finding.reason == "two-answers" and isinstance(both := finding.details["cells"], list):
+        places = both
+    return of_texts(text for place in places for text in _contents(paper, place))
+
+
+def _contents(paper: Paper, place: Address) -> Iterator[str]:
+    for fit in paper.fits:
+        if fit.where == place and fit.trendline:
+            place = fit.outputs  # its equation, and not the cells under the chart
+            break
+    indexes = paper.cells.line(place)
+    for owner in sorted(set(paper.owners[indexes].tolist()) - {-1}):
+        filled = paper.formulas[owner]
+        yield filled.formula.text_at(*filled.address.area[:2])
+    values = paper.raw[indexes]
+    yield from (str(paper.texts.unbox(value)) for value in values[is_text(values)])
+    # Single precision, since the last digits may differ between machines and releases.
+    with np.errstate(all="ignore"):
+        numbers = np.nan_to_num(values).astype("<f4")
+    yield numbers.tobytes().hex()
