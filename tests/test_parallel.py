@@ -1,6 +1,7 @@
 """Each job's outcome comes in its place, whatever happens to the others."""
 
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,3 +60,34 @@ def test_the_callers_executor():
 def test_a_job_that_kills_its_worker_costs_no_other(monkeypatch):
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     assert_outcomes(in_stages, ["fine"] * 22 + ["deadly"] + ["fine"] * 40)
+
+
+def greedy(kind):
+    if kind == "endless":
+        sum(range(10**12))  # one operation, which lets no other thread run
+    if kind == "huge":
+        held = b"x" * 200_000_000
+        time.sleep(len(held))
+    return kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "limits", "told"),
+    [("endless", (0.5, 1000), "0.5 seconds"), ("huge", (60, 100), "100 MB")],
+)
+def test_a_job_is_stopped_at_its_limit_and_the_next_is_done(kind, limits, told, monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    stopped, done = parallel.results(greedy, [kind, "fine"], limits=parallel.Limits(*limits))
+    assert told in str(stopped) and done == "fine"
+
+
+def test_a_fault_keeps_its_traceback(monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    fault, _ = parallel.results(in_stages, [(0, "fault"), (1, "fine")])
+    assert "in in_stages" in fault.traceback
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forking starts so many quickly")
+def test_more_workers_than_one_thread_can_wait_for_on_windows(monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 64)
+    assert list(parallel.results(abs, range(-64, 0))) == list(range(64, 0, -1))

@@ -71,7 +71,8 @@ def test_a_canvas_download_and_its_gradebook(teacher):
 )
 def test_a_moodle_download_and_its_worksheet_in_any_language(teacher, headings):
     teacher.save("moodle.zip", zipped(MOODLE))
-    rows = [f'Deltaker {number},Navn {number},Levert,,"5,00"' for number in (8, 7, 6)]
+    names = {8: "Student Two", 7: "Élève Én", 6: "Student Six"}
+    rows = [f'Deltaker {number},{name},Levert,,"5,00"' for number, name in names.items()]
     exported = teacher.save("moodle.csv", "\ufeff" + "\n".join([headings, *rows]))
     found = teacher.grade("--gradebook", exported, given="moodle.zip")
     assert [student[:2] for student in who(found)] == [

@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path, PurePosixPath
@@ -246,7 +246,7 @@ def _is_workbook(file: Submission) -> bool:
     return file.file.lower().endswith(_WORKBOOKS)
 
 
-def _named(files: Iterable[Submission]) -> list[Submission]:
+def _named(files: Sequence[Submission]) -> list[Submission]:
     names: set[str] = set()
     stems: set[str] = set()
     named = []
@@ -256,6 +256,8 @@ def _named(files: Iterable[Submission]) -> list[Submission]:
             _safe(part)
             for part in (*path.parts[:-1], path.stem if _is_workbook(file) else path.name)
         ]
+        if len(files) == 1 and file.student.naming is Naming.PLAIN:
+            parts = parts[-1:]  # there is nobody to tell it from
         name = _unused(file.file.removesuffix(path.suffix), path.suffix, names)
         stem, student = _unused("/".join(parts[-6:]), "", stems), file.student
         if student.naming is Naming.PLAIN:

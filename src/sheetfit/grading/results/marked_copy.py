@@ -12,7 +12,6 @@ from sheetfit.xlsx import structure
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import encode_controls
 from sheetfit.xlsx.styles import Style, apply_style
-from sheetfit.xlsx.stylesheet import stylesheet_of
 
 _HEADINGS = ("item", "found", "verdict", "points", "max", "feedback", "solution")
 _COLUMNS, _WIDTHS = "ABCDEFG", (26, 14, 17, 8, 8, 70, 40)
@@ -35,7 +34,7 @@ def marked_copy(
 
 def _add_feedback(document: Document, result: Result, words: Words) -> None:
     """Nothing on this sheet is calculated, so it is filled in like a page."""
-    styles, title = stylesheet_of(document), words("feedback")
+    styles, title = document.stylesheet, words("feedback")
     content = list(_rows(result, words))
     rows = [
         [
