@@ -117,6 +117,18 @@ def test_a_correction_that_formulas_follow_raises_no_alarm(options):
     assert not warns(book) and not book.check().found_something
 
 
+def test_a_total_under_the_data_raises_no_alarm():
+    book = elsewhere(reported(), "A10", [["=SUM(A2:A9)", "=SUM(B2:B9)"]])
+    assert not warns(book) and not book.check().reports
+
+
+def test_a_constant_that_another_program_rounded_the_other_way_is_still_ours():
+    book = reported(values=True)
+    book = elsewhere(book, "Fit!B5", [[float(f"{book['Fit!B5']:.15g}") + 1e-15]])
+    book["Ark1!B2"] = 300
+    assert not book.stale_reports()
+
+
 def test_constants_have_no_formula_but_a_conditional_format():
     book = reported(values=True)
     book["Ark1!B2"] = 300

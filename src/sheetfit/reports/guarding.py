@@ -105,7 +105,12 @@ def _new_rows(workbook: Workbook, data: tuple[Address, bool], avoid: Sequence[Ad
                 last = max(end, taken.first - 1)
     final = lines[0].at(end).area.span(lines[-1].at(end).area)
     watched = Address(cells.sheet, final.span(lines[0].at(last).area))
-    return f"COUNT({watched.absolute()})-COUNT({Address(cells.sheet, final).absolute()})"
+    is_typed = not all(line.sheet.run_at(*line.at(end).area[:2]) for line in lines)
+    # Under typed numbers, a formula is a total and no new row.
+    count = "SUMPRODUCT(ISNUMBER({0})*(1-ISFORMULA({0})))" if is_typed else "COUNT({0})"
+    return "-".join(
+        count.format(part.absolute()) for part in (watched, Address(cells.sheet, final))
+    )
 
 
 def _gap_checksum(cells: Address) -> str:

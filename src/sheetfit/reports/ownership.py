@@ -16,7 +16,7 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, Operation, walk
 from sheetfit.reports.records import absolute, relative
-from sheetfit.values import Boxed, Mask, Value, is_blank, is_text
+from sheetfit.values import Boxed, Mask, Value, is_blank, is_number, is_text
 
 _FORMULA, _CONSTANTS, _MANY = "f", "c", "m"
 _IGNORED = ("()", ":", "TRUE", "FALSE")  # LibreOffice saves TRUE as TRUE()
@@ -47,7 +47,8 @@ def untouched(workbook: Workbook, sheet: Sheet, mark: str, corner: Area) -> Mask
         return np.isin(owners, [run.id for run in sheet.runs_in(area) if _outline(run) in digests])
     same = ~is_text(values)
     if kind == _CONSTANTS and len(digests) == area.size:
-        same = np.equal(_digests(workbook, values.ravel()), digests).reshape(values.shape)
+        matches = [np.equal(_digests(workbook, near), digests) for near in _near(values.ravel())]
+        same = np.any(matches, axis=0).reshape(values.shape)
     else:
         same[~same] = np.isin(_digests(workbook, values[~same]), digests)
         same |= len(digests) == _MOST_CONSTANTS  # too many texts to remember
@@ -74,6 +75,17 @@ def _outline(run: Run) -> str:
     except FormulaError:
         return ""
     return _digest(" ".join(node[0] for node in nodes if node[0] not in _IGNORED))
+
+
+def _near(values: Boxed) -> Iterator[Boxed]:
+    """The values, and them a step off in the 15th digit, which LibreOffice may round otherwise."""
+    yield values
+    numbers = is_number(values) & (values != 0)
+    step = 10.0 ** (np.floor(np.log10(np.abs(values[numbers]))) - 14)
+    for sign in (-1, 1):
+        near = values.copy()
+        near[numbers] += sign * step
+        yield near
 
 
 def _digests(workbook: Workbook, values: Boxed) -> list[str]:
