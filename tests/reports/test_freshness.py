@@ -175,6 +175,18 @@ def test_subtotals_old_and_new_stay_out_of_a_refreshed_report(tool):
         book.refresh()
 
 
+@pytest.mark.parametrize(("typed", "code", "rows"), [("Fit!H1", 0, 10), ("Fit!C33", 1, 8)])
+def test_the_fill_command_says_what_became_of_a_report(tmp_path, capsys, typed, code, rows):
+    book, path, more = reported(residuals=True), tmp_path / "cars.xlsx", tmp_path / "more.csv"
+    book[typed] = "mine"
+    book.save(path)
+    more.write_text("Kjørelengde,Pris\n16,95\n18,60\n", "utf-8")
+    assert run(["fill", str(path), "--append", str(more), "--in-place"]) == code
+    assert "The report at Fit!A1" in capsys.readouterr().err
+    book = Book.open(path)
+    assert (book["Fit!B8"], book[typed], warns(book)) == (rows, "mine", bool(code))
+
+
 # Exclusions
 
 

@@ -57,5 +57,9 @@ def command(
     additions += opened.fill(entries, sheet)
     opened.save(target)
     output.remark([*opened.notes, *(note for added in additions for note in added.notes)])
-    code = output.report_problems(opened.problems())
+    stale = [
+        f"The report at {address} is left stale, until `sheetfit refresh`: {reason}"
+        for address, reason in opened.stale_reports()
+    ]
+    code = output.report_problems([*stale, *opened.problems()])
     return output.FOUND_SOMETHING if any(added.missed for added in additions) else code
