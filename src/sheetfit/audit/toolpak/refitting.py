@@ -82,7 +82,7 @@ def _observations(document: Document, block: Block, inputs: Inputs) -> tuple[Flo
     faults = is_error(values) | identical(values, NO_RESULT)
     if faults.any():
         reason = f"there is an error or no result in {listed(cells_of(document, inputs, faults))}"
-    elif len(y) <= len(block.names) + block.const:
+    elif len(y) < block.points and len(y) <= len(block.names) + block.const:
         reason = f"only {len(y)} rows of {listed(inputs.columns)} are complete"
     elif not complete[: len(y)].all() and is_plotted_against(document, block, inputs):
         gaps = listed(cells_of(document, inputs, ~is_number(values)))
