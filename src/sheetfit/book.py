@@ -316,7 +316,10 @@ class Book:
 
     def _has_reports(self) -> bool:
         """Asked first, since most workbooks have none and need not import their code."""
-        return any(name.startswith("_sheetfit.") for _, name in self._workbook.names.defined)
+        return any(
+            name.startswith("_sheetfit.") and not name.startswith("_sheetfit.toolpak.")
+            for _, name in self._workbook.names.defined
+        )
 
     def _sheet(self, name: str | None) -> Sheet:
         return self.document.active_sheet if name is None else self._workbook.sheet(name)
