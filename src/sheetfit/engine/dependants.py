@@ -97,19 +97,24 @@ class Dependants:
         changed = list(changes)
         for sheet, area in changed:
             for run, precedent in self._readers[sheet].of(area, self.replaced):
+                if run.size == 1:
+                    if run not in reached:
+                        reached[run] = np.ones(1, bool)
+                        changed.append((run.sheet, run.bounds))
+                    continue
                 if run not in reached:
                     reached[run] = np.zeros(run.size, bool)
                 elif reached[run].all():
                     continue
                 fresh = ~reached[run]
-                if run.size > 1 and precedent is not None and visits[run] < _VISITS:
+                if precedent is not None and visits[run] < _VISITS:
                     fresh &= meets(precedent.at(run.rows, run.columns)[1:5], area)
                 if fresh.any():
                     visits[run] += 1
                     reached[run] |= fresh
                     rows, columns = run.places(fresh)
                     cells = Area(lowest(rows), lowest(columns), highest(rows), highest(columns))
-                    changed.append((run.sheet, run.block or cells))
+                    changed.append((run.sheet, cells))
         return reached
 
     def _catch_up(self) -> None:

@@ -59,12 +59,12 @@ class Upkeep:
 
     def recover(self) -> None:
         """After an interruption: finish the change that was under way, and trust no result."""
+        self.is_interrupted = False
         if self._unfinished:
             self.atomically(self._unfinished)
         at = self._evaluator.at
         at.live, at.variables = None, {}
         self.start_afresh()
-        self.is_interrupted = False
 
     def spill_changed(self, run: Run, areas: list[Area]) -> None:
         self._make_pending([(run.sheet, area) for area in areas], by_edit=False)
@@ -229,8 +229,6 @@ class Upkeep:
 
 def mark(grid: Grid, run: Run, chosen: Mask, value: float) -> None:
     """Write a value at the chosen cells of a run, or over all of its block."""
-    if not chosen.any():
-        return
     if run.block:
         grid.write(run.block, value)
     else:

@@ -123,6 +123,11 @@ class Workbook:
         return work()
 
     @_guarded
+    def atomically(self, change: Callable[[], None]) -> None:
+        """Make a change that is safe to repeat. If it is interrupted, the next call repeats it."""
+        self.upkeep.atomically(change)
+
+    @_guarded
     def fork(self) -> "Workbook":
         """A copy to try changes on, which calculates as this one does and has its results so far.
 
@@ -161,9 +166,12 @@ class Workbook:
 
     @_guarded
     def add_sheet(self, name: str) -> Sheet:
-        self.sheets.append(sheet := Sheet(name, len(self.sheets)))
-        self.names.sheets[name.lower()] = sheet
-        self.tabs.append(name)
+        """Put an empty sheet last. Repeating the call only finishes what it began."""
+        if not self.sheets or self.sheets[-1].name != name:
+            self.sheets.append(Sheet(name, len(self.sheets)))
+        sheet = self.names.sheets[name.lower()] = self.sheets[-1]
+        if self.tabs[-1:] != [name]:
+            self.tabs.append(name)
         if self.upkeep.has_calculated and precedents.is_called(self.names, "INDIRECT", "SHEETS"):
             self._redefining(True)
         return sheet
@@ -346,7 +354,8 @@ class Workbook:
         changes = [(self.sheet(address.sheet), address.area) for address in cells]
         marks = {sheet: Grid() for sheet in self.sheets}
         for run, reached in self.upkeep.dependants.reached_by(changes).items():
-            mark(marks[run.sheet], run, reached & run.owned(), TRUE)
+            if (chosen := reached & run.owned()).any():
+                mark(marks[run.sheet], run, chosen, TRUE)
         return [Address(s.name, area) for s, grid in marks.items() for area in grid.stretches()]
 
     @_guarded
