@@ -2,6 +2,7 @@
 
 import pytest
 
+from sheetfit.engine.workbook import NotCalculated
 from sheetfit.formula.regions import REGIONS
 from sheetfit.values import Error
 from tests.functions.filling import close_to
@@ -35,6 +36,9 @@ CELLS = [[1, "4", -10, 1], [2, None, 1, 99], [3, None, 5, 55], [0, None, 1e-4, 4
         ('=MODE.SNGL(A1:A2,A2:A3,"")', 2),
         ("=T(A1:B1)", ""),
         ("=XIRR(C1:C6,D1:D6)", 0.5993197500705721),
+        ("=IRR({-7,9,#N/A})", Error.VALUE),
+        ('=REGEXEXTRACT("b","(b)|(c)",2)', [["b", Error.NA]]),
+        ("=YEARFRAC(1987,345,1)", 4.496576905522592),
         ("=TRIMRANGE(A1:A5,2.3)", Error.VALUE),
         ("=ROWS((A1:A2,B1:B2))", Error.REF),
     ],
@@ -86,6 +90,12 @@ def test_number_format(number, code, expected):
 )
 def test_pcre_syntax(text, pattern, expected):
     assert calc("=REGEXEXTRACT(A1,B1)", A1=text, B1=pattern) == expected
+
+
+@pytest.mark.parametrize("pattern", ["(*UCP)a", "(?U)a+", r"(a)\g{-1}", r"[\H]"])
+def test_pcre_syntax_that_cannot_be_run_gets_no_result(pattern):
+    with pytest.raises(NotCalculated, match="regular expression"):
+        calc('=REGEXTEST("aa",A1)', A1=pattern)
 
 
 def test_formula_text_is_in_the_language_of_the_region():

@@ -19,7 +19,7 @@ _ORDER = SETTING._replace(coerce=lambda values: to_numbers(np.where(is_blank(val
 
 
 @function("FILTER")
-def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) -> Array:
+def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) -> ArrayOperand:
     (height, width), shape = shape_of(array), shape_of(include)
     if shape not in ((height, 1), (1, width)):
         raise ExcelError(Error.VALUE)

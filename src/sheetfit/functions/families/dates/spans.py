@@ -56,7 +56,8 @@ def american_days(first: Ints, last: Ints) -> Floats:
 
 def mean_year(first: Ints, last: Ints) -> Floats:
     (year1, month1, day1), (year2, _, _) = calendar(first), calendar(last)
-    mean = (serials(year2 + 1, 1, 1) - serials(year1, 1, 1)) / (year2 - year1 + 1)
+    false_leap_day = year1 == 1900  # it has a serial number, but is not counted here
+    mean = (serials(year2 + 1, 1, 1) - serials(year1, 1, 1) - false_leap_day) / (year2 - year1 + 1)
 
     def holds_leap_day(year: Ints) -> Mask:
         leap_day = serials(year, 2, 29)

@@ -24,6 +24,7 @@ from sheetfit.values import (
     Floats,
     Mask,
     first_error,
+    is_error,
     is_logical,
     is_number,
     is_text,
@@ -35,9 +36,17 @@ def _numbers_only(values: Boxed) -> Boxed:
     return np.where(is_text(values) | is_logical(values), VALUE, values)
 
 
+def _errors_as_value(values: Boxed) -> Boxed:
+    return np.where(is_error(values), VALUE, values)
+
+
 AllPayments: TypeAlias = Annotated[Numbers, sample_kind(in_order=True)]
 Payments: TypeAlias = Annotated[
     Numbers, sample_kind(gathers=False, in_order=True)._replace(forces_array=True)
+]
+SoundPayments: TypeAlias = Annotated[
+    Numbers,
+    sample_kind(_errors_as_value, gathers=False, in_order=True)._replace(forces_array=True),
 ]
 Schedule: TypeAlias = Annotated[
     Numbers, sample_kind(_numbers_only, gathers=False)._replace(forces_array=True)
@@ -78,7 +87,7 @@ def net_present_value(rate: Number, values: AllPayments) -> Number:
 
 
 @function("IRR", empty_is_default=True)
-def internal_rate(values: Payments, guess: Number = 0.1) -> Number:
+def internal_rate(values: SoundPayments, guess: Number = 0.1) -> Number:
     flows = Flows.periodic(values.rows(), guess)
     possible = flows.goes_both_ways() & (guess > -1)
 

@@ -107,15 +107,16 @@ def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
 def _scientific_writer(tokens: list[Token], shape: str) -> Writer:
     place = shape.index("E")
     before, point, after = _around_point(tokens[:place], _groups_thousands(shape[:place]))
-    power, (letter, plus) = _Places(tokens[place + 1 :]), tokens[place].text
-    letter, power.texts[0] = letter + power.texts[0], ""  # the sign stands next to the digits
+    power, mark = _Places(tokens[place + 1 :]), tokens[place].text
+    letter, plus = mark[0] + power.texts[0], mark[1].strip("-")
+    power.texts[0] = ""  # the sign stands next to the digits, after any text
     if not before.pads or not power.pads:
         raise Unsupported("this scientific number format is not known")
 
     def write(number: float) -> str:
         whole, decimals, exponent = scientific_digits(number, len(after.pads), len(before.pads))
         mantissa = before.whole(whole or "0" * len(before.pads)) + point + after.decimals(decimals)
-        sign = "-" if exponent < 0 else plus.strip("-")
+        sign = "-" if exponent < 0 else plus
         return "-" * (number < 0) + mantissa + letter + sign + power.whole(str(abs(exponent)))
 
     return write

@@ -34,7 +34,7 @@ def regex_extract(
         return Error.NA
     if mode == _FIRST:
         return str(matches[0][0])
-    found = matches[0].groups("") if mode == _GROUPS else [match[0] for match in matches]
+    found = matches[0].groups(Error.NA) if mode == _GROUPS else [match[0] for match in matches]
     return np.array([found], object) if found else Error.VALUE
 
 

@@ -2,10 +2,15 @@
 
 import re
 
+from sheetfit.functions.signals import Unsupported
+
 _VERTICAL_SPACE = r"\n\x0b\f\r\x85\u2028\u2029"
 _ESCAPES = {"e": r"\x1b", "z": r"\Z", "Z": r"(?=\n?\Z)", "N": r"[^\n]", "H": r"[^\h]"}
 _ESCAPES |= {"v": f"[{_VERTICAL_SPACE}]", "V": f"[^{_VERTICAL_SPACE}]"}
 _ESCAPES_IN_CLASS = {"e": r"\x1b", "v": _VERTICAL_SPACE}
+# Settings of the whole pattern, relative groups, and negated spaces within a class.
+_NO_SPELLING = r"^\(\*[A-Z_]+[)=]|\(\?[a-z]*[UJ]|\\g\{?-"
+_NO_SPELLING_IN_CLASS = ("H", "V")
 _QUOTED = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)"
 _CHARACTER = rf"""{_QUOTED} | \\(?:x\{{|N\{{U\+)(?P<hex>[0-9A-Fa-f]{{1,8}})\}}
   | \\x(?P<short_hex>[0-9A-Fa-f])(?![0-9A-Fa-f]) | \\o\{{(?P<octal>[0-7]{{1,8}})\}}
@@ -19,6 +24,8 @@ _TEMPLATES = {"group": r"\g<{}>", "number": r"\g<{}>", "call": "(?&{})", "name":
 
 
 def respelled(pattern: str) -> str:
+    if lacking := re.search(_NO_SPELLING, pattern):
+        raise Unsupported(f"sheetfit does not read {lacking[0]} in a regular expression")
     return re.sub(_OUTSIDE, lambda word: _respelled(word, _ESCAPES), pattern)
 
 
@@ -30,6 +37,8 @@ def _respelled(word: re.Match[str], escapes: dict[str, str]) -> str:
     if kind == "quoted":
         return re.escape(text)
     if kind == "escape":
+        if text in _NO_SPELLING_IN_CLASS and text not in escapes:
+            raise Unsupported(f"sheetfit does not read [{word[0]}] in a regular expression")
         return escapes.get(text, word[0])
     if kind in _TEMPLATES:
         return _TEMPLATES[kind].format(text)
