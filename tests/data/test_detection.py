@@ -10,6 +10,7 @@ import pytest
 import sheetfit
 from sheetfit.data.detection import grown
 from sheetfit.data.observations import observe
+from sheetfit.data.selection import select
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from tests.data.test_selection import NAMED, address, cars, notes
@@ -122,6 +123,10 @@ def test_a_firm_called_total_counts_in_the_sum():
         ([*CARS, ["Alder", "Verdi"], [3, 200], [4, 150]], "11-12"),
         ([*CARS, [], ["Bergen"], CARS[0], [3, 200], [4, 150]], "13-14"),
         ([*CARS, *[[]] * 12, [3, 200], [4, 150]], "22-23"),
+        ([*CARS, [], ["Unknown", "Sold"], [3, 200], [4, 150]], "12-13"),
+        ([*CARS, [], [3, "=100+100"], [4, "=100+50"]], "11-12"),
+        ([*NAMED, ["Alle", 8.25, 1542]], "10"),
+        ([*NAMED, [], ["Slope", -14.3, 1.2]], "11"),
     ],
 )
 def test_a_row_with_two_readings_is_a_question_that_the_option_settles(rows, unclear):
@@ -129,6 +134,27 @@ def test_a_row_with_two_readings_is_a_question_that_the_option_settles(rows, unc
     with pytest.raises(SheetfitError, match=f"may be data, or else .*--exclude {unclear},.*ranges"):
         cars(document)
     cars(document, exclude=unclear)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [NAMED[0], ["Sum", "=SUM(B4:B11)", "=SUM(C4:C11)"], [], *NAMED[1:]],
+        [*CARS[:4], [], [6, "solgt"], [7, "solgt"], [], *CARS[4:]],
+        [*CARS[:4], [], ["KJØRELENGDE", "Pris "], *CARS[4:]],
+        [*CARS, [], [3, "=311-14*A11"], [6, "=311-14*A12"]],
+        [*NAMED, [], ["Region", 2023, 2024], ["Nord", 5, 200], ["Sør", 7, 150]],
+    ],
+)
+def test_what_is_not_data_is_passed_over_with_a_note(rows):
+    assert notes(cars(document_of(rows)))
+
+
+def test_every_one_of_many_subtotal_formulas_is_left_out():
+    rows = [["y"]]
+    for top in range(2, 1000, 4):
+        rows += [[top], [3], [5], [f"=SUBTOTAL(9,A{top}:A{top + 2})"]]
+    assert np.isfinite(select(document_of(rows), ["y"]).variables[0].values).sum() == 750
 
 
 def test_hidden_rows_that_are_used_are_named():

@@ -3,11 +3,14 @@
 import numpy as np
 
 from sheetfit.data.contents import contents_of, numbers_in
+from sheetfit.data.detection.headings import YEARS
 from sheetfit.data.lines import Line
 from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Area
 from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
 
 _NEIGHBOURS = 3  # columns on each side; more seldom tell anything new
+_OPENING = 5  # rows with numbers, which show what a row of data is like
 _SAMPLE = 30  # first cells, which tell a column's kind, since other things may stand further down
 
 
@@ -34,7 +37,7 @@ class Excerpt:
         self.blank, self.numbers, self.words = (np.array(masks) for masks in zip(*kinds))
         self.values = np.array([numbers_in(workbook, self.cells[i]) for i in self.measures])
         self._take_years_as_words()
-        self.has_number = self.numbers.any(axis=0)
+        self.has_number: Mask = np.asarray(self.numbers.any(axis=0))
         self.first = int(self.has_number.argmax())
         self.heads = [c.between(top, line.first + self.first - 1).read() for c in self.columns]
         self.is_formula = _formulas(line)
@@ -42,11 +45,18 @@ class Excerpt:
         self.labels[-1] = self.words[0]
         self.is_regular, self.is_alike = self._compared_with(self._typical_row())
 
+    def read_by(self, column: int, row: int) -> list[Area]:
+        """The cells of the same sheet that a cell's formula refers to."""
+        sheet, place = self.line.sheet, self.columns[column].at(self.line.first + row).area
+        read = self.workbook.precedents(sheet, place.top, place.left)
+        return [address.area for address in read if address.sheet == sheet.name]
+
     def _typical_row(self) -> int:
-        """Of the fullest among the first rows, the second: a series may begin unlike it goes on."""
-        opening = np.logical_and.accumulate(self.has_number[self.first :][:_SAMPLE])
-        counts = self.numbers[:, self.first :][:, :_SAMPLE].sum(axis=0) * opening
-        return self.first + int(np.flatnonzero(counts == counts.max())[:2][-1])
+        """The middle one of the fullest first rows: the very first may be a total, or a start."""
+        rows = np.flatnonzero(self.has_number)[:_OPENING]
+        counts = self.numbers[:, rows].sum(axis=0)
+        fullest = rows[counts == counts.max(initial=0)]
+        return int(fullest[len(fullest) // 2]) if len(fullest) else 0
 
     def _compared_with(self, typical: int) -> tuple[Mask, Mask]:
         """The rows with numbers side by side and no label of their own; and those typed alike."""
@@ -59,8 +69,8 @@ class Excerpt:
 
     def _take_years_as_words(self) -> None:
         """A row of years over other numbers is a row of headers."""
-        is_year = (self.values >= 1900) & (self.values <= 2100)
-        rows = np.flatnonzero(is_year.all(axis=0)[:-1] & ~is_year.any(axis=0)[1:])
+        is_year = (self.values >= YEARS.start) & (self.values < YEARS.stop)
+        rows = np.flatnonzero(is_year[:, :-1].all(axis=0) & ~is_year[:, 1:].any(axis=0))
         rows = rows[(rows == 0) | ~self.numbers[:, rows - 1].any(axis=0)]
         steps = np.abs(np.diff(self.values[:, rows], axis=0))
         rows = rows[np.isin(steps, (0, 1)).all(axis=0) & (len(self.measures) > 1)]

@@ -11,7 +11,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Mask
 
 _REACH = 4  # cells above and below a column's first number that are looked at
-_YEARS = range(1900, 2101)
+YEARS = range(1900, 2101)
 _ONLY_A_UNIT = r"[(\[（].*[)\]）]"
 
 
@@ -64,7 +64,7 @@ def _is_number_as_name(
 
 def _is_year(workbook: Workbook, cell: Line) -> bool:
     text = shown(workbook, cell.read()[0])
-    return text.isdecimal() and int(text) in _YEARS
+    return text.isdecimal() and int(text) in YEARS
 
 
 def _is_odd_one(workbook: Workbook, cell: Line) -> bool:

@@ -4,15 +4,16 @@ from enum import IntEnum
 
 import numpy as np
 
-from sheetfit.data.contents import shown
+from sheetfit.data.contents import folded, shown
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.data.lines import stretches
-from sheetfit.values import Ints, Mask, bits, is_blank
+from sheetfit.values import Ints, Mask, bits
 
 _LONGEST_GAP = 10  # empty rows that a table may have inside it
 _WIDE_GAP = 2  # rows, empty or with a title, that set a table apart from the one above
 _FEWEST_ROWS = 2  # that show a table to go on
+_CAPITALS = 3  # words with capitals that make a row of headers, and not one of values
 _OTHER_SCALE = 10  # numbers that differ by this factor measure something else
 _ROWS_FOR_SCALE = 5  # fewer do not show how far the numbers range
 
@@ -54,6 +55,8 @@ def roles_in(excerpt: Excerpt) -> Ints:
         may_go_on = may_go_on and bool(repeated[end:].any())
     if may_go_on:
         unclear[end:] = excerpt.is_alike[end:]
+    elif closing >= end:
+        unclear |= _doubtful_end(excerpt, excerpt.has_number & ~totals, end)
     roles[min(closing, end) :] = Role.BELOW
     roles[unclear & has_value] = Role.UNCLEAR
     roles[totals] = Role.TOTALS
@@ -63,9 +66,12 @@ def roles_in(excerpt: Excerpt) -> Ints:
 
 def _repeated_headers(excerpt: Excerpt) -> Mask:
     """The rows that hold nothing but what stands above the data."""
-    found = excerpt.words.any(axis=0) & ~excerpt.has_number
+    found: Mask = excerpt.words.any(axis=0) & ~excerpt.has_number
     for cells, heads in zip(excerpt.cells, excerpt.heads):
-        found[found] = np.isin(bits(cells[found]), bits(heads)) | is_blank(cells[found])
+        names = {"", *(folded(shown(excerpt.workbook, head)) for head in heads)}
+        distinct, which = np.unique(bits(cells[found]), return_inverse=True)
+        spelled = (folded(shown(excerpt.workbook, cell)) for cell in distinct.view(np.float64))
+        found[found] = np.array([name in names for name in spelled], bool)[which]
     return found
 
 
@@ -90,12 +96,14 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
     headers = _new_headers(excerpt) & ~repeated
     is_new, is_again = in_gaps(headers) > 0, in_gaps(repeated) > 0
     apart = in_gaps(~headers & ~repeated & ~excerpt.has_number)
-    is_titled = (apart > _WIDE_GAP) & (in_gaps(excerpt.words.any(axis=0)) > 0)
+    is_titled = (apart > _WIDE_GAP) & (in_gaps(np.asarray(excerpt.words.any(axis=0))) > 0)
     is_new &= (apart > 0) | (len(excerpt.measures) > 1)  # else it stands in for a number
     is_copy = is_again & (excerpt.values[:, starts[0]] == excerpt.values[:, below].T).all(axis=1)
     is_foreign = ~np.logical_or.reduceat(excerpt.is_alike, starts)
-    after_results = (is_foreign & (stops > starts))[:-1]
-    ends = is_new | is_copy | is_titled | after_results | (apart > _LONGEST_GAP)
+    has_stand_in = excerpt.numbers[0] & (~excerpt.numbers & ~excerpt.blank).any(axis=0)
+    is_results = is_foreign & (stops > starts) & ~np.logical_or.reduceat(has_stand_in, starts)
+    is_results[: is_foreign.argmin()] = False
+    ends = is_new | is_copy | is_titled | is_results[:-1] | (apart > _LONGEST_GAP)
     ends |= is_again & (apart >= _WIDE_GAP)
     at = int(np.append(ends, True).argmax())
     end = int(stops[np.flatnonzero(~is_foreign[: at + 1]).max(initial=0)]) + 1
@@ -111,14 +119,14 @@ def _new_headers(excerpt: Excerpt) -> Mask:
     found = (excerpt.words.sum(axis=0) >= min(2, len(excerpt.measures))) & ~excerpt.has_number
     cells = bits(excerpt.cells[excerpt.measures][:, found])
     found[found] = (cells != cells[0]).any(axis=0) | (len(cells) == 1)
-    return np.asarray(found & excerpt.contents.words)
+    return np.asarray(found & ~excerpt.contents.blank)
 
 
 def _is_set_as_header(excerpt: Excerpt, row: int, apart: int) -> bool:
     """Whether it stands apart, and so is no row of data with "unknown" and "sold" for values."""
-    cells = excerpt.cells[excerpt.measures, row][excerpt.words[:, row]]
-    has_capitals = len(cells) > 1 and all(shown(excerpt.workbook, c)[0].isupper() for c in cells)
-    return apart >= (1 if has_capitals else _WIDE_GAP)
+    initials = [shown(excerpt.workbook, cell)[:1] for cell in excerpt.cells[:, row]]
+    capitals = sum(initial.isupper() or initial.isdigit() for initial in initials)
+    return apart >= (1 if capitals >= _CAPITALS else _WIDE_GAP)
 
 
 def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
@@ -127,6 +135,21 @@ def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
     is_larger = np.fmax.reduce(above, axis=1) * _OTHER_SCALE < sizes.T
     is_smaller = np.fmin.reduce(above, axis=1) / _OTHER_SCALE > sizes.T
     return end < _ROWS_FOR_SCALE or not (is_larger | is_smaller).all(axis=0).any()
+
+
+def _doubtful_end(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
+    """A last stretch of another scale; or the next one, if only its labels or formulas differ."""
+    doubted, spans = np.zeros_like(rows), stretches(rows)
+    inside = [span for span in spans if span[0] < end]
+    for start, stop in inside[1:][-1:]:
+        is_set_off = not excerpt.has_number[start - 1]
+        doubted[start : stop + 1] = is_set_off and not _is_of_one_scale(excerpt, start, start)
+    for start, stop in spans[len(inside) :][:1]:
+        is_next = start == end + 1 and rows[end - 1] and excerpt.blank[:, end].all()
+        if is_next and stop > start and excerpt.numbers[:, start : start + 2].all():
+            is_derived = any(excerpt.read_by(index, start) for index in excerpt.measures)
+            doubted[start : stop + 1] = not is_derived and _is_of_one_scale(excerpt, end, start)
+    return doubted
 
 
 def _closing_total(totals: Mask, data: Mask) -> int:

@@ -1,3 +1,0 @@
-"""Moved to `detection`."""
-
-from sheetfit.data.detection import heading_of  # noqa: F401
