@@ -94,9 +94,12 @@ class Grid:
 
     def write(self, area: Area, values: Boxed | float) -> None:
         self._cover(area)
-        block = np.broadcast_to(values, (area.height, area.width))
+        block, shape = np.asarray(values), (area.height, area.width)
+        if block.ndim and block.shape != shape:
+            block = np.broadcast_to(block, shape)
         for offset, base in enumerate(self._base[area.left : area.right + 1]):
-            self._data[base + area.top : base + area.bottom + 1] = block[:, offset]
+            column = block[:, offset] if block.ndim else block
+            self._data[base + area.top : base + area.bottom + 1] = column
 
     def clear(self, area: Area) -> None:
         for column, top, bottom in self._spans(area):

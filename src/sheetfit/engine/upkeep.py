@@ -35,7 +35,7 @@ class Upkeep:
         self.edits, self.edited_cells = 0, 0  # since garbage was last collected
         self.has_calculated = False
         self.is_interrupted = False  # so any result, and anything remembered, may be half made
-        self._unfinished: Callable[[], None] | None = None
+        self._unfinished: list[Callable[[], None]] = []  # each change is part of the one before
         self._runs_seen: Counter[Sheet] = Counter()
 
     def copy_from(self, other: "Upkeep", twins: dict[Sheet, Sheet]) -> None:
@@ -49,19 +49,24 @@ class Upkeep:
 
     def atomically(self, change: Callable[[], None]) -> None:
         """Make a change that is safe to repeat. If it is interrupted, `recover` repeats it."""
-        self._unfinished = change
+        self._unfinished.append(change)
+        self._finish_change()
+
+    def _finish_change(self, is_repeat: bool = False) -> None:
         try:
-            change()
-        except (SheetfitError, MemoryError):  # it would only fail again
-            self._unfinished, self.is_interrupted = None, True
+            self._unfinished[-1]()
+        except Exception as failure:
+            # A refusal would only come again, and so would whatever has now come twice.
+            if is_repeat or isinstance(failure, SheetfitError):
+                self._unfinished, self.is_interrupted = [], True
             raise
-        self._unfinished = None
+        self._unfinished.pop()
 
     def recover(self) -> None:
-        """After an interruption: finish the change that was under way, and trust no result."""
+        """After an interruption: finish the changes that were under way, and trust no result."""
         self.is_interrupted = False
-        if self._unfinished:
-            self.atomically(self._unfinished)
+        while self._unfinished:
+            self._finish_change(is_repeat=True)
         at = self._evaluator.at
         at.live, at.variables = None, {}
         self.start_afresh()
