@@ -226,9 +226,11 @@ class Upkeep:
                 self.dependants = self.dependants.reindexed()
             self._evaluator.at.forget()
 
+        depth = len(self._unfinished)
         try:
             yield
         finally:
+            del self._unfinished[depth:]  # what is undone need not be finished
             self.atomically(undo)
 
 
