@@ -100,6 +100,7 @@ class Book:
         return f"<Book {self.document.name}: {', '.join(self.sheets)}>"
 
     @property
+    @_exclusive
     def sheets(self) -> list[str]:
         return [sheet.name for sheet in self._workbook.sheets]
 
@@ -146,6 +147,7 @@ class Book:
         """The cells that could not be calculated, among those that have been needed so far."""
         return self._workbook.problems()
 
+    @_exclusive
     def stale_reports(self) -> "list[StaleReport]":
         """Our reports that edits have put out of date, and that only `refresh` may change."""
         self._update_reports()
