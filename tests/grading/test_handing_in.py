@@ -67,6 +67,7 @@ def test_a_canvas_download_and_its_gradebook(teacher):
     [
         "Identifier,Full name,Status,Grade,Maximum Grade",
         "Kennung,Name,Status,Bewertung,Bestwertung",
+        "ID,Vollständiger Name,Status,Bewertung,Bestwertung",
     ],
 )
 def test_a_moodle_download_and_its_worksheet_in_any_language(teacher, headings):

@@ -104,6 +104,7 @@ def test_two_students_with_the_same_zip_are_both_there():
         ({"onestudent_111_90_a.zip": zipped({"twostudent_112_9_a.xlsx": RIGHT})}, ["10", "", ""]),
         ({f"Lab_ab_1_{STAMP}_a.xlsx": RIGHT, f"Lab_cd_{STAMP}_a.xlsx": HALF}, ["10", "5", ""]),
         ({f"{TEAMS}/Submitted files/Student Two/Lab/a.xlsx": HALF}, ["", "5", ""]),
+        ({"Points Possible.xlsx": HALF, "A.xlsx": RIGHT}, ["", "", ""]),
         ({"Student One.xlsx": HALF, "s2.xlsx": RIGHT, "108.xlsx": RIGHT}, ["5", "10", ""]),
     ],
 )
@@ -156,3 +157,13 @@ def test_an_export_that_cannot_be_filled_safely_is_refused(teacher, export, opti
 def test_a_mark_is_withheld_while_another_of_the_students_workbooks_is_unread(teacher):
     files = ALL | {"onestudent_111_7_answer.xls": b"\xd0\xcf\x11\xe0" + bytes(600)}
     assert entered(teacher, files, canvas(), code=1) == ["", "5", ""]
+    teacher.grade(given="class.zip", code=1)
+    assert "export-filled.csv is from an earlier run" in teacher.said
+
+
+def test_a_blackboard_export_is_scaled_to_its_total(teacher):
+    teacher.save(f"in/Lab_ab1_{STAMP}_a.xlsx", HALF)
+    text = "Username,Last Name,Lab [Total Pts: 20 Score] |7\nab1,One,\ncd2,Two,\n"
+    export = teacher.save("bb.csv", text)
+    teacher.grade("--gradebook", export, "--column", "Lab")
+    assert rows_of(teacher.out / "bb-filled.csv")[1] == ["ab1", "One", "10"]

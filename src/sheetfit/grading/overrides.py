@@ -149,7 +149,8 @@ class Overrides:
 
 def _earlier_records(folder: Path) -> tuple[dict[tuple[str, str], Decision], dict[str, _Seen]]:
     """The decisions that are tied, by file and item, and what the last run saw in each file."""
-    ties, last_run = {}, {}
+    ties: dict[tuple[str, str], Decision] = {}
+    last_run = {}
     try:
         if (folder / TIES).exists():
             for file, decisions in orjson.loads(read_bytes(folder / TIES)).items():

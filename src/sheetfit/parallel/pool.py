@@ -81,6 +81,7 @@ class _Worker(Generic[Job, Result]):
         self, work: Work[Job, Result], limits: Limits | None, closing: threading.Event
     ) -> None:
         self._work, self._limits, self._closing = work, limits, closing
+        self._is_ready = False
         method = multiprocessing.get_start_method(allow_none=True)
         self._start(forks=(method or multiprocessing.get_all_start_methods()[0]) == "fork")
 
@@ -110,6 +111,7 @@ class _Worker(Generic[Job, Result]):
         self._process.terminate()
         self._process.join()
         self._connection.close()
+        self._is_ready = False
 
     def _start(self, forks: bool) -> None:
         self._connection, theirs = multiprocessing.Pipe()
@@ -126,7 +128,6 @@ class _Worker(Generic[Job, Result]):
             self._process = LokyProcess(target=_serve, args=arguments, daemon=True, env=one_thread)
         self._process.start()
         theirs.close()
-        self._is_ready = False
 
     def _wait(self, limits: Limits | None) -> None:
         """Wait for the process to answer, and raise if it passes a limit first."""

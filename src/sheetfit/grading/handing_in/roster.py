@@ -21,14 +21,17 @@ class Roster:
 
     def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         self._rows, self._headings = rows, [letters(heading) for heading in headings]
-        self.is_canvas = "ID" in headings[:3]
-        self.is_moodle = not self.is_canvas and all(_PARTICIPANT.fullmatch(row[0]) for row in rows)
+        is_identifier = headings[0] == "ID" or not self.identifies(headings[0])
+        self.is_moodle = is_identifier and all(_PARTICIPANT.fullmatch(row[0]) for row in rows)
+        self.is_canvas = not self.is_moodle and "ID" in headings[:3]
         self.ids = [""] * len(rows)
         if self.is_canvas:
             self.ids = [row[headings.index("ID")].strip() for row in rows]
         elif self.is_moodle:
             self.ids = [_PARTICIPANT.sub(r"\2", row[0]) for row in rows]
         self._names = [self._spellings(row) for row in rows]
+        if self.is_canvas:  # a row without an id, such as "Points Possible", is nobody
+            self._names = [names if id else set() for names, id in zip(self._names, self.ids)]
         self._by_id = _index([id] for id in self.ids)
         self._by_name = _index(self._names)
         self._by_group = _index(map(letters, self._cells(row, _GROUP)) for row in rows)

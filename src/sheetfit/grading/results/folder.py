@@ -14,7 +14,7 @@ from sheetfit.grading.marks import Grades
 from sheetfit.grading.overrides import OVERRIDES, TIES
 from sheetfit.grading.results import gradebook, pages
 from sheetfit.grading.results.gradescope import gradescope_files
-from sheetfit.grading.results.lms import LmsGradebook
+from sheetfit.grading.results.lms import FILLED, LmsGradebook
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.files import write_atomically
 
@@ -70,6 +70,8 @@ class Folder:
         if lms:
             files[lms.name], notes = lms.filled(handed_in, grades.submissions, words)
             grades.notes += notes
+        exports = sorted(path.name for path in self._path.glob(f"*{FILLED}"))
+        grades.notes += [words("note-old-export", gradebook=n) for n in exports if n not in files]
         for path in list(self._left_over(handed_in)):
             try:
                 path.unlink(missing_ok=True)

@@ -19,7 +19,9 @@ from sheetfit.grading.results.gradebook import as_text, csv_bytes
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.files import read_bytes
 
+FILLED = "-filled.csv"  # ends the name of the copy
 _ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # in Canvas
+_TOTAL_POINTS = re.compile(r"\[Total Pts: (?:up to )?([\d.,]+)")  # in a heading of Blackboard's
 _GRADE = ("grade", "karakter", "vurdering", "成績", "評分")
 _SCALE = ("scale", "skala", "量尺")
 _NO_MARK = ("", "EX", "N/A")  # in Canvas: none yet, excused, and not assigned
@@ -31,7 +33,7 @@ class LmsGradebook:
         """Refuses at once if it cannot be filled in. `title` names a new assignment in Canvas."""
         data, self._source = read_bytes(path), path.name
         fields = read_fields(data, path.name)
-        self.name = f"{path.stem}-filled.csv"
+        self.name = path.stem + FILLED
         self._separator = fields.separator or ","
         self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
         rows = [row for row in fields.rows if any(row)]
@@ -140,7 +142,8 @@ class LmsGradebook:
     def _titled(self, title: str) -> Iterator[int]:
         for place, heading in enumerate(self._headings):
             match = _ASSIGNMENT.fullmatch(heading)
-            if title.casefold() in (heading.casefold(), match and match[1].casefold()):
+            name = match[1] if match else _TOTAL_POINTS.split(heading)[0].strip()
+            if title.casefold() in (heading.casefold(), name.casefold()):
                 yield place
 
     def _before_a_maximum(self) -> Iterator[int]:
@@ -160,7 +163,8 @@ class LmsGradebook:
         if self.roster.is_moodle:
             return "".join(self._rows[place][self._column + 1 :][:1])
         if not self.roster.is_canvas:
-            return ""
+            total = _TOTAL_POINTS.search(self._headings[self._column])
+            return total[1] if total else ""
         above = (row[self._column] for row, id in zip(self._rows[:3], self.roster.ids) if not id)
         return next((cell for cell in above if cell[:1].isdigit()), "")
 
