@@ -1,5 +1,8 @@
 """Arguments left empty, arguments that must be ranges, and errors among arguments."""
 
+import subprocess
+import sys
+
 import pytest
 
 from sheetfit.engine.runs import Mode
@@ -62,6 +65,36 @@ def test_a_function_cannot_be_declared_twice():
     with pytest.raises(ValueError, match="SUM is declared twice"):
         function("SUM")(lambda: 0)
     assert DECLARED["SUM"] is declared
+
+
+INTERRUPTED_IMPORT = """
+import sheetfit
+from sheetfit.functions import catalogue, declare
+
+class Interrupting(dict):
+    def __setitem__(self, name, function):
+        super().__setitem__(name, function)
+        if name == "COUNTIF":
+            declare.DECLARED.__class__ = Quiet
+            raise KeyboardInterrupt
+
+class Quiet(dict):
+    pass
+
+declare.DECLARED = catalogue.DECLARED = Interrupting(declare.DECLARED)
+try:
+    catalogue.find("COUNTIF")
+except KeyboardInterrupt:
+    book = sheetfit.open()
+    book["A1"] = 3
+    book["B1"] = '=COUNTIF(A1:A2,3)'
+    print(book["B1"] == 1)
+"""
+
+
+def test_a_family_is_declared_anew_after_an_interrupted_import():
+    run = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT], capture_output=True, text=True)
+    assert run.stdout.strip() == "True", run.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 
 from sheetfit.functions import families
@@ -20,13 +21,22 @@ def find(name: str) -> Function | None:
             import_module(f"{families.__name__}.{family}")
             if name in DECLARED:
                 break
-    return DECLARED.get(name)
+    if name not in DECLARED:
+        return None
+    _finish_import(DECLARED[name].body.__module__)
+    return DECLARED[name]
 
 
 def all_functions() -> dict[str, Function]:
     """Every worksheet function that is calculated, in alphabetical order."""
     find("")
     return {name: DECLARED[name] for name in sorted(DECLARED) if name[0].isalpha()}
+
+
+@cache
+def _finish_import(module: str) -> None:
+    """Another thread may be halfway through the module, or Ctrl-C may have stopped there."""
+    import_module(module)
 
 
 def _family_names() -> Iterator[str]:

@@ -17,6 +17,7 @@ body is then called for each value in turn, and returns a Python value, an `Erro
 that is not scalar says that the result may spill, and `Operand` that it may be a reference.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, get_args
@@ -111,6 +112,12 @@ class Function:
         return OPERAND in _kinds_in(self.body.__annotations__["return"])
 
     @property
+    def is_abandoned(self) -> bool:
+        """Whether the import of its module was interrupted, so that it will be declared anew."""
+        module = sys.modules.get(self.body.__module__)
+        return module is None or vars(module) is not self.body.__globals__
+
+    @property
     def family(self) -> str:
         return self.body.__module__.split(".")[3]
 
@@ -142,7 +149,7 @@ def function(*names: str, **traits: Any) -> Callable[[Body], Body]:
 
     def declare(body: Body) -> Body:
         for name in names:
-            if name in DECLARED:
+            if name in DECLARED and not DECLARED[name].is_abandoned:
                 first = DECLARED[name].body.__module__
                 raise ValueError(f"{name} is declared twice: in {first} and in {body.__module__}")
             DECLARED[name] = Function(name, body, **traits)
