@@ -94,6 +94,20 @@ def test_an_interrupted_edit_is_made_whole_or_not_at_all(edit):
     assert before in outcomes and after in outcomes
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_sheet_whose_adding_was_interrupted_is_saved():
+    for line in itertools.count(0, 13):
+        book = book_of()
+        if not interrupted(lambda book=book: book.add_sheet("New"), line):
+            break
+        if "New" not in book.sheets:
+            book.add_sheet("New")
+        book["New!A1"] = 4
+        saved = sheetfit.open(book.to_bytes())
+        assert (saved.sheets, saved["New!A1"]) == (["Sheet1", "New"], 4), line
+    assert line > 0
+
+
 def random_entry(rng):
     content = rng.choice(CONTENTS)
     is_formula = str(content).startswith("=")
