@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
+from sheetfit.data.lines import Line
 from sheetfit.data.variables import listed
 from sheetfit.engine.saved_results import agree, is_as_saved
+from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports import guarding, ownership, records, refreshing
@@ -60,27 +62,43 @@ def may_show_a_report(document: Document, cells: Address) -> bool:
 
 def _standing(document: Document) -> Iterator[tuple[Record, Address]]:
     for record in records.readable(document):
-        document.workbook.calculate()  # one report may be of another's output
         if corner := refreshing.standing_at(document, record):
             yield record, corner
 
 
 def _needed_draft(document: Document, record: Record, corner: Address) -> Draft | None:
+    """The quick tests come first, since a program may edit and read many times."""
     workbook = document.workbook
-    remembered = record.addresses(document, "data", len(record.growing))
-    if None in remembered:  # deleted, and not by us
+    remembered = list(filter(None, record.addresses(document, "data", len(record.growing))))
+    if len(remembered) < len(record.growing):  # deleted, and not by us
         return None
-    data = refreshing.data_now(document, record)
+    guard = record.guard(document)
+    if (
+        guard
+        and not guarding.is_raised(workbook, guard)
+        and not _has_grown(document, record, remembered)
+    ):
+        return None
+    workbook.calculate()
     blocks = [Address(corner.sheet, area) for area in record.areas(corner).values()]
-    if all(is_as_saved(workbook.sheet(name), area) for name, area in [*data, *blocks]):
-        return None
-    if guard := record.guard(document):
-        is_as_long = [cells.area.size for cells in data] == list(record.sizes)
-        if is_as_long and not guarding.is_raised(workbook, guard):
-            return None
-        return refreshing.redraft(document, record, corner)
+    own = [*remembered, *(_rest_of(workbook, cells).address for cells in remembered), *blocks]
+    if all(is_as_saved(workbook.sheet(name), area) for name, area in own):
+        return None  # it was stale already, and is not ours to change unasked
     draft = refreshing.redraft(document, record, corner)
-    return draft if _difference(record, draft) else None
+    return draft if guard or _difference(record, draft) else None
+
+
+def _has_grown(document: Document, record: Record, remembered: list[Address]) -> bool:
+    data = remembered
+    if any(_rest_of(document.workbook, cells).length > 1 for cells in remembered):
+        data = refreshing.data_now(document, record)
+    return [cells.area.size for cells in data] != list(record.sizes)
+
+
+def _rest_of(workbook: Workbook, cells: Address) -> Line:
+    """A variable's last cell, and those in use after it."""
+    line = Line.of(workbook.sheet(cells.sheet), cells.area)[0]
+    return line.between(line.last, max(line.last, line.onward().last))
 
 
 def _difference(record: Record, draft: Draft) -> str:

@@ -20,7 +20,7 @@ from sheetfit.reports.layout import Layout
 from sheetfit.reports.naming import address_of
 from sheetfit.reports.ownership import stretches
 from sheetfit.reports.sentences import choice
-from sheetfit.values import is_error, is_number
+from sheetfit.values import is_error, is_number, is_text
 
 _LONGEST_CONDITION = 2_000  # characters; Excel's Name Manager takes no more
 _NOISE = 1e-12  # relative; programs add in different orders, and LibreOffice saves 15 digits
@@ -49,7 +49,8 @@ def conditions(
             for cells in _joined_lines(growing)
         ),
         *(_differs(workbook, _gap_checksum(cells)) for cells in _joined(gaps)),
-        *(_differs(workbook, _text_checksum(cells)) for cells in _readable(workbook, texts)),
+        *(_differs(workbook, _text_count(cells)) for cells in _joined(set(texts) - set(gaps))),
+        *(_differs(workbook, _text_checksum(cells)) for cells in _with_text(workbook, texts)),
         *(
             _differs(workbook, _number_checksum(cells), _magnitude(workbook, cells))
             for cells in _readable(workbook, numbers)
@@ -118,6 +119,10 @@ def _gap_checksum(cells: Address) -> str:
     return f"SUMPRODUCT((ISNUMBER({own})+3*ISTEXT({own}))*{_weights(cells)})"
 
 
+def _text_count(cells: Address) -> str:
+    return f"COUNTA({cells.absolute()})-COUNT({cells.absolute()})"
+
+
 def _text_checksum(cells: Address) -> str:
     """Of each text's length and its first and last character; a formula can see little more."""
     own = cells.absolute()
@@ -152,6 +157,16 @@ def _readable(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Addr
     for sheet, area in _joined(addresses):
         errors = is_error(workbook.read(workbook.sheet(sheet), area))
         yield from (Address(sheet, part) for part in stretches(area, ~errors))
+
+
+def _with_text(workbook: Workbook, addresses: Iterable[Address]) -> list[Address]:
+    """Each column from its first text to its last, since spelling out numbers is slow."""
+    found = []
+    for name, area in _readable(workbook, addresses):
+        for line in Line.of(workbook.sheet(name), area):
+            if len(rows := np.flatnonzero(is_text(line.read())) + line.first):
+                found.append(line.between(int(rows[0]), int(rows[-1])).address)
+    return _joined(found)
 
 
 def _joined_lines(lines: Sequence[Address]) -> Iterator[tuple[Address, bool]]:

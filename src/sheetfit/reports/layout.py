@@ -41,10 +41,10 @@ class Layout:
                 self.blocks |= {one.block.key: one for one in placed}
                 left = max(one.area.right for one in placed) + 2
         self.names = dict(report.inputs)
-        for placed in self.blocks.values():
-            own = _named_areas(placed.pieces)
+        for key, block in self.blocks.items():
+            own = _named_areas(block.pieces)
             if clashes := own.keys() & self.names.keys():
-                raise ValueError(f"{placed.block.key} reuses the name {min(clashes)}")
+                raise ValueError(f"{key} reuses the name {min(clashes)}")
             self.names |= {name: Address(self.sheet, area) for name, area in own.items()}
 
     def _lane(self, lane: Lane, left: int) -> Iterator[Placed]:

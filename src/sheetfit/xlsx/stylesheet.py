@@ -1,7 +1,6 @@
 """A workbook's table of styles. Cells refer to it by index, so it is only ever added to."""
 
 from copy import deepcopy
-from operator import attrgetter
 from typing import NamedTuple
 
 from sheetfit.xlsx.markup import SPREADSHEET, Element, add, parse
@@ -174,9 +173,6 @@ class _Entries:
             self._holder.append(entry)
             self._holder.set("count", str(len(self._entries)))
         return index
-
-
-stylesheet_of = attrgetter("stylesheet")
 
 
 def _content(entry: Element) -> object:
