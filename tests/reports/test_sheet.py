@@ -24,7 +24,7 @@ from tests.reports.books import (
     reopened,
     untidy_rows,
 )
-from tests.tables import CARS
+from tests.tables import CARS, put
 
 CASES = {
     "simple": (
@@ -154,12 +154,12 @@ def test_libreoffice_calculates_the_same(tmp_path):
         assert Book.open(tmp_path / "theirs" / f"{case}.xlsx").refresh()
 
 
-@pytest.mark.parametrize(("cell", "content"), [("A2", None), ("D2", "purple"), ("F8", "'13.5")])
+@pytest.mark.parametrize(("cell", "content"), [("A2", None), ("D2", "purple"), ("F8", "13.5")])
 def test_a_change_that_the_linked_copy_cannot_follow_gives_errors_and_not_wrong_numbers(
     cell, content
 ):
     book = reported("untidy")
-    book[f"Ark1!{cell}"] = content
+    put(book.document, cell, [[content]])  # as another program would
     assert type(book["Regression!B18"]) is Error
 
 
