@@ -70,7 +70,7 @@ class Excerpt:
     def _take_years_as_words(self) -> None:
         """A row of years over other numbers is a row of headers."""
         is_year = (self.values >= YEARS.start) & (self.values < YEARS.stop)
-        rows = np.flatnonzero(is_year[:, :-1].all(axis=0) & ~is_year[:, 1:].any(axis=0))
+        rows = np.flatnonzero(is_year[:, :-1].all(axis=0) & ~is_year[:, 1:].all(axis=0))
         rows = rows[(rows == 0) | ~self.numbers[:, rows - 1].any(axis=0)]
         steps = np.abs(np.diff(self.values[:, rows], axis=0))
         rows = rows[np.isin(steps, (0, 1)).all(axis=0) & (len(self.measures) > 1)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from sheetfit.data.contents import folded, shown
 from sheetfit.data.detection.excerpt import Excerpt
+from sheetfit.data.detection.labels import said_by
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.data.lines import stretches
 from sheetfit.values import Ints, Mask, bits
@@ -15,7 +16,7 @@ _WIDE_GAP = 2  # rows, empty or with a title, that set a table apart from the on
 _FEWEST_ROWS = 2  # that show a table to go on
 _CAPITALS = 3  # words with capitals that make a row of headers, and not one of values
 _OTHER_SCALE = 10  # numbers that differ by this factor measure something else
-_ROWS_FOR_SCALE = 5  # fewer do not show how far the numbers range
+_ROWS_FOR_SCALE = 8  # fewer do not show how far the numbers range
 
 
 class Role(IntEnum):
@@ -95,8 +96,10 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
 
     headers = _new_headers(excerpt) & ~repeated
     is_new, is_again = in_gaps(headers) > 0, in_gaps(repeated) > 0
-    apart = in_gaps(~headers & ~repeated & ~excerpt.has_number)
-    is_titled = (apart > _WIDE_GAP) & (in_gaps(np.asarray(excerpt.words.any(axis=0))) > 0)
+    is_empty = np.asarray(excerpt.blank.all(axis=0))
+    remarks = excerpt.words.any(axis=0) & ~headers & ~repeated & ~excerpt.has_number
+    apart, titles = in_gaps(is_empty | remarks), in_gaps(remarks | is_empty & excerpt.labels.any(0))
+    is_titled = (in_gaps(remarks) > 0) & (apart > _LONGEST_GAP / 2)
     is_new &= (apart > 0) | (len(excerpt.measures) > 1)  # else it stands in for a number
     is_copy = is_again & (excerpt.values[:, starts[0]] == excerpt.values[:, below].T).all(axis=1)
     is_foreign = ~np.logical_or.reduceat(excerpt.is_alike, starts)
@@ -104,7 +107,7 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
     is_results = is_foreign & (stops > starts) & ~np.logical_or.reduceat(has_stand_in, starts)
     is_results[: is_foreign.argmin()] = False
     ends = is_new | is_copy | is_titled | is_results[:-1] | (apart > _LONGEST_GAP)
-    ends |= is_again & (apart >= _WIDE_GAP)
+    ends |= is_again & (apart + titles > _WIDE_GAP)
     at = int(np.append(ends, True).argmax())
     end = int(stops[np.flatnonzero(~is_foreign[: at + 1]).max(initial=0)]) + 1
     if at == len(ends) or is_copy[at] or is_foreign[at + 1]:
@@ -134,7 +137,10 @@ def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
     above, sizes = np.abs(excerpt.values[:, :end]), np.abs(excerpt.values[:, start : start + 2])
     is_larger = np.fmax.reduce(above, axis=1) * _OTHER_SCALE < sizes.T
     is_smaller = np.fmin.reduce(above, axis=1) / _OTHER_SCALE > sizes.T
-    return end < _ROWS_FOR_SCALE or not (is_larger | is_smaller).all(axis=0).any()
+    return (
+        excerpt.is_regular[:end].sum() < _ROWS_FOR_SCALE
+        or not (is_larger | is_smaller).all(axis=0).any()
+    )
 
 
 def _doubtful_end(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
@@ -142,12 +148,13 @@ def _doubtful_end(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
     doubted, spans = np.zeros_like(rows), stretches(rows)
     inside = [span for span in spans if span[0] < end]
     for start, stop in inside[1:][-1:]:
-        is_set_off = not excerpt.has_number[start - 1]
+        is_set_off = not excerpt.has_number[start - 1] and stop - start < _FEWEST_ROWS
         doubted[start : stop + 1] = is_set_off and not _is_of_one_scale(excerpt, start, start)
     for start, stop in spans[len(inside) :][:1]:
         is_next = start == end + 1 and rows[end - 1] and excerpt.blank[:, end].all()
         if is_next and stop > start and excerpt.numbers[:, start : start + 2].all():
             is_derived = any(excerpt.read_by(index, start) for index in excerpt.measures)
+            is_derived |= bool(said_by(excerpt.workbook.texts, excerpt.cells[:, start]).any())
             doubted[start : stop + 1] = not is_derived and _is_of_one_scale(excerpt, end, start)
     return doubted
 

@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.data.detection.arithmetic import FEWEST_ADDED, compare, is_mean_of, statistics_among
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.labels import Says, said_by
-from sheetfit.values import Ints, Mask, bits, is_number
+from sheetfit.values import Ints, Mask, bits, is_number, is_text
 
 _LAST_ROWS = 20  # where totals are sought in a column whose cells each have a formula of their own
 _SURELY_ADDED = 5  # with fewer, as in 1, 2, 3, 6, a sum without a label is no proof
@@ -76,7 +76,8 @@ def _by_label(excerpt: Excerpt, rows: Mask, said: Ints, proven: Mask) -> tuple[M
     totals[at] |= is_certain & follows_total
 
     may_close = at_end & np.where(says_other, is_statistic, is_plausible)
-    is_claimed = is_certain & (column <= excerpt.own)  # remarks, too, stand on the right
+    holds_labels = is_text(excerpt.cells[:, data]).sum(axis=1) > data.sum() / 2
+    is_claimed = is_certain & ((column <= excerpt.own) | holds_labels[column])  # and not a remark
     unclear[at] = labelled[at] & ~totals[at] & (is_claimed | is_near | may_close | follows_total)
     if unclear.any():  # rows that turned out to be data may complete a sum
         totals[at] |= (
