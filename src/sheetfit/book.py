@@ -189,6 +189,7 @@ class Book:
         allow_duplicates: bool = False,
     ) -> "Appended":
         """Add a data file's rows under the data, and extend what refers to all of the data."""
+        from sheetfit.audit.toolpak import output_areas
         from sheetfit.data.appending import append_rows
 
         self._reports_may_lag = True
@@ -200,6 +201,7 @@ class Book:
             encoding,
             self._report_areas(),
             allow_duplicates,
+            avoid=output_areas(self.document),
         )
         self._follow_new_rows(appended)
         return appended
@@ -293,7 +295,8 @@ class Book:
     def _follow_new_rows(self, appended: "Appended") -> None:
         from sheetfit.audit.toolpak import note_appended
 
-        note_appended(self.document, appended.address, self._report_areas())
+        for rows in (appended.address, *appended.followed):
+            note_appended(self.document, rows, self._report_areas())
 
     def _record_toolpak_inputs(self) -> None:
         """Record the inputs of the ToolPak output that edits have changed, and say so."""
