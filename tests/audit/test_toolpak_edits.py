@@ -220,7 +220,32 @@ def _histogram():
     return [["?", "?"], *zip([*bins, "More"], counts.tolist())]
 
 
-@pytest.mark.parametrize("tool", [_descriptive, _t_test, _anova, _correlation, _histogram])
+def _z_test():
+    means = [Y.mean(), X[:, 0].mean()]
+    z = (means[0] - means[1]) / np.sqrt(9 / 20 + 4 / 20)
+    rows = [means, [9, 4], [20, 20], [0], [z], [stats.norm.sf(abs(z))]]
+    return [[None, "y", "a"], *(["?", *row] for row in rows)]
+
+
+def _covariance():
+    matrix = np.cov([Y, *X.T], ddof=0)
+    rows = [["?", *matrix[i, :i], f"=VARP(Data!${c}$2:${c}$21)"] for i, c in enumerate("ABC")]
+    return [[None, *"yab"], *rows]
+
+
+def _replicated_anova():
+    rows, table = [["?", *"yab"]], np.column_stack([Y, X])
+    for part in (table[:10], table[10:], table):
+        figures = [[len(part)] * 3, part.sum(0), part.mean(0), part.var(0, ddof=1)]
+        rows += [["?"], *(["?", *row] for row in figures), []]
+    return rows
+
+
+OTHER_TOOLS = [_descriptive, _t_test, _z_test, _anova, _replicated_anova]
+OTHER_TOOLS += [_correlation, _covariance, _histogram]
+
+
+@pytest.mark.parametrize("tool", OTHER_TOOLS)
 @pytest.mark.parametrize("appends", [False, True])
 def test_the_other_tools_output_is_said_to_be_stale(tool, appends):
     book = opened(Data=TABLE, Out=tool())

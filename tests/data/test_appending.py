@@ -251,11 +251,11 @@ def test_rows_that_are_there_are_refused_unless_insisted_on(rows):
     assert "Added" in append(document, f"Km,Pris\n{rows}", allow_duplicates=True)[0]
 
 
-def test_formulas_filled_down_on_another_sheet_are_named():
+def test_formulas_filled_down_on_another_sheet_are_filled_on():
     def build(workbook, _):
         workbook.add_worksheet("Log").write_column("C5", [f"=LN(Ark1!B{n})" for n in range(2, 6)])
 
-    assert "miss the new rows: Log!C5:C8" in append(book(build=build))[0]
+    assert "Extended: Log!C5:C8" in append(book(build=build))[0]
 
 
 def test_a_pivot_tables_source_is_extended():

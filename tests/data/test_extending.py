@@ -155,12 +155,12 @@ def test_running_array_formulas_on_another_sheet_keep_their_ranges():
             sheet.write_array_formula(f"A{row}", f"=SUM(Ark1!B$2:B{row}^2)")
 
     document = book(build=build)
-    assert missed(document) == ["Svar!A2:A5"]
-    assert "B7" not in part(document, "xl/worksheets/sheet2.xml")
+    assert missed(document) == []
+    assert part(document, "xl/worksheets/sheet2.xml").count("B7") == 1  # in the new last row only
 
 
 def test_a_fill_that_was_typed_cell_by_cell_is_a_fill():
     new = sheetfit.Book(book())
     new.add_sheet("Svar")
     new.fill(filled("Svar!A", "=SUM(Ark1!B$2:B{0})"))
-    assert (new.append(MORE.encode()).missed, new["Svar!A5"]) == (["Svar!A5"], 28)
+    assert (new.append(MORE.encode()).missed, new["Svar!A5"]) == ([], 28)

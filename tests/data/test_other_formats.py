@@ -25,7 +25,12 @@ def converted(tmp_path, suffix, contents, code="General"):
 def test_errors_stay_errors_and_unread_formulas_do_not_pass(tmp_path, suffix):
     book = converted(tmp_path, suffix, [1, "=1/0", "=NA()"])
     assert book["A1:A3"] == [[1], [Error.DIV0], [Error.NA]]
-    assert book.document.has_unread_formulas
+    assert book.document.has_unread_formulas()
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".ods"])
+def test_a_file_of_values_alone_passes_the_check(tmp_path, suffix):
+    assert not converted(tmp_path, suffix, [6, "text", 1.5] * 900).check().found_something
 
 
 @pytest.mark.parametrize("suffix", [".xls", ".ods"])

@@ -4,7 +4,9 @@ import io
 
 import openpyxl
 import pytest
+from openpyxl.formatting.rule import FormulaRule
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.formula import ArrayFormula
 
 import sheetfit
@@ -58,3 +60,13 @@ def test_names():
     names = saved({}, Spread="STDEV.S(Sheet!$A$1:$A$2)", Twice="LAMBDA(x,2*x)").defined_names
     assert names["Spread"].attr_text == "_xlfn.STDEV.S(Sheet!$A$1:$A$2)"
     assert names["Twice"].attr_text == "_xlfn.LAMBDA(_xlpm.x,2*_xlpm.x)"
+
+
+def test_rules_get_their_prefixes():
+    source = openpyxl.Workbook()
+    source.active.conditional_formatting.add("A1:A5", FormulaRule(["A1>STDEV.S($A$1:$A$5)"]))
+    source.active.add_data_validation(DataValidation(formula1="ISFORMULA(B1)", sqref="B1"))
+    sheet = openpyxl.load_workbook(io.BytesIO(sheetfit.open(source).to_bytes())).active
+    [formatting], [validation] = sheet.conditional_formatting, sheet.data_validations.dataValidation
+    assert formatting.rules[0].formula == ["A1>_xlfn.STDEV.S($A$1:$A$5)"]
+    assert validation.formula1 == "_xlfn.ISFORMULA(B1)"

@@ -31,7 +31,7 @@ def check(
     toolpak.record_inputs(document, avoid)
     return Findings(
         file=document.name,
-        has_unread_formulas=document.has_unread_formulas,
+        has_unread_formulas=document.has_unread_formulas(),
         compared=max(comparison.compared - kept, 0),
         random=comparison.random,
         differences=Differences(workbook, comparison.different, language),

@@ -1,6 +1,7 @@
 """Putting into cells what a person types, or a program gives."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
@@ -109,14 +110,20 @@ def _over_new_rows(edit: _Edit, extension: "Extension") -> _Edit:
 
 
 def _apply(document: Document, edits: Sequence[_Edit]) -> None:
-    workbook = document.workbook
-    for sheet, area, content, formats in edits:
-        if isinstance(content, TypedFormula):
-            workbook.fill(sheet, area, content.tree)
-        else:
-            workbook.write(sheet, area, content)
-        for part, code in formats:
-            _format(document, sheet, part, code)
+    workbook, waiting = document.workbook, deque(edits)
+
+    def apply_the_rest() -> None:
+        while waiting:
+            sheet, area, content, formats = waiting[0]
+            if isinstance(content, TypedFormula):
+                workbook.fill(sheet, area, content.tree)
+            else:
+                workbook.write(sheet, area, content)
+            for part, code in formats:
+                _format(document, sheet, part, code)
+            waiting.popleft()
+
+    workbook.atomically(apply_the_rest)
 
 
 def _edit(workbook: Workbook, sheet: Sheet, area: Area, content: Any) -> _Edit:

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeGuard
 
+import numpy as np
+
 from sheetfit.errors import SheetfitError
+from sheetfit.values import Ints
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index, Series  # type: ignore[import-untyped]
@@ -24,6 +27,11 @@ def is_series(given: object) -> TypeGuard["Series"]:
 def is_categorical(given: object) -> bool:
     """True for a Categorical, and for a Series or an index of that type."""
     return getattr(getattr(given, "dtype", None), "name", None) == "category"
+
+
+def category_codes(given: "Series") -> Ints:
+    """For what `is_categorical`: each value's place among the declared categories, or -1."""
+    return np.asarray(getattr(given, "array", given).codes, np.int64)
 
 
 def members(given: object) -> list[object]:

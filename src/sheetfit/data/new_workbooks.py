@@ -5,11 +5,13 @@ import re
 import zipfile
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data.binary_formulas import has_formulas
 from sheetfit.data.conversion import Cells, convert
 from sheetfit.data.delimited import check_size, read_fields
 from sheetfit.data.doubts import Doubt
@@ -64,8 +66,10 @@ def from_other_format(
         sheet = document.workbook.sheets[0] if title == titles[0] else document.add_sheet(title)
         if rows:
             _place(document, sheet, _cells(rows, document.workbook.texts, misread))
-    # Only an .ods file shows at a glance that it has none.
-    document.has_unread_formulas = kind != "ods" or b":formula=" in content
+    if kind == "ods":
+        document.has_unread_formulas = partial(bool, b":formula=" in content)
+    else:
+        document.has_unread_formulas = partial(has_formulas, data, kind)
     notes = [f"Read the values of {name} as .{kind}; its formulas and charts are left out"]
     notes += [f"The sheet {old} is named {new}" for old, new in zip(sheets, titles) if old != new]
     return document, notes

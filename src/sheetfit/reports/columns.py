@@ -6,16 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sheetfit.data import frames
+from sheetfit.data.contents import shown
 from sheetfit.data.entering import enter
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
+from sheetfit.values import Ints
 from sheetfit.xlsx.document import Document
 
 
 class NamedColumn(NamedTuple):
     name: str
     values: np.ndarray
-    is_categorical: bool = False
+    codes: Ints | None = None  # of a Categorical: each value's place among its categories, or -1
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.codes is not None
 
 
 def entered(columns: Sequence[NamedColumn]) -> tuple[Document, list[Address]]:
@@ -27,6 +33,13 @@ def entered(columns: Sequence[NamedColumn]) -> tuple[Document, list[Address]]:
         enter(document, [(sheet, Area.cell(2, column), values)], None)
         addresses.append(Address(sheet.name, Area(1, column, len(values) + 1, column)))
     return document, addresses
+
+
+def categories_of(document: Document, address: Address, codes: Ints) -> tuple[str, ...]:
+    """Those that occur in a column that was `entered`, as its cells show them and as declared."""
+    cells = document.active_sheet.read(address.area)[1:, 0]
+    distinct, firsts = np.unique(codes, return_index=True)
+    return tuple(shown(document.workbook, cell) for cell in cells[firsts[distinct >= 0]])
 
 
 def columns_of(given: Any, letter: str, points: int | None) -> list[NamedColumn]:
@@ -52,10 +65,12 @@ def _are_pandas_columns(items: list[object], points: int | None) -> bool:
 
 
 def _column(name: str, given: object) -> NamedColumn:
-    values, is_categorical = _array(given), frames.is_categorical(given)
-    if is_categorical and values.dtype == object:  # such as the intervals of pandas.cut
+    values = _array(given)
+    if not frames.is_categorical(given):
+        return NamedColumn(name, values)
+    if values.dtype == object:  # such as the intervals of pandas.cut
         values = np.array([str(v) if hasattr(v, "closed") else v for v in values], object)
-    return NamedColumn(name, values, is_categorical)
+    return NamedColumn(name, values, frames.category_codes(given))
 
 
 def _array(given: Any) -> np.ndarray:

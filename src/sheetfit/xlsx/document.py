@@ -1,6 +1,7 @@
 """A workbook together with the file that it came from."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
@@ -39,7 +40,8 @@ class Document:
     def __init__(self, package: Package, seed: int | None = None) -> None:
         self.package, self.name = package, package.name
         self.notes: list[str] = []  # what saving did that the user should know
-        self.has_unread_formulas = False  # it holds only the results of an .xls, .xlsb or .ods file
+        # Of an .xls, .xlsb or .ods file it holds only the results.
+        self.has_unread_formulas: Callable[[], bool] = lambda: False
         self.workbook = workbook = Workbook(structure.uses_1904(package), seed)
         workbook.names.links = Links(partial(read_link, package, workbook))
         self._source: SourceFile | None = None
@@ -86,7 +88,16 @@ class Document:
 
     def add_sheet(self, name: str) -> Sheet:
         reader = ValueReader(self.workbook, np.zeros(0), lambda mark: None)  # it has no cells
-        return self._load(name, structure.add_worksheet(self.package, name), reader)
+        place = len(structure.tabs(self.package))
+
+        def add() -> None:
+            added = structure.tabs(self.package)[place:]  # by a try that was interrupted
+            part = added[0].part if added else structure.add_worksheet(self.package, name)
+            assert part
+            self._load(name, part, reader)
+
+        self.workbook.atomically(add)
+        return self.workbook.sheet(name)
 
     def part_of(self, sheet: Sheet) -> str:
         return self._parts[sheet].part
@@ -188,6 +199,7 @@ class Document:
             prefixed = prefixes.prefixed_runs(workbook, sheet)
             changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
             edits.add(sheet, results, changes)
+            prefixes.prefix_rules(workbook, part)
             if changes is not None or part.has_new_frame:
                 writers.append(writer := CellWriter(sheet, workbook.texts, metadata, prefixed))
                 package.write(part.part, part.patched(changes, writer))

@@ -14,6 +14,7 @@ from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import NAME, NO_RESULT, identical
 from sheetfit.xlsx import markup
 from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.sheet_part import SheetPart
 
 _PREFIX = r"(?i:_xl(?:fn|ws)\.)*"
 _CALL = rf"{syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS}|{_PREFIX}({syntax.NAME})(\(?)"
@@ -42,6 +43,17 @@ def prefix_names(package: Package, workbook: Workbook) -> None:
         if (text := _prefixed(old, lacking)) != old:
             entry.text = markup.encode_controls(text)
             package.edit(package.workbook_part)
+
+
+def prefix_rules(workbook: Workbook, part: SheetPart) -> None:
+    """Add the prefixes that the formulas of conditional formats and validations lack."""
+    if not part.came_with_rule_formulas:
+        return
+    holders = list(part.frame.iter("{*}formula", "{*}formula1", "{*}formula2", "{*}f"))
+    lacking = _lacking(workbook, (holder.text or "" for holder in holders))
+    for holder in holders:
+        if holder.text:
+            holder.text = _prefixed(holder.text, lacking)
 
 
 def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:

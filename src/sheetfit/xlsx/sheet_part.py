@@ -53,6 +53,11 @@ class SheetPart:
             return False
         return markup.serialized(self._frame) != markup.serialized(self._parsed_frame())
 
+    @property
+    def came_with_rule_formulas(self) -> bool:
+        """Of conditional formats or validations. Told without parsing the frame."""
+        return b"(" in self._tail and b"formula" in self._tail
+
     def patched(self, changes: Changes | None, writer: CellWriter) -> Iterator[bytes]:
         """The part with the changes made, a little at a time."""
         head, tail = self._head, self._tail

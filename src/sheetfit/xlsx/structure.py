@@ -68,11 +68,11 @@ def add_worksheet(package: Package, name: str) -> str:
     )
     sheets = ordering.child(package.edit(package.workbook_part), "sheets")
     taken = [int(number) for entry in sheets if (number := entry.get("sheetId", "")).isdecimal()]
-    entry = markup.add(
-        sheets, "sheet", name=markup.encode_controls(name), sheetId=max(taken, default=0) + 1
-    )
-    entry.set(RELATIONSHIP_ID, package.relate(package.workbook_part, "worksheet", part))
+    attributes = {"name": markup.encode_controls(name), "sheetId": str(max(taken, default=0) + 1)}
+    attributes[RELATIONSHIP_ID] = package.relate(package.workbook_part, "worksheet", part)
     _forget_titles(package)
+    # Last, and in one step, so that an interruption leaves no tab without its part.
+    sheets.append(sheets.makeelement(sheets.tag.removesuffix("s"), attributes))
     return part
 
 

@@ -14,6 +14,7 @@ from sheetfit.audit.toolpak.refitting import Refreshed, refit, refresh_blocks
 from sheetfit.audit.toolpak.summaries import StaleSummary
 from sheetfit.audit.toolpak.tracking import (
     find_sources,
+    has_stale_output,
     note_appended,
     record_inputs,
     stale_summaries,
@@ -31,6 +32,7 @@ __all__ = [
     "audit_blocks",
     "find_blocks",
     "find_sources",
+    "has_stale_output",
     "matches",
     "note_appended",
     "output_areas",

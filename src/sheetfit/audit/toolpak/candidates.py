@@ -47,7 +47,7 @@ class Numbers:
     """Every stretch of numbers in a calculated workbook."""
 
     def __init__(self, workbook: Workbook) -> None:
-        self._workbook = workbook
+        self.workbook = workbook
         self._stretches: dict[Sheet, list[Line]] = {}
         for sheet in workbook.sheets:
             self._stretches[sheet] = [
@@ -58,7 +58,7 @@ class Numbers:
             ]
 
     def read(self, address: Address) -> Floats:
-        return self._workbook.sheet(address.sheet).read(address.area).ravel()
+        return self.workbook.sheet(address.sheet).read(address.area).ravel()
 
     def with_spread(
         self, home: str, points: int, squares: float, centred: bool = True
@@ -101,13 +101,13 @@ class Numbers:
                     header = sheet.values.get(stretch.first - 1, line.place)
                     if first == stretch.first + 1 and is_blank(np.array(header)):
                         header = sheet.values.get(stretch.first, line.place)
-                    name = folded(shown(self._workbook, header))
+                    name = folded(shown(self.workbook, header))
                     found.append(Column(line, line.read(), name, line == stretch))
         return found
 
     def lines(self, home: str, length: int = _FEWEST_POINTS) -> Iterator[Line]:
         """The stretches at least this long: on the sheet `home`, and then on the nearest ones."""
-        index = self._workbook.sheet(home).index
+        index = self.workbook.sheet(home).index
         for sheet in sorted(self._stretches, key=lambda sheet: abs(sheet.index - index - 0.1)):
             yield from (line for line in self._stretches[sheet] if line.length >= length)
 

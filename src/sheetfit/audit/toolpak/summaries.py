@@ -23,6 +23,7 @@ from sheetfit.xlsx.document import Document
 LIKE_DATA = ("histogram", "ANOVA")  # a table of data may look the same, so only inputs prove them
 _DESCRIPTIVE_ROWS = 13  # Mean to Count
 _GROUP_COLUMNS = 4  # Count, Sum, Average and Variance
+_Z_ROWS = 5  # Mean to z
 _MOST_ROWS = 300  # of groups, bins or variables; a longer list is data
 _MOST_CHOICES = 32  # of copies of the same inputs
 
@@ -87,6 +88,49 @@ class Moments(Summary):
 
 
 @dataclass
+class Mean(Summary):
+    """One sample of a z-test, whose variance is given and not measured."""
+
+    count: int
+    mean: float
+
+    def is_of(self, values: Floats) -> bool:
+        values = values[is_number(values)]
+        if len(values) != self.count:
+            return False
+        return bool(abs(values.mean() - self.mean) <= TOLERANCE * np.abs(values).max())
+
+    def _candidates(self, numbers: Numbers) -> Iterator[tuple[tuple[Address, ...], Floats]]:
+        for line in numbers.lines(self.address.sheet, self.count):
+            for first in (line.first, line.last - self.count + 1):
+                part = line.between(first, first + self.count - 1)
+                yield (part.address,), part.read()
+
+
+@dataclass
+class Covariances(Summary):
+    """Its diagonal has formulas, which name the inputs and follow them. The rest is pasted."""
+
+    triangle: Floats  # below the diagonal
+
+    def is_of(self, values: Floats) -> bool:
+        values, printed = values[is_number(values).all(axis=1)], is_number(self.triangle)
+        if len(values) <= 1:
+            return False
+        found, spreads = np.cov(values, rowvar=False, ddof=0), values.std(axis=0)
+        is_near = np.abs(found - self.triangle) <= TOLERANCE * np.outer(spreads, spreads)
+        return bool(is_near[printed].all())
+
+    def _candidates(self, numbers: Numbers) -> Iterator[tuple[tuple[Address, ...], Floats]]:
+        workbook, (top, left, *_) = numbers.workbook, self.address.area
+        sheet, steps = workbook.sheet(self.address.sheet), range(len(self.triangle))
+        columns = tuple(c for n in steps for c in workbook.precedents(sheet, top + n, left + n))
+        shapes = {(column.area.height, column.area.width) for column in columns}
+        if len(columns) == len(steps) and shapes == {(columns[0].area.height, 1)}:
+            yield columns, np.column_stack([numbers.read(column) for column in columns])
+
+
+@dataclass
 class Correlations(Summary):
     names: tuple[str, ...]
     triangle: Floats
@@ -129,6 +173,7 @@ def find_summaries(document: Document, avoid: Sequence[Address] = ()) -> list[Su
     """Only constants count. Each table is tried from its first number."""
     found: list[Summary] = []
     for sheet in document.workbook.sheets:
+        found += _covariances(sheet)
         rows, columns = _first_numbers(sheet)
         down, across = np.ogrid[:_DESCRIPTIVE_ROWS, :_GROUP_COLUMNS]
         if not len(rows):
@@ -193,9 +238,21 @@ def _may_be_test(patches: Boxed) -> Mask:
 
 def _test(workbook: Workbook, sheet: Sheet, corner: Area) -> Iterator[Summary]:
     area = Area.sized(corner.top, corner.left, len(_numbers_from(sheet, corner)), 2)
-    for step, (mean, variance, count) in enumerate(sheet.read(area)[:3].T.tolist()):
-        mark, address = _mark(sheet, corner.moved(1, step)), Address(sheet.name, area)
-        yield Moments("two-sample test", address, mark, int(count), mean, variance)
+    figures, address = sheet.read(area), Address(sheet.name, area)
+    for step, (mean, variance, count) in enumerate(figures[:3].T.tolist()):
+        if _is_z_test(figures):
+            yield Mean("z-test", address, _mark(sheet, corner.moved(0, step)), int(count), mean)
+        else:
+            mark = _mark(sheet, corner.moved(1, step))
+            yield Moments("two-sample test", address, mark, int(count), mean, variance)
+
+
+def _is_z_test(figures: Boxed) -> bool:
+    """Its statistic comes right after the supposed difference, where a t-test has its df."""
+    if len(figures) < _Z_ROWS:
+        return False
+    means, variances, counts, (supposed, _), (z, _) = figures[:_Z_ROWS]
+    return bool(close(z, (means[0] - means[1] - supposed) / np.sqrt((variances / counts).sum())))
 
 
 def _may_be_groups(patches: Boxed) -> Mask:
@@ -210,6 +267,37 @@ def _groups(workbook: Workbook, sheet: Sheet, corner: Area) -> Iterator[Summary]
         if _is_sample(np.array(count), np.array(variance)):
             mark, address = _mark(sheet, corner.moved(step, 3)), Address(sheet.name, area)
             yield Moments("ANOVA", address, mark, int(count), mean, variance)
+
+
+def _may_be_replicates(patches: Boxed) -> Mask:
+    return _may_be_groups(patches[:, :_GROUP_COLUMNS].transpose(0, 2, 1))
+
+
+def _replicates(workbook: Workbook, sheet: Sheet, corner: Area) -> Iterator[Summary]:
+    """With replication, each group's Count, Sum, Average and Variance stand under each other."""
+    groups = sheet.read(Area.sized(corner.top, corner.left, _GROUP_COLUMNS, _MOST_ROWS)).T
+    groups = groups[: np.append(is_number(groups[:, 0]), False).argmin()]
+    address = Address(sheet.name, Area.sized(corner.top, corner.left, _GROUP_COLUMNS, len(groups)))
+    for step, (count, _, mean, variance) in enumerate(groups.tolist()):
+        if _is_sample(np.array(count), np.array(variance)):
+            mark = _mark(sheet, corner.moved(3, step))
+            yield Moments("ANOVA", address, mark, int(count), mean, variance)
+
+
+def _covariances(sheet: Sheet) -> Iterator[Summary]:
+    """Known by the formulas on the diagonal, since an edit changes their results."""
+    cells = {run.bounds[:2] for run in sheet.runs if run.formula.text.startswith("VARP(")}
+    for top, left in sorted(cells):
+        size = 1
+        while (top + size, left + size) in cells:
+            size += 1
+        if size == 1 or (top - 1, left - 1) in cells:
+            continue
+        area = Area.sized(top, left, size, size)
+        triangle = np.where(np.tri(size, k=-1), sheet.read(area), np.nan)
+        if is_number(triangle[1:, 0]).all():
+            mark = _mark(sheet, Area.cell(top + 1, left))
+            yield Covariances("covariance", Address(sheet.name, area), mark, triangle)
 
 
 def _may_be_correlations(patches: Boxed) -> Mask:
@@ -253,6 +341,7 @@ _KINDS = (
     (_may_be_descriptive, _descriptive),
     (_may_be_test, _test),
     (_may_be_groups, _groups),
+    (_may_be_replicates, _replicates),
     (_may_be_correlations, _correlations),
     (_may_be_histogram, _histogram),
 )

@@ -85,6 +85,15 @@ def stale_summaries(document: Document, avoid: Sequence[Address] = ()) -> list[S
     return list(found.values())
 
 
+def has_stale_output(document: Document) -> bool:
+    """Whether any output's recorded inputs no longer give it."""
+    records = Records(document)
+    return any(
+        (columns := records.inputs(output.mark)) and _staleness(document, output, columns)
+        for output in (_outputs(document, ()) if records else ())
+    )
+
+
 def _outputs(document: Document, avoid: Sequence[Address]) -> list[Output]:
     blocks = find_blocks(document, avoid)
     taken = [*avoid, *(Address(b.sheet, area) for b in blocks for area in b.cells)]

@@ -27,12 +27,16 @@ def append_rows(
     encoding: str | None = None,
     leave: Sequence[Address] = (),
     allow_duplicates: bool = False,
+    avoid: Sequence[Address] = (),
 ) -> Appended:
-    """The areas to `leave` are neither searched nor changed. A refusal comes before any edit."""
+    """A refusal comes before any edit.
+
+    The areas to `avoid` hold no data. Those to `leave` hold none either, and are not changed.
+    """
     workbook = document.workbook
     workbook.calculate()
     incoming = Incoming(source, workbook, locale, encoding)
-    block, header, columns = destination(document, incoming, sheet, leave)
+    block, header, columns = destination(document, incoming, sheet, [*leave, *avoid])
     filled = filled_columns(block, areas_on(block.sheet, leave))
     rows = incoming.rows_for(block, header, {p: c for p, c in columns.items() if c not in filled})
     if not allow_duplicates:

@@ -8,8 +8,10 @@ import numpy as np
 from sheetfit.data.appending.blocks import Block, areas_on
 from sheetfit.data.appending.computed_ranges import falling_short
 from sheetfit.data.appending.filled import calculated_run, filled_columns, unfilled_columns
+from sheetfit.data.appending.followers import follower_on
 from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.runs import Mode
+from sheetfit.engine.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, column_letters
 from sheetfit.formula.parser import parse
@@ -25,17 +27,23 @@ class Appended(NamedTuple):
     address: Address  # of the new rows
     notes: list[str]
     missed: list[str]  # what ran to the end of the data and could not be extended
+    followed: Sequence[Address] = ()  # new rows of formulas on other sheets, which read the data
 
 
 class Extension:
     """The addition of rows under a block: `check`, `make`, write the values, and then `outcome`."""
 
     def __init__(
-        self, document: Document, block: Block, count: int, leave: Sequence[Address]
+        self,
+        document: Document,
+        block: Block,
+        count: int,
+        leave: Sequence[Address],
+        filled: dict[int, int] | None = None,
     ) -> None:
         self.document, self.workbook, self.leave = document, document.workbook, leave
         self.block, self.sheet = block, block.sheet
-        self.filled = filled_columns(block, areas_on(block.sheet, leave))
+        self.filled = filled or filled_columns(block, areas_on(block.sheet, leave))
         self.growth = Growth(self.workbook, block, self.filled, count)
         self._extended: list[str] = []
 
@@ -78,18 +86,23 @@ class Extension:
         self._totals_formulas()
 
     def make(self) -> None:
+        followers = self._followers()
         self._grow_table()
-        for column in self.growth.columns:
-            area = self.growth.new_area._replace(left=column, right=column)
-            style = self.document.style_at(self.sheet, max(self.block.last, self.block.top), column)
-            self.document.restyle(self.sheet, area, style)
+        for extension in (self, *followers):
+            extension._copy_styles()
         self._extended += rewrite_references(self.document, self.growth, self.leave)
+        for follower in followers:
+            if [c for c in follower.filled if follower._fill_down(c)]:
+                self._extended.insert(0, str(Address(follower.sheet.name, follower.block.area)))
+            self.growth.missed += follower.growth.missed
         if columns := [column_letters(c) for c in sorted(self.filled) if self._fill_down(c)]:
             self._extended.insert(0, f"the formulas filled down ({', '.join(columns)})")
 
     def outcome(self, remarks: Sequence[str] = ()) -> Appended:
         growth = self.growth
-        missed = [*growth.missed, *falling_short(self.workbook, growth)]
+        missed = [*growth.missed]
+        for grown in (growth, *growth.followers.values()):
+            missed += falling_short(self.workbook, grown)
         for area in unfilled_columns(self.block, growth.new_area, areas_on(self.sheet, self.leave)):
             missed.append(str(Address(self.sheet.name, area)))
         missed = _distinct(missed)
@@ -105,7 +118,32 @@ class Extension:
                 notes.append(f"{kind}: {_listed(labels)}")
         if missed:
             notes.append(f"Could not be extended, so they miss the new rows: {', '.join(missed)}")
-        return Appended(address, notes, missed)
+        followed = [Address(sheet.name, f.new_area) for sheet, f in growth.followers.items()]
+        return Appended(address, notes, missed, followed)
+
+    def _followers(self) -> list["Extension"]:
+        """For each other sheet that has room, the extension of its formulas that read the data."""
+        found: list[Extension] = []
+        unsettled = [sheet for sheet in self.workbook.sheets if sheet is not self.sheet]
+        while follower := next(filter(None, map(self._follower_on, unsettled)), None):
+            found.append(follower)
+            unsettled.remove(follower.sheet)
+            self.growth.lead(follower.growth)
+        return found
+
+    def _follower_on(self, sheet: Sheet) -> "Extension | None":
+        growths = [self.growth, *self.growth.followers.values()]
+        if (block := follower_on(self.workbook, sheet, growths, self.leave)) is None:
+            return None
+        filled = dict.fromkeys(block.columns, block.last)
+        follower = Extension(self.document, block, self.growth.new_area.height, self.leave, filled)
+        return follower if follower.growth.new_area.on_sheet and not follower.obstacle() else None
+
+    def _copy_styles(self) -> None:
+        for column in self.growth.columns:
+            area = self.growth.new_area._replace(left=column, right=column)
+            style = self.document.style_at(self.sheet, max(self.block.last, self.block.top), column)
+            self.document.restyle(self.sheet, area, style)
 
     def _grow_table(self) -> None:
         """Its totals row goes below the new rows, with its formulas as they are."""

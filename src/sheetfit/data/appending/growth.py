@@ -33,9 +33,17 @@ class Growth:
         self.partial: list[str] = []  # they hold most of the old rows, but not the last
         self.late: list[str] = []  # they are extended, though they lack most of the old rows
         self.formulas_seen: list[tuple[Node, Site]] = []
+        self.followers: dict[Sheet, Growth] = {}  # of formulas on other sheets, which grow with it
         self._in_fills: set[tuple[Sheet, int, int]] = set()
 
+    def lead(self, follower: "Growth") -> None:
+        """Map the references to its rows too, so that ranges on both sheets grow in one step."""
+        self.followers[follower.block.sheet] = follower
+        follower.formulas_seen, follower._in_fills = self.formulas_seen, self._in_fills
+
     def area(self, sheet: Sheet, area: Area) -> Area:
+        if sheet in self.followers:
+            return self.followers[sheet].area(sheet, area)
         if sheet is not self.block.sheet or not self.touches(area):
             return area
         if self.totals and self.totals.overlap(area) == area:
@@ -55,17 +63,20 @@ class Growth:
         self.formulas_seen += [(tree, site) for tree in trees]
         written = {node for tree in trees for node in walk(tree) if type(node) is Reference}
         groups = _groups(trees, site, self)
-        news = {old: self._reference(old, site) for old in written.union(*groups)}
+        owners = {old: self._owner(old, site) for old in written.union(*groups)}
+        news = {old: owner._reference(old, site) for old, owner in owners.items()}
         keeps_pairs = all(self._pair_up(group, news, written, site) for group in groups)
         growing = [old for old, new in news.items() if area_of(new).height > area_of(old).height]
-        if not keeps_pairs or any(self._swallows(old, news[old]) for old in growing):
+        if not keeps_pairs or any(owners[old]._swallows(old, news[old]) for old in growing):
             self.missed.append(site.label)
             news.update({old: old for old in growing})
-        elif any(self._is_stranded(old, site) for old in written):
+        elif not self._follows(site) and any(
+            owners[old]._is_stranded(old, site) for old in written
+        ):
             self.missed.append(site.label)
-        elif any(self._is_partial(old, site) for old in written if news[old] == old):
+        elif any(owners[old]._is_partial(old, site) for old in written if news[old] == old):
             self.partial.append(site.label)
-        elif any(not self._holds_most(area_of(old)) for old in growing if old in written):
+        elif any(not owners[old]._holds_most(area_of(old)) for old in growing if old in written):
             self.late += [] if self._is_filled(site) else [site.label]
         if all(news[old] == old for old in written):
             return trees
@@ -103,6 +114,13 @@ class Growth:
             found = as_reference(found, table, 1)
         return found if type(found) is Reference else None
 
+    def _owner(self, reference: Reference, site: Site) -> "Growth":
+        """The growth on the sheet that the reference is to."""
+        return next((f for f in self.followers.values() if f._is_here(reference, site)), self)
+
+    def _follows(self, site: Site) -> bool:
+        return any(follower._is_beside(site) for follower in self.followers.values())
+
     def _reference(self, reference: Reference, site: Site) -> Reference:
         if not self._is_here(reference, site):
             return reference
@@ -135,7 +153,10 @@ class Growth:
                 is_free = partner in written and (
                     _has_fixed_end(partner) or not self._is_filled(site)
                 )
-                if not (is_lag and is_free and self._is_here(partner, site) and self.touches(area)):
+                owner = self._owner(leader, site)
+                if not (
+                    is_lag and is_free and owner._is_here(partner, site) and owner.touches(area)
+                ):
                     return False
                 gain = area_of(news[leader]).height - lead.height
                 news[partner] = _ending_at(partner, area.bottom + gain)

@@ -27,9 +27,9 @@ def analyze(tool: str, *data: Any, **options: Any) -> Result:
     columns = [column for given in arguments for column in _columns(given)]
     if not columns or not all(len(column.values) for column in columns):
         raise SheetfitError("there are no values to analyze; give lists, arrays or data frames")
-    for place, (name, values, is_categorical) in enumerate(columns):
+    for place, (name, values, codes) in enumerate(columns):
         labels_rows = chosen.is_grid and place == 0 and values.dtype == object
-        if is_categorical and not labels_rows:
+        if codes is not None and not labels_rows:
             raise SheetfitError(
                 f"{name or f'variable {place + 1}'} holds categories, and {chosen.name} needs "
                 "amounts; leave it out, or give it .astype(float)"

@@ -5,7 +5,7 @@ from typing import Any
 from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.reports import regression
-from sheetfit.reports.columns import columns_of, entered
+from sheetfit.reports.columns import categories_of, columns_of, entered
 from sheetfit.reports.regression.fit import Fit
 
 
@@ -28,7 +28,11 @@ def regress(y: Any, x: Any, **options: Any) -> Fit:
         if len(values) != points:
             raise SheetfitError(f"y has {points} values and {name} has {len(values)}; pair them up")
     document, addresses = entered([*responses, *predictors])
-    categorical = [place for place, column in enumerate(predictors) if column.is_categorical]
+    categorical = {
+        place: categories_of(document, address, column.codes)
+        for place, (address, column) in enumerate(zip(addresses[1:], predictors))
+        if column.codes is not None
+    }
     return regression.regress(
         document, addresses[0], addresses[1:], labels=True, categorical=categorical, **options
     )
