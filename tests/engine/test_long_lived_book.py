@@ -80,7 +80,7 @@ def test_a_calculation_survives_ctrl_c(edit):
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(
-    "edit", [{"A2": ["a", "b", 7, 8, 9, 10]}, {"C2:C9": "=A1*2"}, {"A2:D3": None}]
+    "edit", [{"A2": ["a", "b", 7, 8, 9, 10], "H1": 2}, {"C2:C9": "=A1*2"}, {"A2:D3": None}]
 )
 def test_an_interrupted_edit_is_made_whole_or_not_at_all(edit):
     before, after = shown(book_of(MODEL)), shown(book_of(MODEL, edit))
