@@ -260,3 +260,16 @@ def test_the_other_tools_output_is_said_to_be_stale(tool, appends):
         findings.found_something and findings.to_json()["toolpak_other"][0]["cells"][:4] == "Out!"
     )
     assert "is stale" in book.notes[0]
+
+
+def test_rows_without_a_header_are_not_taken_for_residual_output():
+    book = opened(Fit=output(Y, X), Data=TABLE)
+    assert book.append(b"50,48,47\n").address.sheet == "Data"
+
+
+def test_inputs_that_are_formulas_on_another_sheet_take_in_appended_rows():
+    copy = [[f"=Data!{column}{row}" for column in "ABC"] for row in range(2, 22)]
+    logs = [[f"=LN({cell[1:]})" for cell in row] for row in copy]
+    book = opened(Data=TABLE, Logs=[TABLE[0], *logs], Fit=output(np.log(Y), np.log(X)))
+    book.append(NEW_ROWS)
+    assert_refitted(reopened(book), "Logs!A2:C23")

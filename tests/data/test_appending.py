@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 import xlsxwriter
 
+import sheetfit
 from sheetfit.data.appending import append_rows
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -327,3 +328,12 @@ def test_a_correlation_matrix_beside_the_data_does_not_hide_them():
     document = document_of([["Km", "Pris"], *zip(X, Y)])
     put(document, "D1", [[None, "Km", "Pris"], ["Km", 1, 0.9], ["Pris", 0.9, 1]])
     assert str(append_rows(document, MORE.encode()).address) == "Ark1!A6:B7"
+
+
+@pytest.mark.parametrize("row", ["Bergen,0.3", "OSLO,0.1"])
+def test_a_row_is_known_again_after_export_or_in_other_letters(row):
+    made = sheetfit.open()
+    made["A1"] = [["town", "y"], ["Oslo", 0.1], ["Bergen", 0.1 + 0.2], ["Mo", 2]]
+    with pytest.raises(sheetfit.SheetfitError, match="already has 1"):
+        made.append(f"town,y\n{row}\n".encode())
+    made.append(b"town,y\nBergen,0.30000000001\n")

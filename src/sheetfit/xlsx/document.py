@@ -20,6 +20,7 @@ from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter
 from sheetfit.xlsx.edits import Edits
 from sheetfit.xlsx.extensions import suit_extension
+from sheetfit.xlsx.hyperlinks import remove_spent_links
 from sheetfit.xlsx.links import read_link
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.metadata import Metadata
@@ -190,6 +191,8 @@ class Document:
         self._save_tables()
         structure.save_names(self.package, workbook)
         workbook.calculate()
+        for part in self._parts.values() if workbook.is_edited else ():
+            remove_spent_links(self.package, workbook, part)
         package = self.package.copy()
         metadata, lacks_results, writers = Metadata(package), False, []
         edits = Edits(workbook)

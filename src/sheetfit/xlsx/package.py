@@ -141,8 +141,7 @@ class Package:
                 if target.lower() == part.lower()
             }
             if ids:
-                links = self.edit(_links_part(source))
-                links[:] = [link for link in links if link.get("Id") not in ids]
+                self.unrelate(source, ids)
         self.declare(part, None)
         for gone in (part, _links_part(part)):
             if spelled := self._spellings.pop(gone.lower(), None):
@@ -203,6 +202,15 @@ class Package:
         path = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(part)}")
         markup.add(links, "Relationship", Id=key, Type=whole_type, Target=path)
         return key
+
+    def unrelate(self, part: str, ids: set[str]) -> None:
+        links = self.edit(_links_part(part))
+        links[:] = [link for link in links if link.get("Id") not in ids]
+
+    def outside_targets(self, part: str) -> dict[str, str]:
+        """The addresses outside the package that this part refers to, by id."""
+        links = (link for link in self._links(part) if link.get("TargetMode") == "External")
+        return {link.get("Id", ""): link.get("Target", "") for link in links}
 
     def _links(self, part: str) -> Iterable[Element]:
         return self.skim(_links_part(part)) if _links_part(part) in self else ()

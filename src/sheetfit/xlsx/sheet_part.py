@@ -58,6 +58,10 @@ class SheetPart:
         """Of conditional formats or validations. Told without parsing the frame."""
         return b"(" in self._tail and b"formula" in self._tail
 
+    @property
+    def came_with_hyperlinks(self) -> bool:
+        return b"hyperlink" in self._tail
+
     def patched(self, changes: Changes | None, writer: CellWriter) -> Iterator[bytes]:
         """The part with the changes made, a little at a time."""
         head, tail = self._head, self._tail

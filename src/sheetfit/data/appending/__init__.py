@@ -11,7 +11,7 @@ from sheetfit.data.appending.incoming import Incoming, NewRows
 from sheetfit.data.appending.matching import destination
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, column_letters
-from sheetfit.values import Boxed, bits
+from sheetfit.values import Boxed, Ints, Texts, is_number
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.files import Source
 from sheetfit.xlsx.styles import Style, apply_style, number_format
@@ -40,7 +40,7 @@ def append_rows(
     filled = filled_columns(block, areas_on(block.sheet, leave))
     rows = incoming.rows_for(block, header, {p: c for p, c in columns.items() if c not in filled})
     if not allow_duplicates:
-        _refuse_duplicates(block, rows, incoming.name)
+        _refuse_duplicates(workbook.texts, block, rows, incoming.name)
     extension = Extension(document, block, len(rows.numbers), leave)
     extension.check()
     extension.make()
@@ -48,13 +48,17 @@ def append_rows(
     return extension.outcome([*rows.notes, *_remarks(block, columns.values(), filled)])
 
 
-def _refuse_duplicates(block: Block, rows: NewRows, file: str) -> None:
+def _refuse_duplicates(texts: Texts, block: Block, rows: NewRows, file: str) -> None:
     """Refuse rows that the data have already, anywhere, in all the columns that the file gives."""
     if block.last < block.top:
         return
-    olds = _row_keys([block.sheet.read(Area(block.top, c, block.last, c)) for c in rows.values])
-    news = _row_keys(list(rows.values.values()))
-    known = dict(zip(olds, range(block.top, block.last + 1)))
+    old = np.column_stack(
+        [block.sheet.read(Area(block.top, c, block.last, c)) for c in rows.values]
+    )
+    new = np.column_stack(list(rows.values.values()))
+    near = _rows_with_like_numbers(old, new)
+    known = dict(zip(_row_keys(texts, old[near]), (near + block.top).tolist()))
+    news = _row_keys(texts, new)
     if repeated := [(row, known[key]) for row, key in zip(rows.numbers, news) if key in known]:
         (row, old_row), sheet = repeated[0], block.sheet.name
         raise SheetfitError(
@@ -64,8 +68,18 @@ def _refuse_duplicates(block: Block, rows: NewRows, file: str) -> None:
         )
 
 
-def _row_keys(columns: list[Boxed]) -> list[bytes]:
-    table = np.ascontiguousarray(bits(np.column_stack(columns)))
+@np.errstate(all="ignore")
+def _rows_with_like_numbers(old: Boxed, new: Boxed) -> Ints:
+    """A sieve in single precision, which spares most rows the slow rounding of `_row_keys`."""
+    is_like = np.isin(old.astype(np.float32), new.astype(np.float32)) | ~is_number(old)
+    return np.flatnonzero(is_like.all(axis=1))
+
+
+def _row_keys(texts: Texts, rows: Boxed) -> list[bytes]:
+    """Equal as in Excel, which ignores letter case, and exports only 15 digits."""
+    rows, numbers = rows.copy(), is_number(rows)
+    rows[numbers] = [float(f"{number:.15g}") for number in rows[numbers].tolist()]
+    table = np.ascontiguousarray(texts.caseless(rows))
     return table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
 
 
