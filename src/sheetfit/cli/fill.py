@@ -45,6 +45,8 @@ def command(
     in_place: bool,
 ) -> int:
     """Put formulas, values and new rows into a workbook, and save it with results."""
+    from sheetfit.audit.toolpak import has_stale_output
+
     if not entries and not files:
         raise SheetfitError("there is nothing to fill in; give --set CELLS CONTENT or --append")
     target = options.destination(book, out, in_place)
@@ -62,4 +64,6 @@ def command(
         for address, reason in opened.stale_reports()
     ]
     code = output.report_problems([*stale, *opened.problems()])
-    return output.FOUND_SOMETHING if any(added.missed for added in additions) else code
+    if any(added.missed for added in additions) or has_stale_output(opened.document):
+        return output.FOUND_SOMETHING
+    return code
