@@ -1,14 +1,14 @@
 """Fingerprints of answers, which tell whether one has changed since the teacher decided on it."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.grading.judging.verdicts import Finding
 from sheetfit.grading.papers.paper import Paper
-from sheetfit.values import is_text
+from sheetfit.values import Ints, is_text
 
 _LENGTH = 12  # hexadecimal digits: short enough to copy by hand
 
@@ -26,12 +26,23 @@ def of_finding(paper: Paper, finding: Finding) -> str:
     return of_texts(text for place in places for text in _contents(paper, place))
 
 
+def of_the_rest(paper: Paper, findings: Iterable[Finding], sheets: Container[str]) -> str:
+    """The fingerprint of all cells but the answers found. One that is missing may be among them."""
+    places = [at for at, name in enumerate(paper.cells.sheet_names) if name in sheets]
+    found = paper.mask(finding.found for finding in findings if finding.found)
+    chosen = np.isin(paper.cells.sheets, places) & ~paper.is_blank & ~found
+    return of_texts(_spelled(paper, np.flatnonzero(chosen)))
+
+
 def _contents(paper: Paper, place: Address) -> Iterator[str]:
     for fit in paper.fits:
         if fit.where == place and fit.trendline:
             place = fit.outputs  # its equation, and not the cells under the chart
             break
-    indexes = paper.cells.line(place)
+    return _spelled(paper, paper.cells.line(place))
+
+
+def _spelled(paper: Paper, indexes: Ints) -> Iterator[str]:
     for owner in sorted(set(paper.owners[indexes].tolist()) - {-1}):
         filled = paper.formulas[owner]
         yield filled.formula.text_at(*filled.address.area[:2])

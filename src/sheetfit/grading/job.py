@@ -82,12 +82,18 @@ def do(assignment: Assignment, job: Job) -> Done:
     if job.earlier_copy:
         earlier = _paper(assignment, job.earlier_copy, submission.name, None)
 
-    result = _result(key, submission)
+    result, rest = _result(key, submission), ""
+    if not all(findings[item].found for item in key.scored):
+        rest = fingerprints.of_the_rest(paper, findings.values(), paper.sheet_names)
     for item in key.scored:
         mark = mark_for(key, item, findings[item], paper, words, assignment.solutions)
+        if not mark.found:
+            mark.answer = rest
         if decision := job.decisions.get(item.key):
             if decision.answer is None and earlier:
                 seen = fingerprints.of_finding(earlier, findings[item])
+                if not mark.found:  # the copy has a sheet of feedback besides
+                    seen = fingerprints.of_the_rest(earlier, findings.values(), paper.sheet_names)
                 decision = decision._replace(answer=seen)
             if decision.is_on(mark.answer, result.checksum):
                 overrule(mark, decision, key, item, words)

@@ -74,6 +74,11 @@ class Result:
     def to_review(self) -> list[Mark]:
         return [mark for mark in self.items if mark.verdict == REVIEW]
 
+    def may_be_passed_by(self, other: "Result") -> bool:
+        """Whether the other, or this one itself, may score more than this once it is reviewed."""
+        undecided = sum(mark.max_points - mark.points for mark in other.to_review)
+        return (other.score or 0) + undecided > (self.score or 0)
+
 
 def best_of(results: Iterable[Result]) -> Result:
     """The one that counts among a student's files."""

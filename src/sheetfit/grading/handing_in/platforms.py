@@ -58,7 +58,8 @@ def students_of(files: Sequence[str], within: str, roster: Roster | None) -> lis
         [
             student if is_download or is_listed or student.naming in _UNMISTAKABLE else _plain(file)
             for file, student, is_listed in zip(files, students, confirmed)
-        ]
+        ],
+        roster,
     )
 
 
@@ -127,13 +128,19 @@ def _with_listed_id(student: Student, roster: Roster) -> Student:
     return next(filter(roster.confirms, splits), student)
 
 
-def _with_usernames(students: list[Student]) -> list[Student]:
+def _with_usernames(students: list[Student], roster: Roster | None) -> list[Student]:
     """Blackboard's names begin with the assignment's, and both may hold underscores."""
     names = {student.name for student in students if student.naming is Naming.BLACKBOARD}
     shared = os.path.commonprefix(list(names)).rfind("_") + 1  # noqa: RUF071 (not paths)
 
     def with_username(student: Student) -> Student:
-        username = student.name[shared:] if shared else student.name.rpartition("_")[2]
+        name = student.name
+        latest = shared or name.rfind("_") + 1
+        endings = [name[at + 1 :] for at in range(latest) if name[at] == "_"]
+        listed = list(filter(roster.has_login, endings)) if roster else []
+        username = listed[0] if listed else name[latest:]
+        if len(listed) > 1:  # it may be either student's, and so goes to no row
+            username = name
         return student._replace(name=username, id=username)
 
     return [with_username(s) if s.naming is Naming.BLACKBOARD else s for s in students]

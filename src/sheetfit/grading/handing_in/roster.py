@@ -46,6 +46,9 @@ class Roster:
         """Whether the export has this id under this name, or a group of this name."""
         return bool(self._with_id_and_name(student) or self.group_of(student))
 
+    def has_login(self, login: str) -> bool:
+        return login.casefold() in self._by_login
+
     def group_of(self, student: Student) -> list[int]:
         """The members, if the name is a Moodle group's. A group's id is no participant's."""
         is_moodle = self.is_moodle and student.naming is Naming.MOODLE

@@ -60,6 +60,8 @@ class LmsGradebook:
             mark, old = self._spelled(best, most, place), row[self._column].strip()
             if _may_be_too_low(best, own):
                 notes.append(words("note-withheld", file=best.file, gradebook=self.name))
+            elif any(map(best.may_be_passed_by, own)):
+                notes.append(words("note-awaiting", file=best.file, gradebook=self.name))
             elif not old or (self._may_replace and _NUMBER.fullmatch(old)):
                 row[self._column] = mark
                 entered.append(best)
@@ -69,8 +71,6 @@ class LmsGradebook:
         column = self._headings[self._column]
         notes.append(words("note-column", count=len(entered), column=column, gradebook=self.name))
         notes += [words("note-scaled", max=words.points(most)) for most in sorted(scales)]
-        if waiting := sum(bool(result.to_review) for result in entered):
-            notes.append(words("note-provisional", count=waiting, gradebook=self.name))
         data = csv_bytes([self._headings, *self._rows], self._separator, self._encoding)
         return data, list(dict.fromkeys(notes))
 
