@@ -5,6 +5,7 @@ from itertools import compress, count
 
 from sheetfit import limits
 from sheetfit.data.detection import grown
+from sheetfit.data.lines import Line
 from sheetfit.engine.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -65,13 +66,20 @@ class Draft:
         result: Result,
         corner: Address,
         values: bool,
-        growing: list[bool] | None = None,
+        earlier: Record | None = None,
     ) -> None:
-        """`growing` is that of the report that it replaces."""
+        """`earlier` is the report that it replaces."""
         self.document, self.result, self.corner, self.values = document, result, corner, values
         self.layout = Layout(result.scratch.report, corner)
         data, reports = result.report.recipe.data, records.report_areas(document)
-        self.growing = growing or [self._reaches_end(cells, reports) for cells in data]
+        if earlier:
+            self.growing, self.passes_totals = earlier.growing, earlier.passes_totals
+        else:
+            detect = result.report.recipe.detects
+            self.growing = [self._reaches_end(cells, reports, detect) for cells in data]
+            self.passes_totals = detect or all(
+                self._reaches_end(cells, reports, detect=True) for cells in data
+            )
         own = [
             Address(corner.sheet, placed.area) for placed in writing.written(self.layout, values)
         ]
@@ -147,11 +155,14 @@ class Draft:
             sizes=[cells.area.size for cells in recipe.data],
             guards=len(self.guard),
             traces=traces,
+            passes_totals=self.passes_totals,
         )
 
-    def _reaches_end(self, cells: Address, avoid: list[Address]) -> bool:
+    def _reaches_end(self, cells: Address, avoid: list[Address], detect: bool) -> bool:
         """A range that the user ended before an unclear row has answered the question."""
-        detect = self.result.report.recipe.detects
+        lines = Line.of(self.document.workbook.sheet(cells.sheet), cells.area)
+        if all(line.onward().last <= line.last for line in lines):  # nothing stands after it
+            return True
         try:
             return grown(self.document, cells, avoid, ask=True, detect=detect) == cells
         except SheetfitError:

@@ -35,6 +35,7 @@ class Record(NamedTuple):
     guards: int = 0  # how many defined names hold its guard; see guarding.py
     traces: list[list[Any]] | None = None  # a Trace of each stretch of excluded rows
     charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them
+    passes_totals: bool = False  # the data were a whole table, and not one group above its subtotal
 
     @property
     def chart_prefix(self) -> str:

@@ -72,13 +72,16 @@ def redraft(document: Document, record: Record, corner: Address) -> Draft:
     except (KeyError, TypeError) as fault:
         raise SheetfitError(records.DAMAGED) from fault
     result = Result(report, document.workbook)
-    return Draft(document, result, corner, record.values, record.growing)
+    return Draft(document, result, corner, record.values, record)
 
 
 def data_now(document: Document, record: Record) -> list[Address]:
     """The report's ranges, with the rows that have been added to those that grow."""
+    return _grown_data(document, record, record.passes_totals or bool(record.options.get("detect")))
+
+
+def _grown_data(document: Document, record: Record, detect: bool) -> list[Address]:
     avoid, data = records.report_areas(document), []
-    detect = bool(record.options.get("detect"))
     followed = record.addresses(document, "data", len(record.growing))
     for address, grows in zip(followed, record.growing):
         if address is None:
@@ -158,6 +161,10 @@ def _recipe_now(document: Document, record: Record) -> Recipe:
     workbook.calculate()
     marked = list(filter(None, record.addresses(document, "marked", record.marked)))
     recipe = Recipe(record.kind, record.options, data_now(document, record), marked)
+    if record.passes_totals and not recipe.detects:
+        # Given ranges are taken as they are, until a subtotal comes among their new rows.
+        has_subtotal = recipe.data != _grown_data(document, record, detect=False)
+        recipe = recipe._replace(options={**record.options, "detect": has_subtotal})
     if record.traces is None:
         recipe, traced = _traced_from_file(workbook, recipe)
     else:

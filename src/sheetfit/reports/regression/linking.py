@@ -111,8 +111,7 @@ def _spellings(model: Model, workbook: Workbook, place: int) -> Table:
 
 
 def _code(model: Model, place: int, category: str) -> int:
-    names = [model.bases[place], *(t.category for t in model.terms if t.predictor == place)]
-    return [folded(name or "") for name in names].index(folded(category)) + 1
+    return list(map(folded, model.categories(place))).index(folded(category)) + 1
 
 
 def _term(model: Model, term: Term) -> str:

@@ -87,6 +87,11 @@ class Model:
     def values(self, predictor: int) -> Floats:
         return self.data.x[:, predictor]
 
+    def categories(self, predictor: int) -> list[str]:
+        """The base, and then those that have terms."""
+        others = (term.category for term in self.terms if term.predictor == predictor)
+        return [name for name in (self.bases[predictor], *others) if name is not None]
+
     def is_date(self, predictor: int) -> bool:
         return holds_days(self.data.predictors[predictor])
 

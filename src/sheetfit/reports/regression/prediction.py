@@ -94,7 +94,12 @@ def _term_at(model: Model, term: Term, at: str) -> str:
     x = f"@{at}_{term.predictor}"
     if term.category is None:
         return model.shape.of_x(x, term.power)
-    return f"IF({x}={literal(term.category).formula},1,0)"
+    text, otherwise = f'{x}&""', "0"  # a category may be a number
+    if term == next(kept for kept in model.kept if kept.predictor == term.predictor):
+        # An unknown category must not pass for the base. One term's #N/A reaches every result.
+        known = ",".join(literal(name).formula for name in model.categories(term.predictor))
+        otherwise = f"IF(OR({text}={{{known}}}),0,NA())"
+    return f"IF({text}={literal(term.category).formula},1,{otherwise})"
 
 
 def _kind(model: Model, x: str, name: str, height: int) -> Figure:
