@@ -17,7 +17,7 @@ def has_formulas(data: bytes, kind: str) -> bool:
 
 
 def _in_xls(data: bytes) -> bool:
-    from olefile import OleFileIO  # type: ignore[import-untyped]
+    from olefile import OleFileIO
 
     with OleFileIO(io.BytesIO(data)) as file:
         stream = file.openstream("Workbook" if file.exists("Workbook") else "Book").read()
