@@ -106,3 +106,13 @@ def test_a_categorical_gets_a_term_for_each_category_but_one(kind, pack):
     expected = np.linalg.lstsq(design, FRAME.y)[0]
     assert [term.estimate for term in fit.coefficients] == pytest.approx(expected)
     assert fit.predict([5, kind(3)]).estimate == pytest.approx(expected @ [1, 5, 0, 1])
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_the_base_is_the_first_declared_category_that_is_used(kind):
+    q = FRAME.q.cat.set_categories([9, 4, 3, 1, 2]).cat.rename_categories(kind)
+    q[0] = kind(4)
+    fit = sheetfit.regress(FRAME.y.where(FRAME.index > 0), {"q": q})
+    means = FRAME.y[1:].groupby(FRAME.q[1:].astype(int)).mean()
+    expected = [means[3], means[1] - means[3], means[2] - means[3]]
+    assert [term.estimate for term in fit.coefficients] == pytest.approx(expected)

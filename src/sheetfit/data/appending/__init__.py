@@ -44,7 +44,7 @@ def append_rows(
     extension = Extension(document, block, len(rows.numbers), leave)
     extension.check()
     extension.make()
-    _write(document, block, rows)
+    workbook.atomically(lambda: _write(document, block, rows))  # Ctrl-C leaves no half rows
     return extension.outcome([*rows.notes, *_remarks(block, columns.values(), filled)])
 
 

@@ -1,6 +1,6 @@
 """The regression report."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sheetfit.data.exclusions import Rows
@@ -29,7 +29,7 @@ def regress(
     *,
     labels: bool | None = None,
     exclude: Rows = (),
-    categorical: Collection[int] = (),
+    categorical: Mapping[int, tuple[str, ...]] | None = None,
     sheet: str | None = None,
     locale: str | None = None,
     to: str | bool | None = None,
