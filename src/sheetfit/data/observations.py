@@ -1,6 +1,6 @@
 """Variables lined up for a regression: complete rows only."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,11 +50,12 @@ def observe(
     sheet: str | None = None,
     avoid: Sequence[Address] = (),
     detect: bool = False,
-    categorical: Collection[int] = (),
+    categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> Observations:
-    """`categorical` gives the places, among the columns of x, of categories coded as numbers."""
+    """`categorical` gives the declared categories of columns of x, by their places."""
     sources = _sources(Finder(document, sheet, avoid, detect), y, x, labels)
-    sources[1:] = [s._replace(is_categorical=n in categorical) for n, s in enumerate(sources[1:])]
+    for place, categories in (categorical or {}).items():
+        sources[place + 1] = sources[place + 1]._replace(categories=categories)
     variables, notes = read(document, sources, exclude, locale)
     if variables[0].categories:
         raise SheetfitError(

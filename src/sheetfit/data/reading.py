@@ -48,11 +48,12 @@ def _variable(document: Document, source: Source, excluded: Mask, habits: Habits
     contents = contents_of(workbook, cells)
     categories: tuple[str, ...] = ()
     converted, is_date = np.zeros(line.length, bool), False
-    if contents.is_numeric and not source.is_categorical:
+    if contents.is_numeric and not source.categories:
         values, is_date = _numbers(document, line, cells, contents, habits)
         converted = is_number(values) & ~is_number(cells)
     elif (contents.words | contents.numbers).any():
-        values, categories = _categories(workbook, cells, contents.words | contents.numbers)
+        given = contents.words | contents.numbers
+        values, categories = _categories(workbook, cells, given, source.categories)
     else:
         raise SheetfitError(f"{line.address} holds no data; check the range and its sheet")
     name = shown(workbook, source.label.read()[0]) if source.label else ""
@@ -87,10 +88,14 @@ def _numbers(
     return values, is_date
 
 
-def _categories(workbook: Workbook, cells: Boxed, given: Mask) -> tuple[Floats, tuple[str, ...]]:
-    """Each cell's place among the categories, which are in the order that they first appear."""
+def _categories(
+    workbook: Workbook, cells: Boxed, given: Mask, declared: Sequence[str]
+) -> tuple[Floats, tuple[str, ...]]:
+    """Each cell's place among the categories: in the order declared, or that they appear in."""
     distinct, firsts, which = np.unique(bits(cells[given]), return_index=True, return_inverse=True)
     places, names = np.empty(len(distinct)), dict[str, tuple[int, str]]()
+    for name in declared:
+        names.setdefault(folded(name), (len(names), name))
     for index in np.argsort(firsts).tolist():
         name = shown(workbook, distinct.view(np.float64)[index])
         places[index] = names.setdefault(folded(name), (len(names), name))[0]

@@ -24,7 +24,7 @@ class Source(NamedTuple):
     notes: tuple[Note, ...] = ()  # the cells that they name are not data
     is_found: bool = False  # its end was found by us, and not given
     padding: int = 0  # cells at the end that only make it as long as its neighbours
-    is_categorical: bool = False  # even if it holds numbers
+    categories: tuple[str, ...] = ()  # if they are declared, and then even if they are numbers
 
     def noted(self, *kinds: str) -> Mask:
         """Which of its cells are named by a note of these kinds."""
