@@ -43,3 +43,10 @@ def test_one_that_also_reads_typed_cells_is_named():
     made["Calc!C5:C8"] = "=B5*A5"
     assert made.append(NEW).missed == ["Calc!C5:C8"]
     assert made["Calc!B10:C10"] == [[pytest.approx(np.log(15)), None]]
+
+
+def test_a_sheet_that_starts_like_an_r1c1_reference_is_named_as_it_must_be_typed():
+    made = book()
+    made.add_sheet("R2data")
+    made["R2data!A1:A4"] = "=Sheet1!A2"
+    assert list(map(str, made.append(NEW).followed)) == ["Calc!B9:B10", "'R2data'!A5:A6"]

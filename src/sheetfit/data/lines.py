@@ -79,7 +79,7 @@ class Line(NamedTuple):
         widest = limits.ROWS if self.in_rows else limits.COLUMNS
         first, last = max(self.place - _WIDEST, 1), min(self.place + _WIDEST, widest)
         area = self._replace(place=first).area.span(self._replace(place=last).area)
-        filled = ~is_blank(self.sheet.read(area)).all(axis=int(self.in_rows))
+        filled = np.asarray(~is_blank(self.sheet.read(area)).all(axis=int(self.in_rows)))
         filled[self.place - first] = True
         return next(range(a, b + 1) for a, b in stretches(filled, first) if b >= self.place)
 

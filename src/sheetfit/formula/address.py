@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sheetfit.limits import COLUMNS, ROWS
 
 _PLAIN_SHEET = r"[^\W\d][\w.]*"
+_R1C1_START = r"(?i)(?:R|C|RC)\d+\D"  # as in R2data, which Excel refuses when typed unquoted
 # Excel reads these as a cell or a logical, and likewise all that start as an R1C1 reference does.
 _MISREAD_SHEET = r"(?i)[A-Z]{1,3}\d+|R|C|RC|(R|C|RC)\d.*|TRUE|FALSE"
 _CORNER = re.compile(r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?")
@@ -140,5 +141,5 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         """For people and JSON: `Ark1!E2`, though files quote a name that looks like a cell."""
-        plain = re.fullmatch(_PLAIN_SHEET, self.sheet)
+        plain = re.fullmatch(_PLAIN_SHEET, self.sheet) and not re.match(_R1C1_START, self.sheet)
         return f"{self.sheet if plain else quote_sheet(self.sheet)}!{self.area}"
