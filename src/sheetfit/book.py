@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sheetfit.data.doubts import Doubt, refuse_use
 from sheetfit.data.importing import open_data
-from sheetfit.engine.saved_results import Problem
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.engine.workbook import NotCalculated
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

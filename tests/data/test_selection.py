@@ -4,7 +4,7 @@ import pytest
 from sheetfit.data.detection import grown
 from sheetfit.data.observations import complete, observe
 from sheetfit.data.selection import select
-from sheetfit.engine.names import DefinedName, Table
+from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import Error

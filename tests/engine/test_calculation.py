@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sheetfit.engine.runs import Formula
+from sheetfit.engine.model.runs import Formula
 from sheetfit.functions import calling
 from sheetfit.values import Error
 from tests.sheets import Cells
@@ -87,7 +87,7 @@ def test_an_edit_recalculates_only_what_depends_on_it(monkeypatch):
         thunk = call(function, arguments)
         return lambda: calls.append((function.name, np.size(result := thunk()))) or result
 
-    monkeypatch.setattr("sheetfit.engine.compiler.bound", counting)
+    monkeypatch.setattr("sheetfit.engine.evaluation.compiler.bound", counting)
     cells["A500"] = 4
     cells.workbook.calculate()
     assert calls == [("SQRT", 1), ("EXP", 1)]

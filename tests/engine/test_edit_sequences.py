@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from sheetfit.engine.names import DefinedName
-from sheetfit.engine.runs import Mode
+from sheetfit.engine.model.names import DefinedName
+from sheetfit.engine.model.runs import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.formula.parser import parse

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from sheetfit.engine.names import DefinedName, Table
+from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.formula.address import Address, Area
 from tests.engine.test_edit_sequences import apply, fresh, play, random_edit, results
 from tests.sheets import Cells

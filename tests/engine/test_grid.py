@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sheetfit.engine.grid import EVERYWHERE, Grid
+from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.formula.address import Area
 
 areas = st.builds(

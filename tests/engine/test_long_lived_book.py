@@ -10,7 +10,7 @@ from datetime import datetime
 import pytest
 
 import sheetfit
-from sheetfit.engine import garbage
+from sheetfit.engine.recalc import garbage
 from sheetfit.functions.families.dates import parts
 
 CELLS = "A1:H12"

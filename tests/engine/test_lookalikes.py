@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from sheetfit.engine import evaluator
-from sheetfit.engine.runs import Mode
+from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.scheduling import evaluator
 from sheetfit.values import Error
 from tests.sheets import Cells
 

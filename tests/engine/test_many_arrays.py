@@ -8,7 +8,7 @@ import xlsxwriter
 from openpyxl import load_workbook
 
 import sheetfit
-from sheetfit.engine import spills, upkeep
+from sheetfit.engine.recalc import invalidation, spills
 from tests.functions.filling import close_to
 
 ROWS, WINDOW = 220, 6
@@ -65,7 +65,7 @@ def test_a_rolling_fit(kind, powers, last):
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_they_give_what_each_gives_alone(kind, last, formula, monkeypatch):
     together = calculated(opened(kind, formula, last, "=SUM(E@:G@)"))
-    monkeypatch.setattr(upkeep, "_MANY_RUNS", 10**9)
+    monkeypatch.setattr(invalidation, "_MANY_RUNS", 10**9)
     assert together == close_to(calculated(opened(kind, formula, last, "=SUM(E@:G@)")))
 
 

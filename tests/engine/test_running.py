@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from sheetfit.engine.grid import AreaIndex, Grid
+from sheetfit.engine.model.grid import AreaIndex, Grid
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import shifted
 from sheetfit.values import Error

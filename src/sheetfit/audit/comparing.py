@@ -8,10 +8,10 @@ import numpy as np
 
 from sheetfit.audit.noise import Noise
 from sheetfit.audit.regional import is_regional
-from sheetfit.engine import precedents
-from sheetfit.engine.grid import Grid
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import (
     NO_RESULT,

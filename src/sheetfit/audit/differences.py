@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.audit.comparing import Cells
-from sheetfit.engine.runs import Formula
+from sheetfit.engine.model.runs import Formula
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.locales import Locale

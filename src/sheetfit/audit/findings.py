@@ -8,7 +8,7 @@ from sheetfit.audit import toolpak
 from sheetfit.audit.differences import Difference, Differences
 from sheetfit.audit.pitfalls import Pitfall
 from sheetfit.data.variables import listed
-from sheetfit.engine.saved_results import Problem
+from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.formula.address import Address
 from sheetfit.formula.locales import Locale
 from sheetfit.formula.printer import to_display

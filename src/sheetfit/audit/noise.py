@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sheetfit.engine import precedents
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Call, Node, Operation, walk

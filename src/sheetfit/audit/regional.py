@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from sheetfit.data.contents import texts_where
-from sheetfit.engine import precedents
-from sheetfit.engine.runs import Run
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.runs import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.tree import Call, Constant, Node, walk
 from sheetfit.values import VALUE, Boxed, Ints, Mask, identical, is_text

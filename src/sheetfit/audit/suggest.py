@@ -11,7 +11,7 @@ from sheetfit.data.contents import contents_of
 from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.lines import Line
 from sheetfit.data.selection import Data
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

@@ -9,7 +9,7 @@ import click
 import orjson
 
 from sheetfit.cli.console import legible
-from sheetfit.engine.saved_results import Problem
+from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.values import Error
 
 DONE, FOUND_SOMETHING = 0, 1

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sheetfit.engine import precedents
-from sheetfit.engine.runs import Formula, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.runs import Formula, Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

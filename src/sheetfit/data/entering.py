@@ -13,8 +13,8 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data import table_entry
 from sheetfit.data.doubts import Doubt, refuse_use
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

@@ -15,7 +15,7 @@ from sheetfit.data.binary_formulas import has_formulas
 from sheetfit.data.conversion import Cells, convert
 from sheetfit.data.delimited import check_size, read_fields
 from sheetfit.data.doubts import Doubt
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.dates import to_serial

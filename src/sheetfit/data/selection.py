@@ -18,7 +18,7 @@ from sheetfit.data.exclusions import Rows, excluded_from
 from sheetfit.data.lines import Line
 from sheetfit.data.reading import variables_from
 from sheetfit.data.variables import Note, Variable
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.tree import Call, Name, Operation

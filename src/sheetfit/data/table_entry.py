@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.data import frames
 from sheetfit.data.contents import folded
-from sheetfit.engine.names import Table
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.names import Table
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

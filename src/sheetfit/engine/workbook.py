@@ -12,18 +12,20 @@ from weakref import WeakSet
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine import precedents, spills, typing_in
-from sheetfit.engine.evaluator import Evaluator
-from sheetfit.engine.frame import NoResult
-from sheetfit.engine.garbage import GarbageCollector
-from sheetfit.engine.grid import EVERYWHERE, Grid
-from sheetfit.engine.names import DefinedName, Names, Table
-from sheetfit.engine.runs import Formula, Mode, Run
-from sheetfit.engine.saved_results import DEPENDS, Problem, SavedResults
-from sheetfit.engine.scheduler import Steps
-from sheetfit.engine.settings import CalcSettings, Rounding
-from sheetfit.engine.sheet import Sheet
-from sheetfit.engine.upkeep import Upkeep, mark
+from sheetfit.engine import formula_entry
+from sheetfit.engine.evaluation.context import NoResult
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.grid import EVERYWHERE, Grid
+from sheetfit.engine.model.names import DefinedName, Names, Table
+from sheetfit.engine.model.runs import Formula, Mode, Run
+from sheetfit.engine.model.settings import CalcSettings, Rounding
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc import spills
+from sheetfit.engine.recalc.garbage import GarbageCollector
+from sheetfit.engine.recalc.invalidation import Upkeep, mark
+from sheetfit.engine.recalc.saved_results import DEPENDS, Problem, SavedResults
+from sheetfit.engine.scheduling.evaluator import Evaluator
+from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.printer import to_file
@@ -227,14 +229,14 @@ class Workbook:
         """
         formula = self.as_typed(sheet, area, formula)
         _check_size(area)
-        mode = mode or typing_in.mode_of(formula, self.names, sheet)
+        mode = mode or formula_entry.mode_of(formula, self.names, sheet)
         written = Formula(to_file(formula), area.top, area.left, mode)
         self._edit(sheet, [area], area, lambda: sheet.fill(area, written))
 
     def as_typed(self, sheet: Sheet, area: Area, formula: Node) -> Node:
         """The formula as `fill` would store it. Refuses one that Excel would."""
-        formula = typing_in.with_table_named(formula, self.names.table_at(sheet, *area[:2]))
-        typing_in.check(formula, self.names, sheet)
+        formula = formula_entry.with_table_named(formula, self.names.table_at(sheet, *area[:2]))
+        formula_entry.check(formula, self.names, sheet)
         return formula
 
     @_guarded
@@ -296,7 +298,7 @@ class Workbook:
     @_guarded
     def evaluate(self, formula: Node, sheet: Sheet, row: int = 1, column: int = 1) -> Boxed:
         """What a formula would give if typed into that cell, as in `read`. It is not put there."""
-        typing_in.check(formula, self.names, sheet)
+        formula_entry.check(formula, self.names, sheet)
         run = Run(sheet, Formula("", row, column, Mode.DYNAMIC, formula), row, column, None)
         run.id = Run.IN_NO_CELL
         results: list[Boxed] = []

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sheetfit.engine import typing_in
-from sheetfit.engine.runs import Mode
+from sheetfit.engine import formula_entry
+from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
@@ -22,7 +22,9 @@ def enter(workbook: Workbook, layout: Layout, piece: Piece) -> None:
     if isinstance(content, str):
         tree = parse(with_addresses(content, layout.names, layout.sheet))
         # What would spill is entered as an array formula, which Excel 2016 also reads.
-        spills = area.size == 1 and typing_in.mode_of(tree, workbook.names, sheet) is Mode.DYNAMIC
+        spills = (
+            area.size == 1 and formula_entry.mode_of(tree, workbook.names, sheet) is Mode.DYNAMIC
+        )
         spills &= piece.role != "prose"  # merged cells take no array; SUMPRODUCT needs none
         workbook.fill(sheet, area, tree, Mode.ARRAY if figure.array or spills else Mode.PLAIN)
     elif isinstance(content, float | int):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from sheetfit.engine import precedents
-from sheetfit.engine.runs import Run
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.runs import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 

@@ -6,7 +6,7 @@ from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
 from sheetfit.data.lines import Line
 from sheetfit.data.variables import listed
-from sheetfit.engine.saved_results import agree, is_as_saved
+from sheetfit.engine.recalc.saved_results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lxml import etree
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.ordering import child

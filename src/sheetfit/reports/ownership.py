@@ -9,8 +9,8 @@ from zlib import crc32
 
 import numpy as np
 
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError

@@ -6,7 +6,7 @@ from itertools import compress, count
 from sheetfit import limits
 from sheetfit.data.detection import grown
 from sheetfit.data.lines import Line
-from sheetfit.engine.saved_results import is_as_saved
+from sheetfit.engine.recalc.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports import charting, guarding, ownership, records, striking, writing

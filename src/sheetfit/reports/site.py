@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from sheetfit.data.variables import listed
-from sheetfit.engine.grid import Grid
+from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports import merging, ownership

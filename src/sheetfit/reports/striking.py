@@ -5,7 +5,7 @@ They put no formula in any cell, so they serve a report of constants too.
 
 from collections.abc import Sequence
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.reports.description import NOTES, Lane, Table
 from sheetfit.reports.layout import Layout, Placed

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.reports import merging
 from sheetfit.reports.calculation import Scratch, carried, enter

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import parse

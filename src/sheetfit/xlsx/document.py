@@ -6,9 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from sheetfit.engine.grid import Grid
-from sheetfit.engine.links import Links
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from sheetfit.engine.grid import Grid
-from sheetfit.engine.saved_results import agree
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.saved_results import agree
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.values import NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_text

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from sheetfit.engine.links import Link
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.links import Link
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

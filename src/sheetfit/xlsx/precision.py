@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place
 from sheetfit.functions.families.rounding import round_

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from copy import copy
 
-from sheetfit.engine.runs import Formula, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Formula, Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula import syntax
 from sheetfit.formula.parser import FormulaError, parse

@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sheetfit.engine.precedents import DATA_TABLE
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.precedents import DATA_TABLE
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from sheetfit.engine.saved_results import agree
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.saved_results import agree
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.regions import BRITAIN, REGIONS, UNITED_STATES, Region

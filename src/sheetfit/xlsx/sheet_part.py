@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx import markup, refusals

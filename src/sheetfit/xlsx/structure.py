@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from sheetfit.engine.names import DefinedName
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.names import DefinedName
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.xlsx import markup, ordering, refusals

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import Mask
 from sheetfit.xlsx.document import Document

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sheetfit.engine.names import Table
-from sheetfit.engine.runs import Mode, Run
+from sheetfit.engine.model.names import Table
+from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse

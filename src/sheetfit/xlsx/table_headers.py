@@ -3,8 +3,8 @@
 from functools import partial
 from itertools import count
 
-from sheetfit.engine.names import Table
-from sheetfit.engine.runs import Formula
+from sheetfit.engine.model.names import Table
+from sheetfit.engine.model.runs import Formula
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse

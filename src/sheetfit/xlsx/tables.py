@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sheetfit.engine.names import Table
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.names import Table
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.xlsx import markup, ordering, refusals
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, Element

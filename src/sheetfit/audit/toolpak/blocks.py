@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit.audit.toolpak.records import Mark
 from sheetfit.data.contents import shown
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.distributions import t_two_tails

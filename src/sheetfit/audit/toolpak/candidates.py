@@ -11,7 +11,7 @@ import numpy as np
 from sheetfit.audit.toolpak.blocks import Block
 from sheetfit.data.contents import folded, shown
 from sheetfit.data.lines import Line, stretches
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, is_blank, is_number

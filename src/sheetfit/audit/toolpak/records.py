@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sheetfit.engine.names import DefinedName
+from sheetfit.engine.model.names import DefinedName
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.xlsx.charts.reading import address_in

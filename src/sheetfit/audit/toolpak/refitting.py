@@ -13,7 +13,7 @@ from sheetfit.audit.toolpak.plots import is_plotted_against, resize_plots
 from sheetfit.audit.toolpak.records import Records
 from sheetfit.audit.toolpak.tracking import note_appended, record_inputs
 from sheetfit.data.variables import listed
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import NO_RESULT, Floats, identical, is_blank, is_error, is_number

@@ -14,7 +14,7 @@ from sheetfit.audit.toolpak.inputs import TOLERANCE
 from sheetfit.audit.toolpak.records import Mark
 from sheetfit.data.contents import shown
 from sheetfit.data.variables import listed
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import Boxed, Floats, Ints, Mask, is_blank, is_number, is_text

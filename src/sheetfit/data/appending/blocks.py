@@ -8,9 +8,9 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.detection import heading_of, starting_at
 from sheetfit.data.lines import Line, stretches
-from sheetfit.engine.names import Table
-from sheetfit.engine.runs import Formula
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.names import Table
+from sheetfit.engine.model.runs import Formula
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import FormulaError

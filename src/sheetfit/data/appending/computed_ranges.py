@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from sheetfit.data.appending.growth import Growth
-from sheetfit.engine.runs import Mode
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.data.detection import starting_at
 from sheetfit.data.lines import Line, stretches
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

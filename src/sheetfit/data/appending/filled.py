@@ -6,8 +6,8 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.appending.blocks import Block, references_in
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
 from sheetfit.values import is_blank, is_number

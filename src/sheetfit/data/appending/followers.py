@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.data.appending.blocks import Block, area_of, areas_on, references_in
 from sheetfit.data.appending.filled import filled_columns, repeats_above
 from sheetfit.data.appending.growth import Growth
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import is_number

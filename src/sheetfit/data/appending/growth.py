@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from sheetfit.data.appending.blocks import Block, area_of
 from sheetfit.data.appending.filled import repeats_above
-from sheetfit.engine.names import as_reference
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.names import as_reference
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError

@@ -11,7 +11,7 @@ from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.contents import folded, shown
 from sheetfit.data.detection import is_in_summary
 from sheetfit.data.lines import Line
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

@@ -13,7 +13,7 @@ from sheetfit.data.detection.headings import heading_of
 from sheetfit.data.detection.sources import Source, starting_at
 from sheetfit.data.lines import Line
 from sheetfit.data.variables import listed, name_and_unit
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

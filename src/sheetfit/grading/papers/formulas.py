@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sheetfit.engine.names import Names, as_reference
-from sheetfit.engine.runs import Formula, Run
+from sheetfit.engine.model.names import Names, as_reference
+from sheetfit.engine.model.runs import Formula, Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import FormulaError

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sheetfit.engine.grid import Grid
+from sheetfit.engine.model.grid import Grid
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx.cells.keys import columns_of, keys_in, places_in, rows_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine.runs import Formula
+from sheetfit.engine.model.runs import Formula
 from sheetfit.formula.shifting import pieces
 from sheetfit.values import Ints, Mask
 from sheetfit.xlsx.cells.keys import column_names, row_names

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import (
     BLANK_TAG,

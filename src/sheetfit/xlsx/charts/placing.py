@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts.caches import printable
 from sheetfit.xlsx.charts.description import Chart, ChartInfo

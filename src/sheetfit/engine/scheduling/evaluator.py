@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sheetfit.engine import spills
-from sheetfit.engine.compiler import Compiler
-from sheetfit.engine.frame import Frame, NoResult, Pending
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.scheduler import Cell, Scheduler, Steps, Task
-from sheetfit.engine.storing import pending_cells, stored
-from sheetfit.engine.sweep import sweep
+from sheetfit.engine.evaluation.compiler import Compiler
+from sheetfit.engine.evaluation.context import Frame, NoResult, Pending
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.recalc import spills
+from sheetfit.engine.recalc.storing import pending_cells, stored
+from sheetfit.engine.scheduling.recurrence import sweep
+from sheetfit.engine.scheduling.scheduler import Cell, Scheduler, Steps, Task
 from sheetfit.functions.caller import Place
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.operands import shape_of

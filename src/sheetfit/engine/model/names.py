@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sheetfit.engine.links import Links
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse

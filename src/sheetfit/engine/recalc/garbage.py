@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from sheetfit.engine.grid import Grid
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
-from sheetfit.engine.upkeep import Upkeep
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.invalidation import Upkeep
 from sheetfit.values import Texts, is_number, is_text, payload
 
 # Below these, a collection costs more than it saves.

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.engine.compiler import Compiler, Scope
-from sheetfit.engine.frame import Frame
-from sheetfit.engine.runs import Run
+from sheetfit.engine.evaluation.compiler import Compiler, Scope
+from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.model.runs import Run
 from sheetfit.formula import tree
 from sheetfit.formula.address import Area
 from sheetfit.functions import catalogue

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sheetfit.engine.grid import blocks_at
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.scheduler import Cell
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.grid import blocks_at
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.scheduling.scheduler import Cell
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, afford
 from sheetfit.functions.operands import as_array, padded_to, shape_of

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sheetfit.engine import precedents
-from sheetfit.engine.grid import Grid
-from sheetfit.engine.runs import Run
-from sheetfit.engine.scheduler import Cell, Task
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.scheduling.scheduler import Cell, Task
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import (

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sheetfit.engine.addressing import Origin, placed
-from sheetfit.engine.names import Names, as_reference
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.evaluation.addressing import Origin, placed
+from sheetfit.engine.model.names import Names, as_reference
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
 from sheetfit.functions import catalogue

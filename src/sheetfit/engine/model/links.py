@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sheetfit.engine.runs import Formula
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Formula
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.tree import Call, External, Name, Node, Reference, walk
 

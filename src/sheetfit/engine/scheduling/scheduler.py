@@ -17,14 +17,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine.frame import Pending
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.evaluation.context import Pending
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import PENDING, bits_of, identical
 
 if TYPE_CHECKING:
-    from sheetfit.engine.evaluator import Evaluator
+    from sheetfit.engine.scheduling.evaluator import Evaluator
 
 _PENDING_BITS = bits_of(PENDING)
 _SMALLEST_BATCH = 4

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import Place
 from sheetfit.values import Boxed

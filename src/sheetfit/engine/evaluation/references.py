@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from sheetfit.engine.addressing import Origin, placed
-from sheetfit.engine.frame import Frame
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.evaluation.addressing import Origin, placed
+from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.operands import compact

@@ -14,7 +14,7 @@ from sheetfit.functions.references import highest, lowest
 from sheetfit.values import Ints, Mask
 
 if TYPE_CHECKING:
-    from sheetfit.engine.sheet import Sheet
+    from sheetfit.engine.model.sheet import Sheet
 
 
 class Mode(Enum):

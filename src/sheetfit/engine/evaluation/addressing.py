@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine.runs import Mode
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import Place
 from sheetfit.functions.operands import Tall, compact, failing

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sheetfit.engine import precedents
-from sheetfit.engine.grid import meets
-from sheetfit.engine.names import Names
-from sheetfit.engine.precedents import Precedent
-from sheetfit.engine.runs import Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.grid import meets
+from sheetfit.engine.model.names import Names
+from sheetfit.engine.model.precedents import Precedent
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.functions.references import highest, lowest
 from sheetfit.values import Mask

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sheetfit.engine.grid import EVERYWHERE, AreaIndex, Grid, blocks_at
-from sheetfit.engine.runs import Formula, Mode, Run
+from sheetfit.engine.model.grid import EVERYWHERE, AreaIndex, Grid, blocks_at
+from sheetfit.engine.model.runs import Formula, Mode, Run
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, walk

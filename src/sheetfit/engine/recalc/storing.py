@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.engine.addressing import first_value
-from sheetfit.engine.frame import Frame
-from sheetfit.engine.grid import blocks_at
-from sheetfit.engine.runs import Run
+from sheetfit.engine.evaluation.addressing import first_value
+from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.model.grid import blocks_at
+from sheetfit.engine.model.runs import Run
 from sheetfit.functions.operands import as_array, compact, padded_to
 from sheetfit.values import BLANK_TAG, PENDING, Ints, bits_of, identical, is_blank
 

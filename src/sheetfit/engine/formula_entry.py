@@ -1,9 +1,9 @@
 """A formula as it is typed: whether Excel would accept it, and in which mode it is stored."""
 
-from sheetfit.engine import variables
-from sheetfit.engine.names import Names, Table
-from sheetfit.engine.runs import Mode
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.evaluation import let_lambda
+from sheetfit.engine.model.names import Names, Table
+from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula import tree
 from sheetfit.formula.tree import Node
@@ -19,8 +19,8 @@ _ON_REFERENCES = (":", " ", ",", "#")
 def check(root: Node, names: Names, home: Sheet) -> None:
     """Refuse what Excel would not let one type; in a file, it would call for a repair."""
     for node in tree.walk(root):
-        if type(node) is tree.Call and node.name in variables.FORMS:
-            if not variables.is_well_formed(node.name, node.operands):
+        if type(node) is tree.Call and node.name in let_lambda.FORMS:
+            if not let_lambda.is_well_formed(node.name, node.operands):
                 raise SheetfitError(f"{node.name} takes names first, and ends with a calculation")
         elif type(node) is tree.Call:
             function = catalogue.find(node.name)

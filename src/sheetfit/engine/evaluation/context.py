@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.regions import Region
@@ -129,7 +129,7 @@ class Frame:
         self.reached.append(ref)
 
     def resolve(self, node: Node) -> Any:
-        from sheetfit.engine.compiler import Compiler, Scope
+        from sheetfit.engine.evaluation.compiler import Compiler, Scope
 
         return Compiler(self, self.run).operand(node, Scope((1, 1), True, True))()
 

@@ -13,7 +13,7 @@ from sheetfit.functions.signals import Unsupported
 from sheetfit.values import ERROR_TAG, VALUE, bits_of
 
 if TYPE_CHECKING:
-    from sheetfit.engine.compiler import Compiler, Scope
+    from sheetfit.engine.evaluation.compiler import Compiler, Scope
 
 FORMS = ("LAMBDA", "LET")
 _FRAMES = 5_000  # lets a LAMBDA call itself about 500 levels deep, as Excel does

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.engine import addressing, pointers, precedents, variables
-from sheetfit.engine.addressing import Origin
-from sheetfit.engine.frame import Frame
-from sheetfit.engine.names import as_reference
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.storing import displayed
+from sheetfit.engine.evaluation import addressing, let_lambda, references
+from sheetfit.engine.evaluation.addressing import Origin
+from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.model import precedents
+from sheetfit.engine.model.names import as_reference
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.recalc.storing import displayed
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Node
@@ -83,7 +84,7 @@ class Compiler:
     def _value(self, node: Node, scope: Scope) -> Thunk:
         if type(node) is tree.Reference:
             sheets = self.names.sheets_of(node, self.run.sheet)
-            if cell := pointers.to_value(self.at, node, sheets, scope.origin):
+            if cell := references.to_value(self.at, node, sheets, scope.origin):
                 return cell
         if type(node) is tree.Operation and node.symbol == "()":
             return self.value(node.operands[0], scope)
@@ -116,7 +117,7 @@ class Compiler:
         match node:
             case tree.Reference():
                 sheets = self.names.sheets_of(node, self.run.sheet)
-                return pointers.to_range(self.at, node, sheets, scope.origin)
+                return references.to_range(self.at, node, sheets, scope.origin)
             case tree.Constant(value):
                 return _constant(None if value is None else box(value))
             case tree.ArrayConstant(rows):
@@ -128,22 +129,22 @@ class Compiler:
             case tree.Operation():
                 return self._reference_operation(node, scope)
             case tree.Call("LET"):
-                return variables.let(self, node.operands, scope)
+                return let_lambda.let(self, node.operands, scope)
             case tree.Call("LAMBDA"):
-                return variables.lambda_(self, node.operands, scope)
+                return let_lambda.lambda_(self, node.operands, scope)
             case tree.Call(name, arguments):
                 if callee := self._name(tree.Name(name), scope):
-                    return variables.application(self, callee, arguments, scope)
+                    return let_lambda.application(self, callee, arguments, scope)
                 if self.at.workbook.saved_results.is_unknown_to_excel(self.run, name):
                     return _constant(NAME)
                 return _unsupported(f"sheetfit does not calculate {name}")
             case tree.Application((first, *rest)):
-                return variables.application(self, self.operand(first, scope), rest, scope)
+                return let_lambda.application(self, self.operand(first, scope), rest, scope)
             case tree.External():
                 cached = self.names.links.cached(node, self.run.formula)
                 # OFFSET and its like may reach cells that are not cached.
                 if cached and not precedents.read(self.run, self.names).roams:
-                    return pointers.to_range(self.at, cached[0], [cached[1]], scope.origin)
+                    return references.to_range(self.at, cached[0], [cached[1]], scope.origin)
         return _unsupported(
             "it refers to another file, and the workbook keeps no copy of what it needs"
         )
@@ -153,7 +154,7 @@ class Compiler:
         if type(node) is tree.Operation:
             symbol = node.symbol if len(node.operands) == 2 else _UNARY.get(node.symbol)
             return None if symbol is None or symbol in _ON_REFERENCES else catalogue.find(symbol)
-        if type(node) is not tree.Call or node.name in variables.FORMS:
+        if type(node) is not tree.Call or node.name in let_lambda.FORMS:
             return None
         return None if node.name.lower() in scope.variables else catalogue.find(node.name)
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sheetfit.engine.dependants import Dependants
-from sheetfit.engine.grid import EVERYWHERE, Grid
-from sheetfit.engine.runs import Mode, Run
-from sheetfit.engine.scheduler import Steps
-from sheetfit.engine.sheet import Sheet
+from sheetfit.engine.model.grid import EVERYWHERE, Grid
+from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.dependants import Dependants
+from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import current
@@ -176,9 +176,9 @@ class Upkeep:
 
     def _head_start(self, sheet: Sheet, runs: int, modes: list[Mode]) -> Steps:
         if runs > _MANY_RUNS and not self._workbook.settings.as_shown:
-            from sheetfit.engine import lookalikes
+            from sheetfit.engine.scheduling import template_batches
 
-            yield from lookalikes.calculate(self._evaluator, sheet, modes)
+            yield from template_batches.calculate(self._evaluator, sheet, modes)
 
     def _due_to_spill(self) -> list[Run]:
         for sheet in self._workbook.sheets:

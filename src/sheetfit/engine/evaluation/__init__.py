@@ -1,0 +1,1 @@
+"""Compiling a formula, and evaluating it for a batch of cells."""

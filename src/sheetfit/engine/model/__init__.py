@@ -1,0 +1,1 @@
+"""What a workbook holds: sheets, runs of formulas, names and settings."""

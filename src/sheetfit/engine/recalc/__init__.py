@@ -1,0 +1,1 @@
+"""What an edit makes pending, and when a saved result may stand."""

@@ -1,0 +1,1 @@
+"""The order in which pending cells are calculated."""
