@@ -134,7 +134,7 @@ class Book:
     @_exclusive
     def evaluate(self, formula: str, sheet: str | None = None) -> Any:
         """The value, or the rows of values, of a formula that is not put in any cell."""
-        from sheetfit.formula.typed import read_formula
+        from sheetfit.formula.user_input.formulas import read_formula
 
         self._update_reports()
         tree = read_formula(formula, self._language, list(self._workbook.names))

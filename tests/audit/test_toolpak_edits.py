@@ -11,7 +11,7 @@ from scipy import stats
 import sheetfit
 from sheetfit.audit.toolpak import tracking
 from sheetfit.xlsx.charts import charts_in
-from sheetfit.xlsx.settings import load_settings, save_settings
+from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from tests.audit.test_toolpak import X, Y, output
 
 TABLE = [["y", "a", "b"], *np.column_stack([Y, X]).tolist()]

@@ -13,7 +13,7 @@ from sheetfit.formula.locales import LOCALES
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display, to_file
 from sheetfit.formula.tree import Call, Constant, Operation
-from sheetfit.formula.typed import read_entries
+from sheetfit.formula.user_input.formulas import read_entries
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.functions.catalogue import all_functions
 from tests.places import SHARED, needs_shared

@@ -7,7 +7,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import LOCALES, locale_named
 from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_display, to_file
-from sheetfit.formula.typed import read_entries, read_formula
+from sheetfit.formula.user_input.formulas import read_entries, read_formula
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import Error
 

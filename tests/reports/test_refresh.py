@@ -8,7 +8,7 @@ import pytest
 
 from sheetfit import Book, SheetfitError
 from sheetfit.xlsx.charts import charts_in
-from sheetfit.xlsx.settings import load_settings, save_settings
+from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from tests.reports.books import (
     EVERYTHING,
     assert_same_cells,

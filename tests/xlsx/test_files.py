@@ -10,9 +10,9 @@ import pytest
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
+from sheetfit.files import write_atomically
 from sheetfit.xlsx import package
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.files import write_atomically
 from tests.xlsx.packages import SHEET, STRINGS, parts, sheet_xml, with_parts, with_rows, zipped
 
 GOOD = with_rows('<row r="1"><c r="A1"><v>12345</v></c></row>')
@@ -124,7 +124,7 @@ def test_a_failed_save_leaves_only_the_old_file(old, monkeypatch, step, failure,
 @posix
 def test_a_process_killed_in_mid_write_leaves_the_old_file(old):
     script = (
-        "import resource, signal, sys; from sheetfit.xlsx.files import write_atomically\n"
+        "import resource, signal, sys; from sheetfit.files import write_atomically\n"
         "signal.signal(signal.SIGXFSZ, signal.SIG_DFL)\n"
         "resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"

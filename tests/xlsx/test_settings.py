@@ -5,8 +5,8 @@ import pytest
 from openpyxl.packaging.custom import StringProperty
 
 from sheetfit.errors import SheetfitError
+from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.settings import load_settings, save_settings
 
 SETTINGS = {"version": 1, "y": "'Ark 1'!Pris  <身高> _x0041_", "exclude": list(range(900))}
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sheetfit.audit.regressions import SIGNATURES, Regression, regressions_in
+from sheetfit.audit.regression_calls import SIGNATURES, Regression, regressions_in
 from sheetfit.data.contents import contents_of
 from sheetfit.data.detection import rows_above, rows_below
 from sheetfit.data.lines import Line

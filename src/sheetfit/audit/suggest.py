@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sheetfit.audit import toolpak
-from sheetfit.audit.regressions import SIGNATURES, regressions_in
+from sheetfit.audit.regression_calls import SIGNATURES, regressions_in
 from sheetfit.data.contents import contents_of
 from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.lines import Line

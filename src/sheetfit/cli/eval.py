@@ -11,7 +11,7 @@ from sheetfit.book import Book
 from sheetfit.cli import options, output
 from sheetfit.engine.workbook import NotCalculated
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.constants import number_to_text
+from sheetfit.formula.coercion import number_to_text
 from sheetfit.formula.locales import Locale, locale_named
 from sheetfit.values import Error, Value
 

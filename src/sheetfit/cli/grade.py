@@ -8,7 +8,7 @@ import click
 
 from sheetfit.cli import batch, options, output
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx.files import write_atomically
+from sheetfit.files import write_atomically
 
 
 @click.command()

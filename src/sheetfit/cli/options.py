@@ -13,9 +13,9 @@ import click
 
 from sheetfit.data.importing import kind_of
 from sheetfit.errors import SheetfitError
+from sheetfit.files import read_bytes
 from sheetfit.formula.locales import locale_named
-from sheetfit.xlsx.extensions import is_workbook_name
-from sheetfit.xlsx.files import read_bytes
+from sheetfit.xlsx.file_types import is_workbook_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

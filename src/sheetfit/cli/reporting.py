@@ -10,10 +10,10 @@ from sheetfit.book import Book
 from sheetfit.cli import options, output
 from sheetfit.cli.options import Command
 from sheetfit.errors import SheetfitError
+from sheetfit.files import write_atomically
 from sheetfit.reports.dependence import Ancestry
 from sheetfit.reports.result import Result
-from sheetfit.xlsx.extensions import is_workbook_name
-from sheetfit.xlsx.files import write_atomically
+from sheetfit.xlsx.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
 

@@ -20,7 +20,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.dates import to_serial
 from sheetfit.formula.locales import Locale
-from sheetfit.formula.typed import TypedConstant, TypedFormula, read_entries
+from sheetfit.formula.user_input.formulas import TypedConstant, TypedFormula, read_entries
 from sheetfit.values import BLANK, Boxed, Error, Value, is_blank
 from sheetfit.xlsx.document import Document
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from sheetfit.data.doubts import Doubt
+from sheetfit.files import Source, name_of, read_bytes
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.files import Source, name_of, read_bytes
 from sheetfit.xlsx.package import Package
 
 Kind = Literal["xlsx", "xls", "xlsb", "ods", "text"]

@@ -13,7 +13,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.formula.tree import Node, Reference, TableReference, walk
 from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.table_headers import keep_in_step
+from sheetfit.xlsx.tables.headers import keep_in_step
 
 if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped]

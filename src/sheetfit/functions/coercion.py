@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.formula.constants import number_to_text, text_to_number
+from sheetfit.formula.coercion import number_to_text, text_to_number
 from sheetfit.formula.locales import locale_named
 from sheetfit.functions.caller import caller
 from sheetfit.values import (

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sheetfit import parallel
 from sheetfit.errors import SheetfitError
+from sheetfit.files import FilePath, Source, name_of, read_bytes
 from sheetfit.grading.handing_in.submissions import collect, from_bytes
 from sheetfit.grading.job import Assignment, Done, Job, do, failed
 from sheetfit.grading.keys.key import Key
@@ -18,7 +19,6 @@ from sheetfit.grading.results.folder import Folder
 from sheetfit.grading.results.lms import LmsGradebook
 from sheetfit.grading.rubric import Rubric, read_rubric, rubric_text
 from sheetfit.grading.wording import Words
-from sheetfit.xlsx.files import FilePath, Source, name_of, read_bytes
 
 _TIMES_THE_KEY = 20  # a submission may take this much longer than the key, whatever the rubric says
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sheetfit.files import Source
 from sheetfit.grading.toml_files import VERSION, Settings, comment, quoted
-from sheetfit.xlsx.files import Source
 
 
 @dataclass(frozen=True)

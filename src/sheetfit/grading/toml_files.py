@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx.files import Source, name_of, read_bytes
+from sheetfit.files import Source, name_of, read_bytes
 
 VERSION = 1  # of the rubric, the overrides and grades.json
 _KINDS = {

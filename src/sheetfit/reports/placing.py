@@ -18,7 +18,7 @@ from sheetfit.reports.result import Result
 from sheetfit.reports.site import Site, corner_of, refuse_harm
 from sheetfit.reports.tracking import Tracker
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.structure import calculates_on_opening
+from sheetfit.xlsx.workbook_part import calculates_on_opening
 
 _WARNING_ROWS = 2
 

@@ -13,8 +13,8 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.tree import Reference
+from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.settings import load_settings, save_settings
 
 VERSION = 2  # format 1 lacks the fields of a Record that have defaults
 DAMAGED = "what the workbook remembers of its reports is damaged; go back to an earlier copy"

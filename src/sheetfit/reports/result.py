@@ -39,8 +39,8 @@ class Result:
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """One self-contained page, which is also saved if a path is given."""
+        from sheetfit.files import write_atomically
         from sheetfit.reports.rendering.page import as_page
-        from sheetfit.xlsx.files import write_atomically
 
         page = as_page(self)
         if path is not None:

@@ -8,10 +8,11 @@ from sheetfit.data.variables import listed
 from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import merging, ownership
+from sheetfit.reports import ownership
 from sheetfit.reports.layout import Layout, Piece
 from sheetfit.reports.records import Record
 from sheetfit.values import BLANK, Mask, is_blank
+from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document
 
 
@@ -87,7 +88,7 @@ class Site:
 
     def clear(self, areas: Sequence[Area]) -> None:
         """Empty the earlier reports' cells and these areas."""
-        merging.unmerge(self.document, self.sheet, [*areas, *self.blocks])
+        merged_cells.unmerge(self.document, self.sheet, [*areas, *self.blocks])
         for area in [*self.ours, *(area for area in areas if self.foreign([area]))]:
             self.document.workbook.write(self.sheet, area, BLANK)
 

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports import merging
 from sheetfit.reports.calculation import Scratch, carried, enter
 from sheetfit.reports.description import Lane, Plot, Table
 from sheetfit.reports.layout import Layout, Piece, Placed
 from sheetfit.reports.naming import address_of
 from sheetfit.reports.sentences import width_of
 from sheetfit.values import BLANK, identical
+from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
 
@@ -68,7 +68,7 @@ def dress(document: Document, sheet: Sheet, blocks: list[Placed]) -> None:
             widths[column] = max(widths.get(column, 0), min(width, _WIDEST))
     set_widths(document, sheet, widths)
     prose = [piece.room for placed in blocks for piece in placed.pieces if piece.role == "prose"]
-    merging.merge(document, sheet, prose)
+    merged_cells.merge(document, sheet, prose)
 
 
 def _styles(placed: Placed) -> Iterator[tuple[Area, Style]]:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from sheetfit import files
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.links import Links
 from sheetfit.engine.model.sheet import Sheet
@@ -13,23 +14,24 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import NO_RESULT, Ints, identical
-from sheetfit.xlsx import files, pivots, prefixes, signatures, structure, tables
+from sheetfit.xlsx import pivots, prefixes, signatures, workbook_part
 from sheetfit.xlsx.blank import blank_package
+from sheetfit.xlsx.cell_metadata import Metadata
 from sheetfit.xlsx.cells.changes import changes_in
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter
 from sheetfit.xlsx.edits import Edits
-from sheetfit.xlsx.extensions import suit_extension
+from sheetfit.xlsx.file_types import suit_extension
 from sheetfit.xlsx.hyperlinks import remove_spent_links
 from sheetfit.xlsx.links import read_link
 from sheetfit.xlsx.markup import Element
-from sheetfit.xlsx.metadata import Metadata
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.regions import revealed_region
+from sheetfit.xlsx.region_inference import revealed_region
 from sheetfit.xlsx.shared_strings import erase_texts, read_texts
 from sheetfit.xlsx.sheet_part import SheetPart
 from sheetfit.xlsx.sources import SourceFile
 from sheetfit.xlsx.stylesheet import Stylesheet
+from sheetfit.xlsx.tables import parts
 
 
 class Document:
@@ -43,7 +45,7 @@ class Document:
         self.notes: list[str] = []  # what saving did that the user should know
         # Of an .xls, .xlsb or .ods file it holds only the results.
         self.has_unread_formulas: Callable[[], bool] = lambda: False
-        self.workbook = workbook = Workbook(structure.uses_1904(package), seed)
+        self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
         workbook.names.links = Links(partial(read_link, package, workbook))
         self._source: SourceFile | None = None
         self._signed = package.copy() if signatures.is_signed(package) else None
@@ -52,7 +54,7 @@ class Document:
         reader = ValueReader(workbook, shared, Metadata(package).error_of)
         self._parts: dict[Sheet, SheetPart] = {}
         self._loaded_tables: set[str] = set()
-        tabs = structure.tabs(package)
+        tabs = workbook_part.tabs(package)
         for tab in tabs:
             if tab.part:
                 self._load(tab.name, tab.part, reader)
@@ -60,15 +62,15 @@ class Document:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
             raise SheetfitError(f"{self.name} has no worksheet; use the workbook that has the data")
-        for name, _ in structure.defined_names(package, workbook):
+        for name, _ in workbook_part.defined_names(package, workbook):
             workbook.define(name)
         workbook.has_macros = package.find("vbaProject") is not None
         workbook.find_region = lambda: revealed_region(workbook, lambda: Document(package).workbook)
-        if structure.rounds_as_displayed(package):
+        if workbook_part.rounds_as_displayed(package):
             from sheetfit.xlsx.precision import as_shown
 
             workbook.as_shown = partial(as_shown, self)
-        preferred = [*tabs[structure.active_tab(package) :][:1], *tabs]
+        preferred = [*tabs[workbook_part.active_tab(package) :][:1], *tabs]
         shown = (workbook.sheet(tab.name) for tab in preferred if tab.part and tab.is_visible)
         self.active_sheet = next(shown, workbook.sheets[0])
 
@@ -84,16 +86,16 @@ class Document:
     @classmethod
     def new(cls, sheet: str = "Sheet1", seed: int | None = None) -> "Document":
         package = blank_package("the new workbook")
-        structure.add_worksheet(package, sheet)
+        workbook_part.add_worksheet(package, sheet)
         return cls(package, seed)
 
     def add_sheet(self, name: str) -> Sheet:
         reader = ValueReader(self.workbook, np.zeros(0), lambda mark: None)  # it has no cells
-        place = len(structure.tabs(self.package))
+        place = len(workbook_part.tabs(self.package))
 
         def add() -> None:
-            added = structure.tabs(self.package)[place:]  # by a try that was interrupted
-            part = added[0].part if added else structure.add_worksheet(self.package, name)
+            added = workbook_part.tabs(self.package)[place:]  # by a try that was interrupted
+            part = added[0].part if added else workbook_part.add_worksheet(self.package, name)
             assert part
             self._load(name, part, reader)
 
@@ -166,30 +168,30 @@ class Document:
     def _load(self, name: str, part: str, reader: ValueReader) -> Sheet:
         sheet = self.workbook.add_sheet(name)
         self._parts[sheet] = SheetPart(self.package, part, sheet, reader)
-        for table, table_part in tables.tables_in(self.package, self._parts[sheet]):
+        for table, table_part in parts.tables_in(self.package, self._parts[sheet]):
             self.workbook.set_table(table)
             self._loaded_tables.add(table.name)
-            if tables.is_filtered(self.package, table_part):
+            if parts.is_filtered(self.package, table_part):
                 sheet.filtered = table.area.span(sheet.filtered or table.area)
         return sheet
 
     def _save_tables(self) -> None:
         if not (known := self.workbook.names.tables):
             return
-        from sheetfit.xlsx.table_columns import describe_columns
-        from sheetfit.xlsx.table_headers import keep_in_step
+        from sheetfit.xlsx.tables.columns import describe_columns
+        from sheetfit.xlsx.tables.headers import keep_in_step
 
         for table in list(known.values()):
             keep_in_step(self.package, self.workbook, table, table.name not in self._loaded_tables)
         for table in known.values():
-            tables.save_table(self.package, self._parts[table.sheet], table)
+            parts.save_table(self.package, self._parts[table.sheet], table)
             describe_columns(self.package, self.workbook, table)
 
     def _patched(self, recalculated: bool) -> tuple[Package, list[str]]:
         """The package to save, and what the user should know of it."""
         workbook = self.workbook
         self._save_tables()
-        structure.save_names(self.package, workbook)
+        workbook_part.save_names(self.package, workbook)
         workbook.calculate()
         for part in self._parts.values() if workbook.is_edited else ():
             remove_spent_links(self.package, workbook, part)
@@ -211,7 +213,7 @@ class Document:
             package.remove(chain)
         # A request that the file came with stays while any saved result stands in for our own.
         if lacks_results or (writers and not workbook.saved_results.reasons):
-            structure.calculate_on_opening(package, lacks_results)
+            workbook_part.calculate_on_opening(package, lacks_results)
         prefixes.prefix_names(package, workbook)
         notes = self._update_copies(package, edits) if edits.is_any else []
         if self._signed and not package.has_same_parts(self._signed):

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from sheetfit import limits
-from sheetfit.xlsx import markup, refusals
+from sheetfit.files import too_large
+from sheetfit.xlsx import file_errors, markup
 from sheetfit.xlsx.archive import Damaged, Encrypted, Member, unzip, zipped
-from sheetfit.xlsx.files import too_large
 from sheetfit.xlsx.markup import Element
 
 CONTENT_TYPES = "[Content_Types].xml"
@@ -38,24 +38,24 @@ class Package:
         self.is_strict = False
         main = next(iter(self.related("", "officeDocument").values()), "")
         if "xl/workbook.bin" in self or main.startswith(("word/", "ppt/")) or not main:
-            raise refusals.not_a_workbook(name, self._spellings)
+            raise file_errors.not_a_workbook(name, self._spellings)
         self.workbook_part = main
         self.is_strict = any("purl.oclc.org" in link.get("Type", "") for link in self._links(""))
 
     @classmethod
     def open(cls, data: bytes, name: str) -> "Package":
         if not data.startswith(b"PK") or b"PK\5\6" not in data[-66_000:]:
-            raise refusals.not_a_zip(name, data)
+            raise file_errors.not_a_zip(name, data)
         try:
             members = unzip(data)
         except Encrypted:
-            raise refusals.encrypted(name) from None
+            raise file_errors.encrypted(name) from None
         except Damaged as how:
-            raise refusals.damaged(name, how) from None
+            raise file_errors.damaged(name, how) from None
         if sum(max(m.size, len(m.packed)) for m in members.values()) > limits.UNPACKED_BYTES:
             raise too_large(name)
         if any(m.size > _LARGE and m.size > _BOMB_RATIO * len(m.packed) for m in members.values()):
-            raise refusals.damaged(name, "it unpacks to far more than any workbook of its size")
+            raise file_errors.damaged(name, "it unpacks to far more than any workbook of its size")
         return cls(members, name)
 
     def __contains__(self, part: str) -> bool:
@@ -92,7 +92,7 @@ class Package:
         try:
             yield from self._members[part].blocks()
         except Damaged as how:
-            raise refusals.damaged(self.name, f"in {part}, {how}") from None
+            raise file_errors.damaged(self.name, f"in {part}, {how}") from None
 
     def read(self, part: str) -> bytes:
         return b"".join(self.blocks(part))
@@ -217,7 +217,7 @@ class Package:
 
     def _spelled(self, part: str) -> str:
         if part not in self:
-            raise refusals.damaged(self.name, f"{part} is missing from it")
+            raise file_errors.damaged(self.name, f"{part} is missing from it")
         return self._spellings[part.lower()]
 
     def _parsed(self, part: str, parser: Any) -> Element:
@@ -225,7 +225,7 @@ class Package:
         try:
             return parser(self.as_usual(data))
         except Damaged as how:
-            raise refusals.damaged(self.name, f"in {part}, {how}") from None
+            raise file_errors.damaged(self.name, f"in {part}, {how}") from None
 
     def _edited_members(self) -> dict[str, Member]:
         return {part: Member.of(self.blocks(part)) for part in self._edited}

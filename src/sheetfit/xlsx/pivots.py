@@ -8,7 +8,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Name
-from sheetfit.xlsx import markup, structure
+from sheetfit.xlsx import markup, workbook_part
 from sheetfit.xlsx.edits import Edits
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, Element
 from sheetfit.xlsx.package import Package
@@ -26,7 +26,7 @@ def refresh_on_opening(package: Package, edits: Edits) -> list[str]:
     return [
         f"The data of the pivot table {package.xml(table).get('name')} on {tab.name} have "
         "changed. It is set to refresh when Excel opens the file, and shows old figures until then"
-        for tab in (structure.tabs(package) if stale else ())
+        for tab in (workbook_part.tabs(package) if stale else ())
         if tab.part
         for table in package.related(tab.part, "pivotTable").values()
         if set(package.related(table, "pivotCacheDefinition").values()) & set(stale)

@@ -2,7 +2,7 @@
 
 import re
 
-from sheetfit.xlsx import markup, refusals
+from sheetfit.xlsx import file_errors, markup
 from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.strings import shared_strings
@@ -16,7 +16,7 @@ def read_texts(package: Package) -> list[str]:
     try:
         return shared_strings(package.read(part)) if part else []
     except (Damaged, UnicodeDecodeError):
-        raise refusals.damaged(package.name, "its texts cannot be read") from None
+        raise file_errors.damaged(package.name, "its texts cannot be read") from None
 
 
 def erase_texts(package: Package, texts: list[str], removed: set[str]) -> None:

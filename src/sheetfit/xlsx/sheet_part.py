@@ -9,9 +9,9 @@ import numpy as np
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.values import Ints, is_blank
-from sheetfit.xlsx import markup, refusals
+from sheetfit.xlsx import file_errors, markup
 from sheetfit.xlsx.archive import Damaged
-from sheetfit.xlsx.cells import room
+from sheetfit.xlsx.cells import insertion
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
 from sheetfit.xlsx.cells.keys import columns_of, keys_of, narrow_places, places_in, rows_of
@@ -39,7 +39,7 @@ class SheetPart:
             self._load(values)
         except (Damaged, NotPlain, UnicodeDecodeError) as how:
             cause = how if isinstance(how, Damaged) else "the cells cannot be read"
-            raise refusals.damaged(package.name, f"in the sheet {sheet.name}, {cause}") from None
+            raise file_errors.damaged(package.name, f"in the sheet {sheet.name}, {cause}") from None
 
     @property
     def frame(self) -> Element:
@@ -146,7 +146,7 @@ class SheetPart:
                 inherits = is_missing & (changes.styles == KEEP_STYLE)
                 styles = self.styles.inherited(changes.keys[inherits])
                 changes.styles[inherits] = np.where(styles == 0, KEEP_STYLE, styles)
-                chunk = room.with_cells(chunk, changes.keys[is_missing])
+                chunk = insertion.with_cells(chunk, changes.keys[is_missing])
                 layout = scan(chunk).layout
             cells = layout.keys.searchsorted(changes.keys)
         return writer.patched(chunk, layout, cells, changes) if len(cells) else chunk

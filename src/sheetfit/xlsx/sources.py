@@ -6,8 +6,8 @@ from typing import IO
 
 from isal import isal_zlib
 
+from sheetfit import files
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx import files
 
 
 class SourceFile:

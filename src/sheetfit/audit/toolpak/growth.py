@@ -10,8 +10,8 @@ from sheetfit.audit.toolpak.blocks import Block, close
 from sheetfit.audit.toolpak.inputs import Inputs
 from sheetfit.data.detection import rows_below
 from sheetfit.formula.address import Address
+from sheetfit.xlsx.custom_properties import load_settings
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.settings import load_settings
 
 _SETTING = "outgrown"  # each block's residual sum of squares, which a refit changes
 

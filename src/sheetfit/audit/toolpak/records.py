@@ -13,8 +13,8 @@ from sheetfit.engine.model.names import DefinedName
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.xlsx.charts.reading import address_in
+from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.settings import load_settings, save_settings
 
 _SETTING = "toolpak"
 _SAME_FIGURE = 1e-12  # some programs save only 15 digits

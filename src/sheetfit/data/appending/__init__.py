@@ -10,10 +10,10 @@ from sheetfit.data.appending.filled import filled_columns
 from sheetfit.data.appending.incoming import Incoming, NewRows
 from sheetfit.data.appending.matching import destination
 from sheetfit.errors import SheetfitError
+from sheetfit.files import Source
 from sheetfit.formula.address import Address, Area, column_letters
 from sheetfit.values import Boxed, Ints, Texts, is_number
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.files import Source
 from sheetfit.xlsx.styles import Style, apply_style, number_format
 
 __all__ = ["Appended", "append_rows"]

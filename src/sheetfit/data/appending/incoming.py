@@ -11,11 +11,11 @@ from sheetfit.data.delimited import read_fields
 from sheetfit.data.importing import kind_of, open_data
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
+from sheetfit.files import Source, name_of, read_bytes
 from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.formula.dates import SHIFT_1904
 from sheetfit.values import Boxed, Mask, bits, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.files import Source, name_of, read_bytes
 from sheetfit.xlsx.styles import is_date_format, number_format
 
 _ROWS_ABOVE_DATA = 30

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.formula.constants import WORD, read_amount, read_moment, text_to_number
+from sheetfit.formula.coercion import WORD, read_amount, read_moment, text_to_number
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import caller

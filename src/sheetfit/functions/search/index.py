@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sheetfit.formula.constants import WORD, text_to_number
+from sheetfit.formula.coercion import WORD, text_to_number
 from sheetfit.functions.caller import caller
 from sheetfit.functions.operands import as_array, shared
 from sheetfit.functions.search.wildcards import Haystack

@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
+from sheetfit.files import read_bytes, too_large
 from sheetfit.grading.handing_in.platforms import is_draft, may_name_a_student, students_of
 from sheetfit.grading.handing_in.roster import Roster
 from sheetfit.grading.handing_in.students import Naming, Student
-from sheetfit.xlsx.files import read_bytes, too_large
 
 FEEDBACK = "feedback"  # the folder for what each student gets
 _WORKBOOKS = (".xlsx", ".xlsm")

@@ -17,7 +17,7 @@ from sheetfit.grading.papers.paper import Edits, Paper
 from sheetfit.grading.rubric import Rubric, Rule
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.structure import tabs
+from sheetfit.xlsx.workbook_part import tabs
 
 _REMEMBERED = 600
 _CANCELLING = frozenset(("SUM", "AVERAGE", "SUMPRODUCT", "SUBTOTAL", "ABS", "MMULT"))

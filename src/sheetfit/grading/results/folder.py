@@ -8,6 +8,7 @@ from pathlib import Path
 import orjson
 
 from sheetfit.errors import SheetfitError
+from sheetfit.files import write_atomically
 from sheetfit.grading.handing_in.students import Naming
 from sheetfit.grading.handing_in.submissions import FEEDBACK, Submission
 from sheetfit.grading.marks import Grades
@@ -16,7 +17,6 @@ from sheetfit.grading.results import gradebook, pages
 from sheetfit.grading.results.gradescope import gradescope_files
 from sheetfit.grading.results.lms import FILLED, LmsGradebook
 from sheetfit.grading.wording import Words
-from sheetfit.xlsx.files import write_atomically
 
 _OWN_FILES = ("grades.json", "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
 # What tells our own files from any that the teacher has put among them.

@@ -11,13 +11,13 @@ import numpy as np
 from sheetfit.data.delimited import read_fields
 from sheetfit.data.spelling import read_column
 from sheetfit.errors import SheetfitError
+from sheetfit.files import read_bytes
 from sheetfit.grading.handing_in.roster import Roster
 from sheetfit.grading.handing_in.students import Naming, Student, letters
 from sheetfit.grading.handing_in.submissions import Submission
 from sheetfit.grading.marks import Result, best_of
 from sheetfit.grading.results.gradebook import as_text, csv_bytes
 from sheetfit.grading.wording import Words
-from sheetfit.xlsx.files import read_bytes
 
 FILLED = "-filled.csv"  # ends the name of the copy
 _ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # in Canvas

@@ -8,7 +8,7 @@ from sheetfit.grading.marks import Result
 from sheetfit.grading.results.colours import FILLS
 from sheetfit.grading.results.pages import template
 from sheetfit.grading.wording import Words
-from sheetfit.xlsx import structure
+from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import encode_controls
 from sheetfit.xlsx.styles import Style, apply_style
@@ -48,9 +48,9 @@ def _add_feedback(document: Document, result: Result, words: Words) -> None:
         ]
         for row in content
     ]
-    taken = {tab.name.lower() for tab in structure.tabs(document.package)}
+    taken = {tab.name.lower() for tab in workbook_part.tabs(document.package)}
     names = (title if number == 1 else f"{title} {number}" for number in count(1))
-    part = structure.add_worksheet(
+    part = workbook_part.add_worksheet(
         document.package, next(n for n in names if n.lower() not in taken)
     )
     document.package.write(

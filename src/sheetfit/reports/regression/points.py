@@ -13,7 +13,7 @@ from sheetfit.data.contents import folded
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
 from sheetfit.formula.locales import LOCALES, locale_named
-from sheetfit.formula.typed_constants import read_constant
+from sheetfit.formula.user_input.constants import read_constant
 from sheetfit.reports.regression.model import Model
 
 Point = list[float | str]

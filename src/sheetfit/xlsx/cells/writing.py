@@ -20,13 +20,13 @@ from sheetfit.values import (
     bits,
     bits_of,
 )
+from sheetfit.xlsx.cell_metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.keys import cell_names, columns_of, rows_of
 from sheetfit.xlsx.cells.scanning import Layout, Tail
 from sheetfit.xlsx.cells.spans import Edit, Spans, spliced
 from sheetfit.xlsx.cells.templates import Template
 from sheetfit.xlsx.markup import encode_controls, escape
-from sheetfit.xlsx.metadata import PLAIN_ERRORS, Metadata
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
 _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Error)

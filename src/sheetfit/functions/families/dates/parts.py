@@ -4,7 +4,7 @@ from datetime import datetime
 
 import numpy as np
 
-from sheetfit.formula.constants import Moment, read_moment
+from sheetfit.formula.coercion import Moment, read_moment
 from sheetfit.formula.dates import DAY_SECONDS, to_serial
 from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import each_distinct

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
-from sheetfit.formula.constants import number_to_text
+from sheetfit.formula.coercion import number_to_text
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Grid, StrictFloat, StrictItem

@@ -3,8 +3,8 @@
 import math
 from functools import lru_cache
 
-from sheetfit.functions.borrowed import borrowed
 from sheetfit.functions.declare import function
+from sheetfit.functions.formulas_adapter import borrowed
 from sheetfit.functions.kinds import StrictFloat
 from sheetfit.values import Error
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sheetfit.formula.dates import from_serial
-from sheetfit.functions.borrowed import borrowed
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.financial.day_counts import LEAP_YEAR_IN_DOUBT, Basis, Day
+from sheetfit.functions.formulas_adapter import borrowed
 from sheetfit.functions.kinds import Integer, Number, StrictFloat
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import DIV0, NUM, Error

@@ -1,6 +1,6 @@
 """A number's digits, rounded as Excel shows them: to 15, and then with halves away from zero."""
 
-from sheetfit.formula.constants import significant_digits
+from sheetfit.formula.coercion import significant_digits
 
 _GENERAL_WIDTH = 11
 

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from sheetfit.formula.constants import text_to_number
+from sheetfit.formula.coercion import text_to_number
 from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function

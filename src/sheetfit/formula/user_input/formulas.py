@@ -9,8 +9,8 @@ from sheetfit.formula import syntax
 from sheetfit.formula.locales import ENGLISH, LOCALES, Locale
 from sheetfit.formula.printer import to_display
 from sheetfit.formula.tree import Node
-from sheetfit.formula.typed_constants import TypedConstant, looks_numeric, read_constant
-from sheetfit.formula.typed_parser import TypedParser
+from sheetfit.formula.user_input.constants import TypedConstant, looks_numeric, read_constant
+from sheetfit.formula.user_input.parser import TypedParser
 
 # English Excel on a computer whose region has the decimal comma.
 _ENGLISH_ABROAD = Locale("en", "English")

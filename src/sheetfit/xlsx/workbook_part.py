@@ -7,7 +7,7 @@ from sheetfit.engine.model.names import DefinedName
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx import markup, ordering, refusals
+from sheetfit.xlsx import file_errors, markup, ordering
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, TRUTHS, Element, local_name
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 
@@ -32,7 +32,7 @@ def tabs(package: Package) -> list[Tab]:
     for entry in package.skim(main).findall("{*}sheets/{*}sheet"):
         name, key = markup.decode_controls(entry.get("name", "")), entry.get(RELATIONSHIP_ID)
         if key and key not in everything:
-            raise refusals.damaged(package.name, f"the sheet {name} is missing from it")
+            raise file_errors.damaged(package.name, f"the sheet {name} is missing from it")
         found.append(
             Tab(name, worksheets.get(key or ""), entry.get("state", "visible") == "visible")
         )

@@ -11,7 +11,7 @@ from sheetfit.formula.tree import Call, Constant, Node, TableReference
 from sheetfit.xlsx import markup
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.tables import attribute_text, part_of
+from sheetfit.xlsx.tables.parts import attribute_text, part_of
 
 # SUBTOTAL's first argument, for the functions that a totals row offers.
 _TOTALS_FUNCTIONS = {

@@ -3,7 +3,7 @@
 import os
 
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx.files import FilePath
+from sheetfit.files import FilePath
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 
 _WITH_MACROS = {

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.xlsx import markup, ordering, refusals
+from sheetfit.xlsx import file_errors, markup, ordering
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, Element
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 from sheetfit.xlsx.sheet_part import SheetPart
@@ -23,7 +23,7 @@ def tables_in(package: Package, sheet_part: SheetPart) -> Iterator[tuple[Table, 
         try:
             yield _read(package.skim(part), sheet_part.sheet), part
         except ValueError:
-            raise refusals.damaged(package.name, f"the table in {part} cannot be read") from None
+            raise file_errors.damaged(package.name, f"the table in {part} cannot be read") from None
 
 
 def table_parts(package: Package) -> list[str]:

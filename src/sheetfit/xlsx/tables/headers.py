@@ -12,7 +12,7 @@ from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Node, TableReference, transform
 from sheetfit.values import Value
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.tables import part_of, table_parts
+from sheetfit.xlsx.tables.parts import part_of, table_parts
 
 _LONGEST_NAME = 255
 

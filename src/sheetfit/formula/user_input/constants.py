@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.constants import Moment, read_amount, read_moment
+from sheetfit.formula.coercion import Moment, read_amount, read_moment
 from sheetfit.formula.locales import ENGLISH, Locale
 from sheetfit.limits import TEXT_LENGTH
 from sheetfit.values import Value

@@ -1,0 +1,1 @@
+"""What a person types into a cell: formulas, numbers and dates, in any language."""

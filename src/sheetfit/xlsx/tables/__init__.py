@@ -1,0 +1,1 @@
+"""Excel tables: their parts, headers, calculated columns and totals rows."""
