@@ -6,8 +6,8 @@ from functools import wraps
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from sheetfit.data.doubts import Doubt, refuse_use
-from sheetfit.data.importing import open_data
+from sheetfit.data.importing.opening import open_data
+from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.engine.workbook import NotCalculated
@@ -91,7 +91,7 @@ class Book:
         document, notes, doubts = open_data(source, locale, encoding, seed)
         book = cls(document, locale, notes, doubts)
         if document.name.lower().endswith((".xls", ".xlsb", ".ods")):
-            from sheetfit.audit.toolpak import find_sources
+            from sheetfit.toolpak import find_sources
 
             find_sources(document)
         return book
@@ -169,7 +169,7 @@ class Book:
         into every cell. A list, an array or a data frame gives one value a cell, and its strings
         stay text.
         """
-        from sheetfit.data.entering import enter
+        from sheetfit.data.entry.cells import enter
 
         pairs = entries.items() if isinstance(entries, Mapping) else entries
         located = [(*self._locate(cells, sheet), content) for cells, content in pairs]
@@ -189,8 +189,8 @@ class Book:
         allow_duplicates: bool = False,
     ) -> "Appended":
         """Add a data file's rows under the data, and extend what refers to all of the data."""
-        from sheetfit.audit.toolpak import output_areas
         from sheetfit.data.appending import append_rows
+        from sheetfit.toolpak import output_areas
 
         self._reports_may_lag = True
         appended = append_rows(
@@ -293,7 +293,7 @@ class Book:
         return report_areas(self.document)
 
     def _follow_new_rows(self, appended: "Appended") -> None:
-        from sheetfit.audit.toolpak import note_appended
+        from sheetfit.toolpak import note_appended
 
         for rows in (appended.address, *appended.followed):
             note_appended(self.document, rows, self._report_areas())
@@ -302,7 +302,7 @@ class Book:
         """Record the inputs of the ToolPak output that edits have changed, and say so."""
         if not self._workbook.is_edited:
             return
-        from sheetfit.audit.toolpak import record_inputs
+        from sheetfit.toolpak import record_inputs
 
         notes = record_inputs(self.document, self._report_areas())
         self.notes += [note for note in notes if note not in self.notes]

@@ -1,7 +1,7 @@
 import pytest
 
 from sheetfit.audit.suggest import suggest
-from sheetfit.data.observations import observe
+from sheetfit.data.dataset.observations import observe
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.xlsx.charts import Chart, Series, add_chart

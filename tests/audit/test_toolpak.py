@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 
 import sheetfit
-from sheetfit.audit import toolpak
+from sheetfit import toolpak
 from sheetfit.audit.suggest import suggest
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

@@ -9,7 +9,7 @@ import xlsxwriter
 from scipy import stats
 
 import sheetfit
-from sheetfit.audit.toolpak import tracking
+from sheetfit.toolpak import tracking
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from tests.audit.test_toolpak import X, Y, output

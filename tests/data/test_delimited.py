@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sheetfit.data.delimited import read_fields
+from sheetfit.data.importing.delimited import read_fields
 from sheetfit.errors import SheetfitError
 
 WESTERN = [

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import sheetfit
+from sheetfit.data.dataset.observations import observe
+from sheetfit.data.dataset.selection import select
 from sheetfit.data.detection import grown
-from sheetfit.data.observations import observe
-from sheetfit.data.selection import select
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from tests.data.test_selection import NAMED, address, cars, notes

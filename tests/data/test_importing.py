@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from sheetfit.book import Book
-from sheetfit.data.importing import open_data
+from sheetfit.data.importing.opening import open_data
 from sheetfit.errors import SheetfitError
 from sheetfit.values import Error
 from sheetfit.xlsx.document import Document

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from sheetfit.data.dataset.observations import complete, observe
+from sheetfit.data.dataset.selection import select
 from sheetfit.data.detection import grown
-from sheetfit.data.observations import complete, observe
-from sheetfit.data.selection import select
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
 
-from sheetfit.data.spelling import ambiguity, habits_of, read_column
+from sheetfit.data.text_values.text_columns import ambiguity, habits_of, read_column
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from sheetfit.audit import toolpak
-from sheetfit.audit.comparing import Cells, compare
+from sheetfit import toolpak
 from sheetfit.audit.differences import Differences
 from sheetfit.audit.findings import Findings, StaleReport
-from sheetfit.audit.pitfalls import pitfalls_in
+from sheetfit.audit.stale_values import Cells, compare
+from sheetfit.audit.warnings import pitfalls_in
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.locales import ENGLISH, locale_named
 from sheetfit.xlsx.document import Document

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.audit.comparing import Cells
+from sheetfit.audit.stale_values import Cells
 from sheetfit.engine.model.runs import Formula
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area

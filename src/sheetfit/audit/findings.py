@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sheetfit.audit import toolpak
+from sheetfit import toolpak
 from sheetfit.audit.differences import Difference, Differences
-from sheetfit.audit.pitfalls import Pitfall
-from sheetfit.data.variables import listed
+from sheetfit.audit.warnings import Pitfall
+from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.formula.address import Address
 from sheetfit.formula.locales import Locale

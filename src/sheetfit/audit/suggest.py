@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sheetfit.audit import toolpak
+from sheetfit import toolpak
 from sheetfit.audit.regression_calls import SIGNATURES, regressions_in
-from sheetfit.data.contents import contents_of
+from sheetfit.data.dataset.selection import Data
 from sheetfit.data.detection import Headers, Source, is_in_summary
+from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.lines import Line
-from sheetfit.data.selection import Data
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

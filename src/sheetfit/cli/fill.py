@@ -45,7 +45,7 @@ def command(
     in_place: bool,
 ) -> int:
     """Put formulas, values and new rows into a workbook, and save it with results."""
-    from sheetfit.audit.toolpak import has_stale_output
+    from sheetfit.toolpak import has_stale_output
 
     if not entries and not files:
         raise SheetfitError("there is nothing to fill in; give --set CELLS CONTENT or --append")

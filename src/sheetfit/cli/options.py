@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sheetfit.data.importing import kind_of
+from sheetfit.data.importing.opening import kind_of
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
 from sheetfit.formula.locales import locale_named

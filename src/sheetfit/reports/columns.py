@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sheetfit.data import frames
-from sheetfit.data.contents import shown
-from sheetfit.data.entering import enter
+from sheetfit.data.detection.cell_kinds import shown
+from sheetfit.data.entry.cells import enter
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import Ints

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
+from sheetfit.data.dataset.variables import listed
 from sheetfit.data.lines import Line
-from sheetfit.data.variables import listed
 from sheetfit.engine.recalc.saved_results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

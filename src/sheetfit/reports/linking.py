@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.lines import Line, stretches
-from sheetfit.data.variables import Variable
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.description import DATE, Figure, Reliance

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sheetfit.data.variables import Note, Variable, listed
+from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.wording import Wording
 

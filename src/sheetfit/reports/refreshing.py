@@ -202,7 +202,7 @@ def _coefficients(
 
 
 def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
-    from sheetfit.audit.toolpak import refresh_blocks, stale_summaries
+    from sheetfit.toolpak import refresh_blocks, stale_summaries
 
     done, ours = [], records.report_areas(document)
     for audit, after in refresh_blocks(document, ours, extend):

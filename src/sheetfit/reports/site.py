@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from sheetfit.data.variables import listed
+from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

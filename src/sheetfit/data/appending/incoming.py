@@ -6,9 +6,9 @@ import numpy as np
 
 from sheetfit.data.appending.blocks import Block
 from sheetfit.data.appending.file_rows import data_rows
-from sheetfit.data.conversion import Cells, convert
-from sheetfit.data.delimited import read_fields
-from sheetfit.data.importing import kind_of, open_data
+from sheetfit.data.importing.delimited import read_fields
+from sheetfit.data.importing.fields import Cells, convert
+from sheetfit.data.importing.opening import kind_of, open_data
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.files import Source, name_of, read_bytes

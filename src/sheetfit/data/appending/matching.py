@@ -8,8 +8,8 @@ import numpy as np
 
 from sheetfit.data.appending.blocks import Block, areas_on, block_under, blocks_on, typed_in
 from sheetfit.data.appending.incoming import Incoming
-from sheetfit.data.contents import folded, shown
 from sheetfit.data.detection import is_in_summary
+from sheetfit.data.detection.cell_kinds import folded, shown
 from sheetfit.data.lines import Line
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sheetfit.data.contents import contents_of, numbers_in
+from sheetfit.data.detection.cell_kinds import contents_of, numbers_in
 from sheetfit.data.detection.headings import YEARS
 from sheetfit.data.lines import Line
 from sheetfit.engine.workbook import Workbook

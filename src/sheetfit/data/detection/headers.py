@@ -7,12 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from sheetfit.data import spelling
-from sheetfit.data.contents import contents_of, folded, shown
+from sheetfit.data.dataset.variables import listed, name_and_unit
+from sheetfit.data.detection.cell_kinds import contents_of, folded, shown
 from sheetfit.data.detection.headings import heading_of
 from sheetfit.data.detection.sources import Source, starting_at
 from sheetfit.data.lines import Line
-from sheetfit.data.variables import listed, name_and_unit
+from sheetfit.data.text_values import text_columns
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -99,7 +99,7 @@ class Headers:
         word = wanted.partition(" ")[0]  # a quick sieve, as there may be a million strings
         places = [place for place, s in enumerate(strings) if not s.isascii() or word in s.lower()]
         places = [place for place in places if wanted in _spellings(strings[place])]
-        [number] = spelling.read_column([text], date1904=self._workbook.date1904).values
+        [number] = text_columns.read_column([text], date1904=self._workbook.date1904).values
         for sheet in self._sheets if places or not np.isnan(number) else ():
             for area, cells in sheet.values.columns():
                 found = (cells == number) & ~np.append(False, is_number(cells)[:-1])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.contents import contents_of, shown
+from sheetfit.data.detection.cell_kinds import contents_of, shown
 from sheetfit.data.lines import Line
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Mask

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sheetfit.data.dataset.variables import Note, Variable
 from sheetfit.data.lines import Line
-from sheetfit.data.variables import Note, Variable
 from sheetfit.errors import SheetfitError
 from sheetfit.values import Mask, bits, is_blank, is_text
 

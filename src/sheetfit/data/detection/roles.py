@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sheetfit.data.contents import folded, shown
+from sheetfit.data.detection.cell_kinds import folded, shown
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.labels import said_by
 from sheetfit.data.detection.totals import forecasts_in, totals_in

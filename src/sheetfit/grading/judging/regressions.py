@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sheetfit.audit.toolpak import Block
 from sheetfit.formula.address import Address
 from sheetfit.grading.judging.attempt import Attempt
 from sheetfit.grading.judging.verdicts import CORRECT, MISSING, REVIEW, WRONG, Finding
@@ -15,6 +14,7 @@ from sheetfit.grading.papers.fits import Fit, Signature, signature_of
 from sheetfit.grading.papers.labels import wording
 from sheetfit.grading.slips.declaring import SAMPLES
 from sheetfit.stats.least_squares import least_squares
+from sheetfit.toolpak import Block
 from sheetfit.values import Boxed, is_text
 
 _TELLING_WORDS = 8  # of a block's own, which show that an edited one is there

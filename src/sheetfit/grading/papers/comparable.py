@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sheetfit.data.spelling import read_column
+from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.grading.papers.labels import wording
 from sheetfit.values import BLANK, TEXT_TAG, Boxed, Texts, from_bits, is_text, payload
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.audit import toolpak
+from sheetfit import toolpak
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.least_squares import least_squares

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sheetfit.data.delimited import read_fields
-from sheetfit.data.spelling import read_column
+from sheetfit.data.importing.delimited import read_fields
+from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
 from sheetfit.grading.handing_in.roster import Roster

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sheetfit.data.dataset.exclusions import Rows
+from sheetfit.data.dataset.selection import Data, Finder, items_of
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
-from sheetfit.data.exclusions import Rows
-from sheetfit.data.selection import Data, Finder, items_of
-from sheetfit.data.variables import Variable
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.analysis import gathering
@@ -41,7 +41,7 @@ def analyze(
     **asked: Any,
 ) -> Result:
     """Run a tool, with those of the `Settings` that it takes. Only `to` changes the workbook."""
-    from sheetfit.audit.toolpak import output_areas
+    from sheetfit.toolpak import output_areas
 
     tool = tool_named(name)
     asked = {setting: value for setting, value in asked.items() if value is not None}

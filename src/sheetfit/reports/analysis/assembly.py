@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sheetfit.data.selection import merged
-from sheetfit.data.variables import listed
+from sheetfit.data.dataset.selection import merged
+from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports import notes

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sheetfit.data.contents import contents_of, shown
+from sheetfit.data.dataset.exclusions import Rows, excluded_from
+from sheetfit.data.dataset.selection import read
+from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.data.detection import Source
-from sheetfit.data.exclusions import Rows, excluded_from
+from sheetfit.data.detection.cell_kinds import contents_of, shown
 from sheetfit.data.lines import Line
-from sheetfit.data.selection import read
-from sheetfit.data.variables import Note, Variable, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

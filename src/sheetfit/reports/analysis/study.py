@@ -9,8 +9,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from sheetfit.data.observations import complete
-from sheetfit.data.variables import Note, Variable, listed
+from sheetfit.data.dataset.observations import complete
+from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sheetfit.data.exclusions import Rows
+from sheetfit.data.dataset.exclusions import Rows
+from sheetfit.data.dataset.observations import observe
+from sheetfit.data.dataset.selection import Data, items_of
 from sheetfit.data.lines import Line
-from sheetfit.data.observations import observe
-from sheetfit.data.selection import Data, items_of
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.description import Recipe, Report
@@ -38,7 +38,7 @@ def regress(
     **asked: Any,
 ) -> Fit:
     """Fit y to x, with the settings of `Options`. Only `to` makes it change the workbook."""
-    from sheetfit.audit.toolpak import output_areas
+    from sheetfit.toolpak import output_areas
 
     if unknown := asked.keys() - Options._fields:
         known = ", ".join(Options._fields)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sheetfit.data.variables import listed
+from sheetfit.data.dataset.variables import listed
 from sheetfit.reports import notes
 from sheetfit.reports.description import NOTES, Block, Lane, Recipe, Report, Text
 from sheetfit.reports.regression import prediction, summary

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.contents import folded
+from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.description import Figure, Lane, Reliance, Table

@@ -1,6 +1,6 @@
 """The slopes, the intercept, R squared and the standard error in words, with names and units."""
 
-from sheetfit.data.variables import Variable
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.reports.description import Text
 from sheetfit.reports.regression.model import Model, Term
 from sheetfit.reports.sentences import Sentence, choice, joined

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.contents import folded
-from sheetfit.data.observations import Observations
-from sheetfit.data.variables import Variable, listed
+from sheetfit.data.dataset.observations import Observations
+from sheetfit.data.dataset.variables import Variable, listed
+from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.linking import holds_days
 from sheetfit.reports.regression.options import Options, Shape

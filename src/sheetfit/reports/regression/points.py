@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.data import frames
-from sheetfit.data.contents import folded
+from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
 from sheetfit.formula.locales import LOCALES, locale_named

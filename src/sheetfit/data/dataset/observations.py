@@ -1,0 +1,134 @@
+"""Variables lined up for a regression: complete rows only."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sheetfit import limits
+from sheetfit.data.dataset.exclusions import Rows, excluded_from
+from sheetfit.data.dataset.selection import Data, Finder, merged, read
+from sheetfit.data.dataset.variables import Note, Variable
+from sheetfit.data.detection import Source
+from sheetfit.data.detection.pairing import pairing_notes
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address
+from sheetfit.values import Floats, Ints, Mask, is_number
+from sheetfit.xlsx.document import Document
+
+_MOST_CATEGORIES = 200
+
+
+class Observations(NamedTuple):
+    response: Variable
+    predictors: list[Variable]
+    y: Floats  # (points,)
+    x: Floats  # (points, predictors); a category is its place among the variable's
+    used: Ints  # each point's place in the variables
+    notes: list[Note]
+    given: list[Variable]  # y and each x, with the unused rows at their ends
+
+    @property
+    def rows(self) -> Ints:
+        """Each point's row on the response's sheet; its column, for data in rows."""
+        return self.used + self.response.line.first
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the variables' cells are the points, with nothing left out or converted."""
+        return all(variable.is_plain for variable in (self.response, *self.predictors))
+
+
+def observe(
+    document: Document,
+    y: Data,
+    x: Sequence[Data],
+    *,
+    labels: bool | None = None,
+    exclude: Rows = (),
+    locale: str | None = None,
+    sheet: str | None = None,
+    avoid: Sequence[Address] = (),
+    detect: bool = False,
+    categorical: Mapping[int, tuple[str, ...]] | None = None,
+) -> Observations:
+    """`categorical` gives the declared categories of columns of x, by their places."""
+    sources = _sources(Finder(document, sheet, avoid, detect), y, x, labels)
+    for place, categories in (categorical or {}).items():
+        sources[place + 1] = sources[place + 1]._replace(categories=categories)
+    variables, notes = read(document, sources, exclude, locale)
+    if variables[0].categories:
+        raise SheetfitError(
+            f"y must be numbers, but {variables[0]} holds text such as "
+            f'"{variables[0].categories[0]}"; choose another column'
+        )
+    forecasts = _forecast_rows(variables)
+    notes.append(Note("forecast", variables[0].cells(forecasts)))
+    variables[0] = variables[0]._replace(skipped=variables[0].skipped | forecasts)
+    used, left_out = complete(variables)
+    if not len(used):
+        where = " and ".join(str(variable.address) for variable in variables)
+        raise SheetfitError(f"no row has a value in each of {where}; check the ranges")
+    response, *predictors = (v.part(int(used[0]), int(used[-1]) + 1) for v in variables)
+    used = used - used[0]
+    left_out += [_categories(variable, used) for variable in predictors if variable.categories]
+    values = np.array([variable.values[used] for variable in predictors]).T
+    notes = merged(notes + left_out)
+    return Observations(response, predictors, response.values[used], values, used, notes, variables)
+
+
+def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, list[Note]]:
+    """The places where every variable has a value, and notes on the rest."""
+    first = variables[0]
+    for other in variables:
+        if other.line.length != first.line.length:
+            raise SheetfitError(
+                f"{first.address} has {first.line.length:,} values but {other.address} has "
+                f"{other.line.length:,}; give ranges of the same length"
+            )
+    excluded = excluded_from(first.line, exclude)
+    noted = np.logical_or.reduce([excluded, *(variable.skipped for variable in variables)])
+    empty = np.logical_and.reduce([~noted, *(variable.blank for variable in variables)])
+    lacking = [~is_number(variable.values) & ~noted & ~empty for variable in variables]
+    notes = [Note("excluded", first.cells(excluded)), Note("empty", first.cells(empty))]
+    notes += [Note("incomplete", v.cells(cells)) for v, cells in zip(variables, lacking)]
+    used = ~np.logical_or.reduce([noted, empty, *lacking])
+    return np.flatnonzero(used), merged(notes + pairing_notes(variables, used))
+
+
+def _sources(finder: Finder, y: Data, x: Sequence[Data], labels: bool | None) -> list[Source]:
+    """A block of x lies the same way as y."""
+    response, *predictors = finder.sources([y, *x], labels)
+    if len(response) > 1:
+        raise SheetfitError(f"y must be one column or one row, but {y} is {len(response)} columns")
+    if response[0].line.in_rows and any(len(block) > 1 for block in predictors):
+        response, *predictors = finder.sources([y, *x], labels, in_rows=True)
+    sources = [*response, *(source for block in predictors for source in block)]
+    if len(sources) < 2:
+        raise SheetfitError("there is no x; name at least one column with --x")
+    if any(source.line == response[0].line for source in sources[1:]):
+        raise SheetfitError(f"{response[0].line.address} is both y and x; leave it out of --x")
+    return sources
+
+
+def _forecast_rows(variables: Sequence[Variable]) -> Mask:
+    """The rows after the last y that have every x."""
+    response, *predictors = variables
+    rows = response.blank & ~response.skipped
+    rows[: np.flatnonzero(is_number(response.values)).max(initial=-1) + 1] = False
+    for variable in predictors:
+        if variable.line.length == response.line.length:
+            rows &= is_number(variable.values)
+    return rows
+
+
+def _categories(variable: Variable, used: Ints) -> Note:
+    base, *others = np.unique(variable.values[used]).astype(int).tolist()
+    most = min(_MOST_CATEGORIES, limits.ARRAY_CELLS // len(used), len(used) - 1)
+    if not 0 < len(others) < most:
+        count = f"{len(others) + 1:,} different texts" if others else "one and the same text"
+        raise SheetfitError(
+            f'{variable} holds {count}, such as "{variable.categories[base]}", and so is neither '
+            "numbers nor categories; correct it, or leave the column out"
+        )
+    return Note("categories", (variable.address,), variable.name, variable.categories[base])

@@ -1,0 +1,81 @@
+"""What the cells of a column hold: numbers, numbers as text, words, or nothing."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sheetfit.data.text_values import text_columns
+from sheetfit.data.text_values.patterns import LOOKALIKES
+from sheetfit.engine.workbook import Workbook
+from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
+
+# What people type for a value that they do not have.
+_PLACEHOLDERS = frozenset(
+    {"n/a", "#n/a", "na", "n.a.", "nan", "null", "missing", "mangler", "i/t", "?"}
+    | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...", "\N{HORIZONTAL ELLIPSIS}", ":"}
+)
+
+
+class Contents(NamedTuple):
+    """A cell that is none of these holds an error, or a placeholder such as "n/a"."""
+
+    blank: Mask  # or nothing but spaces
+    numbers: Mask  # also those that are stored as text
+    words: Mask  # other text, TRUE and FALSE
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.numbers.any() and self.numbers.sum() >= self.words.sum())
+
+
+def contents_of(workbook: Workbook, cells: Boxed) -> Contents:
+    blank, numbers, words = is_blank(cells), is_number(cells), is_logical(cells)
+    if (text := is_text(cells)).any():
+        strings, which = distinct_texts(workbook, cells[text])
+        marks = [string.strip().lower() for string in strings]
+        legible = text_columns.Column(strings, workbook.date1904).legible
+        empty = np.array([not mark for mark in marks])
+        placeholder = np.array([mark in _PLACEHOLDERS for mark in marks])
+        blank[text], numbers[text] = empty[which], legible[which]
+        words[text] = ~(empty | legible | placeholder)[which]
+    return Contents(blank, numbers, words)
+
+
+def numbers_in(workbook: Workbook, cells: Boxed) -> Floats:
+    """The cells' numbers, also those stored as text that can be read one way only; else NaN."""
+    values = np.where(is_number(cells), cells, np.nan)
+    if (text := is_text(cells)).any():
+        strings, which = distinct_texts(workbook, cells[text])
+        values[text] = text_columns.read_column(strings, date1904=workbook.date1904).values[which]
+    return values
+
+
+def distinct_texts(workbook: Workbook, cells: Boxed) -> tuple[list[str], np.ndarray]:
+    """The strings of some text cells, each once, and which of them each cell holds."""
+    places, which = np.unique(payload(cells), return_inverse=True)
+    return [workbook.texts.strings[place] for place in places.tolist()], which
+
+
+def texts_where(workbook: Workbook, cells: Boxed, test: Callable[[str], object]) -> Mask:
+    """Which cells hold a text that passes the test."""
+    chosen = is_text(cells)
+    strings, which = distinct_texts(workbook, cells[chosen])
+    chosen[chosen] = np.array([bool(test(string)) for string in strings], bool)[which]
+    return chosen
+
+
+def shown(workbook: Workbook, cell: float) -> str:
+    """A cell as a name: on one line, with no stray spaces."""
+    value = workbook.texts.unbox(cell)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else " ".join(str(value).split())
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, spacing or how their letters are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).casefold().split())

@@ -1,0 +1,1 @@
+"""Putting values, formulas and frames into cells and tables."""

@@ -1,0 +1,207 @@
+"""Putting into cells what a person types, or a program gives."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
+from numbers import Number
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sheetfit import limits
+from sheetfit.data.entry import tables
+from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
+from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address, Area
+from sheetfit.formula.dates import to_serial
+from sheetfit.formula.locales import Locale
+from sheetfit.formula.user_input.formulas import TypedConstant, TypedFormula, read_entries
+from sheetfit.values import BLANK, Boxed, Error, Value, is_blank
+from sheetfit.xlsx.document import Document
+
+if TYPE_CHECKING:
+    from sheetfit.data.appending.extending import Appended, Extension
+
+# A datetime is also a date, so it comes first.
+_FORMATS = {
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    date: "yyyy-mm-dd",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
+
+
+class _Edit(NamedTuple):
+    sheet: Sheet
+    area: Area
+    content: TypedFormula | Boxed
+    formats: list[tuple[Area, str]]  # the number formats that its values need
+
+    @property
+    def clears(self) -> bool:
+        content = self.content
+        return isinstance(content, np.ndarray) and content.ndim == 0 and bool(is_blank(content))
+
+    def as_written(self) -> tables.Written:
+        if isinstance(self.content, TypedFormula):
+            return tables.Written(self.sheet, self.area, self.content.tree, False)
+        return tables.Written(self.sheet, self.area, None, self.content.ndim > 0)
+
+
+def enter(
+    document: Document,
+    entries: Sequence[tuple[Sheet, Area, Any]],
+    locale: Locale | None,
+    doubts: Sequence[Doubt] = (),
+    leave: Callable[[], Sequence[Address]] = tuple,
+) -> "list[Appended]":
+    """Put the entries in, and give the rows that each table gained by them.
+
+    All entries are checked first, so that a mistake in one changes no cell.
+
+    Strings are read together, since the language of one settles what another's 12,5 means.
+    Formulas in the areas to `leave` do not follow a table that grows.
+    """
+    workbook = document.workbook
+    if workbook.names.tables:
+        entries = [part for entry in entries for part in tables.by_header(workbook, *entry)]
+    strings = [content for *_, content in entries if isinstance(content, str)]
+    typed = iter(read_entries(strings, locale, list(workbook.names), workbook.date1904))
+    edits = [
+        _edit(workbook, sheet, area, next(typed) if isinstance(content, str) else content)
+        for sheet, area, content in entries
+    ]
+    _check(workbook, edits, doubts)
+    if not workbook.names.tables:
+        _apply(document, edits)
+        return []
+    written = [edit.as_written() for edit in edits if not edit.clears]
+    extensions = list(tables.extensions_for(document, written, leave))
+    for extension in extensions:
+        extension.make()
+        edits = [_over_new_rows(edit, extension) for edit in edits]
+    _apply(document, edits)
+    tables.follow_headers(document, written)
+    return [extension.outcome() for extension in extensions]
+
+
+def _check(workbook: Workbook, edits: Sequence[_Edit], doubts: Sequence[Doubt]) -> None:
+    replaced: set[Run] = set()
+    for edit in edits:
+        sheet, area, content, _ = edit
+        if isinstance(content, TypedFormula):
+            refuse_use(doubts, workbook, sheet, area, workbook.as_typed(sheet, area, content.tree))
+        replaced.update(workbook.check_edit(sheet, area, replaced, edit.clears))
+
+
+def _over_new_rows(edit: _Edit, extension: "Extension") -> _Edit:
+    """A formula for a whole column of a table is for the rows that the table gains too."""
+    old = extension.block.area
+    is_whole = edit.area == old._replace(left=edit.area.left, right=edit.area.right)
+    is_inside = edit.sheet is extension.sheet and edit.area.overlap(old) == edit.area
+    if not (isinstance(edit.content, TypedFormula) and is_whole and is_inside):
+        return edit
+    return edit._replace(area=edit.area._replace(bottom=extension.growth.new_area.bottom))
+
+
+def _apply(document: Document, edits: Sequence[_Edit]) -> None:
+    workbook, waiting = document.workbook, deque(edits)
+
+    def apply_the_rest() -> None:
+        while waiting:
+            sheet, area, content, formats = waiting[0]
+            if isinstance(content, TypedFormula):
+                workbook.fill(sheet, area, content.tree)
+            else:
+                workbook.write(sheet, area, content)
+            for part, code in formats:
+                _format(document, sheet, part, code)
+            waiting.popleft()
+
+    workbook.atomically(apply_the_rest)
+
+
+def _edit(workbook: Workbook, sheet: Sheet, area: Area, content: Any) -> _Edit:
+    if isinstance(content, TypedFormula):
+        return _Edit(sheet, area, content, [])
+    if isinstance(content, TypedConstant):
+        value, code = content
+    elif hasattr(content, "__len__") and (given := _as_array(content)).ndim:
+        return _edit_of_many(workbook, sheet, area, given)
+    else:
+        value, code = _cell_value(content, workbook.date1904)
+    return _Edit(sheet, area, np.array(workbook.texts.box(value)), [(area, code)] if code else [])
+
+
+def _as_array(content: Any) -> np.ndarray:
+    if hasattr(content, "filled") and hasattr(content, "mask"):  # what is masked is missing
+        content = content.tolist()
+    # Left to itself, NumPy would turn a mixed list into text, or TRUE into 1.
+    return np.asarray(content) if hasattr(content, "__array__") else np.array(content, object)
+
+
+def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarray) -> _Edit:
+    """A flat list goes down, unless the cells are part of one row. One cell is the first corner."""
+    if given.ndim == 1:
+        given = given[None] if area.height == 1 < area.width else given[:, None]
+    if given.ndim != 2 or not given.size or isinstance(given[0, 0], list | tuple):
+        raise SheetfitError("give a list of values, or a list of rows that are equally long")
+    if area.size == 1:
+        area = Area.sized(area.top, area.left, *given.shape)
+    elif given.shape[1] == area.width and given.shape[0] != area.height:
+        area = tables.resized(workbook, sheet, area, given.shape[0])
+    if given.shape != (area.height, area.width):
+        raise SheetfitError(
+            f"{Address(sheet.name, area)} has {area.height} x {area.width} cells, but "
+            f"{given.shape[0]} x {given.shape[1]} values are given; name its first cell alone"
+        )
+    if given.dtype.kind in "iuf" and not np.isinf(given).any():
+        return _Edit(sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), [])
+    cells = [_cell_value(item, workbook.date1904) for item in given.ravel()]
+    boxed = workbook.texts.box_all(value for value, _ in cells).reshape(given.shape)
+    codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
+    return _Edit(sheet, area, boxed, list(_stretches(area, codes)))
+
+
+def _stretches(area: Area, codes: np.ndarray) -> Iterator[tuple[Area, str]]:
+    """The cells under each other that need the same number format."""
+    for column in np.flatnonzero((codes != "").any(axis=0)).tolist():
+        changes = np.flatnonzero(codes[1:, column] != codes[:-1, column]) + 1
+        for start, stop in pairwise([0, *changes.tolist(), area.height]):
+            if code := codes[start, column]:
+                yield Area.sized(area.top + start, area.left + column, stop - start, 1), code
+
+
+def _cell_value(item: Any, date1904: bool) -> tuple[Value, str | None]:
+    """A Python value as a cell holds it, and the number format that it needs."""
+    if isinstance(item, np.datetime64 | np.timedelta64):
+        item = item.astype(f"{item.dtype.kind}8[us]")
+    item = item.item() if isinstance(item, np.generic | np.ndarray) else item
+    if item is None or (item != item) is not False:  # NaN, and pandas' NaT and NA, are missing
+        return None, None
+    if isinstance(item, str) and len(item) > limits.TEXT_LENGTH:
+        raise SheetfitError(f"a cell holds at most {limits.TEXT_LENGTH:,} characters")
+    if isinstance(item, str | bool | Error):
+        return item, None
+    is_real = isinstance(item, Number) and not isinstance(item, complex)
+    if is_real and abs(item) <= sys.float_info.max:
+        return float(item), None
+    if isinstance(item, datetime) and item.time() == time():
+        item = item.date()
+    for kind, code in _FORMATS.items():
+        if isinstance(item, kind) and (serial := to_serial(item, date1904)) >= 0:  # type: ignore[arg-type]
+            return serial, code
+    raise SheetfitError(f"a cell cannot hold {item!r:.60}; give a number, text, date or None")
+
+
+def _format(document: Document, sheet: Sheet, area: Area, code: str) -> None:
+    """As in Excel, an entry's own format is used only where the cell has none."""
+    from sheetfit.xlsx.styles import Style, apply_style, number_format
+
+    if number_format(document, sheet, area.top, area.left) == "General":
+        apply_style(document, sheet, area, Style(number_format=code))

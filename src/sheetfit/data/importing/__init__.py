@@ -1,0 +1,1 @@
+"""Opening CSV, .xls, .xlsb and .ods files as new workbooks."""

@@ -1,0 +1,1 @@
+"""Numbers and dates that are spelled as text."""

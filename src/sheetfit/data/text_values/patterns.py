@@ -1,0 +1,223 @@
+"""Which numbers and dates a text can mean, worked out once for all texts of the same shape.
+
+A shape is a text with its digits hidden: "1 234,5" and "7 001,9" are both "9 999,9". A long column
+has few shapes, and the digits of all texts of one shape stand in the same places.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sheetfit.data.text_values.strings import Strings
+from sheetfit.formula.dates import DAY_SECONDS, serials
+from sheetfit.values import Floats, Ints
+
+_LONGEST = 60
+_FULL_WIDTH, _FULL_WIDTH_SHIFT = (ord("！"), ord("～")), ord("！") - ord("!")
+_SPACES = "\t\xa0\u2009\u202f\u3000\u200b\u200e\u200f\u202a\u202c\ufeff"  # unseen ones too
+LOOKALIKES = str.maketrans(_SPACES + "−–’", " " * len(_SPACES) + "--'")
+
+_CURRENCY = r"(?:(?:NT|US|HK|R)?\$|[€£¥￥₹₩元]|(?i:kr\.?|NOK|SEK|DKK|USD|EUR|GBP|CHF|TWD|NTD))"
+_DECIMAL_POINT_MONEY = r"[-(]?(?:(?:NT|US|HK)?\$|[£¥￥₹₩]) ?[\d,]*,\d{3}\)?$"  # as in $1,250
+_NUMBER = rf"""(?x)
+    (?P<before> [-+(]?\ ? (?:{_CURRENCY}\ ?)? [-+(]? )
+    (?P<whole>
+        \d* | 9\d?\d? (?P<gap>[ 'GAP]) \d{{3}} (?:(?P=gap)\d{{3}})* | 9\d? (?:,\d\d)+ GAP\d{{3}}
+    )
+    (?: MARK (?P<fraction>\d*) )?
+    (?: (?P<exponent>[eE][-+]?\d+) | \ ?(?P<percent>%) )?
+    (?P<after> [-)]? (?:\ ?{_CURRENCY})? \)? )
+"""
+
+_TIME = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?"
+_TIME += r"(?: ?(?P<half>[AaPp])\.?[Mm]\.?|Z)?"
+_NAME, _YEAR = r"(?P<name>[^\W\d]{3,9})\.?", r"(?P<year>\d{4}|\d\d)"
+_DATES = (
+    r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
+    r"(?P<year>\d{4})年 ?(?P<month>\d\d?)月(?: ?(?P<day>\d\d?)日)?",
+    r"(?P<year>\d{4})[-/M](?P<month>\d\d)",
+    r"(?P<month>\d\d?)/(?P<year>\d{4})",
+    r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+    r"(?P<one>\d\d?)/(?P<other>\d\d?)/" + _YEAR,
+    r"(?P<one>\d\d?)-(?P<other>\d\d?)-(?P<year>\d{4})",
+    rf"(?P<day>\d\d?)\.?[- ]?{_NAME},?[- ]?{_YEAR}",
+    rf"{_NAME} (?P<day>\d\d?),? (?P<year>\d{{4}})",
+    rf"{_NAME}[- ](?P<year>\d{{4}})",
+)
+_MONTHS = (
+    "january januar januari",
+    "february februar februari",
+    "march mars marts märz",
+    "april",
+    "may mai maj",
+    "june juni",
+    "july juli",
+    "august augusti",
+    "september",
+    "october oktober",
+    "november",
+    "december desember dezember",
+)
+
+
+class Group(NamedTuple):
+    """The texts of one shape."""
+
+    shape: str  # a digit is 9, but a 0 that begins a figure stays: "0,123" has no thousands
+    places: Ints  # among all the texts
+    characters: np.ndarray  # a row for each text
+
+    def at(self, offsets: Sequence[int]) -> np.ndarray:
+        """For each text, its characters at these offsets."""
+        return self.characters[:, offsets]
+
+
+class Meaning(NamedTuple):
+    """What a group's texts mean by each of two habits; NaN where they mean nothing by it."""
+
+    is_date: bool
+    one_way: Floats  # with a decimal point, or with the day first
+    other_way: Floats
+    number_format: str | None
+
+
+def groups_of(texts: Strings) -> Iterator[Group]:
+    """Those that have a digit, and are short enough to be a number or a date."""
+    lengths = np.minimum(texts.lengths, _LONGEST + 1).astype(np.uint8)
+    order, ends = np.argsort(lengths, kind="stable"), np.bincount(lengths).cumsum().tolist()
+    for length, (start, end) in enumerate(pairwise(ends[: _LONGEST + 1]), 1):
+        if start < end:
+            places = order[start:end]
+            characters = sliding_window_view(texts.characters, length)[texts.starts[places]]
+            yield from _equally_long(places, _narrowed(characters))
+
+
+def _narrowed(characters: np.ndarray) -> np.ndarray:
+    """With full-width digits and signs as the usual ones, in the narrowest type."""
+    if characters.dtype != np.uint8:
+        wide = (characters >= _FULL_WIDTH[0]) & (characters <= _FULL_WIDTH[1])
+        characters[wide] -= _FULL_WIDTH_SHIFT
+    return characters.astype(np.min_scalar_type(characters.max()), copy=False)
+
+
+def _equally_long(places: Ints, characters: np.ndarray) -> Iterator[Group]:
+    characters = np.asfortranarray(characters)  # the work below goes down its columns
+    digit = (characters >= ord("0")) & (characters <= ord("9"))
+    hidden = digit & (characters != ord("0"))
+    hidden[:, 1:] |= digit[:, 1:] & digit[:, :-1]
+    shapes = np.maximum(characters, hidden * np.uint8(ord("9")))
+    rows = np.flatnonzero(digit.any(axis=1))
+    if not len(rows):
+        return
+    varying = shapes.T[shapes.min(axis=0) != shapes.max(axis=0)]
+    if len(varying):
+        rows = rows[np.lexsort(varying[:, rows])]
+    changes = np.diff(varying.take(rows, axis=1)).any(axis=0)
+    for alike in np.split(rows, np.flatnonzero(changes) + 1):
+        shape = "".join(map(chr, shapes[alike[0]].tolist())).translate(LOOKALIKES)
+        yield Group(shape, places[alike], characters.T.take(alike, axis=1).T)
+
+
+class Patterns:
+    def __init__(self) -> None:
+        self.numbers = [
+            re.compile(_NUMBER.replace("MARK", re.escape(mark)).replace("GAP", gap), re.ASCII)
+            for mark, gap in ((".", ","), (",", r"\."))
+        ]
+        self.dates = [re.compile(rf" *{date}(?:(?:T|,? +){_TIME})? *") for date in _DATES]
+        self.dates.append(re.compile(rf" *{_TIME} *"))
+
+    def meaning(self, group: Group, date1904: bool) -> Meaning | None:
+        bare = group.shape.strip().removeprefix("'").removesuffix(",-")
+        with_point, with_comma = (_plain(pattern.fullmatch(bare)) for pattern in self.numbers)
+        if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
+            with_comma = with_point
+        if plain := with_point or with_comma:
+            one_way = _numbers(group, with_point)
+            other_way = one_way if with_comma == with_point else _numbers(group, with_comma)
+            percent = "0.00%" if "." in plain else "0%"
+            return Meaning(False, one_way, other_way, percent if "%" in bare else None)
+        for pattern in self.dates:
+            if match := pattern.fullmatch(group.shape):
+                return _dates(group, match, date1904)
+        return None
+
+
+def _plain(match: re.Match[str] | None) -> str | None:
+    """The number as Python spells it, with # for each of the text's digits."""
+    if match is None or not (match["whole"] or match["fraction"]):
+        return None
+    signs = "".join(sign for sign in match["before"] + match["after"] if sign in "+-()")
+    if signs not in ("", "+", "-", "()"):
+        return None
+    figures = re.sub(r"\D", "", match["whole"])
+    figures += f".{match['fraction']}" if match["fraction"] else ""
+    figures = re.sub(r"\d", "#", figures + (match["exponent"] or ""))
+    return "-" * (signs in ("-", "()")) + figures + "e-2" * bool(match["percent"])
+
+
+def _numbers(group: Group, plain: str | None) -> Floats:
+    if plain is None:
+        return np.full(len(group.places), np.nan)
+    template = np.frombuffer(plain.encode(), np.uint8)
+    spelled = np.tile(template, (len(group.places), 1))
+    digits = [offset for offset, character in enumerate(group.shape) if character in "09"]
+    spelled[:, template == ord("#")] = group.at(digits)
+    with np.errstate(over="ignore"):
+        numbers = spelled.view(f"S{len(plain)}")[:, 0].astype(float)
+    return np.where(np.isfinite(numbers), numbers + 0.0, np.nan)
+
+
+def _dates(group: Group, match: re.Match[str], date1904: bool) -> Meaning:
+    parts = {name: text for name, text in match.groupdict().items() if text}
+
+    def figure(name: str, absent: int = 0) -> Ints:
+        if name not in parts:
+            return np.full(len(group.places), absent)
+        digits = group.at(range(*match.span(name))).astype(np.int64) - ord("0")
+        return digits @ 10 ** np.arange(digits.shape[1])[::-1]
+
+    hour, minute, second = figure("hour"), figure("minute"), figure("second")
+    valid = (minute < 60) & (second < 60) & (hour <= (12 if "half" in parts else 24))
+    if "half" in parts:
+        hour = hour % 12 + 12 * (parts["half"] in "Pp")
+    seconds = hour * 3600 + minute * 60 + second + figure("part") / 10 ** len(parts.get("part", ""))
+    clock = "hh:mm:ss" if "second" in parts else "hh:mm" if "hour" in parts else ""
+    if "year" not in parts:
+        times = np.where((minute < 60) & (second < 60), seconds / DAY_SECONDS, np.nan)
+        return Meaning(True, times, times, clock.replace("hh", "[h]"))
+
+    year, time = figure("year"), np.where(valid, seconds / DAY_SECONDS, np.nan)
+    if len(parts["year"]) == 2:
+        year += np.where(year < 30, 2000, 1900)  # as Excel reads them
+    if "one" in parts:
+        one, other = figure("one"), figure("other")
+        one_way, other_way = (
+            _days(year, other, one, date1904),
+            _days(year, one, other, date1904),
+        )
+    else:
+        month = figure("month", _month_named(parts.get("name", "?")))
+        one_way = other_way = _days(year, month, figure("day", 1), date1904)
+    has_day = "day" in parts or "one" in parts
+    number_format = f"yyyy-mm-dd {clock}".strip() if has_day else "yyyy-mm"
+    return Meaning(True, one_way + time, other_way + time, number_format)
+
+
+def _days(year: Ints, month: Ints, day: Ints, date1904: bool) -> Floats:
+    """NaN for a date that Excel does not have."""
+    days = serials(year, month, day, date1904)
+    exists = (month >= 1) & (month <= 12) & (day >= 1) & (year >= (1904 if date1904 else 1900))
+    return np.where(exists & (days < serials(year, month + 1, 1, date1904)), days, np.nan)
+
+
+def _month_named(word: str) -> int:
+    for month, names in enumerate(_MONTHS, 1):
+        if any(name.startswith(word.lower()) for name in names.split()):
+            return month
+    return 0
