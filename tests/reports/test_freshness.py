@@ -13,9 +13,9 @@ import sheetfit
 from sheetfit import Book, SheetfitError
 from sheetfit.cli import run
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import guarding, records
-from sheetfit.reports.description import Figure, Table
-from sheetfit.reports.layout import Layout
+from sheetfit.reports.model.description import Figure, Table
+from sheetfit.reports.model.layout import Layout
+from sheetfit.reports.sheet import guard_formulas, records
 from sheetfit.xlsx.charts import add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.description import Chart, Series
 from tests.reports.books import EVERYTHING, book_of, cells_of, reopened
@@ -42,7 +42,7 @@ def elsewhere(book, cell, rows):
 def warns(book):
     """Whether the sheet shows it: by its conditional format, and in words if it is live."""
     [record] = records.load(book.document)
-    is_raised = guarding.is_raised(book.document.workbook, record.guard(book.document))
+    is_raised = guard_formulas.is_raised(book.document.workbook, record.guard(book.document))
     if not record.values:
         assert is_raised == ("sheetfit refresh" in str(cells_of(book, "Fit")))
     return is_raised

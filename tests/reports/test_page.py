@@ -6,7 +6,7 @@ from string import Formatter
 
 import pytest
 
-from sheetfit.reports.wording import LANGUAGES
+from sheetfit.reports.model.wording import LANGUAGES
 from tests.places import ROOT
 from tests.reports.books import book_of
 from tests.tables import CARS

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from sheetfit import Book
-from sheetfit.reports import records
+from sheetfit.reports.sheet import records
 from sheetfit.xlsx.charts import charts_in
 from tests.reports.books import assert_same_cells, cells_of, reopened
 from tests.tables import CARS, put

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sheetfit.formula.address import Area
-from sheetfit.reports import records
+from sheetfit.reports.sheet import records
 from tests.reports.books import book_of, reopened
 from tests.reports.test_freshness import HEAD, ROWS
 

@@ -6,10 +6,10 @@ import click
 
 from sheetfit.book import Book
 from sheetfit.cli import options, output, reporting
+from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.refreshing import Refreshed
 from sheetfit.reports.rendering.cells import Shown
 from sheetfit.reports.rendering.terminal import aligned
-from sheetfit.reports.wording import Wording
 from sheetfit.values import Value
 
 _MISLED = "refers to a part of the report that has moved or grown; point it at the new place"

@@ -9,7 +9,7 @@ from sheetfit.grading.judging.verdicts import Finding
 from sheetfit.grading.keys.items import Item
 from sheetfit.grading.marks import Result
 from sheetfit.grading.papers.formulas import Filled
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Error, Value
 
 _LONGEST_QUOTE = 400

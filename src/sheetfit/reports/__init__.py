@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sheetfit.reports.records import report_areas
     from sheetfit.reports.refreshing import refresh
     from sheetfit.reports.regression import regress
+    from sheetfit.reports.sheet.records import report_areas
 
 __all__ = ["refresh", "regress", "report_areas"]
 _HOMES = {"refresh": "refreshing", "regress": "regression", "report_areas": "records"}

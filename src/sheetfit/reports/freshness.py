@@ -10,13 +10,14 @@ from sheetfit.engine.recalc.saved_results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
-from sheetfit.reports import guarding, ownership, records, refreshing
-from sheetfit.reports.calculation import carried
+from sheetfit.reports import refreshing
 from sheetfit.reports.dependence import Ancestry
-from sheetfit.reports.description import Lane, Table
-from sheetfit.reports.placing import Draft
-from sheetfit.reports.records import Record
-from sheetfit.reports.site import Site
+from sheetfit.reports.model.description import Lane, Table
+from sheetfit.reports.sheet import edit_tracking, guard_formulas, records
+from sheetfit.reports.sheet.calculation import carried
+from sheetfit.reports.sheet.placement import Draft
+from sheetfit.reports.sheet.records import Record
+from sheetfit.reports.sheet.target import Site
 from sheetfit.xlsx.document import Document
 
 
@@ -75,7 +76,7 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
     guard = record.guard(document)
     if (
         guard
-        and not guarding.is_raised(workbook, guard)
+        and not guard_formulas.is_raised(workbook, guard)
         and not _has_grown(document, record, remembered)
     ):
         return None
@@ -133,7 +134,7 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
             continue
         fresh = scratch.read(scratch.layout.blocks[block.key].area)
         same = agree(carried(fresh, scratch.workbook, workbook), workbook.read(site.sheet, old))
-        for cells in ownership.stretches(old, ~same & site.is_ours(old)):
+        for cells in edit_tracking.stretches(old, ~same & site.is_ours(old)):
             yield Address(site.sheet.name, cells)
 
 

@@ -8,13 +8,13 @@ from sheetfit.data.detection import grown
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import records, striking
-from sheetfit.reports.charting import charts_of
-from sheetfit.reports.description import NOTES, Recipe, Report
-from sheetfit.reports.placing import Draft
-from sheetfit.reports.records import Record
+from sheetfit.reports.model.description import NOTES, Recipe, Report
 from sheetfit.reports.result import Result
-from sheetfit.reports.tracking import Trace, Tracker
+from sheetfit.reports.sheet import records, strikethrough
+from sheetfit.reports.sheet.chart_placement import charts_of
+from sheetfit.reports.sheet.exclusion_tracking import Trace, Tracker
+from sheetfit.reports.sheet.placement import Draft
+from sheetfit.reports.sheet.records import Record
 from sheetfit.values import Value, is_blank
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.document import Document
@@ -152,7 +152,9 @@ def _redo(document: Document, record: Record, corner: Address, overwrite: bool) 
 
 def _forget(document: Document, record: Record) -> None:
     if corner := record.corner(document):
-        striking.remove_rules(document, document.workbook.sheet(corner.sheet), record.guard_prefix)
+        strikethrough.remove_rules(
+            document, document.workbook.sheet(corner.sheet), record.guard_prefix
+        )
     records.save(document, [kept for kept in records.load(document) if kept != record])
 
 

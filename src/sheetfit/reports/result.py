@@ -7,9 +7,9 @@ from typing import Any, TypeGuard
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.calculation import Scratch
-from sheetfit.reports.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
-from sheetfit.reports.thinning import thinned
+from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
+from sheetfit.reports.model.downsampling import thinned
+from sheetfit.reports.sheet.calculation import Scratch
 from sheetfit.values import Error, Value
 
 

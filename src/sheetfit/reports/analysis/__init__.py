@@ -15,10 +15,10 @@ from sheetfit.reports.analysis.gathering import Gathered, numbers_in
 from sheetfit.reports.analysis.settings import Settings, checked, split_numbers
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
-from sheetfit.reports.description import Recipe, Report
-from sheetfit.reports.placing import place
-from sheetfit.reports.records import report_areas
+from sheetfit.reports.model.description import Recipe, Report
 from sheetfit.reports.result import Result
+from sheetfit.reports.sheet.placement import place
+from sheetfit.reports.sheet.records import report_areas
 from sheetfit.xlsx.document import Document
 
 _IN_ROWS = {None: None, "columns": False, "rows": True}

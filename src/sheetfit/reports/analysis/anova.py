@@ -9,7 +9,7 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.study import Study
 from sheetfit.reports.analysis.verdicts import verdict
-from sheetfit.reports.description import Block, Cells, Figure, Lane, Table, Text
+from sheetfit.reports.model.description import Block, Cells, Figure, Lane, Table, Text
 
 Sums = Mapping[str, tuple[str, str]]  # for each source of variation: SS and df. The error is last.
 _SUMMARY = {"count": "COUNT", "sum": "SUM", "average": "AVERAGE", "variance": "VAR.S"}

@@ -10,7 +10,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.reports import analysis
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
-from sheetfit.reports.columns import NamedColumn, columns_of, entered
+from sheetfit.reports.from_arrays import NamedColumn, columns_of, entered
 from sheetfit.reports.result import Result
 
 

@@ -7,15 +7,15 @@ from sheetfit.data.dataset.selection import merged
 from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports import notes
 from sheetfit.reports.analysis.anova import rows_per_sample
 from sheetfit.reports.analysis.gathering import Gathered, names_in
 from sheetfit.reports.analysis.settings import Settings
 from sheetfit.reports.analysis.study import Gaps, Sample, Study, passed_over, places_used
 from sheetfit.reports.analysis.tools import Tool
-from sheetfit.reports.description import NOTES, Lane, Recipe, Reliance, Report, Text
-from sheetfit.reports.linking import reliance_on, within
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model import notes
+from sheetfit.reports.model.description import NOTES, Lane, Recipe, Reliance, Report, Text
+from sheetfit.reports.model.linked_copies import reliance_on, within
+from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Ints
 
 _MOST_IN_TITLE = 4

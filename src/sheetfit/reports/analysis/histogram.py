@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from sheetfit.reports.analysis.study import Study, block_of
-from sheetfit.reports.description import (
+from sheetfit.reports.model.description import (
     DATE,
     PERCENT,
     Block,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 from sheetfit.reports.analysis.study import Sample, Study
-from sheetfit.reports.description import Block, Curve, Figure, Plot, Table
+from sheetfit.reports.model.description import Block, Curve, Figure, Plot, Table
 from sheetfit.values import Error
 
 # A column's formulas, each under the row where it takes over. It is made for the row it starts in.

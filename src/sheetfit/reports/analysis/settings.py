@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.levels import confidence_level
+from sheetfit.reports.model.confidence_levels import confidence_level
 
 
 class Settings(NamedTuple):

@@ -15,9 +15,9 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.analysis.settings import Settings
-from sheetfit.reports.description import Figure, Lane, Table
-from sheetfit.reports.linking import Column, copied
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model.description import Figure, Lane, Table
+from sheetfit.reports.model.linked_copies import Column, copied
+from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Ints, Mask, is_blank, is_number, is_text
 
 

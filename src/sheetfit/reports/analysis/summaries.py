@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sheetfit.reports.analysis.study import Sample, Study
-from sheetfit.reports.description import DATE, PERCENT, Block, Cells, Figure, Lane, Table
-from sheetfit.reports.levels import alpha_of, percentage
+from sheetfit.reports.model.confidence_levels import alpha_of, percentage
+from sheetfit.reports.model.description import DATE, PERCENT, Block, Cells, Figure, Lane, Table
 
 _DESCRIPTIVE = {
     "mean": "AVERAGE({v})",

@@ -8,7 +8,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis import anova, histogram, series, summaries, two_samples
 from sheetfit.reports.analysis.settings import flag
 from sheetfit.reports.analysis.study import Gaps, Study
-from sheetfit.reports.description import Block
+from sheetfit.reports.model.description import Block
 
 
 class Tool(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.study import Study
 from sheetfit.reports.analysis.verdicts import verdict
-from sheetfit.reports.description import Block, Cell, Cells, Figure, Table, Text
-from sheetfit.reports.sentences import Sentence, choice
+from sheetfit.reports.model.description import Block, Cell, Cells, Figure, Table, Text
+from sheetfit.reports.model.sentences import Sentence, choice
 
 _EXCESS = "(mean[0]-mean[1]-difference)"
 _SPREADS = ("variance[0]/observations[0]", "variance[1]/observations[1]")

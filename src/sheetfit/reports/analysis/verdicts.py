@@ -1,7 +1,7 @@
 """A test's outcome in words, which also tell its level: the ToolPak's tables do not."""
 
 from sheetfit.reports.analysis.study import Study
-from sheetfit.reports.sentences import Sentence, choice
+from sheetfit.reports.model.sentences import Sentence, choice
 
 
 def verdict(study: Study, claim: str, p: str, two_tailed: bool = False) -> Sentence:

@@ -9,16 +9,16 @@ from sheetfit.data.dataset.selection import Data, items_of
 from sheetfit.data.lines import Line
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
-from sheetfit.reports.description import Recipe, Report
-from sheetfit.reports.levels import confidence_level
-from sheetfit.reports.placing import place
-from sheetfit.reports.records import report_areas
+from sheetfit.reports.model.confidence_levels import confidence_level
+from sheetfit.reports.model.description import Recipe, Report
 from sheetfit.reports.regression.assembly import describe
 from sheetfit.reports.regression.fit import Fit
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.options import Options
 from sheetfit.reports.regression.points import PointReader
+from sheetfit.reports.sheet.placement import place
+from sheetfit.reports.sheet.records import report_areas
 from sheetfit.xlsx.document import Document
 
 

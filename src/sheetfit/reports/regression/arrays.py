@@ -5,7 +5,7 @@ from typing import Any
 from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.reports import regression
-from sheetfit.reports.columns import categories_of, columns_of, entered
+from sheetfit.reports.from_arrays import categories_of, columns_of, entered
 from sheetfit.reports.regression.fit import Fit
 
 

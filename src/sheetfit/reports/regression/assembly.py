@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sheetfit.data.dataset.variables import listed
-from sheetfit.reports import notes
-from sheetfit.reports.description import NOTES, Block, Lane, Recipe, Report, Text
+from sheetfit.reports.model import notes
+from sheetfit.reports.model.description import NOTES, Block, Lane, Recipe, Report, Text
 from sheetfit.reports.regression import prediction, summary
 from sheetfit.reports.regression.comparison import comparison
 from sheetfit.reports.regression.curve import fit_plot
@@ -13,9 +13,9 @@ from sheetfit.reports.regression.diagnostics import diagnostics
 from sheetfit.reports.regression.equations import equation_text
 from sheetfit.reports.regression.explanation import working
 from sheetfit.reports.regression.inference import tests
+from sheetfit.reports.regression.interpretation import meaning
 from sheetfit.reports.regression.leverage import basis_table, leverage_working
 from sheetfit.reports.regression.linking import Links, reliance
-from sheetfit.reports.regression.meaning import meaning
 from sheetfit.reports.regression.model import Model
 
 _MOST_IN_TITLE = 4

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.description import STATISTIC, Block, Cell, Figure, Lane, Table, Text
+from sheetfit.reports.model.description import STATISTIC, Block, Cell, Figure, Lane, Table, Text
+from sheetfit.reports.model.sentences import Sentence, unless_error
 from sheetfit.reports.regression.equations import equation
 from sheetfit.reports.regression.model import POWERS, Model
 from sheetfit.reports.regression.options import Shape
-from sheetfit.reports.sentences import Sentence, unless_error
 
 _CANDIDATES = ("linear", "exponential", "logarithmic", "power", "poly:2")
 _FIELDS = ("model", "standard_error", "ss_residual", "r_squared", "equation")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.description import Band, Block, Curve, Figure, Lane, Plot, Table
+from sheetfit.reports.model.description import Band, Block, Curve, Figure, Lane, Plot, Table
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.prediction import estimates, working
 

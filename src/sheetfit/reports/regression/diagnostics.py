@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sheetfit.reports.description import (
+from sheetfit.reports.model.description import (
     POSITIVE,
     STATISTIC,
     Block,
@@ -13,12 +13,12 @@ from sheetfit.reports.description import (
     Text,
     labelled,
 )
+from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
 from sheetfit.reports.regression.inference import IS_PERFECT
 from sheetfit.reports.regression.leverage import basis_name, leverage_of
 from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.residual_plots import residual_plots
-from sheetfit.reports.sentences import Sentence, choice, joined, whole
 
 # Below these numbers of residual degrees of freedom a test is not read, or it can miss much.
 _FEWEST_TO_TELL, _FEWEST_TO_TRUST = 4, 18

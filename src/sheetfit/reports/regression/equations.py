@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from sheetfit.reports.description import Text
+from sheetfit.reports.model.description import Text
+from sheetfit.reports.model.sentences import Sentence, choice, joined
+from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.regression.model import POWERS, Model
 from sheetfit.reports.regression.options import Shape
-from sheetfit.reports.sentences import Sentence, choice, joined
-from sheetfit.reports.wording import Wording
 
 _MOST_TERMS = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from sheetfit.reports.description import Block, Cell, Figure, Lane, Table, Text, labelled
+from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Table, Text, labelled
+from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
+from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.regression.model import Model
-from sheetfit.reports.sentences import Sentence, choice, joined, whole
-from sheetfit.reports.wording import Wording
 
 _MOST_ROWS_SHOWN, _DIGITS = 30, 6
 _DENOMINATORS = "{" + ",".join(map(str, range(1, 101))) + "}"

@@ -4,8 +4,8 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from sheetfit.engine.workbook import Workbook
-from sheetfit.reports.description import Report
-from sheetfit.reports.levels import confidence_level
+from sheetfit.reports.model.confidence_levels import confidence_level
+from sheetfit.reports.model.description import Report
 from sheetfit.reports.regression.assembly import describe
 from sheetfit.reports.regression.linking import Links
 from sheetfit.reports.regression.model import Model

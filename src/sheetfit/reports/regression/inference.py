@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sheetfit.reports.description import (
+from sheetfit.reports.model.description import (
     POSITIVE,
     STATISTIC,
     Block,
@@ -12,8 +12,8 @@ from sheetfit.reports.description import (
     Table,
     Text,
 )
+from sheetfit.reports.model.sentences import Sentence, choice
 from sheetfit.reports.regression.model import Model
-from sheetfit.reports.sentences import Sentence, choice
 
 IS_PERFECT = "ss_residual<=1E-24*ss_total"
 _FIELDS = ("estimate", "t", "p_one_tail", "critical_one_tail", "p_two_tail", "critical_two_tail")

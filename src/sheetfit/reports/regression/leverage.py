@@ -6,7 +6,7 @@ themselves, or for a polynomial the powers of a standardised x, whose sums keep 
 
 from collections.abc import Iterator
 
-from sheetfit.reports.description import Cell, Figure, Lane, Table, labelled
+from sheetfit.reports.model.description import Cell, Figure, Lane, Table, labelled
 from sheetfit.reports.regression.model import Model
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.description import Figure, Lane, Reliance, Table
-from sheetfit.reports.linking import Column, copied, reliance_on
+from sheetfit.reports.model.description import Figure, Lane, Reliance, Table
+from sheetfit.reports.model.linked_copies import Column, copied, reliance_on
 from sheetfit.reports.regression.model import Model, Term
 from sheetfit.values import bits
 

@@ -16,9 +16,9 @@ from sheetfit.data.dataset.observations import Observations
 from sheetfit.data.dataset.variables import Variable, listed
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.linking import holds_days
+from sheetfit.reports.model.linked_copies import holds_days
+from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.regression.options import Options, Shape
-from sheetfit.reports.wording import Wording
 from sheetfit.stats.design import Design
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.levels import alpha_of
+from sheetfit.reports.model.confidence_levels import alpha_of
 
 _HIGHEST_DEGREE = 6  # as for Excel's trendlines
 _LOGARITHMS = {  # whether it is taken of y, and of x

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from sheetfit.errors import SheetfitError
-from sheetfit.reports import sentences
-from sheetfit.reports.description import (
+from sheetfit.reports.model import sentences
+from sheetfit.reports.model.description import (
     DATE,
     Block,
     Figure,
@@ -12,9 +12,9 @@ from sheetfit.reports.description import (
     Table,
     Text,
 )
+from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
 from sheetfit.reports.regression.model import Model, Term
-from sheetfit.reports.sentences import Sentence, choice, joined, literal
 
 _ESTIMATES = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
 _MOST_SENTENCES, _MOST_NAMED = 10, 6

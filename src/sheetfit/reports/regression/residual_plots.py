@@ -5,7 +5,7 @@ from math import ceil, log2
 
 import numpy as np
 
-from sheetfit.reports.description import Block, Curve, Figure, Lane, Plot, Table, labelled
+from sheetfit.reports.model.description import Block, Curve, Figure, Lane, Plot, Table, labelled
 from sheetfit.reports.regression.model import Model
 
 

@@ -4,8 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.description import Block, Cell, Curve, Figure, Lane, Plot, Table, labelled
-from sheetfit.reports.levels import percentage
+from sheetfit.reports.model.confidence_levels import percentage
+from sheetfit.reports.model.description import (
+    Block,
+    Cell,
+    Curve,
+    Figure,
+    Lane,
+    Plot,
+    Table,
+    labelled,
+)
 from sheetfit.reports.regression.model import Model
 from sheetfit.values import Error
 

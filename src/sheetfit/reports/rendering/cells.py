@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sheetfit.formula.dates import from_serial, last_day
-from sheetfit.reports.description import DATE, PERCENT, Table
+from sheetfit.reports.model.description import DATE, PERCENT, Table
 from sheetfit.reports.result import Result
 from sheetfit.values import Error, Value
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from sheetfit.reports.description import Curve, Plot
+from sheetfit.reports.model.description import Curve, Plot
 from sheetfit.reports.rendering.cells import date_text
 from sheetfit.reports.result import Result
 from sheetfit.values import Floats, is_number

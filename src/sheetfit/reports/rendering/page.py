@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from sheetfit.reports.description import Plot, Table
+from sheetfit.reports.model.description import Plot, Table
 from sheetfit.reports.rendering.cells import shown
 from sheetfit.reports.result import Result
 

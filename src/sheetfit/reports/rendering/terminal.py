@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sheetfit.reports.description import Table, Text
+from sheetfit.reports.model.description import Table, Text
+from sheetfit.reports.model.sentences import width_of
 from sheetfit.reports.rendering.cells import Shown, shown
 from sheetfit.reports.result import Result
-from sheetfit.reports.sentences import width_of
 
 _LINE = 96
 # A line may break after a space, or between Chinese characters except before their punctuation.

@@ -5,8 +5,8 @@ from math import ceil
 from typing import NamedTuple
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
-from sheetfit.reports.sentences import Sentence, literal, unless_error
+from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
+from sheetfit.reports.model.sentences import Sentence, literal, unless_error
 
 PROSE_COLUMNS, PROSE_LENGTH = 8, 114  # of a line of a sentence
 CHART_ROWS, CHART_COLUMNS = 17, 6

@@ -8,9 +8,9 @@ from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import ownership
-from sheetfit.reports.layout import Layout, Piece
-from sheetfit.reports.records import Record
+from sheetfit.reports.model.layout import Layout, Piece
+from sheetfit.reports.sheet import edit_tracking
+from sheetfit.reports.sheet.records import Record
 from sheetfit.values import BLANK, Mask, is_blank
 from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document
@@ -76,7 +76,7 @@ class Site:
         found: list[Area] = []
         for area in areas:
             taken = ~is_blank(self.sheet.read(area)) & ~self.is_ours(area)
-            found += ownership.stretches(area, taken) if taken.any() else []
+            found += edit_tracking.stretches(area, taken) if taken.any() else []
         return found
 
     def refuse_if_taken(self, areas: Sequence[Area], cure: str) -> None:
@@ -94,15 +94,15 @@ class Site:
 
     def unstyle(self, areas: Sequence[Area]) -> None:
         for area in areas:
-            for empty in ownership.stretches(area, is_blank(self.sheet.read(area))):
+            for empty in edit_tracking.stretches(area, is_blank(self.sheet.read(area))):
                 self.document.restyle(self.sheet, empty, 0)
 
     def _take_over(self, record: Record, corner: Address) -> None:
         self.blocks += record.areas(corner).values()
         for mark in record.marks:
-            area = ownership.area_of(mark, corner.area)
+            area = edit_tracking.area_of(mark, corner.area)
             self.marks[area] = mark
-            same = ownership.untouched(self.document.workbook, self.sheet, mark, corner.area)
-            for stretch in ownership.stretches(area, same):
+            same = edit_tracking.untouched(self.document.workbook, self.sheet, mark, corner.area)
+            for stretch in edit_tracking.stretches(area, same):
                 self.ours.append(stretch)
                 self._free.write(stretch, 1.0)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model.wording import Wording
 
 
 def worded(notes: Iterable[Note], words: Wording) -> list[str]:

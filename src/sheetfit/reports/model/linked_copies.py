@@ -8,8 +8,8 @@ from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.lines import Line, stretches
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.description import DATE, Figure, Reliance
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model.description import DATE, Figure, Reliance
+from sheetfit.reports.model.wording import Wording
 from sheetfit.values import BLANK, Ints, Mask
 
 _MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shorter

@@ -9,14 +9,21 @@ from sheetfit.data.lines import Line
 from sheetfit.engine.recalc.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports import charting, guarding, ownership, records, striking, writing
-from sheetfit.reports.description import NOTES, Plot
-from sheetfit.reports.layout import Layout, Piece
-from sheetfit.reports.naming import with_addresses
-from sheetfit.reports.records import Record
+from sheetfit.reports.model.description import NOTES, Plot
+from sheetfit.reports.model.figure_names import with_addresses
+from sheetfit.reports.model.layout import Layout, Piece
 from sheetfit.reports.result import Result
-from sheetfit.reports.site import Site, corner_of, refuse_harm
-from sheetfit.reports.tracking import Tracker
+from sheetfit.reports.sheet import (
+    chart_placement,
+    edit_tracking,
+    guard_formulas,
+    records,
+    strikethrough,
+    writer,
+)
+from sheetfit.reports.sheet.exclusion_tracking import Tracker
+from sheetfit.reports.sheet.records import Record
+from sheetfit.reports.sheet.target import Site, corner_of, refuse_harm
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.workbook_part import calculates_on_opening
 
@@ -44,8 +51,8 @@ def place(
         site.clear(areas)
         site.unstyle(site.blocks + areas * overwrite)
         for record in covered:
-            charting.remove_charts(document, record)
-            striking.remove_rules(document, site.sheet, record.guard_prefix)
+            chart_placement.remove_charts(document, record)
+            strikethrough.remove_rules(document, site.sheet, record.guard_prefix)
             made.remove(record)
     else:
         document.add_sheet(draft.layout.sheet)
@@ -80,16 +87,14 @@ class Draft:
             self.passes_totals = detect or all(
                 self._reaches_end(cells, reports, detect=True) for cells in data
             )
-        own = [
-            Address(corner.sheet, placed.area) for placed in writing.written(self.layout, values)
-        ]
+        own = [Address(corner.sheet, placed.area) for placed in writer.written(self.layout, values)]
         notes = self.layout.blocks[NOTES].area  # the guard's sentence comes under it
         own.append(Address(corner.sheet, notes._replace(bottom=notes.bottom + _WARNING_ROWS)))
-        self.guard = guarding.conditions(
+        self.guard = guard_formulas.conditions(
             document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
         )
-        self.layout = Layout(guarding.with_warning(self.layout.report, self.guard), corner)
-        self.blocks = writing.written(self.layout, values)
+        self.layout = Layout(guard_formulas.with_warning(self.layout.report, self.guard), corner)
+        self.blocks = writer.written(self.layout, values)
         self.areas = {p.block.key: p.area for p in self.blocks if not isinstance(p.block, Plot)}
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]
         refuse_harm(document, self.layout, list(self.areas.values()))
@@ -111,7 +116,7 @@ class Draft:
             site.refuse_if_taken(needed, "move what is typed there, or give --overwrite")
         site.clear(needed)
         site.unstyle([area for area in site.blocks if area not in self.areas.values()])
-        striking.remove_rules(self.document, site.sheet, earlier.guard_prefix)
+        strikethrough.remove_rules(self.document, site.sheet, earlier.guard_prefix)
         return self.write(earlier.number, {area: site.marks[area] for area in kept}, earlier.charts)
 
     def write(
@@ -125,15 +130,15 @@ class Draft:
         record.follow(document, "data", recipe.data)
         record.follow(document, "marked", recipe.marked)
         record.follow(document, "excluded", recipe.excluded)
-        names = record.define(document, "guard", list(map(guarding.as_stored, self.guard)))
+        names = record.define(document, "guard", list(map(guard_formulas.as_stored, self.guard)))
         constants = self.result.scratch if self.values else None
-        writing.write_cells(document, self.layout, self.blocks, constants, kept)
-        writing.dress(document, sheet, self.blocks)
-        striking.add_rules(document, self.layout, self.blocks, names)
-        charts = charting.draw(document, self.layout, self.blocks, record)
+        writer.write_cells(document, self.layout, self.blocks, constants, kept)
+        writer.dress(document, sheet, self.blocks)
+        strikethrough.add_rules(document, self.layout, self.blocks, names)
+        charts = chart_placement.draw(document, self.layout, self.blocks, record)
         self.result.address = corner
         marks = [
-            kept.get(area) or ownership.mark(workbook, sheet, area, corner.area)
+            kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)
             for area, *_ in self.pieces
         ]
         return record._replace(marks=marks, charts=charts)

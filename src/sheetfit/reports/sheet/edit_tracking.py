@@ -15,7 +15,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, Operation, walk
-from sheetfit.reports.records import absolute, relative
+from sheetfit.reports.sheet.records import absolute, relative
 from sheetfit.values import Boxed, Mask, Value, is_blank, is_number, is_text
 
 _FORMULA, _CONSTANTS, _MANY = "f", "c", "m"

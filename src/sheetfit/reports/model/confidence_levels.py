@@ -1,7 +1,7 @@
 """Confidence levels: as they are given, used and shown."""
 
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.wording import Wording
+from sheetfit.reports.model.wording import Wording
 
 
 def alpha_of(level: float) -> float:

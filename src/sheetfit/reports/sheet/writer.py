@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports.calculation import Scratch, carried, enter
-from sheetfit.reports.description import Lane, Plot, Table
-from sheetfit.reports.layout import Layout, Piece, Placed
-from sheetfit.reports.naming import address_of
-from sheetfit.reports.sentences import width_of
+from sheetfit.reports.model.description import Lane, Plot, Table
+from sheetfit.reports.model.figure_names import address_of
+from sheetfit.reports.model.layout import Layout, Piece, Placed
+from sheetfit.reports.model.sentences import width_of
+from sheetfit.reports.sheet.calculation import Scratch, carried, enter
 from sheetfit.values import BLANK, identical
 from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.description import DATE, Block, Figure, Lane, Plot, Report, Table
-from sheetfit.reports.layout import Layout
-from sheetfit.reports.naming import address_of
+from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Plot, Report, Table
+from sheetfit.reports.model.figure_names import address_of
+from sheetfit.reports.model.layout import Layout
 
 MOST_POINTS, SAMPLE = 4_000, 2_000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Formatter
 
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.sentences import Sentence, choice, joined
+from sheetfit.reports.model.sentences import Sentence, choice, joined
 
 LANGUAGES = ("en", "nb", "zh-TW")
 _WORDS = Path(__file__).with_name("words")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from sheetfit.formula.address import Address
-from sheetfit.reports.description import Plot
-from sheetfit.reports.layout import Layout, Placed
-from sheetfit.reports.naming import address_of
-from sheetfit.reports.records import Record
+from sheetfit.reports.model.description import Plot
+from sheetfit.reports.model.figure_names import address_of
+from sheetfit.reports.model.layout import Layout, Placed
+from sheetfit.reports.sheet.records import Record
 from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
 from sheetfit.xlsx.charts.description import Chart, Series

@@ -15,11 +15,11 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
-from sheetfit.reports.description import NOTES, Report, Text
-from sheetfit.reports.layout import Layout
-from sheetfit.reports.naming import address_of
-from sheetfit.reports.ownership import stretches
-from sheetfit.reports.sentences import choice
+from sheetfit.reports.model.description import NOTES, Report, Text
+from sheetfit.reports.model.figure_names import address_of
+from sheetfit.reports.model.layout import Layout
+from sheetfit.reports.model.sentences import choice
+from sheetfit.reports.sheet.edit_tracking import stretches
 from sheetfit.values import is_error, is_number, is_text
 
 _LONGEST_CONDITION = 2_000  # characters; Excel's Name Manager takes no more

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports.description import NOTES, Lane, Table
-from sheetfit.reports.layout import Layout, Placed
+from sheetfit.reports.model.description import NOTES, Lane, Table
+from sheetfit.reports.model.layout import Layout, Placed
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert

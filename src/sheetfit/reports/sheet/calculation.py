@@ -10,9 +10,9 @@ from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
-from sheetfit.reports.description import Report
-from sheetfit.reports.layout import Layout, Piece
-from sheetfit.reports.naming import address_of, with_addresses
+from sheetfit.reports.model.description import Report
+from sheetfit.reports.model.figure_names import address_of, with_addresses
+from sheetfit.reports.model.layout import Layout, Piece
 from sheetfit.values import Boxed, is_text
 
 

@@ -1,9 +1,9 @@
 """The slopes, the intercept, R squared and the standard error in words, with names and units."""
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.reports.description import Text
+from sheetfit.reports.model.description import Text
+from sheetfit.reports.model.sentences import Sentence, choice, joined
 from sheetfit.reports.regression.model import Model, Term
-from sheetfit.reports.sentences import Sentence, choice, joined
 
 _MOST_SLOPES = 20
 

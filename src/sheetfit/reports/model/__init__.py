@@ -1,0 +1,1 @@
+"""What a report says, apart from where and how it is shown."""

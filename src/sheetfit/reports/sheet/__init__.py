@@ -1,0 +1,1 @@
+"""A report on a worksheet: placing it, writing it and keeping it up to date."""
