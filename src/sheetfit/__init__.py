@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sheetfit.book import Book, evaluate, open
-    from sheetfit.direct import (
+    from sheetfit.api.arrays import (
         correl,
         forecast,
         growth,
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
         steyx,
         trend,
     )
+    from sheetfit.api.book import Book, evaluate, open
     from sheetfit.engine.workbook import NotCalculated
     from sheetfit.errors import SheetfitError
     from sheetfit.grading import grade
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, which keeps start-up short.
 _HOMES = {
-    "book": "Book evaluate open",
-    "direct": "correl forecast growth intercept linest logest rsq slope steyx trend",
+    "api.book": "Book evaluate open",
+    "api.arrays": "correl forecast growth intercept linest logest rsq slope steyx trend",
     "engine.workbook": "NotCalculated",
     "errors": "SheetfitError",
     "grading": "grade",

@@ -6,7 +6,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.data.importing.opening import open_data
 from sheetfit.errors import SheetfitError
 from sheetfit.values import Error

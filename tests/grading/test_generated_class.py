@@ -2,8 +2,8 @@
 
 import pytest
 
-from sheetfit.grading.judging.verdicts import VERDICTS
-from sheetfit.grading.slips.declaring import REPAIRS, RESULTS, REWRITES, SAMPLES
+from sheetfit.grading.checking.verdicts import VERDICTS
+from sheetfit.grading.mistakes.declaring import REPAIRS, RESULTS, REWRITES, SAMPLES
 from tests.grading.classroom import LAYOUTS, Block, Chart, workbook
 from tests.grading.exercises import EXERCISES, students
 from tests.grading.marking import marked, outcomes

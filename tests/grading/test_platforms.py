@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from sheetfit.grading.handing_in.submissions import from_bytes
+from sheetfit.grading.submissions.collecting import from_bytes
 from tests.grading.test_handing_in import HALF, RIGHT, rows_of, zipped
 
 STAMP = "attempt_2026-03-01-10-15-00"

@@ -14,7 +14,7 @@ import pytest
 
 import sheetfit
 from sheetfit import cli
-from sheetfit.grading.results.colours import FILLS
+from sheetfit.grading.output.colours import FILLS
 from tests.grading.by_cell import DATA, KEY, LABELS, book
 from tests.places import WORKBOOKS
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import batch, options, output
 from sheetfit.errors import SheetfitError
 

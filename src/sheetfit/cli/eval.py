@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import options, output
 from sheetfit.engine.workbook import NotCalculated
 from sheetfit.errors import SheetfitError

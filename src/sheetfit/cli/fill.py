@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import options, output
 from sheetfit.errors import SheetfitError
 

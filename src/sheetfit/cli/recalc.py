@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import batch, options, output
 from sheetfit.errors import SheetfitError
 from sheetfit.parallel import Outcomes

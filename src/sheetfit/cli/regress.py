@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import options, reporting
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sheetfit.book import Book
+from sheetfit.api.book import Book
 from sheetfit.cli import options, output
 from sheetfit.cli.options import Command
 from sheetfit.errors import SheetfitError

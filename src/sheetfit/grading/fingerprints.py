@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.judging.verdicts import Finding
-from sheetfit.grading.papers.paper import Paper
+from sheetfit.grading.checking.verdicts import Finding
+from sheetfit.grading.workbook.indexed import Paper
 from sheetfit.values import Ints, is_text
 
 _LENGTH = 12  # hexadecimal digits: short enough to copy by hand

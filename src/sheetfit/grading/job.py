@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
 from sheetfit.grading import fingerprints
-from sheetfit.grading.finding.written import written_answers
-from sheetfit.grading.handing_in.submissions import Submission
-from sheetfit.grading.judging.attempt import Attempt
-from sheetfit.grading.judging.marker import findings_on
-from sheetfit.grading.keys.key import Key
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.checking.attempt import Attempt
+from sheetfit.grading.checking.marker import findings_on
 from sheetfit.grading.marks import EXTRA, Result
+from sheetfit.grading.matching.written import written_answers
+from sheetfit.grading.output import pages
+from sheetfit.grading.output.marked_copy import marked_copy
 from sheetfit.grading.overrides import Decision
-from sheetfit.grading.papers.paper import Paper
-from sheetfit.grading.results import pages
-from sheetfit.grading.results.marked_copy import marked_copy
 from sheetfit.grading.rubric import Rubric
 from sheetfit.grading.scoring import mark_for, overrule
+from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.wording import Words
+from sheetfit.grading.workbook.indexed import Paper
 from sheetfit.parallel import Limits
 from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError
 from sheetfit.xlsx.document import Document

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from sheetfit.grading.judging.verdicts import REVIEW
+from sheetfit.grading.checking.verdicts import REVIEW
 from sheetfit.grading.toml_files import VERSION
 
 EXTRA = "extra"  # in place of an item's key: points and a comment for the whole submission

@@ -13,7 +13,7 @@ import orjson
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, write_atomically
 from sheetfit.grading import fingerprints
-from sheetfit.grading.judging.verdicts import VERDICTS
+from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.marks import EXTRA, Grades, Result
 from sheetfit.grading.toml_files import VERSION, Settings, comment, quoted
 from sheetfit.grading.wording import Words

@@ -1,14 +1,14 @@
 """From findings to points and feedback, with the teacher's decisions on top."""
 
 from sheetfit.grading import fingerprints
-from sheetfit.grading.judging.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, Finding
-from sheetfit.grading.keys.items import Item
-from sheetfit.grading.keys.key import Key
-from sheetfit.grading.keys.titles import title_for_student
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.answer_key.titles import title_for_student
+from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, Finding
 from sheetfit.grading.marks import Mark
 from sheetfit.grading.overrides import Decision
-from sheetfit.grading.papers.paper import Paper
 from sheetfit.grading.wording import Words
+from sheetfit.grading.workbook.indexed import Paper
 
 
 def mark_for(

@@ -5,10 +5,10 @@ from pathlib import Path
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display
-from sheetfit.grading.judging.verdicts import Finding
-from sheetfit.grading.keys.items import Item
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.checking.verdicts import Finding
 from sheetfit.grading.marks import Result
-from sheetfit.grading.papers.formulas import Filled
+from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Error, Value
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from sheetfit.reports.sheet.records import report_areas
 
 __all__ = ["refresh", "regress", "report_areas"]
-_HOMES = {"refresh": "refreshing", "regress": "regression", "report_areas": "records"}
+_HOMES = {"refresh": "refreshing", "regress": "regression", "report_areas": "sheet.records"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,1 @@
+"""The Python interface: workbooks, and functions of arrays."""

@@ -1,0 +1,168 @@
+"""The key worked out on one student's data."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sheetfit.formula.address import Address
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.answer_key.perturbation import TRIALS
+from sheetfit.grading.answer_key.resizing import Resizing
+from sheetfit.grading.workbook.cells import Cells
+from sheetfit.grading.workbook.comparable import comparable
+from sheetfit.grading.workbook.fits import Fit, Signature, signature_of
+from sheetfit.grading.workbook.formulas import Filled
+from sheetfit.grading.workbook.indexed import Edits
+from sheetfit.grading.workbook.replica import Entry, Replica
+from sheetfit.values import Boxed, Floats, Ints, Value
+
+
+class Data(NamedTuple):
+    """What stands in for the key's inputs. Numbers have a row for each trial."""
+
+    series: Sequence[Floats]
+    categories: Sequence[Sequence[Value]]
+    given: Mapping[int, Floats]  # only those that differ from the key's
+
+    @property
+    def identity(self) -> Hashable:
+        given = tuple((index, values.tobytes()) for index, values in self.given.items())
+        return tuple(v.tobytes() for v in self.series), tuple(map(tuple, self.categories)), given
+
+
+class Model:
+    """The key's formulas, or some of them, ready for data of certain lengths."""
+
+    def __init__(
+        self, key: Key, data: Data, formulas: list[Filled], fits: Sequence[Fit], counts: bool
+    ) -> None:
+        self._key = key
+        lines = key.inputs.series + [line for _, line in key.inputs.categories]
+        sizes = [values.shape[1] for values in data.series] + list(map(len, data.categories))
+        growths = {line.address: size - len(line.indexes) for line, size in zip(lines, sizes)}
+        self.resizing = resizing = Resizing({a: g for a, g in growths.items() if g}, formulas)
+        moved = [resizing.formula(filled, counts) for filled in formulas]
+        self.replica = Replica(
+            key.paper.constants, moved, list(map(resizing.fit, fits)), more_sheets=resizing.sheets
+        )
+        self._lines = [resizing.address(line.address) for line in lines]
+        self._indexes: dict[Address, Ints] = {}
+        self._given: set[int] = set()
+        self._entered: tuple[Data | None, int] = (None, 0)
+
+    def observe(self, data: Data, trial: int) -> Boxed:
+        """Every cell."""
+        workbook = self.replica.workbook
+        self.enter(data, trial)
+        workbook.calculate()
+        return comparable(self._cells.snapshot(workbook), workbook.texts)
+
+    def enter(self, data: Data, trial: int) -> None:
+        if self._entered[0] is data and self._entered[1] == trial:
+            return
+        paper = self._key.paper
+        lines = [values[trial] for values in data.series]
+        lines += [paper.texts.box_all(words) for words in data.categories]
+        entries: list[Entry] = list(zip(self._lines, lines))
+        self._given |= data.given.keys()
+        for index in self._given:
+            value = data.given[index][trial] if index in data.given else paper.raw[index]
+            entries.append((paper.cells.bounds([index]), np.array([value])))
+        self.replica.enter(entries)
+        self._entered = (data, trial)
+
+    def indexes(self, address: Address) -> Ints:
+        if address not in self._indexes:
+            self._indexes[address] = self._cells.line(self.resizing.address(address))
+        return self._indexes[address]
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells(self.replica.workbook)
+
+
+class Case:
+    def __init__(self, key: Key, data: Data) -> None:
+        self.key, self.data = key, data
+        self.memory: dict[Hashable, Any] = {}  # for what else is worked out on these data
+        self._sizes = tuple(values.shape[1] for values in data.series)
+        self.is_resized = self._sizes != tuple(len(line.indexes) for line in key.inputs.series)
+        # Each is whether the key is taken as meant, and whether with the student's given numbers.
+        self._readings = [
+            (meant, given)
+            for given in (True, False)[: 1 + bool(data.given)]
+            for meant in (
+                (True, False) if self.is_resized else (False, True)[: 1 + bool(key.meant)]
+            )
+        ]
+        self._observed: dict[tuple[bool, bool], tuple[Model, Boxed]] = {}
+        self._tables: dict[tuple[Fit, int], Floats] = {}
+
+    def rights(self, item: Item) -> Iterator[Boxed]:
+        """The right values, by each fair reading of the key."""
+        for reading in self._readings:
+            yield self._values(item.address, reading)
+
+    def right(self, item: Item) -> Boxed:
+        return self.at(item.address)
+
+    def at(self, address: Address) -> Boxed:
+        return self._values(address, self._readings[0])
+
+    def table(self, fit: Fit, trial: int = 0) -> Floats:
+        """The data that a fit of the key should have here. Its inputs must be known."""
+        if (fit, trial) not in self._tables:
+            model = self._model(self._readings[0][0])
+            model.enter(self.data, trial)
+            self._tables[fit, trial] = model.resizing.fit(fit).table(model.replica.workbook)
+        return self._tables[fit, trial]
+
+    def signature(self, fit: Fit) -> Signature | None:
+        if fit.inputs:
+            return signature_of(self.table(fit), fit.const)
+        return fit.signature(self.key.paper.constants)
+
+    def variant(self, item: Item, edits: Edits, data: Data) -> Iterator[Boxed]:
+        """The item's values with other formulas or data, one trial at a time."""
+        key = self.key
+
+        def make() -> Model:
+            formulas, fits = key.paper.needed_for(item.indexes, key.meant)
+            chosen = [edits.get(filled) or key.meant.get(filled, filled) for filled in formulas]
+            return Model(key, data, chosen, fits, counts=True)
+
+        sizes = tuple(values.shape[1] for values in data.series)
+        changes = tuple((filled, edit.formula.text) for filled, edit in edits.items())
+        model = key.remembered((item, sizes, changes), make)
+        for trial in range(TRIALS):
+            yield model.observe(data, trial)[model.indexes(item.address)]
+
+    def _values(self, address: Address, reading: tuple[bool, bool]) -> Boxed:
+        if reading not in self._observed:
+            meant, given = reading
+            model = self._model(meant)
+            data = self.data if given else self.data._replace(given={})
+            trials = [model.observe(data, trial) for trial in reversed(range(TRIALS))]
+            self._observed[reading] = model, np.array(trials[::-1])
+        if (address, reading) not in self.memory:
+            model, observed = self._observed[reading]
+            self.memory[address, reading] = observed[:, model.indexes(address)]
+        return self.memory[address, reading]
+
+    def _model(self, meant: bool) -> Model:
+        key, paper = self.key, self.key.paper
+
+        def make() -> Model:
+            formulas = [key.meant.get(f, f) if meant else f for f in paper.formulas]
+            return Model(
+                key, self.data, formulas, paper.fits_for(key.meant if meant else {}), counts=meant
+            )
+
+        return key.remembered((self._sizes, meant), make)
+
+
+def case_for(key: Key, data: Data) -> Case:
+    return key.remembered(data.identity, lambda: Case(key, data))

@@ -1,0 +1,63 @@
+"""What the key's answers are worked out from: columns of data, and single given numbers."""
+
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sheetfit.formula.address import Address
+from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.lines import Line, Span, line_at, lines_in
+from sheetfit.values import is_text
+
+_SHORTEST_SECOND_TABLE = 5  # fewer numbers are such as the x values to predict at
+
+
+class Inputs(NamedTuple):
+    tables: list[list[Line]]  # the longest first
+    categories: list[tuple[int, Line]]  # columns of text that formulas read, and their table
+    given: list[int]  # other typed numbers that formulas read
+
+    @property
+    def series(self) -> list[Line]:
+        return [line for table in self.tables for line in table]
+
+    @property
+    def places(self) -> list[range]:
+        """Each table's among the series."""
+        return [range(*ends) for ends in pairwise(accumulate(map(len, self.tables), initial=0))]
+
+
+def inputs_of(paper: Paper) -> Inputs:
+    lines = lines_in(paper, across=False, only_used=not paper.roams)
+    taken = paper.mask(line.address for line in lines)
+    lines += [line for line in lines_in(paper, True, True) if not taken[line.indexes].any()]
+    shortest = min(_SHORTEST_SECOND_TABLE, max((len(line.indexes) for line in lines), default=0))
+    by_span: dict[Span, list[Line]] = {}
+    for line in sorted(lines, key=lambda line: -len(line.indexes)):
+        if len(line.indexes) >= shortest:
+            by_span.setdefault(line.span, []).append(line)
+    tables = list(by_span.values())
+    in_tables = paper.mask(line.address for table in tables for line in table)
+    categories = [(at, line) for at, table in enumerate(tables) for line in _texts(paper, table[0])]
+    given = np.flatnonzero(paper.is_typed & paper.is_read & ~in_tables)
+    return Inputs(tables, categories, given.tolist())
+
+
+def parallel_lines(paper: Paper, line: Line) -> list[Address]:
+    """The same stretch of each column that is in use, or of each row for a line across."""
+    (sheet, area), cells = line.address, paper.cells
+    here = cells.sheets[:-1] == cells.sheet_names.index(sheet)
+    if line.is_across:
+        rows = np.unique(cells.rows[:-1][here]).tolist()
+        return [Address(sheet, area._replace(top=row, bottom=row)) for row in rows]
+    columns = np.unique(cells.columns[:-1][here]).tolist()
+    return [Address(sheet, area._replace(left=column, right=column)) for column in columns]
+
+
+def _texts(paper: Paper, beside: Line) -> list[Line]:
+    words = is_text(paper.raw) & paper.is_read & ~paper.is_calculated & ~paper.is_typed
+    if words.sum() < len(beside.indexes) / 2:
+        return []
+    lines = (line_at(paper, address) for address in parallel_lines(paper, beside))
+    return [line for line in lines if words[line.indexes].mean() > 0.5]

@@ -1,0 +1,96 @@
+"""The things in a key that earn points."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sheetfit.formula.address import Address
+from sheetfit.grading.workbook import trees
+from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.formulas import Filled
+from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, wording
+from sheetfit.values import Ints
+
+HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a title
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """Has a formula, a fit, or neither if the rubric adds a cell that is typed in the key."""
+
+    key: str
+    address: Address
+    indexes: Ints
+    title: str = ""
+    formula: Filled | None = None
+    fit: Fit | None = None
+    label: str = ""  # the wording of a label that nothing else in the key has
+    side: Side = BESIDE
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the key's own answer refers to nothing."""
+        return self.fit is None and not (self.formula and trees.references(self.formula.tree))
+
+
+def items_in(paper: Paper, added: list[Address]) -> list[Item]:
+    """In reading order. Their keys are all different."""
+    items = [_cells(paper, filled.address, filled) for filled in paper.formulas]
+    items += [_cells(paper, address, None) for address in added]
+    items += [
+        Item(_key_of(fit), fit.where, paper.cells.line(fit.outputs), fit.title, fit=fit)
+        for fit in paper.fits
+    ]
+    order = {name: place for place, name in enumerate(paper.sheet_names)}
+    items.sort(key=lambda item: (order.get(item.address.sheet, len(order)), item.address.area))
+    return list(_numbered(items))
+
+
+def label_of(paper: Paper, indexes: Ints) -> tuple[str, Side]:
+    """The wording of the label that tells these cells from all others, and where it stands."""
+    labels = paper.labels
+    for side in _sides(paper.cells.bounds(indexes)):
+        words = wording(labels.of(indexes[0], side))
+        if not 0 < len(labels.places.get(words, ())) < 9:
+            continue
+        rivals = [at for at in labels.labelled(words, side) if paper.is_answerable[at]]
+        if len(rivals) <= 1:
+            return words, side
+    return "", BESIDE
+
+
+def _cells(paper: Paper, address: Address, formula: Filled | None) -> Item:
+    indexes = paper.cells.line(address)
+    sides, labels = _sides(address), paper.labels
+    headings = (_showable(labels.nearest(indexes[0], side)) for side in sides)
+    near = (_showable(labels.of(indexes[0], side)) for side in sides)
+    title = next(filter(None, near), "") or HEADING_SEPARATOR.join(filter(None, headings))
+    label, side = label_of(paper, indexes) if np.any(indexes >= 0) else ("", BESIDE)
+    return Item(str(address), address, indexes, title.strip(" :=："), formula, None, label, side)
+
+
+def _showable(label: str) -> str:
+    """Students see titles, and a key may have its formulas spelled out beside their results."""
+    return "" if re.search(r"^\s*\{?=.|[A-Z]\$?\d+:\$?[A-Z]", label) else label
+
+
+def _sides(address: Address) -> tuple[Side, ...]:
+    area = address.area
+    if area.size == 1 or min(area.height, area.width) > 1:
+        return BESIDE, UNDER
+    return (UNDER,) if area.width == 1 else (BESIDE,)
+
+
+def _key_of(fit: Fit) -> str:
+    return f"{fit.where} trendline" if fit.trendline else str(fit.where)
+
+
+def _numbered(items: list[Item]) -> Iterator[Item]:
+    seen: Counter[str] = Counter()
+    for item in items:
+        seen[item.key] += 1
+        yield item if seen[item.key] == 1 else replace(item, key=f"{item.key} {seen[item.key]}")

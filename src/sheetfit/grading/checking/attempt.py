@@ -1,0 +1,55 @@
+"""One submission beside the key, with all that marking it needs."""
+
+from functools import cached_property
+
+from sheetfit.grading.answer_key.cases import case_for
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.matching.alignment import Whereabouts
+from sheetfit.grading.matching.data import StudentData
+from sheetfit.grading.matching.given import given_numbers
+from sheetfit.grading.matching.search import Search
+from sheetfit.grading.mistakes.naming import Slips
+from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.scenario import Working
+from sheetfit.grading.workbook.tolerance import agree
+from sheetfit.values import NO_RESULT, Boxed, Ints, identical
+
+
+class Attempt:
+    def __init__(self, key: Key, paper: Paper) -> None:
+        self.key, self.paper = key, paper
+        self.data = data = StudentData(key, paper)
+        self.whereabouts = Whereabouts(key.paper, paper)
+        for place, line in data.found.items():
+            for end in (0, -1):
+                self.whereabouts.learn(key.inputs.series[place].indexes[end], line.indexes[end])
+        self.working = Working(paper, data.entries())
+        given = given_numbers(key, self.working, self.whereabouts, data.cells)
+        self.has_own_data = data.differs or given.differ
+        self.is_given = data.cells | given.cells
+        self.case = case_for(key, data.for_key(given.others))
+        self.search = Search(key, paper, self.whereabouts, self.is_given)
+
+    def size(self, item: Item) -> int:
+        """How many cells its answer has, for this student's data."""
+        return self.case.right(item).shape[1]
+
+    def is_right(self, item: Item, answer: Ints) -> bool:
+        return self.are_right(item, self.working.values[:, answer])
+
+    def are_right(self, item: Item, values: Boxed) -> bool:
+        if identical(values[0], NO_RESULT).any():
+            return False
+        return any(
+            agree(values, right, self.key.tolerance(item)) for right in self.case.rights(item)
+        )
+
+    @cached_property
+    def slips(self) -> Slips:
+        data = self.data
+        lines = [line.address for line, _ in data.copies]
+        lines += [f.address for f in self.paper.formulas if f.is_run and f.address.area.size > 2]
+        lines += [line.address for line in data.lines if line.header and line.is_used]
+        as_numbers = data.entries(as_numbers=True) if data.text_numbers.any() else None
+        return Slips(self.case, self.working, lines, as_numbers)

@@ -1,0 +1,227 @@
+"""Marking one submission.
+
+Whatever agrees with the key in every trial is right. Of the rest, the answers that build on no
+other doubtful one are judged, and then given their right values, to see what follows from them.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sheetfit.formula.address import Address
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.checking.attempt import Attempt
+from sheetfit.grading.checking.candidates import Suspect, Suspects
+from sheetfit.grading.checking.diagnosis import Fault
+from sheetfit.grading.checking.gaps import gaps_in
+from sheetfit.grading.checking.regressions import Regressions
+from sheetfit.grading.checking.right_answers import right_answers, right_anywhere
+from sheetfit.grading.checking.typed import is_dressed_up, is_read_off
+from sheetfit.grading.checking.verdicts import (
+    CORRECT,
+    FOLLOW_THROUGH,
+    REVIEW,
+    TYPED_IN,
+    WRONG,
+    Finding,
+)
+from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.formulas import meet
+from sheetfit.grading.workbook.normalisation import Meaning
+from sheetfit.grading.workbook.tolerance import is_exact, varies
+from sheetfit.values import Ints, Mask
+
+
+def findings_on(attempt: Attempt) -> dict[Item, Finding]:
+    return _Marker(attempt).mark()
+
+
+class _Marker:
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt, self._paper, self._working = attempt, attempt.paper, attempt.working
+        self._suspects, self._regressions = Suspects(attempt), Regressions(attempt)
+        self._findings: dict[Item, Finding] = {}
+        self._put_right: dict[Item, list[Address]] = {}  # the answers that were not, and where
+
+    def mark(self) -> dict[Item, Finding]:
+        self._accept()
+        for allowance in (self._take_as_meant, self._supply_absent):
+            if self._pending() and allowance():
+                self._accept()
+        while self._pending() and (suspects := self._all_suspects()):
+            doubtful = self._cells_of(suspects.values())
+            for item in self._roots(suspects):
+                self._judge(item, suspects[item], doubtful)
+            self._accept()
+        for item in self._pending():
+            self._findings[item] = self._absent(item)
+        return self._findings
+
+    def _pending(self) -> list[Item]:
+        return [item for item in self._attempt.key.items if item not in self._findings]
+
+    # What is right
+
+    def _accept(self) -> None:
+        attempt, accepted = self._attempt, []
+        for item in self._pending():
+            if item.fit and (fit := self._regressions.right(item.fit)):
+                self._claim_fit(item, fit, self._earned(fit.where, self._inputs_of(fit)))
+        for item, answer, rival in right_answers(attempt, self._pending()):
+            where = self._paper.cells.bounds(answer)
+            if rival is not None:
+                finding = self._two_answers(answer, rival)
+            elif is_dressed_up(attempt, item, answer):
+                finding = Finding(TYPED_IN, where)
+            else:
+                finding = self._earned(where, answer)
+            self._claim(item, answer, finding)
+            accepted.append((item, answer))
+        # What builds on an answer that is only near enough must not be blamed for the difference.
+        if self._pending() and (rough := [pair for pair in accepted if self._is_rough(*pair)]):
+            for item, answer in rough:
+                self._mend(item, answer)
+            self._accept()
+
+    def _is_rough(self, item: Item, answer: Ints) -> bool:
+        given, rights = self._working.values[:, answer], self._attempt.case.rights(item)
+        is_used = bool(self._paper.is_read[answer].any())
+        return is_used and not any(is_exact(given, right) for right in rights)
+
+    def _earned(self, where: Address, cells: Ints) -> Finding:
+        """It follows through if it is right only now that earlier answers are."""
+        if not self._put_right or not len(cells):
+            return Finding(CORRECT, where)
+        reaches = [a for filled in self._working.chain(cells).formulas for a in filled.reaches]
+        reaches += [address for address, _ in self._paper.cells.parts(cells)]
+        earlier = [
+            self._findings[item].found or places[0]
+            for item, places in self._put_right.items()
+            if any(meet(place, reach) for place in places for reach in reaches)
+        ]
+        follows = Finding(FOLLOW_THROUGH, where, details={"cells": earlier})
+        return follows if earlier else Finding(CORRECT, where)
+
+    def _take_as_meant(self) -> bool:
+        attempt, answers = self._attempt, self._cells_of(self._all_suspects().values())
+        counts = {float(v.shape[1] - lost) for v in attempt.data.series for lost in (0, 1, 2)}
+        spared = attempt.key.numbers | counts
+        if edits := Meaning(self._paper, spared, answers, attempt.is_given, digits=2).edits():
+            self._working.edit(edits)
+        return bool(edits)
+
+    def _supply_absent(self) -> bool:
+        """A formula may rightly point at an answer that was left blank, or given in words."""
+        has_block = any(fit.block for fit in self._regressions.free)
+        gaps = gaps_in(self._attempt, self._pending(), has_block)
+        for item, wanted, where in gaps:
+            if (right := self._attempt.case.at(wanted)).shape[1] == where.area.size:
+                self._findings[item] = self._absent(item, is_awaited=True)
+                self._put_right.setdefault(item, []).append(where)
+                self._working.supply(where, right)
+        return bool(gaps)
+
+    def _absent(self, item: Item, is_awaited: bool = False) -> Finding:
+        if item.fit:
+            return self._regressions.absent(item.fit)
+        return self._suspects.absent(item, is_awaited)
+
+    # What is not
+
+    def _all_suspects(self) -> dict[Item, Suspect]:
+        pending = self._pending()
+        self._attempt.whereabouts.refresh()
+        suspects = self._suspects.of([item for item in pending if not item.fit])
+        for item, fit in self._regressions.suspects(pending).items():
+            suspects[item] = Suspect(np.flatnonzero(self._paper.shown_by([fit])), fit=fit)
+        return suspects
+
+    def _roots(self, suspects: dict[Item, Suspect]) -> list[Item]:
+        """Those that build on none of the others. In a circle, the key's simplest goes first."""
+        doubtful, roots = self._cells_of(suspects.values()), []
+        for item, suspect in suspects.items():
+            cells = self._inputs_of(suspect.fit) if suspect.fit else suspect.cells
+            used = self._working.chain(cells).reads
+            used[cells] = True
+            used[suspect.cells] = False
+            if not (used & doubtful).any():
+                roots.append(item)
+        key = self._attempt.key.paper
+        return roots or [min(suspects, key=lambda item: len(key.chain(item.indexes).formulas))]
+
+    def _judge(self, item: Item, suspect: Suspect, doubtful: Mask) -> None:
+        if item.fit and suspect.fit:
+            return self._claim_fit(
+                item, suspect.fit, self._regressions.judge(item.fit, suspect.fit)
+            )
+        answer = suspect.cells
+        finding = Fault(self._attempt, item, answer).finding()
+        if finding.verdict == CORRECT:
+            finding = self._earned(self._paper.cells.bounds(answer), answer)
+        elif finding.verdict != REVIEW:
+            finding = self._excuse(item, suspect, finding, doubtful) or finding
+        self._claim(item, answer, finding)
+        return self._mend(item, answer)
+
+    def _excuse(
+        self, item: Item, suspect: Suspect, finding: Finding, doubtful: Mask
+    ) -> Finding | None:
+        """The right answer may stand elsewhere, or this may not be meant as the answer."""
+        attempt, answer = self._attempt, suspect.cells
+        if finding.verdict == TYPED_IN and is_read_off(attempt, item, self._regressions.free):
+            return Finding(CORRECT, finding.found)
+        is_telling = varies(attempt.case.right(item))
+        if is_telling and (rival := right_anywhere(attempt, item, ~doubtful)) is not None:
+            if finding.verdict == TYPED_IN or self._working.chain(rival).reads[answer].any():
+                attempt.search.is_free[rival] = False
+                return self._earned(self._paper.cells.bounds(rival), rival)
+            owner = self._paper.formula_at(rival[0])
+            if owner and not owner.is_array and not self._working.chain(answer).reads[rival].any():
+                return self._two_answers(answer, rival)
+        is_unsure = suspect.is_helper or not (finding.mistake or suspect.is_sure)
+        if finding.verdict == WRONG and is_unsure:
+            return Finding(REVIEW, finding.found, reason="unsure")
+        return None
+
+    def _two_answers(self, answer: Ints, rival: Ints) -> Finding:
+        places = [self._paper.cells.bounds(cells) for cells in (answer, rival)]
+        return Finding(REVIEW, places[0], reason="two-answers", details={"cells": places})
+
+    # Keeping track
+
+    def _claim(self, item: Item, answer: Ints, finding: Finding) -> None:
+        self._findings[item] = finding
+        self._attempt.search.is_free[answer] = False
+        self._attempt.whereabouts.learn(item.indexes[0], answer[0])
+        if finding.verdict == CORRECT:
+            self._suspects.note_right(answer)
+
+    def _claim_fit(self, item: Item, fit: Fit, finding: Finding) -> None:
+        """One that is right, but whose inputs are not found, cannot follow the data by itself."""
+        self._findings[item] = finding
+        self._regressions.free.remove(fit)
+        self._attempt.search.is_free &= ~self._paper.shown_by([fit])
+        is_right = finding.verdict in (CORRECT, FOLLOW_THROUGH)
+        if item.fit and self._pending() and not (is_right and fit.inputs):
+            for address, values in self._regressions.corrected(item.fit, fit):
+                self._working.supply(address, values)
+        if not is_right:
+            self._put_right[item] = fit.results or [fit.outputs]
+
+    def _mend(self, item: Item, answer: Ints) -> None:
+        right = self._attempt.case.right(item)[:, : len(answer)]
+        if self._pending() and (
+            self._paper.is_read[answer].any() or self._paper.roams or self._working.edits
+        ):
+            self._working.mend(answer, right)
+            if self._findings[item].verdict != CORRECT:
+                self._put_right[item] = [self._paper.cells.bounds(answer)]
+
+    def _cells_of(self, suspects: Iterable[Suspect]) -> Mask:
+        cells = self._paper.mask([])
+        for suspect in suspects:
+            cells[suspect.cells[suspect.cells >= 0]] = True
+        return cells
+
+    def _inputs_of(self, fit: Fit) -> Ints:
+        return np.flatnonzero(self._paper.mask(fit.inputs))

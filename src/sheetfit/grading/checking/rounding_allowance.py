@@ -1,0 +1,87 @@
+"""How far an answer may be off because of typed, rounded numbers, such as t from a table.
+
+Each such number is nudged by half of its last digit, and the effects are added up.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from sheetfit.formula.tree import Constant, Node
+from sheetfit.grading.answer_key.cases import Case
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.perturbation import TRIALS
+from sheetfit.grading.checking.attempt import Attempt
+from sheetfit.grading.workbook import trees
+from sheetfit.grading.workbook.formulas import Filled
+from sheetfit.grading.workbook.normalisation import LEVELS
+from sheetfit.grading.workbook.tolerance import DIGITS, decimals_in, significant_digits
+from sheetfit.values import Boxed, Floats, Ints
+
+_MOST_NUMBERS = 8
+
+
+def own_slack(attempt: Attempt, answer: Ints) -> Floats | float:
+    return _total(_own_nudges(attempt, answer), attempt.working.values[:, answer])
+
+
+def key_slack(case: Case, item: Item) -> Floats | float:
+    """For a key that has its coefficients from a calculator."""
+    return _total(_key_nudges(case, item), case.right(item))
+
+
+def _own_nudges(attempt: Attempt, answer: Ints) -> Iterator[Iterable[Boxed]]:
+    paper, working = attempt.paper, attempt.working
+
+    def is_rounded(number: float) -> bool:
+        return _looks_rounded(number) and abs(number) not in attempt.key.numbers
+
+    chain = working.chain(answer)
+    for filled in chain.formulas:
+        yield from (working.variant(answer, {filled: edit}) for edit in _edits(filled, is_rounded))
+    typed = chain.reads & paper.is_typed & ~attempt.data.cells & ~working.is_mended
+    for index in np.flatnonzero(typed)[:50].tolist():
+        if is_rounded(number := paper.values[index]):
+            entry = (paper.cells.bounds([index]), np.array([_nudged(number)]))
+            yield working.variant(answer, {}, [[*entries, entry] for entries in working.trials])
+
+
+def _key_nudges(case: Case, item: Item) -> Iterator[Iterable[Boxed]]:
+    def is_rounded(number: float) -> bool:
+        """More precise than what an exercise gives, such as 12.5."""
+        return (
+            _looks_rounded(number) and max(significant_digits(number) - 2, decimals_in(number)) > 1
+        )
+
+    key, data = case.key, case.data
+    chain = key.paper.chain(item.indexes, key.meant)
+    for filled in chain.formulas:
+        edits = _edits(key.meant.get(filled, filled), is_rounded)
+        yield from (case.variant(item, {filled: edit}, data) for edit in edits)
+    for index in key.inputs.given:
+        if chain.reads[index] and index not in data.given and is_rounded(key.paper.values[index]):
+            given = {**data.given, index: np.full(TRIALS, _nudged(key.paper.values[index]))}
+            yield case.variant(item, {}, data._replace(given=given))
+
+
+def _total(nudges: Iterator[Iterable[Boxed]], values: Boxed) -> Floats | float:
+    effects = (np.abs(np.array([*trials]) - values) for trials in islice(nudges, _MOST_NUMBERS))
+    return sum(map(np.nan_to_num, effects), 0.0)
+
+
+def _edits(filled: Filled, is_rounded: Callable[[float], bool]) -> Iterator[Filled]:
+    for number in filter(is_rounded, dict.fromkeys(trees.numbers(filled.tree))):
+
+        def nudge(node: Node, number: float = number) -> Node:
+            return Constant(_nudged(number)) if trees.number_in(node) == number else node
+
+        yield filled.with_tree(trees.rewritten(filled.tree, nudge))
+
+
+def _looks_rounded(number: float) -> bool:
+    return significant_digits(number) >= DIGITS and number % 1 != 0 and abs(number) not in LEVELS
+
+
+def _nudged(number: float) -> float:
+    return float(number + 0.51 * 10.0 ** -decimals_in(number))

@@ -1,0 +1,134 @@
+"""Grading a whole class: from the key and the submissions to everything that is written."""
+
+import os
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+from sheetfit import parallel
+from sheetfit.errors import SheetfitError
+from sheetfit.files import FilePath, Source, name_of, read_bytes
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.job import Assignment, Done, Job, do, failed
+from sheetfit.grading.marks import Exercise, Grades, Result
+from sheetfit.grading.output.folder import Folder
+from sheetfit.grading.output.lms import LmsGradebook
+from sheetfit.grading.overrides import Overrides
+from sheetfit.grading.rubric import Rubric, read_rubric, rubric_text
+from sheetfit.grading.submissions.collecting import collect, from_bytes
+from sheetfit.grading.wording import Words
+
+_TIMES_THE_KEY = 20  # a submission may take this much longer than the key, whatever the rubric says
+
+
+def grade(
+    key: Source,
+    submissions: FilePath | Iterable[FilePath] | Mapping[str, bytes],
+    out: FilePath | None = None,
+    *,
+    rubric: Source | None = None,
+    language: str = "en",
+    solutions: bool = False,
+    gradebook: FilePath | None = None,
+    column: str | None = None,
+    gradescope: bool = False,
+    executor: Executor | None = None,
+    progress: Callable[[Iterator, int], Iterable] = lambda results, total: results,
+) -> Grades:
+    """Mark files, folders and zip downloads, or workbooks given as bytes by name.
+
+    With `out`, the marks, the gradebook and each student's feedback are written to that folder,
+    and the decisions in its overrides.toml apply. Without an `executor`, all cores are used.
+    """
+    words = Words(language)
+    rules = Rubric() if rubric is None else read_rubric(rubric)
+    assignment = Assignment(read_bytes(key), name_of(key), rules, words.language, solutions)
+    opened = assignment.opened()
+    inputs = [
+        Path(path) for path in (key, rubric, gradebook) if isinstance(path, str | os.PathLike)
+    ]
+    lms = LmsGradebook(Path(gradebook), column, Path(opened.name).stem) if gradebook else None
+    roster = lms.roster if lms else None
+    if isinstance(submissions, Mapping):
+        handed_in = from_bytes(submissions, roster)
+    else:
+        given = [submissions] if isinstance(submissions, str | os.PathLike) else submissions
+        paths = [Path(path) for path in given]
+        handed_in = collect(paths, [*inputs, *([Path(out)] if out else [])], roster)
+        inputs += paths
+    if not handed_in:
+        raise SheetfitError(
+            "there are no submissions; give workbooks, or a folder or a zip of them"
+        )
+    if out is None and (gradebook or gradescope):
+        raise SheetfitError("a gradebook or Gradescope's results need a folder; give `out`")
+    folder = Folder(Path(out), inputs) if out else None
+    overrides = Overrides(Path(out) if out else None)
+
+    started = time.monotonic()
+    grades = _without_submissions(assignment, opened, words)
+    seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
+    assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
+    jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
+    outcomes = parallel.results(partial(do, assignment), jobs, executor, assignment.limits)
+    try:
+        for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
+            done = outcome if isinstance(outcome, Done) else failed(assignment, job, outcome)
+            grades.submissions.append(done.result)
+            if folder:
+                for name, data in done.files.items():
+                    folder.write(name, data)
+    finally:
+        if isinstance(outcomes, Generator):
+            outcomes.close()  # ends the workers, also when we are interrupted
+
+    grades.notes += [words("note-unused", file=f, item=i) for f, i in overrides.unused(grades)]
+    grades.notes += [note for result in grades.submissions for note in _notes_on(result, words)]
+    if folder:
+        overrides.record(grades)
+        folder.finish(grades, handed_in, words, lms, gradescope)
+        overrides.invite(grades, words)
+    return grades
+
+
+def new_rubric(key: Source, language: str = "en") -> str:
+    """The text of a commented rubric that lists the key's items, and changes nothing."""
+    words, described = Words(language), []
+    for item in Key(read_bytes(key), name_of(key), Rubric()).items:
+        formula = words.formula(item.formula, *item.address.area[:2]) if item.formula else ""
+        described.append(
+            (item.key, "   ".join(filter(None, (words.title(item, item.title), formula))))
+        )
+    return rubric_text(described, lambda name: words(f"rubric-{name}"))
+
+
+def _notes_on(result: Result, words: Words) -> Iterator[str]:
+    for key in result.outdated:
+        yield words("note-outdated", file=result.file, item=key, answer=result.answers[key])
+    if result.traceback and not result.error:
+        yield words("note-no-copy", file=result.file)
+
+
+def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grades:
+    """The items, and what the key's marks against itself show."""
+    own = do(assignment, Job(from_bytes({key.name: assignment.key})[0], {})).result
+    if own.error:
+        raise SheetfitError(f"{key.name} cannot be used as a key: {own.error}")
+    faults = [
+        words("key-fault", item=mark.key, why=mark.feedback)
+        for mark in own.items
+        if mark.points < mark.max_points
+    ]
+    notes = [words("note-error", item=item.key) for item in key.scored if key.is_error(item)]
+    notes += [
+        words("note-block", item=item.key)
+        for item in key.scored
+        if item.fit and item.fit.block and not item.fit.inputs
+    ]
+    notes += [words("note-random", item=filled.address) for filled in key.paper.random]
+    hidden = dict.fromkeys(item.address.sheet for item in key.hidden_items)
+    notes += [words("note-hidden", sheet=sheet) for sheet in hidden]
+    items = [Exercise(mark.key, mark.title, mark.max_points) for mark in own.items]
+    return Grades(key.name, key.max_score, items, faults, notes, [])

@@ -1,0 +1,73 @@
+"""Where a cell of the key would be in a submission, going by what stands around it."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from sheetfit.formula.address import Address, Area
+from sheetfit.grading.workbook.indexed import Paper
+
+_MOST_TEXTS = 2_000
+
+
+class Whereabouts:
+    def __init__(self, key: Paper, paper: Paper) -> None:
+        self._key, self._paper = key, paper
+        self._learnt: list[tuple[int, int]] = []
+        self._by_sheet: dict[str, np.ndarray] | None = None
+
+    def learn(self, key_index: int, index: int) -> None:
+        """Take note of two cells that answer to each other."""
+        if min(key_index, index) >= 0:
+            self._learnt.append((key_index, index))
+
+    def refresh(self) -> None:
+        self._by_sheet = None
+
+    def expected(self, address: Address) -> tuple[Address, bool]:
+        """Moved as its nearest landmark has, and whether the next one bears that out."""
+        landmarks, area = self._landmarks().get(address.sheet), address.area
+        if landmarks is None:
+            return Address(self._like_sheet(address.sheet), area), False
+        rows, columns = landmarks[:2]
+        distance = np.abs(rows - area.top) + np.abs(columns - area.left)
+        distance = 2 * distance + (rows != area.top) + (rows > area.top) / 2
+        nearest = landmarks[2:, np.argsort(distance, kind="stable")[:2]].T.tolist()
+        sheet, down, across = nearest[0]
+        moved = area.moved(down, across)
+        name = self._paper.cells.sheet_names[sheet]
+        return Address(name, moved if moved.on_sheet else area), nearest[0] == nearest[-1]
+
+    def expected_cell(self, key_index: int) -> int:
+        sheet, row, column = self._key.cells.place(key_index)
+        (name, area), _ = self.expected(Address(sheet, Area.cell(row, column)))
+        return self._paper.cells.at(name, area.top, area.left)
+
+    def _like_sheet(self, name: str) -> str:
+        own, theirs = self._paper.sheet_names, self._key.sheet_names
+        place = theirs.index(name) if name in theirs else 0
+        return name if name in own else own[min(place, len(own) - 1)]
+
+    def _landmarks(self) -> dict[str, np.ndarray]:
+        """For each key sheet: rows, columns, and the counterparts' sheets and offsets."""
+        if self._by_sheet is None:
+            key, own = self._key.cells, self._paper.cells
+            theirs, ours = np.array(self._shared_texts + self._learnt, int).reshape(-1, 2).T
+            rows, columns = key.rows[theirs], key.columns[theirs]
+            offsets = own.rows[ours] - rows, own.columns[ours] - columns
+            table = np.array([rows, columns, own.sheets[ours], *offsets])
+            self._by_sheet = {
+                key.sheet_names[sheet]: table[:, key.sheets[theirs] == sheet]
+                for sheet in set(key.sheets[theirs].tolist())
+            }
+        return self._by_sheet
+
+    @cached_property
+    def _shared_texts(self) -> list[tuple[int, int]]:
+        """Those that each has as many times are paired in order."""
+        own, pairs = self._paper.labels.places, defaultdict[bool, list[tuple[int, int]]](list)
+        for words, places in self._key.labels.places.items():
+            if len(places) == len(own.get(words, ())) < 20:
+                pairs[len(places) > 1] += zip(places, own[words])
+        return (pairs[False] + pairs[True])[:_MOST_TEXTS]

@@ -1,0 +1,124 @@
+"""A student's data, as they are and changed, for their own workbook and for the key."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sheetfit.grading.answer_key.cases import Data
+from sheetfit.grading.answer_key.inputs import parallel_lines
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.answer_key.perturbation import TRIALS, changed_alike, with_change
+from sheetfit.grading.matching.series import SeriesFinder, same
+from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.lines import SHORTEST, Line, line_at, numbers_in
+from sheetfit.grading.workbook.replica import Entry
+from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
+
+
+class StudentData:
+    def __init__(self, key: Key, paper: Paper) -> None:
+        self._key, self._paper = key, paper
+        self._finder = finder = SeriesFinder(key, paper)
+        self.found, self.wanted = finder.found, finder.wanted
+        self._values = [
+            numbers_in(paper, self.found[place]) if place in self.found else wanted
+            for place, wanted in enumerate(self.wanted)
+        ]
+        self.series = [with_change(values, key.rubric.seed) for values in self._values]
+        self.copies = list(self._copies())
+        self.cells = paper.mask(line.address for line, _ in self.copies)
+        self.text_numbers = self.cells & is_text(paper.raw) & paper.is_typed
+        lost = [line for at, line in enumerate(key.inputs.series) if at not in self.found]
+        self._categories = []
+        for table, column in key.inputs.categories:
+            own = self._words_beside(self.found.get(key.inputs.places[table][0]), column)
+            self._categories.append(own or _words(key.paper, column))
+            lost += [] if own else [column]
+        self.lost = key.paper.mask(line.address for line in lost)  # among the key's cells
+        self.differs = any(map(self._differs, key.inputs.places))
+
+    @property
+    def lines(self) -> list[Line]:
+        return self._finder.lines
+
+    def for_key(self, given: dict[int, Floats]) -> Data:
+        """A number that both have as text stays text."""
+        key, series = self._key.paper, []
+        for place, (line, values) in enumerate(zip(self._key.inputs.series, self.series)):
+            if same(values[0], self.wanted[place]):
+                raw = key.raw[line.indexes]
+                own = self._paper.raw[self.found[place].indexes] if place in self.found else raw
+                series.append(_boxed(values, raw, is_text(own), key.texts))
+            else:
+                series.append(np.where(is_number(values), values, self._gaps(place)))
+        return Data(series, self._categories, given)
+
+    def entries(self, as_numbers: bool = False) -> list[list[Entry]]:
+        """For each trial. Numbers that are stored as text stay text, unless `as_numbers`."""
+        paper, trials = self._paper, [list[Entry]() for _ in range(TRIALS)]
+        for line, values in self.copies:
+            boxed = _boxed(values, paper.raw[line.indexes], not as_numbers, paper.texts)
+            for address, part in paper.cells.parts(line.indexes):
+                for entries, changed in zip(trials, boxed):
+                    entries.append((address, changed[part]))
+        return trials
+
+    def _gaps(self, place: int) -> Boxed | float:
+        """Words among the numbers, such as NA, are kept for a key that has such words itself."""
+        key, paper = self._key.paper, self._paper
+        cells = self._key.inputs.series[place].indexes
+        if not (is_text(key.raw[cells]) & ~key.is_typed[cells]).any():
+            return BLANK
+        return key.texts.box_all(_words(paper, self.found[place]))
+
+    def _copies(self) -> Iterator[tuple[Line, Floats]]:
+        """Each line that must change with the data, and its values in each trial."""
+        paper = self._paper
+        found = {line.address: (line, self.series[place]) for place, line in self.found.items()}
+        yield from found.values()
+        taken = paper.mask(found)
+        if (paper.is_typed & paper.is_read & ~taken).sum() < SHORTEST:
+            return
+        for line in self.lines:
+            for _, changed in found.values() if not taken[line.indexes].any() else ():
+                copy = self._finder.part_with(line, changed[0]) or line
+                values = numbers_in(paper, copy)
+                if same(np.sort(values), np.sort(changed[0])):
+                    yield copy, changed_alike(values, changed)
+                    break
+
+    def _words_beside(self, numbers: Line | None, column: Line) -> list[Value] | None:
+        """A column of text in the student's table: under the same header, or with like words."""
+        if numbers is None:
+            return None
+        paper, wanted, offers = self._paper, _words(self._key.paper, column), []
+        kept = np.isin(paper.cells.line(numbers.address), numbers.indexes)
+        for address in parallel_lines(paper, numbers):
+            line = line_at(paper, address)
+            words = _words(paper, line._replace(indexes=line.indexes[kept]))
+            shared = len({*words} & {*wanted} - {None}) / len({*wanted})
+            offers.append((shared + (line.header == column.header != ""), words == wanted, words))
+        weight, _, words = max(offers, key=lambda offer: offer[:2])
+        return words if weight else None
+
+    def _differs(self, places: range) -> bool:
+        """Whether a table has other rows than the key's. Their order does not count."""
+        columns = [[series[at] for at in places] for series in (self._values, self.wanted)]
+        if all(map(same, *columns)):
+            return False
+        if len({len(column) for table in columns for column in table}) > 1:
+            return True
+        return not same(*(table[:, np.lexsort(table)] for table in np.array(columns)))
+
+
+def _words(paper: Paper, line: Line) -> list[Value]:
+    return list(paper.texts.unbox_all(paper.raw[line.indexes]))
+
+
+def _boxed(values: Floats, raw: Boxed, keeps_text: Mask | bool, texts: Texts) -> Boxed:
+    """The trials as cells hold them, given what the cells held."""
+    boxed = np.where(is_number(values), values, raw)
+    if (spelled := is_text(raw) & is_number(values[0]) & keeps_text).any():
+        boxed[0, spelled] = raw[spelled]
+        boxed[1, spelled] = texts.box_all(f"{value:.15g}" for value in values[1, spelled])
+    return boxed

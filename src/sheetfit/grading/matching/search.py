@@ -1,0 +1,189 @@
+"""Cells that may be the answer to an item: by their label, their place or their values."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from sheetfit.formula.address import Address, Area
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.matching.alignment import Whereabouts
+from sheetfit.grading.workbook.cells import NOWHERE
+from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
+from sheetfit.grading.workbook.lines import lines_in
+from sheetfit.values import Boxed, Ints, Mask, bits
+
+_SIDES = (BESIDE, UNDER)
+_LONGEST_LABEL = 16  # letters
+_MOST_STARTS = 40
+_MOST_SPACERS = 5
+_LONGEST_LIST = 6  # of typed answers under each other, with no labels to tell them from data
+
+
+class Search:
+    def __init__(self, key: Key, paper: Paper, whereabouts: Whereabouts, given: Mask) -> None:
+        self._key, self._paper, self._whereabouts = key, paper, whereabouts
+        # A cell that no item has taken, and that is not data, a label or empty.
+        self.is_free = paper.is_answerable & ~given & ~paper.in_equation
+
+    def named(self, item: Item, size: int) -> list[Ints]:
+        """What stands by the item's label. It may have fewer cells than the item."""
+        labels = self._paper.labels
+        starts = [at for at in labels.labelled(item.label, item.side) if self.is_free[at]]
+        if not starts:  # the block may be turned the other way
+            turned = labels.labelled(item.label, UNDER if item.side == BESIDE else BESIDE)
+            starts = [at for at in turned if self.is_free[at] and not self._is_labelled(at, item)]
+        return [self._fullest(start, item, size) for start in starts[:_MOST_STARTS]]
+
+    def placed(self, item: Item, size: int) -> tuple[Ints | None, bool]:
+        """What stands where the item is expected, and whether that place is sure."""
+        (sheet, area), is_sure = self._whereabouts.expected(item.address)
+        start = self._paper.cells.at(sheet, area.top, area.left)
+        return (self._fullest(start, item, size) if self.is_free[start] else None), is_sure
+
+    def like(self, item: Item, right: Boxed, values: Boxed, among: Mask) -> Iterator[Ints]:
+        """Answers of the right size whose first value is about right, the likeliest first."""
+        first, tolerance = right[0, 0], self._key.tolerance(item)
+        if first == first:
+            reach = (0.051 + tolerance.relative) * np.fmax.reduce(np.abs(right[0]))
+            with np.errstate(invalid="ignore"):
+                off = np.abs(values - first)
+            starts = np.flatnonzero(
+                (off <= reach + tolerance.absolute + 1e-14) & among & self.is_free
+            )
+            off = (off[starts] / (reach or 1)).round(3)
+        else:
+            starts = np.flatnonzero((bits(values) == bits(right)[0, 0]) & among & self.is_free)
+            off = np.zeros(len(starts))
+        if len(starts) > 1:
+            is_whole = self._is_first[starts] & (self._sizes[starts] == right.shape[1])
+            order = (self.distance(item, starts), off, ~self._is_first[starts], ~is_whole)
+            starts = starts[np.lexsort(order)]
+        for start in starts[:_MOST_STARTS].tolist():
+            yield from self.shapes(start, item, right.shape[1])
+
+    def others(self, item: Item, size: int) -> list[Ints]:
+        """The free formulas and lone numbers of this size, the nearest first."""
+        paper = self._paper
+        chosen = self._is_first & (self._sizes == size)
+        if size == 1:
+            is_given = paper.is_read & np.isin(paper.values, list(self._key.numbers))
+            chosen |= paper.is_typed & self.is_alone & ~is_given
+        starts = np.flatnonzero(chosen & self.is_free)
+        starts = starts[np.argsort(self.distance(item, starts), kind="stable")][:_MOST_STARTS]
+        return [shape for start in starts.tolist() for shape in self.shapes(start, item, size)]
+
+    def shapes(self, start: int, item: Item, size: int) -> Iterator[Ints]:
+        """The ways in which a whole answer can lie from this cell."""
+        for shape in self._shapes(start, item, size):
+            if len(shape) == size and self.is_free[shape[~self._paper.is_blank[shape]]].all():
+                yield shape
+
+    def awaited(self, item: Item) -> Address | None:
+        """The cell where its answer belongs, if that has no number but a formula points at it."""
+        paper, places = self._paper, []
+        if item.formula is None or item.address.area.size > 1:
+            return None
+        for label in paper.labels.places.get(item.label, ()):
+            sheet, row, column = paper.cells.place(label)
+            places += [Address(sheet, Area.cell(row + s.down, column + s.across)) for s in _SIDES]
+        for where in places or [self._whereabouts.expected(item.address)[0]]:
+            if where in paper.reaches and not paper.is_answerable[paper.cells.line(where)].any():
+                return None if self.named(item, 1) else where
+        return None
+
+    def written(self, item: Item) -> int | None:
+        """Words of the student's own where the answer should be."""
+        labels, theirs = self._paper.labels, self._key.paper.labels.places
+        places = [at for side in (item.side, *_SIDES) for at in labels.labelled(item.label, side)]
+        is_gap = not labels.labelled(item.label, item.side)
+        for index in places or [self.expected_start(item)]:
+            words = wording(labels.texts.get(index, ""))
+            heads = any(self._is_taken(labels.next_to(index, side)) for side in _SIDES)
+            is_label = heads and (is_gap if places else len(words) < _LONGEST_LABEL)
+            if words and not is_label and item.indexes[0] in theirs.get(words, item.indexes):
+                return index
+        return None
+
+    def expected_start(self, item: Item) -> int:
+        return self._whereabouts.expected_cell(item.indexes[0])
+
+    def has_label(self, item: Item) -> bool:
+        return item.label in self._paper.labels.places
+
+    def has_same_label(self, item: Item, answer: Ints) -> bool:
+        """Or none, as in the key."""
+        theirs = self._key.paper.labels.of(item.indexes[0], item.side)
+        return wording(self._paper.labels.of(answer[0], item.side)) == wording(theirs)
+
+    def has_other_label(self, item: Item, answer: Ints) -> bool:
+        """Whether its label is one that the key has for something else."""
+        own = wording(self._paper.labels.of(answer[0], item.side))
+        return own in self._key.paper.labels.places and not self.has_same_label(item, answer)
+
+    def distance(self, item: Item, indexes: Ints) -> Ints:
+        (sheet, area), _ = self._whereabouts.expected(item.address)
+        cells = self._paper.cells
+        away = np.abs(cells.rows[indexes] - area.top) + np.abs(cells.columns[indexes] - area.left)
+        return away + 10**7 * (cells.sheets[indexes] != cells.sheet_names.index(sheet))
+
+    @cached_property
+    def is_alone(self) -> Mask:
+        """Not part of a run, or of a long column of typed numbers."""
+        paper = self._paper
+        runs = [filled.address for filled in paper.formulas if filled.is_run]
+        lines = lines_in(paper, across=False)
+        singles = sum(item.address.area.size == 1 for item in self._key.items)
+        longest = max(_LONGEST_LIST, singles + len(self._key.inputs.given))
+        data = (s for s in lines if len(s.indexes) > (_LONGEST_LIST if s.is_used else longest))
+        return ~paper.mask(runs + [line.address for line in data])
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        """How many cells the formula of each fills."""
+        paper = self._paper
+        return np.array([filled.address.area.size for filled in paper.formulas] + [0])[paper.owners]
+
+    @cached_property
+    def _is_first(self) -> Mask:
+        paper = self._paper
+        first = np.zeros(len(paper.owners), bool)
+        first[[paper.cells.at(f.address.sheet, *f.address.area[:2]) for f in paper.formulas]] = True
+        return first
+
+    def _is_taken(self, index: int) -> bool:
+        return bool(self._paper.is_answerable[index] and not self.is_free[index])
+
+    def _is_labelled(self, index: int, item: Item) -> bool:
+        return bool(self._paper.labels.of(index, item.side))
+
+    def _fullest(self, start: int, item: Item, size: int) -> Ints:
+        if size == 1:
+            return np.array([start])
+        shapes = [shape for shape in self._shapes(start, item, size) if len(shape)]
+        owners = self._paper.owners
+        return max(shapes, key=lambda s: ((owners[s] == owners[start]).sum(), (s != NOWHERE).sum()))
+
+    def _shapes(self, start: int, item: Item, size: int) -> Iterator[Ints]:
+        if size == 1:
+            yield np.array([start])
+            return
+        cells, area = self._paper.cells, item.address.area
+        sheet, row, column = cells.place(start)
+        if min(area.height, area.width) > 1:
+            height, width = size // area.width, area.width
+            yield cells.line(Address(sheet, Area.sized(row, column, height, width)))
+            yield cells.grid(Address(sheet, Area.sized(row, column, width, height))).ravel()
+            return
+        ways = [(size + _MOST_SPACERS, 1), (1, size + _MOST_SPACERS)]
+        for height, width in ways if area.width == 1 else ways[::-1]:
+            line = cells.line(Address(sheet, Area.sized(row, column, height, width)))
+            yield self._unbroken(line, size)
+
+    def _unbroken(self, line: Ints, size: int) -> Ints:
+        """Up to `size` cells, over empty rows, and as far as the first that is something else."""
+        paper = self._paper
+        line = line[~paper.is_blank[line] | paper.is_calculated[line]][:size]
+        return line[: np.append(self.is_free[line], False).argmin()]

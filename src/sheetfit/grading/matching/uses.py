@@ -1,0 +1,41 @@
+"""A student's formula that is built as one of the key's is shows what it takes its cells to be."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sheetfit.formula.address import Address
+from sheetfit.formula.tree import Call, Node, Operation, walk
+from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.workbook import trees
+from sheetfit.grading.workbook.formulas import meet
+from sheetfit.grading.workbook.indexed import Paper
+
+_MOST_FORMULAS = 50
+
+
+class Use(NamedTuple):
+    item: Item
+    wanted: Address  # the item, or a part of it, in the key
+    where: Address
+
+
+def uses_of(paper: Paper, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
+    """The items that these places are used as, by formulas like those of the other items."""
+    readers = [filled for filled in paper.formulas if not places.isdisjoint(filled.reaches)]
+    builds = [(i.formula, _build(i.formula.tree)) for i in items if readers and i.formula]
+    for own in readers[:_MOST_FORMULAS]:
+        build = _build(own.tree)
+        for theirs in (filled for filled, other in builds if other == build):
+            for pair in zip(trees.references(theirs.tree), trees.references(own.tree)):
+                wanted, where = theirs.reach(pair[0]), own.reach(pair[1])
+                if where in places:
+                    yield from (Use(i, wanted, where) for i in items if meet(i.address, wanted))
+
+
+def _build(tree: Node) -> list[object]:
+    """Its functions and operators, whatever cells and numbers they are given."""
+    return [
+        node.name if type(node) is Call else node.symbol if type(node) is Operation else type(node)
+        for node in walk(tree)
+        if trees.bare(node) is node
+    ]

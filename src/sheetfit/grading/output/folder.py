@@ -1,0 +1,106 @@
+"""The output folder."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import orjson
+
+from sheetfit.errors import SheetfitError
+from sheetfit.files import write_atomically
+from sheetfit.grading.marks import Grades
+from sheetfit.grading.output import gradebook, pages
+from sheetfit.grading.output.gradescope import gradescope_files
+from sheetfit.grading.output.lms import FILLED, LmsGradebook
+from sheetfit.grading.overrides import OVERRIDES, TIES
+from sheetfit.grading.submissions.collecting import FEEDBACK, Submission
+from sheetfit.grading.submissions.students import Naming
+from sheetfit.grading.wording import Words
+
+_OWN_FILES = ("grades.json", "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
+# What tells our own files from any that the teacher has put among them.
+_PAGE_WITH_SOLUTIONS = re.compile(rb'(?s)<p id="score">.*<span class="verdict .*<br>[^<]+<code>')
+_GRADESCOPE_RESULTS = b'"test_name_format": "text"'
+
+
+class Folder:
+    def __init__(self, path: Path, inputs: Sequence[Path]) -> None:
+        """Nothing is written yet. `inputs` are the files and folders that must not be touched."""
+        self._path = path
+        self._made: set[Path] = set()
+        self._written: set[str] = set()
+        if path.exists() and not path.is_dir():
+            raise SheetfitError(f"-o must be a folder, but {path} is a file; name a new folder")
+        home = path.resolve()
+        for given in inputs:
+            place = given.resolve()
+            is_own = place == home or place in (home / name for name in _OWN_FILES)
+            if is_own or place.is_relative_to(home / FEEDBACK):
+                raise SheetfitError(
+                    f"the output would replace or mix with {given}; write elsewhere"
+                )
+
+    def write(self, name: str, data: bytes) -> None:
+        target = self._path / name
+        self._written.add(_folded(target))
+        if target.parent not in self._made:
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as failure:
+                raise SheetfitError(
+                    f"cannot make the folder {target.parent}: {failure.strerror}; write elsewhere"
+                ) from None
+            self._made.add(target.parent)
+        # Replacing a file safely means waiting for the disk, and most stay the same on a rerun.
+        if not target.is_file() or target.read_bytes() != data:
+            write_atomically(target, data)
+
+    def finish(
+        self,
+        grades: Grades,
+        handed_in: Sequence[Submission],
+        words: Words,
+        lms: LmsGradebook | None,
+        gradescope: bool,
+    ) -> None:
+        """Write what concerns the whole class, and remove what an earlier run must not leave."""
+        students = {s.student.identity for s in handed_in if s.student.naming is not Naming.PLAIN}
+        files = gradescope_files(grades, len(students), words) if gradescope else {}
+        if lms:
+            files[lms.name], notes = lms.filled(handed_in, grades.submissions, words)
+            grades.notes += notes
+        exports = sorted(path.name for path in self._path.glob(f"*{FILLED}"))
+        grades.notes += [words("note-old-export", gradebook=n) for n in exports if n not in files]
+        for path in list(self._left_over(handed_in)):
+            try:
+                path.unlink(missing_ok=True)
+            except OSError as failure:
+                raise SheetfitError(
+                    f"cannot remove {path}, which an earlier run wrote: {failure.strerror}; "
+                    "close or delete it"
+                ) from None
+        files["grades.json"] = orjson.dumps(grades, option=orjson.OPT_INDENT_2)
+        files["index.html"] = pages.class_page(grades, words).encode()
+        files["gradebook.csv"] = gradebook.as_csv(grades, words)
+        files["gradebook.xlsx"] = gradebook.as_workbook(grades, words)
+        for name, data in files.items():
+            self.write(name, data)
+
+    def _left_over(self, handed_in: Sequence[Submission]) -> Iterator[Path]:
+        """An earlier run's Gradescope results, outdated copies, and feedback with solutions."""
+        for path in (self._path / "results.json", *self._path.glob("gradescope/**/results.json")):
+            if path.is_file() and _GRADESCOPE_RESULTS in path.read_bytes():
+                yield path
+        pages = {self._path / submission.page_name for submission in handed_in}
+        others = set(self._path.glob(f"{FEEDBACK}/**/*.html")) - pages
+        pages |= {page for page in others if _PAGE_WITH_SOLUTIONS.search(page.read_bytes())}
+        for page in pages:
+            for path in (page.with_suffix(".xlsx"), page.with_suffix(".xlsm"), page):
+                if _folded(path) not in self._written and path.is_file():
+                    yield path
+
+
+def _folded(path: Path) -> str:
+    """The same for two names that are one file on Windows or macOS."""
+    return unicodedata.normalize("NFC", str(path)).casefold()

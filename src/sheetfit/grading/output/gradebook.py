@@ -1,0 +1,87 @@
+"""The gradebook: a row for each submission and a column for each item."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sheetfit import limits
+from sheetfit.formula.address import Area
+from sheetfit.grading.marks import Grades, Result
+from sheetfit.grading.output.colours import FILLS
+from sheetfit.grading.wording import Words
+from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.markup import add
+from sheetfit.xlsx.ordering import child
+from sheetfit.xlsx.styles import Style, apply_style, set_widths
+
+_HEADINGS = ("student", "id", "file", "score", "max", "to-review", "extra", "remarks")
+_WIDTHS = (24, 9, 30, 9, 9, 9, 9, 30)
+_LOOKS_LIKE_FORMULA = re.compile(r"\s*(?![-+]?[\d.,]*$)[-+=@]|[\t\r]")
+Row = list[str | float | None]
+
+
+def as_csv(grades: Grades, words: Words) -> bytes:
+    rows = (
+        [words.shown(cell) if isinstance(cell, float) else as_text(cell or "") for cell in row]
+        for row in _rows(grades, words)
+    )
+    return csv_bytes(rows, ";" if words.decimal == "," else ",", "utf-8-sig")
+
+
+def as_text(cell: str) -> str:
+    """Text that a spreadsheet program would run as a formula gets an apostrophe first."""
+    return "'" + cell if _LOOKS_LIKE_FORMULA.match(cell) else cell
+
+
+def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+def as_workbook(grades: Grades, words: Words) -> bytes:
+    document, rows = Document.new(words("gradebook")), _rows(grades, words)
+    rows = [row[: limits.COLUMNS] for row in rows]
+    sheet, width = document.workbook.sheets[0], len(rows[0])
+    document.workbook.write(sheet, Area(1, 1, len(rows), width), rows)
+    apply_style(document, sheet, Area(1, 1, 1, width), Style(bold=True, bottom="thin", wrap=True))
+    points = Area(2, len(_HEADINGS) + 1, len(rows), width)
+    lacking = [""] * points.width
+    verdicts = np.array(
+        [[m.verdict for m in r.items][: points.width] or lacking for r in grades.submissions]
+    )
+    for verdict, fill in FILLS.items():
+        if verdict != "correct" and (chosen := verdicts == verdict).any():
+            apply_style(document, sheet, points, Style(fill=fill), where=chosen)
+    set_widths(document, sheet, dict(enumerate([*_WIDTHS, *[14] * min(points.width, 200)], 1)))
+    _freeze_headings(document)
+    return document.to_bytes()
+
+
+def remarks(result: Result, words: Words) -> list[str]:
+    flags = {"late": result.late, "own-data": result.own_data, "has-written": bool(result.written)}
+    return [*filter(None, [result.error]), *(words(flag) for flag, is_so in flags.items() if is_so)]
+
+
+def _rows(grades: Grades, words: Words) -> list[Row]:
+    rows: list[Row] = [[words(f"heading-{heading}") for heading in _HEADINGS]]
+    rows[0] += [f"{item.key} {item.title}".strip() for item in grades.items]
+    for result in grades.submissions:
+        score = result.score if result.has_mark else None
+        row: Row = [result.student, result.student_id, result.file, score, result.max_score]
+        row += [float(len(result.to_review)) or None, result.extra_points or None]
+        row += ["; ".join(remarks(result, words)) or None]
+        row += [float(mark.points) for mark in result.items]
+        rows.append(row + [None] * (len(rows[0]) - len(row)))
+    return rows
+
+
+def _freeze_headings(document: Document) -> None:
+    views = child(document.frame(document.workbook.sheets[0]), "sheetViews")
+    view = views[0] if len(views) else add(views, "sheetView", workbookViewId=0)
+    add(
+        view, "pane", xSplit=1, ySplit=1, topLeftCell="B2", activePane="bottomRight", state="frozen"
+    )

@@ -1,0 +1,280 @@
+"""Gathering the handed-in files, each under a name of its own."""
+
+import hashlib
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from sheetfit import limits
+from sheetfit.errors import SheetfitError
+from sheetfit.files import read_bytes, too_large
+from sheetfit.grading.submissions.platforms import is_draft, may_name_a_student, students_of
+from sheetfit.grading.submissions.roster import Roster
+from sheetfit.grading.submissions.students import Naming, Student
+
+FEEDBACK = "feedback"  # the folder for what each student gets
+_WORKBOOKS = (".xlsx", ".xlsm")
+_MAY_HOLD_ANSWERS = (
+    *_WORKBOOKS,
+    ".xls",
+    ".xlsb",
+    ".xltx",
+    ".ods",
+    ".numbers",
+    ".zip",
+    ".rar",
+    ".7z",
+)
+_CLUTTER = re.compile(r"(?i)\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
+_DEEPEST_ZIP = 2  # a download, and a student's own zip in it
+_LONGEST_NAME = 200  # bytes, with room for an ending
+
+
+class Submission(NamedTuple):
+    file: str  # its path within the folder or zip that it came in
+    data: bytes = b""
+    fault: str | None = None  # why there are no data
+    stem: str = ""  # of its output, safe on any disk
+    origin: PurePosixPath = PurePosixPath()  # that folder or zip
+    student: Student = Student("")
+
+    @property
+    def name(self) -> str:
+        return self.file.rpartition("/")[2]
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def may_hold_answers(self) -> bool:
+        """Whether it is a spreadsheet or an archive, and not a report or a picture."""
+        return self.file.lower().endswith(_MAY_HOLD_ANSWERS)
+
+    @property
+    def page_name(self) -> str:
+        return f"{FEEDBACK}/{self.stem}.html"
+
+    @property
+    def copy_name(self) -> str:
+        return (
+            f"{FEEDBACK}/{self.stem}{'.xlsm' if self.file.lower().endswith('.xlsm') else '.xlsx'}"
+        )
+
+
+def collect(
+    paths: Sequence[Path], leave: Sequence[Path], roster: Roster | None = None
+) -> list[Submission]:
+    """What is in `leave`, such as the key and the output, is passed over when found in a folder."""
+    found: list[Submission] = []
+    for path in dict.fromkeys(paths):
+        if not path.exists():
+            raise SheetfitError(
+                f"cannot read {path}: there is no such file or folder; check the name"
+            )
+        if path.is_dir():
+            inside = _files_in(path, {spared.resolve() for spared in leave}, (path.resolve(),))
+            names = [file.relative_to(path).as_posix() for file in inside]
+            found += [_read(path, name) for name in _without_clutter(names)]
+        else:
+            found.append(_read(path.parent, path.name))
+    return _sorted_out(found, roster)
+
+
+def from_bytes(files: Mapping[str, bytes], roster: Roster | None = None) -> list[Submission]:
+    return _sorted_out([Submission(name, read_bytes(data)) for name, data in files.items()], roster)
+
+
+def _sorted_out(given: list[Submission], roster: Roster | None) -> list[Submission]:
+    files = [inner for file in given for inner in _unpacked(file, _DEEPEST_ZIP)]
+    return _named(_told_apart(_without_attachments(_without_drafts(_identified(files, roster)))))
+
+
+def _files_in(folder: Path, spared: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
+    """`above` has the folders that we are in, which a link may lead back to."""
+    for path in sorted(folder.iterdir()):
+        place = path.resolve()
+        if place in spared or any(outer.is_relative_to(place) for outer in above):
+            continue
+        if not path.is_dir():
+            if path.is_file() or not place.exists():  # a broken link gets its error
+                yield path
+        elif not _CLUTTER.fullmatch(path.name) and not _is_earlier_output(path):
+            yield from _files_in(path, spared, (*above, place))
+
+
+def _is_earlier_output(folder: Path) -> bool:
+    return all((folder / name).exists() for name in ("grades.json", "overrides.toml", FEEDBACK))
+
+
+def _without_clutter(names: Sequence[str]) -> list[str]:
+    """Excel's lock file stays if it is all that a student's folder has, for they handed it in."""
+    paths = [PurePosixPath(name) for name in names]
+    is_real = [not any(map(_CLUTTER.fullmatch, path.parts)) for path in paths]
+    occupied = {folder for path in compress(paths, is_real) for folder in path.parents}
+
+    def is_all_there_is(path: PurePosixPath) -> bool:
+        is_in_clutter = any(map(_CLUTTER.fullmatch, path.parent.parts))
+        is_alone = len(path.parts) > 1 and path.parent not in occupied and not is_in_clutter
+        is_handed_in = path.name.lower().endswith(_WORKBOOKS) or may_name_a_student(str(path))
+        return is_alone and is_handed_in
+
+    return [
+        name for name, path, real in zip(names, paths, is_real) if real or is_all_there_is(path)
+    ]
+
+
+def _read(folder: Path, name: str) -> Submission:
+    origin = PurePosixPath(_legible(folder.resolve().as_posix()))
+    try:
+        return Submission(_legible(name), read_bytes(folder / name), origin=origin)
+    except SheetfitError as refusal:
+        return Submission(_legible(name), fault=str(refusal), origin=origin)
+
+
+def _legible(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _unpacked(file: Submission, depth: int) -> list[Submission]:
+    """A zip's members. Those of a download are named without it, and a student's own with it."""
+    if not file.file.lower().endswith(".zip") or file.fault or not depth:
+        return [file]
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(file.data))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return [file._replace(fault=f"{file.name} is a damaged zip archive")]
+    if "[Content_Types].xml" in archive.namelist():  # a workbook under another name
+        return [file]
+    members = [(_name_of(info), info) for info in archive.infolist() if not info.is_dir()]
+    names = set(_without_clutter([name for name, _ in members]))
+    members = sorted((member for member in members if member[0] in names), key=lambda m: m[0])
+    if sum(info.file_size for _, info in members) > limits.UNPACKED_BYTES:
+        return [file._replace(data=b"", fault=str(too_large(file.name)))]
+    prefix, origin = f"{file.file}/", file.origin
+    if _is_download(file, sorted(names), depth):
+        prefix, origin = "", file.origin / file.file
+    inner = (_member(archive, info, prefix + n)._replace(origin=origin) for n, info in members)
+    found = [submission for member in inner for submission in _unpacked(member, depth - 1)]
+    return found or [file._replace(fault=f"{file.name} is an empty zip archive")]
+
+
+def _is_download(archive: Submission, members: Sequence[str], depth: int) -> bool:
+    """Whether a zip holds a class, and not one student's files."""
+    is_outermost = depth == _DEEPEST_ZIP
+    if may_name_a_student(archive.file):
+        # What a student calls the files within it must never make them another's.
+        students = students_of(members, "", None) if members else []
+        named = {student.name for student in students if student.naming is not Naming.PLAIN}
+        return is_outermost and archive.file == archive.name and len(named) > 1
+    return any(map(may_name_a_student, members)) or (is_outermost and len(members) > 1)
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    name = info.filename
+    with suppress(UnicodeError):  # many programs write UTF-8 without saying so
+        name = name if info.flag_bits & 0x800 else name.encode("cp437").decode()
+    return "/".join(part for part in re.split(r"[/\\]", name) if part.strip(".")) or "_"
+
+
+def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Submission:
+    if info.flag_bits & 1:
+        return Submission(name, fault=f"{name} is in a zip archive with a password")
+    try:
+        with archive.open(info) as member:
+            return Submission(name, member.read(info.file_size + 1))
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError, ValueError):
+        return Submission(name, fault=f"{name} cannot be unpacked from its zip archive")
+
+
+def _identified(files: list[Submission], roster: Roster | None) -> list[Submission]:
+    """Each file with its student. A file that was given twice counts once."""
+    downloads: dict[PurePosixPath, dict[tuple[str, bytes], Submission]] = defaultdict(dict)
+    for file in files:
+        downloads[file.origin][file.file, file.data] = file
+    found: dict[tuple[PurePosixPath | None, str, bytes], Submission] = {}
+    for origin, download in downloads.items():
+        students = students_of([name for name, _ in download], str(origin), roster)
+        for file, student in zip(download.values(), students):
+            place = origin if student.id is None else None
+            found[place, file.file, file.data] = file._replace(student=student)
+    order = {(file.origin, file.file): place for place, file in enumerate(files)}
+    return sorted(found.values(), key=lambda file: order[file.origin, file.file])
+
+
+def _without_drafts(files: list[Submission]) -> list[Submission]:
+    """A working copy in Teams is never marked, and is listed only if there is nothing else."""
+    drafts = [f.student.naming is Naming.TEAMS and is_draft(f.file, str(f.origin)) for f in files]
+    handed_in = {file.student for file, draft in zip(files, drafts) if not draft}
+    kept = []
+    for file, draft in zip(files, drafts):
+        if not draft:
+            kept.append(file)
+        elif file.student not in handed_in:
+            kept.append(file._replace(fault=f"{file.name} is a working copy, never handed in"))
+    return kept
+
+
+def _without_attachments(files: list[Submission]) -> list[Submission]:
+    """A report or a picture beside a student's workbook is no failed submission."""
+    has_workbook = {
+        file.student.identity
+        for file in files
+        if _is_workbook(file) and file.student.naming is not Naming.PLAIN
+    }
+    return [f for f in files if f.may_hold_answers or f.student.identity not in has_workbook]
+
+
+def _told_apart(files: list[Submission]) -> list[Submission]:
+    """Like-named files from different folders or zips get the names of those."""
+    origins = Counter(name for name, _ in {(file.file, file.origin) for file in files})
+    return [
+        file._replace(file=f"{file.origin.name}/{file.file}") if origins[file.file] > 1 else file
+        for file in files
+    ]
+
+
+def _is_workbook(file: Submission) -> bool:
+    return file.file.lower().endswith(_WORKBOOKS)
+
+
+def _named(files: Sequence[Submission]) -> list[Submission]:
+    names: set[str] = set()
+    stems: set[str] = set()
+    named = []
+    for file in files:
+        path = PurePosixPath(file.file)
+        parts = [
+            _safe(part)
+            for part in (*path.parts[:-1], path.stem if _is_workbook(file) else path.name)
+        ]
+        if len(files) == 1 and file.student.naming is Naming.PLAIN:
+            parts = parts[-1:]  # there is nobody to tell it from
+        name = _unused(file.file.removesuffix(path.suffix), path.suffix, names)
+        stem, student = _unused("/".join(parts[-6:]), "", stems), file.student
+        if student.naming is Naming.PLAIN:
+            student = Student(name.removesuffix(path.suffix))
+        named.append(file._replace(file=name, stem=stem, student=student))
+    return named
+
+
+def _safe(part: str) -> str:
+    cleaned = re.sub(r'[<>:"/\\|?*\0-\x1f]', "_", part).strip(" .")
+    cleaned = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", cleaned)
+    return cleaned.encode()[:_LONGEST_NAME].decode(errors="ignore") or "_"
+
+
+def _unused(start: str, end: str, used: set[str]) -> str:
+    name, number = start + end, 1
+    while name.casefold() in used:
+        name = f"{start} ({(number := number + 1)}){end}"
+    used.add(name.casefold())
+    return name

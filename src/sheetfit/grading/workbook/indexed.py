@@ -1,0 +1,169 @@
+"""A workbook, calculated afresh and indexed for marking."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Address
+from sheetfit.grading.workbook import trees
+from sheetfit.grading.workbook.cells import NOWHERE, Cells
+from sheetfit.grading.workbook.comparable import comparable
+from sheetfit.grading.workbook.fits import EQUATIONS, Fit, fits_in
+from sheetfit.grading.workbook.formulas import Filled, formulas_in
+from sheetfit.grading.workbook.labels import Labels
+from sheetfit.grading.workbook.replica import Replica, constants_of
+from sheetfit.values import Ints, Mask, is_blank, is_number
+from sheetfit.xlsx.document import Document
+
+Edits = Mapping[Filled, Filled]  # formulas, and what stands in for them
+_ROAMING = frozenset(("OFFSET", "INDIRECT"))
+_RANDOM = frozenset(("RAND", "RANDBETWEEN", "RANDARRAY"))
+
+
+class Chain(NamedTuple):
+    """All that some cells are worked out from."""
+
+    formulas: list[Filled]  # their own first
+    reads: Mask
+
+
+class Paper:
+    def __init__(self, document: Document) -> None:
+        self.document, self.texts = document, document.workbook.texts
+        self.constants = constants_of(document.workbook)
+        formulas = formulas_in(document.workbook)
+        self.random = [f for f in formulas if "RAND" in f.formula.text.upper() and _is_random(f)]
+        self.formulas = [filled for filled in formulas if filled not in self.random]
+        _freeze(self.random, document.workbook, self.constants)
+        self.replica = Replica(self.constants, self.formulas)
+        self.replica.workbook.calculate()
+        self.problems = self.replica.workbook.problems()
+        self._hand_back_results()
+        self.fits = fits_in(document)
+        self._work_out_equations()
+        self.replica.fits = self.fits_for({})
+
+        self.cells = Cells(self.replica.workbook)
+        self.raw = self.cells.snapshot(self.replica.workbook)
+        self.values = comparable(self.raw, self.texts)
+
+        self.owners = np.full(self.cells.count + 1, -1)  # each cell's place in `formulas`
+        for place, filled in enumerate(self.formulas):
+            spill = self.replica.runs[filled].block
+            filled.address = Address(filled.address.sheet, spill or filled.address.area)
+            for part in self.cells.slices(filled.address):
+                self.owners[part] = place
+        blocks = [fit for fit in self.fits if fit.block]
+        self.in_block = self.mask(a for fit in blocks for a in fit.results) & (self.owners < 0)
+        self.in_equation = self.mask(fit.outputs for fit in self.fits if fit.trendline)
+        self.is_calculated = (self.owners >= 0) | self.in_block | self.in_equation
+        self.is_typed = is_number(self.values) & ~self.is_calculated
+        self.is_answerable = self.is_calculated | self.is_typed
+        self.is_blank = is_blank(self.values)
+
+    @cached_property
+    def labels(self) -> Labels:
+        printed = self.mask(address for fit in self.fits for address in fit.words)
+        return Labels(self.cells, self.raw, self.texts, printed | self.is_answerable)
+
+    @cached_property
+    def reaches(self) -> list[Address]:
+        """What any formula or fit refers to."""
+        named = [address for filled in self.formulas for address in filled.reaches]
+        return list(dict.fromkeys(named + [line for fit in self.fits for line in fit.inputs]))
+
+    @cached_property
+    def is_read(self) -> Mask:
+        return self.mask(self.reaches)
+
+    @cached_property
+    def roams(self) -> bool:
+        """Whether any formula reads cells that it does not name."""
+        return any(_ROAMING.intersection(trees.functions(filled.tree)) for filled in self.formulas)
+
+    def fits_for(self, edits: Edits) -> list[Fit]:
+        """Those whose results matter: any block, and a trendline that is copied from."""
+        is_copied = any(a.sheet == EQUATIONS for edit in edits.values() for a in edit.reaches)
+        return [fit for fit in self.fits if fit.block or is_copied]
+
+    @property
+    def sheet_names(self) -> list[str]:
+        return [name for name in self.cells.sheet_names if name != EQUATIONS]
+
+    def mask(self, addresses: Iterable[Address]) -> Mask:
+        chosen = np.zeros(self.cells.count + 1, bool)
+        for address in addresses:
+            for part in self.cells.slices(address):
+                chosen[part] = True
+        return chosen
+
+    def shown_by(self, fits: Iterable[Fit]) -> Mask:
+        """The cells of their statistics and coefficients."""
+        return self.mask(fit.outputs for fit in fits) & (self.in_block | self.in_equation)
+
+    def formula_at(self, index: int) -> Filled | None:
+        return self.formulas[self.owners[index]] if self.owners[index] >= 0 else None
+
+    def chain(
+        self, indexes: Ints | Sequence[int], edits: Edits | None = None, ends: Mask | None = None
+    ) -> Chain:
+        """Follow references back from the cells, but not past those that `ends` marks."""
+        reads = np.zeros(self.cells.count + 1, bool)
+        places = dict.fromkeys(self.owners[indexes].tolist())
+        queue = [place for place in places if place >= 0]
+        for place in queue:
+            filled = self.formulas[place]
+            for address in (edits or {}).get(filled, filled).reaches:
+                for part in self.cells.slices(address):
+                    reads[part] = True
+                    owners = self.owners[part] if ends is None else self.owners[part][~ends[part]]
+                    fresh = set(owners.tolist()) - places.keys() - {-1}
+                    places |= dict.fromkeys(fresh)
+                    queue += sorted(fresh)
+        reads[NOWHERE] = False
+        return Chain([self.formulas[place] for place in queue], reads)
+
+    def needed_for(
+        self, indexes: Ints, edits: Edits, ends: Mask | None = None
+    ) -> tuple[list[Filled], list[Fit]]:
+        """What a replica must have to calculate these cells."""
+        chain = self.chain(indexes, edits, ends)
+        if self.roams or (chain.reads & (self.in_block | self.in_equation)).any():
+            return self.formulas, self.fits_for(edits)
+        return chain.formulas, []
+
+    def _hand_back_results(self) -> None:
+        """So that the document need not calculate them again, if all is as it would find it."""
+        pairs = list(zip(self.document.workbook.sheets, self.replica.workbook.sheets))
+        spills = [
+            [run.block for run in sheet.runs if run.block] for pair in pairs for sheet in pair
+        ]
+        is_same = all(sorted(own) == sorted(ours) for own, ours in zip(spills[::2], spills[1::2]))
+        is_plain = not (self.problems or self.random or self.document.workbook.as_shown)
+        for sheet, twin in pairs if is_same and is_plain else ():
+            sheet.values.restore(twin.values)
+
+    def _work_out_equations(self) -> None:
+        workbook = self.replica.workbook
+        for fit in self.fits:
+            for address, values in (
+                fit.refitted(fit.table(workbook)) if fit.trendline and fit.inputs else ()
+            ):
+                workbook.sheet(EQUATIONS).values.write(address.area, values[:, None])
+
+
+def _is_random(filled: Filled) -> bool:
+    return not _RANDOM.isdisjoint(trees.functions(filled.tree))
+
+
+def _freeze(random: Iterable[Filled], original: Workbook, constants: Workbook) -> None:
+    """Random numbers are data: those that the writer last saw, or else new ones."""
+    for filled in random:
+        name, area = filled.address
+        values = original.sheet(name).saved.read(area)
+        if not is_number(values).all():
+            values = original.read(original.sheet(name), area)
+        constants.sheet(name).values.write(area, values)

@@ -1,0 +1,114 @@
+"""Formulas as they were meant: not rounded, and pointing at the numbers that were copied into them.
+
+`=1.491*B2+21.914` beside a trendline with that equation is as good as a formula that refers to it.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from sheetfit.formula.tree import Call, Node, Operation, Reference, walk
+from sheetfit.grading.workbook import trees
+from sheetfit.grading.workbook.formulas import Filled, reference_to
+from sheetfit.grading.workbook.indexed import Edits, Paper
+from sheetfit.grading.workbook.tolerance import decimals_in, significant_digits
+from sheetfit.values import Floats, Ints, Mask, is_number
+
+# Levels of confidence and significance, which a correlation may well round to.
+LEVELS = frozenset((0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.5, 0.9, 0.95, 0.975, 0.99, 0.995))
+_ONE_WAY = ("ROUNDUP", "ROUNDDOWN", "TRUNC")
+_LARGEST_SOURCE = 60  # cells in a formula's result; longer ones hold a match for any number
+
+
+class Meaning:
+    def __init__(
+        self, paper: Paper, spared: Collection[float], answers: Mask, given: Mask, digits: int
+    ) -> None:
+        """No copy is among the `spared` numbers, the `given` cells or the doubtful `answers`.
+
+        A copy of a formula's result has at least this many `digits`.
+        """
+        self._paper, self._spared, self._answers, self._digits = paper, spared, answers, digits
+        self._copies = paper.is_typed & ~answers & ~given
+        small = (f for f in paper.formulas if f.address.area.size <= _LARGEST_SOURCE)
+        results = [f.address for f in small if not f.is_run or f.address.area.height == 1]
+        self._is_fitted = paper.shown_by(paper.fits)
+        sources = paper.mask(results) | self._is_fitted | (answers & paper.is_typed)
+        self._sources = np.flatnonzero(sources & is_number(paper.values))
+
+    def edits(self) -> Edits:
+        edits: dict[Filled, Filled] = {}
+        for filled in self._paper.formulas:
+            if (meant := self._meant(filled, edits)) is not filled:
+                edits[filled] = meant
+        return edits
+
+    def _meant(self, filled: Filled, edits: Edits) -> Filled:
+        paper = self._paper
+        own = paper.cells.line(filled.address)
+        is_typed_answer = self._is_typed_answer(filled, abs(paper.values[own[0]]))
+
+        def meant(node: Node) -> Node:
+            if type(node) is Call and _is_rounding(node):
+                coarse = node == trees.bare(filled.tree) and self._is_coarse(node, own)
+                return node if coarse else Operation("()", node.operands[:1])
+            number = self._typed_number(node, filled)
+            if number is None or is_typed_answer:
+                return node
+            for source in self._sources_of(number):
+                if filled not in paper.chain([source], edits).formulas:
+                    link = reference_to(paper.cells.bounds([source]))
+                    return link if paper.values[source] * number > 0 else Operation("-", (link,))
+            return node
+
+        return filled.with_tree(trees.rewritten(filled.tree, meant))
+
+    def _is_typed_answer(self, filled: Filled, size: float) -> bool:
+        """Whether the one thing that it copies is its own result."""
+        numbers = (self._typed_number(node, filled) for node in walk(filled.tree))
+        copied = {abs(number) for number in numbers if number and self._sources_of(number)}
+        near = 1e-6 if trees.references(filled.tree) else 5e-3
+        return len(copied) == 1 and (
+            abs((number := copied.pop()) - size) < near * number
+            or bool(_rounds_to(np.array(size), number))
+        )
+
+    def _typed_number(self, node: Node, filled: Filled) -> float | None:
+        if type(node) is Reference and (reach := filled.reach(node)).area.size == 1:
+            index = self._paper.cells.at(reach.sheet, *reach.area[:2])
+            return float(self._paper.values[index]) if self._copies[index] else None
+        return trees.number_in(node)
+
+    def _sources_of(self, number: float) -> list[int]:
+        """The cells that it may be copied from, the likeliest first."""
+        if not number or abs(number) in LEVELS or abs(number) in self._spared:
+            return []
+        sources, size = self._sources, abs(number)
+        values = np.abs(self._paper.values[sources])
+        digits = len(str(int(size))) if size % 1 == 0 else significant_digits(size)
+        enough = self._is_fitted[sources] & (size % 1 > 0) | (digits >= self._digits)
+        exact = (np.abs(values - size) < 1e-9 * size) & (self._digits < 3)
+        likely = _rounds_to(values, size) & (enough | exact)
+        sources, off = sources[likely], np.abs(values[likely] - size)
+        return sources[np.lexsort((off, self._answers[sources]))][:4].tolist()
+
+    def _is_coarse(self, rounding: Call, own: Ints) -> bool:
+        """Whether an answer is rounded to fewer than three digits."""
+        decimals = trees.number_in(rounding.operands[1])
+        largest = np.fmax.reduce(np.abs(self._paper.values[own]))
+        is_answer = self._answers[own[0]]
+        return bool(is_answer and largest * 10.0 ** min(decimals or 0, 20) < 100)
+
+
+def _is_rounding(call: Call) -> bool:
+    """Going up or down to a whole number is rather a part of the method."""
+    if len(call.operands) != 2:
+        return False
+    keeps_decimals = bool(trees.number_in(call.operands[1]))
+    return call.name == "ROUND" or (call.name in _ONE_WAY and keeps_decimals)
+
+
+def _rounds_to(values: Floats, number: float) -> Mask:
+    """Rounded or cut off."""
+    unit = max(10.0 ** -decimals_in(number), 1e-13 * number)
+    return (values - number >= -0.5001 * unit) & (values - number < unit)
