@@ -13,8 +13,8 @@ import sheetfit
 from sheetfit import Book, SheetfitError
 from sheetfit.cli import run
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.description import Figure, Table
-from sheetfit.reports.model.layout import Layout
+from sheetfit.reports.model.description import Figure, ReportTable
+from sheetfit.reports.model.layout import ReportLayout
 from sheetfit.reports.sheet import guard_formulas, records
 from sheetfit.xlsx.charts import add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.description import Chart, Series
@@ -274,9 +274,9 @@ def test_each_of_a_hundred_terms_has_its_own_limits():
 @pytest.mark.parametrize("name", ["t_0", "source_y"])
 def test_a_description_cannot_use_a_name_twice(name):
     report = book_of(CARS).regress().report
-    report = report._replace(blocks=[*report.blocks, Table("more", [[Figure(1, name)]])])
+    report = report._replace(blocks=[*report.blocks, ReportTable("more", [[Figure(1, name)]])])
     with pytest.raises(ValueError, match=name):
-        Layout(report, Address("Fit", Area.cell(1, 1)))
+        ReportLayout(report, Address("Fit", Area.cell(1, 1)))
 
 
 @pytest.mark.parametrize(("price", "code"), [("=290", 0), ("=Other!A2", 1)])

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
-from sheetfit.stats.least_squares import Fit, least_squares
+from sheetfit.stats.least_squares import LeastSquares, least_squares
 from sheetfit.stats.linest import Layout, counting, linest_table
 from sheetfit.stats.moments import Moments, paired_moments, plain_moments
 from sheetfit.values import Floats
@@ -142,7 +142,7 @@ def _predictions(y: Any, x: Any, new_x: Any, const: bool, exponential: bool) -> 
     return values if values.ndim else float(values)
 
 
-def _at(points: Floats, fit: Fit, layout: Layout) -> Any:
+def _at(points: Floats, fit: LeastSquares, layout: Layout) -> Any:
     predictors = fit.coefficients.shape[1] - 1
     if predictors == 1:
         table, several = points.reshape(-1, 1), points.ndim > 0
@@ -155,7 +155,7 @@ def _at(points: Floats, fit: Fit, layout: Layout) -> Any:
     return values if several else values[0]
 
 
-def _fit(y: Any, x: Any, const: bool, exponential: bool) -> tuple[Fit, Layout]:
+def _fit(y: Any, x: Any, const: bool, exponential: bool) -> tuple[LeastSquares, Layout]:
     if x is not None:
         x, y = _paired(x, y)
     ys = _finite(_numbers(y, "y"), "y")

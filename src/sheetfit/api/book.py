@@ -21,11 +21,11 @@ from sheetfit.xlsx.document import Document
 if TYPE_CHECKING:
     import openpyxl
 
-    from sheetfit.audit.findings import Findings, StaleReport
+    from sheetfit.audit.findings import CheckResult, StaleReport
     from sheetfit.data.appending import Appended
     from sheetfit.reports.refreshing import Refreshed
-    from sheetfit.reports.regression.fit import Fit
-    from sheetfit.reports.result import Result
+    from sheetfit.reports.regression.fit import RegressionResult
+    from sheetfit.reports.result import ReportResult
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -216,7 +216,7 @@ class Book:
     # Analysis
 
     @_exclusive
-    def regress(self, y: Any = None, x: Any = None, **options: Any) -> "Fit":
+    def regress(self, y: Any = None, x: Any = None, **options: Any) -> "RegressionResult":
         """Excel's regression report, with the options of `sheetfit regress`.
 
         The workbook is changed only if `to` is given: "Sheet!A1", or True for a new sheet.
@@ -227,7 +227,7 @@ class Book:
         return regress(self.document, y=y, x=x, locale=self.locale, **options)
 
     @_exclusive
-    def analyze(self, tool: str, input: Any, **options: Any) -> "Result":
+    def analyze(self, tool: str, input: Any, **options: Any) -> "ReportResult":
         """One of the Analysis ToolPak's other tools, with the options of `sheetfit analyze`.
 
         `input` is a range or a header, or a list of them. `to` is as for `regress`.
@@ -247,7 +247,7 @@ class Book:
         return refreshed
 
     @_exclusive
-    def check(self) -> "Findings":
+    def check(self) -> "CheckResult":
         """Compare the results that the file came with, and its ToolPak output, with our own."""
         from sheetfit.audit.check import check
         from sheetfit.reports import report_areas

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit import toolpak
 from sheetfit.audit.differences import Differences
-from sheetfit.audit.findings import Findings, StaleReport
+from sheetfit.audit.findings import CheckResult, StaleReport
 from sheetfit.audit.stale_values import Cells, compare
 from sheetfit.audit.warnings import pitfalls_in
 from sheetfit.formula.address import Address, Area
@@ -19,7 +19,7 @@ def check(
     locale: str | None = None,
     avoid: Sequence[Address] = (),
     stale_reports: Callable[[], Iterable[StaleReport]] = tuple,
-) -> Findings:
+) -> CheckResult:
     """Check a workbook, and show its formulas in the locale's language.
 
     `avoid` holds sheetfit's own reports. `stale_reports` is called after the comparison, which
@@ -29,7 +29,7 @@ def check(
     comparison, problems = compare(workbook), workbook.problems()
     kept = sum(problem.address.area.size for problem in problems if problem.kept)
     toolpak.record_inputs(document, avoid)
-    return Findings(
+    return CheckResult(
         file=document.name,
         has_unread_formulas=document.has_unread_formulas(),
         compared=max(comparison.compared - kept, 0),

@@ -31,7 +31,7 @@ class StaleReport(NamedTuple):
         )
 
 
-class Findings(NamedTuple):
+class CheckResult(NamedTuple):
     file: str
     has_unread_formulas: bool  # of an .xls, .xlsb or .ods file
     compared: int  # formula cells that have both a saved result and one of ours

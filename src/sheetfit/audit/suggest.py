@@ -10,7 +10,7 @@ from sheetfit.audit.regression_calls import SIGNATURES, regressions_in
 from sheetfit.data.dataset.selection import Data
 from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.detection.cell_kinds import contents_of
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -132,7 +132,7 @@ def _pair(headers: Headers, x: Source, y: Source) -> Suggestion:
 def _bare_columns(workbook: Workbook, sheets: Sequence[Sheet]) -> Suggestion | None:
     """Two columns of numbers and nothing else, not even headers."""
     lines = [
-        Line.of(sheet, area, in_rows=False)[0]
+        Vector.of(sheet, area, in_rows=False)[0]
         for sheet in sheets
         for area, _ in sheet.values.columns()
     ]

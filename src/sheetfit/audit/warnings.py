@@ -8,7 +8,7 @@ from sheetfit.audit.regression_calls import SIGNATURES, Regression, regressions_
 from sheetfit.data.dataset.variables import listed
 from sheetfit.data.detection import rows_above, rows_below
 from sheetfit.data.detection.cell_kinds import contents_of
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.values import is_text
@@ -64,7 +64,7 @@ def _text_numbers(workbook: Workbook, ranges: Sequence[Address]) -> tuple[Addres
     found: list[Address] = []
     for name, area in ranges:
         sheet = workbook.sheet(name)
-        for line in Line.of(sheet, workbook.occupied(sheet, area)):
+        for line in Vector.of(sheet, workbook.occupied(sheet, area)):
             cells = line.read()
             found += line.cells(contents_of(workbook, cells).numbers & is_text(cells))
     return tuple(found)
@@ -75,6 +75,6 @@ def _beyond(
 ) -> tuple[Address, ...]:
     """The cells of y in the rows, above or below, where both y and x have data."""
     above, below = rows_above(document, ranges), rows_below(document, ranges, avoid)
-    y = Line.of(document.workbook.sheet(ranges[0].sheet), ranges[0].area)[0]
+    y = Vector.of(document.workbook.sheet(ranges[0].sheet), ranges[0].area)[0]
     parts = (y.between(y.first - above, y.first - 1), y.between(y.last + 1, y.last + below))
     return tuple(part.address for part in parts if part.length)

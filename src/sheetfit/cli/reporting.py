@@ -12,7 +12,7 @@ from sheetfit.cli.options import Command
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
 from sheetfit.reports.dependence import Ancestry
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 from sheetfit.xlsx.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
@@ -46,7 +46,7 @@ def shared(command: Command) -> Command:
 
 
 def run(
-    make: Callable[..., Result],
+    make: Callable[..., ReportResult],
     book: Path,
     out: Path | None,
     in_place: bool,

@@ -13,7 +13,7 @@ from sheetfit.values import Boxed, Mask, is_blank
 _WIDEST = 1000  # lines on each side that are searched for the edge of a table
 
 
-class Line(NamedTuple):
+class Vector(NamedTuple):
     """Rows `first` to `last` of the column `place`; with `in_rows`, the other way round."""
 
     sheet: Sheet
@@ -23,7 +23,7 @@ class Line(NamedTuple):
     last: int
 
     @classmethod
-    def of(cls, sheet: Sheet, area: Area, in_rows: bool | None = None) -> list["Line"]:
+    def of(cls, sheet: Sheet, area: Area, in_rows: bool | None = None) -> list["Vector"]:
         """An area's columns or rows. Unless told, only an area that is one row high is a row."""
         if in_rows is None:
             in_rows = area.height == 1 and area.width > 1
@@ -47,24 +47,24 @@ class Line(NamedTuple):
         """Its values, which must have been calculated."""
         return self.sheet.read(self.area).ravel()
 
-    def at(self, position: int) -> "Line":
+    def at(self, position: int) -> "Vector":
         return self._replace(first=position, last=position)
 
-    def between(self, first: int, last: int) -> "Line":
+    def between(self, first: int, last: int) -> "Vector":
         return self._replace(first=first, last=last)
 
-    def beside(self, steps: int) -> "Line":
+    def beside(self, steps: int) -> "Vector":
         return self._replace(place=self.place + steps)
 
-    def across(self, position: int, first: int, last: int) -> "Line":
+    def across(self, position: int, first: int, last: int) -> "Vector":
         """The line that crosses this one at a position."""
-        return Line(self.sheet, not self.in_rows, position, first, last)
+        return Vector(self.sheet, not self.in_rows, position, first, last)
 
-    def part_in(self, area: Area) -> "Line | None":
+    def part_in(self, area: Area) -> "Vector | None":
         overlap = self.area.overlap(area)
-        return overlap and Line.of(self.sheet, overlap, self.in_rows)[0]
+        return overlap and Vector.of(self.sheet, overlap, self.in_rows)[0]
 
-    def onward(self, avoid: Iterable[Address] = ()) -> "Line":
+    def onward(self, avoid: Iterable[Address] = ()) -> "Vector":
         """From its first cell to the last in use, or to what must be avoided. It may be empty."""
         rest = self._replace(last=limits.COLUMNS if self.in_rows else limits.ROWS)
         used = self.sheet.used(rest.area)

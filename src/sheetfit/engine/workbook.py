@@ -22,7 +22,7 @@ from sheetfit.engine.model.settings import CalcSettings, Rounding
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.recalc import spills
 from sheetfit.engine.recalc.garbage import GarbageCollector
-from sheetfit.engine.recalc.invalidation import Upkeep, mark
+from sheetfit.engine.recalc.invalidation import Invalidation, mark
 from sheetfit.engine.recalc.saved_results import DEPENDS, Problem, SavedResults
 from sheetfit.engine.scheduling.evaluator import Evaluator
 from sheetfit.engine.scheduling.scheduler import Steps
@@ -92,7 +92,7 @@ class Workbook:
         self.names = Names()
         self.is_edited = False
         self.saved_results, self.evaluator = SavedResults(self), Evaluator(self, Texts())
-        self.upkeep = Upkeep(self)
+        self.upkeep = Invalidation(self)
         self._lock = threading.RLock()
         self._forks: WeakSet[Workbook] = WeakSet()  # all that share its lock and its texts
         self._collector: GarbageCollector | None = None
@@ -336,7 +336,7 @@ class Workbook:
         row, column = (run.rows, run.columns) if run.block else (row, column)
         reading = precedents.read(run, self.names)
         refs = [precedent.at(row, column) for precedent in reading.precedents]
-        if reading.roams:
+        if reading.has_dynamic_references:
             self.upkeep.settle([(sheet, Area.cell(row, column))])
             try:
                 self.evaluator.at.forget()

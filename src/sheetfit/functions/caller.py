@@ -23,7 +23,7 @@ Place: TypeAlias = Any
 _BATCH_VALUES = 1 << 18
 
 
-class Cells(Protocol):
+class CellSource(Protocol):
     """A sheet. Read its values through a `Ref`, which waits for those not yet calculated."""
 
     name: str
@@ -51,10 +51,10 @@ class Caller(Protocol):
     live: Mask | None  # the cells whose result is wanted, inside a branch that only some take
 
     @property
-    def sheet(self) -> Cells: ...
+    def sheet(self) -> CellSource: ...
 
     @property
-    def sheets(self) -> Sequence[Cells]: ...
+    def sheets(self) -> Sequence[CellSource]: ...
 
     @property
     def tabs(self) -> list[str]:
@@ -98,7 +98,7 @@ current: ContextVar[Caller] = ContextVar("caller")
 caller = current.get
 
 
-def afford(cells: int, values_each: int) -> None:
+def check_array_size(cells: int, values_each: int) -> None:
     """Call before making an array of this size; it splits a batch that would be too large."""
     if cells > 1 and cells * values_each > _BATCH_VALUES:
         raise Split(max(1, _BATCH_VALUES // values_each))

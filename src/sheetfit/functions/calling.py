@@ -10,7 +10,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.functions import reference_arrays
-from sheetfit.functions.caller import afford, caller
+from sheetfit.functions.caller import caller, check_array_size
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Kind, fail_if_error
 from sheetfit.functions.operands import (
@@ -118,7 +118,7 @@ def call(function: Function, operands: Sequence[Any]) -> Any:
     elif len(operands) == 2:
         operands = without_repeats(*operands), without_repeats(*operands[::-1])
     if _is_worth_sharing(operands) and not (
-        function.volatile or function.roams or function.by_mode
+        function.volatile or function.has_dynamic_references or function.by_mode
     ):
         return _call_once(function, *operands)
     return _call(function, *operands)
@@ -254,7 +254,7 @@ def _each(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
     def kept(grid: np.ndarray) -> Any:
         if elements > 1:  # Excel has no arrays of arrays, and keeps the first value of each
             return _boxed(grid[:1, :1]).item()
-        afford(cells, grid.size)
+        check_array_size(cells, grid.size)
         return _boxed(grid)
 
     # Each result is boxed as it comes, so that limits are met before the memory is spent.

@@ -34,7 +34,7 @@ class Function:
     """A worksheet function or an operator.
 
     volatile: its result is random or the time, so a saved one is never stale.
-    roams: it gives a reference to cells that its arguments do not name, as OFFSET does.
+    has_dynamic_references: it gives a reference to cells that its arguments do not name, as OFFSET does.
     by_mode: its result depends on whether the formula is a plain one.
     on_floats: the body also works on Python floats, which spares lone cells the array steps.
     empty_is_default: these parameters, or all for True, take their defaults when left empty.
@@ -48,14 +48,18 @@ class Function:
         body: Callable[..., Any],
         *,
         volatile: bool = False,
-        roams: bool = False,
+        has_dynamic_references: bool = False,
         by_mode: bool = False,
         on_floats: bool = False,
         empty_is_default: bool | tuple[str, ...] = False,
         counts: range | None = None,
     ) -> None:
         self.name, self.body, self.counts = name, body, counts
-        self.volatile, self.roams, self.by_mode = volatile, roams, by_mode
+        self.volatile, self.has_dynamic_references, self.by_mode = (
+            volatile,
+            has_dynamic_references,
+            by_mode,
+        )
         self.on_floats, self.empty_is_default = on_floats, empty_is_default
 
     @cached_property

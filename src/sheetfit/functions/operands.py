@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, highest
 from sheetfit.functions.signals import Unsupported, agreed
 from sheetfit.values import BLANK, NA, VALUE, Boxed, bits, bits_of, is_error
@@ -137,7 +137,7 @@ def aligned(arrays: list[Boxed]) -> list[Boxed]:
     cells, rows, columns = map(max, zip(*(array.shape for array in arrays), (1, 1, 1)))
     if rows == columns == 1:
         return arrays
-    afford(cells, rows * columns)
+    check_array_size(cells, rows * columns)
     return [padded_to(array, rows, columns) for array in arrays]
 
 
@@ -218,6 +218,6 @@ def _lengthened(head: Boxed, height: int) -> Boxed:
     cells, rows, columns = head.shape
     if rows == height:
         return head
-    afford(cells, height * columns)
+    check_array_size(cells, height * columns)
     tail = np.broadcast_to(head[:, -1:], (cells, height - rows, columns))
     return np.concatenate([head, tail], axis=1)

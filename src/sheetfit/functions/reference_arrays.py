@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.declare import Function
 from sheetfit.functions.operands import Tall, as_array, compact, shape_of
 from sheetfit.functions.references import Ref, ReferenceArray
@@ -24,7 +24,7 @@ def is_involved(function: Function, operands: Sequence[Any]) -> bool:
     """Whether the call takes an array of references, or makes one."""
     if ReferenceArray in map(type, operands):
         return True
-    return function.roams and any(
+    return function.has_dynamic_references and any(
         type(operand) in (np.ndarray, Tall) and shape_of(operand) != (1, 1)
         for position, operand in enumerate(operands)
         if function.kind_at(position).scalar
@@ -39,7 +39,7 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
     arrays = _arrays_among(function, operands)
     shapes = [a.shape[-2:] for a in arrays.values()]
     height, width = map(max, zip(*shapes))
-    afford(1, height * width)
+    check_array_size(1, height * width)
 
     def results(rows: Ints, columns: Ints) -> Any:
         elements = {position: _elements(a, rows, columns) for position, a in arrays.items()}
@@ -50,7 +50,7 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
 
     if any(rows not in (1, height) or columns not in (1, width) for rows, columns in shapes):
         raise Unsupported("an array of references meets an array of another size")
-    if function.roams:
+    if function.has_dynamic_references:
         return ReferenceArray((height, width), results)
 
     def values(places: Ints) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from sheetfit.formula.address import Area
-from sheetfit.functions.caller import Cells, Place, afford, caller, per_cell
+from sheetfit.functions.caller import CellSource, Place, caller, check_array_size, per_cell
 from sheetfit.functions.signals import Split, agreed
 from sheetfit.values import BLANK, UNSETTLED_TAG, Boxed, Ints, highest_tag, is_error
 
@@ -34,7 +34,7 @@ def simplest(place: Place) -> Place:
 class Ref(NamedTuple):
     """A range on a sheet. An edge is an int, or an array if it differs across the batch."""
 
-    sheet: Cells
+    sheet: CellSource
     top: Place
     left: Place
     bottom: Place
@@ -118,7 +118,7 @@ class Ref(NamedTuple):
         parts = [part for part, _ in self.sheet.columns(bounds)]
         if not 0 < (held := sum(part.size for part in parts)) < bounds.size // 4:
             return used.padded()
-        afford(1, held)
+        check_array_size(1, held)
         values = np.concatenate([Ref(self.sheet, *part).values().ravel() for part in parts])
         rows = np.concatenate([np.arange(part.top, part.bottom + 1) for part in parts])
         return values[rows.argsort(kind="stable")].reshape(1, -1, 1)
@@ -141,7 +141,7 @@ class Ref(NamedTuple):
 
     def _read(self, height: int, width: int, pad: bool = False) -> Boxed:
         top, left, cells = self.top, self.left, self.batch
-        afford(cells, height * width)
+        check_array_size(cells, height * width)
         box = Area(lowest(top), lowest(left), highest(top) + height - 1, highest(left) + width - 1)
         if cells > 1 and box.width > 1 and box.size > _SPARSE_READ:
             raise Split(cells // 2)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, per_cell
+from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import Kind
 from sheetfit.functions.operands import Tall, as_array
@@ -32,7 +32,7 @@ _TYPED = {bits_of(TRUE): 1.0, bits_of(FALSE): 0.0}
 _ON_FLOATS: dict[np.ufunc, Any] = {np.fmax: max, np.fmin: min}
 
 
-class Numbers(NamedTuple):
+class NumberSample(NamedTuple):
     """Each cell's numbers in one row, with NaN where a value is skipped.
 
     The cells of a growing range share one row, and `ends` says how much of it each has. Work that
@@ -55,7 +55,7 @@ class Numbers(NamedTuple):
     def rows(self) -> Floats:
         if self.ends is None:
             return self.values
-        afford(len(self.ends), self.values.shape[1])
+        check_array_size(len(self.ends), self.values.shape[1])
         return np.where(np.arange(self.values.shape[1]) < self.ends[:, None], self.values, np.nan)
 
     def pick(self, running: Floats) -> Floats:
@@ -82,7 +82,7 @@ class Numbers(NamedTuple):
 
 
 class Few(list[float]):
-    """A lone cell's few numbers, for a body that needs no more of `Numbers` than this."""
+    """A lone cell's few numbers, for a body that needs no more of `NumberSample` than this."""
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
         return reduce(_ON_FLOATS[step], self)
@@ -140,7 +140,7 @@ def sample_kind(
             values = typed(values) if values.shape[1:] == (1, 1) else in_array(values)
         return values.reshape(len(values), -1)
 
-    def collect(given: Any) -> Numbers:
+    def collect(given: Any) -> NumberSample:
         operands = ranges_in(given if gathers else [given]) or [BLANK]
         ends = None
         alone = len(operands) == 1 and type(operands[0]) is Ref
@@ -153,10 +153,10 @@ def sample_kind(
         else:
             values = _side_by_side([rows_of(operand) for operand in operands])
         if skips_errors or highest_tag(values) < ERROR_TAG:
-            return Numbers(values, ends)
+            return NumberSample(values, ends)
         if ends is None:
-            return Numbers(values, None, first_error(values)[:, None, None])
-        return Numbers(values, ends, errors_in_prefixes(operands[0], values[0], ends))
+            return NumberSample(values, None, first_error(values)[:, None, None])
+        return NumberSample(values, ends, errors_in_prefixes(operands[0], values[0], ends))
 
     return Kind(collect, gathers=gathers)
 
@@ -165,7 +165,7 @@ def _side_by_side(parts: list[Boxed]) -> Boxed:
     if len(parts) == 1:
         return parts[0]
     if (cells := max(map(len, parts))) > 1:
-        afford(cells, sum(part.shape[1] for part in parts))
+        check_array_size(cells, sum(part.shape[1] for part in parts))
         parts = [np.broadcast_to(part, (cells, part.shape[1])) for part in parts]
     return np.concatenate(parts, axis=1)
 
@@ -196,5 +196,7 @@ def errors_in_prefixes(ref: Ref, values: Boxed, ends: Ints) -> Boxed:
     return per_cell(np.where(wrong[place] & (place < ends), values[place], 0.0))
 
 
-Sample: TypeAlias = Annotated[Numbers, sample_kind()]  # all the remaining arguments
-OneSample: TypeAlias = Annotated[Numbers, sample_kind(gathers=False)._replace(forces_array=True)]
+Sample: TypeAlias = Annotated[NumberSample, sample_kind()]  # all the remaining arguments
+OneSample: TypeAlias = Annotated[
+    NumberSample, sample_kind(gathers=False)._replace(forces_array=True)
+]

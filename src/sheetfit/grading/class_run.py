@@ -12,7 +12,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath, Source, name_of, read_bytes
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.job import Assignment, Done, Job, do, failed
-from sheetfit.grading.marks import Exercise, Grades, Result
+from sheetfit.grading.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.output.folder import Folder
 from sheetfit.grading.output.lms import LmsGradebook
 from sheetfit.grading.overrides import Overrides
@@ -104,7 +104,7 @@ def new_rubric(key: Source, language: str = "en") -> str:
     return rubric_text(described, lambda name: words(f"rubric-{name}"))
 
 
-def _notes_on(result: Result, words: Words) -> Iterator[str]:
+def _notes_on(result: SubmissionResult, words: Words) -> Iterator[str]:
     for key in result.outdated:
         yield words("note-outdated", file=result.file, item=key, answer=result.answers[key])
     if result.traceback and not result.error:

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.checking.verdicts import Finding
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.checking.verdicts import ItemVerdict
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.values import Ints, is_text
 
 _LENGTH = 12  # hexadecimal digits: short enough to copy by hand
@@ -18,7 +18,7 @@ def of_texts(texts: Iterable[str]) -> str:
     return hashlib.sha256(joined).hexdigest()[:_LENGTH]
 
 
-def of_finding(paper: Paper, finding: Finding) -> str:
+def of_finding(paper: IndexedWorkbook, finding: ItemVerdict) -> str:
     """The fingerprint of the formulas and values in what was found."""
     places = [finding.found] if finding.found else []
     if finding.reason == "two-answers" and isinstance(both := finding.details["cells"], list):
@@ -26,7 +26,9 @@ def of_finding(paper: Paper, finding: Finding) -> str:
     return of_texts(text for place in places for text in _contents(paper, place))
 
 
-def of_the_rest(paper: Paper, findings: Iterable[Finding], sheets: Container[str]) -> str:
+def of_the_rest(
+    paper: IndexedWorkbook, findings: Iterable[ItemVerdict], sheets: Container[str]
+) -> str:
     """The fingerprint of all cells but the answers found. One that is missing may be among them."""
     places = [at for at, name in enumerate(paper.cells.sheet_names) if name in sheets]
     found = paper.mask(finding.found for finding in findings if finding.found)
@@ -34,7 +36,7 @@ def of_the_rest(paper: Paper, findings: Iterable[Finding], sheets: Container[str
     return of_texts(_spelled(paper, np.flatnonzero(chosen)))
 
 
-def _contents(paper: Paper, place: Address) -> Iterator[str]:
+def _contents(paper: IndexedWorkbook, place: Address) -> Iterator[str]:
     for fit in paper.fits:
         if fit.where == place and fit.trendline:
             place = fit.outputs  # its equation, and not the cells under the chart
@@ -42,7 +44,7 @@ def _contents(paper: Paper, place: Address) -> Iterator[str]:
     return _spelled(paper, paper.cells.line(place))
 
 
-def _spelled(paper: Paper, indexes: Ints) -> Iterator[str]:
+def _spelled(paper: IndexedWorkbook, indexes: Ints) -> Iterator[str]:
     for owner in sorted(set(paper.owners[indexes].tolist()) - {-1}):
         filled = paper.formulas[owner]
         yield filled.formula.text_at(*filled.address.area[:2])

@@ -11,7 +11,7 @@ from sheetfit.grading import fingerprints
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.marker import findings_on
-from sheetfit.grading.marks import EXTRA, Result
+from sheetfit.grading.marks import EXTRA, SubmissionResult
 from sheetfit.grading.matching.written import written_answers
 from sheetfit.grading.output import pages
 from sheetfit.grading.output.marked_copy import marked_copy
@@ -20,7 +20,7 @@ from sheetfit.grading.rubric import Rubric
 from sheetfit.grading.scoring import mark_for, overrule
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.wording import Words
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.parallel import Limits
 from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError
 from sheetfit.xlsx.document import Document
@@ -61,7 +61,7 @@ class Job(NamedTuple):
 
 
 class Done(NamedTuple):
-    result: Result
+    result: SubmissionResult
     files: dict[str, bytes]  # by their names within the output folder
 
 
@@ -133,10 +133,12 @@ def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> Done:
     return _unmarked(assignment, job, words("error-ours"), cause or str(failure))
 
 
-def _paper(assignment: Assignment, data: bytes, name: str, deadline: float | None) -> Paper:
+def _paper(
+    assignment: Assignment, data: bytes, name: str, deadline: float | None
+) -> IndexedWorkbook:
     document = Document.open(data, assignment.rubric.seed, name)
     document.workbook.deadline, document.workbook.keeps_volatile = deadline, True
-    return Paper(document)
+    return IndexedWorkbook(document)
 
 
 def _unmarked(assignment: Assignment, job: Job, error: str, our_fault: str | None = None) -> Done:
@@ -149,9 +151,9 @@ def _unmarked(assignment: Assignment, job: Job, error: str, our_fault: str | Non
     return _with_page(assignment, job, result, {})
 
 
-def _result(key: Key, submission: Submission) -> Result:
+def _result(key: Key, submission: Submission) -> SubmissionResult:
     student = submission.student
-    return Result(
+    return SubmissionResult(
         submission.file,
         student.name,
         max_score=key.max_score,
@@ -161,7 +163,7 @@ def _result(key: Key, submission: Submission) -> Result:
     )
 
 
-def _add_up(result: Result, job: Job) -> None:
+def _add_up(result: SubmissionResult, job: Job) -> None:
     extra = job.decisions.get(EXTRA, Decision())
     if extra.is_on(result.extra_answer, result.checksum):
         result.extra_points, result.comment = float(extra.points or 0), extra.feedback or ""
@@ -170,7 +172,9 @@ def _add_up(result: Result, job: Job) -> None:
     result.score = round(sum(mark.points for mark in result.items) + result.extra_points, 6)
 
 
-def _with_page(assignment: Assignment, job: Job, result: Result, files: dict[str, bytes]) -> Done:
+def _with_page(
+    assignment: Assignment, job: Job, result: SubmissionResult, files: dict[str, bytes]
+) -> Done:
     if assignment.makes_files:
         result.page = job.submission.page_name
         page = pages.feedback_page(result, Words(assignment.language)).encode()

@@ -39,7 +39,7 @@ class Written:
 
 
 @dataclass
-class Result:
+class SubmissionResult:
     file: str
     student: str
     score: float | None = 0.0  # None if sheetfit itself failed on the file
@@ -74,13 +74,13 @@ class Result:
     def to_review(self) -> list[Mark]:
         return [mark for mark in self.items if mark.verdict == REVIEW]
 
-    def may_be_passed_by(self, other: "Result") -> bool:
+    def may_be_passed_by(self, other: "SubmissionResult") -> bool:
         """Whether the other, or this one itself, may score more than this once it is reviewed."""
         undecided = sum(mark.max_points - mark.points for mark in other.to_review)
         return (other.score or 0) + undecided > (self.score or 0)
 
 
-def best_of(results: Iterable[Result]) -> Result:
+def best_of(results: Iterable[SubmissionResult]) -> SubmissionResult:
     """The one that counts among a student's files."""
     return max(results, key=lambda result: (result.has_mark, result.score or 0.0))
 
@@ -101,7 +101,7 @@ class Grades:
     items: list[Exercise]
     key_faults: list[str]  # why the key does not get full marks, or may mislead
     notes: list[str]
-    submissions: list[Result]
+    submissions: list[SubmissionResult]
     version: int = VERSION
 
     def to_json(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, write_atomically
 from sheetfit.grading import fingerprints
 from sheetfit.grading.checking.verdicts import VERDICTS
-from sheetfit.grading.marks import EXTRA, Grades, Result
+from sheetfit.grading.marks import EXTRA, Grades, SubmissionResult
 from sheetfit.grading.toml_files import VERSION, Settings, comment, quoted
 from sheetfit.grading.wording import Words
 
@@ -137,7 +137,7 @@ class Overrides:
                         f"{decision.verdict} is not a verdict; use one of {known}"
                     )
 
-    def _entries(self, result: Result, words: Words) -> Iterator[str]:
+    def _entries(self, result: SubmissionResult, words: Words) -> Iterator[str]:
         wanted = [(m.key, f"{m.title}\n{m.feedback}", m.max_points) for m in result.to_review]
         if result.written:
             wanted.append((EXTRA, words("overrides-written"), 1))

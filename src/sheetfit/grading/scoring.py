@@ -4,15 +4,20 @@ from sheetfit.grading import fingerprints
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.titles import title_for_student
-from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, Finding
+from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, ItemVerdict
 from sheetfit.grading.marks import Mark
 from sheetfit.grading.overrides import Decision
 from sheetfit.grading.wording import Words
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
 
 def mark_for(
-    key: Key, item: Item, finding: Finding, paper: Paper, words: Words, with_solution: bool
+    key: Key,
+    item: Item,
+    finding: ItemVerdict,
+    paper: IndexedWorkbook,
+    words: Words,
+    with_solution: bool,
 ) -> Mark:
     rule, found = key.rules[item], finding.found
     formula = solution = typed = None

@@ -6,8 +6,8 @@ from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display
 from sheetfit.grading.answer_key.items import Item
-from sheetfit.grading.checking.verdicts import Finding
-from sheetfit.grading.marks import Result
+from sheetfit.grading.checking.verdicts import ItemVerdict
+from sheetfit.grading.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Error, Value
@@ -24,7 +24,7 @@ class Words(Wording):
     def points(self, number: float) -> str:
         return self.shown(round(number, 2))
 
-    def score(self, result: Result) -> str:
+    def score(self, result: SubmissionResult) -> str:
         return self(
             "score-of", score=self.points(result.score or 0), max=self.points(result.max_score)
         )
@@ -47,7 +47,7 @@ class Words(Wording):
             return self("quotation", text=_shortened(value, _LONGEST_QUOTE))
         return self.shown(value, 15) if isinstance(value, float) else None
 
-    def feedback(self, finding: Finding, formula: str | None, earns_all: bool) -> str:
+    def feedback(self, finding: ItemVerdict, formula: str | None, earns_all: bool) -> str:
         details = {name: self._detail(name, value) for name, value in finding.details.items()}
         sentence = finding.reason or finding.mistake or finding.verdict
         if finding.verdict == "typed-in" and earns_all:

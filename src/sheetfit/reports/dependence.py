@@ -21,7 +21,7 @@ class Ancestry:
             for run in set(workbook.sheet(name).runs_in(area)) - seen:
                 seen.add(run)
                 reading = precedents.read(run, workbook.names)
-                self._is_unbounded |= reading.roams
+                self._is_unbounded |= reading.has_dynamic_references
                 refs = (precedent.at(run.rows, run.columns) for precedent in reading.precedents)
                 sources = {Address(ref.sheet.name, ref.bounds) for ref in refs}
                 pending += sources - self._reached

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
 from sheetfit.data.dataset.variables import listed
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.recalc.saved_results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports import refreshing
 from sheetfit.reports.dependence import Ancestry
-from sheetfit.reports.model.description import Lane, Table
+from sheetfit.reports.model.description import Lane, ReportTable
 from sheetfit.reports.sheet import edit_tracking, guard_formulas, records
 from sheetfit.reports.sheet.calculation import carried
 from sheetfit.reports.sheet.placement import Draft
@@ -96,9 +96,9 @@ def _has_grown(document: Document, record: Record, remembered: list[Address]) ->
     return [cells.area.size for cells in data] != list(record.sizes)
 
 
-def _rest_of(workbook: Workbook, cells: Address) -> Line:
+def _rest_of(workbook: Workbook, cells: Address) -> Vector:
     """A variable's last cell, and those in use after it."""
-    line = Line.of(workbook.sheet(cells.sheet), cells.area)[0]
+    line = Vector.of(workbook.sheet(cells.sheet), cells.area)[0]
     return line.between(line.last, max(line.last, line.onward().last))
 
 
@@ -126,7 +126,11 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
     site, areas = Site(draft.document, draft.corner.sheet, [record]), record.areas(draft.corner)
     _take_typed_inputs(draft, site)
     for block, area, *_ in draft.blocks:
-        if not isinstance(block, Table) or block.lane >= Lane.WORKING or block.key not in areas:
+        if (
+            not isinstance(block, ReportTable)
+            or block.lane >= Lane.WORKING
+            or block.key not in areas
+        ):
             continue
         old = areas[block.key]
         if (old.height, old.width) != (area.height, area.width):

@@ -9,7 +9,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.model.description import NOTES, Recipe, Report
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet import records, strikethrough
 from sheetfit.reports.sheet.chart_placement import charts_of
 from sheetfit.reports.sheet.exclusion_tracking import Trace, Tracker
@@ -71,7 +71,7 @@ def redraft(document: Document, record: Record, corner: Address) -> Draft:
         report: Report = import_module(KINDS[record.kind]).describe_again(document, recipe)
     except (KeyError, TypeError) as fault:
         raise SheetfitError(records.DAMAGED) from fault
-    result = Result(report, document.workbook)
+    result = ReportResult(report, document.workbook)
     return Draft(document, result, corner, record.values, record)
 
 

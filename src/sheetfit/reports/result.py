@@ -7,13 +7,22 @@ from typing import Any, TypeGuard
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
+from sheetfit.reports.model.description import (
+    Block,
+    Cell,
+    Figure,
+    Lane,
+    Paragraph,
+    Plot,
+    Report,
+    ReportTable,
+)
 from sheetfit.reports.model.downsampling import thinned
 from sheetfit.reports.sheet.calculation import Scratch
 from sheetfit.values import Error, Value
 
 
-class Result:
+class ReportResult:
     """A report on the data as they were when it was made."""
 
     def __init__(self, report: Report, workbook: Workbook) -> None:
@@ -68,7 +77,7 @@ class Result:
     def data(self, key: str) -> Any:
         """A text's sentences, or a table's records, named figures or plain rows."""
         block, rows = self.scratch.layout.blocks[key].block, self.rows(self.body(key))
-        if not isinstance(block, Table):
+        if not isinstance(block, ReportTable):
             return [row[0] for row in rows if row[0]]
         filled = (row for row in rows if row.count(None) < len(row))
         rows = [[None if type(value) is Error else value for value in row] for row in filled]
@@ -91,10 +100,10 @@ def _records(fields: Sequence[str], rows: list[list[Any]]) -> list[dict[str, Any
 
 
 def _has_cells(block: Block) -> bool:
-    return isinstance(block, Text) or (isinstance(block, Table) and bool(block.rows))
+    return isinstance(block, Paragraph) or (isinstance(block, ReportTable) and bool(block.rows))
 
 
-def _figure_names(table: Table) -> list[str]:
+def _figure_names(table: ReportTable) -> list[str]:
     """If each row is a label and then figures that have one name, the names."""
     names: list[str] = []
     for row in table.rows:

@@ -26,16 +26,16 @@ _RESOLUTION = 2.0**-86  # of the error-free products, with a margin
 _MOST_STEPS = 30
 
 
-def least_squares(y: Floats, x: Floats, const: bool = True) -> "Fit":
+def least_squares(y: Floats, x: Floats, const: bool = True) -> "LeastSquares":
     """Fit y to the columns of x, and to a constant if `const`. All values must be finite.
 
     One fit has y shaped (points,) and x shaped (points, predictors). A batch has y shaped
     (fits, points), and x shaped (fits, points, predictors) or, if shared, with 1 for `fits`.
     """
-    return Fit(np.asarray(y, np.float64), np.asarray(x, np.float64), const)
+    return LeastSquares(np.asarray(y, np.float64), np.asarray(x, np.float64), const)
 
 
-class Fit:
+class LeastSquares:
     """A fitted linear model. For a batch, every result has a leading axis of fits.
 
     Results for each term have the intercept first, then the predictors in their order. A term

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.dataset.variables import listed
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.toolpak import growth
 from sheetfit.toolpak.blocks import Block, find_blocks
@@ -81,7 +81,7 @@ def _change(document: Document, block: Block, inputs: Inputs) -> str:
         return _APPENDED
     if complete.sum() < block.points:
         return "rows have been cleared or deleted"
-    lines = (Line.of(document.workbook.sheet(name), area)[0] for name, area in inputs.columns)
+    lines = (Vector.of(document.workbook.sheet(name), area)[0] for name, area in inputs.columns)
     y, *x = (Column(line, line.read(), "", is_whole=True) for line in lines)
     found = evidence(block, y, tuple(x)) if complete.all() else None
     return found[1] if found else "the data have changed"

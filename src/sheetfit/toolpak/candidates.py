@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.detection.cell_kinds import folded, shown
-from sheetfit.data.lines import Line, stretches
+from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
@@ -30,14 +30,14 @@ class Window(NamedTuple):
     last: int
 
 
-def window_of(line: Line) -> Window:
+def window_of(line: Vector) -> Window:
     return Window(line.sheet, line.first, line.last)
 
 
 class Column(NamedTuple):
     """A stretch of numbers, cut to a window."""
 
-    line: Line
+    line: Vector
     values: Floats
     name: str  # folded; the stretch's header, or its first number if that served as one
     is_whole: bool
@@ -48,10 +48,10 @@ class Numbers:
 
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook
-        self._stretches: dict[Sheet, list[Line]] = {}
+        self._stretches: dict[Sheet, list[Vector]] = {}
         for sheet in workbook.sheets:
             self._stretches[sheet] = [
-                Line(sheet, False, area.left, first, last)
+                Vector(sheet, False, area.left, first, last)
                 for area, cells in sheet.values.columns()
                 for first, last in stretches(is_number(cells), area.top)
                 if last - first + 1 >= _FEWEST_POINTS
@@ -62,7 +62,7 @@ class Numbers:
 
     def with_spread(
         self, home: str, points: int, squares: float, centred: bool = True
-    ) -> list[Line]:
+    ) -> list[Vector]:
         """Where this many cells in a column have this sum of squares."""
         found = []
         for line in self.lines(home, points):
@@ -105,7 +105,7 @@ class Numbers:
                     found.append(Column(line, line.read(), name, line == stretch))
         return found
 
-    def lines(self, home: str, length: int = _FEWEST_POINTS) -> Iterator[Line]:
+    def lines(self, home: str, length: int = _FEWEST_POINTS) -> Iterator[Vector]:
         """The stretches at least this long: on the sheet `home`, and then on the nearest ones."""
         index = self.workbook.sheet(home).index
         for sheet in sorted(self._stretches, key=lambda sheet: abs(sheet.index - index - 0.1)):

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from sheetfit.data.detection.cell_kinds import folded
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.toolpak.blocks import Block, close
 from sheetfit.toolpak.candidates import Column, values_of
@@ -68,7 +68,7 @@ def _lies_like(block: Block, residuals: Floats) -> bool:
     return bool(0.02 < typical < 1.5)
 
 
-def _changed_row(block: Block, line: Line, residuals: Floats) -> str | None:
+def _changed_row(block: Block, line: Vector, residuals: Floats) -> str | None:
     """The residuals summed to 0, so what they now sum to is the change, if only one row has one.
 
     Undoing it in the right row gives back the block's residual sum of squares.
@@ -130,7 +130,7 @@ def _differ(block: Block, now: Floats, then: Floats) -> Mask:
     return np.greater(np.abs(now - then), noise)
 
 
-def _rows(line: Line, chosen: Mask) -> str:
+def _rows(line: Vector, chosen: Mask) -> str:
     rows = (np.flatnonzero(chosen) + line.first).tolist()
     more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.toolpak.blocks import Block
@@ -60,7 +60,7 @@ def columns_at(document: Document, columns: Sequence[Address]) -> Boxed:
 def cells_of(document: Document, inputs: Inputs, chosen: Mask) -> list[Address]:
     """The addresses of some of the inputs' cells. `chosen` has a column for each input."""
     lines = (
-        Line.of(document.workbook.sheet(name), area, False)[0] for name, area in inputs.columns
+        Vector.of(document.workbook.sheet(name), area, False)[0] for name, area in inputs.columns
     )
     return [cells for line, rows in zip(lines, chosen.T) for cells in line.cells(rows)]
 

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from sheetfit.data.detection.cell_kinds import folded
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.toolpak.blocks import Block, close
 from sheetfit.toolpak.candidates import (
@@ -93,7 +93,7 @@ class Search:
             for window in windows:
                 yield from self._with_x_in(y, window, avoid)
 
-    def _with_x_in(self, y: Line, window: Window, avoid: Sequence[Address]) -> Iterator[Inputs]:
+    def _with_x_in(self, y: Vector, window: Window, avoid: Sequence[Address]) -> Iterator[Inputs]:
         block, values = self._block, y.read()
         columns = [column for column in self._numbers.columns(window, avoid) if column.line != y]
         for x in column_sets(block.names, columns):
@@ -144,9 +144,9 @@ def _is_one_table(inputs: Inputs) -> bool:
     return len({(sheet, area.top) for sheet, area in (inputs.y, *inputs.x)}) == 1
 
 
-def _lies_in(line: Line, address: Address) -> bool:
+def _lies_in(line: Vector, address: Address) -> bool:
     return address.sheet == line.sheet.name and line.part_in(address.area) is not None
 
 
-def _inputs(y: Line, x: Sequence[Column]) -> Inputs:
+def _inputs(y: Vector, x: Sequence[Column]) -> Inputs:
     return Inputs(y.address, tuple(column.line.address for column in x))

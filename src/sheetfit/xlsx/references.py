@@ -36,7 +36,7 @@ _RULES = {
 _FORMULA_TAGS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f", "{*}cfvo")
 
 
-class Site(NamedTuple):
+class ReferenceSite(NamedTuple):
     """The place where a formula stands."""
 
     label: str  # empty for what users do not see
@@ -52,10 +52,10 @@ class ReferenceMapping(Protocol):
     def area(self, sheet: Sheet, area: Area) -> Area:
         """The new extent of a rule, an array formula or a pivot table's source."""
 
-    def formulas(self, trees: list[Node], site: Site) -> list[Node]:
+    def formulas(self, trees: list[Node], site: ReferenceSite) -> list[Node]:
         """The new form of one formula, or of the ranges of one chart series."""
 
-    def cannot_rewrite(self, text: str, site: Site) -> None:
+    def cannot_rewrite(self, text: str, site: ReferenceSite) -> None:
         """Called for a formula that sheetfit cannot read, or will not write."""
 
 
@@ -97,7 +97,7 @@ class _Rewriter:
             for area in _strips(run):
                 if self._is_left(sheet.name, area):
                     continue
-                site = Site(str(Address(sheet.name, area)), sheet, area, run)
+                site = ReferenceSite(str(Address(sheet.name, area)), sheet, area, run)
                 if run.formula.text.startswith(f"{DATA_TABLE}("):  # its shape is its meaning
                     self.mapping.cannot_rewrite(run.formula.text, site)
                 elif text := self._rewritten(run.formula.text_at(area.top, area.left), site):
@@ -119,7 +119,7 @@ class _Rewriter:
             is_ours = chart.name.startswith("sheetfit ")  # a refresh brings it up to date
             if is_ours or (chart.anchor and self._is_left(chart.sheet, chart.anchor)):
                 continue
-            site = Site(f'the chart "{chart.title or chart.name}"')
+            site = ReferenceSite(f'the chart "{chart.title or chart.name}"')
             if change_ranges(self.document, chart, partial(self.mapping.formulas, site=site)):
                 self.changed.append(site.label)
 
@@ -143,14 +143,16 @@ class _Rewriter:
         for name in self.workbook.names.defined.values():
             shown = name.name.removeprefix("_xlnm.")
             is_hidden = shown.lower().startswith(("_sheetfit.", "_filterdatabase"))
-            site = Site("" if is_hidden else f"the name {shown}", name.sheet, name=name.name)
+            site = ReferenceSite(
+                "" if is_hidden else f"the name {shown}", name.sheet, name=name.name
+            )
             if text := self._rewritten(name.text, site):
                 changed.append(name._replace(text=text))
                 self.changed.append(site.label)
         for name in changed:
             self.workbook.define(name)
 
-    def _rewritten(self, text: str, site: Site) -> str | None:
+    def _rewritten(self, text: str, site: ReferenceSite) -> str | None:
         """The formula's new text, or None if it stays as it is."""
         formula = site.run.formula if site.run else None
         try:
@@ -180,7 +182,9 @@ class _Rewriter:
         if not olds or self._is_left(sheet.name, olds[0]):
             return
         called = _RULES[local_name(rule.tag)]
-        site = Site(called and f"{called} of {Address(sheet.name, olds[0])}", sheet, olds[0])
+        site = ReferenceSite(
+            called and f"{called} of {Address(sheet.name, olds[0])}", sheet, olds[0]
+        )
         for holder in rule.iter(*_FORMULA_TAGS):
             old = holder.get("val") or holder.text or ""
             if old.strip() and (text := self._rewritten(old, site)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.detection import heading_of, starting_at
-from sheetfit.data.lines import Line, stretches
+from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.runs import Formula
 from sheetfit.engine.model.sheet import Sheet
@@ -93,7 +93,7 @@ def blocks_on(workbook: Workbook, sheet: Sheet, leave: Sequence[Address]) -> lis
     for area, _ in sheet.values.columns():
         numbers = stretches(is_number(typed_in(sheet, area)[:, 0]), area.top)
         for top in (first for first, last in numbers if last > first):
-            first = Line(sheet, False, area.left, top, top)
+            first = Vector(sheet, False, area.left, top, top)
             top += heading_of(workbook, first) == first
             known = [*areas_on(sheet, leave), *(block.area for block in blocks)]
             if any(other.holds(top, area.left) for other in known):
@@ -111,7 +111,7 @@ def _rows_of_data(
 
     Formulas that are filled ahead do not count.
     """
-    starts = [Line(sheet, False, column, top, top) for column in columns]
+    starts = [Vector(sheet, False, column, top, top) for column in columns]
     found = [source for start in starts if (source := starting_at(workbook, start, None, leave))]
     typed = [source for source in found if not is_blank(typed_in(sheet, source.line.area)).all()]
     if not typed:

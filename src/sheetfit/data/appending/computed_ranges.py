@@ -13,7 +13,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.tree import Call, Constant, Node, Operation, walk
 from sheetfit.values import is_number
-from sheetfit.xlsx.references import Site
+from sheetfit.xlsx.references import ReferenceSite
 
 
 def falling_short(workbook: Workbook, growth: Growth) -> Iterator[str]:
@@ -31,7 +31,9 @@ def _computes_range(node: Node) -> bool:
     return type(node) is Call and node.name in ("OFFSET", "INDIRECT")
 
 
-def _stops_at_old_end(workbook: Workbook, growth: Growth, computed: list[Node], site: Site) -> bool:
+def _stops_at_old_end(
+    workbook: Workbook, growth: Growth, computed: list[Node], site: ReferenceSite
+) -> bool:
     """In a filled formula the first and last cell must agree, since a moving window is no fault."""
     sheet, cells = site.sheet or growth.block.sheet, site.cells or Area.cell(1, 1)
     if site.run:
@@ -65,7 +67,7 @@ def _reached(workbook: Workbook, sheet: Sheet, node: Node) -> Iterator[Address]:
             yield Address(workbook.tabs[tab - 1], Area.sized(top, left, height, width))
 
 
-def _has_outgrown_block(workbook: Workbook, growth: Growth, site: Site) -> bool:
+def _has_outgrown_block(workbook: Workbook, growth: Growth, site: ReferenceSite) -> bool:
     """True for an array formula that had a cell for each result, and now has too few."""
     if not (site.run and site.sheet and site.cells) or site.cells.size == 1:
         return False

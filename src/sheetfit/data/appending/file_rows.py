@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from sheetfit.data.detection import starting_at
-from sheetfit.data.lines import Line, stretches
+from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -49,7 +49,7 @@ def _noted_rows(workbook: Workbook, cells: Boxed, header: int) -> dict[str, Mask
     sheet.values.write(Area.sized(1, 1, *cells.shape), cells)
     noted: dict[str, Mask] = defaultdict(lambda: np.zeros(len(cells), bool))
     for place in np.flatnonzero(is_number(cells[header + 1 :]).any(axis=0)).tolist():
-        column = Line(sheet, False, place + 1, 1, len(cells))
+        column = Vector(sheet, False, place + 1, 1, len(cells))
         label = column.at(header + 1) if header >= 0 else None
         source = starting_at(workbook, column.at(header + 2), label)
         for note in source.notes if source else ():

@@ -13,7 +13,7 @@ from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, Name, Node, Reference, TableReference, transform, walk
 from sheetfit.functions import catalogue
 from sheetfit.values import is_blank
-from sheetfit.xlsx.references import Site
+from sheetfit.xlsx.references import ReferenceSite
 
 
 class Growth:
@@ -32,7 +32,7 @@ class Growth:
         self.missed: list[str] = []  # they ran to the end, and cannot be extended
         self.partial: list[str] = []  # they hold most of the old rows, but not the last
         self.late: list[str] = []  # they are extended, though they lack most of the old rows
-        self.formulas_seen: list[tuple[Node, Site]] = []
+        self.formulas_seen: list[tuple[Node, ReferenceSite]] = []
         self.followers: dict[Sheet, Growth] = {}  # of formulas on other sheets, which grow with it
         self._in_fills: set[tuple[Sheet, int, int]] = set()
 
@@ -54,7 +54,7 @@ class Growth:
             return area._replace(bottom=max(area.bottom, self.totals.bottom + self.shift))
         return area._replace(bottom=max(area.bottom, self.new_area.bottom))
 
-    def formulas(self, trees: list[Node], site: Site) -> list[Node]:
+    def formulas(self, trees: list[Node], site: ReferenceSite) -> list[Node]:
         """Ranges that are used together stay equally long: where one cannot grow, none does."""
         if site.name.startswith("_sheetfit.toolpak."):  # the audit extends these, all alike
             return trees
@@ -85,7 +85,7 @@ class Growth:
             for tree in trees
         ]
 
-    def cannot_rewrite(self, text: str, site: Site) -> None:
+    def cannot_rewrite(self, text: str, site: ReferenceSite) -> None:
         sheet = self.block.sheet
         may_be_here = site.sheet is sheet or sheet.name.replace("'", "''").lower() in text.lower()
         ends = map(int, re.findall(r":\$?[A-Za-z]{1,3}\$?(\d+)", text))
@@ -99,7 +99,7 @@ class Growth:
         """True if a range that ends in this row has the last old row, but not the last new one."""
         return self.block.last <= row < self.new_area.bottom
 
-    def meaning(self, node: Node, site: Site) -> Reference | None:
+    def meaning(self, node: Node, site: ReferenceSite) -> Reference | None:
         """The range that a reference, a name or a table's column stood for."""
         found: Node | None = node
         if type(node) is Name:
@@ -114,14 +114,14 @@ class Growth:
             found = as_reference(found, table, 1)
         return found if type(found) is Reference else None
 
-    def _owner(self, reference: Reference, site: Site) -> "Growth":
+    def _owner(self, reference: Reference, site: ReferenceSite) -> "Growth":
         """The growth on the sheet that the reference is to."""
         return next((f for f in self.followers.values() if f._is_here(reference, site)), self)
 
-    def _follows(self, site: Site) -> bool:
+    def _follows(self, site: ReferenceSite) -> bool:
         return any(follower._is_beside(site) for follower in self.followers.values())
 
-    def _reference(self, reference: Reference, site: Site) -> Reference:
+    def _reference(self, reference: Reference, site: ReferenceSite) -> Reference:
         if not self._is_here(reference, site):
             return reference
         old = area_of(reference)
@@ -140,7 +140,7 @@ class Growth:
         group: set[Reference],
         news: dict[Reference, Reference],
         written: set[Reference],
-        site: Site,
+        site: ReferenceSite,
     ) -> bool:
         """Extend the lagged partners of growing ranges. False if a partner cannot be extended."""
         for leader in [old for old in group if area_of(news[old]).height > area_of(old).height]:
@@ -162,12 +162,12 @@ class Growth:
                 news[partner] = _ending_at(partner, area.bottom + gain)
         return True
 
-    def _is_here(self, reference: Reference, site: Site) -> bool:
+    def _is_here(self, reference: Reference, site: ReferenceSite) -> bool:
         if reference.sheet is None:
             return site.sheet is self.block.sheet
         return reference.sheet.lower() == self.block.sheet.name.lower() and not reference.last_sheet
 
-    def _is_filled(self, site: Site) -> bool:
+    def _is_filled(self, site: ReferenceSite) -> bool:
         """True if its references without $ move from row to row."""
         if site.cells is None:
             return bool(site.name)
@@ -184,7 +184,7 @@ class Growth:
             if repeats_above(sheet, below, column):
                 self._in_fills |= {(sheet, below - 1, column), (sheet, below, column)}
 
-    def _is_beside(self, site: Site) -> bool:
+    def _is_beside(self, site: ReferenceSite) -> bool:
         """True in a column of formulas that is filled on over the new rows."""
         if site.run is None or site.cells is None or site.sheet is not self.block.sheet:
             return False
@@ -203,7 +203,7 @@ class Growth:
             return False
         return all(is_blank(values).all() for _, values in block.sheet.values.columns(rest))
 
-    def _is_stranded(self, reference: Reference, site: Site) -> bool:
+    def _is_stranded(self, reference: Reference, site: ReferenceSite) -> bool:
         """True if it reads the last old row in a way that no new end can mend.
 
         It spans several sheets, or is filled down somewhere else than beside the data.
@@ -225,7 +225,7 @@ class Growth:
         last_read = area.bottom + site.cells.height - 1
         return area.bottom <= self.block.last and self.falls_short(last_read)
 
-    def _is_partial(self, reference: Reference, site: Site) -> bool:
+    def _is_partial(self, reference: Reference, site: ReferenceSite) -> bool:
         area = area_of(reference)
         if not self._is_here(reference, site) or self._is_filled(site) or area.height == 1:
             return False
@@ -245,7 +245,7 @@ class Growth:
         )
 
 
-def _groups(trees: list[Node], site: Site, growth: Growth) -> list[set[Reference]]:
+def _groups(trees: list[Node], site: ReferenceSite, growth: Growth) -> list[set[Reference]]:
     """The ranges whose cells are used side by side. A function with one result ends a group."""
     groups: list[set[Reference]] = [set()]
     unread = [(tree, groups[0]) for tree in trees]

@@ -10,7 +10,7 @@ from sheetfit.data.appending.blocks import Block, areas_on, block_under, blocks_
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.detection import is_in_summary
 from sheetfit.data.detection.cell_kinds import folded, shown
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -50,7 +50,9 @@ def destination(
 
 
 def _is_summary(block: Block) -> bool:
-    return is_in_summary(Line(block.sheet, False, block.columns[-1], block.top - 1, block.top - 1))
+    return is_in_summary(
+        Vector(block.sheet, False, block.columns[-1], block.top - 1, block.top - 1)
+    )
 
 
 class _Search:
@@ -146,7 +148,7 @@ class _Search:
                 for c in found
                 if not is_blank(typed_in(sheet, Area(row + 1, c, row + 3, c))).all()
             ]
-            own = [c for c in typed if not is_in_summary(Line(sheet, False, c, row, row))]
+            own = [c for c in typed if not is_in_summary(Vector(sheet, False, c, row, row))]
             if len(found := own or typed or found) == 1 and found[0] not in columns.values():
                 columns[place] = found[0]
             elif found or place in self.file.used:

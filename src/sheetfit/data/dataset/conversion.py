@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.data.dataset.variables import Variable, listed
 from sheetfit.data.detection import Source
 from sheetfit.data.detection.cell_kinds import Contents, contents_of, distinct_texts, folded, shown
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -65,7 +65,7 @@ def _variable(document: Document, source: Source, excluded: Mask, habits: Habits
 
 
 def _numbers(
-    document: Document, line: Line, cells: Boxed, contents: Contents, habits: Habits
+    document: Document, line: Vector, cells: Boxed, contents: Contents, habits: Habits
 ) -> tuple[Floats, bool]:
     workbook, real = document.workbook, is_number(cells)
     values, is_date = np.where(real, cells, np.nan), False
@@ -116,7 +116,7 @@ def _habits(workbook: Workbook, sources: Sequence[Source]) -> Habits:
     )
 
 
-def _refuse_errors(workbook: Workbook, line: Line, cells: Boxed) -> None:
+def _refuse_errors(workbook: Workbook, line: Vector, cells: Boxed) -> None:
     if (lacking := identical(cells, NO_RESULT)).any():
         raise SheetfitError(
             f"{listed(line.cells(lacking))} cannot be calculated; "

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Mask
@@ -14,7 +14,7 @@ from sheetfit.values import Mask
 Rows: TypeAlias = str | int | Iterable[int | str]  # the sheet's own row numbers, as in "5,7-9"
 
 
-def excluded_from(line: Line, rows: Rows) -> Mask:
+def excluded_from(line: Vector, rows: Rows) -> Mask:
     """Which of the line's cells are in these rows; or in these columns, for data in rows."""
     chosen = np.zeros(line.length, bool)
     text = str(rows) if isinstance(rows, str | int) else ",".join(map(str, rows))

@@ -17,7 +17,7 @@ from sheetfit.data.dataset.variables import Note, Variable
 from sheetfit.data.detection import Source, heading_of, starting_at
 from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.detection.headers import Headers, repeated
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -173,9 +173,11 @@ class Finder:
     def _ranged(self, item: Data, labels: bool | None, in_rows: bool | None) -> list[Source]:
         sheet, area = self._locate(item)
         if area.height == limits.ROWS or area.width == limits.COLUMNS:
-            lines = Line.of(sheet, self._workbook.occupied(sheet, area), area.height < limits.ROWS)
+            lines = Vector.of(
+                sheet, self._workbook.occupied(sheet, area), area.height < limits.ROWS
+            )
             return [self._whole(line, labels) for line in lines]
-        lines = Line.of(sheet, area, in_rows)
+        lines = Vector.of(sheet, area, in_rows)
         if self._is_table_body(item, sheet, area):
             return [Source(line, line.at(line.first - 1)) for line in lines]
         return [_with_label(line) if labels else Source(line) for line in lines]
@@ -201,7 +203,7 @@ class Finder:
             return False
         return str(item).strip().lower().partition("[")[0] == table.name.lower()
 
-    def _whole(self, line: Line, labels: bool | None) -> Source:
+    def _whole(self, line: Vector, labels: bool | None) -> Source:
         """The data in a whole column. They start at its first number, or under its header."""
         contents = contents_of(self._workbook, line.read())
         filled = np.flatnonzero(~contents.blank) + line.first
@@ -245,7 +247,7 @@ class Finder:
         return source
 
 
-def _with_label(line: Line) -> Source:
+def _with_label(line: Vector) -> Source:
     if line.length < 2:
         raise SheetfitError(f"{line.address} holds a label and no data; give the whole column")
     return Source(line._replace(first=line.first + 1), line.at(line.first))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Mask, is_number
 
@@ -40,7 +40,7 @@ def name_and_unit(header: str) -> tuple[str, str]:
 
 class Variable(NamedTuple):
     name: str  # "" if it has no label
-    line: Line  # its values, without the label
+    line: Vector  # its values, without the label
     label: Address | None
     values: Floats  # NaN where there is none
     converted: Mask  # numbers that are stored as text

@@ -4,7 +4,7 @@ import numpy as np
 
 from sheetfit.data.detection.cell_kinds import contents_of, numbers_in
 from sheetfit.data.detection.headings import YEARS
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
@@ -17,7 +17,7 @@ _SAMPLE = 30  # first cells, which tell a column's kind, since other things may 
 class Excerpt:
     """Arrays are shaped (columns, rows) or (rows,). The measures are the columns of numbers."""
 
-    def __init__(self, workbook: Workbook, line: Line, label: Line | None) -> None:
+    def __init__(self, workbook: Workbook, line: Vector, label: Vector | None) -> None:
         self.workbook, self.line = workbook, line
         top = label.first if label else max(line.first - 1, 1)
         table = line.between(top, line.first + 1).adjoining()
@@ -77,7 +77,7 @@ class Excerpt:
         self.numbers[:, rows], self.words[:, rows] = False, True
 
 
-def _formulas(line: Line) -> Mask:
+def _formulas(line: Vector) -> Mask:
     return is_number(line.sheet.owners.read(line.area).ravel())
 
 

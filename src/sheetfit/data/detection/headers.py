@@ -11,7 +11,7 @@ from sheetfit.data.dataset.variables import listed, name_and_unit
 from sheetfit.data.detection.cell_kinds import contents_of, folded, shown
 from sheetfit.data.detection.headings import heading_of
 from sheetfit.data.detection.sources import Source, starting_at
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -89,10 +89,10 @@ class Headers:
         in_columns = list(islice(self.numeric(), _COLUMNS_TRIED))
         return in_columns or list(islice(self.numeric(in_rows=True), _COLUMNS_TRIED))
 
-    def _under(self, header: Line) -> Source | None:
+    def _under(self, header: Vector) -> Source | None:
         return starting_at(self._workbook, header.at(header.first + 1), header, self._avoid)
 
-    def _cells_with(self, text: str) -> Iterator[Line]:
+    def _cells_with(self, text: str) -> Iterator[Vector]:
         """Where a text stands, or a number that it spells, such as a year, starts a column."""
         wanted = folded(text)
         strings = self._workbook.texts.strings
@@ -106,10 +106,10 @@ class Headers:
                 texts = is_text(cells)
                 found[texts] = np.isin(payload(cells[texts]), places)
                 rows = (np.flatnonzero(found)[:_MOST_IN_A_COLUMN] + area.top).tolist()
-                lines = (Line(sheet, False, area.left, row, row) for row in rows)
+                lines = (Vector(sheet, False, area.left, row, row) for row in rows)
                 yield from filter(self._is_allowed, lines)
 
-    def _heads(self, in_rows: bool) -> Iterator[Line]:
+    def _heads(self, in_rows: bool) -> Iterator[Vector]:
         """The cells that head two or more numbers."""
         for cell in filter(self._is_allowed, self._starts(in_rows)):
             if in_rows:
@@ -117,7 +117,7 @@ class Headers:
             elif self._leading_numbers(cell.at(cell.first - 1)).sum() > 1:
                 yield from filter(None, [heading_of(self._workbook, cell)])
 
-    def _starts(self, in_rows: bool) -> Iterator[Line]:
+    def _starts(self, in_rows: bool) -> Iterator[Vector]:
         """The first cell of each stretch of numbers; in rows, each word that something follows."""
         for sheet in self._sheets:
             for area, cells in sheet.values.columns():
@@ -127,16 +127,16 @@ class Headers:
                 else:
                     starts = contents.numbers & ~np.append(False, contents.numbers[:-1])
                 for row in (np.flatnonzero(starts)[:_MOST_IN_A_COLUMN] + area.top).tolist():
-                    yield Line.of(sheet, area._replace(top=row, bottom=row), in_rows)[0]
+                    yield Vector.of(sheet, area._replace(top=row, bottom=row), in_rows)[0]
 
-    def _is_allowed(self, cell: Line) -> bool:
+    def _is_allowed(self, cell: Vector) -> bool:
         return not any(a.sheet == cell.sheet.name and cell.part_in(a.area) for a in self._avoid)
 
-    def _leading_numbers(self, header: Line) -> np.ndarray:
+    def _leading_numbers(self, header: Vector) -> np.ndarray:
         glance = header.between(header.first + 1, header.first + _GLANCE)
         return contents_of(self._workbook, glance.read()).numbers
 
-    def _faults(self, source: Source, header: Line, text: str) -> tuple[bool, ...]:
+    def _faults(self, source: Source, header: Vector, text: str) -> tuple[bool, ...]:
         """What speaks against a column, the worst first. The first rules it out."""
         name, contents = self.name_of(source), contents_of(self._workbook, source.line.read())
         is_figure = bool(is_number(header.read())[0])
@@ -152,7 +152,7 @@ class Headers:
             len(text.strip()) == 1 and name != text.strip(),  # x and X may be different things
         )
 
-    def _heads_words(self, header: Line) -> bool:
+    def _heads_words(self, header: Vector) -> bool:
         """Whether a cell above words is their header: it is in a row of headers over numbers."""
         sides = [header.beside(steps) for steps in (-3, -2, -1, 1, 2, 3)]
         sides = [side for side in sides if side.area.on_sheet]
@@ -171,7 +171,7 @@ def repeated(text: str, sources: Sequence[Source]) -> SheetfitError | None:
     )
 
 
-def _is_among(cell: Line, source: Source) -> bool:
+def _is_among(cell: Vector, source: Source) -> bool:
     """Whether the cell lies under some of a column's numbers, and above the rest."""
     line = source.line
     is_inside = cell == line.at(cell.first) and line.first < cell.first < line.last
@@ -183,7 +183,7 @@ def _spellings(header: str) -> tuple[str, str]:
     return whole, name_and_unit(whole)[0]
 
 
-def is_in_summary(header: Line) -> bool:
+def is_in_summary(header: Vector) -> bool:
     """Whether its table has row labels under an empty corner, as tests and correlations have."""
     corner = header.between(header.first, header.first + 1)
     while corner.place > 1 and not is_blank((corner := corner.beside(-1)).read())[0]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.detection.cell_kinds import contents_of, shown
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Mask
 
@@ -22,7 +22,7 @@ class _Top(NamedTuple):
     numbers: Mask
 
 
-def heading_of(workbook: Workbook, first: Line) -> Line | None:
+def heading_of(workbook: Workbook, first: Vector) -> Vector | None:
     """The header of the numbers that begin in this cell. It may be that cell, as a year can be."""
     around = first.between(max(first.first - _REACH, 1), first.first + _REACH)
     own, here = _top(workbook, around), first.first - around.first
@@ -45,13 +45,13 @@ def heading_of(workbook: Workbook, first: Line) -> Line | None:
     return None if is_among_data else around.at(around.first + place)
 
 
-def _top(workbook: Workbook, line: Line) -> _Top:
+def _top(workbook: Workbook, line: Vector) -> _Top:
     contents = contents_of(workbook, line.read())
     return _Top(contents.words, contents.numbers)
 
 
 def _is_number_as_name(
-    workbook: Workbook, cell: Line, sides: list[_Top], here: int, words_above: list[int]
+    workbook: Workbook, cell: Vector, sides: list[_Top], here: int, words_above: list[int]
 ) -> bool:
     """It stands beside another column's header, or in a row of years over other numbers."""
     if any(side.words[place] for side in sides for place in words_above):
@@ -62,12 +62,12 @@ def _is_number_as_name(
     return any(years) and _is_year(workbook, cell) and _is_odd_one(workbook, cell)
 
 
-def _is_year(workbook: Workbook, cell: Line) -> bool:
+def _is_year(workbook: Workbook, cell: Vector) -> bool:
     text = shown(workbook, cell.read()[0])
     return text.isdecimal() and int(text) in YEARS
 
 
-def _is_odd_one(workbook: Workbook, cell: Line) -> bool:
+def _is_odd_one(workbook: Workbook, cell: Vector) -> bool:
     """Whether it is text, or a number far from those under it."""
     first, *rest = cell.between(cell.first, cell.first + 5 * _REACH).read().tolist()
     numbers = np.array(rest)[~np.isnan(rest)]

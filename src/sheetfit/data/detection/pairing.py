@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sheetfit.data.dataset.variables import Note, Variable
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.values import Mask, bits, is_blank, is_text
 
@@ -45,10 +45,10 @@ def _agree(one: Variable, two: Variable, used: Mask) -> bool:
     return is_one_table
 
 
-def _columns(variable: Variable) -> dict[int, Line]:
+def _columns(variable: Variable) -> dict[int, Vector]:
     """Its table's columns by their headers. Of two with one header, the nearer on its left."""
     line = variable.line
-    row = Line.of(line.sheet, (variable.label or line.address).area, line.in_rows)[0]
+    row = Vector.of(line.sheet, (variable.label or line.address).area, line.in_rows)[0]
     places = row.adjoining()
     heads = row.across(row.first, places[0], places[-1]).read()
     named = [place for place, is_named in zip(places, is_text(heads)) if is_named]
@@ -56,5 +56,5 @@ def _columns(variable: Variable) -> dict[int, Line]:
     return {int(bits(heads)[p - places[0]]): line._replace(place=p) for p in named}
 
 
-def _place(line: Line) -> int:
+def _place(line: Vector) -> int:
     return line.place

@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.data.dataset.variables import Note, listed
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.roles import Role, roles_in
-from sheetfit.data.lines import Line, stretches
+from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -19,8 +19,8 @@ from sheetfit.xlsx.document import Document
 class Source(NamedTuple):
     """The cells that a variable is to be read from."""
 
-    line: Line
-    label: Line | None = None
+    line: Vector
+    label: Vector | None = None
     notes: tuple[Note, ...] = ()  # the cells that they name are not data
     is_found: bool = False  # its end was found by us, and not given
     padding: int = 0  # cells at the end that only make it as long as its neighbours
@@ -48,7 +48,7 @@ class Source(NamedTuple):
 
 
 def starting_at(
-    workbook: Workbook, start: Line, label: Line | None, avoid: Sequence[Address] = ()
+    workbook: Workbook, start: Vector, label: Vector | None, avoid: Sequence[Address] = ()
 ) -> Source | None:
     """The data from a cell onwards, if there are any."""
     if not start.area.on_sheet or (line := start.onward(avoid)).length < 1:
@@ -80,7 +80,7 @@ def grown(
     unless the caller will `detect` the roles of its rows.
     """
     document.workbook.calculate()
-    lines = Line.of(document.workbook.sheet(address.sheet), address.area)
+    lines = Vector.of(document.workbook.sheet(address.sheet), address.area)
     rows = min(_rows_added(document.workbook, line, avoid, ask, detect) for line in lines)
     return Address(address.sheet, address.area.span(lines[0].at(lines[0].last + rows).area))
 
@@ -105,7 +105,7 @@ def rows_above(document: Document, ranges: Sequence[Address]) -> int:
 
 def _rows_added(
     workbook: Workbook,
-    line: Line,
+    line: Vector,
     avoid: Sequence[Address],
     ask: bool = False,
     detect: bool = False,
@@ -119,13 +119,15 @@ def _rows_added(
     return int(np.append(stops[line.length :], True).argmax())
 
 
-def _lines(workbook: Workbook, ranges: Sequence[Address]) -> list[Line]:
+def _lines(workbook: Workbook, ranges: Sequence[Address]) -> list[Vector]:
     """They all lie as the first does."""
     in_rows = ranges[0].area.height == 1
-    return [line for name, area in ranges for line in Line.of(workbook.sheet(name), area, in_rows)]
+    return [
+        line for name, area in ranges for line in Vector.of(workbook.sheet(name), area, in_rows)
+    ]
 
 
-def _as_option(spans: Sequence[Line]) -> str:
+def _as_option(spans: Sequence[Vector]) -> str:
     """As `5,7-9`, or as `E,G-I` for data in rows."""
 
     def name(position: int) -> str:

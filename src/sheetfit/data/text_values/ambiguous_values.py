@@ -33,6 +33,10 @@ def refuse_use(
         if precedent.sheet is data
     ]
     for doubt in doubts:
-        used = [doubt.area] if reading.roams else filter(None, map(doubt.area.overlap, areas))
+        used = (
+            [doubt.area]
+            if reading.has_dynamic_references
+            else filter(None, map(doubt.area.overlap, areas))
+        )
         if any(is_text(data.read(area)).any() for area in used):
             raise doubt.refusal

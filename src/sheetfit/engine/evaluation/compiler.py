@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit.engine.evaluation import addressing, let_lambda, references
 from sheetfit.engine.evaluation.addressing import Origin
-from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.evaluation.context import EvaluationContext
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.names import as_reference
 from sheetfit.engine.model.runs import Mode, Run
@@ -51,7 +51,7 @@ class Compiler:
     """
 
     def __init__(
-        self, at: Frame, run: Run, hoist: Callable[[Thunk], Thunk | None] | None = None
+        self, at: EvaluationContext, run: Run, hoist: Callable[[Thunk], Thunk | None] | None = None
     ) -> None:
         self.at, self.run, self.hoist = at, run, hoist
         self.names = at.workbook.names
@@ -143,7 +143,7 @@ class Compiler:
             case tree.External():
                 cached = self.names.links.cached(node, self.run.formula)
                 # OFFSET and its like may reach cells that are not cached.
-                if cached and not precedents.read(self.run, self.names).roams:
+                if cached and not precedents.read(self.run, self.names).has_dynamic_references:
                     return references.to_range(self.at, cached[0], [cached[1]], scope.origin)
         return _unsupported(
             "it refers to another file, and the workbook keeps no copy of what it needs"
@@ -189,7 +189,7 @@ class Compiler:
             return self._at_site(
                 function, arguments, self.sites.setdefault(id(node), len(self.sites))
             )
-        return self._noted(thunk) if function.roams else thunk
+        return self._noted(thunk) if function.has_dynamic_references else thunk
 
     def _may_be_range(self, node: Node, scope: Scope) -> bool:
         if type(node) is tree.Reference:
@@ -275,7 +275,12 @@ class Compiler:
     def _as_lambda(self, name: str) -> Thunk:
         """A function that is passed as a value, as SUM is in BYROW(A1:C9,SUM)."""
         function = catalogue.find(name)
-        if function is None or function.chooses or function.volatile or function.roams:
+        if (
+            function is None
+            or function.chooses
+            or function.volatile
+            or function.has_dynamic_references
+        ):
             return _unsupported(f"sheetfit does not calculate {name} as an argument")
 
         def apply(*operands: Any) -> Any:

@@ -13,7 +13,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
-from sheetfit.functions.caller import Place, afford, per_cell
+from sheetfit.functions.caller import Place, check_array_size, per_cell
 from sheetfit.functions.references import Ref
 from sheetfit.values import (
     BLANK,
@@ -51,7 +51,7 @@ class NoResult(Exception):
         self.cells = cells
 
 
-class Frame:
+class EvaluationContext:
     """The `Caller` of one workbook. It is moved from batch to batch."""
 
     run: Run
@@ -135,7 +135,7 @@ class Frame:
 
     def random(self, rows: int = 1, columns: int = 1) -> Floats:
         """A hash of the seed, the round and the place, whatever the order of calculation."""
-        afford(np.broadcast(self.rows, self.columns).size, rows * columns)
+        check_array_size(np.broadcast(self.rows, self.columns).size, rows * columns)
         draw = self.draws[self.site] = self.draws.get(self.site, -1) + 1
         element = np.arange(rows * columns).reshape(1, rows, columns)
         self.has_drawn = True

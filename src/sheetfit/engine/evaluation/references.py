@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from sheetfit.engine.evaluation.addressing import Origin, placed
-from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.evaluation.context import EvaluationContext
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.calling import Thunk
@@ -13,7 +13,7 @@ from sheetfit.functions.references import Areas, Ref
 from sheetfit.values import REF, UNSETTLED_TAG, bits_of
 
 
-def to_range(at: Frame, node: Reference, sheets: list[Sheet], origin: Origin) -> Thunk:
+def to_range(at: EvaluationContext, node: Reference, sheets: list[Sheet], origin: Origin) -> Thunk:
     place = partial(placed, node, origin)
     if len(sheets) > 1:
         return lambda: Areas(tuple(place(sheet, at.rows, at.columns) for sheet in sheets))
@@ -37,7 +37,9 @@ def to_range(at: Frame, node: Reference, sheets: list[Sheet], origin: Origin) ->
     return lambda: place(sheet, at.rows, at.columns)
 
 
-def to_value(at: Frame, node: Reference, sheets: list[Sheet], origin: Origin) -> Thunk | None:
+def to_value(
+    at: EvaluationContext, node: Reference, sheets: list[Sheet], origin: Origin
+) -> Thunk | None:
     """The value of one cell, got without an array when the batch agrees on which."""
     top, left, bottom, right, fixed, *_ = node
     if (top, left, fixed[:2]) != (bottom, right, fixed[2:]) or len(sheets) != 1 or not origin:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler, Scope
-from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.evaluation.context import EvaluationContext
 from sheetfit.engine.model.runs import Run
 from sheetfit.formula import tree
 from sheetfit.formula.address import Area
@@ -28,7 +28,9 @@ _TALLIES = ("COUNT", "COUNTA", "COUNTBLANK", "COUNTIF", "SUMIF", "SUMSQ")
 class RunningCompiler(Compiler):
     """A compiler whose aggregates of a growing range go on from their last result."""
 
-    def __init__(self, at: Frame, run: Run, hoist: Callable[[Thunk], Thunk | None]) -> None:
+    def __init__(
+        self, at: EvaluationContext, run: Run, hoist: Callable[[Thunk], Thunk | None]
+    ) -> None:
         super().__init__(at, run, hoist)
         self._folded_by: dict[int, str] = {}  # by the id of a reference's node
 

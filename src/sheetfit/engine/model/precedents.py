@@ -28,12 +28,12 @@ class Precedent(NamedTuple):
 class Reading(NamedTuple):
     precedents: list[Precedent]
     volatile: bool  # it is random, or tells the time or the file's path
-    roams: bool  # it may read cells that it does not name
+    has_dynamic_references: bool  # it may read cells that it does not name
 
 
 def read(run: Run, names: Names) -> Reading:
     """What a run's formula refers to, through any defined names."""
-    precedents, volatile, roams = [], False, False
+    precedents, volatile, has_dynamic_references = [], False, False
     try:
         for node, origin in _nodes(run, names):
             if type(node) is tree.Reference:
@@ -41,15 +41,18 @@ def read(run: Run, names: Names) -> Reading:
                 precedents += [Precedent(sheet, node, origin) for sheet in sheets]
             elif type(node) is tree.Call and node.name == DATA_TABLE:
                 # With other inputs, its model may read other cells.
-                roams = is_called(names, "OFFSET", "INDIRECT")
+                has_dynamic_references = is_called(names, "OFFSET", "INDIRECT")
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
-                volatile, roams = volatile or function.volatile, roams or function.roams
+                volatile, has_dynamic_references = (
+                    volatile or function.volatile,
+                    has_dynamic_references or function.has_dynamic_references,
+                )
                 volatile = volatile or _asks_for_filename(node)
             elif type(node) is tree.Operation and node.symbol in ":#":
-                roams = True
+                has_dynamic_references = True
     except FormulaError:
-        roams = True
-    return Reading(precedents, volatile, roams)
+        has_dynamic_references = True
+    return Reading(precedents, volatile, has_dynamic_references)
 
 
 def is_called(names: Names, *functions: str) -> bool:

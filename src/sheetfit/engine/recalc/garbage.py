@@ -11,7 +11,7 @@ import numpy as np
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.recalc.invalidation import Upkeep
+from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.values import Texts, is_number, is_text, payload
 
 # Below these, a collection costs more than it saves.
@@ -20,7 +20,7 @@ _CELLS_PER_RECORD = 100  # a run, or the record of an edit, takes about the memo
 
 
 class GarbageCollector:
-    def __init__(self, texts: Texts, upkeep: Upkeep) -> None:
+    def __init__(self, texts: Texts, upkeep: Invalidation) -> None:
         self._upkeep = upkeep
         self._loaded_texts = len(texts.strings)  # these stay, since the file refers to them
         self._text_bytes_due = _next_due(texts.nbytes, _FEWEST_TEXT_BYTES)

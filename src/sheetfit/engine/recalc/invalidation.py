@@ -24,7 +24,7 @@ _EDITS_KEPT_APART = 16
 _MANY_RUNS = 200
 
 
-class Upkeep:
+class Invalidation:
     def __init__(self, workbook: "Workbook") -> None:
         self._workbook = workbook
         self._evaluator, self._saved_results = workbook.evaluator, workbook.saved_results
@@ -38,7 +38,7 @@ class Upkeep:
         self._unfinished: list[Callable[[], None]] = []  # each change is part of the one before
         self._runs_seen: Counter[Sheet] = Counter()
 
-    def copy_from(self, other: "Upkeep", twins: dict[Sheet, Sheet]) -> None:
+    def copy_from(self, other: "Invalidation", twins: dict[Sheet, Sheet]) -> None:
         """Take over what another knows, for the copies of its sheets."""
         self.dependants, self.has_calculated = Dependants(self._workbook.names), True
         for run, sheet, area in other.dependants.noted():

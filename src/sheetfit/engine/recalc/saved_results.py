@@ -67,7 +67,7 @@ class SavedResults:
         for (run, row, column), reason in other.reasons.items():
             self.reasons[Cell(twins[run.sheet].runs[run.id], row, column)] = reason
 
-    def holds_still(self, run: Run) -> bool:
+    def keeps_saved_volatile(self, run: Run) -> bool:
         """Whether the run is random or tells the time, and is to keep its saved results."""
         return self._workbook.settings.keeps_volatile and self._reading(run).volatile
 
@@ -83,7 +83,11 @@ class SavedResults:
     def reopen_roaming(self) -> list[tuple[Sheet, Area]]:
         """After an edit: make pending the kept cells whose inputs are not known, and list them."""
         kept = [cell for cell, (_, is_kept) in self.reasons.items() if is_kept]
-        roaming = [cell for cell in kept if self._reading(cell.run).roams and _is_held(cell)]
+        roaming = [
+            cell
+            for cell in kept
+            if self._reading(cell.run).has_dynamic_references and _is_held(cell)
+        ]
         for cell in roaming:
             _fill(cell, PENDING)
         return [(run.sheet, run.block or Area.cell(*place)) for run, *place in roaming]
@@ -113,7 +117,7 @@ class SavedResults:
 
     def inputs_unchanged(self, cell: Cell) -> Generator[Task, None, bool]:
         workbook, reading = self._workbook, self._reading(cell.run)
-        if self._saved(cell) is None or (reading.roams and workbook.is_edited):
+        if self._saved(cell) is None or (reading.has_dynamic_references and workbook.is_edited):
             return False
         at, run = workbook.evaluator.at, cell.run
         if run.size > 1 and at.remember((agree, run), None, lambda: _all_as_saved(run, reading)):

@@ -9,7 +9,7 @@ from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.scheduling.scheduler import Cell
 from sheetfit.formula.address import Area
-from sheetfit.functions.caller import Place, afford
+from sheetfit.functions.caller import Place, check_array_size
 from sheetfit.functions.operands import as_array, padded_to, shape_of
 from sheetfit.functions.references import highest, lowest
 from sheetfit.functions.signals import Unsupported
@@ -45,7 +45,7 @@ def place_all(workbook: "Workbook", run: Run, rows: Place, columns: Place, resul
     """Spill from each cell of a batch, and give True, if none is in the way of another."""
     sheet, (height, width) = run.sheet, shape_of(result)
     rows, columns = np.broadcast_arrays(rows, columns)
-    afford(len(rows), height * width)
+    check_array_size(len(rows), height * width)
     cells = blocks_at(rows, columns, height, width)
     reach = Area(lowest(rows), lowest(columns), highest(cells[0]), highest(cells[1]))
     if is_barred(workbook, sheet, reach):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.engine.evaluation.addressing import first_value
-from sheetfit.engine.evaluation.context import Frame
+from sheetfit.engine.evaluation.context import EvaluationContext
 from sheetfit.engine.model.grid import blocks_at
 from sheetfit.engine.model.runs import Run
 from sheetfit.functions.operands import as_array, compact, padded_to
@@ -18,7 +18,7 @@ def pending_cells(run: Run) -> Ints:
     return (waiting & run.owned() if run.sheet.edited else waiting).nonzero()[0]
 
 
-def displayed(at: Frame, result: Any) -> Any:
+def displayed(at: EvaluationContext, result: Any) -> Any:
     """With precision as displayed: a result, rounded as the cells that will hold it show it."""
     assert at.workbook.settings.as_shown
     values = as_array(first_value(result) if at.is_plain else result)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler
-from sheetfit.engine.evaluation.context import Frame, NoResult, Pending
+from sheetfit.engine.evaluation.context import EvaluationContext, NoResult, Pending
 from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.recalc import spills
 from sheetfit.engine.recalc.storing import pending_cells, stored
@@ -29,7 +29,7 @@ _COMPILED_KEPT = 2_000
 
 class Evaluator:
     def __init__(self, workbook: "Workbook", texts: Texts) -> None:
-        self.workbook, self.at = workbook, Frame(workbook, texts)
+        self.workbook, self.at = workbook, EvaluationContext(workbook, texts)
         self.scheduler = Scheduler(self)
         self.compiled: dict[Run, Thunk] = {}
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
@@ -94,7 +94,7 @@ class Evaluator:
         values, saved_results = run.sheet.values, self.workbook.saved_results
         if not cell.is_pending:
             return
-        if saved_results.holds_still(run) and (yield from saved_results.keep(cell)):
+        if saved_results.keeps_saved_volatile(run) and (yield from saved_results.keep(cell)):
             self.volatile.add(run)
             return
         try:
@@ -111,7 +111,10 @@ class Evaluator:
 
     def _batches(self, run: Run, todo: Ints) -> Steps:
         values = run.sheet.values
-        size, most = _BATCH, 1 if self.workbook.saved_results.holds_still(run) else _WIDEST_BATCH
+        size, most = (
+            _BATCH,
+            1 if self.workbook.saved_results.keeps_saved_volatile(run) else _WIDEST_BATCH,
+        )
         while len(todo) > 1 and most > 1:
             self.at.check_time()
             chosen = todo[:size]

@@ -15,7 +15,7 @@ from sheetfit.engine.evaluation.running_aggregates import RunningCompiler
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.recalc.storing import pending_cells, stored
-from sheetfit.engine.scheduling.scheduler import Cell, Steps, Tangle, Task
+from sheetfit.engine.scheduling.scheduler import Cell, RecurrenceGroup, Steps, Task
 from sheetfit.formula.address import Area
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.operands import shape_of
@@ -29,9 +29,9 @@ _CELLS_BETWEEN_CHECKS = 256
 _OBSTACLES = (Pending, NoResult, Split, Unsupported, RecursionError, *FAULTS)
 
 
-def sweep(evaluator: "Evaluator", tangle: Tangle) -> Steps:
+def sweep(evaluator: "Evaluator", tangle: RecurrenceGroup) -> Steps:
     tangle.swept = True
-    if any(map(evaluator.workbook.saved_results.holds_still, tangle.runs)):
+    if any(map(evaluator.workbook.saved_results.keeps_saved_volatile, tangle.runs)):
         return
     runs, upwards = _order(evaluator, tangle)
     plans = []
@@ -71,7 +71,9 @@ def _lone(run: Run, result: Any) -> float:
     return stored(result)
 
 
-def _compiled(evaluator: "Evaluator", run: Run, tangle: Tangle) -> Generator[Task, None, Thunk]:
+def _compiled(
+    evaluator: "Evaluator", run: Run, tangle: RecurrenceGroup
+) -> Generator[Task, None, Thunk]:
     """The run's formula, with each part that needs no cell of the tangle evaluated ahead."""
     at = evaluator.at
 
@@ -104,7 +106,7 @@ def _compiled(evaluator: "Evaluator", run: Run, tangle: Tangle) -> Generator[Tas
         yield from needed
 
 
-def _order(evaluator: "Evaluator", tangle: Tangle) -> tuple[list[Run], bool]:
+def _order(evaluator: "Evaluator", tangle: RecurrenceGroup) -> tuple[list[Run], bool]:
     """The order of the runs within a row, and whether the rows are best taken from the bottom.
 
     It is a guess from one cell of each. A wrong one costs time, and nothing else.

@@ -5,7 +5,7 @@ the tasks for those are done first and it tries again. So OFFSET and untaken bra
 special care, and as tasks are generators on a list, no chain is too deep. There are three kinds:
 
 - a `Run`, whose cells are evaluated as batches
-- a `Tangle` of runs that feed on their own cells, which are swept through one cell at a time
+- a `RecurrenceGroup` of runs that feed on their own cells, which are swept through one cell at a time
 - a `Cell`. Only a loop made of these alone is a circular reference; any other loop is a tangle.
 """
 
@@ -41,20 +41,20 @@ class Cell(NamedTuple):
         return bits_of(self.run.sheet.values.get(self.row, self.column)) == _PENDING_BITS
 
 
-class Tangle:
+class RecurrenceGroup:
     def __init__(self, runs: list[Run], generation: int) -> None:
         self.runs, self.generation = runs, generation
         self.swept = generation > _MOST_SWEEPS
 
 
-Task: TypeAlias = Cell | Run | Tangle
+Task: TypeAlias = Cell | Run | RecurrenceGroup
 Steps: TypeAlias = Iterator[Task]  # work that yields the tasks it must wait for
 
 
 class Scheduler:
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator = evaluator
-        self._tangles: dict[Run, Tangle] = {}
+        self._tangles: dict[Run, RecurrenceGroup] = {}
         self._active: dict[Task | None, int] = {}  # each task under way, with its depth
         self._loops: Counter[Run] = Counter()
 
@@ -115,9 +115,11 @@ class Scheduler:
             return
         runs = [task for task in loop if isinstance(task, Run)]
         if runs:
-            older = [task for task in loop if isinstance(task, Tangle)]
+            older = [task for task in loop if isinstance(task, RecurrenceGroup)]
             runs += [run for tangle in older for run in tangle.runs]
-            tangle = Tangle(runs, 1 + max((tangle.generation for tangle in older), default=0))
+            tangle = RecurrenceGroup(
+                runs, 1 + max((tangle.generation for tangle in older), default=0)
+            )
             self._tangles.update(dict.fromkeys(runs, tangle))
 
     def _count_loop(self, run: Run) -> None:

@@ -180,7 +180,7 @@ def _groups(evaluator: "Evaluator", sheet: Sheet, modes: Collection[Mode]) -> It
     for places in members.values():
         if len(places) >= _SMALLEST_BATCH:
             reading = precedents.read(runs[places[0]], evaluator.workbook.names)
-            if not (reading.volatile or reading.roams):
+            if not (reading.volatile or reading.has_dynamic_references):
                 with suppress(_Misread, RecursionError):
                     yield _Group(evaluator, [runs[p] for p in places], [texts[p] for p in places])
 

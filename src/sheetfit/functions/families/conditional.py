@@ -11,7 +11,7 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import ANYTHING, REFERENCE, Anything, Number, Reference
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
-from sheetfit.functions.sample import Numbers, sample_kind
+from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.search.criteria import over_accepted
 from sheetfit.functions.search.selection import Selection
 from sheetfit.functions.search.strips import Strip, for_each_strip
@@ -35,7 +35,7 @@ _PRESENT = sample_kind(lambda values: np.where(is_blank(values), BLANK, 1.0), np
 
 
 @function("COUNTA")
-def count_present(values: Annotated[Numbers, _PRESENT]) -> Number:
+def count_present(values: Annotated[NumberSample, _PRESENT]) -> Number:
     return values.count()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sheetfit.formula.address import Area
 from sheetfit.formula.locales import ENGLISH, locale_named
 from sheetfit.formula.parser import FormulaError, parse
-from sheetfit.functions.caller import Cells, afford, caller, per_cell
+from sheetfit.functions.caller import CellSource, caller, check_array_size, per_cell
 from sheetfit.functions.coercion import as_text, each_distinct
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import (
@@ -97,7 +97,7 @@ def formula_text(reference: Reference) -> Array:
     return _for_each_cell(reference, partial(_formula_shown, reference.sheet))
 
 
-def _formula_shown(sheet: Cells, row: int, column: int) -> str | Error:
+def _formula_shown(sheet: CellSource, row: int, column: int) -> str | Error:
     from sheetfit.formula.printer import to_display
 
     if (text := sheet.formula_text(row, column)) is None:
@@ -114,7 +114,7 @@ def _formula_shown(sheet: Cells, row: int, column: int) -> str | Error:
 def _for_each_cell(ref: Ref, fact: Callable[[int, int], Any]) -> Any:
     """The cells' values are not read, so this is never circular."""
     height, width = ref.shape
-    afford(ref.batch, height * width)
+    check_array_size(ref.batch, height * width)
     rows = per_cell(ref.top) + np.arange(height)[:, None]
     return np.frompyfunc(fact, 2, 1)(rows, per_cell(ref.left) + np.arange(width))
 

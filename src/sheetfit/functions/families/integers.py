@@ -11,7 +11,7 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import NUMBER, StrictFloat
 from sheetfit.functions.operands import as_value
 from sheetfit.functions.references import Ref
-from sheetfit.functions.sample import Numbers, sample_kind
+from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import BLANK, VALUE, Boxed, Error, is_blank, is_logical
 
@@ -26,7 +26,7 @@ def _strictly(values: Boxed) -> Boxed:
     return np.where(is_blank(values), BLANK, numbers) if values[0].size == 1 else numbers
 
 
-def _counts(operands: list[Any]) -> Numbers:
+def _counts(operands: list[Any]) -> NumberSample:
     """A lone blank is skipped, but one in a range is 0."""
     if operands[0] is None:
         raise ExcelError(Error.NA)

@@ -12,7 +12,7 @@ from sheetfit.functions.kinds import BRANCH, Branch, Kind, Logical, Operand
 from sheetfit.functions.operands import Tall, aligned, as_array, compact, cut, shape_of, some
 from sheetfit.functions.ordering import compare
 from sheetfit.functions.references import Areas, Ref, simplest
-from sheetfit.functions.sample import Numbers, sample_kind
+from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import Split
 from sheetfit.values import (
     FALSE,
@@ -47,7 +47,7 @@ def _typed_truths(values: Boxed) -> Boxed:
     return np.where(is_text(values) & is_error(truths), values, truths)
 
 
-Truths: TypeAlias = Annotated[Numbers, sample_kind(_logicals_as_numbers, _typed_truths)]
+Truths: TypeAlias = Annotated[NumberSample, sample_kind(_logicals_as_numbers, _typed_truths)]
 
 
 @function("TRUE")
@@ -80,7 +80,7 @@ def xor(truths: Truths) -> Logical:
     return _judged(truths, lambda true, _: true % 2 == 1)
 
 
-def _judged(truths: Numbers, verdict: Callable[[Any, Any], Any]) -> Boxed:
+def _judged(truths: NumberSample, verdict: Callable[[Any, Any], Any]) -> Boxed:
     count = truths.count()
     holds = verdict(truths.nonzero(), count)
     return np.where(count > 0, logicals(holds), VALUE) if some(count == 0) else holds

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.functions.caller import afford, per_cell
+from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Array, ArrayOperand, Grid, Number, StrictNumber, fail_if_error
 from sheetfit.functions.operands import cut, is_lone, shape_of
@@ -84,7 +84,7 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
             fail_if_error(other)
             return _unless_errors(np.array(VALUE, ndmin=3), *cut([first, *others[:place]])[0])
     arrays, more_rows = cut([first, *others])
-    afford(max(map(len, arrays)), arrays[0][0].size)
+    check_array_size(max(map(len, arrays)), arrays[0][0].size)
     products: Any = None
     for values in arrays:
         numbers = (
@@ -110,7 +110,7 @@ def _declare_paired_sum(name: str, term: Term) -> None:
         if np.prod(shape_of(array_x)) != np.prod(shape_of(array_y)):
             raise ExcelError(Error.NA)
         x, y = map(_flat, cut([array_x, array_y])[0])
-        afford(max(len(x), len(y)), x.shape[1])
+        check_array_size(max(len(x), len(y)), x.shape[1])
         paired = is_number(x) & is_number(y)
         total = _sum(np.where(paired, term(x, y), 0.0))
         return _unless_errors(np.where(paired.any(axis=1).reshape(-1, 1, 1), total, DIV0), x, y)
@@ -133,7 +133,7 @@ def power_series(x: StrictNumber, n: StrictNumber, m: StrictNumber, coefficients
 def matrix_product(left: Array, right: Array) -> Array:
     if left.shape[2] != right.shape[1]:
         raise ExcelError(Error.VALUE)
-    afford(max(len(left), len(right)), left.shape[1] * right.shape[2])
+    check_array_size(max(len(left), len(right)), left.shape[1] * right.shape[2])
     _afford_steps(left[0].size * right.shape[2])
     product = np.nan_to_num(left) @ np.nan_to_num(right)
     if not np.isfinite(product).all():  # an overflow gives one error, not an array
@@ -172,7 +172,7 @@ def _afford_steps(multiplications: int) -> None:
 def identity(dimension: int) -> Grid | Error:
     if dimension < 1:
         return Error.VALUE
-    afford(1, dimension**2)
+    check_array_size(1, dimension**2)
     return np.eye(dimension)
 
 
@@ -180,5 +180,5 @@ def identity(dimension: int) -> Grid | Error:
 def sequence(rows: int = 1, columns: int = 1, start: float = 1, step: float = 1) -> Grid | Error:
     if min(rows, columns) < 1:
         return Error.VALUE if min(rows, columns) < 0 else Error.CALC
-    afford(1, rows * columns)
+    check_array_size(1, rows * columns)
     return start + step * np.arange(rows * columns, dtype=np.float64).reshape(rows, columns)

@@ -7,11 +7,11 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number
 from sheetfit.functions.operands import where
-from sheetfit.functions.sample import Numbers, OneSample, Sample, sample_kind
+from sheetfit.functions.sample import NumberSample, OneSample, Sample, sample_kind
 from sheetfit.values import DIV0
 
-Addends: TypeAlias = Annotated[Numbers, sample_kind(repeats_matter=lambda tail: abs(tail) > 0)]
-Candidates: TypeAlias = Annotated[Numbers, sample_kind(repeats_matter=np.isinf)]
+Addends: TypeAlias = Annotated[NumberSample, sample_kind(repeats_matter=lambda tail: abs(tail) > 0)]
+Candidates: TypeAlias = Annotated[NumberSample, sample_kind(repeats_matter=np.isinf)]
 
 
 @function("SUM", on_floats=True)
@@ -30,7 +30,7 @@ def product(numbers: Sample) -> Number:
 
 
 @function("COUNT")
-def count(numbers: Annotated[Numbers, sample_kind(skips_errors=True)]) -> Number:
+def count(numbers: Annotated[NumberSample, sample_kind(skips_errors=True)]) -> Number:
     return numbers.count()
 
 
@@ -56,6 +56,6 @@ def minimum(numbers: Candidates) -> Number:
     return _extreme(numbers, np.fmin)
 
 
-def _extreme(numbers: Numbers, step: np.ufunc) -> Number:
+def _extreme(numbers: NumberSample, step: np.ufunc) -> Number:
     found = numbers.fold(step, np.nan)
     return where(found == found, found, 0.0)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.functions.caller import Place, afford, caller
+from sheetfit.functions.caller import Place, caller, check_array_size
 from sheetfit.functions.operands import Tall, as_array
 from sheetfit.functions.references import Ref, highest, lowest, simplest
 from sheetfit.functions.search.index import groups_of
@@ -169,7 +169,7 @@ def _copied(refs: list[Ref], cells: int) -> Layout:
     if highest(height) > 1:
         agreed(width)
     shape = (cells, highest(height), highest(width))
-    afford(cells, shape[1] * shape[2])
+    check_array_size(cells, shape[1] * shape[2])
     starts = np.arange(cells) * (shape[1] * shape[2])
     copies = [_spread(ref.padded(), shape) for ref in refs]
     return slice(None), copies, starts, starts + height * width

@@ -11,9 +11,9 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import Resizing
-from sheetfit.grading.workbook.cells import Cells
+from sheetfit.grading.workbook.cells import CellIndex
 from sheetfit.grading.workbook.comparable import comparable
-from sheetfit.grading.workbook.fits import Fit, Signature, signature_of
+from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
 from sheetfit.grading.workbook.replica import Entry, Replica
@@ -33,11 +33,16 @@ class Data(NamedTuple):
         return tuple(v.tobytes() for v in self.series), tuple(map(tuple, self.categories)), given
 
 
-class Model:
+class KeyModel:
     """The key's formulas, or some of them, ready for data of certain lengths."""
 
     def __init__(
-        self, key: Key, data: Data, formulas: list[Filled], fits: Sequence[Fit], counts: bool
+        self,
+        key: Key,
+        data: Data,
+        formulas: list[Filled],
+        fits: Sequence[EmbeddedRegression],
+        counts: bool,
     ) -> None:
         self._key = key
         lines = key.inputs.series + [line for _, line in key.inputs.categories]
@@ -80,8 +85,8 @@ class Model:
         return self._indexes[address]
 
     @cached_property
-    def _cells(self) -> Cells:
-        return Cells(self.replica.workbook)
+    def _cells(self) -> CellIndex:
+        return CellIndex(self.replica.workbook)
 
 
 class Case:
@@ -98,8 +103,8 @@ class Case:
                 (True, False) if self.is_resized else (False, True)[: 1 + bool(key.meant)]
             )
         ]
-        self._observed: dict[tuple[bool, bool], tuple[Model, Boxed]] = {}
-        self._tables: dict[tuple[Fit, int], Floats] = {}
+        self._observed: dict[tuple[bool, bool], tuple[KeyModel, Boxed]] = {}
+        self._tables: dict[tuple[EmbeddedRegression, int], Floats] = {}
 
     def rights(self, item: Item) -> Iterator[Boxed]:
         """The right values, by each fair reading of the key."""
@@ -112,7 +117,7 @@ class Case:
     def at(self, address: Address) -> Boxed:
         return self._values(address, self._readings[0])
 
-    def table(self, fit: Fit, trial: int = 0) -> Floats:
+    def table(self, fit: EmbeddedRegression, trial: int = 0) -> Floats:
         """The data that a fit of the key should have here. Its inputs must be known."""
         if (fit, trial) not in self._tables:
             model = self._model(self._readings[0][0])
@@ -120,7 +125,7 @@ class Case:
             self._tables[fit, trial] = model.resizing.fit(fit).table(model.replica.workbook)
         return self._tables[fit, trial]
 
-    def signature(self, fit: Fit) -> Signature | None:
+    def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
         if fit.inputs:
             return signature_of(self.table(fit), fit.const)
         return fit.signature(self.key.paper.constants)
@@ -129,10 +134,10 @@ class Case:
         """The item's values with other formulas or data, one trial at a time."""
         key = self.key
 
-        def make() -> Model:
+        def make() -> KeyModel:
             formulas, fits = key.paper.needed_for(item.indexes, key.meant)
             chosen = [edits.get(filled) or key.meant.get(filled, filled) for filled in formulas]
-            return Model(key, data, chosen, fits, counts=True)
+            return KeyModel(key, data, chosen, fits, counts=True)
 
         sizes = tuple(values.shape[1] for values in data.series)
         changes = tuple((filled, edit.formula.text) for filled, edit in edits.items())
@@ -152,12 +157,12 @@ class Case:
             self.memory[address, reading] = observed[:, model.indexes(address)]
         return self.memory[address, reading]
 
-    def _model(self, meant: bool) -> Model:
+    def _model(self, meant: bool) -> KeyModel:
         key, paper = self.key, self.key.paper
 
-        def make() -> Model:
+        def make() -> KeyModel:
             formulas = [key.meant.get(f, f) if meant else f for f in paper.formulas]
-            return Model(
+            return KeyModel(
                 key, self.data, formulas, paper.fits_for(key.meant if meant else {}), counts=meant
             )
 

@@ -6,20 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.indexed import Paper
-from sheetfit.grading.workbook.lines import Line, Span, line_at, lines_in
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
+from sheetfit.grading.workbook.lines import NumberColumn, Span, line_at, lines_in
 from sheetfit.values import is_text
 
 _SHORTEST_SECOND_TABLE = 5  # fewer numbers are such as the x values to predict at
 
 
 class Inputs(NamedTuple):
-    tables: list[list[Line]]  # the longest first
-    categories: list[tuple[int, Line]]  # columns of text that formulas read, and their table
+    tables: list[list[NumberColumn]]  # the longest first
+    categories: list[
+        tuple[int, NumberColumn]
+    ]  # columns of text that formulas read, and their table
     given: list[int]  # other typed numbers that formulas read
 
     @property
-    def series(self) -> list[Line]:
+    def series(self) -> list[NumberColumn]:
         return [line for table in self.tables for line in table]
 
     @property
@@ -28,12 +30,12 @@ class Inputs(NamedTuple):
         return [range(*ends) for ends in pairwise(accumulate(map(len, self.tables), initial=0))]
 
 
-def inputs_of(paper: Paper) -> Inputs:
-    lines = lines_in(paper, across=False, only_used=not paper.roams)
+def inputs_of(paper: IndexedWorkbook) -> Inputs:
+    lines = lines_in(paper, across=False, only_used=not paper.has_dynamic_references)
     taken = paper.mask(line.address for line in lines)
     lines += [line for line in lines_in(paper, True, True) if not taken[line.indexes].any()]
     shortest = min(_SHORTEST_SECOND_TABLE, max((len(line.indexes) for line in lines), default=0))
-    by_span: dict[Span, list[Line]] = {}
+    by_span: dict[Span, list[NumberColumn]] = {}
     for line in sorted(lines, key=lambda line: -len(line.indexes)):
         if len(line.indexes) >= shortest:
             by_span.setdefault(line.span, []).append(line)
@@ -44,7 +46,7 @@ def inputs_of(paper: Paper) -> Inputs:
     return Inputs(tables, categories, given.tolist())
 
 
-def parallel_lines(paper: Paper, line: Line) -> list[Address]:
+def parallel_lines(paper: IndexedWorkbook, line: NumberColumn) -> list[Address]:
     """The same stretch of each column that is in use, or of each row for a line across."""
     (sheet, area), cells = line.address, paper.cells
     here = cells.sheets[:-1] == cells.sheet_names.index(sheet)
@@ -55,7 +57,7 @@ def parallel_lines(paper: Paper, line: Line) -> list[Address]:
     return [Address(sheet, area._replace(left=column, right=column)) for column in columns]
 
 
-def _texts(paper: Paper, beside: Line) -> list[Line]:
+def _texts(paper: IndexedWorkbook, beside: NumberColumn) -> list[NumberColumn]:
     words = is_text(paper.raw) & paper.is_read & ~paper.is_calculated & ~paper.is_typed
     if words.sum() < len(beside.indexes) / 2:
         return []

@@ -9,9 +9,9 @@ import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, wording
 from sheetfit.values import Ints
 
@@ -27,7 +27,7 @@ class Item:
     indexes: Ints
     title: str = ""
     formula: Filled | None = None
-    fit: Fit | None = None
+    fit: EmbeddedRegression | None = None
     label: str = ""  # the wording of a label that nothing else in the key has
     side: Side = BESIDE
 
@@ -37,7 +37,7 @@ class Item:
         return self.fit is None and not (self.formula and trees.references(self.formula.tree))
 
 
-def items_in(paper: Paper, added: list[Address]) -> list[Item]:
+def items_in(paper: IndexedWorkbook, added: list[Address]) -> list[Item]:
     """In reading order. Their keys are all different."""
     items = [_cells(paper, filled.address, filled) for filled in paper.formulas]
     items += [_cells(paper, address, None) for address in added]
@@ -50,7 +50,7 @@ def items_in(paper: Paper, added: list[Address]) -> list[Item]:
     return list(_numbered(items))
 
 
-def label_of(paper: Paper, indexes: Ints) -> tuple[str, Side]:
+def label_of(paper: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
     """The wording of the label that tells these cells from all others, and where it stands."""
     labels = paper.labels
     for side in _sides(paper.cells.bounds(indexes)):
@@ -63,7 +63,7 @@ def label_of(paper: Paper, indexes: Ints) -> tuple[str, Side]:
     return "", BESIDE
 
 
-def _cells(paper: Paper, address: Address, formula: Filled | None) -> Item:
+def _cells(paper: IndexedWorkbook, address: Address, formula: Filled | None) -> Item:
     indexes = paper.cells.line(address)
     sides, labels = _sides(address), paper.labels
     headings = (_showable(labels.nearest(indexes[0], side)) for side in sides)
@@ -85,7 +85,7 @@ def _sides(address: Address) -> tuple[Side, ...]:
     return (UNDER,) if area.width == 1 else (BESIDE,)
 
 
-def _key_of(fit: Fit) -> str:
+def _key_of(fit: EmbeddedRegression) -> str:
     return f"{fit.where} trendline" if fit.trendline else str(fit.where)
 
 

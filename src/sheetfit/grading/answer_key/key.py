@@ -12,7 +12,7 @@ from sheetfit.grading.answer_key.inputs import inputs_of
 from sheetfit.grading.answer_key.items import Item, items_in
 from sheetfit.grading.rubric import Rubric, Rule
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.indexed import Edits, Paper
+from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.normalisation import Meaning
 from sheetfit.grading.workbook.tolerance import Tolerance, decimals_in
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
@@ -27,7 +27,7 @@ Thing = TypeVar("Thing")
 class Key:
     def __init__(self, data: bytes, name: str, rubric: Rubric) -> None:
         self.name, self.rubric = name, rubric
-        self.paper = Paper(Document.open(data, seed=rubric.seed, name=name))
+        self.paper = IndexedWorkbook(Document.open(data, seed=rubric.seed, name=name))
         self.inputs = inputs_of(self.paper)
         rules = self._rules(items_in(self.paper, self._added()))
         self.hidden_sheets = {t.name for t in tabs(self.paper.document.package) if not t.is_visible}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.tree import Call, Constant, Node, Operation, Reference, walk
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled, area_of, meet, reference_to
 from sheetfit.limits import COLUMNS, ROWS
 
@@ -63,7 +63,7 @@ class Resizing:
 
         return filled.with_tree(trees.rewritten(filled.tree, moved), self.address(filled.address))
 
-    def fit(self, fit: Fit) -> Fit:
+    def fit(self, fit: EmbeddedRegression) -> EmbeddedRegression:
         moved = (self._reference(reference_to(line), line, False) for line in fit.inputs)
         return replace(fit, inputs=tuple(Address(str(to.sheet), area_of(to)) for to in moved))
 

@@ -7,7 +7,7 @@ import re
 
 from sheetfit.grading.answer_key.items import HEADING_SEPARATOR, Item
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import wording
 from sheetfit.xlsx.markup import TRUTHS
 
@@ -22,7 +22,7 @@ _STATEMENT = re.compile(
 )
 
 
-def title_for_student(key: Key, item: Item, paper: Paper) -> str:
+def title_for_student(key: Key, item: Item, paper: IndexedWorkbook) -> str:
     """The parts of the title that the student's own workbook has, or that only name a quantity."""
     own_words = paper.labels.places
     if wording(item.title) in own_words or any(fit.title == item.title for fit in paper.fits):

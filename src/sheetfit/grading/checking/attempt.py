@@ -5,22 +5,22 @@ from functools import cached_property
 from sheetfit.grading.answer_key.cases import case_for
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.matching.alignment import Whereabouts
+from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.data import StudentData
 from sheetfit.grading.matching.given import given_numbers
 from sheetfit.grading.matching.search import Search
 from sheetfit.grading.mistakes.naming import Slips
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.scenario import Working
 from sheetfit.grading.workbook.tolerance import agree
 from sheetfit.values import NO_RESULT, Boxed, Ints, identical
 
 
 class Attempt:
-    def __init__(self, key: Key, paper: Paper) -> None:
+    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
         self.key, self.paper = key, paper
         self.data = data = StudentData(key, paper)
-        self.whereabouts = Whereabouts(key.paper, paper)
+        self.whereabouts = Alignment(key.paper, paper)
         for place, line in data.found.items():
             for end in (0, -1):
                 self.whereabouts.learn(key.inputs.series[place].indexes[end], line.indexes[end])

@@ -7,8 +7,8 @@ import numpy as np
 
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
-from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, TYPED_IN, Finding
-from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, TYPED_IN, ItemVerdict
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.tolerance import agree, agreeing, significant_digits, varies
 from sheetfit.values import Boxed, Ints, Mask, bits
 
@@ -21,7 +21,7 @@ class Suspect(NamedTuple):
     cells: Ints
     is_sure: bool = True  # that it is meant as the answer
     is_helper: bool = False  # it may be only a step towards another answer
-    fit: Fit | None = None
+    fit: EmbeddedRegression | None = None
 
 
 class Suspects:
@@ -52,19 +52,19 @@ class Suspects:
         is_free[:] = was_free
         return {item: self._found[item] for item in items if item in self._found}
 
-    def absent(self, item: Item, is_awaited: bool) -> Finding:
+    def absent(self, item: Item, is_awaited: bool) -> ItemVerdict:
         """Missing, unless words may be the answer, or a loose end if its place is unknown."""
         paper, search = self._paper, self._search
         if (written := search.written(item)) is not None:
             where = paper.cells.bounds([written])
             if bits(paper.values)[written] == bits(self._attempt.case.right(item))[0, 0]:
-                return Finding(TYPED_IN if item.formula else CORRECT, where)
-            return Finding(REVIEW, where, reason="words")
+                return ItemVerdict(TYPED_IN if item.formula else CORRECT, where)
+            return ItemVerdict(REVIEW, where, reason="words")
         for answer in () if is_awaited else self._left_over(item):
             if not self._serves_right()[answer[0]]:
                 search.is_free[answer] = False
-                return Finding(REVIEW, paper.cells.bounds(answer), reason="unsure")
-        return Finding(MISSING)
+                return ItemVerdict(REVIEW, paper.cells.bounds(answer), reason="unsure")
+        return ItemVerdict(MISSING)
 
     def note_right(self, answer: Ints) -> None:
         self._right_answers.append(answer)

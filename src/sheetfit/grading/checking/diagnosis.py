@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.rounding_allowance import key_slack, own_slack
-from sheetfit.grading.checking.verdicts import CORRECT, REVIEW, TYPED_IN, WRONG, Finding
+from sheetfit.grading.checking.verdicts import CORRECT, REVIEW, TYPED_IN, WRONG, ItemVerdict
 from sheetfit.grading.mistakes.of_statistics import Y_FIRST
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.tolerance import Tolerance, agree, agreeing, decimals_in, varies
@@ -26,7 +26,7 @@ class Fault:
         self._chain = attempt.working.chain(answer)
         self._key_chain = attempt.key.paper.chain(item.indexes)
 
-    def finding(self) -> Finding:
+    def finding(self) -> ItemVerdict:
         finding = (
             self._beyond_the_key()
             or self._uncalculated()
@@ -39,10 +39,10 @@ class Fault:
         )
         where = self._paper.cells.bounds(self._answer)
         if where == self._item.address and self._is_unexplained(finding) and self._is_the_keys():
-            finding = Finding(REVIEW, reason="same-formula")
+            finding = ItemVerdict(REVIEW, reason="same-formula")
         return finding._replace(found=where)
 
-    def _is_unexplained(self, finding: Finding) -> bool:
+    def _is_unexplained(self, finding: ItemVerdict) -> bool:
         """The key's own ranges can be too short only for longer data."""
         vague = (None,) if self._case.is_resized else (None, "short-range")
         return finding.verdict in (WRONG, TYPED_IN) and finding.mistake in vague
@@ -53,7 +53,7 @@ class Fault:
         own = self._paper.formula_at(self._paper.cells.at(sheet, area.top, area.left))
         return bool(own and theirs and (own.address, own.tree) == (theirs.address, theirs.tree))
 
-    def _beyond_the_key(self) -> Finding | None:
+    def _beyond_the_key(self) -> ItemVerdict | None:
         """Residual output and INDIRECT cannot follow data of another length."""
         key, (formulas, reads) = self._case.key.paper, self._key_chain
         is_rigid = self._case.is_resized and (
@@ -61,10 +61,10 @@ class Fault:
             or any("INDIRECT" in trees.functions(filled.tree) for filled in formulas)
         )
         if is_rigid or identical(self._right[0], NO_RESULT).any():
-            return Finding(REVIEW, reason="key-uncalculated")
+            return ItemVerdict(REVIEW, reason="key-uncalculated")
         return None
 
-    def _uncalculated(self) -> Finding | None:
+    def _uncalculated(self) -> ItemVerdict | None:
         if not identical(self._given[0], NO_RESULT).any():
             return None
         paper = self._paper
@@ -73,97 +73,97 @@ class Fault:
         cause = min(causes, key=lambda reason: "depends" in reason, default="")
         # A reference that slides may come to point at what depends on it.
         slip = self._slip() if "circular" in cause else None
-        return slip or Finding(REVIEW, reason="uncalculated", details={"cause": cause})
+        return slip or ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
 
-    def _incomplete(self) -> Finding | None:
+    def _incomplete(self) -> ItemVerdict | None:
         size, area, formula = len(self._answer), self._item.address.area, self._item.formula
         present = ~self._paper.is_blank[self._answer]
         if min(area.height, area.width) > 1 and (is_number(self._right[0]) & ~present).any():
             same = agreeing(self._given, self._right, self._tolerance)[:, present].all()
-            return Finding(REVIEW, reason="part") if same else None
+            return ItemVerdict(REVIEW, reason="part") if same else None
         if size == self._right.shape[1]:
             return None
         if not agree(self._given, self._right[:, :size], self._tolerance):
-            return self._doubt_of_data() or Finding(WRONG)
+            return self._doubt_of_data() or ItemVerdict(WRONG)
         if self._case.is_resized and area.size not in map(len, self._attempt.data.wanted):
-            return Finding(REVIEW, reason="part")  # it is a guess how long it should be
+            return ItemVerdict(REVIEW, reason="part")  # it is a guess how long it should be
         if formula and formula.is_array and size < 3:
-            return Finding(REVIEW, reason="part")
-        return Finding(WRONG, mistake="short-range", reason="short-run")
+            return ItemVerdict(REVIEW, reason="part")
+        return ItemVerdict(WRONG, mistake="short-range", reason="short-run")
 
-    def _typed(self) -> Finding | None:
+    def _typed(self) -> ItemVerdict | None:
         """It is right on the data as they are, or as near as its typed numbers let it be."""
         tolerance, follows = self._with_slack, varies(self._given)
         if follows and self._is_right(tolerance):
-            return Finding(CORRECT)
+            return ItemVerdict(CORRECT)
         if not self._is_right(tolerance if follows else tolerance._replace(digits=2), trials=1):
             return None
         if follows and not varies(self._right):  # it is the key that has it typed
-            return Finding(CORRECT)
+            return ItemVerdict(CORRECT)
         slip = self._slip() if follows else None
-        typed = Finding(TYPED_IN, reason="partly-typed" if follows else "")
+        typed = ItemVerdict(TYPED_IN, reason="partly-typed" if follows else "")
         return slip or self._doubt_of_change() or typed
 
-    def _doubt_of_change(self) -> Finding | None:
+    def _doubt_of_change(self) -> ItemVerdict | None:
         """It may rest on data, or on a block, that we have failed to change."""
         paper, data, reads = self._paper, self._attempt.data, self._chain.reads
         if (reads & paper.shown_by(fit for fit in paper.fits if not fit.inputs)).any():
-            return Finding(REVIEW, reason="fit-unreadable")
+            return ItemVerdict(REVIEW, reason="fit-unreadable")
         unknown = reads & ~data.cells & ~self._attempt.working.is_mended
         lines = (line.indexes for line in data.lines if len(line.indexes) >= _SHORTEST_COPY)
         if any(unknown[line].all() for line in lines):
-            return Finding(REVIEW, reason="unfollowed")
+            return ItemVerdict(REVIEW, reason="unfollowed")
         return self._doubt_of_data()
 
-    def _slip(self) -> Finding | None:
+    def _slip(self) -> ItemVerdict | None:
         attempt = self._attempt
         mistake = attempt.slips.name(self._item, self._answer, self._with_slack)
         if mistake == "text-numbers":
             cells = self._paper.cells.each(attempt.data.text_numbers)
-            return Finding(WRONG, mistake=mistake, details={"cells": cells})
+            return ItemVerdict(WRONG, mistake=mistake, details={"cells": cells})
         used = (name for filled in self._chain.formulas for name in trees.functions(filled.tree))
         if mistake == "swapped-xy" and (name := next((n for n in used if n in Y_FIRST), None)):
             reason = "swapped-forecast" if Y_FIRST[name] else "swapped-arguments"
-            return Finding(WRONG, mistake=mistake, reason=reason, details={"function": name})
-        return Finding(WRONG, mistake=mistake) if mistake else None
+            return ItemVerdict(WRONG, mistake=mistake, reason=reason, details={"function": name})
+        return ItemVerdict(WRONG, mistake=mistake) if mistake else None
 
-    def _near_enough(self) -> Finding | None:
+    def _near_enough(self) -> ItemVerdict | None:
         tolerance = self._tolerance
         if self._is_right(tolerance._replace(relative=_NOISE_OF_A_LONG_ROUTE)):
-            return Finding(CORRECT)
+            return ItemVerdict(CORRECT)
         slack = key_slack(self._case, self._item) if varies(self._given) else 0.0
         is_right = self._is_right(tolerance._replace(absolute=slack), trials=1)
-        return Finding(CORRECT) if is_right else None
+        return ItemVerdict(CORRECT) if is_right else None
 
-    def _doubt(self) -> Finding | None:
+    def _doubt(self) -> ItemVerdict | None:
         tolerance, given, right = self._tolerance, self._given, self._right
         if is_error(right[0]).all() or (self._attempt.data.differs and self._item.is_typed):
-            return Finding(REVIEW, reason="key-uncalculated")
+            return ItemVerdict(REVIEW, reason="key-uncalculated")
         if (is_text(given[0]).any() or is_text(right[0]).all()) and not is_error(given[0]).any():
-            return Finding(REVIEW, reason="words")
+            return ItemVerdict(REVIEW, reason="words")
         if agree(given, 100 * right, tolerance) or agree(100 * given, right, tolerance):
-            return Finding(REVIEW, reason="percent")
+            return ItemVerdict(REVIEW, reason="percent")
         if right.shape[1] > 1 and agree(np.sort(given), np.sort(right), tolerance):
-            return Finding(REVIEW, reason="order")
+            return ItemVerdict(REVIEW, reason="order")
         return self._doubt_of_data()
 
-    def _doubt_of_data(self) -> Finding | None:
+    def _doubt_of_data(self) -> ItemVerdict | None:
         lost = self._attempt.data.lost
         is_needed = (self._key_chain.reads & (lost | self._case.key.paper.in_block)).any()
-        return Finding(REVIEW, reason="data-lost") if lost.any() and is_needed else None
+        return ItemVerdict(REVIEW, reason="data-lost") if lost.any() and is_needed else None
 
-    def _wrong(self) -> Finding:
+    def _wrong(self) -> ItemVerdict:
         given = self._given[0]
         if len(errors := given[is_error(given)]):
             error = self._paper.texts.unbox(errors[0])
-            return Finding(WRONG, reason="error", details={"error": error})
+            return ItemVerdict(WRONG, reason="error", details={"error": error})
         decimals = max(map(decimals_in, given[is_number(given)][:50].tolist()), default=0)
         is_rounded = any("ROUND" in trees.functions(f.tree) for f in self._chain.formulas[:1])
         if is_rounded and self._is_right(Tolerance(absolute=0.5001 * 10.0**-decimals), trials=1):
             # A p-value of 0.0012 has two digits, but most teachers want no more.
             is_small = np.abs(self._right[0]).max() < 0.01
-            return Finding(REVIEW if is_small else WRONG, reason="rounded")
-        return Finding(WRONG)
+            return ItemVerdict(REVIEW if is_small else WRONG, reason="rounded")
+        return ItemVerdict(WRONG)
 
     def _is_right(self, tolerance: Tolerance, trials: int | None = None) -> bool:
         rights = self._case.rights(self._item)

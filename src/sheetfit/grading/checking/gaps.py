@@ -4,7 +4,7 @@ from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.matching.uses import Use, uses_of
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.values import Mask
 
 
@@ -24,7 +24,7 @@ def gaps_in(attempt: Attempt, items: list[Item], has_block: bool) -> list[Use]:
     return list({gap.where: gap for gap in gaps[::-1] + placed}.values())
 
 
-def _reaches_without(paper: Paper, cells: Mask) -> set[Address]:
+def _reaches_without(paper: IndexedWorkbook, cells: Mask) -> set[Address]:
     known = (address for address in paper.reaches if address.sheet in paper.sheet_names)
     return {a for a in known if not any(cells[part].any() for part in paper.cells.slices(a))}
 

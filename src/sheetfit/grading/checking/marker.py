@@ -16,23 +16,23 @@ from sheetfit.grading.checking.diagnosis import Fault
 from sheetfit.grading.checking.gaps import gaps_in
 from sheetfit.grading.checking.regressions import Regressions
 from sheetfit.grading.checking.right_answers import right_answers, right_anywhere
-from sheetfit.grading.checking.typed import is_dressed_up, is_read_off
+from sheetfit.grading.checking.typed import is_disguised_constant, is_read_off
 from sheetfit.grading.checking.verdicts import (
     CORRECT,
     FOLLOW_THROUGH,
     REVIEW,
     TYPED_IN,
     WRONG,
-    Finding,
+    ItemVerdict,
 )
-from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import meet
 from sheetfit.grading.workbook.normalisation import Meaning
 from sheetfit.grading.workbook.tolerance import is_exact, varies
 from sheetfit.values import Ints, Mask
 
 
-def findings_on(attempt: Attempt) -> dict[Item, Finding]:
+def findings_on(attempt: Attempt) -> dict[Item, ItemVerdict]:
     return _Marker(attempt).mark()
 
 
@@ -40,10 +40,10 @@ class _Marker:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._paper, self._working = attempt, attempt.paper, attempt.working
         self._suspects, self._regressions = Suspects(attempt), Regressions(attempt)
-        self._findings: dict[Item, Finding] = {}
+        self._findings: dict[Item, ItemVerdict] = {}
         self._put_right: dict[Item, list[Address]] = {}  # the answers that were not, and where
 
-    def mark(self) -> dict[Item, Finding]:
+    def mark(self) -> dict[Item, ItemVerdict]:
         self._accept()
         for allowance in (self._take_as_meant, self._supply_absent):
             if self._pending() and allowance():
@@ -71,8 +71,8 @@ class _Marker:
             where = self._paper.cells.bounds(answer)
             if rival is not None:
                 finding = self._two_answers(answer, rival)
-            elif is_dressed_up(attempt, item, answer):
-                finding = Finding(TYPED_IN, where)
+            elif is_disguised_constant(attempt, item, answer):
+                finding = ItemVerdict(TYPED_IN, where)
             else:
                 finding = self._earned(where, answer)
             self._claim(item, answer, finding)
@@ -88,10 +88,10 @@ class _Marker:
         is_used = bool(self._paper.is_read[answer].any())
         return is_used and not any(is_exact(given, right) for right in rights)
 
-    def _earned(self, where: Address, cells: Ints) -> Finding:
+    def _earned(self, where: Address, cells: Ints) -> ItemVerdict:
         """It follows through if it is right only now that earlier answers are."""
         if not self._put_right or not len(cells):
-            return Finding(CORRECT, where)
+            return ItemVerdict(CORRECT, where)
         reaches = [a for filled in self._working.chain(cells).formulas for a in filled.reaches]
         reaches += [address for address, _ in self._paper.cells.parts(cells)]
         earlier = [
@@ -99,8 +99,8 @@ class _Marker:
             for item, places in self._put_right.items()
             if any(meet(place, reach) for place in places for reach in reaches)
         ]
-        follows = Finding(FOLLOW_THROUGH, where, details={"cells": earlier})
-        return follows if earlier else Finding(CORRECT, where)
+        follows = ItemVerdict(FOLLOW_THROUGH, where, details={"cells": earlier})
+        return follows if earlier else ItemVerdict(CORRECT, where)
 
     def _take_as_meant(self) -> bool:
         attempt, answers = self._attempt, self._cells_of(self._all_suspects().values())
@@ -121,7 +121,7 @@ class _Marker:
                 self._working.supply(where, right)
         return bool(gaps)
 
-    def _absent(self, item: Item, is_awaited: bool = False) -> Finding:
+    def _absent(self, item: Item, is_awaited: bool = False) -> ItemVerdict:
         if item.fit:
             return self._regressions.absent(item.fit)
         return self._suspects.absent(item, is_awaited)
@@ -164,12 +164,12 @@ class _Marker:
         return self._mend(item, answer)
 
     def _excuse(
-        self, item: Item, suspect: Suspect, finding: Finding, doubtful: Mask
-    ) -> Finding | None:
+        self, item: Item, suspect: Suspect, finding: ItemVerdict, doubtful: Mask
+    ) -> ItemVerdict | None:
         """The right answer may stand elsewhere, or this may not be meant as the answer."""
         attempt, answer = self._attempt, suspect.cells
         if finding.verdict == TYPED_IN and is_read_off(attempt, item, self._regressions.free):
-            return Finding(CORRECT, finding.found)
+            return ItemVerdict(CORRECT, finding.found)
         is_telling = varies(attempt.case.right(item))
         if is_telling and (rival := right_anywhere(attempt, item, ~doubtful)) is not None:
             if finding.verdict == TYPED_IN or self._working.chain(rival).reads[answer].any():
@@ -180,23 +180,23 @@ class _Marker:
                 return self._two_answers(answer, rival)
         is_unsure = suspect.is_helper or not (finding.mistake or suspect.is_sure)
         if finding.verdict == WRONG and is_unsure:
-            return Finding(REVIEW, finding.found, reason="unsure")
+            return ItemVerdict(REVIEW, finding.found, reason="unsure")
         return None
 
-    def _two_answers(self, answer: Ints, rival: Ints) -> Finding:
+    def _two_answers(self, answer: Ints, rival: Ints) -> ItemVerdict:
         places = [self._paper.cells.bounds(cells) for cells in (answer, rival)]
-        return Finding(REVIEW, places[0], reason="two-answers", details={"cells": places})
+        return ItemVerdict(REVIEW, places[0], reason="two-answers", details={"cells": places})
 
     # Keeping track
 
-    def _claim(self, item: Item, answer: Ints, finding: Finding) -> None:
+    def _claim(self, item: Item, answer: Ints, finding: ItemVerdict) -> None:
         self._findings[item] = finding
         self._attempt.search.is_free[answer] = False
         self._attempt.whereabouts.learn(item.indexes[0], answer[0])
         if finding.verdict == CORRECT:
             self._suspects.note_right(answer)
 
-    def _claim_fit(self, item: Item, fit: Fit, finding: Finding) -> None:
+    def _claim_fit(self, item: Item, fit: EmbeddedRegression, finding: ItemVerdict) -> None:
         """One that is right, but whose inputs are not found, cannot follow the data by itself."""
         self._findings[item] = finding
         self._regressions.free.remove(fit)
@@ -211,7 +211,9 @@ class _Marker:
     def _mend(self, item: Item, answer: Ints) -> None:
         right = self._attempt.case.right(item)[:, : len(answer)]
         if self._pending() and (
-            self._paper.is_read[answer].any() or self._paper.roams or self._working.edits
+            self._paper.is_read[answer].any()
+            or self._paper.has_dynamic_references
+            or self._working.edits
         ):
             self._working.mend(answer, right)
             if self._findings[item].verdict != CORRECT:
@@ -223,5 +225,5 @@ class _Marker:
             cells[suspect.cells[suspect.cells >= 0]] = True
         return cells
 
-    def _inputs_of(self, fit: Fit) -> Ints:
+    def _inputs_of(self, fit: EmbeddedRegression) -> Ints:
         return np.flatnonzero(self._paper.mask(fit.inputs))

@@ -9,9 +9,9 @@ from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.checking.attempt import Attempt
-from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, Finding
+from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
 from sheetfit.grading.mistakes.declaring import SAMPLES
-from sheetfit.grading.workbook.fits import Fit, Signature, signature_of
+from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
 from sheetfit.grading.workbook.labels import wording
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.toolpak import Block
@@ -25,13 +25,13 @@ class Regressions:
         self._attempt, self._case, self._paper = attempt, attempt.case, attempt.paper
         self.free = list(attempt.paper.fits)
 
-    def right(self, wanted: Fit) -> Fit | None:
+    def right(self, wanted: EmbeddedRegression) -> EmbeddedRegression | None:
         fits = (fit for fit in self._like(wanted) if self._has_right_data(wanted, fit))
         return next((fit for fit in fits if _by_shape(wanted, fit).verdict == CORRECT), None)
 
-    def suspects(self, items: list[Item]) -> dict[Item, Fit]:
+    def suspects(self, items: list[Item]) -> dict[Item, EmbeddedRegression]:
         """A fit for each item: first those with a fault that has a name, then any that is left."""
-        taken: dict[Item, Fit] = {}
+        taken: dict[Item, EmbeddedRegression] = {}
         for any_will_do in (False, True):
             for item, wanted in [(i, i.fit) for i in items if i.fit and i not in taken]:
                 fits = (fit for fit in self._like(wanted) if fit not in taken.values())
@@ -41,32 +41,36 @@ class Regressions:
                     taken[item] = found
         return taken
 
-    def judge(self, wanted: Fit, fit: Fit) -> Finding:
+    def judge(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
         if self._has_right_data(wanted, fit):
             return _by_shape(wanted, fit)
         given, kind = self._attempt.working.signature(fit), "block" if fit.block else "trendline"
         spelled = self._paper.mask(fit.inputs) & self._attempt.data.text_numbers
         if spelled.any():
             details = {"cells": self._paper.cells.each(spelled)}
-            return Finding(WRONG, fit.where, "text-numbers", details=details)
+            return ItemVerdict(WRONG, fit.where, "text-numbers", details=details)
         if not wanted.inputs or given is None:
-            return Finding(REVIEW, fit.where, reason="fit-unreadable")
+            return ItemVerdict(REVIEW, fit.where, reason="fit-unreadable")
         if mistake := self._slip(wanted, fit, given):
-            return Finding(WRONG, fit.where, mistake, reason=f"{mistake}-{kind}")
+            return ItemVerdict(WRONG, fit.where, mistake, reason=f"{mistake}-{kind}")
         if (self._attempt.key.paper.mask(wanted.inputs) & self._attempt.data.lost).any():
-            return Finding(REVIEW, fit.where, reason="data-lost")
+            return ItemVerdict(REVIEW, fit.where, reason="data-lost")
         is_line_chart = fit.counts_x and not wanted.counts_x
-        return Finding(WRONG, fit.where, reason="line-chart" if is_line_chart else f"other-{kind}")
+        return ItemVerdict(
+            WRONG, fit.where, reason="line-chart" if is_line_chart else f"other-{kind}"
+        )
 
-    def absent(self, wanted: Fit) -> Finding:
+    def absent(self, wanted: EmbeddedRegression) -> ItemVerdict:
         """A block is missing, unless formulas do its job or an edited one seems to be there."""
         if wanted.block and (where := self._by_formula(wanted)):
-            return Finding(REVIEW, where, reason="by-formula")
+            return ItemVerdict(REVIEW, where, reason="by-formula")
         if wanted.block and (where := self._by_words(wanted)):
-            return Finding(REVIEW, where, reason="fit-unreadable")
-        return Finding(MISSING)
+            return ItemVerdict(REVIEW, where, reason="fit-unreadable")
+        return ItemVerdict(MISSING)
 
-    def corrected(self, wanted: Fit, fit: Fit) -> Iterator[tuple[Address, Boxed]]:
+    def corrected(
+        self, wanted: EmbeddedRegression, fit: EmbeddedRegression
+    ) -> Iterator[tuple[Address, Boxed]]:
         """What the student's fit would show in each trial, if it were made as the key's is."""
         tables = [self._case.table(wanted, trial) for trial in range(TRIALS) if wanted.inputs]
         if fit.block:
@@ -76,22 +80,24 @@ class Regressions:
         for trials in zip(*pieces):
             yield trials[0][0], np.array([values for _, values in trials])
 
-    def _like(self, wanted: Fit) -> list[Fit]:
+    def _like(self, wanted: EmbeddedRegression) -> list[EmbeddedRegression]:
         """The student's unclaimed fits of that kind, one in the same place first."""
         fits = [fit for fit in self.free if (fit.block is None) == (wanted.block is None)]
         return sorted(fits, key=lambda fit: fit.where != wanted.where)
 
-    def _has_right_data(self, wanted: Fit, fit: Fit) -> bool:
+    def _has_right_data(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
         """A chart with no numbers to fit is right if it is drawn from the same cells."""
         right, given = self._case.signature(wanted), self._attempt.working.signature(fit)
         if right is None or given is None:
             return right is given and fit.inputs == wanted.inputs
         return given.agrees(right)
 
-    def _is_near(self, wanted: Fit, fit: Fit) -> bool:
+    def _is_near(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
         return self._has_right_data(wanted, fit) or bool(self.judge(wanted, fit).mistake)
 
-    def _slip(self, wanted: Fit, fit: Fit, given: Signature) -> str | None:
+    def _slip(
+        self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: RegressionSignature
+    ) -> str | None:
         table, points = self._case.table(wanted), given.points
         tries = [("no-intercept", table, False)] if wanted.const and not fit.const else []
         tries += [(name, rows, wanted.const) for name, sample in SAMPLES for rows in sample(table)]
@@ -107,7 +113,7 @@ class Regressions:
                 return "misaligned-range"
         return None
 
-    def _order(self, wanted: Fit, block: Block) -> list[int]:
+    def _order(self, wanted: EmbeddedRegression, block: Block) -> list[int]:
         """The key's variables as the block lists them, as far as its coefficients tell."""
         table, own = self._case.table(wanted), block.coefficients[1:]
         right = least_squares(table[0], table[1:].T, wanted.const).coefficients[1:]
@@ -115,7 +121,7 @@ class Regressions:
             return list(range(len(table)))
         return [0, *map(int, 1 + np.argsort(right)[np.argsort(np.argsort(own))])]
 
-    def _by_formula(self, wanted: Fit) -> Address | None:
+    def _by_formula(self, wanted: EmbeddedRegression) -> Address | None:
         """An unclaimed array that has all of its coefficients."""
         paper, right = self._paper, self._case.signature(wanted)
         for filled in paper.formulas:
@@ -126,7 +132,7 @@ class Regressions:
                     return filled.address
         return None
 
-    def _by_words(self, wanted: Fit) -> Address | None:
+    def _by_words(self, wanted: EmbeddedRegression) -> Address | None:
         key, places = self._attempt.key.paper, self._paper.labels.places
         texts = key.texts.unbox_all(key.raw[key.mask(wanted.words) & is_text(key.raw)])
         found = [
@@ -135,14 +141,14 @@ class Regressions:
         return self._paper.cells.bounds(found[:1]) if len(found) >= _TELLING_WORDS else None
 
 
-def _by_shape(wanted: Fit, fit: Fit) -> Finding:
+def _by_shape(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
     right, given = wanted.trendline, fit.trendline
     if right and given and (given.kind, given.order or 2) != (right.kind, right.order or 2):
-        return Finding(WRONG, fit.where, reason="trendline-kind")
+        return ItemVerdict(WRONG, fit.where, reason="trendline-kind")
     if right and given and given.intercept != right.intercept:
         mistake = "no-intercept" if given.intercept == 0 else None
-        return Finding(WRONG, fit.where, mistake, reason="no-intercept-trendline")
-    return Finding(CORRECT, fit.where)
+        return ItemVerdict(WRONG, fit.where, mistake, reason="no-intercept-trendline")
+    return ItemVerdict(CORRECT, fit.where)
 
 
 def _start(address: Address) -> int:

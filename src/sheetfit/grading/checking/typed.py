@@ -8,12 +8,12 @@ from sheetfit.formula.tree import Node, Reference
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.fits import Fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.tolerance import agreeing, varies
 from sheetfit.values import Ints
 
 
-def is_dressed_up(attempt: Attempt, item: Item, answer: Ints) -> bool:
+def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
     """For a right answer that no change of data moves, such as a count, its formula must tell."""
     paper, key = attempt.paper, attempt.key
     if varies(attempt.working.values[:, answer]) or paper.in_block[answer[0]]:
@@ -34,7 +34,7 @@ def is_dressed_up(attempt: Attempt, item: Item, answer: Ints) -> bool:
     return len(answer) == 1 and bool(agreeing(suspicious, size, key.tolerance(item)).any())
 
 
-def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[Fit]) -> bool:
+def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[EmbeddedRegression]) -> bool:
     """Whether a typed answer is shown by the student's own block or trendline, and that will do.
 
     It does if the key too only points at its block, or the trendline is the student's own route.

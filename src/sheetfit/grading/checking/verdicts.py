@@ -10,7 +10,7 @@ WRONG, MISSING, REVIEW = "wrong", "missing", "review"
 VERDICTS = (CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, MISSING, REVIEW)
 
 
-class Finding(NamedTuple):
+class ItemVerdict(NamedTuple):
     verdict: str
     found: Address | None = None
     mistake: str | None = None

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
 _MOST_TEXTS = 2_000
 
 
-class Whereabouts:
-    def __init__(self, key: Paper, paper: Paper) -> None:
+class Alignment:
+    def __init__(self, key: IndexedWorkbook, paper: IndexedWorkbook) -> None:
         self._key, self._paper = key, paper
         self._learnt: list[tuple[int, int]] = []
         self._by_sheet: dict[str, np.ndarray] | None = None

@@ -9,14 +9,14 @@ from sheetfit.grading.answer_key.inputs import parallel_lines
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS, changed_alike, with_change
 from sheetfit.grading.matching.series import SeriesFinder, same
-from sheetfit.grading.workbook.indexed import Paper
-from sheetfit.grading.workbook.lines import SHORTEST, Line, line_at, numbers_in
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
+from sheetfit.grading.workbook.lines import SHORTEST, NumberColumn, line_at, numbers_in
 from sheetfit.grading.workbook.replica import Entry
 from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
 
 
 class StudentData:
-    def __init__(self, key: Key, paper: Paper) -> None:
+    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
         self._key, self._paper = key, paper
         self._finder = finder = SeriesFinder(key, paper)
         self.found, self.wanted = finder.found, finder.wanted
@@ -38,7 +38,7 @@ class StudentData:
         self.differs = any(map(self._differs, key.inputs.places))
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[NumberColumn]:
         return self._finder.lines
 
     def for_key(self, given: dict[int, Floats]) -> Data:
@@ -71,7 +71,7 @@ class StudentData:
             return BLANK
         return key.texts.box_all(_words(paper, self.found[place]))
 
-    def _copies(self) -> Iterator[tuple[Line, Floats]]:
+    def _copies(self) -> Iterator[tuple[NumberColumn, Floats]]:
         """Each line that must change with the data, and its values in each trial."""
         paper = self._paper
         found = {line.address: (line, self.series[place]) for place, line in self.found.items()}
@@ -87,7 +87,9 @@ class StudentData:
                     yield copy, changed_alike(values, changed)
                     break
 
-    def _words_beside(self, numbers: Line | None, column: Line) -> list[Value] | None:
+    def _words_beside(
+        self, numbers: NumberColumn | None, column: NumberColumn
+    ) -> list[Value] | None:
         """A column of text in the student's table: under the same header, or with like words."""
         if numbers is None:
             return None
@@ -111,7 +113,7 @@ class StudentData:
         return not same(*(table[:, np.lexsort(table)] for table in np.array(columns)))
 
 
-def _words(paper: Paper, line: Line) -> list[Value]:
+def _words(paper: IndexedWorkbook, line: NumberColumn) -> list[Value]:
     return list(paper.texts.unbox_all(paper.raw[line.indexes]))
 
 

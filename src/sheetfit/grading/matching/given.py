@@ -6,8 +6,8 @@ import numpy as np
 
 from sheetfit.grading.answer_key.items import label_of
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.matching.alignment import Whereabouts
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.matching.alignment import Alignment
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER
 from sheetfit.grading.workbook.scenario import Working
 from sheetfit.values import Floats, Mask, is_number
@@ -21,7 +21,7 @@ class Given(NamedTuple):
     differ: bool
 
 
-def given_numbers(key: Key, working: Working, whereabouts: Whereabouts, data: Mask) -> Given:
+def given_numbers(key: Key, working: Working, whereabouts: Alignment, data: Mask) -> Given:
     paper = working.paper
     cells, others, differ = np.zeros_like(data), {}, False
     answers = key.paper.mask(item.address for item in key.items if item.is_typed)
@@ -42,7 +42,7 @@ def given_numbers(key: Key, working: Working, whereabouts: Whereabouts, data: Ma
     return Given(cells, others, differ)
 
 
-def _stands_in(paper: Paper, found: int, wanted: float, data: Mask) -> bool:
+def _stands_in(paper: IndexedWorkbook, found: int, wanted: float, data: Mask) -> bool:
     """Another number in its place does not, if the student uses the key's own from elsewhere."""
     if not paper.is_typed[found] or paper.values[found] == wanted:
         return bool(paper.is_typed[found])

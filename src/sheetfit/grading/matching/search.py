@@ -8,9 +8,9 @@ import numpy as np
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.matching.alignment import Whereabouts
+from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.workbook.cells import NOWHERE
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
 from sheetfit.grading.workbook.lines import lines_in
 from sheetfit.values import Boxed, Ints, Mask, bits
@@ -23,7 +23,9 @@ _LONGEST_LIST = 6  # of typed answers under each other, with no labels to tell t
 
 
 class Search:
-    def __init__(self, key: Key, paper: Paper, whereabouts: Whereabouts, given: Mask) -> None:
+    def __init__(
+        self, key: Key, paper: IndexedWorkbook, whereabouts: Alignment, given: Mask
+    ) -> None:
         self._key, self._paper, self._whereabouts = key, paper, whereabouts
         # A cell that no item has taken, and that is not data, a label or empty.
         self.is_free = paper.is_answerable & ~given & ~paper.in_equation

@@ -7,8 +7,15 @@ import numpy as np
 
 from sheetfit.formula.address import Area
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.workbook.indexed import Paper
-from sheetfit.grading.workbook.lines import SHORTEST, Line, Span, line_at, lines_in, numbers_in
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
+from sheetfit.grading.workbook.lines import (
+    SHORTEST,
+    NumberColumn,
+    Span,
+    line_at,
+    lines_in,
+    numbers_in,
+)
 from sheetfit.values import Floats, is_number
 
 # How strongly each sign says that a line is a certain series.
@@ -17,17 +24,17 @@ _IN_PLACE = 2.9  # under the same header
 
 
 class SeriesFinder:
-    def __init__(self, key: Key, paper: Paper) -> None:
+    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
         self._key, self._paper, self._series = key, paper, key.inputs.series
         self.wanted = [numbers_in(key.paper, line) for line in self._series]
-        self.found: dict[int, Line] = {}  # by place among the key's series
+        self.found: dict[int, NumberColumn] = {}  # by place among the key's series
         self._unmoved = {at: line for at in range(len(self._series)) if (line := self._as_is(at))}
         for places in key.inputs.places:
             self._find(places)
             self._drop_spacers([place for place in places if place in self.found])
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[NumberColumn]:
         """All that may be data. Rows are left out if the data are clearly in columns."""
         sizes = set(map(len, self.wanted))
         down = lines_in(self._paper, across=False)
@@ -36,7 +43,7 @@ class SeriesFinder:
             return down
         return down + lines_in(self._paper, across=True)
 
-    def part_with(self, line: Line, wanted: Floats) -> Line | None:
+    def part_with(self, line: NumberColumn, wanted: Floats) -> NumberColumn | None:
         """The part that holds just these values, unless formulas take the rest as data too."""
         paper, size = self._paper, len(wanted)
         values = numbers_in(paper, line)
@@ -64,11 +71,11 @@ class SeriesFinder:
             _, place, self.found[place] = max(offers, key=lambda offer: offer[0])
         return None
 
-    def _as_is(self, place: int) -> Line | None:
+    def _as_is(self, place: int) -> NumberColumn | None:
         line = self._in_place(place)
         return line if line and same(numbers_in(self._paper, line), self.wanted[place]) else None
 
-    def _in_place(self, place: int) -> Line | None:
+    def _in_place(self, place: int) -> NumberColumn | None:
         """The same cells as in the key, if they are as full and as much used, and end there."""
         key, paper, series = self._key.paper, self._paper, self._series[place]
         line = line_at(paper, series.address)
@@ -79,7 +86,7 @@ class SeriesFinder:
         is_typed = (paper.is_typed[line.indexes] == key.is_typed[series.indexes]).all()
         return line if is_used and is_typed and not has_grown else None
 
-    def _offers(self, place: int) -> Iterator[tuple[float, Line]]:
+    def _offers(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
         series, wanted = self._series[place], self.wanted[place]
         others = (line for at, line in self.found.items() if not same(self.wanted[at], wanted))
         taken = {line.indexes[0] for line in others}
@@ -98,7 +105,7 @@ class SeriesFinder:
                 if weight:
                     yield weight + _USED * line.is_used + nearness / 10, part or line
 
-    def _is_all_data(self, line: Line) -> bool:
+    def _is_all_data(self, line: NumberColumn) -> bool:
         """Whether a range takes all of it, and another line is as long."""
         sheet, area = line.address
         reaches: Iterator[Area] = (reach for name, reach in self._paper.reaches if name == sheet)
@@ -109,7 +116,7 @@ class SeriesFinder:
         """Own data under other headings: by their size, or else in the key's order."""
         taken = self._paper.mask(line.address for line in self.found.values())
         free = [line for line in self.lines if not taken[line.indexes].any()]
-        tables: dict[Span, list[Line]] = {}
+        tables: dict[Span, list[NumberColumn]] = {}
         used = [line for line in free if line.is_used]
         for line in used if len(used) >= len(waiting) else free:
             if line.span in spans or not spans:

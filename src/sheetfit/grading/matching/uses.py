@@ -8,7 +8,7 @@ from sheetfit.formula.tree import Call, Node, Operation, walk
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.formulas import meet
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
 _MOST_FORMULAS = 50
 
@@ -19,7 +19,7 @@ class Use(NamedTuple):
     where: Address
 
 
-def uses_of(paper: Paper, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
+def uses_of(paper: IndexedWorkbook, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
     """The items that these places are used as, by formulas like those of the other items."""
     readers = [filled for filled in paper.formulas if not places.isdisjoint(filled.reaches)]
     builds = [(i.formula, _build(i.formula.tree)) for i in items if readers and i.formula]

@@ -6,8 +6,8 @@ from itertools import islice
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.marks import Written
-from sheetfit.grading.matching.alignment import Whereabouts
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.matching.alignment import Alignment
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
 from sheetfit.xlsx.charts import text_boxes_in
 
@@ -15,13 +15,13 @@ _MOST, _LONGEST = 40, 3_000
 _LONGEST_LABEL = 40  # bytes, so that a Chinese character counts for about three letters
 
 
-def written_answers(key: Key, paper: Paper) -> list[Written]:
+def written_answers(key: Key, paper: IndexedWorkbook) -> list[Written]:
     return list(islice((*_in_boxes(key, paper), *islice(_in_cells(key, paper), _MOST)), _MOST))
 
 
-def _in_cells(key: Key, paper: Paper) -> Iterator[Written]:
+def _in_cells(key: Key, paper: IndexedWorkbook) -> Iterator[Written]:
     own, theirs = paper.labels, key.paper.labels
-    whereabouts = Whereabouts(paper, key.paper)
+    whereabouts = Alignment(paper, key.paper)
     new = sorted(
         at for words, places in own.places.items() if words not in theirs.places for at in places
     )
@@ -37,7 +37,7 @@ def _in_cells(key: Key, paper: Paper) -> Iterator[Written]:
         yield Written(str(paper.cells.bounds([index])), question, model, text[:_LONGEST])
 
 
-def _in_boxes(key: Key, paper: Paper) -> Iterator[Written]:
+def _in_boxes(key: Key, paper: IndexedWorkbook) -> Iterator[Written]:
     theirs = key.remembered(text_boxes_in, lambda: text_boxes_in(key.paper.document))
     own = text_boxes_in(paper.document)
     shared = {wording(box.text) for box in theirs} & {wording(box.text) for box in own} | {""}

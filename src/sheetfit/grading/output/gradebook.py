@@ -9,7 +9,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.formula.address import Area
-from sheetfit.grading.marks import Grades, Result
+from sheetfit.grading.marks import Grades, SubmissionResult
 from sheetfit.grading.output.colours import FILLS
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.document import Document
@@ -61,7 +61,7 @@ def as_workbook(grades: Grades, words: Words) -> bytes:
     return document.to_bytes()
 
 
-def remarks(result: Result, words: Words) -> list[str]:
+def remarks(result: SubmissionResult, words: Words) -> list[str]:
     flags = {"late": result.late, "own-data": result.own_data, "has-written": bool(result.written)}
     return [*filter(None, [result.error]), *(words(flag) for flag, is_so in flags.items() if is_so)]
 

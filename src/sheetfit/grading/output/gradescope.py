@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from sheetfit.grading.marks import Grades, Mark, Result, best_of
+from sheetfit.grading.marks import Grades, Mark, SubmissionResult, best_of
 from sheetfit.grading.wording import Words
 
 
@@ -27,7 +27,7 @@ def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, b
     }
 
 
-def _results(result: Result, words: Words) -> dict[str, Any]:
+def _results(result: SubmissionResult, words: Words) -> dict[str, Any]:
     waiting = words("waiting", count=len(result.to_review)) if result.to_review else ""
     score = {} if result.score is None else {"score": result.score}
     return {

@@ -12,7 +12,7 @@ from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
-from sheetfit.grading.marks import Result, best_of
+from sheetfit.grading.marks import SubmissionResult, best_of
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.submissions.roster import Roster
@@ -47,7 +47,7 @@ class LmsGradebook:
         self._check_for_scale()
 
     def filled(
-        self, handed_in: Sequence[Submission], results: Sequence[Result], words: Words
+        self, handed_in: Sequence[Submission], results: Sequence[SubmissionResult], words: Words
     ) -> tuple[bytes, list[str]]:
         """The file, with all other cells as they were, and notes on what was and was not put in."""
         files, notes = self._files_by_row(handed_in, results, words)
@@ -75,9 +75,9 @@ class LmsGradebook:
         return data, list(dict.fromkeys(notes))
 
     def _files_by_row(
-        self, handed_in: Sequence[Submission], results: Sequence[Result], words: Words
-    ) -> tuple[dict[int, list[Result]], list[str]]:
-        files: dict[int, list[Result]] = defaultdict(list)
+        self, handed_in: Sequence[Submission], results: Sequence[SubmissionResult], words: Words
+    ) -> tuple[dict[int, list[SubmissionResult]], list[str]]:
+        files: dict[int, list[SubmissionResult]] = defaultdict(list)
         notes, namesakes = [], self._groups_that_share_a_name([s.student for s in handed_in])
         for submission, result in zip(handed_in, results):
             student = submission.student
@@ -98,7 +98,7 @@ class LmsGradebook:
             by_name[letters(group.name)].add(group)
         return {group for groups in by_name.values() if len(groups) > 1 for group in groups}
 
-    def _spelled(self, result: Result, most: float, place: int) -> str:
+    def _spelled(self, result: SubmissionResult, most: float, place: int) -> str:
         mark = f"{round((result.score or 0) * most / (result.max_score or 1), 2):g}"
         uses_commas = re.fullmatch(r"\d+,\d\d?", self._maximum(place))
         return mark.replace(".", ",") if uses_commas else mark
@@ -172,7 +172,7 @@ class LmsGradebook:
         return _number(self._maximum(place)) or 0.0
 
 
-def _may_be_too_low(best: Result, files: Sequence[Result]) -> bool:
+def _may_be_too_low(best: SubmissionResult, files: Sequence[SubmissionResult]) -> bool:
     """Whether sheetfit could not read or calculate something that may have earned more."""
     is_incomplete = any(result.uncalculated or not result.has_mark for result in files)
     return is_incomplete and (best.score or 0) < best.max_score

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.marks import Result
+from sheetfit.grading.marks import SubmissionResult
 from sheetfit.grading.output.colours import FILLS
 from sheetfit.grading.output.pages import template
 from sheetfit.grading.wording import Words
@@ -21,7 +21,7 @@ Row = list[tuple[str | float | None, Style]]
 
 
 def marked_copy(
-    document: Document, result: Result, places: Sequence[Address | None], words: Words
+    document: Document, result: SubmissionResult, places: Sequence[Address | None], words: Words
 ) -> bytes:
     """`places` has the cells to colour for each of the marks."""
     for mark, place in zip(result.items, places):
@@ -32,7 +32,7 @@ def marked_copy(
     return document.to_bytes()
 
 
-def _add_feedback(document: Document, result: Result, words: Words) -> None:
+def _add_feedback(document: Document, result: SubmissionResult, words: Words) -> None:
     """Nothing on this sheet is calculated, so it is filled in like a page."""
     styles, title = document.stylesheet, words("feedback")
     content = list(_rows(result, words))
@@ -68,7 +68,7 @@ def _height(row: Row) -> int:
     return min(15 * max(lines, default=1) + 3, _TALLEST_ROW)
 
 
-def _rows(result: Result, words: Words) -> Iterator[Row]:
+def _rows(result: SubmissionResult, words: Words) -> Iterator[Row]:
     yield [(words.score(result), _BOLD)]
     given = (
         words("extra-given", points=words.points(result.extra_points))

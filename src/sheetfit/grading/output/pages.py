@@ -7,7 +7,7 @@ from statistics import mean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.grading.checking.verdicts import VERDICTS
-from sheetfit.grading.marks import Exercise, Grades, Result
+from sheetfit.grading.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.output.colours import FILLS
 from sheetfit.grading.output.gradebook import remarks
 from sheetfit.grading.wording import Words
@@ -30,7 +30,7 @@ class Mistake(NamedTuple):
     items: list[str]
 
 
-def feedback_page(result: Result, words: Words) -> str:
+def feedback_page(result: SubmissionResult, words: Words) -> str:
     copy = result.marked_copy and PurePosixPath(result.marked_copy).name
     return template("feedback.html").render(result=result, copy=copy, words=words)
 
@@ -51,7 +51,7 @@ def class_page(grades: Grades, words: Words) -> str:
     )
 
 
-def _hardest(items: list[Exercise], marked: list[Result]) -> list[Difficulty]:
+def _hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Difficulty]:
     found = []
     for item, marks in zip(items, zip(*(result.items for result in marked))):
         counts = Counter(mark.verdict for mark in marks)
@@ -60,7 +60,7 @@ def _hardest(items: list[Exercise], marked: list[Result]) -> list[Difficulty]:
     return sorted(found, key=lambda difficulty: difficulty.earned)[:_MOST_ITEMS]
 
 
-def _mistakes(marked: list[Result]) -> list[Mistake]:
+def _mistakes(marked: list[SubmissionResult]) -> list[Mistake]:
     students: Counter[str] = Counter()
     items: dict[str, Counter[str]] = {}
     for result in marked:

@@ -11,7 +11,7 @@ from sheetfit.values import BLANK, Boxed, Ints, Mask
 NOWHERE = -1  # the index of any blank cell outside the used range
 
 
-class Cells:
+class CellIndex:
     """Indexes go down each column, from left to right, sheet by sheet."""
 
     def __init__(self, workbook: Workbook) -> None:

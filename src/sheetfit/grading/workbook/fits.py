@@ -21,17 +21,17 @@ EQUATIONS = "[trendlines]"
 _EQUATION_CELLS = 8  # R², and the coefficients of a polynomial of the highest order
 
 
-class Signature(NamedTuple):
+class RegressionSignature(NamedTuple):
     """What tells one regression from another, whatever the order of its rows and predictors."""
 
     points: int
     numbers: Floats
 
     @classmethod
-    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "Signature":
+    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "RegressionSignature":
         return cls(points, np.array([r_squared, coefficients[0], *np.sort(coefficients[1:])]))
 
-    def agrees(self, other: "Signature | None") -> bool:
+    def agrees(self, other: "RegressionSignature | None") -> bool:
         if other is None or (self.points, len(self.numbers)) != (other.points, len(other.numbers)):
             return False
         noise = 1e-11 * np.abs(self.numbers).max()
@@ -39,7 +39,7 @@ class Signature(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class EmbeddedRegression:
     """Has either a block or a trendline."""
 
     where: Address  # the block, or the cells under the chart
@@ -77,11 +77,11 @@ class Fit:
         table = np.array([line[: min(map(len, lines))] for line in lines])
         return table[:, ~np.isnan(table).any(0)]
 
-    def signature(self, workbook: Workbook) -> Signature | None:
+    def signature(self, workbook: Workbook) -> RegressionSignature | None:
         if self.inputs:
             return signature_of(self.table(workbook), self.const)
         block = self.block
-        return block and Signature.of(block.points, block.coefficients, block.r_squared)
+        return block and RegressionSignature.of(block.points, block.coefficients, block.r_squared)
 
     def refitted(self, table: Floats) -> list[tuple[Address, Boxed]]:
         """What its cells hold for these data, column by column."""
@@ -93,29 +93,29 @@ class Fit:
         return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in printed]
 
 
-def signature_of(table: Floats, const: bool = True) -> Signature | None:
+def signature_of(table: Floats, const: bool = True) -> RegressionSignature | None:
     return _signature(table.tobytes(), len(table), const) if table.shape[1] > 1 else None
 
 
 @lru_cache(32)  # most of a class has the same data
-def _signature(data: bytes, variables: int, const: bool) -> Signature:
+def _signature(data: bytes, variables: int, const: bool) -> RegressionSignature:
     table = np.frombuffer(data).reshape(variables, -1)
     fit = least_squares(table[0], table[1:].T, const)
-    return Signature.of(table.shape[1], fit.coefficients, float(fit.r_squared))
+    return RegressionSignature.of(table.shape[1], fit.coefficients, float(fit.r_squared))
 
 
-def fits_in(document: Document) -> list[Fit]:
+def fits_in(document: Document) -> list[EmbeddedRegression]:
     return [*_blocks(document), *_trendlines(document)]
 
 
-def _blocks(document: Document) -> Iterator[Fit]:
+def _blocks(document: Document) -> Iterator[EmbeddedRegression]:
     for audit in toolpak.audit_blocks(document):
         block, inputs = audit.block, audit.inputs
         lines = (inputs.y, *inputs.x) if inputs and audit.verdict == toolpak.MATCHES else ()
-        yield Fit(block.address, block.address, lines, block=block)
+        yield EmbeddedRegression(block.address, block.address, lines, block=block)
 
 
-def _trendlines(document: Document) -> Iterator[Fit]:
+def _trendlines(document: Document) -> Iterator[EmbeddedRegression]:
     drawn = [(c, s, t) for c in charts_in(document) for s in c.series for t in s.trendlines]
     for column, (chart, series, trendline) in enumerate(drawn, 1):
         where = Address(chart.sheet, Area.cell(*(chart.anchor or (1, 1))[:2]))
@@ -123,7 +123,9 @@ def _trendlines(document: Document) -> Iterator[Fit]:
         x = series.x if series.kind in ("scatter", "bubble") else None
         inputs = tuple(filter(None, (series.y, x))) if series.y else ()
         title = chart.title or series.name
-        yield Fit(where, outputs, inputs, trendline=trendline, title=title, counts_x=x is None)
+        yield EmbeddedRegression(
+            where, outputs, inputs, trendline=trendline, title=title, counts_x=x is None
+        )
 
 
 def _line(workbook: Workbook, address: Address) -> Boxed:

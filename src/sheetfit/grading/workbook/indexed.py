@@ -9,9 +9,9 @@ import numpy as np
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.cells import NOWHERE, Cells
+from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
 from sheetfit.grading.workbook.comparable import comparable
-from sheetfit.grading.workbook.fits import EQUATIONS, Fit, fits_in
+from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_in
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
 from sheetfit.grading.workbook.replica import Replica, constants_of
@@ -30,7 +30,7 @@ class Chain(NamedTuple):
     reads: Mask
 
 
-class Paper:
+class IndexedWorkbook:
     def __init__(self, document: Document) -> None:
         self.document, self.texts = document, document.workbook.texts
         self.constants = constants_of(document.workbook)
@@ -46,7 +46,7 @@ class Paper:
         self._work_out_equations()
         self.replica.fits = self.fits_for({})
 
-        self.cells = Cells(self.replica.workbook)
+        self.cells = CellIndex(self.replica.workbook)
         self.raw = self.cells.snapshot(self.replica.workbook)
         self.values = comparable(self.raw, self.texts)
 
@@ -80,11 +80,11 @@ class Paper:
         return self.mask(self.reaches)
 
     @cached_property
-    def roams(self) -> bool:
+    def has_dynamic_references(self) -> bool:
         """Whether any formula reads cells that it does not name."""
         return any(_ROAMING.intersection(trees.functions(filled.tree)) for filled in self.formulas)
 
-    def fits_for(self, edits: Edits) -> list[Fit]:
+    def fits_for(self, edits: Edits) -> list[EmbeddedRegression]:
         """Those whose results matter: any block, and a trendline that is copied from."""
         is_copied = any(a.sheet == EQUATIONS for edit in edits.values() for a in edit.reaches)
         return [fit for fit in self.fits if fit.block or is_copied]
@@ -100,7 +100,7 @@ class Paper:
                 chosen[part] = True
         return chosen
 
-    def shown_by(self, fits: Iterable[Fit]) -> Mask:
+    def shown_by(self, fits: Iterable[EmbeddedRegression]) -> Mask:
         """The cells of their statistics and coefficients."""
         return self.mask(fit.outputs for fit in fits) & (self.in_block | self.in_equation)
 
@@ -128,10 +128,10 @@ class Paper:
 
     def needed_for(
         self, indexes: Ints, edits: Edits, ends: Mask | None = None
-    ) -> tuple[list[Filled], list[Fit]]:
+    ) -> tuple[list[Filled], list[EmbeddedRegression]]:
         """What a replica must have to calculate these cells."""
         chain = self.chain(indexes, edits, ends)
-        if self.roams or (chain.reads & (self.in_block | self.in_equation)).any():
+        if self.has_dynamic_references or (chain.reads & (self.in_block | self.in_equation)).any():
             return self.formulas, self.fits_for(edits)
         return chain.formulas, []
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.grading.workbook.cells import NOWHERE, Cells
+from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
 from sheetfit.values import Boxed, Mask, Texts, is_blank, is_text, payload
 
 
@@ -44,7 +44,7 @@ def _synonyms() -> dict[str, str]:
 
 
 class Labels:
-    def __init__(self, cells: Cells, values: Boxed, texts: Texts, skipped: Mask) -> None:
+    def __init__(self, cells: CellIndex, values: Boxed, texts: Texts, skipped: Mask) -> None:
         self._cells, self._blank = cells, is_blank(values)
         written = np.flatnonzero(is_text(values) & ~skipped)
         strings = (texts.strings[place] for place in payload(values[written]).tolist())

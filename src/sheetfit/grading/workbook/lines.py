@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.workbook.formulas import stretches
-from sheetfit.grading.workbook.indexed import Paper
+from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
 from sheetfit.values import Floats, Ints, Mask, is_number
 
@@ -17,7 +17,7 @@ _WIDEST_GAP = 3
 Span = tuple[str, bool, int, int]  # a sheet, whether it lies across, and its two ends
 
 
-class Line(NamedTuple):
+class NumberColumn(NamedTuple):
     address: Address
     indexes: Ints
     header: str  # its wording
@@ -35,18 +35,18 @@ class Line(NamedTuple):
         return self.address.sheet, self.is_across, *ends
 
 
-def line_at(paper: Paper, address: Address, is_used: bool = True) -> Line:
+def line_at(paper: IndexedWorkbook, address: Address, is_used: bool = True) -> NumberColumn:
     indexes = paper.cells.line(address)
     header = paper.labels.of(indexes[0], BESIDE if address.area.width > 1 else UNDER)
-    return Line(address, indexes, wording(header), is_used)
+    return NumberColumn(address, indexes, wording(header), is_used)
 
 
-def numbers_in(paper: Paper, line: Line) -> Floats:
+def numbers_in(paper: IndexedWorkbook, line: NumberColumn) -> Floats:
     values = paper.values[line.indexes]
     return np.where(is_number(values), values, np.nan)
 
 
-def lines_in(paper: Paper, across: bool, only_used: bool = False) -> list[Line]:
+def lines_in(paper: IndexedWorkbook, across: bool, only_used: bool = False) -> list[NumberColumn]:
     """A line runs on past a gap if a range does. With `only_used`, it ends where the ranges end."""
     used = paper.mask(address for address in paper.reaches if _runs(address.area, across))
     chosen = paper.is_typed & used if only_used else paper.is_typed
@@ -72,7 +72,7 @@ def _runs(area: Area, across: bool) -> bool:
     return area.size > 1 and (area.width > area.height) == across
 
 
-def _joined(paper: Paper, sheet: str, areas: list[Area], used: Mask) -> list[Area]:
+def _joined(paper: IndexedWorkbook, sheet: str, areas: list[Area], used: Mask) -> list[Area]:
     joined: list[Area] = []
     for area in areas:
         both = joined[-1].span(area) if joined else None
@@ -87,7 +87,7 @@ def _joined(paper: Paper, sheet: str, areas: list[Area], used: Mask) -> list[Are
     return joined
 
 
-def _is_gap(paper: Paper, sheet: str, before: Area, after: Area, used: Mask) -> bool:
+def _is_gap(paper: IndexedWorkbook, sheet: str, before: Area, after: Area, used: Mask) -> bool:
     between = Area(before.bottom, before.right, after.top, after.left)
     if not 2 < between.size <= _WIDEST_GAP + 2 or min(between.height, between.width) != 1:
         return False

@@ -10,7 +10,7 @@ import numpy as np
 from sheetfit.formula.tree import Call, Node, Operation, Reference, walk
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.formulas import Filled, reference_to
-from sheetfit.grading.workbook.indexed import Edits, Paper
+from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.tolerance import decimals_in, significant_digits
 from sheetfit.values import Floats, Ints, Mask, is_number
 
@@ -22,7 +22,12 @@ _LARGEST_SOURCE = 60  # cells in a formula's result; longer ones hold a match fo
 
 class Meaning:
     def __init__(
-        self, paper: Paper, spared: Collection[float], answers: Mask, given: Mask, digits: int
+        self,
+        paper: IndexedWorkbook,
+        spared: Collection[float],
+        answers: Mask,
+        given: Mask,
+        digits: int,
     ) -> None:
         """No copy is among the `spared` numbers, the `given` cells or the doubtful `answers`.
 

@@ -12,7 +12,7 @@ from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.fits import EQUATIONS, Fit
+from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.values import BLANK, Boxed
 
@@ -24,14 +24,14 @@ class Replica:
         self,
         constants: Workbook,
         formulas: Iterable[Filled],
-        fits: Sequence[Fit] = (),
+        fits: Sequence[EmbeddedRegression] = (),
         data: Iterable[Entry] = (),
         more_sheets: Iterable[str] = (),
     ) -> None:
         """`data` replace constants, which costs least before anything depends on them."""
         self.workbook, self.fits = _copy(constants), fits
         self.runs: dict[Filled, Run] = {}
-        self._fitted: dict[Fit, bytes] = {}
+        self._fitted: dict[EmbeddedRegression, bytes] = {}
         for name in more_sheets:
             self.workbook.add_sheet(name)
         for address, values in data:

@@ -6,9 +6,9 @@ import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook.comparable import comparable
-from sheetfit.grading.workbook.fits import Fit, Signature
+from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature
 from sheetfit.grading.workbook.formulas import Filled
-from sheetfit.grading.workbook.indexed import Chain, Edits, Paper
+from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
 from sheetfit.grading.workbook.replica import Entry, Replica
 from sheetfit.values import BLANK, Boxed, Ints, is_error, is_number
 
@@ -16,7 +16,7 @@ Trials = Sequence[Sequence[Entry]]
 
 
 class Working:
-    def __init__(self, paper: Paper, trials: Trials) -> None:
+    def __init__(self, paper: IndexedWorkbook, trials: Trials) -> None:
         self.paper, self.trials = paper, trials
         self.edits: Edits = {}
         self.is_mended = np.zeros(paper.cells.count + 1, bool)
@@ -32,7 +32,7 @@ class Working:
         self._catch_up()
         return self._observed
 
-    def signature(self, fit: Fit) -> Signature | None:
+    def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
         self._catch_up()
         return fit.signature(self._replicas[0].workbook)
 

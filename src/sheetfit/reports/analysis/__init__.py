@@ -16,7 +16,7 @@ from sheetfit.reports.analysis.settings import Settings, checked, split_numbers
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
 from sheetfit.reports.model.description import Recipe, Report
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
 from sheetfit.xlsx.document import Document
@@ -39,7 +39,7 @@ def analyze(
     values: bool = False,
     overwrite: bool = False,
     **asked: Any,
-) -> Result:
+) -> ReportResult:
     """Run a tool, with those of the `Settings` that it takes. Only `to` changes the workbook."""
     from sheetfit.toolpak import output_areas
 
@@ -63,7 +63,7 @@ def analyze(
     variables, notes = numbers_in(document, gathering.without_rows(sources, exclude), locale)
     gathered = Gathered(variables, notes, row_labels, _bins(document, finder, bins, locale))
     report = describe(document.workbook, tool, gathered, settings, language, locale)
-    place(document, result := Result(report, document.workbook), to, values, overwrite)
+    place(document, result := ReportResult(report, document.workbook), to, values, overwrite)
     return result
 
 

@@ -9,7 +9,7 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.study import Study
 from sheetfit.reports.analysis.verdicts import verdict
-from sheetfit.reports.model.description import Block, Cells, Figure, Lane, Table, Text
+from sheetfit.reports.model.description import Block, Cells, Figure, Lane, Paragraph, ReportTable
 
 Sums = Mapping[str, tuple[str, str]]  # for each source of variation: SS and df. The error is last.
 _SUMMARY = {"count": "COUNT", "sum": "SUM", "average": "AVERAGE", "variance": "VAR.S"}
@@ -19,10 +19,10 @@ _FIELDS = ("name", *_SUMMARY)
 def single_factor(study: Study) -> Iterator[Block]:
     words, samples = study.words, study.samples
     max(samples, key=lambda sample: sample.count).needs(2, "one of the groups")
-    yield Table("title", [], title=words("anova_single"))
+    yield ReportTable("title", [], title=words("anova_single"))
     rows: Cells = [[sample.label, *_summary(sample.name, "group")] for sample in samples]
     head = [words("groups"), *map(words, _SUMMARY)]
-    yield Table("summary", rows, head, words("summary"), fields=_FIELDS)
+    yield ReportTable("summary", rows, head, words("summary"), fields=_FIELDS)
     between = "SUMPRODUCT(group_count,(group_average-SUM(group_sum)/SUM(group_count))^2)"
     sums = {
         "between_groups": (between, "ROWS(group_count)-1"),
@@ -30,7 +30,9 @@ def single_factor(study: Study) -> Iterator[Block]:
     }
     yield from _anova(study, sums)
     squares: Cells = [[s.label, Figure(f"DEVSQ({s.name})", "squares")] for s in samples]
-    yield Table("squares", squares, [words("groups"), words("ss")], words("working"), Lane.WORKING)
+    yield ReportTable(
+        "squares", squares, [words("groups"), words("ss")], words("working"), Lane.WORKING
+    )
 
 
 def two_factor(study: Study) -> Iterator[Block]:
@@ -57,7 +59,9 @@ def _unreplicated(study: Study, count: int) -> Iterator[Block]:
     rows: Cells = [[Figure(_row_names(study, 1)), *_summary("@grid", "row", count)], []]
     rows += [[sample.label, *_summary(sample.name, "column")] for sample in study.samples]
     head = [words("summary"), *map(words, _SUMMARY)]
-    yield Table("summary", rows, head, words("anova_unreplicated"), title_gap=1, fields=_FIELDS)
+    yield ReportTable(
+        "summary", rows, head, words("anova_unreplicated"), title_gap=1, fields=_FIELDS
+    )
     error = "SUMPRODUCT((grid-row_average-TRANSPOSE(column_average)+AVERAGE(grid))^2)"
     sums = {
         "rows": ("COLUMNS(grid)*DEVSQ(row_average)", "ROWS(grid)-1"),
@@ -81,7 +85,7 @@ def _replicated(study: Study, size: int, count: int) -> Iterator[Block]:
     rows += _group(study, words("total"), [sample.name for sample in study.samples], "column")[:-1]
     head, title = [words("summary"), *study.labels, words("total")], words("anova_replicated")
     subheads = range(0, len(rows), len(_SUMMARY) + 2)
-    yield Table("summary", rows, head, title, title_gap=1, ruled=False, subheads=subheads)
+    yield ReportTable("summary", rows, head, title, title_gap=1, ruled=False, subheads=subheads)
     effects = "means-sample_average-column_average+AVERAGE(grid)"
     sums = {
         "sample": (f"{size}*COLUMNS(grid)*DEVSQ(sample_average)", "ROWS(means)-1"),
@@ -93,7 +97,7 @@ def _replicated(study: Study, size: int, count: int) -> Iterator[Block]:
     yield _working(study, size, count)
 
 
-def _working(study: Study, size: int, count: int) -> Table:
+def _working(study: Study, size: int, count: int) -> ReportTable:
     """The mean and the sum of squares of each sample in each column."""
     words, names = study.words, [sample.name for sample in study.samples]
     parts = [f"INDEX({v},@first):INDEX({v},@first+{size - 1})" for v in names]
@@ -105,7 +109,7 @@ def _working(study: Study, size: int, count: int) -> Table:
     ]
     squares = [f"{words('ss')}: {label}" for label in study.labels]
     head = [words("place"), *study.labels, words("average"), *squares]
-    return Table("cells", [row], head, words("working"), Lane.WORKING)
+    return ReportTable("cells", [row], head, words("working"), Lane.WORKING)
 
 
 def _group(study: Study, name: str, parts: Sequence[str], prefix: str = "") -> Cells:
@@ -140,6 +144,6 @@ def _anova(study: Study, sums: Sums) -> Iterator[Block]:
     rows += [[], [words("total"), *totals]]
     head = list(map(words, ("source", "ss", "df", "ms", "f", "p_value", "f_critical")))
     fields = ("source", "ss", "df", "ms", "f", "p", "f_critical")
-    yield Table("anova", rows, head, words("anova"), gap=2, fields=fields)
+    yield ReportTable("anova", rows, head, words("anova"), gap=2, fields=fields)
     verdicts = [verdict(study, effect, f"p_{effect}") for effect in effects]
-    yield Text("conclusion", verdicts, words("conclusion"))
+    yield Paragraph("conclusion", verdicts, words("conclusion"))

@@ -11,10 +11,10 @@ from sheetfit.reports import analysis
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
 from sheetfit.reports.from_arrays import NamedColumn, columns_of, entered
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 
 
-def analyze(tool: str, *data: Any, **options: Any) -> Result:
+def analyze(tool: str, *data: Any, **options: Any) -> ReportResult:
     """One of the Analysis ToolPak's tools, with the options of `sheetfit analyze`.
 
     Each argument is a variable, or several: the columns of a data frame or an array, the values of

@@ -13,7 +13,7 @@ from sheetfit.reports.analysis.settings import Settings
 from sheetfit.reports.analysis.study import Gaps, Sample, Study, passed_over, places_used
 from sheetfit.reports.analysis.tools import Tool
 from sheetfit.reports.model import notes
-from sheetfit.reports.model.description import NOTES, Lane, Recipe, Reliance, Report, Text
+from sheetfit.reports.model.description import NOTES, Lane, Paragraph, Recipe, Reliance, Report
 from sheetfit.reports.model.linked_copies import reliance_on, within
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Ints
@@ -40,7 +40,7 @@ def describe(
     where = words("used", cells=listed([variable.address for variable in data.variables]))
     on_data = [where, *remarks]
     lane = Lane.CHARTS if settings.chart else Lane.BESIDE  # so that a chart is next to its table
-    blocks += [Text(NOTES, on_data, words("notes"), lane, may_grow=True), *study.copies]
+    blocks += [Paragraph(NOTES, on_data, words("notes"), lane, may_grow=True), *study.copies]
     many = len(study.labels) > _MOST_IN_TITLE
     names = words("variables", count=len(study.labels)) if many else words.listing(study.labels)
     title = words("title", tool=(name := words(f"name_{tool.key}")), names=names)

@@ -8,7 +8,7 @@ from sheetfit.data.dataset.selection import read
 from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.data.detection import Source
 from sheetfit.data.detection.cell_kinds import contents_of, shown
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -20,7 +20,7 @@ from sheetfit.xlsx.document import Document
 class Gathered(NamedTuple):
     variables: list[Variable]
     notes: list[Note]
-    row_labels: Line | None = None
+    row_labels: Vector | None = None
     bins: Variable | None = None
 
 
@@ -56,7 +56,7 @@ def has_row_labels(workbook: Workbook, sources: Sequence[Source], is_promised: b
     return bool(others) and (is_promised or has_empty_corner or not contents.is_numeric)
 
 
-def names_in(workbook: Workbook, line: Line) -> list[str]:
+def names_in(workbook: Workbook, line: Vector) -> list[str]:
     return [shown(workbook, cell) for cell in line.read()]
 
 

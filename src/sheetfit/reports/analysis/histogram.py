@@ -15,7 +15,7 @@ from sheetfit.reports.model.description import (
     Figure,
     Lane,
     Plot,
-    Table,
+    ReportTable,
 )
 
 
@@ -34,10 +34,12 @@ def histogram(study: Study) -> Iterator[Block]:
         rows[0].append(_cumulative("", bins))
         rows[1].append(Figure("SUM(frequency)/SUM(frequency)", "cumulative", number_format=PERCENT))
     fields = ("bin", "frequency", "cumulative")[: len(head)]
-    yield Table("histogram", rows, head, fields=fields)
+    yield ReportTable("histogram", rows, head, fields=fields)
     working = [(words("order"), Figure(np.arange(1, bins + 2), "order"))]
     if settings.pareto:
-        yield Table("pareto", [_pareto(study, limits)], head, beside=True, gap=0, fields=fields)
+        yield ReportTable(
+            "pareto", [_pareto(study, limits)], head, beside=True, gap=0, fields=fields
+        )
         key = Figure(f"@frequency-@order/{bins + 2}", "key", bins + 1)
         place = Figure("MATCH(LARGE(key,@order),key,0)", "place", bins + 1)
         working += [(words("sort_key"), key), (words("bin"), place)]
@@ -48,7 +50,7 @@ def histogram(study: Study) -> Iterator[Block]:
         labels = "rounded"
     if settings.pareto or not settings.bins:
         titles, figures = zip(*working)
-        yield Table("working", [figures], titles, words("working"), Lane.WORKING)
+        yield ReportTable("working", [figures], titles, words("working"), Lane.WORKING)
     yield _chart(study, head, labels, prefix)
 
 

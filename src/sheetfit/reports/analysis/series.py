@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 from sheetfit.reports.analysis.study import Sample, Study
-from sheetfit.reports.model.description import Block, Curve, Figure, Plot, Table
+from sheetfit.reports.model.description import Block, Curve, Figure, Plot, ReportTable
 from sheetfit.values import Error
 
 # A column's formulas, each under the row where it takes over. It is made for the row it starts in.
@@ -61,7 +61,7 @@ def _series(
         for start, stop in pairwise(sorted({0, *starts, sample.count}))
     ]
     head = [words("forecast_of", name=sample.label), words("standard_error")][: len(columns)]
-    yield Table(
+    yield ReportTable(
         f"series_{key}", rows, beside=True, gap=0, ruled=False, fields=[*columns], reading_head=head
     )
     curves = [

@@ -15,7 +15,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.analysis.settings import Settings
-from sheetfit.reports.model.description import Figure, Lane, Table
+from sheetfit.reports.model.description import Figure, Lane, ReportTable
 from sheetfit.reports.model.linked_copies import Column, copied
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Ints, Mask, is_blank, is_number, is_text
@@ -62,7 +62,7 @@ class Study:
         self.bins: Sample | None = None
         self.row_names: list[str] = []
         self.inputs: dict[str, Address] = {}
-        self.copies: list[Table] = []
+        self.copies: list[ReportTable] = []
 
     @property
     def labels(self) -> list[str]:
@@ -80,7 +80,7 @@ class Study:
         if as_grid and (block := block_of(samples)):
             self.inputs["grid"] = block
 
-    def _copy(self, samples: Sequence[Sample], as_grid: bool) -> Table:
+    def _copy(self, samples: Sequence[Sample], as_grid: bool) -> ReportTable:
         words, place = self.words, f"place_{samples[0].key}"
         helpers: list[Column] = [(words("place"), Figure(samples[0].used + 1, place))]
         numbers: list[Column] = []
@@ -95,7 +95,7 @@ class Study:
             numbers.append((label, figure._replace(name=s.name + " grid" * as_grid)))
         head, figures = zip(*helpers, *numbers)
         key = f"copy_{samples[0].key}"
-        return Table(key, [figures], head, words("copy"), Lane.WORKING, beside=True)
+        return ReportTable(key, [figures], head, words("copy"), Lane.WORKING, beside=True)
 
 
 def block_of(samples: Sequence[Sample]) -> Address | None:

@@ -6,7 +6,15 @@ import numpy as np
 
 from sheetfit.reports.analysis.study import Sample, Study
 from sheetfit.reports.model.confidence_levels import alpha_of, percentage
-from sheetfit.reports.model.description import DATE, PERCENT, Block, Cells, Figure, Lane, Table
+from sheetfit.reports.model.description import (
+    DATE,
+    PERCENT,
+    Block,
+    Cells,
+    Figure,
+    Lane,
+    ReportTable,
+)
 
 _DESCRIPTIVE = {
     "mean": "AVERAGE({v})",
@@ -35,7 +43,7 @@ def descriptive(study: Study) -> Iterator[Block]:
             figure = Figure(formula.format(v=s.name, key=s.key, mode=mode), f"{field}_{s.key}")
             rows[-1] += [label, figure]
     head = [cell for label in study.labels for cell in (label, None)]
-    yield Table(
+    yield ReportTable(
         "descriptive",
         rows,
         head,
@@ -80,16 +88,16 @@ def _mode(sample: Sample) -> str:
     return f"INDEX({v},MODE(IF(ISNUMBER({v}),MATCH({v},{v},0))))" if is_tied else f"MODE({v})"
 
 
-def _triangle(study: Study, key: str, of_pair: str, of_one: str | None) -> Table:
+def _triangle(study: Study, key: str, of_pair: str, of_one: str | None) -> ReportTable:
     rows: Cells = []
     for place, sample in enumerate(study.samples):
         sample.needs(2, key)
         pairs = [Figure(f"{of_pair}({s.name},{sample.name})") for s in study.samples[:place]]
         rows.append([sample.label, *pairs, Figure(f"{of_one}({sample.name})" if of_one else 1)])
-    return Table(key, rows, [None, *study.labels])
+    return ReportTable(key, rows, [None, *study.labels])
 
 
-def _ranks(study: Study, sample: Sample) -> Iterator[Table]:
+def _ranks(study: Study, sample: Sample) -> Iterator[ReportTable]:
     """A key made of rank and place sorts the points, and keeps equal values in their order."""
     words, v, key, count = study.words, sample.name, sample.key, sample.count
     base, look = len(sample.variable.values) + 1, DATE if sample.variable.is_date else None
@@ -103,7 +111,7 @@ def _ranks(study: Study, sample: Sample) -> Iterator[Table]:
     ]
     head = [words("point"), sample.label, words("rank"), words("percent")]
     fields = ("point", "value", "rank", "percent")
-    yield Table(f"ranks_{key}", [row], head, beside=True, gap=0, fields=fields)
+    yield ReportTable(f"ranks_{key}", [row], head, beside=True, gap=0, fields=fields)
     places = len(sample.used)
     place = f"@{'order' if v in study.inputs else 'place'}_{key}"
     working = [
@@ -111,4 +119,6 @@ def _ranks(study: Study, sample: Sample) -> Iterator[Table]:
         Figure(f'IF(ISNUMBER(@{v}),RANK(@{v},{v})*{base}+{place},"")', f"key_{key}", places),
     ]
     head = [words("order"), words("sort_key")]
-    yield Table(f"sorting_{key}", [working], head, words("working"), Lane.WORKING, beside=True)
+    yield ReportTable(
+        f"sorting_{key}", [working], head, words("working"), Lane.WORKING, beside=True
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.study import Study
 from sheetfit.reports.analysis.verdicts import verdict
-from sheetfit.reports.model.description import Block, Cell, Cells, Figure, Table, Text
+from sheetfit.reports.model.description import Block, Cell, Cells, Figure, Paragraph, ReportTable
 from sheetfit.reports.model.sentences import Sentence, choice
 
 _EXCESS = "(mean[0]-mean[1]-difference)"
@@ -76,8 +76,8 @@ def _t_test(study: Study, key: str, own: Cells, df: str, spread: str) -> Iterato
 
 
 def _test(study: Study, key: str, rows: Cells, conclusion: Sentence) -> Iterator[Block]:
-    yield Table("test", rows, [None, *study.labels], study.words(key), title_gap=1)
-    yield Text("conclusion", [conclusion], study.words("conclusion"))
+    yield ReportTable("test", rows, [None, *study.labels], study.words(key), title_gap=1)
+    yield Paragraph("conclusion", [conclusion], study.words("conclusion"))
 
 
 def _on_means(study: Study) -> Sentence:

@@ -57,7 +57,7 @@ Cell: TypeAlias = Figure | Value  # a plain text is a label, never a formula
 Cells: TypeAlias = list[list[Cell]]  # by row
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """A row is as tall as its tallest figure. The head is ruled and italic, as the ToolPak's."""
 
     key: str
@@ -82,7 +82,7 @@ def labelled(words: Wording, formulas: Mapping[str, str]) -> list[list[Cell]]:
     return [[words(name), Figure(formula, name)] for name, formula in formulas.items()]
 
 
-class Text(NamedTuple):
+class Paragraph(NamedTuple):
     key: str
     sentences: Sequence[Sentence | str]
     title: str = ""
@@ -123,7 +123,7 @@ class Plot(NamedTuple):
     wide: bool = False
 
 
-Block: TypeAlias = Table | Text | Plot
+Block: TypeAlias = ReportTable | Paragraph | Plot
 
 
 class Reliance(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Plot, Report, Table
+from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Plot, Report, ReportTable
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Layout
+from sheetfit.reports.model.layout import ReportLayout
 
 MOST_POINTS, SAMPLE = 4_000, 2_000
 
@@ -14,7 +14,7 @@ def thinned(report: Report) -> Report:
     """The report with its long charts on linked samples. The page draws the original's points."""
     if not any(isinstance(block, Plot) and block.on_sheet for block in report.blocks):
         return report
-    names = Layout(report, Address("", Area.cell(1, 1))).names
+    names = ReportLayout(report, Address("", Area.cell(1, 1))).names
     blocks: list[Block] = []
     for block in report.blocks:
         if isinstance(block, Plot) and block.on_sheet:
@@ -44,6 +44,8 @@ def _sampled(plot: Plot, points: int, report: Report) -> list[Block]:
     curves = [c._replace(x=samples[c.x] if c.x else picks, y=samples[c.y]) for c in plot.curves]
     return [
         plot._replace(curves=curves, title=title),
-        Table(picks, rows, title=title, lane=Lane.WORKING, beside=True, ruled=False),
-        Table(f"{picks}_points", [[], columns], lane=Lane.WORKING, beside=True, gap=0, ruled=False),
+        ReportTable(picks, rows, title=title, lane=Lane.WORKING, beside=True, ruled=False),
+        ReportTable(
+            f"{picks}_points", [[], columns], lane=Lane.WORKING, beside=True, gap=0, ruled=False
+        ),
     ]

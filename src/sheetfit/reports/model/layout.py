@@ -5,7 +5,16 @@ from math import ceil
 from typing import NamedTuple
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Plot, Report, Table, Text
+from sheetfit.reports.model.description import (
+    Block,
+    Cell,
+    Figure,
+    Lane,
+    Paragraph,
+    Plot,
+    Report,
+    ReportTable,
+)
 from sheetfit.reports.model.sentences import Sentence, literal, unless_error
 
 PROSE_COLUMNS, PROSE_LENGTH = 8, 114  # of a line of a sentence
@@ -30,7 +39,7 @@ class Placed(NamedTuple):
         return lane_of(self.block)
 
 
-class Layout:
+class ReportLayout:
     def __init__(self, report: Report, corner: Address) -> None:
         self.report, self.sheet = report, corner.sheet
         self.corner = Area.cell(corner.area.top, corner.area.left)
@@ -51,11 +60,13 @@ class Layout:
         last: Area | None = None
         bottom = 0
         blocks = [block for block in self.report.blocks if lane_of(block) is lane]
-        for block in sorted(blocks, key=lambda block: isinstance(block, Text) and block.may_grow):
+        for block in sorted(
+            blocks, key=lambda block: isinstance(block, Paragraph) and block.may_grow
+        ):
             gap = 1 if isinstance(block, Plot) else block.gap
             if last is None:
                 corner = self.corner.top, left
-            elif isinstance(block, Table) and block.beside:
+            elif isinstance(block, ReportTable) and block.beside:
                 corner = last.top, last.right + gap + 1
             else:
                 corner = bottom + gap + 1, left
@@ -69,8 +80,8 @@ class Layout:
         above, row = [], top
         if block.title:
             above.append(_piece(block.title, row, left, "title"))
-            row += 1 + (block.title_gap if isinstance(block, Table) else 0)
-        if isinstance(block, Text):
+            row += 1 + (block.title_gap if isinstance(block, ReportTable) else 0)
+        if isinstance(block, Paragraph):
             body = list(self._prose(block, row, left))
             bottom, right = max((p.room.bottom for p in body), default=row - 1), left
         else:
@@ -83,7 +94,7 @@ class Layout:
         area = Area(top, left, bottom, right)
         return Placed(block, area, area._replace(top=row), above + body)
 
-    def _prose(self, text: Text, row: int, left: int) -> Iterator[Piece]:
+    def _prose(self, text: Paragraph, row: int, left: int) -> Iterator[Piece]:
         for sentence in text.sentences:
             if isinstance(sentence, Sentence):
                 figure = Figure(unless_error(sentence, self.report.words("no_figure")).formula)
@@ -109,7 +120,7 @@ def _named_areas(pieces: list[Piece]) -> dict[str, Area]:
     return areas
 
 
-def _body(table: Table, row: int, left: int) -> tuple[list[Piece], int]:
+def _body(table: ReportTable, row: int, left: int) -> tuple[list[Piece], int]:
     pieces = []
     for cells in table.rows:
         column, height = left, 1

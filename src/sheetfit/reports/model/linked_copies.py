@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.lines import Line, stretches
+from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import DATE, Figure, Reliance
@@ -58,7 +58,7 @@ def reliance_on(variables: Sequence[Variable], excluded: Sequence[Address]) -> R
     return Reliance([v.address for v in variables], [*labels, *converted, *left_out], left_out)
 
 
-def within(line: Line, addresses: Sequence[Address]) -> Mask:
+def within(line: Vector, addresses: Sequence[Address]) -> Mask:
     """Which of the line's cells are in these ranges."""
     chosen = np.zeros(line.length, bool)
     for sheet, area in addresses:

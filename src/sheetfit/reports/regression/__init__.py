@@ -6,13 +6,13 @@ from typing import Any
 from sheetfit.data.dataset.exclusions import Rows
 from sheetfit.data.dataset.observations import observe
 from sheetfit.data.dataset.selection import Data, items_of
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.confidence_levels import confidence_level
 from sheetfit.reports.model.description import Recipe, Report
 from sheetfit.reports.regression.assembly import describe
-from sheetfit.reports.regression.fit import Fit
+from sheetfit.reports.regression.fit import RegressionResult
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.options import Options
@@ -36,7 +36,7 @@ def regress(
     values: bool = False,
     overwrite: bool = False,
     **asked: Any,
-) -> Fit:
+) -> RegressionResult:
     """Fit y to x, with the settings of `Options`. Only `to` makes it change the workbook."""
     from sheetfit.toolpak import output_areas
 
@@ -78,7 +78,9 @@ def regress(
         chosen = {"y": data.response, "x": ", ".join(map(str, data.predictors))}
         choice = model.words(f"from_{suggestion.source}", where=suggestion.where, **chosen)
     links = link(model, document.workbook)
-    fit = Fit(describe(model, links, locale, choice), document.workbook, model, links, reader)
+    fit = RegressionResult(
+        describe(model, links, locale, choice), document.workbook, model, links, reader
+    )
     place(document, fit, to, values, overwrite)
     return fit
 
@@ -102,5 +104,5 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
 
 def _as_long_as(document: Document, y: Address, x: Address) -> Address:
     """The data end where y does, though x may run on for forecasts."""
-    [line] = Line.of(document.workbook.sheet(x.sheet), x.area)
+    [line] = Vector.of(document.workbook.sheet(x.sheet), x.area)
     return line.between(line.first, line.first + y.area.size - 1).address

@@ -6,10 +6,10 @@ from sheetfit.data import frames
 from sheetfit.errors import SheetfitError
 from sheetfit.reports import regression
 from sheetfit.reports.from_arrays import categories_of, columns_of, entered
-from sheetfit.reports.regression.fit import Fit
+from sheetfit.reports.regression.fit import RegressionResult
 
 
-def regress(y: Any, x: Any, **options: Any) -> Fit:
+def regress(y: Any, x: Any, **options: Any) -> RegressionResult:
     """Excel's regression report, with the options of `sheetfit regress`.
 
     x is one column, a table of them, a data frame or a mapping; text and Categoricals in it are

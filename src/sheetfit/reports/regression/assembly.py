@@ -5,7 +5,7 @@ from typing import Any
 
 from sheetfit.data.dataset.variables import listed
 from sheetfit.reports.model import notes
-from sheetfit.reports.model.description import NOTES, Block, Lane, Recipe, Report, Text
+from sheetfit.reports.model.description import NOTES, Block, Lane, Paragraph, Recipe, Report
 from sheetfit.reports.regression import prediction, summary
 from sheetfit.reports.regression.comparison import comparison
 from sheetfit.reports.regression.curve import fit_plot
@@ -26,7 +26,7 @@ def describe(model: Model, links: Links, locale: str | None, choice: str = "") -
     data, words = model.data, model.words
     used = words("used", y=data.response.address, x=listed([v.address for v in data.predictors]))
     remarks = _notes(model)
-    on_data = Text(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
+    on_data = Paragraph(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
     blocks = [on_data, *_blocks(model, links)]
     many = len(model.labels) > _MOST_IN_TITLE
     x = words("predictors", count=len(model.labels)) if many else words.listing(model.labels)

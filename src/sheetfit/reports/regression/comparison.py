@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.model.description import STATISTIC, Block, Cell, Figure, Lane, Table, Text
+from sheetfit.reports.model.description import (
+    STATISTIC,
+    Block,
+    Cell,
+    Figure,
+    Lane,
+    Paragraph,
+    ReportTable,
+)
 from sheetfit.reports.model.sentences import Sentence, unless_error
 from sheetfit.reports.regression.equations import equation
 from sheetfit.reports.regression.model import POWERS, Model
@@ -36,11 +44,11 @@ def comparison(model: Model) -> Iterator[Block]:
     head = [words("rank"), *(words(f"compared_{field}") for field in _FIELDS)]
     row = [Figure(np.arange(1, len(shapes) + 1), "rank", centred=True), *ranked]
     title = words("comparison")
-    yield Table("comparison", [row], head, title, Lane.BESIDE, fields=("rank", *_FIELDS))
+    yield ReportTable("comparison", [row], head, title, Lane.BESIDE, fields=("rank", *_FIELDS))
     best = words.sentence("best", model=Sentence("ranked_model[0]", 16), y=model.y_label)
-    yield Text("comparison_in_words", [best, *remarks], gap=0)
+    yield Paragraph("comparison_in_words", [best, *remarks], gap=0)
     rows = [_candidate(model, shape, place) for place, shape in enumerate(shapes)]
-    yield Table("candidates", rows, title=title, lane=Lane.WORKING, ruled=False)
+    yield ReportTable("candidates", rows, title=title, lane=Lane.WORKING, ruled=False)
 
 
 def _candidate(model: Model, shape: Shape, place: int) -> list[Cell]:

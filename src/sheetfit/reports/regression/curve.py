@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.model.description import Band, Block, Curve, Figure, Lane, Plot, Table
+from sheetfit.reports.model.description import Band, Block, Curve, Figure, Lane, Plot, ReportTable
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.prediction import estimates, working
 
@@ -18,7 +18,7 @@ def fit_plot(model: Model) -> Iterator[Block]:
 def _line(model: Model) -> Iterator[Block]:
     words, y, x = model.words, model.y_label, model.labels[0]
     row = [Figure(_grid(model), "curve_0"), *estimates(model, "curve", _POINTS)]
-    yield Table("curve", [row], lane=Lane.UNSEEN, beside=True)
+    yield ReportTable("curve", [row], lane=Lane.UNSEEN, beside=True)
     yield working(model, "curve", _POINTS, Lane.UNSEEN)
     curves = [
         Curve(words("observed"), "raw_0", "raw_y"),
@@ -41,9 +41,9 @@ def _line(model: Model) -> Iterator[Block]:
 def _against_fit(model: Model) -> Iterator[Block]:
     words, y = model.words, model.y_label
     row = [Figure(model.shape.back(model.fitted), "all_fitted", model.points)]
-    yield Table("all_fitted", [row], lane=Lane.UNSEEN, beside=True)
+    yield ReportTable("all_fitted", [row], lane=Lane.UNSEEN, beside=True)
     ends = [[Figure(f"{end}(all_fitted)", "diagonal")] for end in ("MIN", "MAX")]
-    yield Table("diagonal", ends, lane=Lane.UNSEEN, beside=True)
+    yield ReportTable("diagonal", ends, lane=Lane.UNSEEN, beside=True)
     curves = [
         Curve(words("observed"), "all_fitted", "raw_y"),
         Curve(words("perfect_fit"), "diagonal", "diagonal", "line"),

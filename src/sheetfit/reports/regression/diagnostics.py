@@ -9,8 +9,8 @@ from sheetfit.reports.model.description import (
     Cell,
     Figure,
     Lane,
-    Table,
-    Text,
+    Paragraph,
+    ReportTable,
     labelled,
 )
 from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
@@ -61,7 +61,7 @@ def _pattern(model: Model) -> Iterator[Block]:
         "square_gain": f"IF({can_show},SUMPRODUCT(residual*{square})^2/square_left,NA())",
     }
     rows = labelled(model.words, working)
-    yield Table("bend_working", rows, lane=Lane.WORKING, ruled=False)
+    yield ReportTable("bend_working", rows, lane=Lane.WORKING, ruled=False)
     figures = {
         "bend_f": "square_gain*(df_residual-1)/MAX(ss_residual-square_gain,1E-16*ss_residual)",
         "bend_p": "F.DIST.RT(bend_f,1,df_residual-1)",
@@ -100,7 +100,7 @@ def _unusual_points(model: Model) -> Iterator[Block]:
         "most_steering": "cook",
     }
     rows = {name: f"INDEX(source_row,{_largest(column)})" for name, column in ranked.items()}
-    yield Table("worst", labelled(words, rows), lane=Lane.WORKING, ruled=False)
+    yield ReportTable("worst", labelled(words, rows), lane=Lane.WORKING, ruled=False)
 
     def worst(name: str) -> Sentence | str:
         return words.sentence(unit, number=whole(name))
@@ -138,16 +138,16 @@ def _collinearity(model: Model) -> Iterator[Block]:
         for at, term in enumerate(model.kept)
     ]
     head, title = [None, words("vif")], words("collinearity")
-    yield Table("vif", rows, head, title, Lane.BESIDE, fields=("name", "vif"))
+    yield ReportTable("vif", rows, head, title, Lane.BESIDE, fields=("name", "vif"))
     worst = labelled(words, {"most_overlapping": f"INDEX(vif_names,{_largest('vif')})"})
-    yield Table("worst_vif", worst, lane=Lane.WORKING, ruled=False)
+    yield ReportTable("worst_vif", worst, lane=Lane.WORKING, ruled=False)
     name = Sentence("most_overlapping", max(len(term.name) for term in model.kept))
     largest = words.rounded("MAX(vif)", 1)
     verdict = choice(
         (f"MAX(vif)>{_HIGH_VIF}", words.sentence("vif_found", name=name, vif=largest)),
         otherwise=words.sentence("vif_fine", vif=largest),
     )
-    yield Text("vif_in_words", [verdict], gap=0)
+    yield Paragraph("vif_in_words", [verdict], gap=0)
 
 
 def _largest(column: str) -> str:
@@ -155,7 +155,7 @@ def _largest(column: str) -> str:
     return f"MATCH(TRUE,{column}>=MAX({column})*(1-1E-9),0)"
 
 
-def _points(model: Model) -> Table:
+def _points(model: Model) -> ReportTable:
     """A point that has a term to itself is fitted exactly, and has no residual to judge."""
     words, points = model.words, model.points
     judged = f"IF(OR(@leverage>1-1E-9,{IS_PERFECT}),0,{{}})"
@@ -176,7 +176,9 @@ def _points(model: Model) -> Table:
     where = "source_column" if model.data.response.in_rows else "source_row"
     head = [*map(words, (where, "standardised", "leverage", "cook")), None]
     fields = ("row", "standardised_residual", "leverage", "cook", "flag")
-    return Table("points", [row], head, words("points"), Lane.DETAILS, fields=fields, beside=True)
+    return ReportTable(
+        "points", [row], head, words("points"), Lane.DETAILS, fields=fields, beside=True
+    )
 
 
 def _check(model: Model, key: str, figures: dict[str, str], *verdicts: Sentence) -> Iterator[Block]:
@@ -184,8 +186,8 @@ def _check(model: Model, key: str, figures: dict[str, str], *verdicts: Sentence)
         [model.words(name), Figure(formula, name, number_format=_format(name))]
         for name, formula in figures.items()
     ]
-    yield Table(key, rows, title=model.words(key), lane=Lane.BESIDE)
-    yield Text(f"{key}_in_words", verdicts, gap=0)
+    yield ReportTable(key, rows, title=model.words(key), lane=Lane.BESIDE)
+    yield Paragraph(f"{key}_in_words", verdicts, gap=0)
 
 
 def _format(name: str) -> str | None:

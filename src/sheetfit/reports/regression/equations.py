@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sheetfit.reports.model.description import Text
+from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.regression.model import POWERS, Model
@@ -14,7 +14,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 Part = tuple[str, str]  # a coefficient's formula, and the symbol that it multiplies
 
 
-def equation_text(model: Model) -> Iterator[Text]:
+def equation_text(model: Model) -> Iterator[Paragraph]:
     if len(model.kept) > _MOST_TERMS:
         return
     words, shape = model.words, model.shape
@@ -31,7 +31,7 @@ def equation_text(model: Model) -> Iterator[Text]:
     meanings = [words("stands_for", symbol=s, name=n) for s, n in legend.items() if s != n.lower()]
     right = equation(words, shape, "b" if model.options.intercept else None, plain, logged)
     sentences = [right, words("where", meanings=words.listing(meanings))] if meanings else [right]
-    yield Text("equation", sentences, words("fitted_equation"), may_grow=any(model.bases))
+    yield Paragraph("equation", sentences, words("fitted_equation"), may_grow=any(model.bases))
 
 
 def equation(

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from sheetfit.reports.model.description import Block, Cell, Figure, Lane, Table, Text, labelled
+from sheetfit.reports.model.description import (
+    Block,
+    Cell,
+    Figure,
+    Lane,
+    Paragraph,
+    ReportTable,
+    labelled,
+)
 from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
 from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.regression.model import Model
@@ -29,10 +37,10 @@ def working(model: Model) -> Iterator[Block]:
         sums = {"covariance": "sxy", "variance_x": "sxx", "variance_y": "syy"}
         figures |= {name: f"{total}/(observations-1)" for name, total in sums.items()}
     rows = labelled(words, figures)
-    yield Table("sums", rows, title=words("by_hand"), lane=Lane.BESIDE)
-    yield Text("working", _steps(model, list(figures)), gap=0)
+    yield ReportTable("sums", rows, title=words("by_hand"), lane=Lane.BESIDE)
+    yield Paragraph("working", _steps(model, list(figures)), gap=0)
     denominators = [Figure(_denominator(name), f"{name}_denominator") for name in ("b", "b_0")]
-    yield Table(
+    yield ReportTable(
         "fractions", [[words("denominators"), *denominators]], lane=Lane.WORKING, ruled=False
     )
     if const and model.points <= _MOST_ROWS_SHOWN:
@@ -89,7 +97,7 @@ def _bracketed(name: str, spelled: Sentence | str) -> Sentence:
     return choice((f"{name}<0", joined(["(", spelled, ")"])), otherwise=spelled)
 
 
-def _deviations(model: Model) -> Table:
+def _deviations(model: Model) -> ReportTable:
     columns = {
         "each_x": "@x_0",
         "each_y": "@y",
@@ -104,4 +112,6 @@ def _deviations(model: Model) -> Table:
         ["Σ", *(Figure(f"SUM({name})") if name in summed else None for name in columns)],
     ]
     head = [None, "x", "y", "x - x̄", "y - ȳ", "(x - x̄)(y - ȳ)", "(x - x̄)²"]
-    return Table("deviations", rows, head, model.words("deviations"), Lane.DETAILS, beside=True)
+    return ReportTable(
+        "deviations", rows, head, model.words("deviations"), Lane.DETAILS, beside=True
+    )

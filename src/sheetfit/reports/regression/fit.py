@@ -11,7 +11,7 @@ from sheetfit.reports.regression.linking import Links
 from sheetfit.reports.regression.model import Model
 from sheetfit.reports.regression.options import Options
 from sheetfit.reports.regression.points import PointReader
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 
 
 class Coefficient(NamedTuple):
@@ -33,7 +33,7 @@ class Prediction(NamedTuple):
     is_extrapolation: bool
 
 
-class Fit(Result):
+class RegressionResult(ReportResult):
     """The report on a regression. It prints as text, and shows as tables in a notebook."""
 
     def __init__(
@@ -76,7 +76,7 @@ class Fit(Result):
         model, own = copy(self._model), self._model.options
         level = own.confidence if confidence is None else confidence_level(confidence)
         model.options = Options(own.intercept, level, predict=points, model=own.model)
-        result = Result(describe(model, self._links, None), self.scratch.data)
+        result = ReportResult(describe(model, self._links, None), self.scratch.data)
         predictions = [
             Prediction(
                 row["estimate"],

@@ -9,8 +9,8 @@ from sheetfit.reports.model.description import (
     Cell,
     Figure,
     Lane,
-    Table,
-    Text,
+    Paragraph,
+    ReportTable,
 )
 from sheetfit.reports.model.sentences import Sentence, choice
 from sheetfit.reports.regression.model import Model
@@ -35,8 +35,8 @@ def tests(model: Model) -> Iterator[Block]:
     level = words.shown(100 * alpha)
     title = words("tests", level=level)
     head = [None, *map(words, _FIELDS)]
-    yield Table("tests", rows, head, title, Lane.BESIDE, fields=("name", *_FIELDS))
-    yield Text("conclusion", [_conclusion(model, level)], gap=0)
+    yield ReportTable("tests", rows, head, title, Lane.BESIDE, fields=("name", *_FIELDS))
+    yield Paragraph("conclusion", [_conclusion(model, level)], gap=0)
 
 
 def _row(name: str, estimate: Figure, t: str, alpha: float) -> list[Cell]:

@@ -1,14 +1,14 @@
 """The slopes, the intercept, R squared and the standard error in words, with names and units."""
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.reports.model.description import Text
+from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 from sheetfit.reports.regression.model import Model, Term
 
 _MOST_SLOPES = 20
 
 
-def meaning(model: Model) -> Text:
+def meaning(model: Model) -> Paragraph:
     words, y = model.words, _name(model.data.response, model.y_label)
     slopes = [_slope(model, term, y) for term in model.kept[:_MOST_SLOPES]]
     if model.shape.degree > 1:
@@ -20,7 +20,7 @@ def meaning(model: Model) -> Text:
         about, r_squared=words.rounded("r_squared", 4), share=share, y=subject
     )
     sentences = [*slopes, _intercept(model, y), r_squared, _standard_error(model, y)]
-    return Text("meaning", sentences, words("meaning"))
+    return Paragraph("meaning", sentences, words("meaning"))
 
 
 def _slope(model: Model, term: Term, y: str) -> Sentence | str:

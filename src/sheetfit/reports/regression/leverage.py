@@ -6,11 +6,11 @@ themselves, or for a polynomial the powers of a standardised x, whose sums keep 
 
 from collections.abc import Iterator
 
-from sheetfit.reports.model.description import Cell, Figure, Lane, Table, labelled
+from sheetfit.reports.model.description import Cell, Figure, Lane, ReportTable, labelled
 from sheetfit.reports.regression.model import Model
 
 
-def leverage_working(model: Model, lane: Lane) -> Iterator[Table]:
+def leverage_working(model: Model, lane: Lane) -> Iterator[ReportTable]:
     words, size, basis = model.words, len(model.kept), basis_name(model)
     centred = model.options.intercept
     means = [Figure(f"AVERAGE({basis}[:,{at}])" if centred else 0, "means") for at in range(size)]
@@ -30,13 +30,13 @@ def leverage_working(model: Model, lane: Lane) -> Iterator[Table]:
     ]
     if model.shape.degree > 1:
         rows += labelled(words, {"centre": "AVERAGE(raw_0)", "scale": "STDEV.P(raw_0)"})
-    yield Table("leverage", rows, title=words("leverage"), lane=lane, ruled=False)
+    yield ReportTable("leverage", rows, title=words("leverage"), lane=lane, ruled=False)
 
 
-def basis_table(model: Model, lane: Lane) -> Iterator[Table]:
+def basis_table(model: Model, lane: Lane) -> Iterator[ReportTable]:
     if model.shape.degree > 1:
         row = [Figure(power, "basis", model.points) for power in powers(model, "@raw_0")]
-        yield Table("basis", [row], title=model.words("basis"), lane=lane, beside=True)
+        yield ReportTable("basis", [row], title=model.words("basis"), lane=lane, beside=True)
 
 
 def basis_name(model: Model) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.model.description import Figure, Lane, Reliance, Table
+from sheetfit.reports.model.description import Figure, Lane, Reliance, ReportTable
 from sheetfit.reports.model.linked_copies import Column, copied, reliance_on
 from sheetfit.reports.regression.model import Model, Term
 from sheetfit.values import bits
@@ -15,7 +15,7 @@ from sheetfit.values import bits
 
 class Links(NamedTuple):
     inputs: dict[str, Address]
-    tables: list[Table]
+    tables: list[ReportTable]
 
 
 def link(model: Model, workbook: Workbook) -> Links:
@@ -62,7 +62,7 @@ def _is_direct(model: Model) -> bool:
     )
 
 
-def _copy(model: Model, workbook: Workbook) -> list[Table]:
+def _copy(model: Model, workbook: Workbook) -> list[ReportTable]:
     data, words, shape = model.data, model.words, model.shape
     columns: list[Column] = [(words("place"), Figure(data.used + 1, "place"))]
     columns += copied(words, workbook, data.response, data.used, "y", model.y_label)
@@ -80,7 +80,10 @@ def _copy(model: Model, workbook: Workbook) -> list[Table]:
     ]
     columns += [_departures(model, term) for term in model.terms if term not in model.kept]
     head, figures = zip(*_without_repeats(columns))
-    return [*spellings, Table("copy", [figures], head, words("copy"), Lane.WORKING, beside=True)]
+    return [
+        *spellings,
+        ReportTable("copy", [figures], head, words("copy"), Lane.WORKING, beside=True),
+    ]
 
 
 def _departures(model: Model, term: Term) -> Column:
@@ -92,7 +95,7 @@ def _departures(model: Model, term: Term) -> Column:
     return head, Figure(formula, f"departs_{term.place}", model.points)
 
 
-def _spellings(model: Model, workbook: Workbook, place: int) -> Table:
+def _spellings(model: Model, workbook: Workbook, place: int) -> ReportTable:
     """Each way that a category is written, with its code. What is not among them has code 0."""
     variable, used = model.data.predictors[place], model.data.used
     cells = variable.line.read()[used]
@@ -107,7 +110,7 @@ def _spellings(model: Model, workbook: Workbook, place: int) -> Table:
     row = [Figure(spellings, f"spellings_{place}"), Figure(codes, f"codes_{place}")]
     head = [model.labels[place], model.words("code")]
     title = model.words("categories")
-    return Table(f"spellings_{place}", [row], head, title, Lane.WORKING, beside=True)
+    return ReportTable(f"spellings_{place}", [row], head, title, Lane.WORKING, beside=True)
 
 
 def _code(model: Model, place: int, category: str) -> int:

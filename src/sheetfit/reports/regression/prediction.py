@@ -9,8 +9,8 @@ from sheetfit.reports.model.description import (
     Block,
     Figure,
     Lane,
-    Table,
-    Text,
+    Paragraph,
+    ReportTable,
 )
 from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
@@ -32,9 +32,9 @@ def predictions(model: Model) -> Iterator[Block]:
     head = [*model.labels, *map(words, (f"prediction_{name}" for name in _ESTIMATES)), None]
     fields = [*["x"] * len(inputs), *_ESTIMATES, "kind"]
     title = words("predictions", level=level)
-    yield Table("predictions", [row], head, title, Lane.BESIDE, fields=fields)
+    yield ReportTable("predictions", [row], head, title, Lane.BESIDE, fields=fields)
     told = range(min(len(points), _MOST_SENTENCES))
-    yield Text("predictions_in_words", [_prediction(model, at, level) for at in told], gap=0)
+    yield Paragraph("predictions_in_words", [_prediction(model, at, level) for at in told], gap=0)
     yield working(model, "at", len(points), Lane.WORKING)
 
 
@@ -59,9 +59,9 @@ def solutions(model: Model) -> Iterator[Block]:
         _kind(model, "@solution", "solution_kind", len(targets)),
     ]
     head, title = [model.y_label, model.labels[0], None], words("solutions")
-    yield Table("solutions", [row], head, title, Lane.BESIDE, fields=("y", "x", "kind"))
+    yield ReportTable("solutions", [row], head, title, Lane.BESIDE, fields=("y", "x", "kind"))
     told = range(min(len(targets), _MOST_SENTENCES))
-    yield Text("solutions_in_words", [_solution(model, at) for at in told], gap=0)
+    yield Paragraph("solutions_in_words", [_solution(model, at) for at in told], gap=0)
 
 
 def estimates(model: Model, at: str, height: int) -> list[Figure]:
@@ -77,7 +77,7 @@ def estimates(model: Model, at: str, height: int) -> list[Figure]:
     ]
 
 
-def working(model: Model, at: str, height: int, lane: Lane) -> Table:
+def working(model: Model, at: str, height: int, lane: Lane) -> ReportTable:
     words, terms = model.words, [_term_at(model, term, at) for term in model.kept]
     basis = powers(model, f"@{at}_0") if model.shape.degree > 1 else terms
     fitted = "+".join(["b", *(f"{term.b}*{x}" for term, x in zip(model.kept, terms))])
@@ -87,7 +87,7 @@ def working(model: Model, at: str, height: int, lane: Lane) -> Table:
         *(Figure(formula, f"{at}_basis", height) for formula in basis),
     ]
     head = [words("prediction_estimate"), words("leverage"), *(term.name for term in model.kept)]
-    return Table(f"{at}_working", [row], head, lane=lane, beside=lane is Lane.UNSEEN)
+    return ReportTable(f"{at}_working", [row], head, lane=lane, beside=lane is Lane.UNSEEN)
 
 
 def _term_at(model: Model, term: Term, at: str) -> str:

@@ -5,7 +5,15 @@ from math import ceil, log2
 
 import numpy as np
 
-from sheetfit.reports.model.description import Block, Curve, Figure, Lane, Plot, Table, labelled
+from sheetfit.reports.model.description import (
+    Block,
+    Curve,
+    Figure,
+    Lane,
+    Plot,
+    ReportTable,
+    labelled,
+)
 from sheetfit.reports.regression.model import Model
 
 
@@ -13,7 +21,7 @@ def residual_plots(model: Model) -> Iterator[Block]:
     words, bins = model.words, ceil(log2(model.points)) + 1
     residuals, predicted = words("residuals"), words("predicted", y=model.y_name)
     ends = {"lowest": "MIN(residual)", "bin_width": f"(MAX(residual)-lowest)/{bins}"}
-    yield Table("bins", labelled(words, ends), lane=Lane.WORKING, ruled=False)
+    yield ReportTable("bins", labelled(words, ends), lane=Lane.WORKING, ruled=False)
     places = "1-INT(LOG10(bin_width+(bin_width=0)))"
     # The limits are raised a hair, so that rounding does not decide for a residual on one.
     limits = "lowest+bin_width*(bin[:-1]+1E-9)"
@@ -23,7 +31,7 @@ def residual_plots(model: Model) -> Iterator[Block]:
         Figure(f"FREQUENCY(residual,{limits})", "frequency", bins, array=True),
     ]
     head = [None, words("bin_middle"), words("frequency")]
-    yield Table("histogram", [row], head, words("histogram"), Lane.WORKING)
+    yield ReportTable("histogram", [row], head, words("histogram"), Lane.WORKING)
     curves = [Curve(words("frequency"), "bin_middle", "frequency")]
     yield Plot(
         "residual_histogram", "column", curves, words("histogram"), residuals, words("frequency")

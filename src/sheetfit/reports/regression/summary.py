@@ -12,7 +12,7 @@ from sheetfit.reports.model.description import (
     Figure,
     Lane,
     Plot,
-    Table,
+    ReportTable,
     labelled,
 )
 from sheetfit.reports.regression.model import Model
@@ -32,7 +32,7 @@ def summary(model: Model) -> Iterator[Block]:
     words = model.words
     rows = labelled(words, _STATISTICS)
     head, title = [words("statistics"), None], words("summary")
-    yield Table("statistics", rows, head, title, title_gap=1, across=True)
+    yield ReportTable("statistics", rows, head, title, title_gap=1, across=True)
     yield _anova(model)
     yield _coefficients(model)
     yield from _working(model)
@@ -52,7 +52,7 @@ def per_point(model: Model) -> Iterator[Block]:
         predicted = words("predicted", y=model.y_name)
         head = [words("observation"), predicted, words("residuals"), words("standard_residuals")]
         lane = Lane.MAIN if shows_residuals else Lane.WORKING
-        yield Table(
+        yield ReportTable(
             "residuals",
             [row],
             head,
@@ -71,7 +71,7 @@ def per_point(model: Model) -> Iterator[Block]:
                 "SMALL(y,ROUND(percentile*observations/100+0.5,0))", "sorted_y", points, array=True
             ),
         ]
-        yield Table(
+        yield ReportTable(
             "probability",
             [row],
             [words("percentile"), model.y_name],
@@ -98,7 +98,7 @@ def plots(model: Model) -> Iterator[Plot]:
     yield Plot("normal_probability", "scatter", [Curve(y, "percentile", "sorted_y")], *titles)
 
 
-def _anova(model: Model) -> Table:
+def _anova(model: Model) -> ReportTable:
     words = model.words
     rows: list[list[Cell]] = [
         [
@@ -122,10 +122,12 @@ def _anova(model: Model) -> Table:
         ],
     ]
     head = [None, *map(words, ("df", "ss", "ms", "f", "significance_f"))]
-    return Table("anova", rows, head, words("anova"), fields=("source", "df", "ss", "ms", "f", "p"))
+    return ReportTable(
+        "anova", rows, head, words("anova"), fields=("source", "df", "ss", "ms", "f", "p")
+    )
 
 
-def _coefficients(model: Model) -> Table:
+def _coefficients(model: Model) -> ReportTable:
     """LINEST gives the terms last first, and then the intercept."""
     words, options = model.words, model.options
     columns = {term: column for column, term in enumerate(reversed(model.kept))}
@@ -135,7 +137,7 @@ def _coefficients(model: Model) -> Table:
     head = [None, *map(words, ("coefficients", "standard_error", "t_stat", "p_value"))]
     head += [words("lower_95"), words("upper_95")]
     head += [words("lower", level=level), words("upper", level=level)]
-    return Table(
+    return ReportTable(
         "coefficients",
         rows,
         head,
@@ -158,15 +160,15 @@ def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
     ]
 
 
-def _working(model: Model) -> Iterator[Table]:
+def _working(model: Model) -> Iterator[ReportTable]:
     words, options, width = model.words, model.options, len(model.kept) + 1
     linest = f'IFNA(LINEST(y,xs,{int(options.intercept)},1),"")'
     fit = Figure(linest, "fit", 5, width, array=True)
-    yield Table("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
+    yield ReportTable("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
     figures = {
         "t_usual": "T.INV.2T(0.05,df_residual)",
         "t_critical": f"T.INV.2T({options.alpha:.12G},df_residual)",
         "residual_spread": "SQRT(ss_residual/(observations-1))",
     }
     rows = labelled(words, figures)
-    yield Table("constants", rows, lane=Lane.WORKING, ruled=False)
+    yield ReportTable("constants", rows, lane=Lane.WORKING, ruled=False)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from sheetfit.formula.dates import from_serial, last_day
-from sheetfit.reports.model.description import DATE, PERCENT, Table
-from sheetfit.reports.result import Result
+from sheetfit.reports.model.description import DATE, PERCENT, ReportTable
+from sheetfit.reports.result import ReportResult
 from sheetfit.values import Error, Value
 
 MOST_ROWS, FIRST_AND_LAST = 500, 20
@@ -21,7 +21,7 @@ class ShownTable(NamedTuple):
     remark: str  # on the rows that are left out
 
 
-def shown(result: Result, table: Table) -> ShownTable:
+def shown(result: ReportResult, table: ReportTable) -> ShownTable:
     """Of a very long table, the first and last rows."""
     placed = result.scratch.layout.blocks[table.key]
     body, parts, remark = placed.body, [placed.body], ""
@@ -55,7 +55,7 @@ def date_text(serial: float, date1904: bool) -> str:
     return from_serial(serial, date1904).date().isoformat() if in_range else ""
 
 
-def _cell(result: Result, value: Value, number_format: str | None) -> Shown:
+def _cell(result: ReportResult, value: Value, number_format: str | None) -> Shown:
     words = result.report.words
     if not isinstance(value, float):
         text = "" if value is None else " ".join(str(value).split())

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from sheetfit.reports.model.description import Curve, Plot
 from sheetfit.reports.rendering.cells import date_text
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 from sheetfit.values import Floats, is_number
 
 _COLORS = ("#2f6db5", "#d9701e", "#3e9651", "#8e5bb5", "#c0392b", "#7f7f7f")
@@ -34,7 +34,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def as_svg(result: Result, plot: Plot) -> str:
+def as_svg(result: ReportResult, plot: Plot) -> str:
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": plot.key}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((9, 4.4) if plot.wide else (4.5, 3.1), layout="constrained")
@@ -48,7 +48,7 @@ def as_svg(result: Result, plot: Plot) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _draw(result: Result, plot: Plot, axes: Axes) -> None:
+def _draw(result: ReportResult, plot: Plot, axes: Axes) -> None:
     words, date1904 = result.report.words, result.scratch.data.date1904
     numbers = FuncFormatter(lambda value, _: words.shown(value, 10))
     dates = FuncFormatter(lambda value, _: date_text(float(value), date1904))
@@ -71,7 +71,7 @@ def _draw(result: Result, plot: Plot, axes: Axes) -> None:
         axes.axhline(0, color="#8c8c8c", linewidth=0.8, zorder=1)
 
 
-def _curve(result: Result, plot: Plot, curve: Curve, axes: Axes, color: str) -> None:
+def _curve(result: ReportResult, plot: Plot, curve: Curve, axes: Axes, color: str) -> None:
     y = _numbers(result, curve.y)
     x = np.arange(1.0, len(y) + 1)
     if curve.x and plot.kind == "scatter":
@@ -108,7 +108,7 @@ def _curve(result: Result, plot: Plot, curve: Curve, axes: Axes, color: str) -> 
     )
 
 
-def _name_categories(result: Result, name: str, axes: Axes) -> None:
+def _name_categories(result: ReportResult, name: str, axes: Axes) -> None:
     values = result.scratch.workbook.texts.unbox_all(result.scratch.named(name))
     places = range(0, len(values), -(-len(values) // _MOST_LABELS))
     shown = result.report.words.shown
@@ -117,7 +117,7 @@ def _name_categories(result: Result, name: str, axes: Axes) -> None:
     axes.set_xticks([place + 1 for place in places], labels, rotation=45 * slanted)
 
 
-def _numbers(result: Result, name: str) -> Floats:
+def _numbers(result: ReportResult, name: str) -> Floats:
     values = result.scratch.named(name)
     return np.where(is_number(values), values, np.nan)
 

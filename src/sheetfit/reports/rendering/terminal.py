@@ -3,27 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sheetfit.reports.model.description import Table, Text
+from sheetfit.reports.model.description import Paragraph, ReportTable
 from sheetfit.reports.model.sentences import width_of
 from sheetfit.reports.rendering.cells import Shown, shown
-from sheetfit.reports.result import Result
+from sheetfit.reports.result import ReportResult
 
 _LINE = 96
 # A line may break after a space, or between Chinese characters except before their punctuation.
 _WORD = re.compile(r"(?:[^\s\u2e80-\uffef]+|\S)[，。、；：）」]*\s*")
 
 
-def as_text(result: Result) -> str:
+def as_text(result: ReportResult) -> str:
     lines = [result.report.title]
     for block in result.blocks():
-        if isinstance(block, Text):
+        if isinstance(block, Paragraph):
             body = [line for sentence in result.data(block.key) for line in _wrapped(sentence)]
-        elif isinstance(block, Table):
+        elif isinstance(block, ReportTable):
             head, rows, remark = shown(result, block)
             body = [*aligned(head, rows), *filter(None, [remark])]
         else:
             continue
-        if body or isinstance(block, Table):
+        if body or isinstance(block, ReportTable):
             lines += ["", *filter(None, [block.title]), *body]
     return "\n".join(map(_printable, lines))
 

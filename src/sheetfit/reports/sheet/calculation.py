@@ -12,11 +12,11 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
 from sheetfit.reports.model.description import Report
 from sheetfit.reports.model.figure_names import address_of, with_addresses
-from sheetfit.reports.model.layout import Layout, Piece
+from sheetfit.reports.model.layout import Piece, ReportLayout
 from sheetfit.values import Boxed, is_text
 
 
-def enter(workbook: Workbook, layout: Layout, piece: Piece) -> None:
+def enter(workbook: Workbook, layout: ReportLayout, piece: Piece) -> None:
     sheet, (area, figure, *_) = workbook.sheet(layout.sheet), piece
     content = figure.content
     if isinstance(content, str):
@@ -56,8 +56,8 @@ class Scratch:
         self._corner = Address(name, Area.cell(1, 1))
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.report, self._corner)
+    def layout(self) -> ReportLayout:
+        return ReportLayout(self.report, self._corner)
 
     @cached_property
     def workbook(self) -> Workbook:

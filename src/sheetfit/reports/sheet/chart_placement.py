@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Plot
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Layout, Placed
+from sheetfit.reports.model.layout import Placed, ReportLayout
 from sheetfit.reports.sheet.records import Record
 from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
@@ -17,7 +17,7 @@ _TITLES = 3  # a chart's captions are its title, those of its axes, and then its
 
 
 def draw(
-    document: Document, layout: Layout, blocks: Sequence[Placed], record: Record
+    document: Document, layout: ReportLayout, blocks: Sequence[Placed], record: Record
 ) -> dict[str, list[str]]:
     """Add or update the charts, and give the captions of each. A deleted one stays deleted."""
     plots = {p.block.key: (p.block, p.area) for p in blocks if isinstance(p.block, Plot)}
@@ -54,7 +54,7 @@ def remove_charts(document: Document, record: Record) -> None:
         remove_chart(document, chart)
 
 
-def _described(plot: Plot, layout: Layout) -> Chart:
+def _described(plot: Plot, layout: ReportLayout) -> Chart:
     def address(name: str) -> Address:
         return address_of(name, layout.names)
 

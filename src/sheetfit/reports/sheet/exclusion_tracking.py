@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -35,7 +35,7 @@ class Tracker:
     def __init__(
         self, workbook: Workbook, variables: Sequence[Address], as_saved: bool = False
     ) -> None:
-        self._lines = [Line.of(workbook.sheet(name), area)[0] for name, area in variables]
+        self._lines = [Vector.of(workbook.sheet(name), area)[0] for name, area in variables]
         self._prints = _fingerprints(workbook, self._lines, as_saved)
         self._places: dict[int, list[int]] = defaultdict(list)
         for place, fingerprint in enumerate(self._prints):
@@ -49,7 +49,7 @@ class Tracker:
 
     def find(self, excluded: Sequence[tuple[Address, Trace]]) -> list[Address]:
         """Where the observations are now, given where their cells are and what those held."""
-        chosen: dict[Line, set[int]] = defaultdict(set)
+        chosen: dict[Vector, set[int]] = defaultdict(set)
         moved = []
         for cells, trace in excluded:
             line, places = self._locate(cells)
@@ -82,7 +82,7 @@ class Tracker:
                 "make the report anew, with --exclude and --overwrite"
             )
 
-    def _locate(self, cells: Address) -> tuple[Line, range]:
+    def _locate(self, cells: Address) -> tuple[Vector, range]:
         """The variable that holds the cells, and their places in it."""
         for line in self._lines:
             if line.sheet.name == cells.sheet and (part := line.part_in(cells.area)):
@@ -93,7 +93,7 @@ class Tracker:
         return self._prints[place] if 0 <= place < len(self._prints) else None
 
 
-def _fingerprints(workbook: Workbook, lines: Sequence[Line], as_saved: bool) -> list[int]:
+def _fingerprints(workbook: Workbook, lines: Sequence[Vector], as_saved: bool) -> list[int]:
     prints = np.zeros(max(line.length for line in lines), np.uint64)
     for line in lines:
         cells = np.full(len(prints), BLANK)

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import NotCalculated, Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
-from sheetfit.reports.model.description import NOTES, Report, Text
+from sheetfit.reports.model.description import NOTES, Paragraph, Report
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Layout
+from sheetfit.reports.model.layout import ReportLayout
 from sheetfit.reports.model.sentences import choice
 from sheetfit.reports.sheet.edit_tracking import stretches
 from sheetfit.values import is_error, is_number, is_text
@@ -29,7 +29,7 @@ _WATCHED_ROWS = 3  # under the data, since new rows may follow an empty one or a
 
 def conditions(
     workbook: Workbook,
-    layout: Layout,
+    layout: ReportLayout,
     values: bool,
     growing: Sequence[Address],
     avoid: Sequence[Address],
@@ -65,7 +65,7 @@ def with_warning(report: Report, guard: Sequence[str]) -> Report:
     warnings = [choice((condition, report.words("outdated"))) for condition in guard]
     blocks = [
         block._replace(sentences=[*block.sentences, *warnings])
-        if isinstance(block, Text) and block.key == NOTES
+        if isinstance(block, Paragraph) and block.key == NOTES
         else block
         for block in report.blocks
     ]
@@ -96,7 +96,7 @@ def _differs(workbook: Workbook, checksum: str, magnitude: float = 0) -> str:
 def _new_rows(workbook: Workbook, data: tuple[Address, bool], avoid: Sequence[Address]) -> str:
     """A count of the numbers just after the data. A row that is inserted there is counted too."""
     cells, in_rows = data
-    lines = Line.of(workbook.sheet(cells.sheet), cells.area, in_rows)
+    lines = Vector.of(workbook.sheet(cells.sheet), cells.area, in_rows)
     end = lines[0].last
     last = min(end + _WATCHED_ROWS, limits.COLUMNS if in_rows else limits.ROWS)
     for line in lines:
@@ -163,7 +163,7 @@ def _with_text(workbook: Workbook, addresses: Iterable[Address]) -> list[Address
     """Each column from its first text to its last, since spelling out numbers is slow."""
     found = []
     for name, area in _readable(workbook, addresses):
-        for line in Line.of(workbook.sheet(name), area):
+        for line in Vector.of(workbook.sheet(name), area):
             if len(rows := np.flatnonzero(is_text(line.read())) + line.first):
                 found.append(line.between(int(rows[0]), int(rows[-1])).address)
     return _joined(found)

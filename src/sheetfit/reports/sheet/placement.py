@@ -5,14 +5,14 @@ from itertools import compress, count
 
 from sheetfit import limits
 from sheetfit.data.detection import grown
-from sheetfit.data.lines import Line
+from sheetfit.data.lines import Vector
 from sheetfit.engine.recalc.saved_results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.model.description import NOTES, Plot
 from sheetfit.reports.model.figure_names import with_addresses
-from sheetfit.reports.model.layout import Layout, Piece
-from sheetfit.reports.result import Result
+from sheetfit.reports.model.layout import Piece, ReportLayout
+from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet import (
     chart_placement,
     edit_tracking,
@@ -32,7 +32,7 @@ _WARNING_ROWS = 2
 
 def place(
     document: Document,
-    result: Result,
+    result: ReportResult,
     to: str | bool | None = None,
     values: bool = False,
     overwrite: bool = False,
@@ -70,14 +70,14 @@ class Draft:
     def __init__(
         self,
         document: Document,
-        result: Result,
+        result: ReportResult,
         corner: Address,
         values: bool,
         earlier: Record | None = None,
     ) -> None:
         """`earlier` is the report that it replaces."""
         self.document, self.result, self.corner, self.values = document, result, corner, values
-        self.layout = Layout(result.scratch.report, corner)
+        self.layout = ReportLayout(result.scratch.report, corner)
         data, reports = result.report.recipe.data, records.report_areas(document)
         if earlier:
             self.growing, self.passes_totals = earlier.growing, earlier.passes_totals
@@ -93,7 +93,9 @@ class Draft:
         self.guard = guard_formulas.conditions(
             document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
         )
-        self.layout = Layout(guard_formulas.with_warning(self.layout.report, self.guard), corner)
+        self.layout = ReportLayout(
+            guard_formulas.with_warning(self.layout.report, self.guard), corner
+        )
         self.blocks = writer.written(self.layout, values)
         self.areas = {p.block.key: p.area for p in self.blocks if not isinstance(p.block, Plot)}
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]
@@ -165,7 +167,7 @@ class Draft:
 
     def _reaches_end(self, cells: Address, avoid: list[Address], detect: bool) -> bool:
         """A range that the user ended before an unclear row has answered the question."""
-        lines = Line.of(self.document.workbook.sheet(cells.sheet), cells.area)
+        lines = Vector.of(self.document.workbook.sheet(cells.sheet), cells.area)
         if all(line.onward().last <= line.last for line in lines):  # nothing stands after it
             return True
         try:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports.model.description import NOTES, Lane, Table
-from sheetfit.reports.model.layout import Layout, Placed
+from sheetfit.reports.model.description import NOTES, Lane, ReportTable
+from sheetfit.reports.model.layout import Placed, ReportLayout
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert
@@ -19,7 +19,7 @@ _MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it pa
 
 
 def add_rules(
-    document: Document, layout: Layout, blocks: Sequence[Placed], names: Sequence[str]
+    document: Document, layout: ReportLayout, blocks: Sequence[Placed], names: Sequence[str]
 ) -> None:
     """While one of the defined names is true, titles read as a warning and figures are struck."""
     if not names:
@@ -31,7 +31,7 @@ def add_rules(
         for piece in placed.pieces
         if piece.role == "title" and (piece.area == layout.corner or placed.block.key == NOTES)
     ]
-    tables = [p.body for p in blocks if isinstance(p.block, Table) and p.lane < Lane.WORKING]
+    tables = [p.body for p in blocks if isinstance(p.block, ReportTable) and p.lane < Lane.WORKING]
     tables = [body for body in tables if body.height > 0]
     if sum(cells.area.size for cells in layout.report.recipe.data) > _MOST_WATCHED_CELLS:
         tables = [tables[0]._replace(bottom=tables[0].top)]

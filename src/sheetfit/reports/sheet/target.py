@@ -8,7 +8,7 @@ from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.layout import Layout, Piece
+from sheetfit.reports.model.layout import Piece, ReportLayout
 from sheetfit.reports.sheet import edit_tracking
 from sheetfit.reports.sheet.records import Record
 from sheetfit.values import BLANK, Mask, is_blank
@@ -35,7 +35,7 @@ def corner_of(document: Document, to: str | bool, new_name: str) -> Address:
     return Address(sheet.name if sheet else name, Area.cell(area.top, area.left))
 
 
-def refuse_harm(document: Document, layout: Layout, areas: Sequence[Area]) -> None:
+def refuse_harm(document: Document, layout: ReportLayout, areas: Sequence[Area]) -> None:
     """What not even --overwrite allows."""
     if not all(area.on_sheet for area in areas):
         raise SheetfitError("the report would run off the edge of the sheet; put it further in")

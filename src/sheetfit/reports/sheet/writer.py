@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports.model.description import Lane, Plot, Table
+from sheetfit.reports.model.description import Lane, Plot, ReportTable
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Layout, Piece, Placed
+from sheetfit.reports.model.layout import Piece, Placed, ReportLayout
 from sheetfit.reports.model.sentences import width_of
 from sheetfit.reports.sheet.calculation import Scratch, carried, enter
 from sheetfit.values import BLANK, identical
@@ -23,7 +23,7 @@ _QUIET = Style(color="7F7F7F")
 _NUMBER_WIDTH, _PROSE_WIDTH, _WIDEST = 13.5, 24, 60
 
 
-def written(layout: Layout, values: bool) -> list[Placed]:
+def written(layout: ReportLayout, values: bool) -> list[Placed]:
     """The blocks that go on the sheet. Constants need no working, unless a chart is of it."""
     blocks = [placed for placed in layout.blocks.values() if placed.lane < Lane.UNSEEN]
     if not values:
@@ -38,7 +38,7 @@ def written(layout: Layout, values: bool) -> list[Placed]:
 
 def write_cells(
     document: Document,
-    layout: Layout,
+    layout: ReportLayout,
     blocks: list[Placed],
     constants: Scratch | None,
     spared: Collection[Area] = (),
@@ -73,7 +73,7 @@ def dress(document: Document, sheet: Sheet, blocks: list[Placed]) -> None:
 
 def _styles(placed: Placed) -> Iterator[tuple[Area, Style]]:
     block, area, body, pieces = placed
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         if block.head:
             head = _HEAD._replace(align="centerContinuous") if block.across else _HEAD
             yield body._replace(top=body.top - 1, bottom=body.top - 1), head

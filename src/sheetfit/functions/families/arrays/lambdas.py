@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import Table, WholeSetting, as_table, part_of
 from sheetfit.functions.kinds import Array, ArrayOperand, Kind, Operand
@@ -59,7 +59,7 @@ def by_column(array: Table, calculate: Calculation) -> Array:
 def make_array(rows: WholeSetting, columns: WholeSetting, calculate: Calculation) -> Array:
     if min(rows, columns) < 1:
         raise ExcelError(Error.VALUE)
-    afford(1, rows * columns)
+    check_array_size(1, rows * columns)
     places = np.indices((rows, columns), np.float64)[:, None] + 1
     return _applied(calculate, list(places), (rows, columns), (1, 1))
 
@@ -79,7 +79,7 @@ def scan(initial: ArrayOperand, array: Table, calculate: Calculation) -> Array:
 def _running(initial: Any, array: Any, calculate: Callable[..., Any]) -> Iterator[Any]:
     """Without an initial value, the array's first stands for the first result."""
     array, (height, width) = _ready(array), shape_of(array)
-    afford(1, height * width)
+    check_array_size(1, height * width)
     values = (_piece(array, place, (1, 1)) for place in product(range(height), range(width)))
     results = accumulate(values, calculate, initial=initial)
     if initial is not None:
@@ -92,7 +92,7 @@ def _applied(
 ) -> Boxed:
     """The result for the pieces of this size that start at each place of the shape."""
     at, arrays = caller(), list(map(_ready, arrays))
-    afford(1, shape[0] * shape[1])
+    check_array_size(1, shape[0] * shape[1])
     if type(at.rows) is type(at.columns) is int and not _spreading.get():
         draws = dict(at.draws)
         results = _spread(calculate, arrays, shape, size)
@@ -124,7 +124,7 @@ def _gathered(results: Iterator[Any], shape: tuple[int, int]) -> Boxed:
     cells = max(1 if type(value) is float else len(value) for value in values)
     if cells == 1:
         return np.array(values).reshape(1, *shape)
-    afford(cells, len(values))
+    check_array_size(cells, len(values))
     return np.concatenate(np.broadcast_arrays(*map(as_array, values)), axis=1).reshape(-1, *shape)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sheetfit.functions.caller import afford
+from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import MOST_ARGUMENTS, function
 from sheetfit.functions.families.lookup.parts import SETTING, Setting, Switch, Table, counted
@@ -97,7 +97,7 @@ def _sorted(values: Boxed, keys: list[Boxed], orders: list[int]) -> Boxed:
     """Equal rows stay in their order, and blanks come last in either direction."""
     if any(abs(order) != 1 for order in orders):
         raise ExcelError(Error.VALUE)
-    afford(max(map(len, (values, *keys))), values[0].size)
+    check_array_size(max(map(len, (values, *keys))), values[0].size)
     ranks = np.broadcast_arrays(*map(_ranks, keys, orders))
     return np.take_along_axis(values, np.lexsort(ranks[::-1])[:, :, None], axis=1)
 
@@ -117,7 +117,7 @@ def _kept(values: Boxed, keep: Mask) -> Boxed:
     """The rows to keep, of which every cell must have as many."""
     if not (count := agreed(keep.sum(axis=1))):
         raise ExcelError(Error.CALC)
-    afford(max(len(values), len(keep)), count * values.shape[2])
+    check_array_size(max(len(values), len(keep)), count * values.shape[2])
     return np.take_along_axis(values, keep.nonzero()[1].reshape(len(keep), -1, 1), axis=1)
 
 

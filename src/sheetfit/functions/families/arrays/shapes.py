@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.functions.caller import afford
+from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import (
@@ -83,7 +83,7 @@ def choose_rows(array: Array, first: ArrayOperand, *others: ArrayOperand) -> Arr
     if not agreed(valid.all(axis=(1, 2))):
         error = first_error(numbers[:, :, 0])[:, None, None]
         return np.where(is_error(error), error, VALUE)
-    afford(max(len(array), len(numbers)), numbers.shape[1] * array.shape[2])
+    check_array_size(max(len(array), len(numbers)), numbers.shape[1] * array.shape[2])
     return np.take_along_axis(array, numbers.astype(np.int64) - (numbers > 0), axis=1)
 
 
@@ -96,7 +96,7 @@ def choose_columns(array: Array, first: ArrayOperand, *others: ArrayOperand) -> 
 def stack(first: Array, *others: Array) -> Array:
     arrays = first, *others
     cells, _, width = map(max, zip(*(array.shape for array in arrays)))
-    afford(cells, sum(array.shape[1] for array in arrays) * width)
+    check_array_size(cells, sum(array.shape[1] for array in arrays) * width)
     return np.concatenate([_padded(a, cells, a.shape[1], width, NA) for a in arrays], axis=1)
 
 
@@ -137,7 +137,7 @@ def wrap_columns(vector: Array, height: Setting, pad: Anything | None = None) ->
 
 def _expanded(array: Boxed, height: int, width: int, pad: Boxed | None) -> Boxed:
     pad = np.full((1, 1, 1), NA) if pad is None else pad[:, :1, :1]
-    afford(cells := max(len(array), len(pad)), height * width)
+    check_array_size(cells := max(len(array), len(pad)), height * width)
     return _padded(array, cells, height, width, pad)
 
 

@@ -4,13 +4,13 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford
+from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.descriptive.ranks import Sortable
 from sheetfit.functions.families.regression.pairs import first_pair_error, paired
 from sheetfit.functions.kinds import Array, ArrayOperand, Number
 from sheetfit.functions.operands import as_array, is_lone
-from sheetfit.functions.sample import Numbers, sample_kind
+from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import Split
 from sheetfit.stats.order import occurrences
 from sheetfit.values import DIV0, NA, NUM, VALUE, is_error, is_number, unless_error
@@ -35,10 +35,10 @@ def _collect_numeric(operands: list[Any]) -> Any:
     return _ARRAYS.convert(list(map(checked, operands)))
 
 
-Arrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_collect_given)]
-NumericArrays: TypeAlias = Annotated[Numbers, _ARRAYS._replace(convert=_collect_numeric)]
+Arrays: TypeAlias = Annotated[NumberSample, _ARRAYS._replace(convert=_collect_given)]
+NumericArrays: TypeAlias = Annotated[NumberSample, _ARRAYS._replace(convert=_collect_numeric)]
 Bins: TypeAlias = Annotated[
-    Numbers, sample_kind(in_order=True, gathers=False)._replace(forces_array=True)
+    NumberSample, sample_kind(in_order=True, gathers=False)._replace(forces_array=True)
 ]
 
 
@@ -75,7 +75,7 @@ def frequency(data_array: Sortable, bins_array: Bins) -> Array:
     bins = rows[is_number(rows)].reshape(len(rows), -1, 1)
     if not bins.size:
         bins = np.zeros((1, 1, 1))
-    afford(max(len(rows), len(sample.size)), bins.shape[1] + 1)
+    check_array_size(max(len(rows), len(sample.size)), bins.shape[1] + 1)
     order = bins.argsort(axis=1, kind="stable")
     up_to = sample.count_below(np.take_along_axis(bins, order, axis=1), or_equal=True)
     in_bins = np.take_along_axis(np.diff(up_to, axis=1, prepend=0), order.argsort(axis=1), axis=1)
@@ -89,7 +89,7 @@ def probability(
     xs, chances = paired(x_range, prob_range)
     errors = first_pair_error(xs, chances)
     upper = lower_limit if upper_limit is None else upper_limit
-    afford(
+    check_array_size(
         max(len(lower_limit), len(upper)), np.broadcast(lower_limit[0], upper[0]).size * xs[0].size
     )
     x, p = xs[:, None, None], chances[:, None, None]

@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.families import totals
 from sheetfit.functions.kinds import Number
-from sheetfit.functions.sample import Numbers, Sample, sample_kind
+from sheetfit.functions.sample import NumberSample, Sample, sample_kind
 from sheetfit.stats.moments import Spread, centred, running_powers, running_spread
 from sheetfit.values import DIV0, NA, NUM, Boxed, Floats, is_logical, is_text, payload
 
@@ -22,10 +22,12 @@ def _text_too(values: Boxed) -> Boxed:
 
 
 # For the functions whose names end in A: text is 0, and TRUE is 1 unless it is in an array.
-Values: TypeAlias = Annotated[Numbers, sample_kind(_text_and_logicals_too, in_arrays=_text_too)]
+Values: TypeAlias = Annotated[
+    NumberSample, sample_kind(_text_and_logicals_too, in_arrays=_text_too)
+]
 
 
-def spread_of(numbers: Numbers) -> Spread:
+def spread_of(numbers: NumberSample) -> Spread:
     """Each cell's size, mean and sum of squares, shaped (cells, 1, 1)."""
     if numbers.ends is None:
         return centred(numbers.values[:, None, None])[0]
@@ -108,7 +110,7 @@ def kurtosis(numbers: Sample) -> Number:
     return _if_defined(n > 3, ((n + 1) * peak - 3 * (n - 1)) * (n - 1) / ((n - 2) * (n - 3)))
 
 
-def _shape(numbers: Numbers) -> tuple[Floats, Floats, Floats]:
+def _shape(numbers: NumberSample) -> tuple[Floats, Floats, Floats]:
     """The size, and the third and fourth standardised moments: NaN if all values are equal."""
     if numbers.ends is None:
         (n, _, squares), deviations = centred(numbers.values[:, None, None])

@@ -7,13 +7,13 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford
+from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import if_dates
 from sheetfit.functions.families.financial.roots import bisection, secant
 from sheetfit.functions.kinds import STRICT_NUMBER, Array, Number, StrictNumber
-from sheetfit.functions.sample import Numbers, sample_kind
+from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import ExcelError, Unsupported
 from sheetfit.values import (
     DIV0,
@@ -40,16 +40,16 @@ def _errors_as_value(values: Boxed) -> Boxed:
     return np.where(is_error(values), VALUE, values)
 
 
-AllPayments: TypeAlias = Annotated[Numbers, sample_kind(in_order=True)]
+AllPayments: TypeAlias = Annotated[NumberSample, sample_kind(in_order=True)]
 Payments: TypeAlias = Annotated[
-    Numbers, sample_kind(gathers=False, in_order=True)._replace(forces_array=True)
+    NumberSample, sample_kind(gathers=False, in_order=True)._replace(forces_array=True)
 ]
 SoundPayments: TypeAlias = Annotated[
-    Numbers,
+    NumberSample,
     sample_kind(_errors_as_value, gathers=False, in_order=True)._replace(forces_array=True),
 ]
 Schedule: TypeAlias = Annotated[
-    Numbers, sample_kind(_numbers_only, gathers=False)._replace(forces_array=True)
+    NumberSample, sample_kind(_numbers_only, gathers=False)._replace(forces_array=True)
 ]
 
 
@@ -61,7 +61,7 @@ class Flows(NamedTuple):
     def periodic(cls, rows: Floats, rate: Floats) -> "Flows":
         """One number a period: what is no number takes no time."""
         present = is_number(rows)
-        afford(max(len(rows), len(rate)), rows.shape[1] * rate[0].size)
+        check_array_size(max(len(rows), len(rate)), rows.shape[1] * rate[0].size)
         times = np.maximum(present.cumsum(1, np.float64) - 1, 0)
         return cls(np.where(present, rows, 0.0)[:, None, None], times[:, None, None])
 
@@ -144,7 +144,7 @@ def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) 
 def _paired(values: Boxed, dates: Boxed, rate: Floats) -> tuple[Boxed, Boxed]:
     if values[0].size != dates[0].size:
         raise ExcelError(Error.NUM)
-    afford(max(len(values), len(dates), len(rate)), values[0].size * rate[0].size)
+    check_array_size(max(len(values), len(dates), len(rate)), values[0].size * rate[0].size)
     return values.reshape(len(values), 1, 1, -1), dates.reshape(len(dates), 1, 1, -1)
 
 

@@ -54,7 +54,7 @@ def _quoted(sheet: str) -> str:
     return sheet if re.fullmatch(r"\[[\w.]+\]\w+", sheet) else quote_sheet(sheet)
 
 
-@function("INDIRECT", roams=True)
+@function("INDIRECT", has_dynamic_references=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
     at, texts, in_a1 = caller(), text.ravel().tolist(), agreed(a1)
     sheets = {sheet.name.lower(): place for place, sheet in enumerate(at.sheets)}

@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import (
     INTEGER,
@@ -91,7 +91,7 @@ def part_of(table: Any, rows: Any, columns: Any, height: Any, width: Any, errors
     elif type(table) is Tall and height == 1:
         table, rows = table.head, np.minimum(rows, table.head.shape[1] - 1)
     values = as_array(table)
-    afford(max(len(values), len(errors)), height * width)
+    check_array_size(max(len(values), len(errors)), height * width)
     cells = per_cell(np.arange(len(values)))
     part = values[cells, rows + np.arange(height)[:, None], columns + np.arange(width)]
     return np.where(wrong, errors, part)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import (
     FAR,
@@ -68,7 +68,7 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
     return areas[chosen - 1]
 
 
-@function("OFFSET", roams=True, empty_is_default=True)
+@function("OFFSET", has_dynamic_references=True, empty_is_default=True)
 def offset(
     reference: Reference,
     rows: Count,
@@ -112,7 +112,7 @@ def _numbers_along(ref: Ref | None, axis: int) -> Floats:
     if ref is None:
         ref = Ref(at.sheet, *(at.block or (at.rows, at.columns, at.rows, at.columns)))
     first, length = (ref.left, ref.width) if axis else (ref.top, ref.height)
-    afford(np.size(first), length := agreed(length))
+    check_array_size(np.size(first), length := agreed(length))
     return per_cell(first) + np.arange(length, dtype=np.float64)[:, None]
 
 

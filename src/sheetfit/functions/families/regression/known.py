@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.functions.caller import afford, per_cell
+from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.operands import Tall, as_array, as_value, shape_of, shared
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
@@ -43,7 +43,7 @@ def model_of(y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None) 
     cells = max(len(o) if type(o) is np.ndarray else getattr(o, "batch", 1) for o in (y, x))
     if cells == 1:  # a batch of fits is too large to keep
         return _fitted_once(y, x, const, exponential, layout, shape)
-    afford(cells, _COPIES * (shape[0] * shape[1] + predictors**2))
+    check_array_size(cells, _COPIES * (shape[0] * shape[1] + predictors**2))
     return _fitted(y, x, const, exponential, layout, shape)
 
 

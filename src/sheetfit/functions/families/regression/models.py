@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller
+from sheetfit.functions.caller import caller, check_array_size
 from sheetfit.functions.coercion import to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.regression.known import model_of, numbers_only, unless_failed
@@ -65,7 +65,7 @@ def _predictions(y: Any, x: Any, const: bool, exponential: bool, new_x: Any, pla
         values = fit.fitted
     else:
         shape, points = shape_of(new_x), layout.points(as_array(new_x))
-        afford(len(fit.coefficients), points[0].size)
+        check_array_size(len(fit.coefficients), points[0].size)
         numbers, spoiled = numbers_only(points)
         values = fit.predict(numbers)
     result = layout.arranged(np.exp(values) if exponential else values, shape)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.functions.caller import afford
+from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.operands import as_array, cut, shape_of, shared
 from sheetfit.functions.references import Areas, Ref
@@ -73,7 +73,7 @@ def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
             y, x = as_array(first), as_array(second)
     else:
         y, x = as_array(first), as_array(second)
-    afford(max(len(y), len(x)), y[0].size)
+    check_array_size(max(len(y), len(x)), y[0].size)
     return y.reshape(len(y), -1), x.reshape(len(x), -1)
 
 

@@ -5,7 +5,7 @@ from itertools import chain, cycle
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import as_text, to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import TEXT, AnyItem, Array, ArrayOperand, Grid, Scalar
@@ -32,7 +32,7 @@ def text_join(delimiters: Array, skip_empty: ArrayOperand, first: Array, *more: 
         raise Unsupported("TEXTJOIN's second argument is an array")
     parts = [as_array(part) for part in (delimiters, first, *more)]
     cells, count = max(map(len, (skips, *parts))), parts[0][0].size
-    afford(cells, sum(part[0].size for part in parts))
+    check_array_size(cells, sum(part[0].size for part in parts))
     values = np.hstack([np.broadcast_to(p.reshape(len(p), -1), (cells, p[0].size)) for p in parts])
     if skips.all():  # this makes whole columns cheap
         values = values[:, (np.arange(values.shape[1]) < count) | ~is_blank(values).all(axis=0)]

@@ -6,7 +6,7 @@ from math import floor
 
 import numpy as np
 
-from sheetfit.functions.caller import afford, caller
+from sheetfit.functions.caller import caller, check_array_size
 from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import AnyItem, Grid
@@ -84,7 +84,7 @@ def text_split(
     if not rows:
         return Error.CALC
     width = max(map(len, rows))
-    afford(1, len(rows) * width)
+    check_array_size(1, len(rows) * width)
     return np.array([row + [padding] * (width - len(row)) for row in rows], object)
 
 
