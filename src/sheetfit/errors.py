@@ -1,5 +1,27 @@
 """The exception that sheetfit raises when it will not do a job."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+from sheetfit.i18n.messages import Message
+
 
 class SheetfitError(Exception):
-    """A refusal. The message is one line that names the cause and the cure."""
+    """A refusal, with a code and its fields. Its message names the cause and the cure."""
+
+    def __init__(self, code: str, /, **fields: object) -> None:
+        super().__init__(code)
+        self.code, self.fields = code, fields
+
+    @property
+    def message(self) -> Message:
+        return Message(self.code, **self.fields)
+
+    def __str__(self) -> str:
+        if " " in self.code:
+            return self.code
+        return str(self.message)
+
+    def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
+        return partial(type(self), self.code, **self.fields), ()

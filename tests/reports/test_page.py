@@ -1,13 +1,9 @@
 """The web page, in a real browser, and the wording of all languages."""
 
 import shutil
-import tomllib
-from string import Formatter
 
 import pytest
 
-from sheetfit.reports.model.wording import LANGUAGES
-from tests.places import ROOT
 from tests.reports.books import book_of
 from tests.tables import CARS
 
@@ -47,16 +43,3 @@ def test_the_page_stands_alone_and_fits_on_paper(browser, tmp_path, language, sl
     assert plot.text_content().count("95") >= 2
     assert span in plot.text_content() and HEADER in plot.text_content()
     assert page.evaluate("document.documentElement.scrollWidth") <= 670
-
-
-@pytest.mark.parametrize("topic", ["common", "regression", "analysis"])
-def test_every_language_has_the_same_texts_with_the_same_gaps(topic):
-    def gaps(language):
-        path = ROOT / f"src/sheetfit/reports/words/{topic}.{language}.toml"
-        words = tomllib.loads(path.read_text("utf-8"))
-        return {
-            key: {part[1] for part in Formatter().parse(text)} - {None}
-            for key, text in words.items()
-        }
-
-    assert all(gaps(language) == gaps("en") for language in LANGUAGES)

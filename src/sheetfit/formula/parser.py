@@ -33,8 +33,11 @@ class FormulaError(SheetfitError):
     """A formula that cannot be read. Under the cause stand the formula and a caret."""
 
     def __init__(self, cause: str, formula: str, position: int) -> None:
-        super().__init__(cause, formula, position)
+        super().__init__(cause)
         self.cause, self.formula, self.position = cause, formula, position
+
+    def __reduce__(self):  # type: ignore[no-untyped-def]
+        return type(self), (self.cause, self.formula, self.position)
 
     def __str__(self) -> str:
         from unicodedata import east_asian_width

@@ -34,7 +34,7 @@ class Function:
     """A worksheet function or an operator.
 
     volatile: its result is random or the time, so a saved one is never stale.
-    has_dynamic_references: it gives a reference to cells that its arguments do not name, as OFFSET does.
+    has_dynamic_references: it refers to cells that its arguments do not name, as OFFSET does.
     by_mode: its result depends on whether the formula is a plain one.
     on_floats: the body also works on Python floats, which spares lone cells the array steps.
     empty_is_default: these parameters, or all for True, take their defaults when left empty.

@@ -1,6 +1,4 @@
-"""What grading says, in each language: see words/."""
-
-from pathlib import Path
+"""What grading says, in each language."""
 
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
@@ -18,7 +16,7 @@ _MOST_CELLS = 5
 
 class Words(Wording):
     def __init__(self, language: str) -> None:
-        super().__init__(language, "grading", Path(__file__).with_name("words"))
+        super().__init__(language, "grading")
         self._locale = locale_named(self.language)
 
     def points(self, number: float) -> str:

@@ -5,7 +5,7 @@ the tasks for those are done first and it tries again. So OFFSET and untaken bra
 special care, and as tasks are generators on a list, no chain is too deep. There are three kinds:
 
 - a `Run`, whose cells are evaluated as batches
-- a `RecurrenceGroup` of runs that feed on their own cells, which are swept through one cell at a time
+- a `RecurrenceGroup` of runs that feed on their own cells, taken one cell at a time
 - a `Cell`. Only a loop made of these alone is a circular reference; any other loop is a tangle.
 """
 

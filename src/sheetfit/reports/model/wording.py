@@ -1,28 +1,24 @@
-"""Labels, sentences and decimal marks in a report's language, from words/TOPIC.LANGUAGE.toml."""
+"""Labels, sentences and decimal marks in a report's language, from the catalogues."""
 
-import tomllib
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from string import Formatter
 
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.catalogue import templates, translated_languages
+from sheetfit.i18n.languages import find_language
 from sheetfit.reports.model.sentences import Sentence, choice, joined
-
-LANGUAGES = ("en", "nb", "zh-TW")
-_WORDS = Path(__file__).with_name("words")
 
 
 class Wording:
     """The words of one topic, and those that all reports share."""
 
-    def __init__(self, language: str, topic: str = "common", folder: Path = _WORDS) -> None:
-        known = {name.lower(): name for name in LANGUAGES} | {"no": "nb"}
-        if (spelled := known.get(language.lower().replace("_", "-"))) is None:
-            raise SheetfitError(f"there are no reports in {language}; use {', '.join(LANGUAGES)}")
-        self.language = spelled
-        self._words = _load(_WORDS, "common", spelled) | _load(folder, topic, spelled)
-        self.decimal = self("decimal")
+    def __init__(self, language: str, topic: str = "common") -> None:
+        found = find_language(language)
+        if found is None or found not in translated_languages():
+            codes = ", ".join(known.code for known in translated_languages())
+            raise SheetfitError(f"there are no reports in {language}; use {codes}")
+        self.language, self.decimal = found.code, found.decimal
+        self._words = templates(found, "common") | templates(found, topic)
 
     def __call__(self, key: str, /, **fields: object) -> str:
         return self._words[key].format(**fields)
@@ -65,9 +61,3 @@ class Wording:
         """With this language's decimal mark, whichever the reader's computer uses."""
         other = "," if self.decimal == "." else "."
         return f'SUBSTITUTE({formula},"{other}","{self.decimal}")'
-
-
-@cache
-def _load(folder: Path, topic: str, language: str) -> dict[str, str]:
-    path = folder / f"{topic}.{language}.toml"
-    return tomllib.loads(path.read_text("utf-8"))

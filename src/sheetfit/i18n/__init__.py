@@ -1,0 +1,1 @@
+"""Languages: their conventions, and everything that sheetfit says in them."""
