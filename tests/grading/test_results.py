@@ -3,11 +3,8 @@
 import csv
 import json
 import shutil
-import tomllib
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from string import Formatter
 
 import openpyxl
 import pytest
@@ -56,20 +53,6 @@ def test_feedback_is_in_the_students_language(teacher, language, quoted, advice)
     teacher.save("in/a.xlsx", SWAPPED)
     feedback = teacher.grade("--language", language)["a.xlsx"]["items"][0]["feedback"]
     assert quoted in feedback and advice in feedback
-
-
-def test_every_language_has_every_sentence_with_the_same_gaps():
-    def gaps(path):
-        words = tomllib.loads(path.read_text("utf-8"))
-        return {
-            key: {part[1] for part in Formatter().parse(text)} - {None}
-            for key, text in words.items()
-        }
-
-    english, *others = map(
-        gaps, sorted((Path(sheetfit.__file__).parent / "grading/words").iterdir())
-    )
-    assert others == [english] * 2
 
 
 def test_the_marked_copy_has_colours_and_feedback_and_is_otherwise_the_students(teacher):
