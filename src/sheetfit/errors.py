@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
-from sheetfit.i18n.messages import Message
+from sheetfit.i18n.messages import PYTHON, Interface, Message
 
 
 class SheetfitError(Exception):
@@ -18,10 +18,14 @@ class SheetfitError(Exception):
     def message(self) -> Message:
         return Message(self.code, **self.fields)
 
-    def __str__(self) -> str:
+    def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
+        """The message in a language, or in English if sheetfit does not speak that one."""
         if " " in self.code:
             return self.code
-        return str(self.message)
+        return self.message.worded(language, interface)
+
+    def __str__(self) -> str:
+        return self.worded()
 
     def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
         return partial(type(self), self.code, **self.fields), ()

@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from sheetfit.cli import console
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 
 COMMANDS = (
@@ -113,4 +114,4 @@ def main() -> None:
 
 
 def _tell(message: object) -> None:
-    click.echo(f"sheetfit: {console.legible(message)}", err=True)
+    click.echo(f"sheetfit: {console.legible(worded(message))}", err=True)

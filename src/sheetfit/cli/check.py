@@ -9,6 +9,7 @@ import click
 
 from sheetfit.api.book import Book
 from sheetfit.cli import batch, options, output
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 
 
@@ -40,8 +41,11 @@ def command(books: tuple[Path, ...], locale: str | None, as_json: bool) -> int:
 
 def _check(path: Path, locale: str | None, as_json: bool) -> tuple[Any, bool]:
     findings = Book.open(path, locale=locale).check()._replace(file=str(path))
-    return findings.to_json() if as_json else str(findings), findings.found_something
+    return findings.to_json() if as_json else worded(findings), findings.found_something
 
 
 def _failure(path: Path, error: SheetfitError, as_json: bool) -> tuple[Any, bool]:
-    return {"file": str(path), "error": str(error)} if as_json else f"{path}: {error}", True
+    return {
+        "file": str(path),
+        "error": worded(error),
+    } if as_json else f"{path}: {worded(error)}", True

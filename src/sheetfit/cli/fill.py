@@ -6,6 +6,7 @@ import click
 
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 
 
@@ -60,7 +61,7 @@ def command(
     opened.save(target)
     output.remark([*opened.notes, *(note for added in additions for note in added.notes)])
     stale = [
-        f"The report at {address} is left stale, until `sheetfit refresh`: {reason}"
+        f"The report at {address} is left stale, until `sheetfit refresh`: {worded(reason)}"
         for address, reason in opened.stale_reports()
     ]
     code = output.report_problems([*stale, *opened.problems()])

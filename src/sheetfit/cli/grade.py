@@ -7,6 +7,7 @@ from statistics import mean
 import click
 
 from sheetfit.cli import batch, options, output
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
 
@@ -70,7 +71,7 @@ def command(
         reviews = sum(len(result.to_review) for result in results)
         click.echo(words("summary", reviews=reviews, **counts, **points))
     output.remark(grades.notes)
-    problems = grades.key_faults + [f"{r.file}: {r.error}" for r in results if r.error]
+    problems = grades.key_faults + [f"{r.file}: {worded(r.error)}" for r in results if r.error]
     problems += [words("note-uncalculated", file=r.file) for r in results if r.uncalculated]
     return output.report_problems(problems)
 

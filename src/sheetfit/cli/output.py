@@ -9,7 +9,9 @@ import click
 import orjson
 
 from sheetfit.cli.console import legible
+from sheetfit.cli.wording import worded
 from sheetfit.engine.recalc.saved_results import Problem
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Error
 
 DONE, FOUND_SOMETHING = 0, 1
@@ -30,7 +32,9 @@ def print_json(document: Any) -> None:
 
 def remark(lines: Iterable[object]) -> None:
     for line in lines:
-        click.echo(legible(line), sys.stderr)  # with err=True, click would pass by a progress bar
+        click.echo(
+            legible(worded(line)), sys.stderr
+        )  # with err=True, click would pass by a progress bar
 
 
 def report_problems(problems: Sequence[object], prefix: str = "") -> int:
@@ -41,12 +45,12 @@ def report_problems(problems: Sequence[object], prefix: str = "") -> int:
 
 def summarised(problems: Sequence[object]) -> list[str]:
     """A few lines, however many cells there are: those with the same reason share one."""
-    lines = [str(problem) for problem in problems if not isinstance(problem, Problem)]
+    lines = [worded(problem) for problem in problems if not isinstance(problem, Problem)]
     alike: dict[tuple[str, bool], list[Problem]] = defaultdict(list)
     for problem in problems:
         if isinstance(problem, Problem):
             alike[problem.reason, problem.kept].append(problem)
-    lines += [f"{first}{_likewise(others)}" for first, *others in alike.values()]
+    lines += [f"{worded(first)}{_likewise(others)}" for first, *others in alike.values()]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"And {len(lines) - _MOST_LINES + 1:,} more such problems."]
     return lines
@@ -61,6 +65,8 @@ def _likewise(problems: list[Problem]) -> str:
 def _plain(thing: Any) -> Any:
     if isinstance(thing, Error):
         return {"error": thing.value}
+    if isinstance(thing, Message):
+        return legible(worded(thing, "en"))
     if isinstance(thing, dict):
         return {key: _plain(value) for key, value in thing.items()}
     if type(thing) in (list, tuple):

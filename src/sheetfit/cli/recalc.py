@@ -8,6 +8,7 @@ import click
 
 from sheetfit.api.book import Book
 from sheetfit.cli import batch, options, output
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 from sheetfit.parallel import Outcomes
 
@@ -38,7 +39,7 @@ def command(
     results: Outcomes[_Remarks] = batch.each(recalculate, jobs, "Calculating")
     code = output.DONE
     for result, source in zip(results, sources):
-        notes, problems = ([], [str(result)]) if isinstance(result, SheetfitError) else result
+        notes, problems = ([], [worded(result)]) if isinstance(result, SheetfitError) else result
         output.remark(notes)
         code |= output.report_problems(problems, f"{source}: ")
     return code

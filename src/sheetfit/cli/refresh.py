@@ -6,6 +6,7 @@ import click
 
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output, reporting
+from sheetfit.cli.wording import worded
 from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.refreshing import Refreshed
 from sheetfit.reports.rendering.cells import Shown
@@ -60,7 +61,7 @@ def _told(report: Refreshed) -> str:
     what = "ToolPak output" if report.kind == "toolpak" else "report"
     rows = [list(map(_shown, change)) for change in report.coefficients]
     first = f"The {what} at {report.address} {_OUTCOMES[report.outcome]}."
-    return "\n".join([first, *aligned(["", "Before", "After"], rows), *report.notes])
+    return "\n".join([first, *aligned(["", "Before", "After"], rows), *map(worded, report.notes)])
 
 
 def _shown(value: Value) -> Shown:

@@ -9,6 +9,7 @@ import click
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output
 from sheetfit.cli.options import Command
+from sheetfit.cli.wording import worded
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
 from sheetfit.reports.dependence import Ancestry
@@ -79,7 +80,7 @@ def run(
     elif target:
         output.remark([*result.notes, f"The report is at {result.address} in {target}."])
     else:
-        click.echo(result)
+        click.echo(worded(result))
     problems = opened.problems()
     if problems and not target:
         needed = Ancestry(opened.document.workbook, result.report.inputs.values())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from string import Formatter
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 from sheetfit.i18n.catalogue import templates, translated_languages
 from sheetfit.i18n.languages import ENGLISH, Language, find_language
@@ -17,6 +17,13 @@ class Interface(NamedTuple):
 
 
 PYTHON = Interface(option="`{}=`".format, command="`{}()`".format)
+
+
+@runtime_checkable
+class Wordable(Protocol):
+    """A message, an error or a result that can be worded for any language and interface."""
+
+    def worded(self, language: str = "en", interface: Interface = PYTHON) -> str: ...
 
 
 class Message(str):
@@ -66,8 +73,8 @@ class _Wording(Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
         if callable(value):
             return str(value(format_spec))
-        if isinstance(value, Message):
-            return self.word(value.code, value.fields)
+        if isinstance(value, Wordable):
+            return value.worded(self.language.code, self.interface)
         if isinstance(value, list):
             return listing([self.format_field(item, format_spec) for item in value], self.language)
         if isinstance(value, int | float):
