@@ -1,4 +1,8 @@
+import os
+
 from hypothesis import settings
+
+os.environ["SHEETFIT_DEBUG"] = "1"  # our own bugs raise; see FAULTS in functions/signals.py
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -1,11 +1,14 @@
 """A1 addresses. Rows and columns count from 1, and areas include both ends, as in Excel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from sheetfit.limits import COLUMNS, ROWS
+from sheetfit.values import Ints, Mask
 
 _PLAIN_SHEET = r"[^\W\d][\w.]*"
 _R1C1_START = r"(?i)(?:R|C|RC)\d+\D"  # as in R2data, which Excel refuses when typed unquoted
@@ -136,10 +139,68 @@ class Address(NamedTuple):
     sheet: str
     area: Area
 
+    def overlaps(self, other: "Address") -> bool:
+        """True if the two have a cell in common."""
+        return self.sheet == other.sheet and self.area.overlap(other.area) is not None
+
     def absolute(self) -> str:
+        """The address as formulas and defined names hold it: `'My data'!$A$1:$B$9`."""
         return f"{quote_sheet(self.sheet)}!{self.area.text('$')}"
 
     def __str__(self) -> str:
         """For people and JSON: `Ark1!E2`, though files quote a name that looks like a cell."""
         plain = re.fullmatch(_PLAIN_SHEET, self.sheet) and not re.match(_R1C1_START, self.sheet)
         return f"{self.sheet if plain else quote_sheet(self.sheet)}!{self.area}"
+
+
+class AddressSet:
+    """An unchangeable set of addresses on any sheets, in the order that they were given."""
+
+    def __init__(self, addresses: Iterable[Address] = ()) -> None:
+        self._addresses = tuple(dict.fromkeys(addresses))
+
+    def on(self, sheet: str) -> list[Area]:
+        """The areas on one sheet."""
+        return [address.area for address in self._addresses if address.sheet == sheet]
+
+    def overlaps(self, address: Address) -> bool:
+        """True if any cell of the address is in the set."""
+        return any(map(address.overlaps, self._addresses))
+
+    def __or__(self, others: Iterable[Address]) -> "AddressSet":
+        return AddressSet((*self._addresses, *others))
+
+    def __iter__(self) -> Iterator[Address]:
+        return iter(self._addresses)
+
+    def __len__(self) -> int:
+        return len(self._addresses)
+
+
+NO_ADDRESSES = AddressSet()
+
+
+def true_spans(mask: Mask, start: int = 0) -> list[tuple[int, int]]:
+    """The first and last position of each unbroken span of True, counted from `start`."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)) + start
+    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist()))
+
+
+def areas_of(mask: Mask, within: Area) -> list[Area]:
+    """The cells of an area where a mask of its size is True, as unbroken pieces of columns."""
+    columns = mask.reshape(within.height, within.width).T
+    return [
+        Area(top, column, bottom, column)
+        for column, cells in enumerate(columns, within.left)
+        for top, bottom in true_spans(cells, within.top)
+    ]
+
+
+def areas_of_cells(rows: Ints, columns: Ints) -> list[Area]:
+    """The cells in the order given, with each joined to the one before it if that is just above."""
+    if not len(rows):
+        return []
+    breaks = np.flatnonzero((np.diff(rows) != 1) | (np.diff(columns) != 0))
+    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, -1)
+    edges = (rows[firsts], columns[firsts], rows[lasts], columns[lasts])
+    return list(map(Area, *(edge.tolist() for edge in edges)))

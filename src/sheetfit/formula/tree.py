@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from sheetfit.formula.address import Area
 from sheetfit.values import Value
 
 ETA = "_xleta."
@@ -31,6 +32,12 @@ class Reference(NamedTuple):
     fixed: tuple[bool, bool, bool, bool]  # which of the four have a $
     sheet: str | None = None
     last_sheet: str | None = None  # of Jan:Dec!A1
+
+    @property
+    def area(self) -> Area:
+        """The cells that it covers, whichever way round its corners were written."""
+        top, left, bottom, right = self[:4]
+        return Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
 
 
 class Name(NamedTuple):
@@ -102,6 +109,22 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         yield (node := stack.pop())
         stack.extend(reversed(getattr(node, "operands", ())))
+
+
+def references(root: Node) -> list[Reference]:
+    """The cell references in a tree, from left to right."""
+    return [node for node in walk(root) if type(node) is Reference]
+
+
+def calls(root: Node) -> list[Call]:
+    """The function calls in a tree, outer ones first."""
+    return [node for node in walk(root) if type(node) is Call]
+
+
+def numbers(root: Node) -> list[float]:
+    """The numbers that are written in a tree, outside array constants."""
+    constants = (node.value for node in walk(root) if type(node) is Constant)
+    return [value for value in constants if type(value) is float]
 
 
 def transform(node: Node, change: Callable[[Node], Node]) -> Node:

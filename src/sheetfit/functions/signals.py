@@ -1,10 +1,13 @@
 """The ways in which a function can end without returning a value."""
 
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from sheetfit.errors import SheetfitError
 from sheetfit.values import Boxed, Error, Ints
 
 
@@ -15,12 +18,15 @@ class ExcelError(Exception):
         self.error = error
 
 
-class Unsupported(Exception):
-    """We cannot know Excel's result, so the cell is reported as not calculated, with the reason."""
+class Unsupported(SheetfitError):
+    """Excel's result cannot be known, so the cell is reported as not calculated, with the cause."""
 
 
-# What a mistake in a function's own code raises. It costs that cell its result, and no other.
-FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+# What a bug in our own code raises. For users, it costs one cell its result. Under the tests and
+# in Python's development mode (`-X dev`), the tuple is empty, so that `except FAULTS` lets it out.
+FAULTS: tuple[type[Exception], ...] = ()
+if not (sys.flags.dev_mode or os.environ.get("SHEETFIT_DEBUG")):
+    FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Split(Exception):
