@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import sheetfit
-from sheetfit.grading import job
+from sheetfit.grading.class_run import job
 from tests.grading.by_cell import KEY, book
 from tests.grading.marking import Here
 from tests.places import ROOT, WORKBOOKS

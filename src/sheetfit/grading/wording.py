@@ -5,7 +5,7 @@ from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
-from sheetfit.grading.marks import SubmissionResult
+from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Error, Value

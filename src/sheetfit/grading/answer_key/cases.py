@@ -16,7 +16,7 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
-from sheetfit.grading.workbook.replica import Entry, Replica
+from sheetfit.grading.workbook.what_if import Entry, Replica
 from sheetfit.values import Boxed, Floats, Ints, Value
 
 

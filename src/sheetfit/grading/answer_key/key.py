@@ -10,7 +10,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.inputs import inputs_of
 from sheetfit.grading.answer_key.items import Item, items_in
-from sheetfit.grading.rubric import Rubric, Rule
+from sheetfit.grading.answer_key.rubric import Rubric, Rule
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.normalisation import Meaning

@@ -9,7 +9,7 @@ from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.data import StudentData
 from sheetfit.grading.matching.given import given_numbers
 from sheetfit.grading.matching.search import Search
-from sheetfit.grading.mistakes.naming import Slips
+from sheetfit.grading.mistakes.identifying import Slips
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.scenario import Working
 from sheetfit.grading.workbook.tolerance import agree

@@ -11,7 +11,7 @@ from sheetfit.grading.answer_key.perturbation import TRIALS, changed_alike, with
 from sheetfit.grading.matching.series import SeriesFinder, same
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.lines import SHORTEST, NumberColumn, line_at, numbers_in
-from sheetfit.grading.workbook.replica import Entry
+from sheetfit.grading.workbook.what_if import Entry
 from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
 
 

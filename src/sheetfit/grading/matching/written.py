@@ -5,8 +5,8 @@ from itertools import islice
 
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.marks import Written
 from sheetfit.grading.matching.alignment import Alignment
+from sheetfit.grading.scoring.marks import Written
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
 from sheetfit.xlsx.charts import text_boxes_in

@@ -9,11 +9,11 @@ import orjson
 
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
-from sheetfit.grading.marks import Grades
 from sheetfit.grading.output import gradebook, pages
 from sheetfit.grading.output.gradescope import gradescope_files
 from sheetfit.grading.output.lms import FILLED, LmsGradebook
-from sheetfit.grading.overrides import OVERRIDES, TIES
+from sheetfit.grading.scoring.marks import Grades
+from sheetfit.grading.scoring.overrides import OVERRIDES, TIES
 from sheetfit.grading.submissions.collecting import FEEDBACK, Submission
 from sheetfit.grading.submissions.students import Naming
 from sheetfit.grading.wording import Words

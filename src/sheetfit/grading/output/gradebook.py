@@ -9,8 +9,8 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.formula.address import Area
-from sheetfit.grading.marks import Grades, SubmissionResult
 from sheetfit.grading.output.colours import FILLS
+from sheetfit.grading.scoring.marks import Grades, SubmissionResult
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import add

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from sheetfit.grading.marks import Grades, Mark, SubmissionResult, best_of
+from sheetfit.grading.scoring.marks import Grades, Mark, SubmissionResult, best_of
 from sheetfit.grading.wording import Words
 
 

@@ -12,8 +12,8 @@ from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
-from sheetfit.grading.marks import SubmissionResult, best_of
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
+from sheetfit.grading.scoring.marks import SubmissionResult, best_of
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.submissions.roster import Roster
 from sheetfit.grading.submissions.students import Naming, Student, letters

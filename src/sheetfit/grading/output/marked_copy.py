@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.marks import SubmissionResult
 from sheetfit.grading.output.colours import FILLS
 from sheetfit.grading.output.pages import template
+from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.document import Document

@@ -7,9 +7,9 @@ from statistics import mean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.grading.checking.verdicts import VERDICTS
-from sheetfit.grading.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.output.colours import FILLS
 from sheetfit.grading.output.gradebook import remarks
+from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.wording import Words
 
 if TYPE_CHECKING:

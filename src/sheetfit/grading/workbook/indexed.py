@@ -14,7 +14,7 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_in
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
-from sheetfit.grading.workbook.replica import Replica, constants_of
+from sheetfit.grading.workbook.what_if import Replica, constants_of
 from sheetfit.values import Ints, Mask, is_blank, is_number
 from sheetfit.xlsx.document import Document
 

@@ -9,7 +9,7 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
-from sheetfit.grading.workbook.replica import Entry, Replica
+from sheetfit.grading.workbook.what_if import Entry, Replica
 from sheetfit.values import BLANK, Boxed, Ints, is_error, is_number
 
 Trials = Sequence[Sequence[Entry]]

@@ -11,12 +11,12 @@ from sheetfit import parallel
 from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath, Source, name_of, read_bytes
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.job import Assignment, Done, Job, do, failed
-from sheetfit.grading.marks import Exercise, Grades, SubmissionResult
+from sheetfit.grading.answer_key.rubric import Rubric, read_rubric, rubric_text
+from sheetfit.grading.class_run.job import Assignment, Done, Job, do, failed
 from sheetfit.grading.output.folder import Folder
 from sheetfit.grading.output.lms import LmsGradebook
-from sheetfit.grading.overrides import Overrides
-from sheetfit.grading.rubric import Rubric, read_rubric, rubric_text
+from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
+from sheetfit.grading.scoring.overrides import Overrides
 from sheetfit.grading.submissions.collecting import collect, from_bytes
 from sheetfit.grading.wording import Words
 

@@ -12,10 +12,10 @@ import orjson
 
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, write_atomically
-from sheetfit.grading import fingerprints
+from sheetfit.grading.answer_key.toml_files import VERSION, Settings, comment, quoted
 from sheetfit.grading.checking.verdicts import VERDICTS
-from sheetfit.grading.marks import EXTRA, Grades, SubmissionResult
-from sheetfit.grading.toml_files import VERSION, Settings, comment, quoted
+from sheetfit.grading.scoring import fingerprints
+from sheetfit.grading.scoring.marks import EXTRA, Grades, SubmissionResult
 from sheetfit.grading.wording import Words
 
 OVERRIDES, TIES = "overrides.toml", "decided-answers.json"

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
+from sheetfit.grading.answer_key.toml_files import VERSION
 from sheetfit.grading.checking.verdicts import REVIEW
-from sheetfit.grading.toml_files import VERSION
 
 EXTRA = "extra"  # in place of an item's key: points and a comment for the whole submission
 

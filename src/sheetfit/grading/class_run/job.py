@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
-from sheetfit.grading import fingerprints
 from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.answer_key.rubric import Rubric
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.marker import findings_on
-from sheetfit.grading.marks import EXTRA, SubmissionResult
 from sheetfit.grading.matching.written import written_answers
 from sheetfit.grading.output import pages
 from sheetfit.grading.output.marked_copy import marked_copy
-from sheetfit.grading.overrides import Decision
-from sheetfit.grading.rubric import Rubric
-from sheetfit.grading.scoring import mark_for, overrule
+from sheetfit.grading.scoring import fingerprints
+from sheetfit.grading.scoring.marks import EXTRA, SubmissionResult
+from sheetfit.grading.scoring.overrides import Decision
+from sheetfit.grading.scoring.points import mark_for, overrule
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.wording import Words
 from sheetfit.grading.workbook.indexed import IndexedWorkbook

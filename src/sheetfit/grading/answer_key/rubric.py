@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sheetfit.files import Source
-from sheetfit.grading.toml_files import VERSION, Settings, comment, quoted
+from sheetfit.grading.answer_key.toml_files import VERSION, Settings, comment, quoted
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """From findings to points and feedback, with the teacher's decisions on top."""
 
-from sheetfit.grading import fingerprints
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.titles import title_for_student
 from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, ItemVerdict
-from sheetfit.grading.marks import Mark
-from sheetfit.grading.overrides import Decision
+from sheetfit.grading.scoring import fingerprints
+from sheetfit.grading.scoring.marks import Mark
+from sheetfit.grading.scoring.overrides import Decision
 from sheetfit.grading.wording import Words
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 

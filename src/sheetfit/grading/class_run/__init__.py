@@ -1,0 +1,1 @@
+"""Running the steps of marking: on one submission, and on a whole class."""
