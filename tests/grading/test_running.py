@@ -29,8 +29,8 @@ def test_a_submission_is_stopped_at_the_memory_limit(teacher):
 
 
 def test_our_own_failure_is_no_zero_and_keeps_its_traceback(teacher, monkeypatch):
-    def faulty(key, paper):
-        return {}["of the key"] if paper.document.package.name == "One.xlsx" else []
+    def faulty(key, indexed):
+        return {}["of the key"] if indexed.document.package.name == "One.xlsx" else []
 
     monkeypatch.setattr(job, "written_answers", faulty)
     export = teacher.save("export.csv", "Student,ID,Fit (5)\nOne,1,\n")

@@ -16,7 +16,7 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
-from sheetfit.grading.workbook.what_if import Entry, Replica
+from sheetfit.grading.workbook.what_if import Entry, WhatIf
 from sheetfit.values import Boxed, Floats, Ints, Value
 
 
@@ -50,8 +50,8 @@ class KeyModel:
         growths = {line.address: size - len(line.indexes) for line, size in zip(lines, sizes)}
         self.resizing = resizing = Resizing({a: g for a, g in growths.items() if g}, formulas)
         moved = [resizing.formula(filled, counts) for filled in formulas]
-        self.replica = Replica(
-            key.paper.constants, moved, list(map(resizing.fit, fits)), more_sheets=resizing.sheets
+        self.what_if = WhatIf(
+            key.book.constants, moved, list(map(resizing.fit, fits)), more_sheets=resizing.sheets
         )
         self._lines = [resizing.address(line.address) for line in lines]
         self._indexes: dict[Address, Ints] = {}
@@ -60,7 +60,7 @@ class KeyModel:
 
     def observe(self, data: Data, trial: int) -> Boxed:
         """Every cell."""
-        workbook = self.replica.workbook
+        workbook = self.what_if.workbook
         self.enter(data, trial)
         workbook.calculate()
         return comparable(self._cells.snapshot(workbook), workbook.texts)
@@ -68,15 +68,15 @@ class KeyModel:
     def enter(self, data: Data, trial: int) -> None:
         if self._entered[0] is data and self._entered[1] == trial:
             return
-        paper = self._key.paper
+        book = self._key.book
         lines = [values[trial] for values in data.series]
-        lines += [paper.texts.box_all(words) for words in data.categories]
+        lines += [book.texts.box_all(words) for words in data.categories]
         entries: list[Entry] = list(zip(self._lines, lines))
         self._given |= data.given.keys()
         for index in self._given:
-            value = data.given[index][trial] if index in data.given else paper.raw[index]
-            entries.append((paper.cells.bounds([index]), np.array([value])))
-        self.replica.enter(entries)
+            value = data.given[index][trial] if index in data.given else book.raw[index]
+            entries.append((book.cells.bounds([index]), np.array([value])))
+        self.what_if.enter(entries)
         self._entered = (data, trial)
 
     def indexes(self, address: Address) -> Ints:
@@ -86,7 +86,7 @@ class KeyModel:
 
     @cached_property
     def _cells(self) -> CellIndex:
-        return CellIndex(self.replica.workbook)
+        return CellIndex(self.what_if.workbook)
 
 
 class Case:
@@ -97,10 +97,10 @@ class Case:
         self.is_resized = self._sizes != tuple(len(line.indexes) for line in key.inputs.series)
         # Each is whether the key is taken as meant, and whether with the student's given numbers.
         self._readings = [
-            (meant, given)
+            (normalised, given)
             for given in (True, False)[: 1 + bool(data.given)]
-            for meant in (
-                (True, False) if self.is_resized else (False, True)[: 1 + bool(key.meant)]
+            for normalised in (
+                (True, False) if self.is_resized else (False, True)[: 1 + bool(key.normalised)]
             )
         ]
         self._observed: dict[tuple[bool, bool], tuple[KeyModel, Boxed]] = {}
@@ -122,33 +122,35 @@ class Case:
         if (fit, trial) not in self._tables:
             model = self._model(self._readings[0][0])
             model.enter(self.data, trial)
-            self._tables[fit, trial] = model.resizing.fit(fit).table(model.replica.workbook)
+            self._tables[fit, trial] = model.resizing.fit(fit).table(model.what_if.workbook)
         return self._tables[fit, trial]
 
     def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
         if fit.inputs:
             return signature_of(self.table(fit), fit.const)
-        return fit.signature(self.key.paper.constants)
+        return fit.signature(self.key.book.constants)
 
     def variant(self, item: Item, edits: Edits, data: Data) -> Iterator[Boxed]:
         """The item's values with other formulas or data, one trial at a time."""
         key = self.key
 
         def make() -> KeyModel:
-            formulas, fits = key.paper.needed_for(item.indexes, key.meant)
-            chosen = [edits.get(filled) or key.meant.get(filled, filled) for filled in formulas]
+            formulas, fits = key.book.needed_for(item.indexes, key.normalised)
+            chosen = [
+                edits.get(filled) or key.normalised.get(filled, filled) for filled in formulas
+            ]
             return KeyModel(key, data, chosen, fits, counts=True)
 
         sizes = tuple(values.shape[1] for values in data.series)
         changes = tuple((filled, edit.formula.text) for filled, edit in edits.items())
-        model = key.remembered((item, sizes, changes), make)
+        model = key.cached((item, sizes, changes), make)
         for trial in range(TRIALS):
             yield model.observe(data, trial)[model.indexes(item.address)]
 
     def _values(self, address: Address, reading: tuple[bool, bool]) -> Boxed:
         if reading not in self._observed:
-            meant, given = reading
-            model = self._model(meant)
+            normalised, given = reading
+            model = self._model(normalised)
             data = self.data if given else self.data._replace(given={})
             trials = [model.observe(data, trial) for trial in reversed(range(TRIALS))]
             self._observed[reading] = model, np.array(trials[::-1])
@@ -157,17 +159,21 @@ class Case:
             self.memory[address, reading] = observed[:, model.indexes(address)]
         return self.memory[address, reading]
 
-    def _model(self, meant: bool) -> KeyModel:
-        key, paper = self.key, self.key.paper
+    def _model(self, normalised: bool) -> KeyModel:
+        key, book = self.key, self.key.book
 
         def make() -> KeyModel:
-            formulas = [key.meant.get(f, f) if meant else f for f in paper.formulas]
+            formulas = [key.normalised.get(f, f) if normalised else f for f in book.formulas]
             return KeyModel(
-                key, self.data, formulas, paper.fits_for(key.meant if meant else {}), counts=meant
+                key,
+                self.data,
+                formulas,
+                book.fits_for(key.normalised if normalised else {}),
+                counts=normalised,
             )
 
-        return key.remembered((self._sizes, meant), make)
+        return key.cached((self._sizes, normalised), make)
 
 
 def case_for(key: Key, data: Data) -> Case:
-    return key.remembered(data.identity, lambda: Case(key, data))
+    return key.cached(data.identity, lambda: Case(key, data))

@@ -13,7 +13,7 @@ from sheetfit.values import is_text
 _SHORTEST_SECOND_TABLE = 5  # fewer numbers are such as the x values to predict at
 
 
-class Inputs(NamedTuple):
+class KeyInputs(NamedTuple):
     tables: list[list[NumberColumn]]  # the longest first
     categories: list[
         tuple[int, NumberColumn]
@@ -30,25 +30,25 @@ class Inputs(NamedTuple):
         return [range(*ends) for ends in pairwise(accumulate(map(len, self.tables), initial=0))]
 
 
-def inputs_of(paper: IndexedWorkbook) -> Inputs:
-    lines = lines_in(paper, across=False, only_used=not paper.has_dynamic_references)
-    taken = paper.mask(line.address for line in lines)
-    lines += [line for line in lines_in(paper, True, True) if not taken[line.indexes].any()]
+def inputs_of(book: IndexedWorkbook) -> KeyInputs:
+    lines = lines_in(book, across=False, only_used=not book.has_dynamic_references)
+    taken = book.mask(line.address for line in lines)
+    lines += [line for line in lines_in(book, True, True) if not taken[line.indexes].any()]
     shortest = min(_SHORTEST_SECOND_TABLE, max((len(line.indexes) for line in lines), default=0))
     by_span: dict[Span, list[NumberColumn]] = {}
     for line in sorted(lines, key=lambda line: -len(line.indexes)):
         if len(line.indexes) >= shortest:
             by_span.setdefault(line.span, []).append(line)
     tables = list(by_span.values())
-    in_tables = paper.mask(line.address for table in tables for line in table)
-    categories = [(at, line) for at, table in enumerate(tables) for line in _texts(paper, table[0])]
-    given = np.flatnonzero(paper.is_typed & paper.is_read & ~in_tables)
-    return Inputs(tables, categories, given.tolist())
+    in_tables = book.mask(line.address for table in tables for line in table)
+    categories = [(at, line) for at, table in enumerate(tables) for line in _texts(book, table[0])]
+    given = np.flatnonzero(book.is_typed & book.is_read & ~in_tables)
+    return KeyInputs(tables, categories, given.tolist())
 
 
-def parallel_lines(paper: IndexedWorkbook, line: NumberColumn) -> list[Address]:
+def parallel_lines(book: IndexedWorkbook, line: NumberColumn) -> list[Address]:
     """The same stretch of each column that is in use, or of each row for a line across."""
-    (sheet, area), cells = line.address, paper.cells
+    (sheet, area), cells = line.address, book.cells
     here = cells.sheets[:-1] == cells.sheet_names.index(sheet)
     if line.is_across:
         rows = np.unique(cells.rows[:-1][here]).tolist()
@@ -57,9 +57,9 @@ def parallel_lines(paper: IndexedWorkbook, line: NumberColumn) -> list[Address]:
     return [Address(sheet, area._replace(left=column, right=column)) for column in columns]
 
 
-def _texts(paper: IndexedWorkbook, beside: NumberColumn) -> list[NumberColumn]:
-    words = is_text(paper.raw) & paper.is_read & ~paper.is_calculated & ~paper.is_typed
+def _texts(book: IndexedWorkbook, beside: NumberColumn) -> list[NumberColumn]:
+    words = is_text(book.raw) & book.is_read & ~book.is_calculated & ~book.is_typed
     if words.sum() < len(beside.indexes) / 2:
         return []
-    lines = (line_at(paper, address) for address in parallel_lines(paper, beside))
+    lines = (line_at(book, address) for address in parallel_lines(book, beside))
     return [line for line in lines if words[line.indexes].mean() > 0.5]

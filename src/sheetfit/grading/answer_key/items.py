@@ -12,7 +12,7 @@ from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, wording
+from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, label_key
 from sheetfit.values import Ints
 
 HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a title
@@ -37,43 +37,43 @@ class Item:
         return self.fit is None and not (self.formula and trees.references(self.formula.tree))
 
 
-def items_in(paper: IndexedWorkbook, added: list[Address]) -> list[Item]:
+def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
     """In reading order. Their keys are all different."""
-    items = [_cells(paper, filled.address, filled) for filled in paper.formulas]
-    items += [_cells(paper, address, None) for address in added]
+    items = [_cells(book, filled.address, filled) for filled in book.formulas]
+    items += [_cells(book, address, None) for address in added]
     items += [
-        Item(_key_of(fit), fit.where, paper.cells.line(fit.outputs), fit.title, fit=fit)
-        for fit in paper.fits
+        Item(_key_of(fit), fit.where, book.cells.line(fit.outputs), fit.title, fit=fit)
+        for fit in book.fits
     ]
-    order = {name: place for place, name in enumerate(paper.sheet_names)}
+    order = {name: place for place, name in enumerate(book.sheet_names)}
     items.sort(key=lambda item: (order.get(item.address.sheet, len(order)), item.address.area))
     return list(_numbered(items))
 
 
-def label_of(paper: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
+def label_of(book: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
     """The wording of the label that tells these cells from all others, and where it stands."""
-    labels = paper.labels
-    for side in _sides(paper.cells.bounds(indexes)):
-        words = wording(labels.of(indexes[0], side))
+    labels = book.labels
+    for side in _sides(book.cells.bounds(indexes)):
+        words = label_key(labels.of(indexes[0], side))
         if not 0 < len(labels.places.get(words, ())) < 9:
             continue
-        rivals = [at for at in labels.labelled(words, side) if paper.is_answerable[at]]
+        rivals = [at for at in labels.labelled(words, side) if book.is_answerable[at]]
         if len(rivals) <= 1:
             return words, side
     return "", BESIDE
 
 
-def _cells(paper: IndexedWorkbook, address: Address, formula: Filled | None) -> Item:
-    indexes = paper.cells.line(address)
-    sides, labels = _sides(address), paper.labels
-    headings = (_showable(labels.nearest(indexes[0], side)) for side in sides)
-    near = (_showable(labels.of(indexes[0], side)) for side in sides)
+def _cells(book: IndexedWorkbook, address: Address, formula: Filled | None) -> Item:
+    indexes = book.cells.line(address)
+    sides, labels = _sides(address), book.labels
+    headings = (_unless_formula(labels.nearest(indexes[0], side)) for side in sides)
+    near = (_unless_formula(labels.of(indexes[0], side)) for side in sides)
     title = next(filter(None, near), "") or HEADING_SEPARATOR.join(filter(None, headings))
-    label, side = label_of(paper, indexes) if np.any(indexes >= 0) else ("", BESIDE)
+    label, side = label_of(book, indexes) if np.any(indexes >= 0) else ("", BESIDE)
     return Item(str(address), address, indexes, title.strip(" :=："), formula, None, label, side)
 
 
-def _showable(label: str) -> str:
+def _unless_formula(label: str) -> str:
     """Students see titles, and a key may have its formulas spelled out beside their results."""
     return "" if re.search(r"^\s*\{?=.|[A-Z]\$?\d+:\$?[A-Z]", label) else label
 

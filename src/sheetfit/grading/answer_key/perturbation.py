@@ -12,17 +12,17 @@ _SCATTER = 0.5  # of the data's own standard deviation
 _MOST_DECIMALS = 6
 
 
-def with_change(values: Floats, seed: int) -> Floats:
+def perturbed(values: Floats, seed: int) -> Floats:
     """A row for each trial. The data keep their kind, which a formula may rightly rely on.
 
     Whole numbers stay whole, signs stay, equal values stay equal and others different, a sorted
     column stays sorted, and codes and row numbers are left as they are.
     """
-    return _with_change(values.tobytes(), seed)
+    return _perturbed(values.tobytes(), seed)
 
 
 @lru_cache(64)  # most of a class has the same data
-def _with_change(data: bytes, seed: int) -> Floats:
+def _perturbed(data: bytes, seed: int) -> Floats:
     values = np.frombuffer(data)
     trials = np.tile(values, (TRIALS, 1))
     known = ~np.isnan(values)
@@ -40,7 +40,7 @@ def _with_change(data: bytes, seed: int) -> Floats:
     return trials
 
 
-def changed_alike(values: Floats, trials: Floats) -> Floats:
+def perturbed_like(values: Floats, trials: Floats) -> Floats:
     """A copy of some data, in any order, with the same change."""
     alike = np.empty_like(trials)
     alike[:, np.argsort(values)] = trials[:, np.argsort(trials[0])]

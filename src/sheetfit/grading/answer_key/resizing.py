@@ -36,7 +36,7 @@ class Resizing:
 
     @property
     def sheets(self) -> list[str]:
-        return sorted({_annex(line.sheet) for line in self._growths})
+        return sorted({_resized_sheet(line.sheet) for line in self._growths})
 
     def address(self, address: Address) -> Address:
         """Where a formula's cells or a line of data have gone."""
@@ -45,7 +45,7 @@ class Resizing:
         top, left, bottom, right = area = address.area
         down = _is_down(area)
         grown = Area(top, left, bottom + growth * down, right + growth * (not down))
-        return Address(_annex(address.sheet), grown)
+        return Address(_resized_sheet(address.sheet), grown)
 
     def formula(self, filled: Filled, counts: bool) -> Filled:
         """With `counts`, numbers that look like the count of points change too."""
@@ -99,7 +99,7 @@ class Resizing:
             if not stays and threshold <= edges[edge] < (ROWS, COLUMNS)[axis]:
                 edges[edge] = max(edges[edge] + growth, 1)
         top, left, bottom, right = edges
-        return Reference(top, left, bottom, right, reference.fixed, _annex(line.sheet))
+        return Reference(top, left, bottom, right, reference.fixed, _resized_sheet(line.sheet))
 
 
 def _is_prediction(tree: Node) -> bool:
@@ -111,7 +111,7 @@ def _is_prediction(tree: Node) -> bool:
     return not trees.functions(root) and symbols - {"()"} == {"+", "*"}
 
 
-def _annex(sheet: str) -> str:
+def _resized_sheet(sheet: str) -> str:
     return f"[{sheet}] resized"
 
 

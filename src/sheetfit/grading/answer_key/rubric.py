@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sheetfit.files import Source
-from sheetfit.grading.answer_key.toml_files import VERSION, Settings, comment, quoted
+from sheetfit.grading.answer_key.toml_files import VERSION, TomlFile, comment, quoted
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ _FOR_ONE = _FOR_ALL | {"ignore": bool, "title": str}
 
 
 def read_rubric(source: Source) -> Rubric:
-    settings = Settings(source, "the rubric")
+    settings = TomlFile(source, "the rubric")
     top = settings.checked(settings.all, _FOR_ALL | _FOR_THE_CLASS | {"items": dict})
     default = _rule(settings, Rule(), top)
     items = {
@@ -71,7 +71,7 @@ def rubric_text(items: Iterable[tuple[str, str]], explain: Callable[[str], str])
     return "\n".join(lines) + "\n"
 
 
-def _rule(settings: Settings, base: Rule, entry: Mapping[str, Any]) -> Rule:
+def _rule(settings: TomlFile, base: Rule, entry: Mapping[str, Any]) -> Rule:
     rule = replace(base, **{name: value for name, value in entry.items() if name in _FOR_ONE})
     if rule.follow_through > 1:
         raise settings.refusal("follow_through is a share of the points; give it from 0 to 1")

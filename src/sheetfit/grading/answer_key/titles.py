@@ -8,7 +8,7 @@ import re
 from sheetfit.grading.answer_key.items import HEADING_SEPARATOR, Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.workbook.labels import wording
+from sheetfit.grading.workbook.labels import label_key
 from sheetfit.xlsx.markup import TRUTHS
 
 _MOST_WORDS, _LONGEST = 5, 40  # of a name for a quantity; the second is in bytes
@@ -22,14 +22,14 @@ _STATEMENT = re.compile(
 )
 
 
-def title_for_student(key: Key, item: Item, paper: IndexedWorkbook) -> str:
+def title_for_student(key: Key, item: Item, book: IndexedWorkbook) -> str:
     """The parts of the title that the student's own workbook has, or that only name a quantity."""
-    own_words = paper.labels.places
-    if wording(item.title) in own_words or any(fit.title == item.title for fit in paper.fits):
+    own_words = book.labels.places
+    if label_key(item.title) in own_words or any(fit.title == item.title for fit in book.fits):
         return item.title
     parts = item.title.split(HEADING_SEPARATOR)
     return HEADING_SEPARATOR.join(
-        part for part in parts if wording(part) in own_words or _is_a_name(key, item, part)
+        part for part in parts if label_key(part) in own_words or _is_a_name(key, item, part)
     )
 
 
@@ -38,15 +38,15 @@ def _is_a_name(key: Key, item: Item, text: str) -> bool:
     is_short = len(plain.split()) <= _MOST_WORDS and len(plain.encode()) <= _LONGEST
     if not is_short or _STATEMENT.search(plain) or _NUMBER.search(plain):
         return False
-    places = key.paper.labels.places.get(wording(text), ())
+    places = key.book.labels.places.get(label_key(text), ())
     is_hidden = any(_is_hidden(key, index) for index in places)
     return not is_hidden and item.address.sheet not in key.hidden_sheets
 
 
 def _is_hidden(key: Key, index: int) -> bool:
     """Whether a cell of the key is in a hidden row or column."""
-    name, row, column = key.paper.cells.place(index)
-    document = key.paper.document
+    name, row, column = key.book.cells.place(index)
+    document = key.book.document
     sheet = document.workbook.sheet(name)
     return row in sheet.hidden_rows or any(
         int(span.get("min", 0)) <= column <= int(span.get("max", 0))

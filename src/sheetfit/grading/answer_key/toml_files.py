@@ -20,7 +20,7 @@ _KINDS = {
 }
 
 
-class Settings:
+class TomlFile:
     def __init__(self, source: Source, what: str) -> None:
         self._name = what if isinstance(source, bytes) else name_of(source)
         data = read_bytes(source)

@@ -8,35 +8,35 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.data import StudentData
 from sheetfit.grading.matching.given import given_numbers
-from sheetfit.grading.matching.search import Search
-from sheetfit.grading.mistakes.identifying import Slips
+from sheetfit.grading.matching.search import AnswerSearch
+from sheetfit.grading.mistakes.identifying import MistakeFinder
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.workbook.scenario import Working
+from sheetfit.grading.workbook.scenario import Scenario
 from sheetfit.grading.workbook.tolerance import agree
 from sheetfit.values import NO_RESULT, Boxed, Ints, identical
 
 
 class Attempt:
-    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
-        self.key, self.paper = key, paper
-        self.data = data = StudentData(key, paper)
-        self.whereabouts = Alignment(key.paper, paper)
+    def __init__(self, key: Key, book: IndexedWorkbook) -> None:
+        self.key, self.book = key, book
+        self.data = data = StudentData(key, book)
+        self.alignment = Alignment(key.book, book)
         for place, line in data.found.items():
             for end in (0, -1):
-                self.whereabouts.learn(key.inputs.series[place].indexes[end], line.indexes[end])
-        self.working = Working(paper, data.entries())
-        given = given_numbers(key, self.working, self.whereabouts, data.cells)
+                self.alignment.learn(key.inputs.series[place].indexes[end], line.indexes[end])
+        self.scenario = Scenario(book, data.entries())
+        given = given_numbers(key, self.scenario, self.alignment, data.cells)
         self.has_own_data = data.differs or given.differ
         self.is_given = data.cells | given.cells
         self.case = case_for(key, data.for_key(given.others))
-        self.search = Search(key, paper, self.whereabouts, self.is_given)
+        self.search = AnswerSearch(key, book, self.alignment, self.is_given)
 
     def size(self, item: Item) -> int:
         """How many cells its answer has, for this student's data."""
         return self.case.right(item).shape[1]
 
     def is_right(self, item: Item, answer: Ints) -> bool:
-        return self.are_right(item, self.working.values[:, answer])
+        return self.are_right(item, self.scenario.values[:, answer])
 
     def are_right(self, item: Item, values: Boxed) -> bool:
         if identical(values[0], NO_RESULT).any():
@@ -46,10 +46,10 @@ class Attempt:
         )
 
     @cached_property
-    def slips(self) -> Slips:
+    def mistakes(self) -> MistakeFinder:
         data = self.data
         lines = [line.address for line, _ in data.copies]
-        lines += [f.address for f in self.paper.formulas if f.is_run and f.address.area.size > 2]
+        lines += [f.address for f in self.book.formulas if f.is_run and f.address.area.size > 2]
         lines += [line.address for line in data.lines if line.header and line.is_used]
         as_numbers = data.entries(as_numbers=True) if data.text_numbers.any() else None
-        return Slips(self.case, self.working, lines, as_numbers)
+        return MistakeFinder(self.case, self.scenario, lines, as_numbers)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
-from sheetfit.grading.checking.rounding_allowance import key_slack, own_slack
+from sheetfit.grading.checking.rounding_allowance import key_allowance, student_allowance
 from sheetfit.grading.checking.verdicts import CORRECT, REVIEW, TYPED_IN, WRONG, ItemVerdict
 from sheetfit.grading.mistakes.of_statistics import Y_FIRST
 from sheetfit.grading.workbook import trees
@@ -17,28 +17,32 @@ _NOISE_OF_A_LONG_ROUTE = 1e-5
 _SHORTEST_COPY = 5  # typed numbers in a line that may be data which we do not recognise
 
 
-class Fault:
+class Diagnosis:
     def __init__(self, attempt: Attempt, item: Item, answer: Ints) -> None:
         self._attempt, self._item, self._answer = attempt, item, answer
-        self._paper, self._case = attempt.paper, attempt.case
-        self._given, self._right = attempt.working.values[:, answer], attempt.case.right(item)
+        self._book, self._case = attempt.book, attempt.case
+        self._given, self._right = attempt.scenario.values[:, answer], attempt.case.right(item)
         self._tolerance = attempt.key.tolerance(item)
-        self._chain = attempt.working.chain(answer)
-        self._key_chain = attempt.key.paper.chain(item.indexes)
+        self._chain = attempt.scenario.chain(answer)
+        self._key_chain = attempt.key.book.chain(item.indexes)
 
     def finding(self) -> ItemVerdict:
         finding = (
-            self._beyond_the_key()
+            self._key_has_no_value()
             or self._uncalculated()
             or self._incomplete()
             or self._typed()
-            or self._slip()
+            or self._known_mistake()
             or self._near_enough()
-            or self._doubt()
+            or self._ambiguity()
             or self._wrong()
         )
-        where = self._paper.cells.bounds(self._answer)
-        if where == self._item.address and self._is_unexplained(finding) and self._is_the_keys():
+        where = self._book.cells.bounds(self._answer)
+        if (
+            where == self._item.address
+            and self._is_unexplained(finding)
+            and self._has_key_formula()
+        ):
             finding = ItemVerdict(REVIEW, reason="same-formula")
         return finding._replace(found=where)
 
@@ -47,17 +51,17 @@ class Fault:
         vague = (None,) if self._case.is_resized else (None, "short-range")
         return finding.verdict in (WRONG, TYPED_IN) and finding.mistake in vague
 
-    def _is_the_keys(self) -> bool:
+    def _has_key_formula(self) -> bool:
         """Whether the item's own cells hold the key's own formula."""
         (sheet, area), theirs = self._item.address, self._item.formula
-        own = self._paper.formula_at(self._paper.cells.at(sheet, area.top, area.left))
+        own = self._book.formula_at(self._book.cells.at(sheet, area.top, area.left))
         return bool(own and theirs and (own.address, own.tree) == (theirs.address, theirs.tree))
 
-    def _beyond_the_key(self) -> ItemVerdict | None:
+    def _key_has_no_value(self) -> ItemVerdict | None:
         """Residual output and INDIRECT cannot follow data of another length."""
-        key, (formulas, reads) = self._case.key.paper, self._key_chain
+        key, (formulas, reads) = self._case.key.book, self._key_chain
         is_rigid = self._case.is_resized and (
-            (reads & key.in_block & ~key.shown_by(key.fits)).any()
+            (reads & key.in_block & ~key.outputs_of(key.fits)).any()
             or any("INDIRECT" in trees.functions(filled.tree) for filled in formulas)
         )
         if is_rigid or identical(self._right[0], NO_RESULT).any():
@@ -67,24 +71,24 @@ class Fault:
     def _uncalculated(self) -> ItemVerdict | None:
         if not identical(self._given[0], NO_RESULT).any():
             return None
-        paper = self._paper
-        own = paper.mask(filled.address for filled in self._chain.formulas)
-        causes = [p.reason for p in paper.problems if (paper.mask([p.address]) & own).any()]
+        book = self._book
+        own = book.mask(filled.address for filled in self._chain.formulas)
+        causes = [p.reason for p in book.problems if (book.mask([p.address]) & own).any()]
         cause = min(causes, key=lambda reason: "depends" in reason, default="")
         # A reference that slides may come to point at what depends on it.
-        slip = self._slip() if "circular" in cause else None
-        return slip or ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
+        mistake = self._known_mistake() if "circular" in cause else None
+        return mistake or ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
 
     def _incomplete(self) -> ItemVerdict | None:
         size, area, formula = len(self._answer), self._item.address.area, self._item.formula
-        present = ~self._paper.is_blank[self._answer]
+        present = ~self._book.is_blank[self._answer]
         if min(area.height, area.width) > 1 and (is_number(self._right[0]) & ~present).any():
             same = agreeing(self._given, self._right, self._tolerance)[:, present].all()
             return ItemVerdict(REVIEW, reason="part") if same else None
         if size == self._right.shape[1]:
             return None
         if not agree(self._given, self._right[:, :size], self._tolerance):
-            return self._doubt_of_data() or ItemVerdict(WRONG)
+            return self._data_not_found() or ItemVerdict(WRONG)
         if self._case.is_resized and area.size not in map(len, self._attempt.data.wanted):
             return ItemVerdict(REVIEW, reason="part")  # it is a guess how long it should be
         if formula and formula.is_array and size < 3:
@@ -93,33 +97,33 @@ class Fault:
 
     def _typed(self) -> ItemVerdict | None:
         """It is right on the data as they are, or as near as its typed numbers let it be."""
-        tolerance, follows = self._with_slack, varies(self._given)
+        tolerance, follows = self._with_allowance, varies(self._given)
         if follows and self._is_right(tolerance):
             return ItemVerdict(CORRECT)
         if not self._is_right(tolerance if follows else tolerance._replace(digits=2), trials=1):
             return None
         if follows and not varies(self._right):  # it is the key that has it typed
             return ItemVerdict(CORRECT)
-        slip = self._slip() if follows else None
+        mistake = self._known_mistake() if follows else None
         typed = ItemVerdict(TYPED_IN, reason="partly-typed" if follows else "")
-        return slip or self._doubt_of_change() or typed
+        return mistake or self._unchanged_source() or typed
 
-    def _doubt_of_change(self) -> ItemVerdict | None:
+    def _unchanged_source(self) -> ItemVerdict | None:
         """It may rest on data, or on a block, that we have failed to change."""
-        paper, data, reads = self._paper, self._attempt.data, self._chain.reads
-        if (reads & paper.shown_by(fit for fit in paper.fits if not fit.inputs)).any():
+        book, data, reads = self._book, self._attempt.data, self._chain.reads
+        if (reads & book.outputs_of(fit for fit in book.fits if not fit.inputs)).any():
             return ItemVerdict(REVIEW, reason="fit-unreadable")
-        unknown = reads & ~data.cells & ~self._attempt.working.is_mended
+        unknown = reads & ~data.cells & ~self._attempt.scenario.is_substituted
         lines = (line.indexes for line in data.lines if len(line.indexes) >= _SHORTEST_COPY)
         if any(unknown[line].all() for line in lines):
             return ItemVerdict(REVIEW, reason="unfollowed")
-        return self._doubt_of_data()
+        return self._data_not_found()
 
-    def _slip(self) -> ItemVerdict | None:
+    def _known_mistake(self) -> ItemVerdict | None:
         attempt = self._attempt
-        mistake = attempt.slips.name(self._item, self._answer, self._with_slack)
+        mistake = attempt.mistakes.name(self._item, self._answer, self._with_allowance)
         if mistake == "text-numbers":
-            cells = self._paper.cells.each(attempt.data.text_numbers)
+            cells = self._book.cells.each(attempt.data.text_numbers)
             return ItemVerdict(WRONG, mistake=mistake, details={"cells": cells})
         used = (name for filled in self._chain.formulas for name in trees.functions(filled.tree))
         if mistake == "swapped-xy" and (name := next((n for n in used if n in Y_FIRST), None)):
@@ -131,11 +135,11 @@ class Fault:
         tolerance = self._tolerance
         if self._is_right(tolerance._replace(relative=_NOISE_OF_A_LONG_ROUTE)):
             return ItemVerdict(CORRECT)
-        slack = key_slack(self._case, self._item) if varies(self._given) else 0.0
-        is_right = self._is_right(tolerance._replace(absolute=slack), trials=1)
+        allowance = key_allowance(self._case, self._item) if varies(self._given) else 0.0
+        is_right = self._is_right(tolerance._replace(absolute=allowance), trials=1)
         return ItemVerdict(CORRECT) if is_right else None
 
-    def _doubt(self) -> ItemVerdict | None:
+    def _ambiguity(self) -> ItemVerdict | None:
         tolerance, given, right = self._tolerance, self._given, self._right
         if is_error(right[0]).all() or (self._attempt.data.differs and self._item.is_typed):
             return ItemVerdict(REVIEW, reason="key-uncalculated")
@@ -145,17 +149,17 @@ class Fault:
             return ItemVerdict(REVIEW, reason="percent")
         if right.shape[1] > 1 and agree(np.sort(given), np.sort(right), tolerance):
             return ItemVerdict(REVIEW, reason="order")
-        return self._doubt_of_data()
+        return self._data_not_found()
 
-    def _doubt_of_data(self) -> ItemVerdict | None:
+    def _data_not_found(self) -> ItemVerdict | None:
         lost = self._attempt.data.lost
-        is_needed = (self._key_chain.reads & (lost | self._case.key.paper.in_block)).any()
+        is_needed = (self._key_chain.reads & (lost | self._case.key.book.in_block)).any()
         return ItemVerdict(REVIEW, reason="data-lost") if lost.any() and is_needed else None
 
     def _wrong(self) -> ItemVerdict:
         given = self._given[0]
         if len(errors := given[is_error(given)]):
-            error = self._paper.texts.unbox(errors[0])
+            error = self._book.texts.unbox(errors[0])
             return ItemVerdict(WRONG, reason="error", details={"error": error})
         decimals = max(map(decimals_in, given[is_number(given)][:50].tolist()), default=0)
         is_rounded = any("ROUND" in trees.functions(f.tree) for f in self._chain.formulas[:1])
@@ -170,6 +174,6 @@ class Fault:
         return any(agree(self._given[:trials], right[:trials], tolerance) for right in rights)
 
     @cached_property
-    def _with_slack(self) -> Tolerance:
-        slack = own_slack(self._attempt, self._answer)
-        return self._tolerance._replace(absolute=self._tolerance.absolute + slack)
+    def _with_allowance(self) -> Tolerance:
+        allowance = student_allowance(self._attempt, self._answer)
+        return self._tolerance._replace(absolute=self._tolerance.absolute + allowance)

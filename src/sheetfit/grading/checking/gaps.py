@@ -10,23 +10,23 @@ from sheetfit.values import Mask
 
 def gaps_in(attempt: Attempt, items: list[Item], has_block: bool) -> list[Use]:
     """They are empty, or typed numbers of a ToolPak block that has been edited past knowing."""
-    paper, search = attempt.paper, attempt.search
-    empty = _reaches_without(paper, paper.is_answerable)
+    book, search = attempt.book, attempt.search
+    empty = _reaches_without(book, book.is_answerable)
     gaps = [
         use
-        for use in uses_of(paper, empty, items)
+        for use in uses_of(book, empty, items)
         if not use.item.fit and _is_nowhere(attempt, use.item)
     ]
     if not has_block and any(item.fit for item in items):
-        unexplained = _reaches_without(paper, paper.is_calculated | attempt.is_given)
-        gaps += [use for use in uses_of(paper, unexplained, items) if use.item.fit]
+        unexplained = _reaches_without(book, book.is_calculated | attempt.is_given)
+        gaps += [use for use in uses_of(book, unexplained, items) if use.item.fit]
     placed = [Use(i, i.address, where) for i in items if (where := search.awaited(i))]
     return list({gap.where: gap for gap in gaps[::-1] + placed}.values())
 
 
-def _reaches_without(paper: IndexedWorkbook, cells: Mask) -> set[Address]:
-    known = (address for address in paper.reaches if address.sheet in paper.sheet_names)
-    return {a for a in known if not any(cells[part].any() for part in paper.cells.slices(a))}
+def _reaches_without(book: IndexedWorkbook, cells: Mask) -> set[Address]:
+    known = (address for address in book.reaches if address.sheet in book.sheet_names)
+    return {a for a in known if not any(cells[part].any() for part in book.cells.slices(a))}
 
 
 def _is_nowhere(attempt: Attempt, item: Item) -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
-from sheetfit.grading.checking.candidates import Suspect, Suspects
-from sheetfit.grading.checking.diagnosis import Fault
+from sheetfit.grading.checking.candidates import Candidate, CandidateFinder
+from sheetfit.grading.checking.diagnosis import Diagnosis
 from sheetfit.grading.checking.gaps import gaps_in
 from sheetfit.grading.checking.regressions import Regressions
 from sheetfit.grading.checking.right_answers import right_answers, right_anywhere
@@ -27,7 +27,7 @@ from sheetfit.grading.checking.verdicts import (
 )
 from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import meet
-from sheetfit.grading.workbook.normalisation import Meaning
+from sheetfit.grading.workbook.normalisation import Normaliser
 from sheetfit.grading.workbook.tolerance import is_exact, varies
 from sheetfit.values import Ints, Mask
 
@@ -38,20 +38,22 @@ def findings_on(attempt: Attempt) -> dict[Item, ItemVerdict]:
 
 class _Marker:
     def __init__(self, attempt: Attempt) -> None:
-        self._attempt, self._paper, self._working = attempt, attempt.paper, attempt.working
-        self._suspects, self._regressions = Suspects(attempt), Regressions(attempt)
+        self._attempt, self._book, self._scenario = attempt, attempt.book, attempt.scenario
+        self._candidates, self._regressions = CandidateFinder(attempt), Regressions(attempt)
         self._findings: dict[Item, ItemVerdict] = {}
-        self._put_right: dict[Item, list[Address]] = {}  # the answers that were not, and where
+        self._corrected_cells: dict[
+            Item, list[Address]
+        ] = {}  # the answers that were not, and where
 
     def mark(self) -> dict[Item, ItemVerdict]:
         self._accept()
-        for allowance in (self._take_as_meant, self._supply_absent):
+        for allowance in (self._normalise, self._supply_absent):
             if self._pending() and allowance():
                 self._accept()
-        while self._pending() and (suspects := self._all_suspects()):
-            doubtful = self._cells_of(suspects.values())
-            for item in self._roots(suspects):
-                self._judge(item, suspects[item], doubtful)
+        while self._pending() and (candidates := self._all_candidates()):
+            unjudged = self._cells_of(candidates.values())
+            for item in self._roots(candidates):
+                self._judge(item, candidates[item], unjudged)
             self._accept()
         for item in self._pending():
             self._findings[item] = self._absent(item)
@@ -66,48 +68,52 @@ class _Marker:
         attempt, accepted = self._attempt, []
         for item in self._pending():
             if item.fit and (fit := self._regressions.right(item.fit)):
-                self._claim_fit(item, fit, self._earned(fit.where, self._inputs_of(fit)))
+                self._claim_fit(
+                    item, fit, self._correct_or_follow_through(fit.where, self._inputs_of(fit))
+                )
         for item, answer, rival in right_answers(attempt, self._pending()):
-            where = self._paper.cells.bounds(answer)
+            where = self._book.cells.bounds(answer)
             if rival is not None:
                 finding = self._two_answers(answer, rival)
             elif is_disguised_constant(attempt, item, answer):
                 finding = ItemVerdict(TYPED_IN, where)
             else:
-                finding = self._earned(where, answer)
+                finding = self._correct_or_follow_through(where, answer)
             self._claim(item, answer, finding)
             accepted.append((item, answer))
         # What builds on an answer that is only near enough must not be blamed for the difference.
-        if self._pending() and (rough := [pair for pair in accepted if self._is_rough(*pair)]):
-            for item, answer in rough:
-                self._mend(item, answer)
+        if self._pending() and (
+            approximate := [pair for pair in accepted if self._is_approximate(*pair)]
+        ):
+            for item, answer in approximate:
+                self._substitute(item, answer)
             self._accept()
 
-    def _is_rough(self, item: Item, answer: Ints) -> bool:
-        given, rights = self._working.values[:, answer], self._attempt.case.rights(item)
-        is_used = bool(self._paper.is_read[answer].any())
+    def _is_approximate(self, item: Item, answer: Ints) -> bool:
+        given, rights = self._scenario.values[:, answer], self._attempt.case.rights(item)
+        is_used = bool(self._book.is_read[answer].any())
         return is_used and not any(is_exact(given, right) for right in rights)
 
-    def _earned(self, where: Address, cells: Ints) -> ItemVerdict:
+    def _correct_or_follow_through(self, where: Address, cells: Ints) -> ItemVerdict:
         """It follows through if it is right only now that earlier answers are."""
-        if not self._put_right or not len(cells):
+        if not self._corrected_cells or not len(cells):
             return ItemVerdict(CORRECT, where)
-        reaches = [a for filled in self._working.chain(cells).formulas for a in filled.reaches]
-        reaches += [address for address, _ in self._paper.cells.parts(cells)]
+        reaches = [a for filled in self._scenario.chain(cells).formulas for a in filled.reaches]
+        reaches += [address for address, _ in self._book.cells.parts(cells)]
         earlier = [
             self._findings[item].found or places[0]
-            for item, places in self._put_right.items()
+            for item, places in self._corrected_cells.items()
             if any(meet(place, reach) for place in places for reach in reaches)
         ]
         follows = ItemVerdict(FOLLOW_THROUGH, where, details={"cells": earlier})
         return follows if earlier else ItemVerdict(CORRECT, where)
 
-    def _take_as_meant(self) -> bool:
-        attempt, answers = self._attempt, self._cells_of(self._all_suspects().values())
+    def _normalise(self) -> bool:
+        attempt, answers = self._attempt, self._cells_of(self._all_candidates().values())
         counts = {float(v.shape[1] - lost) for v in attempt.data.series for lost in (0, 1, 2)}
         spared = attempt.key.numbers | counts
-        if edits := Meaning(self._paper, spared, answers, attempt.is_given, digits=2).edits():
-            self._working.edit(edits)
+        if edits := Normaliser(self._book, spared, answers, attempt.is_given, digits=2).edits():
+            self._scenario.edit(edits)
         return bool(edits)
 
     def _supply_absent(self) -> bool:
@@ -117,74 +123,74 @@ class _Marker:
         for item, wanted, where in gaps:
             if (right := self._attempt.case.at(wanted)).shape[1] == where.area.size:
                 self._findings[item] = self._absent(item, is_awaited=True)
-                self._put_right.setdefault(item, []).append(where)
-                self._working.supply(where, right)
+                self._corrected_cells.setdefault(item, []).append(where)
+                self._scenario.supply(where, right)
         return bool(gaps)
 
     def _absent(self, item: Item, is_awaited: bool = False) -> ItemVerdict:
         if item.fit:
             return self._regressions.absent(item.fit)
-        return self._suspects.absent(item, is_awaited)
+        return self._candidates.absent(item, is_awaited)
 
     # What is not
 
-    def _all_suspects(self) -> dict[Item, Suspect]:
+    def _all_candidates(self) -> dict[Item, Candidate]:
         pending = self._pending()
-        self._attempt.whereabouts.refresh()
-        suspects = self._suspects.of([item for item in pending if not item.fit])
-        for item, fit in self._regressions.suspects(pending).items():
-            suspects[item] = Suspect(np.flatnonzero(self._paper.shown_by([fit])), fit=fit)
-        return suspects
+        self._attempt.alignment.refresh()
+        candidates = self._candidates.of([item for item in pending if not item.fit])
+        for item, fit in self._regressions.candidates(pending).items():
+            candidates[item] = Candidate(np.flatnonzero(self._book.outputs_of([fit])), fit=fit)
+        return candidates
 
-    def _roots(self, suspects: dict[Item, Suspect]) -> list[Item]:
+    def _roots(self, candidates: dict[Item, Candidate]) -> list[Item]:
         """Those that build on none of the others. In a circle, the key's simplest goes first."""
-        doubtful, roots = self._cells_of(suspects.values()), []
-        for item, suspect in suspects.items():
-            cells = self._inputs_of(suspect.fit) if suspect.fit else suspect.cells
-            used = self._working.chain(cells).reads
+        unjudged, roots = self._cells_of(candidates.values()), []
+        for item, candidate in candidates.items():
+            cells = self._inputs_of(candidate.fit) if candidate.fit else candidate.cells
+            used = self._scenario.chain(cells).reads
             used[cells] = True
-            used[suspect.cells] = False
-            if not (used & doubtful).any():
+            used[candidate.cells] = False
+            if not (used & unjudged).any():
                 roots.append(item)
-        key = self._attempt.key.paper
-        return roots or [min(suspects, key=lambda item: len(key.chain(item.indexes).formulas))]
+        key = self._attempt.key.book
+        return roots or [min(candidates, key=lambda item: len(key.chain(item.indexes).formulas))]
 
-    def _judge(self, item: Item, suspect: Suspect, doubtful: Mask) -> None:
-        if item.fit and suspect.fit:
+    def _judge(self, item: Item, candidate: Candidate, unjudged: Mask) -> None:
+        if item.fit and candidate.fit:
             return self._claim_fit(
-                item, suspect.fit, self._regressions.judge(item.fit, suspect.fit)
+                item, candidate.fit, self._regressions.judge(item.fit, candidate.fit)
             )
-        answer = suspect.cells
-        finding = Fault(self._attempt, item, answer).finding()
+        answer = candidate.cells
+        finding = Diagnosis(self._attempt, item, answer).finding()
         if finding.verdict == CORRECT:
-            finding = self._earned(self._paper.cells.bounds(answer), answer)
+            finding = self._correct_or_follow_through(self._book.cells.bounds(answer), answer)
         elif finding.verdict != REVIEW:
-            finding = self._excuse(item, suspect, finding, doubtful) or finding
+            finding = self._find_alternative(item, candidate, finding, unjudged) or finding
         self._claim(item, answer, finding)
-        return self._mend(item, answer)
+        return self._substitute(item, answer)
 
-    def _excuse(
-        self, item: Item, suspect: Suspect, finding: ItemVerdict, doubtful: Mask
+    def _find_alternative(
+        self, item: Item, candidate: Candidate, finding: ItemVerdict, unjudged: Mask
     ) -> ItemVerdict | None:
         """The right answer may stand elsewhere, or this may not be meant as the answer."""
-        attempt, answer = self._attempt, suspect.cells
+        attempt, answer = self._attempt, candidate.cells
         if finding.verdict == TYPED_IN and is_read_off(attempt, item, self._regressions.free):
             return ItemVerdict(CORRECT, finding.found)
-        is_telling = varies(attempt.case.right(item))
-        if is_telling and (rival := right_anywhere(attempt, item, ~doubtful)) is not None:
-            if finding.verdict == TYPED_IN or self._working.chain(rival).reads[answer].any():
+        is_distinctive = varies(attempt.case.right(item))
+        if is_distinctive and (rival := right_anywhere(attempt, item, ~unjudged)) is not None:
+            if finding.verdict == TYPED_IN or self._scenario.chain(rival).reads[answer].any():
                 attempt.search.is_free[rival] = False
-                return self._earned(self._paper.cells.bounds(rival), rival)
-            owner = self._paper.formula_at(rival[0])
-            if owner and not owner.is_array and not self._working.chain(answer).reads[rival].any():
+                return self._correct_or_follow_through(self._book.cells.bounds(rival), rival)
+            owner = self._book.formula_at(rival[0])
+            if owner and not owner.is_array and not self._scenario.chain(answer).reads[rival].any():
                 return self._two_answers(answer, rival)
-        is_unsure = suspect.is_helper or not (finding.mistake or suspect.is_sure)
+        is_unsure = candidate.is_helper or not (finding.mistake or candidate.is_sure)
         if finding.verdict == WRONG and is_unsure:
             return ItemVerdict(REVIEW, finding.found, reason="unsure")
         return None
 
     def _two_answers(self, answer: Ints, rival: Ints) -> ItemVerdict:
-        places = [self._paper.cells.bounds(cells) for cells in (answer, rival)]
+        places = [self._book.cells.bounds(cells) for cells in (answer, rival)]
         return ItemVerdict(REVIEW, places[0], reason="two-answers", details={"cells": places})
 
     # Keeping track
@@ -192,38 +198,38 @@ class _Marker:
     def _claim(self, item: Item, answer: Ints, finding: ItemVerdict) -> None:
         self._findings[item] = finding
         self._attempt.search.is_free[answer] = False
-        self._attempt.whereabouts.learn(item.indexes[0], answer[0])
+        self._attempt.alignment.learn(item.indexes[0], answer[0])
         if finding.verdict == CORRECT:
-            self._suspects.note_right(answer)
+            self._candidates.note_right(answer)
 
     def _claim_fit(self, item: Item, fit: EmbeddedRegression, finding: ItemVerdict) -> None:
         """One that is right, but whose inputs are not found, cannot follow the data by itself."""
         self._findings[item] = finding
         self._regressions.free.remove(fit)
-        self._attempt.search.is_free &= ~self._paper.shown_by([fit])
+        self._attempt.search.is_free &= ~self._book.outputs_of([fit])
         is_right = finding.verdict in (CORRECT, FOLLOW_THROUGH)
         if item.fit and self._pending() and not (is_right and fit.inputs):
             for address, values in self._regressions.corrected(item.fit, fit):
-                self._working.supply(address, values)
+                self._scenario.supply(address, values)
         if not is_right:
-            self._put_right[item] = fit.results or [fit.outputs]
+            self._corrected_cells[item] = fit.results or [fit.outputs]
 
-    def _mend(self, item: Item, answer: Ints) -> None:
+    def _substitute(self, item: Item, answer: Ints) -> None:
         right = self._attempt.case.right(item)[:, : len(answer)]
         if self._pending() and (
-            self._paper.is_read[answer].any()
-            or self._paper.has_dynamic_references
-            or self._working.edits
+            self._book.is_read[answer].any()
+            or self._book.has_dynamic_references
+            or self._scenario.edits
         ):
-            self._working.mend(answer, right)
+            self._scenario.substitute(answer, right)
             if self._findings[item].verdict != CORRECT:
-                self._put_right[item] = [self._paper.cells.bounds(answer)]
+                self._corrected_cells[item] = [self._book.cells.bounds(answer)]
 
-    def _cells_of(self, suspects: Iterable[Suspect]) -> Mask:
-        cells = self._paper.mask([])
-        for suspect in suspects:
-            cells[suspect.cells[suspect.cells >= 0]] = True
+    def _cells_of(self, candidates: Iterable[Candidate]) -> Mask:
+        cells = self._book.mask([])
+        for candidate in candidates:
+            cells[candidate.cells[candidate.cells >= 0]] = True
         return cells
 
     def _inputs_of(self, fit: EmbeddedRegression) -> Ints:
-        return np.flatnonzero(self._paper.mask(fit.inputs))
+        return np.flatnonzero(self._book.mask(fit.inputs))

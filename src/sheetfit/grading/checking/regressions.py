@@ -12,24 +12,26 @@ from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
 from sheetfit.grading.mistakes.declaring import SAMPLES
 from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
-from sheetfit.grading.workbook.labels import wording
+from sheetfit.grading.workbook.labels import label_key
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.toolpak import Block
 from sheetfit.values import Boxed, is_text
 
-_TELLING_WORDS = 8  # of a block's own, which show that an edited one is there
+_FEWEST_BLOCK_LABELS = 8  # of a block's own, which show that an edited one is there
 
 
 class Regressions:
     def __init__(self, attempt: Attempt) -> None:
-        self._attempt, self._case, self._paper = attempt, attempt.case, attempt.paper
-        self.free = list(attempt.paper.fits)
+        self._attempt, self._case, self._book = attempt, attempt.case, attempt.book
+        self.free = list(attempt.book.fits)
 
     def right(self, wanted: EmbeddedRegression) -> EmbeddedRegression | None:
         fits = (fit for fit in self._like(wanted) if self._has_right_data(wanted, fit))
-        return next((fit for fit in fits if _by_shape(wanted, fit).verdict == CORRECT), None)
+        return next(
+            (fit for fit in fits if _compare_settings(wanted, fit).verdict == CORRECT), None
+        )
 
-    def suspects(self, items: list[Item]) -> dict[Item, EmbeddedRegression]:
+    def candidates(self, items: list[Item]) -> dict[Item, EmbeddedRegression]:
         """A fit for each item: first those with a fault that has a name, then any that is left."""
         taken: dict[Item, EmbeddedRegression] = {}
         for any_will_do in (False, True):
@@ -43,17 +45,17 @@ class Regressions:
 
     def judge(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
         if self._has_right_data(wanted, fit):
-            return _by_shape(wanted, fit)
-        given, kind = self._attempt.working.signature(fit), "block" if fit.block else "trendline"
-        spelled = self._paper.mask(fit.inputs) & self._attempt.data.text_numbers
+            return _compare_settings(wanted, fit)
+        given, kind = self._attempt.scenario.signature(fit), "block" if fit.block else "trendline"
+        spelled = self._book.mask(fit.inputs) & self._attempt.data.text_numbers
         if spelled.any():
-            details = {"cells": self._paper.cells.each(spelled)}
+            details = {"cells": self._book.cells.each(spelled)}
             return ItemVerdict(WRONG, fit.where, "text-numbers", details=details)
         if not wanted.inputs or given is None:
             return ItemVerdict(REVIEW, fit.where, reason="fit-unreadable")
-        if mistake := self._slip(wanted, fit, given):
+        if mistake := self._known_mistake(wanted, fit, given):
             return ItemVerdict(WRONG, fit.where, mistake, reason=f"{mistake}-{kind}")
-        if (self._attempt.key.paper.mask(wanted.inputs) & self._attempt.data.lost).any():
+        if (self._attempt.key.book.mask(wanted.inputs) & self._attempt.data.lost).any():
             return ItemVerdict(REVIEW, fit.where, reason="data-lost")
         is_line_chart = fit.counts_x and not wanted.counts_x
         return ItemVerdict(
@@ -87,7 +89,7 @@ class Regressions:
 
     def _has_right_data(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
         """A chart with no numbers to fit is right if it is drawn from the same cells."""
-        right, given = self._case.signature(wanted), self._attempt.working.signature(fit)
+        right, given = self._case.signature(wanted), self._attempt.scenario.signature(fit)
         if right is None or given is None:
             return right is given and fit.inputs == wanted.inputs
         return given.agrees(right)
@@ -95,7 +97,7 @@ class Regressions:
     def _is_near(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
         return self._has_right_data(wanted, fit) or bool(self.judge(wanted, fit).mistake)
 
-    def _slip(
+    def _known_mistake(
         self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: RegressionSignature
     ) -> str | None:
         table, points = self._case.table(wanted), given.points
@@ -108,7 +110,7 @@ class Regressions:
             if rows.shape[1] == points and given.agrees(signature_of(rows, const)):
                 return mistake
         if fit.trendline and len(set(map(_start, fit.inputs))) > 1:
-            lines = (self._paper.values[self._paper.mask([address])] for address in fit.inputs)
+            lines = (self._book.values[self._book.mask([address])] for address in fit.inputs)
             if all(np.isin(right, line).mean() > 0.6 for right, line in zip(table, lines)):
                 return "misaligned-range"
         return None
@@ -123,25 +125,25 @@ class Regressions:
 
     def _by_formula(self, wanted: EmbeddedRegression) -> Address | None:
         """An unclaimed array that has all of its coefficients."""
-        paper, right = self._paper, self._case.signature(wanted)
-        for filled in paper.formulas:
-            cells = paper.cells.line(filled.address)
+        book, right = self._book, self._case.signature(wanted)
+        for filled in book.formulas:
+            cells = book.cells.line(filled.address)
             if right and filled.is_array and self._attempt.search.is_free[cells].all():
-                found = np.isclose(paper.values[cells], right.numbers[1:, None], 1e-6, 0)
+                found = np.isclose(book.values[cells], right.numbers[1:, None], 1e-6, 0)
                 if found.any(1).all():
                     return filled.address
         return None
 
     def _by_words(self, wanted: EmbeddedRegression) -> Address | None:
-        key, places = self._attempt.key.paper, self._paper.labels.places
+        key, places = self._attempt.key.book, self._book.labels.places
         texts = key.texts.unbox_all(key.raw[key.mask(wanted.words) & is_text(key.raw)])
         found = [
-            places[words][0] for words in dict.fromkeys(map(wording, texts)) if words in places
+            places[words][0] for words in dict.fromkeys(map(label_key, texts)) if words in places
         ]
-        return self._paper.cells.bounds(found[:1]) if len(found) >= _TELLING_WORDS else None
+        return self._book.cells.bounds(found[:1]) if len(found) >= _FEWEST_BLOCK_LABELS else None
 
 
-def _by_shape(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
+def _compare_settings(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
     right, given = wanted.trendline, fit.trendline
     if right and given and (given.kind, given.order or 2) != (right.kind, right.order or 2):
         return ItemVerdict(WRONG, fit.where, reason="trendline-kind")

@@ -21,7 +21,7 @@ def right_answers(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, I
     """
     search, unnamed, named_wrong = attempt.search, [], []
     # A block that is itself still to be judged answers nothing else.
-    is_open = ~attempt.paper.in_block | (not any(item.fit and item.fit.block for item in items))
+    is_open = ~attempt.book.in_block | (not any(item.fit and item.fit.block for item in items))
     for item in [item for item in items if not item.fit]:
         right, wrong = list[Ints](), list[Ints]()
         for cells in search.named(item, attempt.size(item)):
@@ -46,11 +46,11 @@ def right_answers(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, I
 
 
 def right_anywhere(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
-    search, among = attempt.search, among & attempt.paper.is_calculated
+    search, among = attempt.search, among & attempt.book.is_calculated
     for right in attempt.case.rights(item):
         is_constant = not varies(right) and right.shape[1] == 1  # some run is bound to have it
         chosen = among & search.is_alone if is_constant else among
-        for answer in search.like(item, right, attempt.working.values[0], chosen):
+        for answer in search.like(item, right, attempt.scenario.values[0], chosen):
             if attempt.is_right(item, answer):
                 return answer
     return _scattered(attempt, item, among)
@@ -71,31 +71,31 @@ def _unnamed(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple
 
 def _untied(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple[Item, Ints, None]]:
     """Where two cells have one value, their use tells which is meant, or else the other answers."""
-    paper, unused = attempt.paper, []
+    book, unused = attempt.book, []
     for item in items:
         equals = _equals(attempt, item, among)[:_MOST_SCATTERED]
-        uses = uses_of(paper, {paper.cells.bounds([at]) for at in equals}, attempt.key.items)
-        used = (paper.cells.line(use.where) for use in uses if use.item is item)
+        uses = uses_of(book, {book.cells.bounds([at]) for at in equals}, attempt.key.items)
+        used = (book.cells.line(use.where) for use in uses if use.item is item)
         if (answer := next((c for c in used if attempt.is_right(item, c)), None)) is None:
             unused.append(item)
         else:
             yield item, answer, None
-    attempt.whereabouts.refresh()
+    attempt.alignment.refresh()
     yield from _unnamed(attempt, unused, among)
 
 
 def _equals(attempt: Attempt, item: Item, among: Mask) -> Ints:
     """The free cells that have the value of a one-cell item."""
     right = attempt.case.right(item)[0]
-    same = np.abs(attempt.working.values[0] - right[0]) <= 1e-9 * abs(right[0])
+    same = np.abs(attempt.scenario.values[0] - right[0]) <= 1e-9 * abs(right[0])
     return np.flatnonzero(same & among & attempt.search.is_free & (len(right) == 1))
 
 
 def _is_rival(attempt: Attempt, item: Item, other: Ints, answer: Ints) -> bool:
     """A copy of the answer is not, nor is a step towards it."""
-    shown, right = attempt.paper.values[None, other], attempt.case.right(item)[:1]
+    shown, right = attempt.book.values[None, other], attempt.case.right(item)[:1]
     is_copy = agree(shown, right, attempt.key.tolerance(item))
-    return not is_copy and not attempt.working.chain(answer).reads[other].any()
+    return not is_copy and not attempt.scenario.chain(answer).reads[other].any()
 
 
 def _scattered(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
@@ -103,9 +103,9 @@ def _scattered(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
     right, search = attempt.case.right(item), attempt.search
     if not 1 < right.shape[1] <= _MOST_SCATTERED:
         return None
-    free = np.flatnonzero(among & search.is_free & attempt.paper.is_calculated)
+    free = np.flatnonzero(among & search.is_free & attempt.book.is_calculated)
     free = free[np.argsort(search.distance(item, free), kind="stable")]
-    values, answer = attempt.working.values[:, free], list[int]()
+    values, answer = attempt.scenario.values[:, free], list[int]()
     for cell in right.T[is_number(right[0])]:
         same = agreeing(values, cell[:, None], attempt.key.tolerance(item)).all(0)
         if not (found := [at for at in free[same].tolist() if at not in answer]):

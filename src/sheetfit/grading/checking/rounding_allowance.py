@@ -22,29 +22,29 @@ from sheetfit.values import Boxed, Floats, Ints
 _MOST_NUMBERS = 8
 
 
-def own_slack(attempt: Attempt, answer: Ints) -> Floats | float:
-    return _total(_own_nudges(attempt, answer), attempt.working.values[:, answer])
+def student_allowance(attempt: Attempt, answer: Ints) -> Floats | float:
+    return _total(_own_nudges(attempt, answer), attempt.scenario.values[:, answer])
 
 
-def key_slack(case: Case, item: Item) -> Floats | float:
+def key_allowance(case: Case, item: Item) -> Floats | float:
     """For a key that has its coefficients from a calculator."""
     return _total(_key_nudges(case, item), case.right(item))
 
 
 def _own_nudges(attempt: Attempt, answer: Ints) -> Iterator[Iterable[Boxed]]:
-    paper, working = attempt.paper, attempt.working
+    book, scenario = attempt.book, attempt.scenario
 
     def is_rounded(number: float) -> bool:
         return _looks_rounded(number) and abs(number) not in attempt.key.numbers
 
-    chain = working.chain(answer)
+    chain = scenario.chain(answer)
     for filled in chain.formulas:
-        yield from (working.variant(answer, {filled: edit}) for edit in _edits(filled, is_rounded))
-    typed = chain.reads & paper.is_typed & ~attempt.data.cells & ~working.is_mended
+        yield from (scenario.variant(answer, {filled: edit}) for edit in _edits(filled, is_rounded))
+    typed = chain.reads & book.is_typed & ~attempt.data.cells & ~scenario.is_substituted
     for index in np.flatnonzero(typed)[:50].tolist():
-        if is_rounded(number := paper.values[index]):
-            entry = (paper.cells.bounds([index]), np.array([_nudged(number)]))
-            yield working.variant(answer, {}, [[*entries, entry] for entries in working.trials])
+        if is_rounded(number := book.values[index]):
+            entry = (book.cells.bounds([index]), np.array([_nudged(number)]))
+            yield scenario.variant(answer, {}, [[*entries, entry] for entries in scenario.trials])
 
 
 def _key_nudges(case: Case, item: Item) -> Iterator[Iterable[Boxed]]:
@@ -55,13 +55,13 @@ def _key_nudges(case: Case, item: Item) -> Iterator[Iterable[Boxed]]:
         )
 
     key, data = case.key, case.data
-    chain = key.paper.chain(item.indexes, key.meant)
+    chain = key.book.chain(item.indexes, key.normalised)
     for filled in chain.formulas:
-        edits = _edits(key.meant.get(filled, filled), is_rounded)
+        edits = _edits(key.normalised.get(filled, filled), is_rounded)
         yield from (case.variant(item, {filled: edit}, data) for edit in edits)
     for index in key.inputs.given:
-        if chain.reads[index] and index not in data.given and is_rounded(key.paper.values[index]):
-            given = {**data.given, index: np.full(TRIALS, _nudged(key.paper.values[index]))}
+        if chain.reads[index] and index not in data.given and is_rounded(key.book.values[index]):
+            given = {**data.given, index: np.full(TRIALS, _nudged(key.book.values[index]))}
             yield case.variant(item, {}, data._replace(given=given))
 
 

@@ -15,10 +15,10 @@ from sheetfit.values import Ints
 
 def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
     """For a right answer that no change of data moves, such as a count, its formula must tell."""
-    paper, key = attempt.paper, attempt.key
-    if varies(attempt.working.values[:, answer]) or paper.in_block[answer[0]]:
+    book, key = attempt.book, attempt.key
+    if varies(attempt.scenario.values[:, answer]) or book.in_block[answer[0]]:
         return False
-    if (own := paper.formula_at(answer[0])) is None:
+    if (own := book.formula_at(answer[0])) is None:
         return True
     if item.formula and own.tree == item.formula.tree:
         return False
@@ -27,10 +27,10 @@ def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
         return False
     if not trees.references(own.tree) and not trees.functions(own.tree):
         return len(numbers) < 2 or key.numbers.isdisjoint(numbers)
-    cells = paper.mask(own.reaches) & paper.is_typed & attempt.search.is_free
-    numbers += np.abs(paper.values[cells]).tolist()
+    cells = book.mask(own.reaches) & book.is_typed & attempt.search.is_free
+    numbers += np.abs(book.values[cells]).tolist()
     suspicious = np.array([[n for n in numbers if n not in key.numbers and n not in (0, 1, 2)]])
-    size = np.abs(paper.values[None, answer])
+    size = np.abs(book.values[None, answer])
     return len(answer) == 1 and bool(agreeing(suspicious, size, key.tolerance(item)).any())
 
 
@@ -39,11 +39,11 @@ def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[EmbeddedRegres
 
     It does if the key too only points at its block, or the trendline is the student's own route.
     """
-    paper, theirs = attempt.paper, attempt.key.paper
+    book, theirs = attempt.book, attempt.key.book
     fits = [fit for fit in unclaimed if fit.trendline and fit.trendline.shows_equation]
     if item.formula and type(trees.bare(item.formula.tree)) is Reference:
-        fits = paper.fits if (theirs.mask(item.formula.reaches) & theirs.in_block).any() else fits
-    shown, right = paper.values[None, paper.shown_by(fits)], attempt.case.right(item)[:1]
+        fits = book.fits if (theirs.mask(item.formula.reaches) & theirs.in_block).any() else fits
+    shown, right = book.values[None, book.outputs_of(fits)], attempt.case.right(item)[:1]
     return right.size == 1 and bool(agreeing(shown, right, attempt.key.tolerance(item)).any())
 
 

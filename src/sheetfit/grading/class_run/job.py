@@ -60,40 +60,40 @@ class Job(NamedTuple):
     earlier_copy: bytes | None = None  # what the decisions without a fingerprint were made on
 
 
-class Done(NamedTuple):
+class JobOutput(NamedTuple):
     result: SubmissionResult
     files: dict[str, bytes]  # by their names within the output folder
 
 
-def do(assignment: Assignment, job: Job) -> Done:
+def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
     submission, words = job.submission, Words(assignment.language)
     if submission.fault:
         return _unmarked(assignment, job, words("error-file", cause=submission.fault))
     key = assignment.opened()
     deadline = None if assignment.seconds is None else time.monotonic() + assignment.seconds
     try:
-        paper = _paper(assignment, submission.data, submission.name, deadline)
-        findings = findings_on(attempt := Attempt(key, paper))
+        book = _book(assignment, submission.data, submission.name, deadline)
+        findings = findings_on(attempt := Attempt(key, book))
     except SheetfitError as refusal:
         is_late = deadline is not None and time.monotonic() > deadline
         error = words("error-endless" if is_late else "error-file", cause=refusal)
         return _unmarked(assignment, job, error)
     earlier = None
     if job.earlier_copy:
-        earlier = _paper(assignment, job.earlier_copy, submission.name, None)
+        earlier = _book(assignment, job.earlier_copy, submission.name, None)
 
     result, rest = _result(key, submission), ""
     if not all(findings[item].found for item in key.scored):
-        rest = fingerprints.of_the_rest(paper, findings.values(), paper.sheet_names)
+        rest = fingerprints.of_the_rest(book, findings.values(), book.sheet_names)
     for item in key.scored:
-        mark = mark_for(key, item, findings[item], paper, words, assignment.solutions)
+        mark = mark_for(key, item, findings[item], book, words, assignment.solutions)
         if not mark.found:
             mark.answer = rest
         if decision := job.decisions.get(item.key):
             if decision.answer is None and earlier:
                 seen = fingerprints.of_finding(earlier, findings[item])
                 if not mark.found:  # the copy has a sheet of feedback besides
-                    seen = fingerprints.of_the_rest(earlier, findings.values(), paper.sheet_names)
+                    seen = fingerprints.of_the_rest(earlier, findings.values(), book.sheet_names)
                 decision = decision._replace(answer=seen)
             if decision.is_on(mark.answer, result.checksum):
                 overrule(mark, decision, key, item, words)
@@ -101,26 +101,26 @@ def do(assignment: Assignment, job: Job) -> Done:
                 result.outdated.append(item.key)
         result.items.append(mark)
         result.uncalculated |= findings[item].reason == "uncalculated" and not mark.overridden
-    result.own_data, result.written = attempt.has_own_data, written_answers(key, paper)
+    result.own_data, result.written = attempt.has_own_data, written_answers(key, book)
     result.extra_answer = fingerprints.of_texts(answer.text for answer in result.written)
     _add_up(result, job)
 
     files = {}
     if assignment.makes_files:
         if deadline is not None and assignment.seconds is not None:
-            paper.document.workbook.deadline = deadline + _COPY_SHARE * assignment.seconds
+            book.document.workbook.deadline = deadline + _COPY_SHARE * assignment.seconds
         places = [
             None if item.fit and item.fit.trendline else findings[item].found for item in key.scored
         ]
         try:
-            files[submission.copy_name] = marked_copy(paper.document, result, places, words)
+            files[submission.copy_name] = marked_copy(book.document, result, places, words)
             result.marked_copy = submission.copy_name
         except Exception:  # the marks stand even if the copy cannot be made
             result.traceback = traceback.format_exc()
     return _with_page(assignment, job, result, files)
 
 
-def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> Done:
+def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutput:
     """The outcome of a job that was stopped, or that sheetfit itself failed on."""
     words = Words(assignment.language)
     if isinstance(failure, TimeLimitError):
@@ -133,7 +133,7 @@ def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> Done:
     return _unmarked(assignment, job, words("error-ours"), cause or str(failure))
 
 
-def _paper(
+def _book(
     assignment: Assignment, data: bytes, name: str, deadline: float | None
 ) -> IndexedWorkbook:
     document = Document.open(data, assignment.rubric.seed, name)
@@ -141,7 +141,9 @@ def _paper(
     return IndexedWorkbook(document)
 
 
-def _unmarked(assignment: Assignment, job: Job, error: str, our_fault: str | None = None) -> Done:
+def _unmarked(
+    assignment: Assignment, job: Job, error: str, our_fault: str | None = None
+) -> JobOutput:
     result = _result(assignment.opened(), job.submission)
     result.error, result.traceback = error, our_fault
     result.extra_answer = fingerprints.of_texts([result.checksum])
@@ -174,9 +176,9 @@ def _add_up(result: SubmissionResult, job: Job) -> None:
 
 def _with_page(
     assignment: Assignment, job: Job, result: SubmissionResult, files: dict[str, bytes]
-) -> Done:
+) -> JobOutput:
     if assignment.makes_files:
         result.page = job.submission.page_name
         page = pages.feedback_page(result, Words(assignment.language)).encode()
         files = {result.page: page, **files}  # first, since a copy is later known by its page
-    return Done(result, files)
+    return JobOutput(result, files)

@@ -12,7 +12,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath, Source, name_of, read_bytes
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric, read_rubric, rubric_text
-from sheetfit.grading.class_run.job import Assignment, Done, Job, do, failed
+from sheetfit.grading.class_run.job import Assignment, Job, JobOutput, failed, grade_submission
 from sheetfit.grading.output.folder import Folder
 from sheetfit.grading.output.lms import LmsGradebook
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
@@ -72,10 +72,12 @@ def grade(
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
     assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
     jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
-    outcomes = parallel.results(partial(do, assignment), jobs, executor, assignment.limits)
+    outcomes = parallel.results(
+        partial(grade_submission, assignment), jobs, executor, assignment.limits
+    )
     try:
         for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
-            done = outcome if isinstance(outcome, Done) else failed(assignment, job, outcome)
+            done = outcome if isinstance(outcome, JobOutput) else failed(assignment, job, outcome)
             grades.submissions.append(done.result)
             if folder:
                 for name, data in done.files.items():
@@ -113,7 +115,7 @@ def _notes_on(result: SubmissionResult, words: Words) -> Iterator[str]:
 
 def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grades:
     """The items, and what the key's marks against itself show."""
-    own = do(assignment, Job(from_bytes({key.name: assignment.key})[0], {})).result
+    own = grade_submission(assignment, Job(from_bytes({key.name: assignment.key})[0], {})).result
     if own.error:
         raise SheetfitError(f"{key.name} cannot be used as a key: {own.error}")
     faults = [
@@ -127,7 +129,7 @@ def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grad
         for item in key.scored
         if item.fit and item.fit.block and not item.fit.inputs
     ]
-    notes += [words("note-random", item=filled.address) for filled in key.paper.random]
+    notes += [words("note-random", item=filled.address) for filled in key.book.random]
     hidden = dict.fromkeys(item.address.sheet for item in key.hidden_items)
     notes += [words("note-hidden", sheet=sheet) for sheet in hidden]
     items = [Exercise(mark.key, mark.title, mark.max_points) for mark in own.items]

@@ -12,8 +12,8 @@ _MOST_TEXTS = 2_000
 
 
 class Alignment:
-    def __init__(self, key: IndexedWorkbook, paper: IndexedWorkbook) -> None:
-        self._key, self._paper = key, paper
+    def __init__(self, key: IndexedWorkbook, book: IndexedWorkbook) -> None:
+        self._key, self._book = key, book
         self._learnt: list[tuple[int, int]] = []
         self._by_sheet: dict[str, np.ndarray] | None = None
 
@@ -36,23 +36,23 @@ class Alignment:
         nearest = landmarks[2:, np.argsort(distance, kind="stable")[:2]].T.tolist()
         sheet, down, across = nearest[0]
         moved = area.moved(down, across)
-        name = self._paper.cells.sheet_names[sheet]
+        name = self._book.cells.sheet_names[sheet]
         return Address(name, moved if moved.on_sheet else area), nearest[0] == nearest[-1]
 
     def expected_cell(self, key_index: int) -> int:
         sheet, row, column = self._key.cells.place(key_index)
         (name, area), _ = self.expected(Address(sheet, Area.cell(row, column)))
-        return self._paper.cells.at(name, area.top, area.left)
+        return self._book.cells.at(name, area.top, area.left)
 
     def _like_sheet(self, name: str) -> str:
-        own, theirs = self._paper.sheet_names, self._key.sheet_names
+        own, theirs = self._book.sheet_names, self._key.sheet_names
         place = theirs.index(name) if name in theirs else 0
         return name if name in own else own[min(place, len(own) - 1)]
 
     def _landmarks(self) -> dict[str, np.ndarray]:
         """For each key sheet: rows, columns, and the counterparts' sheets and offsets."""
         if self._by_sheet is None:
-            key, own = self._key.cells, self._paper.cells
+            key, own = self._key.cells, self._book.cells
             theirs, ours = np.array(self._shared_texts + self._learnt, int).reshape(-1, 2).T
             rows, columns = key.rows[theirs], key.columns[theirs]
             offsets = own.rows[ours] - rows, own.columns[ours] - columns
@@ -66,7 +66,7 @@ class Alignment:
     @cached_property
     def _shared_texts(self) -> list[tuple[int, int]]:
         """Those that each has as many times are paired in order."""
-        own, pairs = self._paper.labels.places, defaultdict[bool, list[tuple[int, int]]](list)
+        own, pairs = self._book.labels.places, defaultdict[bool, list[tuple[int, int]]](list)
         for words, places in self._key.labels.places.items():
             if len(places) == len(own.get(words, ())) < 20:
                 pairs[len(places) > 1] += zip(places, own[words])

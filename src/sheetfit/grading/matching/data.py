@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.grading.answer_key.cases import Data
 from sheetfit.grading.answer_key.inputs import parallel_lines
 from sheetfit.grading.answer_key.key import Key
-from sheetfit.grading.answer_key.perturbation import TRIALS, changed_alike, with_change
+from sheetfit.grading.answer_key.perturbation import TRIALS, perturbed, perturbed_like
 from sheetfit.grading.matching.series import SeriesFinder, same
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.lines import SHORTEST, NumberColumn, line_at, numbers_in
@@ -16,25 +16,25 @@ from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number,
 
 
 class StudentData:
-    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
-        self._key, self._paper = key, paper
-        self._finder = finder = SeriesFinder(key, paper)
+    def __init__(self, key: Key, book: IndexedWorkbook) -> None:
+        self._key, self._book = key, book
+        self._finder = finder = SeriesFinder(key, book)
         self.found, self.wanted = finder.found, finder.wanted
         self._values = [
-            numbers_in(paper, self.found[place]) if place in self.found else wanted
+            numbers_in(book, self.found[place]) if place in self.found else wanted
             for place, wanted in enumerate(self.wanted)
         ]
-        self.series = [with_change(values, key.rubric.seed) for values in self._values]
+        self.series = [perturbed(values, key.rubric.seed) for values in self._values]
         self.copies = list(self._copies())
-        self.cells = paper.mask(line.address for line, _ in self.copies)
-        self.text_numbers = self.cells & is_text(paper.raw) & paper.is_typed
+        self.cells = book.mask(line.address for line, _ in self.copies)
+        self.text_numbers = self.cells & is_text(book.raw) & book.is_typed
         lost = [line for at, line in enumerate(key.inputs.series) if at not in self.found]
         self._categories = []
         for table, column in key.inputs.categories:
             own = self._words_beside(self.found.get(key.inputs.places[table][0]), column)
-            self._categories.append(own or _words(key.paper, column))
+            self._categories.append(own or _words(key.book, column))
             lost += [] if own else [column]
-        self.lost = key.paper.mask(line.address for line in lost)  # among the key's cells
+        self.lost = key.book.mask(line.address for line in lost)  # among the key's cells
         self.differs = any(map(self._differs, key.inputs.places))
 
     @property
@@ -43,11 +43,11 @@ class StudentData:
 
     def for_key(self, given: dict[int, Floats]) -> Data:
         """A number that both have as text stays text."""
-        key, series = self._key.paper, []
+        key, series = self._key.book, []
         for place, (line, values) in enumerate(zip(self._key.inputs.series, self.series)):
             if same(values[0], self.wanted[place]):
                 raw = key.raw[line.indexes]
-                own = self._paper.raw[self.found[place].indexes] if place in self.found else raw
+                own = self._book.raw[self.found[place].indexes] if place in self.found else raw
                 series.append(_boxed(values, raw, is_text(own), key.texts))
             else:
                 series.append(np.where(is_number(values), values, self._gaps(place)))
@@ -55,36 +55,36 @@ class StudentData:
 
     def entries(self, as_numbers: bool = False) -> list[list[Entry]]:
         """For each trial. Numbers that are stored as text stay text, unless `as_numbers`."""
-        paper, trials = self._paper, [list[Entry]() for _ in range(TRIALS)]
+        book, trials = self._book, [list[Entry]() for _ in range(TRIALS)]
         for line, values in self.copies:
-            boxed = _boxed(values, paper.raw[line.indexes], not as_numbers, paper.texts)
-            for address, part in paper.cells.parts(line.indexes):
+            boxed = _boxed(values, book.raw[line.indexes], not as_numbers, book.texts)
+            for address, part in book.cells.parts(line.indexes):
                 for entries, changed in zip(trials, boxed):
                     entries.append((address, changed[part]))
         return trials
 
     def _gaps(self, place: int) -> Boxed | float:
         """Words among the numbers, such as NA, are kept for a key that has such words itself."""
-        key, paper = self._key.paper, self._paper
+        key, book = self._key.book, self._book
         cells = self._key.inputs.series[place].indexes
         if not (is_text(key.raw[cells]) & ~key.is_typed[cells]).any():
             return BLANK
-        return key.texts.box_all(_words(paper, self.found[place]))
+        return key.texts.box_all(_words(book, self.found[place]))
 
     def _copies(self) -> Iterator[tuple[NumberColumn, Floats]]:
         """Each line that must change with the data, and its values in each trial."""
-        paper = self._paper
+        book = self._book
         found = {line.address: (line, self.series[place]) for place, line in self.found.items()}
         yield from found.values()
-        taken = paper.mask(found)
-        if (paper.is_typed & paper.is_read & ~taken).sum() < SHORTEST:
+        taken = book.mask(found)
+        if (book.is_typed & book.is_read & ~taken).sum() < SHORTEST:
             return
         for line in self.lines:
             for _, changed in found.values() if not taken[line.indexes].any() else ():
                 copy = self._finder.part_with(line, changed[0]) or line
-                values = numbers_in(paper, copy)
+                values = numbers_in(book, copy)
                 if same(np.sort(values), np.sort(changed[0])):
-                    yield copy, changed_alike(values, changed)
+                    yield copy, perturbed_like(values, changed)
                     break
 
     def _words_beside(
@@ -93,11 +93,11 @@ class StudentData:
         """A column of text in the student's table: under the same header, or with like words."""
         if numbers is None:
             return None
-        paper, wanted, offers = self._paper, _words(self._key.paper, column), []
-        kept = np.isin(paper.cells.line(numbers.address), numbers.indexes)
-        for address in parallel_lines(paper, numbers):
-            line = line_at(paper, address)
-            words = _words(paper, line._replace(indexes=line.indexes[kept]))
+        book, wanted, offers = self._book, _words(self._key.book, column), []
+        kept = np.isin(book.cells.line(numbers.address), numbers.indexes)
+        for address in parallel_lines(book, numbers):
+            line = line_at(book, address)
+            words = _words(book, line._replace(indexes=line.indexes[kept]))
             shared = len({*words} & {*wanted} - {None}) / len({*wanted})
             offers.append((shared + (line.header == column.header != ""), words == wanted, words))
         weight, _, words = max(offers, key=lambda offer: offer[:2])
@@ -113,8 +113,8 @@ class StudentData:
         return not same(*(table[:, np.lexsort(table)] for table in np.array(columns)))
 
 
-def _words(paper: IndexedWorkbook, line: NumberColumn) -> list[Value]:
-    return list(paper.texts.unbox_all(paper.raw[line.indexes]))
+def _words(book: IndexedWorkbook, line: NumberColumn) -> list[Value]:
+    return list(book.texts.unbox_all(book.raw[line.indexes]))
 
 
 def _boxed(values: Floats, raw: Boxed, keeps_text: Mask | bool, texts: Texts) -> Boxed:

@@ -9,7 +9,7 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER
-from sheetfit.grading.workbook.scenario import Working
+from sheetfit.grading.workbook.scenario import Scenario
 from sheetfit.values import Floats, Mask, is_number
 
 _MOST = 300
@@ -21,29 +21,29 @@ class Given(NamedTuple):
     differ: bool
 
 
-def given_numbers(key: Key, working: Working, whereabouts: Alignment, data: Mask) -> Given:
-    paper = working.paper
+def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask) -> Given:
+    book = scenario.book
     cells, others, differ = np.zeros_like(data), {}, False
-    answers = key.paper.mask(item.address for item in key.items if item.is_typed)
+    answers = key.book.mask(item.address for item in key.items if item.is_typed)
     for index in [index for index in key.inputs.given[:_MOST] if not answers[index]]:
-        words, side = key.remembered(index, lambda: label_of(key.paper, np.array([index])))  # noqa: B023
+        words, side = key.cached(index, lambda: label_of(key.book, np.array([index])))  # noqa: B023
         sides = (side, UNDER if side == BESIDE else BESIDE)
-        named = [at for way in sides for at in paper.labels.labelled(words, way)]
-        named = [at for at in named if is_number(paper.values[at : at + 1]).all() and not data[at]]
-        found = named[0] if named else whereabouts.expected_cell(index)
-        if data[found] or not (named or _stands_in(paper, found, key.paper.values[index], data)):
+        named = [at for way in sides for at in book.labels.labelled(words, way)]
+        named = [at for at in named if is_number(book.values[at : at + 1]).all() and not data[at]]
+        found = named[0] if named else alignment.expected_cell(index)
+        if data[found] or not (named or _is_counterpart(book, found, key.book.values[index], data)):
             continue
-        values = working.values[:, found]
-        is_same = np.allclose(values, key.paper.values[index], 1e-12, 0)
+        values = scenario.values[:, found]
+        is_same = np.allclose(values, key.book.values[index], 1e-12, 0)
         if not is_same and is_number(values).all():
             others[index] = values
-            differ |= bool(named and paper.is_typed[found] and key.is_given(index))
-        cells[found] = paper.is_typed[found] and (is_same or bool(named))
+            differ |= bool(named and book.is_typed[found] and key.is_given(index))
+        cells[found] = book.is_typed[found] and (is_same or bool(named))
     return Given(cells, others, differ)
 
 
-def _stands_in(paper: IndexedWorkbook, found: int, wanted: float, data: Mask) -> bool:
+def _is_counterpart(book: IndexedWorkbook, found: int, wanted: float, data: Mask) -> bool:
     """Another number in its place does not, if the student uses the key's own from elsewhere."""
-    if not paper.is_typed[found] or paper.values[found] == wanted:
-        return bool(paper.is_typed[found])
-    return not (paper.is_typed & paper.is_read & ~data & (paper.values == wanted)).any()
+    if not book.is_typed[found] or book.values[found] == wanted:
+        return bool(book.is_typed[found])
+    return not (book.is_typed & book.is_read & ~data & (book.values == wanted)).any()

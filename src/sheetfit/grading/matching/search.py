@@ -11,7 +11,7 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.workbook.cells import NOWHERE
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.workbook.labels import BESIDE, UNDER, wording
+from sheetfit.grading.workbook.labels import BESIDE, UNDER, label_key
 from sheetfit.grading.workbook.lines import lines_in
 from sheetfit.values import Boxed, Ints, Mask, bits
 
@@ -22,28 +22,26 @@ _MOST_SPACERS = 5
 _LONGEST_LIST = 6  # of typed answers under each other, with no labels to tell them from data
 
 
-class Search:
-    def __init__(
-        self, key: Key, paper: IndexedWorkbook, whereabouts: Alignment, given: Mask
-    ) -> None:
-        self._key, self._paper, self._whereabouts = key, paper, whereabouts
+class AnswerSearch:
+    def __init__(self, key: Key, book: IndexedWorkbook, alignment: Alignment, given: Mask) -> None:
+        self._key, self._book, self._alignment = key, book, alignment
         # A cell that no item has taken, and that is not data, a label or empty.
-        self.is_free = paper.is_answerable & ~given & ~paper.in_equation
+        self.is_free = book.is_answerable & ~given & ~book.in_equation
 
     def named(self, item: Item, size: int) -> list[Ints]:
         """What stands by the item's label. It may have fewer cells than the item."""
-        labels = self._paper.labels
+        labels = self._book.labels
         starts = [at for at in labels.labelled(item.label, item.side) if self.is_free[at]]
         if not starts:  # the block may be turned the other way
             turned = labels.labelled(item.label, UNDER if item.side == BESIDE else BESIDE)
             starts = [at for at in turned if self.is_free[at] and not self._is_labelled(at, item)]
-        return [self._fullest(start, item, size) for start in starts[:_MOST_STARTS]]
+        return [self._best_shape(start, item, size) for start in starts[:_MOST_STARTS]]
 
     def placed(self, item: Item, size: int) -> tuple[Ints | None, bool]:
         """What stands where the item is expected, and whether that place is sure."""
-        (sheet, area), is_sure = self._whereabouts.expected(item.address)
-        start = self._paper.cells.at(sheet, area.top, area.left)
-        return (self._fullest(start, item, size) if self.is_free[start] else None), is_sure
+        (sheet, area), is_sure = self._alignment.expected(item.address)
+        start = self._book.cells.at(sheet, area.top, area.left)
+        return (self._best_shape(start, item, size) if self.is_free[start] else None), is_sure
 
     def like(self, item: Item, right: Boxed, values: Boxed, among: Mask) -> Iterator[Ints]:
         """Answers of the right size whose first value is about right, the likeliest first."""
@@ -68,11 +66,11 @@ class Search:
 
     def others(self, item: Item, size: int) -> list[Ints]:
         """The free formulas and lone numbers of this size, the nearest first."""
-        paper = self._paper
+        book = self._book
         chosen = self._is_first & (self._sizes == size)
         if size == 1:
-            is_given = paper.is_read & np.isin(paper.values, list(self._key.numbers))
-            chosen |= paper.is_typed & self.is_alone & ~is_given
+            is_given = book.is_read & np.isin(book.values, list(self._key.numbers))
+            chosen |= book.is_typed & self.is_alone & ~is_given
         starts = np.flatnonzero(chosen & self.is_free)
         starts = starts[np.argsort(self.distance(item, starts), kind="stable")][:_MOST_STARTS]
         return [shape for start in starts.tolist() for shape in self.shapes(start, item, size)]
@@ -80,29 +78,29 @@ class Search:
     def shapes(self, start: int, item: Item, size: int) -> Iterator[Ints]:
         """The ways in which a whole answer can lie from this cell."""
         for shape in self._shapes(start, item, size):
-            if len(shape) == size and self.is_free[shape[~self._paper.is_blank[shape]]].all():
+            if len(shape) == size and self.is_free[shape[~self._book.is_blank[shape]]].all():
                 yield shape
 
     def awaited(self, item: Item) -> Address | None:
         """The cell where its answer belongs, if that has no number but a formula points at it."""
-        paper, places = self._paper, []
+        book, places = self._book, []
         if item.formula is None or item.address.area.size > 1:
             return None
-        for label in paper.labels.places.get(item.label, ()):
-            sheet, row, column = paper.cells.place(label)
+        for label in book.labels.places.get(item.label, ()):
+            sheet, row, column = book.cells.place(label)
             places += [Address(sheet, Area.cell(row + s.down, column + s.across)) for s in _SIDES]
-        for where in places or [self._whereabouts.expected(item.address)[0]]:
-            if where in paper.reaches and not paper.is_answerable[paper.cells.line(where)].any():
+        for where in places or [self._alignment.expected(item.address)[0]]:
+            if where in book.reaches and not book.is_answerable[book.cells.line(where)].any():
                 return None if self.named(item, 1) else where
         return None
 
     def written(self, item: Item) -> int | None:
         """Words of the student's own where the answer should be."""
-        labels, theirs = self._paper.labels, self._key.paper.labels.places
+        labels, theirs = self._book.labels, self._key.book.labels.places
         places = [at for side in (item.side, *_SIDES) for at in labels.labelled(item.label, side)]
         is_gap = not labels.labelled(item.label, item.side)
         for index in places or [self.expected_start(item)]:
-            words = wording(labels.texts.get(index, ""))
+            words = label_key(labels.texts.get(index, ""))
             heads = any(self._is_taken(labels.next_to(index, side)) for side in _SIDES)
             is_label = heads and (is_gap if places else len(words) < _LONGEST_LABEL)
             if words and not is_label and item.indexes[0] in theirs.get(words, item.indexes):
@@ -110,69 +108,69 @@ class Search:
         return None
 
     def expected_start(self, item: Item) -> int:
-        return self._whereabouts.expected_cell(item.indexes[0])
+        return self._alignment.expected_cell(item.indexes[0])
 
     def has_label(self, item: Item) -> bool:
-        return item.label in self._paper.labels.places
+        return item.label in self._book.labels.places
 
     def has_same_label(self, item: Item, answer: Ints) -> bool:
         """Or none, as in the key."""
-        theirs = self._key.paper.labels.of(item.indexes[0], item.side)
-        return wording(self._paper.labels.of(answer[0], item.side)) == wording(theirs)
+        theirs = self._key.book.labels.of(item.indexes[0], item.side)
+        return label_key(self._book.labels.of(answer[0], item.side)) == label_key(theirs)
 
     def has_other_label(self, item: Item, answer: Ints) -> bool:
         """Whether its label is one that the key has for something else."""
-        own = wording(self._paper.labels.of(answer[0], item.side))
-        return own in self._key.paper.labels.places and not self.has_same_label(item, answer)
+        own = label_key(self._book.labels.of(answer[0], item.side))
+        return own in self._key.book.labels.places and not self.has_same_label(item, answer)
 
     def distance(self, item: Item, indexes: Ints) -> Ints:
-        (sheet, area), _ = self._whereabouts.expected(item.address)
-        cells = self._paper.cells
+        (sheet, area), _ = self._alignment.expected(item.address)
+        cells = self._book.cells
         away = np.abs(cells.rows[indexes] - area.top) + np.abs(cells.columns[indexes] - area.left)
         return away + 10**7 * (cells.sheets[indexes] != cells.sheet_names.index(sheet))
 
     @cached_property
     def is_alone(self) -> Mask:
         """Not part of a run, or of a long column of typed numbers."""
-        paper = self._paper
-        runs = [filled.address for filled in paper.formulas if filled.is_run]
-        lines = lines_in(paper, across=False)
+        book = self._book
+        runs = [filled.address for filled in book.formulas if filled.is_run]
+        lines = lines_in(book, across=False)
         singles = sum(item.address.area.size == 1 for item in self._key.items)
         longest = max(_LONGEST_LIST, singles + len(self._key.inputs.given))
         data = (s for s in lines if len(s.indexes) > (_LONGEST_LIST if s.is_used else longest))
-        return ~paper.mask(runs + [line.address for line in data])
+        return ~book.mask(runs + [line.address for line in data])
 
     @cached_property
     def _sizes(self) -> Ints:
         """How many cells the formula of each fills."""
-        paper = self._paper
-        return np.array([filled.address.area.size for filled in paper.formulas] + [0])[paper.owners]
+        book = self._book
+        return np.array([filled.address.area.size for filled in book.formulas] + [0])[book.owners]
 
     @cached_property
     def _is_first(self) -> Mask:
-        paper = self._paper
-        first = np.zeros(len(paper.owners), bool)
-        first[[paper.cells.at(f.address.sheet, *f.address.area[:2]) for f in paper.formulas]] = True
+        book = self._book
+        first = np.zeros(len(book.owners), bool)
+        first[[book.cells.at(f.address.sheet, *f.address.area[:2]) for f in book.formulas]] = True
         return first
 
     def _is_taken(self, index: int) -> bool:
-        return bool(self._paper.is_answerable[index] and not self.is_free[index])
+        return bool(self._book.is_answerable[index] and not self.is_free[index])
 
     def _is_labelled(self, index: int, item: Item) -> bool:
-        return bool(self._paper.labels.of(index, item.side))
+        return bool(self._book.labels.of(index, item.side))
 
-    def _fullest(self, start: int, item: Item, size: int) -> Ints:
+    def _best_shape(self, start: int, item: Item, size: int) -> Ints:
         if size == 1:
             return np.array([start])
         shapes = [shape for shape in self._shapes(start, item, size) if len(shape)]
-        owners = self._paper.owners
+        owners = self._book.owners
         return max(shapes, key=lambda s: ((owners[s] == owners[start]).sum(), (s != NOWHERE).sum()))
 
     def _shapes(self, start: int, item: Item, size: int) -> Iterator[Ints]:
         if size == 1:
             yield np.array([start])
             return
-        cells, area = self._paper.cells, item.address.area
+        cells, area = self._book.cells, item.address.area
         sheet, row, column = cells.place(start)
         if min(area.height, area.width) > 1:
             height, width = size // area.width, area.width
@@ -186,6 +184,6 @@ class Search:
 
     def _unbroken(self, line: Ints, size: int) -> Ints:
         """Up to `size` cells, over empty rows, and as far as the first that is something else."""
-        paper = self._paper
-        line = line[~paper.is_blank[line] | paper.is_calculated[line]][:size]
+        book = self._book
+        line = line[~book.is_blank[line] | book.is_calculated[line]][:size]
         return line[: np.append(self.is_free[line], False).argmin()]

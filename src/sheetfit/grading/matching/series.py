@@ -24,11 +24,13 @@ _IN_PLACE = 2.9  # under the same header
 
 
 class SeriesFinder:
-    def __init__(self, key: Key, paper: IndexedWorkbook) -> None:
-        self._key, self._paper, self._series = key, paper, key.inputs.series
-        self.wanted = [numbers_in(key.paper, line) for line in self._series]
+    def __init__(self, key: Key, book: IndexedWorkbook) -> None:
+        self._key, self._book, self._series = key, book, key.inputs.series
+        self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
-        self._unmoved = {at: line for at in range(len(self._series)) if (line := self._as_is(at))}
+        self._unmoved = {
+            at: line for at in range(len(self._series)) if (line := self._unmoved_line(at))
+        }
         for places in key.inputs.places:
             self._find(places)
             self._drop_spacers([place for place in places if place in self.found])
@@ -37,23 +39,23 @@ class SeriesFinder:
     def lines(self) -> list[NumberColumn]:
         """All that may be data. Rows are left out if the data are clearly in columns."""
         sizes = set(map(len, self.wanted))
-        down = lines_in(self._paper, across=False)
-        reads_rows = any(area.width > area.height for _, area in self._paper.reaches)
+        down = lines_in(self._book, across=False)
+        reads_rows = any(area.width > area.height for _, area in self._book.reaches)
         if not reads_rows and any(len(line.indexes) in sizes or line.is_used for line in down):
             return down
-        return down + lines_in(self._paper, across=True)
+        return down + lines_in(self._book, across=True)
 
     def part_with(self, line: NumberColumn, wanted: Floats) -> NumberColumn | None:
         """The part that holds just these values, unless formulas take the rest as data too."""
-        paper, size = self._paper, len(wanted)
-        values = numbers_in(paper, line)
+        book, size = self._book, len(wanted)
+        values = numbers_in(book, line)
         for start in np.flatnonzero(values[: max(len(values) - size + 1, 0)] == wanted[0])[:20]:
             if same(values[start : start + size], wanted):
                 rest = np.delete(line.indexes, slice(start, start + size))
-                if len(rest) and paper.is_read[rest].all() and self._is_all_data(line):
+                if len(rest) and book.is_read[rest].all() and self._is_all_data(line):
                     return None
-                part = paper.cells.bounds(line.indexes[start : start + size])
-                return line_at(paper, part, line.is_used) if len(rest) else line
+                part = book.cells.bounds(line.indexes[start : start + size])
+                return line_at(book, part, line.is_used) if len(rest) else line
         return None
 
     def _find(self, places: range) -> None:
@@ -64,34 +66,34 @@ class SeriesFinder:
             offers = [
                 (weight + _BESIDE * (line.span in spans), place, line)
                 for place in waiting
-                for weight, line in self._offers(place)
+                for weight, line in self._scored_lines(place)
             ]
             if not offers:
                 return self._guess(waiting, spans)
             _, place, self.found[place] = max(offers, key=lambda offer: offer[0])
         return None
 
-    def _as_is(self, place: int) -> NumberColumn | None:
+    def _unmoved_line(self, place: int) -> NumberColumn | None:
         line = self._in_place(place)
-        return line if line and same(numbers_in(self._paper, line), self.wanted[place]) else None
+        return line if line and same(numbers_in(self._book, line), self.wanted[place]) else None
 
     def _in_place(self, place: int) -> NumberColumn | None:
         """The same cells as in the key, if they are as full and as much used, and end there."""
-        key, paper, series = self._key.paper, self._paper, self._series[place]
-        line = line_at(paper, series.address)
+        key, book, series = self._key.book, self._book, self._series[place]
+        line = line_at(book, series.address)
         sheet, (*_, bottom, right) = series.address
         after = sheet, bottom + (not series.is_across), right + series.is_across
-        has_grown = paper.is_typed[paper.cells.at(*after)] > key.is_typed[key.cells.at(*after)]
-        is_used = (paper.is_read[line.indexes] >= key.is_read[series.indexes]).all()
-        is_typed = (paper.is_typed[line.indexes] == key.is_typed[series.indexes]).all()
+        has_grown = book.is_typed[book.cells.at(*after)] > key.is_typed[key.cells.at(*after)]
+        is_used = (book.is_read[line.indexes] >= key.is_read[series.indexes]).all()
+        is_typed = (book.is_typed[line.indexes] == key.is_typed[series.indexes]).all()
         return line if is_used and is_typed and not has_grown else None
 
-    def _offers(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
+    def _scored_lines(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
         series, wanted = self._series[place], self.wanted[place]
         others = (line for at, line in self.found.items() if not same(self.wanted[at], wanted))
         taken = {line.indexes[0] for line in others}
         if (own := self._in_place(place)) and own.indexes[0] not in taken:
-            is_alike = series.header or _distance(numbers_in(self._paper, own), wanted) < 1
+            is_alike = series.header or _distance(numbers_in(self._book, own), wanted) < 1
             if is_alike and own.header == series.header:
                 yield _USED + _IN_PLACE, own
                 # Where the key has its data twice, the other copy does not stand for this one.
@@ -99,7 +101,7 @@ class SeriesFinder:
         for line in self.lines:
             if line.indexes[0] not in taken:
                 part = self.part_with(line, wanted)
-                weight = _SAME_VALUES if part else _likeness(numbers_in(self._paper, line), wanted)
+                weight = _SAME_VALUES if part else _similarity(numbers_in(self._book, line), wanted)
                 weight += _HEADER * (line.header == series.header != "")
                 nearness = sum(own == theirs for own, theirs in zip(line.address, series.address))
                 if weight:
@@ -108,13 +110,13 @@ class SeriesFinder:
     def _is_all_data(self, line: NumberColumn) -> bool:
         """Whether a range takes all of it, and another line is as long."""
         sheet, area = line.address
-        reaches: Iterator[Area] = (reach for name, reach in self._paper.reaches if name == sheet)
+        reaches: Iterator[Area] = (reach for name, reach in self._book.reaches if name == sheet)
         has_company = len(self.wanted) == 1 or sum(o.span == line.span for o in self.lines) > 1
         return has_company and any(reach.overlap(area) == area for reach in reaches)
 
     def _guess(self, waiting: list[int], spans: set[Span]) -> None:
         """Own data under other headings: by their size, or else in the key's order."""
-        taken = self._paper.mask(line.address for line in self.found.values())
+        taken = self._book.mask(line.address for line in self.found.values())
         free = [line for line in self.lines if not taken[line.indexes].any()]
         tables: dict[Span, list[NumberColumn]] = {}
         used = [line for line in free if line.is_used]
@@ -124,7 +126,7 @@ class SeriesFinder:
         wide_enough = (table for table in tables.values() if len(table) >= len(waiting))
         table = max(wide_enough, key=lambda table: len(table[0].indexes), default=[])
         costs = [
-            (_distance(self.wanted[place], numbers_in(self._paper, line)) + (rank != at), place, at)
+            (_distance(self.wanted[place], numbers_in(self._book, line)) + (rank != at), place, at)
             for rank, place in enumerate(waiting)
             for at, line in enumerate(table)
         ]
@@ -140,7 +142,7 @@ class SeriesFinder:
         sizes = {len(line.indexes) for line in lines}
         if len(sizes) != 1 or len(self.wanted[places[0]]) in sizes:
             return
-        kept = np.any([is_number(self._paper.values[line.indexes]) for line in lines], axis=0)
+        kept = np.any([is_number(self._book.values[line.indexes]) for line in lines], axis=0)
         for place, line in zip(places, lines) if kept.sum() >= SHORTEST else ():
             self.found[place] = line._replace(indexes=line.indexes[kept])
 
@@ -153,7 +155,7 @@ def same(one: Floats, other: Floats) -> bool:
     return bool((close | (np.isnan(one) & np.isnan(other))).all())
 
 
-def _likeness(values: Floats, wanted: Floats) -> float:
+def _similarity(values: Floats, wanted: Floats) -> float:
     if same(np.sort(values[is_number(values)]), np.sort(wanted[is_number(wanted)])):
         return _SORTED
     levels = np.unique(wanted)

@@ -19,12 +19,12 @@ class Use(NamedTuple):
     where: Address
 
 
-def uses_of(paper: IndexedWorkbook, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
+def uses_of(book: IndexedWorkbook, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
     """The items that these places are used as, by formulas like those of the other items."""
-    readers = [filled for filled in paper.formulas if not places.isdisjoint(filled.reaches)]
-    builds = [(i.formula, _build(i.formula.tree)) for i in items if readers and i.formula]
+    readers = [filled for filled in book.formulas if not places.isdisjoint(filled.reaches)]
+    builds = [(i.formula, _structure(i.formula.tree)) for i in items if readers and i.formula]
     for own in readers[:_MOST_FORMULAS]:
-        build = _build(own.tree)
+        build = _structure(own.tree)
         for theirs in (filled for filled, other in builds if other == build):
             for pair in zip(trees.references(theirs.tree), trees.references(own.tree)):
                 wanted, where = theirs.reach(pair[0]), own.reach(pair[1])
@@ -32,7 +32,7 @@ def uses_of(paper: IndexedWorkbook, places: set[Address], items: Sequence[Item])
                     yield from (Use(i, wanted, where) for i in items if meet(i.address, wanted))
 
 
-def _build(tree: Node) -> list[object]:
+def _structure(tree: Node) -> list[object]:
     """Its functions and operators, whatever cells and numbers they are given."""
     return [
         node.name if type(node) is Call else node.symbol if type(node) is Operation else type(node)

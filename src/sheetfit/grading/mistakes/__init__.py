@@ -1,1 +1,1 @@
-"""Known slips. An answer is said to have one only if it accounts for the answer's values."""
+"""Known mistakes. An answer is said to have one only if it accounts for the answer's values."""

@@ -1,4 +1,4 @@
-"""The four ways to describe a slip. Each is a generator that yields its possibilities.
+"""The four ways to describe a mistake. Each is a generator that yields its possibilities.
 
 - `@result`: from the right values, the wrong ones.
 - `@rewrite`: from one node of a formula, what it may be mixed up with. It is tried both ways:

@@ -1,4 +1,4 @@
-"""Trying the known slips on a wrong answer."""
+"""Trying the known mistakes on a wrong answer."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -16,31 +16,36 @@ from sheetfit.grading.mistakes.declaring import REPAIRS, RESULTS, REWRITES, SAMP
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
-from sheetfit.grading.workbook.scenario import Trials, Working
+from sheetfit.grading.workbook.scenario import Scenario, Trials
 from sheetfit.grading.workbook.tolerance import Tolerance, agree, varies
 from sheetfit.values import BLANK, Boxed, Ints, is_number
 
-_MOST_VARIANTS = 24  # of each slip
+_MOST_VARIANTS = 24  # of each mistake
 _MOST_WORK = 2_000  # variants for one submission, of which a long or large one counts more
 
 # A mistake, and the values that go with it. A trial is worked out only when it is asked for.
-Slipped = Iterator[tuple[str, Iterable[Boxed]]]
+Variants = Iterator[tuple[str, Iterable[Boxed]]]
 
 
-class Slips:
+class MistakeFinder:
     def __init__(
-        self, case: Case, working: Working, lines: list[Address], as_numbers: Trials | None
+        self, case: Case, scenario: Scenario, lines: list[Address], as_numbers: Trials | None
     ) -> None:
         """`as_numbers` are the data with no number stored as text, if they have any such."""
-        self._case, self._working, self._lines, self._as_numbers = case, working, lines, as_numbers
-        # Seeking answers by their slips must not use up what naming the slips needs.
+        self._case, self._scenario, self._lines, self._as_numbers = (
+            case,
+            scenario,
+            lines,
+            as_numbers,
+        )
+        # Seeking answers by their mistakes must not use up what naming the mistakes needs.
         self._work_left = dict.fromkeys((False, True), _MOST_WORK)
 
     def name(
         self, item: Item, answer: Ints, tolerance: Tolerance, fully: bool = True
     ) -> str | None:
-        """The slip that accounts for the answer. Its own formulas are rewritten only if `fully`."""
-        given, formulas = self._working.values[:, answer], self._working.chain(answer).formulas
+        """The mistake that explains the answer. Its formulas are rewritten only if `fully`."""
+        given, formulas = self._scenario.values[:, answer], self._scenario.chain(answer).formulas
         if not varies(given) and varies(self._case.right(item)):
             given = given[:1]  # it is typed
 
@@ -53,22 +58,22 @@ class Slips:
             return _agree(trials, [given], lambda made, own: agree(own, made, tolerance))
 
         attempts = chain(
-            ((*slipped, is_right) for slipped in self._repaired(answer, formulas)),
-            ((*slipped, is_given) for slipped in self._of_key(item) if is_number(given[0]).any()),
-            ((*slipped, is_right) for slipped in self._rewritten(item, answer, formulas * fully)),
+            ((*variant, is_right) for variant in self._repaired(answer, formulas)),
+            ((*variant, is_given) for variant in self._of_key(item) if is_number(given[0]).any()),
+            ((*variant, is_right) for variant in self._rewritten(item, answer, formulas * fully)),
         )
         with np.errstate(all="ignore"):
             for mistake, trials, accounts_for_it in attempts:
                 self._work_left[fully] -= (
-                    1 + len(formulas) // 8 + self._working.paper.cells.count // 10_000
+                    1 + len(formulas) // 8 + self._scenario.book.cells.count // 10_000
                 )
                 if self._work_left[fully] < 0 or accounts_for_it(trials):
                     return mistake if self._work_left[fully] >= 0 else None
         return None
 
-    def _repaired(self, answer: Ints, formulas: list[Filled]) -> Slipped:
+    def _repaired(self, answer: Ints, formulas: list[Filled]) -> Variants:
         if self._as_numbers and formulas:
-            yield "text-numbers", self._working.variant(answer, {}, self._as_numbers)
+            yield "text-numbers", self._scenario.variant(answer, {}, self._as_numbers)
         for mistake, repair in REPAIRS:
             repaired = {
                 filled: filled.with_tree(repair(filled, self._lines)) for filled in formulas
@@ -76,28 +81,30 @@ class Slips:
             edits = {filled: edit for filled, edit in repaired.items() if edit is not filled}
             alone = [{filled: edit} for filled, edit in islice(edits.items(), _MOST_VARIANTS)]
             for chosen in [edits, *alone] if len(edits) > 1 else alone:
-                yield mistake, self._working.variant(answer, chosen)
+                yield mistake, self._scenario.variant(answer, chosen)
 
-    def _rewritten(self, item: Item, answer: Ints, formulas: list[Filled]) -> Slipped:
+    def _rewritten(self, item: Item, answer: Ints, formulas: list[Filled]) -> Variants:
         for mistake, edits in _rewrites(formulas, self._facts(item)):
-            yield mistake, self._working.variant(answer, edits)
+            yield mistake, self._scenario.variant(answer, edits)
 
-    def _of_key(self, item: Item) -> Slipped:
-        """What the key gives with each slip. Students with the same data share the work."""
+    def _of_key(self, item: Item) -> Variants:
+        """What the key gives with each mistake. Students with the same data share the work."""
         memory = self._case.memory
-        if (item, Slips) not in memory:
-            slips = _key_slips(self._case, item, self._facts(item))
-            memory[item, Slips] = _kept((mistake, _kept(trials)) for mistake, trials in slips)
-        return ((mistake, copy(trials)) for mistake, trials in copy(memory[item, Slips]))
+        if (item, MistakeFinder) not in memory:
+            mistakes = _mistaken_keys(self._case, item, self._facts(item))
+            memory[item, MistakeFinder] = _kept(
+                (mistake, _kept(trials)) for mistake, trials in mistakes
+            )
+        return ((mistake, copy(trials)) for mistake, trials in copy(memory[item, MistakeFinder]))
 
     def _facts(self, item: Item) -> Facts:
         case, key = self._case, self._case.key
         if (item, Facts) not in case.memory:
             series = case.data.series[: len(key.inputs.tables[0])] if key.inputs.tables else []
             table = np.array(series if len({v.shape for v in series}) == 1 else np.zeros((0, 1, 0)))
-            used = key.paper.chain(item.indexes)
+            used = key.book.chain(item.indexes)
             names = {name for filled in used.formulas for name in trees.functions(filled.tree)}
-            names |= {"T.DIST"} if (used.reads & key.paper.in_block).any() else set()
+            names |= {"T.DIST"} if (used.reads & key.book.in_block).any() else set()
             points = int(is_number(table[:, 0]).all(0).sum())
             case.memory[item, Facts] = Facts(
                 points, max(len(table) - 1, 1), frozenset(names), table
@@ -105,12 +112,14 @@ class Slips:
         return case.memory[item, Facts]
 
 
-def _key_slips(case: Case, item: Item, facts: Facts) -> Slipped:
+def _mistaken_keys(case: Case, item: Item, facts: Facts) -> Variants:
     key = case.key
     for mistake, result in RESULTS:
         yield from ((mistake, values) for values in result(case.right(item), facts))
-    originals = {key.meant.get(f, f): f for f in key.paper.chain(item.indexes, key.meant).formulas}
-    rewrites = key.remembered((item, Facts), lambda: list(_rewrites(list(originals), facts)))
+    originals = {
+        key.normalised.get(f, f): f for f in key.book.chain(item.indexes, key.normalised).formulas
+    }
+    rewrites = key.cached((item, Facts), lambda: list(_rewrites(list(originals), facts)))
     for mistake, edits in rewrites:
         edits = {originals[filled]: edit for filled, edit in edits.items()}
         yield mistake, case.variant(item, edits, case.data)
@@ -121,7 +130,7 @@ def _key_slips(case: Case, item: Item, facts: Facts) -> Slipped:
 
 
 def _rewrites(formulas: Sequence[Filled], facts: Facts) -> Iterator[tuple[str, Edits]]:
-    """Each slip made in one place at a time, and then in all at once."""
+    """Each mistake made in one place at a time, and then in all at once."""
     for mistake, rewrite in REWRITES:
         options = partial(_options, rewrite, facts)
         trials = ((f, tree) for f in formulas for tree in trees.variations(f.tree, options))

@@ -1,4 +1,4 @@
-"""Slips in pointing at cells. `lines` are the student's columns of data and filled runs."""
+"""Mistakes in pointing at cells. `lines` are the student's columns of data and filled runs."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Slips in the statistics. Where two account for an answer, the one declared first is named."""
+"""Mistakes in the statistics. Where two account for an answer, the one declared first is named."""
 
 from collections.abc import Iterator
 from itertools import combinations, permutations

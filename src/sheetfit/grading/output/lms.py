@@ -57,7 +57,7 @@ class LmsGradebook:
             if not best.has_mark:
                 continue
             most = self._most_points(place) or best.max_score
-            mark, old = self._spelled(best, most, place), row[self._column].strip()
+            mark, old = self._as_text(best, most, place), row[self._column].strip()
             if _may_be_too_low(best, own):
                 notes.append(words("note-withheld", file=best.file, gradebook=self.name))
             elif any(map(best.may_be_passed_by, own)):
@@ -98,7 +98,7 @@ class LmsGradebook:
             by_name[letters(group.name)].add(group)
         return {group for groups in by_name.values() if len(groups) > 1 for group in groups}
 
-    def _spelled(self, result: SubmissionResult, most: float, place: int) -> str:
+    def _as_text(self, result: SubmissionResult, most: float, place: int) -> str:
         mark = f"{round((result.score or 0) * most / (result.max_score or 1), 2):g}"
         uses_commas = re.fullmatch(r"\d+,\d\d?", self._maximum(place))
         return mark.replace(".", ",") if uses_commas else mark

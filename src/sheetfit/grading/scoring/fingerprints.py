@@ -18,38 +18,38 @@ def of_texts(texts: Iterable[str]) -> str:
     return hashlib.sha256(joined).hexdigest()[:_LENGTH]
 
 
-def of_finding(paper: IndexedWorkbook, finding: ItemVerdict) -> str:
+def of_finding(book: IndexedWorkbook, finding: ItemVerdict) -> str:
     """The fingerprint of the formulas and values in what was found."""
     places = [finding.found] if finding.found else []
     if finding.reason == "two-answers" and isinstance(both := finding.details["cells"], list):
         places = both
-    return of_texts(text for place in places for text in _contents(paper, place))
+    return of_texts(text for place in places for text in _contents(book, place))
 
 
 def of_the_rest(
-    paper: IndexedWorkbook, findings: Iterable[ItemVerdict], sheets: Container[str]
+    book: IndexedWorkbook, findings: Iterable[ItemVerdict], sheets: Container[str]
 ) -> str:
     """The fingerprint of all cells but the answers found. One that is missing may be among them."""
-    places = [at for at, name in enumerate(paper.cells.sheet_names) if name in sheets]
-    found = paper.mask(finding.found for finding in findings if finding.found)
-    chosen = np.isin(paper.cells.sheets, places) & ~paper.is_blank & ~found
-    return of_texts(_spelled(paper, np.flatnonzero(chosen)))
+    places = [at for at, name in enumerate(book.cells.sheet_names) if name in sheets]
+    found = book.mask(finding.found for finding in findings if finding.found)
+    chosen = np.isin(book.cells.sheets, places) & ~book.is_blank & ~found
+    return of_texts(_as_text(book, np.flatnonzero(chosen)))
 
 
-def _contents(paper: IndexedWorkbook, place: Address) -> Iterator[str]:
-    for fit in paper.fits:
+def _contents(book: IndexedWorkbook, place: Address) -> Iterator[str]:
+    for fit in book.fits:
         if fit.where == place and fit.trendline:
             place = fit.outputs  # its equation, and not the cells under the chart
             break
-    return _spelled(paper, paper.cells.line(place))
+    return _as_text(book, book.cells.line(place))
 
 
-def _spelled(paper: IndexedWorkbook, indexes: Ints) -> Iterator[str]:
-    for owner in sorted(set(paper.owners[indexes].tolist()) - {-1}):
-        filled = paper.formulas[owner]
+def _as_text(book: IndexedWorkbook, indexes: Ints) -> Iterator[str]:
+    for owner in sorted(set(book.owners[indexes].tolist()) - {-1}):
+        filled = book.formulas[owner]
         yield filled.formula.text_at(*filled.address.area[:2])
-    values = paper.raw[indexes]
-    yield from (str(paper.texts.unbox(value)) for value in values[is_text(values)])
+    values = book.raw[indexes]
+    yield from (str(book.texts.unbox(value)) for value in values[is_text(values)])
     # Single precision, since the last digits may differ between machines and releases.
     with np.errstate(all="ignore"):
         numbers = np.nan_to_num(values).astype("<f4")

@@ -29,7 +29,7 @@ class Mark:
 
 
 @dataclass
-class Written:
+class WrittenAnswer:
     """Words of the student's own, for the teacher to mark."""
 
     found: str
@@ -50,7 +50,7 @@ class SubmissionResult:
     late: bool = False
     own_data: bool = False
     uncalculated: bool = False  # some answer could not be calculated
-    written: list[Written] = field(default_factory=list)
+    written: list[WrittenAnswer] = field(default_factory=list)
     extra_points: float = 0.0  # which the teacher gives by hand; they are in the score
     comment: str = ""
     page: str | None = None  # these two are within the output folder

@@ -12,7 +12,7 @@ import orjson
 
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, write_atomically
-from sheetfit.grading.answer_key.toml_files import VERSION, Settings, comment, quoted
+from sheetfit.grading.answer_key.toml_files import VERSION, TomlFile, comment, quoted
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring import fingerprints
 from sheetfit.grading.scoring.marks import EXTRA, Grades, SubmissionResult
@@ -54,7 +54,7 @@ class Overrides:
         self._tied: dict[str, dict[str, Decision]] = {}  # those that are filled in
         self._copies: dict[str, Path] = {}
         if folder is not None and (folder / OVERRIDES).exists():
-            self._read(Settings(folder / OVERRIDES, "the overrides"))
+            self._read(TomlFile(folder / OVERRIDES, "the overrides"))
             self._tie(folder)
 
     def of(self, file: str) -> dict[str, Decision]:
@@ -99,7 +99,7 @@ class Overrides:
         if self._path is None:
             return
         if self._path.exists():  # it may have been edited while the class was marked
-            self._read(Settings(self._path, "the overrides"))
+            self._read(TomlFile(self._path, "the overrides"))
         entries = [entry for result in grades.submissions for entry in self._entries(result, words)]
         if entries or not self._path.exists():
             head = self._text.rstrip() or f"{comment(words('overrides-head'))}\nversion = {VERSION}"
@@ -121,7 +121,7 @@ class Overrides:
                 if decision.answer is None and seen.copy and (folder / seen.copy).is_file():
                     self._copies[file] = folder / seen.copy
 
-    def _read(self, settings: Settings) -> None:
+    def _read(self, settings: TomlFile) -> None:
         self._text = settings.text.replace("\r\n", "\n")
         for file, items in settings.checked(
             settings.all, dict.fromkeys(settings.all, dict)

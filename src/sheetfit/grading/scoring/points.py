@@ -15,15 +15,15 @@ def mark_for(
     key: Key,
     item: Item,
     finding: ItemVerdict,
-    paper: IndexedWorkbook,
+    book: IndexedWorkbook,
     words: Words,
     with_solution: bool,
 ) -> Mark:
     rule, found = key.rules[item], finding.found
     formula = solution = typed = None
     if found and not item.fit and finding.verdict != CORRECT:
-        index = paper.cells.at(found.sheet, *found.area[:2])
-        filled, value = paper.formula_at(index), paper.texts.unbox(paper.raw[index])
+        index = book.cells.at(found.sheet, *found.area[:2])
+        filled, value = book.formula_at(index), book.texts.unbox(book.raw[index])
         formula = words.formula(filled, *found.area[:2]) if filled else None
         typed = words.constant(value) if found.area.size == 1 else None
     if with_solution and item.formula:
@@ -37,10 +37,10 @@ def mark_for(
         points=rule.points * share,
         feedback=words.feedback(finding, formula or typed, earns_all=share == 1),
         max_points=float(rule.points),
-        title=rule.title or words.title(item, title_for_student(key, item, paper)),
+        title=rule.title or words.title(item, title_for_student(key, item, book)),
         formula=formula,
         solution=solution,
-        answer=fingerprints.of_finding(paper, finding),
+        answer=fingerprints.of_finding(book, finding),
     )
 
 

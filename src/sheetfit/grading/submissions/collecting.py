@@ -71,9 +71,9 @@ class Submission(NamedTuple):
 
 
 def collect(
-    paths: Sequence[Path], leave: Sequence[Path], roster: Roster | None = None
+    paths: Sequence[Path], skipped: Sequence[Path], roster: Roster | None = None
 ) -> list[Submission]:
-    """What is in `leave`, such as the key and the output, is passed over when found in a folder."""
+    """The submissions in files, folders and zips. Paths in `skipped` are ignored in folders."""
     found: list[Submission] = []
     for path in dict.fromkeys(paths):
         if not path.exists():
@@ -81,21 +81,23 @@ def collect(
                 f"cannot read {path}: there is no such file or folder; check the name"
             )
         if path.is_dir():
-            inside = _files_in(path, {spared.resolve() for spared in leave}, (path.resolve(),))
+            inside = _files_in(path, {spared.resolve() for spared in skipped}, (path.resolve(),))
             names = [file.relative_to(path).as_posix() for file in inside]
             found += [_read(path, name) for name in _without_clutter(names)]
         else:
             found.append(_read(path.parent, path.name))
-    return _sorted_out(found, roster)
+    return _prepared(found, roster)
 
 
 def from_bytes(files: Mapping[str, bytes], roster: Roster | None = None) -> list[Submission]:
-    return _sorted_out([Submission(name, read_bytes(data)) for name, data in files.items()], roster)
+    return _prepared([Submission(name, read_bytes(data)) for name, data in files.items()], roster)
 
 
-def _sorted_out(given: list[Submission], roster: Roster | None) -> list[Submission]:
+def _prepared(given: list[Submission], roster: Roster | None) -> list[Submission]:
     files = [inner for file in given for inner in _unpacked(file, _DEEPEST_ZIP)]
-    return _named(_told_apart(_without_attachments(_without_drafts(_identified(files, roster)))))
+    return _named(
+        _with_distinct_names(_without_attachments(_without_drafts(_identified(files, roster))))
+    )
 
 
 def _files_in(folder: Path, spared: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
@@ -133,14 +135,14 @@ def _without_clutter(names: Sequence[str]) -> list[str]:
 
 
 def _read(folder: Path, name: str) -> Submission:
-    origin = PurePosixPath(_legible(folder.resolve().as_posix()))
+    origin = PurePosixPath(_valid_unicode(folder.resolve().as_posix()))
     try:
-        return Submission(_legible(name), read_bytes(folder / name), origin=origin)
+        return Submission(_valid_unicode(name), read_bytes(folder / name), origin=origin)
     except SheetfitError as refusal:
-        return Submission(_legible(name), fault=str(refusal), origin=origin)
+        return Submission(_valid_unicode(name), fault=str(refusal), origin=origin)
 
 
-def _legible(name: str) -> str:
+def _valid_unicode(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
@@ -233,7 +235,7 @@ def _without_attachments(files: list[Submission]) -> list[Submission]:
     return [f for f in files if f.may_hold_answers or f.student.identity not in has_workbook]
 
 
-def _told_apart(files: list[Submission]) -> list[Submission]:
+def _with_distinct_names(files: list[Submission]) -> list[Submission]:
     """Like-named files from different folders or zips get the names of those."""
     origins = Counter(name for name, _ in {(file.file, file.origin) for file in files})
     return [

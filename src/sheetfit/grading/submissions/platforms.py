@@ -34,7 +34,7 @@ _SUBMITTED = "/submitted files/"
 _UNMISTAKABLE = (Naming.BLACKBOARD, Naming.TEAMS)
 
 
-class _Reading(NamedTuple):
+class _ParsedName(NamedTuple):
     student: Student
     upload: str | None = None  # Canvas numbers each file that it is given
     part: str = ""  # of the path, which was read
@@ -42,18 +42,18 @@ class _Reading(NamedTuple):
 
 def students_of(files: Sequence[str], within: str, roster: Roster | None) -> list[Student]:
     """Whose each file of one download is. `within` is the path of its folder or zip."""
-    readings = [_reading(file, within) for file in files]
+    readings = [_parse_name(file, within) for file in files]
     if not any(_SUBMITTED in f"{within}/{file}".casefold() for file in files):
         # Anyone may have a folder of "Working files".
         readings = [
-            _Reading(_plain(file)) if reading.student.naming is Naming.TEAMS else reading
+            _ParsedName(_plain(file)) if reading.student.naming is Naming.TEAMS else reading
             for file, reading in zip(files, readings)
         ]
     students = [reading.student for reading in readings]
     if roster:
         students = [_with_listed_id(student, roster) for student in students]
     confirmed = [bool(roster and roster.confirms(student)) for student in students]
-    is_download = _is_one_scheme(readings) and (any(confirmed) or _is_telling(readings))
+    is_download = _is_one_scheme(readings) and (any(confirmed) or _is_distinctive(readings))
     return _with_usernames(
         [
             student if is_download or is_listed or student.naming in _UNMISTAKABLE else _plain(file)
@@ -64,7 +64,7 @@ def students_of(files: Sequence[str], within: str, roster: Roster | None) -> lis
 
 
 def may_name_a_student(file: str) -> bool:
-    return _reading(file, "").student.naming is not Naming.PLAIN
+    return _parse_name(file, "").student.naming is not Naming.PLAIN
 
 
 def is_draft(file: str, within: str) -> bool:
@@ -73,7 +73,7 @@ def is_draft(file: str, within: str) -> bool:
     return bool(match and match["draft"])
 
 
-def _reading(file: str, within: str) -> _Reading:
+def _parse_name(file: str, within: str) -> _ParsedName:
     """The outermost name decides, since the student chose those within it."""
     path = unicodedata.normalize("NFC", file)
     *folders, name = path.split("/")
@@ -81,15 +81,15 @@ def _reading(file: str, within: str) -> _Reading:
     outer = within
     for part in (*parts, name):
         if teams := _TEAMS.search(outer):
-            return _Reading(Student(teams["name"], naming=Naming.TEAMS))
+            return _ParsedName(Student(teams["name"], naming=Naming.TEAMS))
         for naming, pattern in _SCHEMES.items():
             if match := pattern.fullmatch(part):
                 found = match.groupdict()
                 late = bool(found.get("late"))
                 student = Student(found["name"], found.get("id") or None, late, naming)
-                return _Reading(student, found.get("upload"), part)
+                return _ParsedName(student, found.get("upload"), part)
         outer += "/" + part.rstrip("/")
-    return _Reading(_plain(file))
+    return _ParsedName(_plain(file))
 
 
 def _plain(file: str) -> Student:
@@ -97,7 +97,7 @@ def _plain(file: str) -> Student:
     return Student(file.removesuffix(PurePosixPath(file).suffix))
 
 
-def _is_one_scheme(readings: Sequence[_Reading]) -> bool:
+def _is_one_scheme(readings: Sequence[_ParsedName]) -> bool:
     """Whether all names follow one scheme, with one name to an id and one file to an upload."""
     names: dict[str | None, str] = {}
     uploads: dict[str, str] = {}
@@ -109,7 +109,7 @@ def _is_one_scheme(readings: Sequence[_Reading]) -> bool:
     return len({reading.student.naming for reading in readings}) == 1
 
 
-def _is_telling(readings: Sequence[_Reading]) -> bool:
+def _is_distinctive(readings: Sequence[_ParsedName]) -> bool:
     """Whether there is more to the names than a word and two numbers, which any file may have."""
     students = [reading.student for reading in readings]
     if students[0].naming is not Naming.CANVAS:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from sheetfit.data.text_values.text_columns import read_column
-from sheetfit.grading.workbook.labels import wording
+from sheetfit.grading.workbook.labels import label_key
 from sheetfit.values import BLANK, TEXT_TAG, Boxed, Texts, from_bits, is_text, payload
 
 _NUMERAL = re.compile(r"\D{0,4}\d[\d\s.,'eE+%/:-]*\D{0,3}")
@@ -31,7 +31,7 @@ def comparable(values: Boxed, texts: Texts) -> Boxed:
 
 @lru_cache(4096)
 def _code(text: str) -> float:
-    return from_bits(TEXT_TAG + zlib.crc32(wording(text).encode())) if text.strip() else BLANK
+    return from_bits(TEXT_TAG + zlib.crc32(label_key(text).encode())) if text.strip() else BLANK
 
 
 @lru_cache(64)

@@ -14,12 +14,12 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_in
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
-from sheetfit.grading.workbook.what_if import Replica, constants_of
+from sheetfit.grading.workbook.what_if import WhatIf, constants_of
 from sheetfit.values import Ints, Mask, is_blank, is_number
 from sheetfit.xlsx.document import Document
 
 Edits = Mapping[Filled, Filled]  # formulas, and what stands in for them
-_ROAMING = frozenset(("OFFSET", "INDIRECT"))
+_DYNAMIC_REFERENCES = frozenset(("OFFSET", "INDIRECT"))
 _RANDOM = frozenset(("RAND", "RANDBETWEEN", "RANDARRAY"))
 
 
@@ -38,21 +38,21 @@ class IndexedWorkbook:
         self.random = [f for f in formulas if "RAND" in f.formula.text.upper() and _is_random(f)]
         self.formulas = [filled for filled in formulas if filled not in self.random]
         _freeze(self.random, document.workbook, self.constants)
-        self.replica = Replica(self.constants, self.formulas)
-        self.replica.workbook.calculate()
-        self.problems = self.replica.workbook.problems()
-        self._hand_back_results()
+        self.what_if = WhatIf(self.constants, self.formulas)
+        self.what_if.workbook.calculate()
+        self.problems = self.what_if.workbook.problems()
+        self._copy_results_to_document()
         self.fits = fits_in(document)
-        self._work_out_equations()
-        self.replica.fits = self.fits_for({})
+        self._fit_trendlines()
+        self.what_if.fits = self.fits_for({})
 
-        self.cells = CellIndex(self.replica.workbook)
-        self.raw = self.cells.snapshot(self.replica.workbook)
+        self.cells = CellIndex(self.what_if.workbook)
+        self.raw = self.cells.snapshot(self.what_if.workbook)
         self.values = comparable(self.raw, self.texts)
 
         self.owners = np.full(self.cells.count + 1, -1)  # each cell's place in `formulas`
         for place, filled in enumerate(self.formulas):
-            spill = self.replica.runs[filled].block
+            spill = self.what_if.runs[filled].block
             filled.address = Address(filled.address.sheet, spill or filled.address.area)
             for part in self.cells.slices(filled.address):
                 self.owners[part] = place
@@ -82,7 +82,10 @@ class IndexedWorkbook:
     @cached_property
     def has_dynamic_references(self) -> bool:
         """Whether any formula reads cells that it does not name."""
-        return any(_ROAMING.intersection(trees.functions(filled.tree)) for filled in self.formulas)
+        return any(
+            _DYNAMIC_REFERENCES.intersection(trees.functions(filled.tree))
+            for filled in self.formulas
+        )
 
     def fits_for(self, edits: Edits) -> list[EmbeddedRegression]:
         """Those whose results matter: any block, and a trendline that is copied from."""
@@ -100,7 +103,7 @@ class IndexedWorkbook:
                 chosen[part] = True
         return chosen
 
-    def shown_by(self, fits: Iterable[EmbeddedRegression]) -> Mask:
+    def outputs_of(self, fits: Iterable[EmbeddedRegression]) -> Mask:
         """The cells of their statistics and coefficients."""
         return self.mask(fit.outputs for fit in fits) & (self.in_block | self.in_equation)
 
@@ -129,15 +132,15 @@ class IndexedWorkbook:
     def needed_for(
         self, indexes: Ints, edits: Edits, ends: Mask | None = None
     ) -> tuple[list[Filled], list[EmbeddedRegression]]:
-        """What a replica must have to calculate these cells."""
+        """What a what-if copy must have to calculate these cells."""
         chain = self.chain(indexes, edits, ends)
         if self.has_dynamic_references or (chain.reads & (self.in_block | self.in_equation)).any():
             return self.formulas, self.fits_for(edits)
         return chain.formulas, []
 
-    def _hand_back_results(self) -> None:
+    def _copy_results_to_document(self) -> None:
         """So that the document need not calculate them again, if all is as it would find it."""
-        pairs = list(zip(self.document.workbook.sheets, self.replica.workbook.sheets))
+        pairs = list(zip(self.document.workbook.sheets, self.what_if.workbook.sheets))
         spills = [
             [run.block for run in sheet.runs if run.block] for pair in pairs for sheet in pair
         ]
@@ -146,8 +149,8 @@ class IndexedWorkbook:
         for sheet, twin in pairs if is_same and is_plain else ():
             sheet.values.restore(twin.values)
 
-    def _work_out_equations(self) -> None:
-        workbook = self.replica.workbook
+    def _fit_trendlines(self) -> None:
+        workbook = self.what_if.workbook
         for fit in self.fits:
             for address, values in (
                 fit.refitted(fit.table(workbook)) if fit.trendline and fit.inputs else ()

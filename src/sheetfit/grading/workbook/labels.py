@@ -25,7 +25,7 @@ BESIDE, UNDER = Side(0, 1, 4), Side(1, 0, 2)
 
 
 @lru_cache(4096)
-def wording(text: str) -> str:
+def label_key(text: str) -> str:
     """The same for texts that say the same."""
     return _synonyms().get(plain := _plain(text), plain)
 
@@ -51,7 +51,7 @@ class Labels:
         self.texts: dict[int, str] = {}
         self.places: dict[str, list[int]] = defaultdict(list)  # by wording
         for index, text in zip(written.tolist(), strings):
-            if words := wording(text):
+            if words := label_key(text):
                 self.texts[index] = text
                 self.places[words].append(index)
             else:

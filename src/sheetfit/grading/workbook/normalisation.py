@@ -20,10 +20,10 @@ _ONE_WAY = ("ROUNDUP", "ROUNDDOWN", "TRUNC")
 _LARGEST_SOURCE = 60  # cells in a formula's result; longer ones hold a match for any number
 
 
-class Meaning:
+class Normaliser:
     def __init__(
         self,
-        paper: IndexedWorkbook,
+        book: IndexedWorkbook,
         spared: Collection[float],
         answers: Mask,
         given: Mask,
@@ -33,27 +33,27 @@ class Meaning:
 
         A copy of a formula's result has at least this many `digits`.
         """
-        self._paper, self._spared, self._answers, self._digits = paper, spared, answers, digits
-        self._copies = paper.is_typed & ~answers & ~given
-        small = (f for f in paper.formulas if f.address.area.size <= _LARGEST_SOURCE)
+        self._book, self._spared, self._answers, self._digits = book, spared, answers, digits
+        self._copies = book.is_typed & ~answers & ~given
+        small = (f for f in book.formulas if f.address.area.size <= _LARGEST_SOURCE)
         results = [f.address for f in small if not f.is_run or f.address.area.height == 1]
-        self._is_fitted = paper.shown_by(paper.fits)
-        sources = paper.mask(results) | self._is_fitted | (answers & paper.is_typed)
-        self._sources = np.flatnonzero(sources & is_number(paper.values))
+        self._is_fitted = book.outputs_of(book.fits)
+        sources = book.mask(results) | self._is_fitted | (answers & book.is_typed)
+        self._sources = np.flatnonzero(sources & is_number(book.values))
 
     def edits(self) -> Edits:
         edits: dict[Filled, Filled] = {}
-        for filled in self._paper.formulas:
-            if (meant := self._meant(filled, edits)) is not filled:
-                edits[filled] = meant
+        for filled in self._book.formulas:
+            if (normalised := self._normalised(filled, edits)) is not filled:
+                edits[filled] = normalised
         return edits
 
-    def _meant(self, filled: Filled, edits: Edits) -> Filled:
-        paper = self._paper
-        own = paper.cells.line(filled.address)
-        is_typed_answer = self._is_typed_answer(filled, abs(paper.values[own[0]]))
+    def _normalised(self, filled: Filled, edits: Edits) -> Filled:
+        book = self._book
+        own = book.cells.line(filled.address)
+        is_typed_answer = self._is_typed_answer(filled, abs(book.values[own[0]]))
 
-        def meant(node: Node) -> Node:
+        def normalised(node: Node) -> Node:
             if type(node) is Call and _is_rounding(node):
                 coarse = node == trees.bare(filled.tree) and self._is_coarse(node, own)
                 return node if coarse else Operation("()", node.operands[:1])
@@ -61,12 +61,12 @@ class Meaning:
             if number is None or is_typed_answer:
                 return node
             for source in self._sources_of(number):
-                if filled not in paper.chain([source], edits).formulas:
-                    link = reference_to(paper.cells.bounds([source]))
-                    return link if paper.values[source] * number > 0 else Operation("-", (link,))
+                if filled not in book.chain([source], edits).formulas:
+                    link = reference_to(book.cells.bounds([source]))
+                    return link if book.values[source] * number > 0 else Operation("-", (link,))
             return node
 
-        return filled.with_tree(trees.rewritten(filled.tree, meant))
+        return filled.with_tree(trees.rewritten(filled.tree, normalised))
 
     def _is_typed_answer(self, filled: Filled, size: float) -> bool:
         """Whether the one thing that it copies is its own result."""
@@ -80,8 +80,8 @@ class Meaning:
 
     def _typed_number(self, node: Node, filled: Filled) -> float | None:
         if type(node) is Reference and (reach := filled.reach(node)).area.size == 1:
-            index = self._paper.cells.at(reach.sheet, *reach.area[:2])
-            return float(self._paper.values[index]) if self._copies[index] else None
+            index = self._book.cells.at(reach.sheet, *reach.area[:2])
+            return float(self._book.values[index]) if self._copies[index] else None
         return trees.number_in(node)
 
     def _sources_of(self, number: float) -> list[int]:
@@ -89,7 +89,7 @@ class Meaning:
         if not number or abs(number) in LEVELS or abs(number) in self._spared:
             return []
         sources, size = self._sources, abs(number)
-        values = np.abs(self._paper.values[sources])
+        values = np.abs(self._book.values[sources])
         digits = len(str(int(size))) if size % 1 == 0 else significant_digits(size)
         enough = self._is_fitted[sources] & (size % 1 > 0) | (digits >= self._digits)
         exact = (np.abs(values - size) < 1e-9 * size) & (self._digits < 3)
@@ -100,7 +100,7 @@ class Meaning:
     def _is_coarse(self, rounding: Call, own: Ints) -> bool:
         """Whether an answer is rounded to fewer than three digits."""
         decimals = trees.number_in(rounding.operands[1])
-        largest = np.fmax.reduce(np.abs(self._paper.values[own]))
+        largest = np.fmax.reduce(np.abs(self._book.values[own]))
         is_answer = self._answers[own[0]]
         return bool(is_answer and largest * 10.0 ** min(decimals or 0, 20) < 100)
 

@@ -9,36 +9,36 @@ from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
-from sheetfit.grading.workbook.what_if import Entry, Replica
+from sheetfit.grading.workbook.what_if import Entry, WhatIf
 from sheetfit.values import BLANK, Boxed, Ints, is_error, is_number
 
 Trials = Sequence[Sequence[Entry]]
 
 
-class Working:
-    def __init__(self, paper: IndexedWorkbook, trials: Trials) -> None:
-        self.paper, self.trials = paper, trials
+class Scenario:
+    def __init__(self, book: IndexedWorkbook, trials: Trials) -> None:
+        self.book, self.trials = book, trials
         self.edits: Edits = {}
-        self.is_mended = np.zeros(paper.cells.count + 1, bool)
-        self._mends: list[tuple[Address, Boxed]] = []
+        self.is_substituted = np.zeros(book.cells.count + 1, bool)
+        self._substitutions: list[tuple[Address, Boxed]] = []
         self._dropped: set[Filled] = set()
-        self._replicas = [paper.replica, *map(self._replica, trials[1:])]
-        self._observed = np.array([paper.values, *map(self._snapshot, range(1, len(trials)))])
+        self._what_ifs = [book.what_if, *map(self._what_if, trials[1:])]
+        self._observed = np.array([book.values, *map(self._snapshot, range(1, len(trials)))])
         self._is_stale = False
 
     @property
     def values(self) -> Boxed:
         """Every cell, in every trial."""
-        self._catch_up()
+        self._recalculate()
         return self._observed
 
     def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
-        self._catch_up()
-        return fit.signature(self._replicas[0].workbook)
+        self._recalculate()
+        return fit.signature(self._what_ifs[0].workbook)
 
     def chain(self, indexes: Ints) -> Chain:
         """With the formulas as they now stand."""
-        chain = self.paper.chain(indexes, self.edits, self.is_mended)
+        chain = self.book.chain(indexes, self.edits, self.is_substituted)
         return chain._replace(
             formulas=[self.edits.get(filled, filled) for filled in chain.formulas]
         )
@@ -47,75 +47,77 @@ class Working:
         self.edits = edits
         self._rebuild()
 
-    def mend(self, indexes: Ints, right: Boxed) -> None:
+    def substitute(self, indexes: Ints, right: Boxed) -> None:
         """From now on these cells have the right values."""
-        paper = self.paper
-        owners = (paper.formulas[place] for place in set(paper.owners[indexes].tolist()) - {-1})
+        book = self.book
+        owners = (book.formulas[place] for place in set(book.owners[indexes].tolist()) - {-1})
         if arrays := {filled for filled in owners if filled.is_array} - self._dropped:
             # No part of an array can be written alone, so the rest of it stays as it is now.
             for array in arrays:
-                self.supply(array.address, self._observed[:, paper.cells.line(array.address)])
+                self.supply(array.address, self._observed[:, book.cells.line(array.address)])
             self._dropped |= arrays
             self._rebuild()
-        for address, part in paper.cells.parts(indexes):
+        for address, part in book.cells.parts(indexes):
             self.supply(address, right[:, part])
-        self.is_mended[indexes[indexes >= 0]] = True
+        self.is_substituted[indexes[indexes >= 0]] = True
 
     def supply(self, address: Address, values: Boxed) -> None:
-        self._mends.append((address, _writable(values)))
+        self._substitutions.append((address, _writable(values)))
         self._is_stale = True
 
     def variant(self, indexes: Ints, edits: Edits, trials: Trials | None = None) -> Iterator[Boxed]:
         """The cells' values with other formulas or data, one trial at a time."""
-        paper = self.paper
-        needed, fits = paper.needed_for(indexes, self.edits, self.is_mended)
-        formulas = [edits.get(filled, filled) for filled in self._standing(needed)]
+        book = self.book
+        needed, fits = book.needed_for(indexes, self.edits, self.is_substituted)
+        formulas = [edits.get(filled, filled) for filled in self._current_formulas(needed)]
         for trial, data in enumerate(trials or self.trials):
-            replica = Replica(paper.constants, formulas, fits, data)
-            replica.enter(overruling=self._mends_in(trial))
+            what_if = WhatIf(book.constants, formulas, fits, data)
+            what_if.enter(overruling=self._substitutions_in(trial))
             values = np.full(len(indexes), BLANK)
-            for address, part in paper.cells.parts(indexes):
-                values[part] = replica.read(address)
-            yield comparable(values, paper.texts)
+            for address, part in book.cells.parts(indexes):
+                values[part] = what_if.read(address)
+            yield comparable(values, book.texts)
 
     def supposing(self, indexes: Ints, values: Boxed) -> Boxed:
         """Every cell in every trial, if these cells had those values."""
-        paper, snapshots = self.paper, []
+        book, snapshots = self.book, []
         for trial, data in enumerate(self.trials):
             supposed = [
-                (where, _writable(values[trial, at])) for where, at in paper.cells.parts(indexes)
+                (where, _writable(values[trial, at])) for where, at in book.cells.parts(indexes)
             ]
-            replica = self._replica(data, without=paper.formula_at(indexes[0]))
-            replica.enter(overruling=self._mends_in(trial) + supposed)
-            snapshots.append(self._observe(replica))
+            what_if = self._what_if(data, without=book.formula_at(indexes[0]))
+            what_if.enter(overruling=self._substitutions_in(trial) + supposed)
+            snapshots.append(self._observe(what_if))
         return np.array(snapshots)
 
-    def _standing(self, formulas: list[Filled]) -> list[Filled]:
+    def _current_formulas(self, formulas: list[Filled]) -> list[Filled]:
         return [self.edits.get(f, f) for f in formulas if f not in self._dropped]
 
-    def _replica(self, data: Sequence[Entry], without: Filled | None = None) -> Replica:
-        paper = self.paper
-        formulas = self._standing([filled for filled in paper.formulas if filled is not without])
-        return Replica(paper.constants, formulas, paper.fits_for(self.edits), data)
+    def _what_if(self, data: Sequence[Entry], without: Filled | None = None) -> WhatIf:
+        book = self.book
+        formulas = self._current_formulas(
+            [filled for filled in book.formulas if filled is not without]
+        )
+        return WhatIf(book.constants, formulas, book.fits_for(self.edits), data)
 
     def _rebuild(self) -> None:
-        self._replicas, self._is_stale = list(map(self._replica, self.trials)), True
+        self._what_ifs, self._is_stale = list(map(self._what_if, self.trials)), True
 
-    def _catch_up(self) -> None:
+    def _recalculate(self) -> None:
         if self._is_stale:
             self._observed = np.array(list(map(self._snapshot, range(len(self.trials)))))
             self._is_stale = False
 
-    def _mends_in(self, trial: int) -> list[Entry]:
-        return [(address, values[trial]) for address, values in self._mends]
+    def _substitutions_in(self, trial: int) -> list[Entry]:
+        return [(address, values[trial]) for address, values in self._substitutions]
 
     def _snapshot(self, trial: int) -> Boxed:
-        self._replicas[trial].enter(overruling=self._mends_in(trial))
-        return self._observe(self._replicas[trial])
+        self._what_ifs[trial].enter(overruling=self._substitutions_in(trial))
+        return self._observe(self._what_ifs[trial])
 
-    def _observe(self, replica: Replica) -> Boxed:
-        replica.workbook.calculate()
-        return comparable(self.paper.cells.snapshot(replica.workbook), self.paper.texts)
+    def _observe(self, what_if: WhatIf) -> Boxed:
+        what_if.workbook.calculate()
+        return comparable(self.book.cells.snapshot(what_if.workbook), self.book.texts)
 
 
 def _writable(values: Boxed) -> Boxed:

@@ -19,7 +19,7 @@ from sheetfit.values import BLANK, Boxed
 Entry: TypeAlias = tuple[Address, Boxed]  # values for the cells, column by column
 
 
-class Replica:
+class WhatIf:
     def __init__(
         self,
         constants: Workbook,
