@@ -17,13 +17,14 @@ from sheetfit.engine.evaluation.context import NoResult
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.engine.model.names import DefinedName, Names, Table
+from sheetfit.engine.model.results import Problem
 from sheetfit.engine.model.runs import Formula, Mode, Run
 from sheetfit.engine.model.settings import CalcSettings, Rounding
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.recalc import spills
 from sheetfit.engine.recalc.garbage import GarbageCollector
 from sheetfit.engine.recalc.invalidation import Invalidation, mark
-from sheetfit.engine.recalc.saved_results import DEPENDS, Problem, SavedResults
+from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.scheduling.evaluator import Evaluator
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.errors import SheetfitError
@@ -34,7 +35,8 @@ from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.signals import Unsupported
-from sheetfit.values import PENDING, TRUE, Boxed, Ints, Texts, Value, bits, is_blank, is_number
+from sheetfit.i18n.messages import Message
+from sheetfit.values import PENDING, TRUE, Boxed, Ints, Texts, Value, bits, is_blank
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -130,10 +132,11 @@ class Workbook:
         self.upkeep.atomically(change)
 
     @_guarded
-    def fork(self) -> "Workbook":
+    def fork(self, constants_only: bool = False) -> "Workbook":
         """A copy to try changes on, which calculates as this one does and has its results so far.
 
-        Nothing is parsed or calculated. A boxed value means the same in both.
+        Nothing is parsed or calculated. A boxed value means the same in both. With
+        `constants_only` it has neither formulas nor saved results.
         """
         self.upkeep.follow_up_edits()
         fork = Workbook(self.settings.date1904)
@@ -142,11 +145,14 @@ class Workbook:
         )
         fork.texts, fork._lock, fork._forks = self.texts, self._lock, self._forks
         self._forks.add(fork)
-        twins = {sheet: sheet.copy() for sheet in self.sheets}
+        twins = {s: s.constants() if constants_only else s.copy() for s in self.sheets}
         fork.sheets, fork.tabs = list(twins.values()), list(self.tabs)
         fork.is_edited, fork.names = self.is_edited, _names_on(twins, self.names)
-        fork.saved_results.copy_from(self.saved_results, twins)
-        fork.upkeep.copy_from(self.upkeep, twins)
+        if constants_only:
+            fork.is_edited = False
+        else:
+            fork.saved_results.copy_from(self.saved_results, twins)
+            fork.upkeep.copy_from(self.upkeep, twins)
         return fork
 
     def _rounding_of_a_fork(self) -> Rounding | None:
@@ -311,12 +317,32 @@ class Workbook:
         try:
             self.upkeep.complete(steps())
         except (NoResult, Unsupported) as failure:
-            reason = DEPENDS if isinstance(failure, NoResult) else failure
+            reason = Message("engine.depends") if isinstance(failure, NoResult) else failure
             raise NotCalculated(f"the formula is not calculated: {reason}") from None
         finally:
             self.evaluator.compiled.pop(run, None)
             self.evaluator.volatile.discard(run)
         return np.where(is_blank(results[0]), 0.0, results[0])
+
+    @_guarded
+    def override_results(self, sheet: Sheet, rows: Ints, columns: Ints, values: Boxed) -> None:
+        """Give formula cells these results. Their dependants stay as they are, so use a fork."""
+        sheet.values.scatter(rows, columns, values)
+        self.evaluator.at.forget()
+
+    @_guarded
+    def discard_results(self, sheet: Sheet, rows: Ints, columns: Ints) -> None:
+        """Have these formula cells calculated again, but not their dependants."""
+        sheet.values.scatter(rows, columns, PENDING)
+        for run, _ in sheet.group_by_run(rows, columns):
+            if run.block:
+                sheet.values.write(run.block, PENDING)
+        self.evaluator.at.forget()
+
+    @property
+    def failure_count(self) -> int:
+        """How many formulas could not be calculated, without those that only depend on them."""
+        return len(self.saved_results.reasons)
 
     @_guarded
     def problems(self) -> list[Problem]:
@@ -364,12 +390,7 @@ class Workbook:
     def formula_cells(self, sheet: Sheet) -> tuple[Ints, Ints]:
         """The rows and columns of the cells that formulas fill or spill into, column by column."""
         self.upkeep.settle([])  # what spills takes its room
-        places = [np.zeros((2, 0), np.int64)]
-        for area, owners in sheet.owners.columns():
-            rows = np.flatnonzero(is_number(owners)) + area.top
-            places.append(np.array([rows, np.full(len(rows), area.left)]))
-        rows, columns = np.concatenate(places, axis=1)
-        return rows, columns
+        return sheet.formula_cells()
 
     def _edit(self, sheet: Sheet, parts: list[Area], area: Area, put: Callable[[], None]) -> None:
         """Empty these parts of an area, and put its new content in: all of that, or nothing."""

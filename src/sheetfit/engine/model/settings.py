@@ -18,6 +18,7 @@ class CalcSettings(NamedTuple):
     date1904: bool = False
     seed: int = 0
     keeps_volatile: bool = False  # RAND and NOW keep their saved results
+    keeps_untouched: bool = False  # saved results that no edit reached are saved again as they are
     deadline: float | None = None  # by time.monotonic
     usual_region: Region = UNITED_STATES  # the user's own
     find_region: Callable[[], Region] | None = None  # the workbook's own, where it may differ

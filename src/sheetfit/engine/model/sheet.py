@@ -1,7 +1,8 @@
 """A worksheet: its values, and which run each formula cell belongs to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, walk
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import simplest
-from sheetfit.values import PENDING, Boxed, Ints, Mask, is_number
+from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, identical, is_number
 
 # A column with this many cells of a formula is a run of its own: it reads its neighbours as views,
 # and a formula that is filled both down and across does not seem to feed on itself.
@@ -27,6 +28,7 @@ class Sheet:
         self.values = Grid()  # PENDING where a formula is still to be calculated
         self.saved = Grid()  # as loaded: constants, and saved results or NO_RESULT
         self.owners = Grid()  # for each cell that a formula fills, the id of its run
+        self.touched = Grid()  # TRUE in the cells that were edited, and in their dependants
         self.runs: list[Run] = []
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
         self.merged = []
@@ -60,10 +62,20 @@ class Sheet:
         twin = Sheet(self.name, self.index)
         twin.values.restore(self.values)
         twin.owners.restore(self.owners)
+        twin.touched.restore(self.touched)
         twin.saved, twin.edited, twin.merged = self.saved, list(self.edited), self.merged
         twin.hidden_rows, twin.filtered = set(self.hidden_rows), self.filtered
         for run in self.runs:
             twin.runs.append(Run(twin, run.formula, run.rows, run.columns, run.block))
+        return twin
+
+    def constants(self) -> "Sheet":
+        """A copy without formulas and without saved results."""
+        twin = Sheet(self.name, self.index)
+        twin.values.restore(self.values)
+        twin.values.scatter(*self.formula_cells(), BLANK)
+        twin.merged, twin.filtered = self.merged, self.filtered
+        twin.hidden_rows = set(self.hidden_rows)
         return twin
 
     def load(self, rows: Ints, columns: Ints, values: Boxed) -> None:
@@ -132,6 +144,49 @@ class Sheet:
             filled.append(cells)
         return filled
 
+    def is_touched(self, area: Area) -> Mask:
+        """True in the cells that were edited since loading, and in their dependants."""
+        return identical(self.touched.read(area), TRUE)
+
+    def is_touched_at(self, rows: Place, columns: Place) -> Mask:
+        return identical(self.touched.gather(rows, columns), TRUE)
+
+    def has_formula(self, area: Area) -> Mask:
+        """True in the cells that a formula fills or spills into."""
+        return is_number(self.owners.read(area))
+
+    def read_constants(self, area: Area) -> Boxed:
+        """The area's values, with a blank for each formula's."""
+        return np.where(self.has_formula(area), BLANK, self.read(area))
+
+    def formula_blocks(self, area: Area = EVERYWHERE) -> list[Area]:
+        """Areas that cover all formula cells, and perhaps others between them."""
+        return self.owners.blocks(area)
+
+    def formula_cells(self, area: Area = EVERYWHERE) -> tuple[Ints, Ints]:
+        """The rows and columns of the cells that formulas fill or spill into, column by column."""
+        places = [np.zeros((2, 0), np.int64)]
+        for part, owners in self.owners.columns(area):
+            rows = np.flatnonzero(is_number(owners)) + part.top
+            places.append(np.array([rows, np.full(len(rows), part.left)]))
+        rows, columns = np.concatenate(places, axis=1)
+        return rows, columns
+
+    def run_ids(self, area: Area) -> Ints:
+        """Each cell's index in `runs`, or -1 if it has no formula."""
+        return _as_ids(self.owners.read(area))
+
+    def run_ids_at(self, rows: Place, columns: Place) -> Ints:
+        return _as_ids(self.owners.gather(rows, columns))
+
+    def group_by_run(self, rows: Ints, columns: Ints) -> Iterator[tuple[Run, Ints]]:
+        """Each run that fills some of these cells, and the indexes of those cells."""
+        ids = self.run_ids_at(rows, columns)
+        order, edges = _grouped(ids)
+        for start, stop in pairwise(edges.tolist()):
+            if ids[order[start]] >= 0:
+                yield self.runs[ids[order[start]]], order[start:stop]
+
     def run_at(self, row: int, column: int) -> Run | None:
         """The run that fills this cell, if it is not a constant."""
         owner = self.owners.get(row, column)
@@ -164,6 +219,10 @@ class Sheet:
         """Which cells of the area have a formula that calls one of these functions."""
         calling = [run.id for run in self.runs_in(area) if _calls(run.formula, functions)]
         return np.isin(self.owners.read(area), calling)
+
+
+def _as_ids(owners: Boxed) -> Ints:
+    return np.where(is_number(owners), owners, -1).astype(np.int64)
 
 
 def _grouped(keys: Ints) -> tuple[Ints, Ints]:

@@ -40,7 +40,10 @@ class Invalidation:
 
     def copy_from(self, other: "Invalidation", twins: dict[Sheet, Sheet]) -> None:
         """Take over what another knows, for the copies of its sheets."""
-        self.dependants, self.has_calculated = Dependants(self._workbook.names), True
+        self.dependants, self.has_calculated = (
+            Dependants(self._workbook.names),
+            other.has_calculated,
+        )
         for run, sheet, area in other.dependants.noted():
             self.dependants.note(twins[run.sheet].runs[run.id], twins.get(sheet, sheet), area)
         ours, theirs = self._evaluator, other._evaluator
@@ -198,7 +201,7 @@ class Invalidation:
     def trial(self) -> Iterator[None]:
         results, was_edited = self._saved_results, self._workbook.is_edited
         touched, reasons = (
-            {s: grid.copy() for s, grid in results.touched.items()},
+            {s: s.touched.copy() for s in self._workbook.sheets},
             dict(results.reasons),
         )
         states = [
@@ -219,8 +222,7 @@ class Invalidation:
                 sheet.edited = edited
                 for run, block in zip(sheet.runs, blocks):
                     run.block = block
-            results.touched.clear()
-            results.touched.update(touched)
+                sheet.touched.restore(touched[sheet])
             results.reasons, self._workbook.is_edited, self.changes = reasons, was_edited, []
             if self.dependants.replaced:  # some may be back
                 self.dependants = self.dependants.reindexed()

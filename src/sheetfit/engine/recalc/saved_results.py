@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.results import Problem, agree, is_as_saved
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.scheduling.scheduler import Cell, Task
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.vocabulary import excel_functions
+from sheetfit.i18n.messages import Message
 from sheetfit.values import (
     BLANK_TAG,
     NAME,
@@ -20,7 +22,6 @@ from sheetfit.values import (
     PENDING,
     TRUE,
     Boxed,
-    Mask,
     bits,
     bits_of,
     identical,
@@ -30,26 +31,10 @@ from sheetfit.values import (
 if TYPE_CHECKING:
     from sheetfit.engine.workbook import Workbook
 
-DEPENDS = "it depends on a cell that cannot be calculated"
 
-
-class Problem(NamedTuple):
-    """Cells that could not be calculated."""
-
-    address: Address
-    reason: str
-    kept: bool  # they keep the result that the file came with; otherwise they have none
-
-    def __str__(self) -> str:
-        outcome = "the saved result is kept" if self.kept else "it is left without a result"
-        return f"{self.address} is not calculated: {self.reason}; {outcome}"
-
-
-def agree(ours: Boxed, saved: Boxed) -> Mask:
-    """Whether values are the same but for rounding noise."""
-    with np.errstate(invalid="ignore"):
-        close = np.abs(ours - saved) <= 1e-9 * np.abs(saved) + 1e-12
-    return close | (bits(ours) == bits(saved))
+class _Touched:
+    def __getitem__(self, sheet: Sheet) -> Grid:
+        return sheet.touched
 
 
 class SavedResults:
@@ -57,13 +42,12 @@ class SavedResults:
         self._workbook = workbook
         self.all_stay = False  # those that no edit reached are saved even if ours differ
         self.keeps_a_loop = False
-        self.touched: dict[Sheet, Grid] = defaultdict(Grid)  # TRUE where an edit has reached
+        self.touched = _Touched()
         self.reasons: dict[Cell, tuple[str, bool]] = {}
 
     def copy_from(self, other: "SavedResults", twins: dict[Sheet, Sheet]) -> None:
         """Take over what another knows, for the copies of its sheets."""
         self.all_stay, self.keeps_a_loop = other.all_stay, other.keeps_a_loop
-        self.touched.update({twins[sheet]: grid.copy() for sheet, grid in other.touched.items()})
         for (run, row, column), reason in other.reasons.items():
             self.reasons[Cell(twins[run.sheet].runs[run.id], row, column)] = reason
 
@@ -137,7 +121,7 @@ class SavedResults:
         for area in sheet.owners.blocks():
             ours, saved = values.read(area), sheet.saved.read(area)
             stays = agree(ours, saved)
-            if self.all_stay:
+            if self.all_stay or self._workbook.settings.keeps_untouched:
                 stays |= ~is_blank(saved) & ~identical(saved, NO_RESULT)
             stays &= ~identical(self.touched[sheet].read(area), TRUE)
             if (stays := stays & (bits(saved) != bits(ours))).any():
@@ -151,8 +135,10 @@ class SavedResults:
         for sheet in self._workbook.sheets:
             for area in sheet.owners.blocks():
                 down, across = np.nonzero(identical(sheet.read(area), NO_RESULT))
+                if not len(down):
+                    continue
                 places = zip((across + area.left).tolist(), (down + area.top).tolist())
-                found[sheet] |= dict.fromkeys(places, (DEPENDS, False))
+                found[sheet] |= dict.fromkeys(places, (Message("engine.depends"), False))
         for (run, row, column), verdict in self.reasons.items():
             if _is_held(Cell(run, row, column)):
                 area = run.block or Area.cell(row, column)
@@ -202,10 +188,3 @@ def _all_as_saved(run: Run, reading: precedents.Reading) -> bool:
     """One look at the inputs of a whole run, which usually spares one for each of its cells."""
     refs = ((p.sheet, p.at(run.rows, run.columns)) for p in reading.precedents)
     return all(is_as_saved(sheet, ref.bounds) for sheet, ref in refs)
-
-
-def is_as_saved(sheet: Sheet, area: Area) -> bool:
-    return all(
-        agree(values, sheet.saved.read(part)[:, 0]).all() and not identical(values, NO_RESULT).any()
-        for part, values in sheet.values.columns(area)
-    )

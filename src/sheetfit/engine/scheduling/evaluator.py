@@ -17,6 +17,7 @@ from sheetfit.functions.caller import Place
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import FAULTS, Split, Uneven, Unsupported
+from sheetfit.i18n.messages import Message
 from sheetfit.values import NO_RESULT, Ints, Texts
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Evaluator:
             saved_results.leave_empty(cell)
         except Unsupported as reason:
             inputs_unchanged = yield from saved_results.inputs_unchanged(cell)
-            saved_results.give_up(cell, str(reason), inputs_unchanged)
+            saved_results.give_up(cell, _message(reason), inputs_unchanged)
 
     def _batches(self, run: Run, todo: Ints) -> Steps:
         values = run.sheet.values
@@ -150,6 +151,11 @@ class Evaluator:
             for group in groups:
                 yield from self._batches(run, group)
         yield from _cells(run, todo)
+
+
+def _message(failure: Unsupported) -> Message:
+    reason = getattr(failure, "message", None) or failure.args[0]
+    return reason if isinstance(reason, Message) else Message("engine.reason", text=reason)
 
 
 def _cells(run: Run, chosen: Ints) -> Steps:

@@ -21,6 +21,7 @@ from sheetfit.engine.evaluation.context import Pending
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
+from sheetfit.i18n.messages import Message
 from sheetfit.values import PENDING, bits_of, identical
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ class Scheduler:
 
     def _undo(self, loop: list[Task]) -> None:
         if all(type(task) is Cell for task in loop):
-            self._evaluator.circular(loop, "it is part of a circular reference")  # type: ignore[arg-type]
+            self._evaluator.circular(loop, Message("engine.circular"))  # type: ignore[arg-type]
             for run in {cell.run for cell in loop}:  # type: ignore[union-attr]
                 self._count_loop(run)
             return
@@ -128,4 +129,4 @@ class Scheduler:
         if self._loops[run] == limits.LOOPS:
             cells = (Cell(run, *place) for place in run.cells())
             rest = [cell for cell in cells if cell.is_pending and cell not in self._active]
-            self._evaluator.circular(rest, "its formula makes many circular references")
+            self._evaluator.circular(rest, Message("engine.many_circular"))
