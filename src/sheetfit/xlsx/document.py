@@ -9,6 +9,7 @@ import numpy as np
 from sheetfit import files
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -161,6 +162,12 @@ class Document:
         path = files.path_of(source)
         self._source = SourceFile(source, data)
         self.workbook.move(os.path.abspath(path) if path else self.name)
+
+    def update_table_headers(self, table: Table) -> None:
+        """Name a table's columns after its header cells, and rewrite the formulas that use them."""
+        from sheetfit.xlsx.tables.headers import keep_in_step
+
+        keep_in_step(self.package, self.workbook, table, is_new=False)
 
     def _note(self, notes: list[str]) -> None:
         self.notes += [note for note in notes if note not in self.notes]
