@@ -1,24 +1,24 @@
 """The Analysis ToolPak's output: pasted constants, which go stale without a sign."""
 
-from sheetfit.toolpak.auditing import (
-    MATCHES,
-    NOT_FOUND,
-    STALE,
-    Audit,
-    audit_blocks,
-)
-from sheetfit.toolpak.blocks import Block, find_blocks, output_areas
-from sheetfit.toolpak.figures import printed
-from sheetfit.toolpak.inputs import Inputs, matches
-from sheetfit.toolpak.refitting import Refreshed, refit, refresh_blocks
-from sheetfit.toolpak.summaries import StaleSummary
-from sheetfit.toolpak.tracking import (
+from sheetfit.toolpak.inputs.columns import Inputs, matches
+from sheetfit.toolpak.output.regressions import Block, find_blocks, output_areas
+from sheetfit.toolpak.output.summaries import StaleSummary
+from sheetfit.toolpak.recording.tracking import (
     find_sources,
     has_stale_output,
     note_appended,
     record_inputs,
     stale_summaries,
 )
+from sheetfit.toolpak.recording.verdicts import (
+    MATCHES,
+    NOT_FOUND,
+    STALE,
+    Audit,
+    audit_blocks,
+)
+from sheetfit.toolpak.refitting.figures import printed
+from sheetfit.toolpak.refitting.refresh import Refreshed, refit, refresh_blocks
 
 __all__ = [
     "MATCHES",

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from sheetfit.data.detection import rows_below
 from sheetfit.formula.address import Address
-from sheetfit.toolpak.blocks import Block, close
-from sheetfit.toolpak.inputs import Inputs
+from sheetfit.toolpak.inputs.columns import Inputs
+from sheetfit.toolpak.output.regressions import Block, close
 from sheetfit.xlsx.custom_properties import load_settings
 from sheetfit.xlsx.document import Document
 

@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.blocks import Block
+from sheetfit.toolpak.output.regressions import Block
 from sheetfit.values import Boxed, Floats, Mask, is_number
 from sheetfit.xlsx.document import Document
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sheetfit.formula.address import Address
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Node, Reference
-from sheetfit.toolpak.blocks import Block
-from sheetfit.toolpak.inputs import Inputs
+from sheetfit.toolpak.inputs.columns import Inputs
+from sheetfit.toolpak.output.regressions import Block
 from sheetfit.xlsx.charts import ChartInfo, charts_in
 from sheetfit.xlsx.charts.ranges import change_ranges
 from sheetfit.xlsx.charts.reading import address_in

@@ -11,7 +11,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.distributions import t_two_tails
-from sheetfit.toolpak.records import Mark
+from sheetfit.toolpak.recording.records import Mark
 from sheetfit.values import BLANK, Boxed, Floats, Mask, is_error, is_number
 from sheetfit.xlsx.document import Document
 

@@ -9,12 +9,12 @@ from sheetfit.data.dataset.variables import listed
 from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
 from sheetfit.toolpak import growth
-from sheetfit.toolpak.blocks import Block, find_blocks
-from sheetfit.toolpak.candidates import Column, Numbers
-from sheetfit.toolpak.evidence import evidence, unlike_listed
-from sheetfit.toolpak.inputs import Inputs, cells_of, columns_at, is_fit_of
-from sheetfit.toolpak.records import Records
-from sheetfit.toolpak.search import Search
+from sheetfit.toolpak.inputs.candidates import Column, Numbers
+from sheetfit.toolpak.inputs.columns import Inputs, cells_of, columns_at, is_fit_of
+from sheetfit.toolpak.inputs.evidence import evidence, unlike_listed
+from sheetfit.toolpak.inputs.search import Search
+from sheetfit.toolpak.output.regressions import Block, find_blocks
+from sheetfit.toolpak.recording.records import Records
 from sheetfit.values import is_number
 from sheetfit.xlsx.document import Document
 

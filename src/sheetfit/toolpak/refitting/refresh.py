@@ -9,13 +9,13 @@ from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.toolpak import figures
-from sheetfit.toolpak.auditing import STALE, Audit, audit_blocks
-from sheetfit.toolpak.blocks import Block
-from sheetfit.toolpak.inputs import Inputs, cells_of, columns_at
-from sheetfit.toolpak.plots import is_plotted_against, resize_plots
-from sheetfit.toolpak.records import Records
-from sheetfit.toolpak.tracking import note_appended, record_inputs
+from sheetfit.toolpak.inputs.columns import Inputs, cells_of, columns_at
+from sheetfit.toolpak.output.regressions import Block
+from sheetfit.toolpak.recording.records import Records
+from sheetfit.toolpak.recording.tracking import note_appended, record_inputs
+from sheetfit.toolpak.recording.verdicts import STALE, Audit, audit_blocks
+from sheetfit.toolpak.refitting import figures
+from sheetfit.toolpak.refitting.plots import is_plotted_against, resize_plots
 from sheetfit.values import NO_RESULT, Floats, identical, is_blank, is_error, is_number
 from sheetfit.xlsx.document import Document
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.toolpak.blocks import Block, close
-from sheetfit.toolpak.candidates import Column, values_of, window_of
-from sheetfit.toolpak.evidence import Strength, distance
+from sheetfit.toolpak.inputs.candidates import Column, values_of, window_of
+from sheetfit.toolpak.inputs.evidence import Strength, distance
+from sheetfit.toolpak.output.regressions import Block, close
 
 _NEAR = 0.25  # how near a likeness must be to the block's fit, unless it is the whole table
 

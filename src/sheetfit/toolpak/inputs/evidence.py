@@ -8,9 +8,9 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.data.lines import Vector
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.blocks import Block, close
-from sheetfit.toolpak.candidates import Column, values_of
-from sheetfit.toolpak.inputs import TOLERANCE, predicted
+from sheetfit.toolpak.inputs.candidates import Column, values_of
+from sheetfit.toolpak.inputs.columns import TOLERANCE, predicted
+from sheetfit.toolpak.output.regressions import Block, close
 from sheetfit.values import Floats, Mask
 
 

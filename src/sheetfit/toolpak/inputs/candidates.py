@@ -13,7 +13,7 @@ from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.toolpak.blocks import Block
+from sheetfit.toolpak.output.regressions import Block
 from sheetfit.values import Floats, is_blank, is_number
 
 _FEWEST_POINTS = 3

@@ -13,13 +13,13 @@ import numpy as np
 from sheetfit.data.dataset.variables import listed
 from sheetfit.data.detection import rows_below
 from sheetfit.formula.address import Address
-from sheetfit.toolpak.auditing import is_stale
-from sheetfit.toolpak.blocks import Block, find_blocks
-from sheetfit.toolpak.candidates import Numbers
-from sheetfit.toolpak.inputs import Inputs, columns_at
-from sheetfit.toolpak.records import Mark, Records
-from sheetfit.toolpak.search import Search
-from sheetfit.toolpak.summaries import LIKE_DATA, StaleSummary, Summary, find_summaries
+from sheetfit.toolpak.inputs.candidates import Numbers
+from sheetfit.toolpak.inputs.columns import Inputs, columns_at
+from sheetfit.toolpak.inputs.search import Search
+from sheetfit.toolpak.output.regressions import Block, find_blocks
+from sheetfit.toolpak.output.summaries import LIKE_DATA, StaleSummary, Summary, find_summaries
+from sheetfit.toolpak.recording.records import Mark, Records
+from sheetfit.toolpak.recording.verdicts import is_stale
 from sheetfit.values import Floats, is_blank
 from sheetfit.xlsx.document import Document
 

@@ -6,7 +6,7 @@ from sheetfit.data.lines import stretches
 from sheetfit.formula.address import Area
 from sheetfit.stats import distributions
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.blocks import Block, close, percentiles
+from sheetfit.toolpak.output.regressions import Block, close, percentiles
 from sheetfit.values import BLANK, NUM, Boxed, Floats, Mask, is_blank, is_error, is_number
 
 _AS_PRINTED = 1e-4  # old versions of Excel had few digits in their distributions

@@ -9,10 +9,10 @@ import xlsxwriter
 from scipy import stats
 
 import sheetfit
-from sheetfit.toolpak import tracking
+from sheetfit.toolpak.recording import tracking
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.custom_properties import load_settings, save_settings
-from tests.audit.test_toolpak import X, Y, output
+from tests.toolpak.test_regressions import X, Y, output
 
 TABLE = [["y", "a", "b"], *np.column_stack([Y, X]).tolist()]
 OTHER_Y = (500 - 7 * Y[::-1]).tolist()

@@ -13,10 +13,10 @@ from sheetfit.data.detection.cell_kinds import shown
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
-from sheetfit.toolpak.blocks import close
-from sheetfit.toolpak.candidates import Numbers, column_sets, values_of
-from sheetfit.toolpak.inputs import TOLERANCE
-from sheetfit.toolpak.records import Mark
+from sheetfit.toolpak.inputs.candidates import Numbers, column_sets, values_of
+from sheetfit.toolpak.inputs.columns import TOLERANCE
+from sheetfit.toolpak.output.regressions import close
+from sheetfit.toolpak.recording.records import Mark
 from sheetfit.values import Boxed, Floats, Ints, Mask, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
 

@@ -8,8 +8,7 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.data.lines import Vector
 from sheetfit.formula.address import Address
-from sheetfit.toolpak.blocks import Block, close
-from sheetfit.toolpak.candidates import (
+from sheetfit.toolpak.inputs.candidates import (
     Column,
     Numbers,
     Window,
@@ -17,9 +16,10 @@ from sheetfit.toolpak.candidates import (
     values_of,
     window_of,
 )
-from sheetfit.toolpak.evidence import Strength, evidence
-from sheetfit.toolpak.input_ranking import Suspect, has_near_copy, is_changed_copy, likeliest
-from sheetfit.toolpak.inputs import Inputs, is_fit_of, predicted
+from sheetfit.toolpak.inputs.columns import Inputs, is_fit_of, predicted
+from sheetfit.toolpak.inputs.evidence import Strength, evidence
+from sheetfit.toolpak.inputs.ranking import Suspect, has_near_copy, is_changed_copy, likeliest
+from sheetfit.toolpak.output.regressions import Block, close
 
 _SAMPLE = 200  # rows that sieve the pairs of x and y
 _MOST_COPIES = 32

@@ -1,0 +1,1 @@
+"""Step 1: finding the ToolPak's output by its numbers."""

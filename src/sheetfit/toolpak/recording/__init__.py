@@ -1,0 +1,1 @@
+"""Step 3: recording those inputs, and judging whether the output still matches them."""

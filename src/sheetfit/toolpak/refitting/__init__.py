@@ -1,0 +1,1 @@
+"""Step 4: giving stale regression output new numbers, where it stands."""
