@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetfit.data.binary_formulas import has_formulas
+from sheetfit.data.importing.binary_formulas import has_formulas
 from tests.xlsx.packages import zipped
 
 BEGIN_SHEET = b"\x81\x01\x00"

@@ -7,10 +7,10 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.dataset.exclusions import Rows, excluded_from
+from sheetfit.data.dataset.pairing import pairing_notes
 from sheetfit.data.dataset.selection import Data, Finder, merged, read
 from sheetfit.data.dataset.variables import Note, Variable
 from sheetfit.data.detection import Source
-from sheetfit.data.detection.pairing import pairing_notes
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Ints, Mask, is_number

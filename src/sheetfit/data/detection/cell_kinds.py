@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.text_values import text_columns
-from sheetfit.data.text_values.patterns import LOOKALIKES
 from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.user_input.patterns import LOOKALIKES
 from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
 
 # What people type for a value that they do not have.

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.data.detection.cell_kinds import folded, shown
 from sheetfit.data.detection.excerpt import Excerpt
-from sheetfit.data.detection.labels import said_by
+from sheetfit.data.detection.total_labels import said_by
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.data.lines import stretches
 from sheetfit.values import Ints, Mask, bits

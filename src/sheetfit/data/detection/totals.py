@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.data.detection.arithmetic import FEWEST_ADDED, compare, is_mean_of, statistics_among
 from sheetfit.data.detection.excerpt import Excerpt
-from sheetfit.data.detection.labels import Says, said_by
+from sheetfit.data.detection.total_labels import Says, said_by
 from sheetfit.values import Ints, Mask, bits, is_number, is_text
 
 _LAST_ROWS = 20  # where totals are sought in a column whose cells each have a formula of their own

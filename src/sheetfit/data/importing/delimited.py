@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.text_values.strings import Strings, codes_of
 from sheetfit.data.text_values.text_columns import Column
 from sheetfit.errors import SheetfitError
+from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Ints
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}

@@ -9,11 +9,11 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import Doubt
-from sheetfit.data.text_values.strings import Strings
 from sheetfit.data.text_values.text_columns import Column, ambiguity, habits_of, settled
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
+from sheetfit.formula.user_input.strings import Strings
 from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
 
 _WORDS: dict[str, Value] = {"": None, "TRUE": True, "FALSE": False, **{e.value: e for e in Error}}

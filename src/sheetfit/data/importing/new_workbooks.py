@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.binary_formulas import has_formulas
+from sheetfit.data.importing.binary_formulas import has_formulas
 from sheetfit.data.importing.delimited import check_size, read_fields
 from sheetfit.data.importing.fields import Cells, convert
 from sheetfit.data.text_values.ambiguous_values import Doubt

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sheetfit.data.text_values.patterns import Patterns, groups_of
-from sheetfit.data.text_values.strings import Strings
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
+from sheetfit.formula.user_input.patterns import Patterns, groups_of
+from sheetfit.formula.user_input.strings import Strings
 from sheetfit.values import Floats
 
 _Habit = TypeVar("_Habit", str, bool)

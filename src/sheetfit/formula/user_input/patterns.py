@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sheetfit.data.text_values.strings import Strings
 from sheetfit.formula.dates import DAY_SECONDS, serials
+from sheetfit.formula.user_input.strings import Strings
 from sheetfit.values import Floats, Ints
 
 _LONGEST = 60
