@@ -9,7 +9,7 @@ import numpy as np
 from sheetfit.data.appending.blocks import Block, areas_on, block_under, blocks_on, typed_in
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.detection import is_in_summary
-from sheetfit.data.detection.cell_kinds import folded, shown
+from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -62,7 +62,7 @@ class _Search:
 
     def by_header(self, sheet: Sheet) -> Iterator[Destination]:
         for header, names in self.file.headers.items():
-            wanted = {p: folded(name) for p, name in names.items()}
+            wanted = {p: normalise_label(name) for p, name in names.items()}
             found = [
                 Destination(block, header, columns)
                 for row, labels in self._labels(sheet, set(wanted.values())).items()
@@ -116,7 +116,7 @@ class _Search:
     def _lies_in_rows(self, sheet: Sheet) -> bool:
         """Whether the file's headers stand under each other in one column."""
         for names in self.file.headers.values():
-            rows = self._labels(sheet, set(map(folded, names.values()))).values()
+            rows = self._labels(sheet, set(map(normalise_label, names.values()))).values()
             places = {(name, columns[0]) for row in rows for name, columns in row.items()}
             if len(places) == len(names) > 1 and len({column for _, column in places}) == 1:
                 return True
@@ -125,14 +125,14 @@ class _Search:
     def _labels(self, sheet: Sheet, keys: set[str]) -> dict[int, dict[str, list[int]]]:
         """By row, the columns in which each of these headers stands."""
         texts, left = self.workbook.texts, areas_on(sheet, self.leave)
-        boxes = texts.box_all([text for text in texts.strings if folded(text) in keys])
+        boxes = texts.box_all([text for text in texts.strings if normalise_label(text) in keys])
         found: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for area, values in sheet.values.columns():
             for offset in np.flatnonzero(np.isin(bits(values), bits(boxes))).tolist():
                 if not any(other.holds(area.top + offset, area.left) for other in left):
-                    found[area.top + offset][folded(str(texts.unbox(values[offset])))].append(
-                        area.left
-                    )
+                    found[area.top + offset][
+                        normalise_label(str(texts.unbox(values[offset])))
+                    ].append(area.left)
         return found
 
     def _columns(
@@ -142,7 +142,7 @@ class _Search:
         columns: dict[int, int] = {}
         faults = []
         for place, name in names.items():
-            found = labels.get(folded(name), [])
+            found = labels.get(normalise_label(name), [])
             typed = [
                 c
                 for c in found
@@ -165,4 +165,7 @@ class _Search:
         """Whether the first row is the block's header, as when the headers are years."""
         above = [block.sheet.values.get(block.top - 1, column) for column in columns.values()]
         first = self.file.cells.values[self.file.start, list(columns)].tolist()
-        return all(shown(self.workbook, a) == shown(self.workbook, b) for a, b in zip(above, first))
+        return all(
+            cell_label(self.workbook, a) == cell_label(self.workbook, b)
+            for a, b in zip(above, first)
+        )

@@ -6,7 +6,8 @@ import numpy as np
 
 from sheetfit.data.dataset.variables import Variable, listed
 from sheetfit.data.detection import Source
-from sheetfit.data.detection.cell_kinds import Contents, contents_of, distinct_texts, folded, shown
+from sheetfit.data.detection.cell_kinds import Contents, contents_of, distinct_texts
+from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.lines import Vector
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.workbook import Workbook
@@ -56,7 +57,7 @@ def _variable(document: Document, source: Source, excluded: Mask, habits: Habits
         values, categories = _categories(workbook, cells, given, source.categories)
     else:
         raise SheetfitError(f"{line.address} holds no data; check the range and its sheet")
-    name = shown(workbook, source.label.read()[0]) if source.label else ""
+    name = cell_label(workbook, source.label.read()[0]) if source.label else ""
     label = source.label.address if source.label else None
     variable = Variable(
         name, line, label, values, converted, is_date, categories, contents.blank, skipped
@@ -75,10 +76,10 @@ def _numbers(
     spelled = np.flatnonzero(contents.numbers & ~real)
     if len(spelled):
         strings, which = distinct_texts(workbook, cells[spelled])
-        column = text_columns.Column(strings, workbook.date1904)
+        column = text_columns.TextColumn(strings, workbook.date1904)
         reading = column.read(*habits)
         is_date = is_date if real.any() else reading.is_date
-        suits = is_date | ~column.dated  # among plain numbers, "3-4" is a remark and not a date
+        suits = is_date | ~column.is_date  # among plain numbers, "3-4" is a remark and not a date
         unclear = np.isin(which, reading.ambiguous) & suits[which]
         if unclear.any():
             first = int(unclear.argmax())
@@ -95,10 +96,10 @@ def _categories(
     distinct, firsts, which = np.unique(bits(cells[given]), return_index=True, return_inverse=True)
     places, names = np.empty(len(distinct)), dict[str, tuple[int, str]]()
     for name in declared:
-        names.setdefault(folded(name), (len(names), name))
+        names.setdefault(normalise_label(name), (len(names), name))
     for index in np.argsort(firsts).tolist():
-        name = shown(workbook, distinct.view(np.float64)[index])
-        places[index] = names.setdefault(folded(name), (len(names), name))[0]
+        name = cell_label(workbook, distinct.view(np.float64)[index])
+        places[index] = names.setdefault(normalise_label(name), (len(names), name))[0]
     values = np.full(len(cells), np.nan)
     values[given] = places[which]
     return values, tuple(name for _, name in names.values())
@@ -108,11 +109,11 @@ def _habits(workbook: Workbook, sources: Sequence[Source]) -> Habits:
     """How the numbers and dates that are stored as text are written, as far as they show it."""
     texts = (cells[is_text(cells)] for cells in (source.line.read() for source in sources))
     columns = [
-        text_columns.Column(distinct_texts(workbook, cells)[0]) for cells in texts if len(cells)
+        text_columns.TextColumn(distinct_texts(workbook, cells)[0]) for cells in texts if len(cells)
     ]
     return (
-        text_columns.settled((column.marks for column in columns), None),
-        text_columns.settled((column.day_firsts for column in columns), None),
+        text_columns.unanimous((column.marks for column in columns), None),
+        text_columns.unanimous((column.day_firsts for column in columns), None),
     )
 
 
@@ -124,6 +125,6 @@ def _refuse_errors(workbook: Workbook, line: Vector, cells: Boxed) -> None:
         )
     if (wrong := is_error(cells)).any():
         raise SheetfitError(
-            f"there is {shown(workbook, cells[wrong][0])} in {listed(line.cells(wrong))}; "
+            f"there is {cell_label(workbook, cells[wrong][0])} in {listed(line.cells(wrong))}; "
             "correct it, or leave those rows out with --exclude"
         )

@@ -1,41 +1,14 @@
 """A column of data as an analysis sees it, and notes on what was done to get it."""
 
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from sheetfit.data.detection.labels import name_and_unit
 from sheetfit.data.lines import Vector
+from sheetfit.data.notes import Note, listed
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Mask, is_number
 
-_UNIT = r"(?s)(.+?)\s*[(\[（]([^()\[\]（）]+)[)\]）]"
-_FUNCTIONS = ("ln", "log", "log10", "lg", "exp", "sqrt", "sin", "cos", "abs")
-
-
-class Note(NamedTuple):
-    """What was done with some cells. Reports have a sentence for each kind."""
-
-    kind: str  # a row's role, such as totals; or hidden, paired, excluded, converted, categories
-    addresses: tuple[Address, ...]
-    name: str = ""
-    detail: str = ""
-
-
-def listed(addresses: Sequence[Address], most: int = 8) -> str:
-    """As `Ark1!B3, B7:B9 (+12)`: a sheet is named once, and what is not shown is counted."""
-    shown = [
-        str(address.area if place and address.sheet == addresses[place - 1].sheet else address)
-        for place, address in enumerate(addresses[:most])
-    ]
-    return ", ".join(shown) + (f" (+{len(addresses) - most})" if len(addresses) > most else "")
-
-
-def name_and_unit(header: str) -> tuple[str, str]:
-    """`Pris (1000 kr)` has a unit, and `ln(Pris)` has none."""
-    match = re.fullmatch(_UNIT, header)
-    if match is None or match[1].lower() in _FUNCTIONS or len(header) == len("f(x)"):
-        return header, ""
-    return match[1], match[2].strip()
+__all__ = ["Note", "Variable", "listed"]
 
 
 class Variable(NamedTuple):

@@ -1,14 +1,13 @@
 """What the cells of a column hold: numbers, numbers as text, words, or nothing."""
 
-import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.user_input.patterns import LOOKALIKES
 from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
 
 # What people type for a value that they do not have.
@@ -35,7 +34,7 @@ def contents_of(workbook: Workbook, cells: Boxed) -> Contents:
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
         marks = [string.strip().lower() for string in strings]
-        legible = text_columns.Column(strings, workbook.date1904).legible
+        legible = text_columns.TextColumn(strings, workbook.date1904).is_parsed
         empty = np.array([not mark for mark in marks])
         placeholder = np.array([mark in _PLACEHOLDERS for mark in marks])
         blank[text], numbers[text] = empty[which], legible[which]
@@ -66,16 +65,4 @@ def texts_where(workbook: Workbook, cells: Boxed, test: Callable[[str], object])
     return chosen
 
 
-def shown(workbook: Workbook, cell: float) -> str:
-    """A cell as a name: on one line, with no stray spaces."""
-    value = workbook.texts.unbox(cell)
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return "" if value is None else " ".join(str(value).split())
-
-
-def folded(text: str) -> str:
-    """The same for texts that differ only in case, spacing or how their letters are encoded."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(LOOKALIKES).casefold().split())
+shown, folded = cell_label, normalise_label

@@ -7,11 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from sheetfit.data.dataset.variables import listed, name_and_unit
-from sheetfit.data.detection.cell_kinds import contents_of, folded, shown
+from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.detection.headings import heading_of
+from sheetfit.data.detection.labels import cell_label, name_and_unit, normalise_label
 from sheetfit.data.detection.sources import Source, starting_at
 from sheetfit.data.lines import Vector
+from sheetfit.data.notes import listed
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -56,7 +57,7 @@ class Headers:
                 yield source
 
     def name_of(self, source: Source) -> str:
-        return shown(self._workbook, source.label.read()[0]) if source.label else ""
+        return cell_label(self._workbook, source.label.read()[0]) if source.label else ""
 
     def listing(self) -> str:
         """The end of a message that asks for a choice of columns."""
@@ -73,9 +74,11 @@ class Headers:
             if is_blank(cell.between(cell.first + 1, cell.first + _GLANCE).read()).all():
                 cause = f'there are no data under "{text}" in {cell.address}'
                 return SheetfitError(f"{cause}; {self.listing()}")
-        names = {folded(name): name for name in map(self.name_of, self._first_columns)}
-        bare = {folded(name_and_unit(name)[0]): name for name in names.values()} | names
-        close = get_close_matches(folded(text), bare, 1) or [n for n in names if folded(text) in n]
+        names = {normalise_label(name): name for name in map(self.name_of, self._first_columns)}
+        bare = {normalise_label(name_and_unit(name)[0]): name for name in names.values()} | names
+        close = get_close_matches(normalise_label(text), bare, 1) or [
+            n for n in names if normalise_label(text) in n
+        ]
         hint = f' (did you mean "{bare[close[0]]}"?)' if close else ""
         if re.fullmatch("[A-Z]{1,2}", text):
             hint = f" (for the whole column, give {text}:{text})"
@@ -94,7 +97,7 @@ class Headers:
 
     def _cells_with(self, text: str) -> Iterator[Vector]:
         """Where a text stands, or a number that it spells, such as a year, starts a column."""
-        wanted = folded(text)
+        wanted = normalise_label(text)
         strings = self._workbook.texts.strings
         word = wanted.partition(" ")[0]  # a quick sieve, as there may be a million strings
         places = [place for place, s in enumerate(strings) if not s.isascii() or word in s.lower()]
@@ -148,7 +151,7 @@ class Headers:
             header.in_rows,
             is_in_summary(header),
             bool(contents.is_numeric and contents.words[0]),
-            folded(name) != folded(text),
+            normalise_label(name) != normalise_label(text),
             len(text.strip()) == 1 and name != text.strip(),  # x and X may be different things
         )
 
@@ -179,7 +182,7 @@ def _is_among(cell: Vector, source: Source) -> bool:
 
 
 def _spellings(header: str) -> tuple[str, str]:
-    whole = folded(header)
+    whole = normalise_label(header)
     return whole, name_and_unit(whole)[0]
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import contents_of, shown
+from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection.labels import cell_label
 from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Mask
@@ -37,7 +38,7 @@ def heading_of(workbook: Workbook, first: Vector) -> Vector | None:
         return None
     place = places.pop()
     for upper in reversed(places):
-        text = shown(workbook, around.at(around.first + place).read()[0])
+        text = cell_label(workbook, around.at(around.first + place).read()[0])
         is_row_of_headers = any(top.words[upper] and not top.words[place] for top in tops)
         if is_row_of_headers or re.fullmatch(_ONLY_A_UNIT, text):
             place = upper
@@ -63,7 +64,7 @@ def _is_number_as_name(
 
 
 def _is_year(workbook: Workbook, cell: Vector) -> bool:
-    text = shown(workbook, cell.read()[0])
+    text = cell_label(workbook, cell.read()[0])
     return text.isdecimal() and int(text) in YEARS
 
 

@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import folded, shown
 from sheetfit.data.detection.excerpt import Excerpt
+from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.detection.total_labels import said_by
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.data.lines import stretches
@@ -69,9 +69,12 @@ def _repeated_headers(excerpt: Excerpt) -> Mask:
     """The rows that hold nothing but what stands above the data."""
     found: Mask = excerpt.words.any(axis=0) & ~excerpt.has_number
     for cells, heads in zip(excerpt.cells, excerpt.heads):
-        names = {"", *(folded(shown(excerpt.workbook, head)) for head in heads)}
+        names = {"", *(normalise_label(cell_label(excerpt.workbook, head)) for head in heads)}
         distinct, which = np.unique(bits(cells[found]), return_inverse=True)
-        spelled = (folded(shown(excerpt.workbook, cell)) for cell in distinct.view(np.float64))
+        spelled = (
+            normalise_label(cell_label(excerpt.workbook, cell))
+            for cell in distinct.view(np.float64)
+        )
         found[found] = np.array([name in names for name in spelled], bool)[which]
     return found
 
@@ -127,7 +130,7 @@ def _new_headers(excerpt: Excerpt) -> Mask:
 
 def _is_set_as_header(excerpt: Excerpt, row: int, apart: int) -> bool:
     """Whether it stands apart, and so is no row of data with "unknown" and "sold" for values."""
-    initials = [shown(excerpt.workbook, cell)[:1] for cell in excerpt.cells[:, row]]
+    initials = [cell_label(excerpt.workbook, cell)[:1] for cell in excerpt.cells[:, row]]
     capitals = sum(initial.isupper() or initial.isdigit() for initial in initials)
     return apart >= (1 if capitals >= _CAPITALS else _WIDE_GAP)
 

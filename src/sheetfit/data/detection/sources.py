@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.dataset.variables import Note, listed
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.roles import Role, roles_in
 from sheetfit.data.lines import Vector, stretches
+from sheetfit.data.notes import Note, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

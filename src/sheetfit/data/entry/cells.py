@@ -1,39 +1,27 @@
 """Putting into cells what a person types, or a program gives."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
 from itertools import pairwise
-from numbers import Number
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sheetfit import limits
 from sheetfit.data.entry import tables
+from sheetfit.data.python_values import as_array, as_cell_value
 from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.formula.dates import to_serial
 from sheetfit.formula.locales import Locale
 from sheetfit.formula.user_input.formulas import TypedConstant, TypedFormula, read_entries
-from sheetfit.values import BLANK, Boxed, Error, Value, is_blank
+from sheetfit.values import BLANK, Boxed, is_blank
 from sheetfit.xlsx.document import Document
 
 if TYPE_CHECKING:
     from sheetfit.data.appending.extending import Appended, Extension
-
-# A datetime is also a date, so it comes first.
-_FORMATS = {
-    datetime: "yyyy-mm-dd hh:mm:ss",
-    date: "yyyy-mm-dd",
-    time: "hh:mm:ss",
-    timedelta: "[h]:mm:ss",
-}
 
 
 class _Edit(NamedTuple):
@@ -131,18 +119,11 @@ def _edit(workbook: Workbook, sheet: Sheet, area: Area, content: Any) -> _Edit:
         return _Edit(sheet, area, content, [])
     if isinstance(content, TypedConstant):
         value, code = content
-    elif hasattr(content, "__len__") and (given := _as_array(content)).ndim:
+    elif hasattr(content, "__len__") and (given := as_array(content)).ndim:
         return _edit_of_many(workbook, sheet, area, given)
     else:
-        value, code = _cell_value(content, workbook.date1904)
+        value, code = as_cell_value(content, workbook.date1904)
     return _Edit(sheet, area, np.array(workbook.texts.box(value)), [(area, code)] if code else [])
-
-
-def _as_array(content: Any) -> np.ndarray:
-    if hasattr(content, "filled") and hasattr(content, "mask"):  # what is masked is missing
-        content = content.tolist()
-    # Left to itself, NumPy would turn a mixed list into text, or TRUE into 1.
-    return np.asarray(content) if hasattr(content, "__array__") else np.array(content, object)
 
 
 def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarray) -> _Edit:
@@ -162,7 +143,7 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
         )
     if given.dtype.kind in "iuf" and not np.isinf(given).any():
         return _Edit(sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), [])
-    cells = [_cell_value(item, workbook.date1904) for item in given.ravel()]
+    cells = [as_cell_value(item, workbook.date1904) for item in given.ravel()]
     boxed = workbook.texts.box_all(value for value, _ in cells).reshape(given.shape)
     codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
     return _Edit(sheet, area, boxed, list(_stretches(area, codes)))
@@ -175,28 +156,6 @@ def _stretches(area: Area, codes: np.ndarray) -> Iterator[tuple[Area, str]]:
         for start, stop in pairwise([0, *changes.tolist(), area.height]):
             if code := codes[start, column]:
                 yield Area.sized(area.top + start, area.left + column, stop - start, 1), code
-
-
-def _cell_value(item: Any, date1904: bool) -> tuple[Value, str | None]:
-    """A Python value as a cell holds it, and the number format that it needs."""
-    if isinstance(item, np.datetime64 | np.timedelta64):
-        item = item.astype(f"{item.dtype.kind}8[us]")
-    item = item.item() if isinstance(item, np.generic | np.ndarray) else item
-    if item is None or (item != item) is not False:  # NaN, and pandas' NaT and NA, are missing
-        return None, None
-    if isinstance(item, str) and len(item) > limits.TEXT_LENGTH:
-        raise SheetfitError(f"a cell holds at most {limits.TEXT_LENGTH:,} characters")
-    if isinstance(item, str | bool | Error):
-        return item, None
-    is_real = isinstance(item, Number) and not isinstance(item, complex)
-    if is_real and abs(item) <= sys.float_info.max:
-        return float(item), None
-    if isinstance(item, datetime) and item.time() == time():
-        item = item.date()
-    for kind, code in _FORMATS.items():
-        if isinstance(item, kind) and (serial := to_serial(item, date1904)) >= 0:  # type: ignore[arg-type]
-            return serial, code
-    raise SheetfitError(f"a cell cannot hold {item!r:.60}; give a number, text, date or None")
 
 
 def _format(document: Document, sheet: Sheet, area: Area, code: str) -> None:

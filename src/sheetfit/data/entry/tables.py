@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.data import frames
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.detection.labels import normalise_label
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -37,7 +37,9 @@ def by_header(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> 
     is_pandas = frames.is_frame(content) or frames.is_series(content)
     if not is_pandas or (table := _table_for(workbook, sheet, area)) is None:
         return [(sheet, area, content)]
-    places = {folded(name): table.area.left + place for place, name in enumerate(table.columns)}
+    places = {
+        normalise_label(name): table.area.left + place for place, name in enumerate(table.columns)
+    }
     frame = _as_frame(content, places)
     if frame is None:
         return [(sheet, area, content)]
@@ -131,24 +133,28 @@ def _table_for(workbook: Workbook, sheet: Sheet, area: Area) -> Table | None:
 
 def _as_frame(content: object, places: dict[str, int]) -> "DataFrame | None":
     """A frame whose columns have names. An index that is named as a column is one of them."""
-    if frames.is_series(content) and any(folded(str(key)) in places for key in content.index):
+    if frames.is_series(content) and any(
+        normalise_label(str(key)) in places for key in content.index
+    ):
         content = content.to_frame().T
     if not frames.is_frame(content):
         return None
-    labels = [folded(str(name)) for name in content.columns]
+    labels = [normalise_label(str(name)) for name in content.columns]
     if labels == list(map(str, range(len(labels)))) and not places.keys() >= set(labels):
         return None
-    levels = [name for name in content.index.names if folded(str(name)) in places.keys() - labels]
+    levels = [
+        name for name in content.index.names if normalise_label(str(name)) in places.keys() - labels
+    ]
     return content.reset_index(levels) if levels else content
 
 
 def _column_for(table: Table, places: dict[str, int], name: str) -> int:
-    if folded(name) not in places:
+    if normalise_label(name) not in places:
         raise SheetfitError(
             f"{table.name} has no column {name}; its columns are {', '.join(table.columns)}. "
             "Rename the frame's, or give .to_numpy() to go by position"
         )
-    return places[folded(name)]
+    return places[normalise_label(name)]
 
 
 def _check_cover(table: Table, area: Area, columns: list[int]) -> None:

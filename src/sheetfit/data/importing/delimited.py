@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.text_values.text_columns import Column
+from sheetfit.data.text_values.text_columns import TextColumn
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Ints
@@ -184,7 +184,7 @@ def _sample_rows(sample: str, separator: str) -> list[list[str]]:
 def _legible_share(rows: list[list[str]]) -> float:
     fields = [field for row in rows for field in row]
     digits = [sum(map(str.isdigit, field)) for field in fields]
-    legible = sum(count for count, known in zip(digits, Column(fields).legible) if known)
+    legible = sum(count for count, known in zip(digits, TextColumn(fields).is_parsed) if known)
     return legible / max(sum(digits), 1)
 
 
@@ -194,16 +194,18 @@ def _is_one_column(sample: str, separator: str) -> bool:
     parted = [line for line in lines if separator in line]
     if separator == " ":  # a header may hold spaces
         parted = [line for line in parted if line.lstrip()[0].isdigit()]
-    return len(parted) < len(lines) and bool(Column(parted).legible.all())
+    return len(parted) < len(lines) and bool(TextColumn(parted).is_parsed.all())
 
 
 def _check_for_split_numbers(fields: Fields, name: str) -> None:
     """`1,234.5` or `12,5` without quotes makes a row longer than the header."""
     widths = fields.widths
     pairs = enumerate(pairwise(map(fields.row, range(min(len(widths), _SAMPLE_ROWS)))))
-    tops = (top for top, (row, below) in pairs if len(row) > 1 and Column(below).legible.any())
+    tops = (
+        top for top, (row, below) in pairs if len(row) > 1 and TextColumn(below).is_parsed.any()
+    )
     top = next(tops, None)
-    if top is None or not all(header := fields.row(top)) or Column(header).legible.any():
+    if top is None or not all(header := fields.row(top)) or TextColumn(header).is_parsed.any():
         return
     longer = np.flatnonzero((len(header) < widths) & (widths <= 2 * len(header)))
     for row, last in zip(longer.tolist(), fields.texts.at(fields.firsts[longer + 1] - 1)):

@@ -9,7 +9,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import Doubt
-from sheetfit.data.text_values.text_columns import Column, ambiguity, habits_of, settled
+from sheetfit.data.text_values.text_columns import TextColumn, ambiguity, habits_of, unanimous
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
@@ -39,7 +39,7 @@ def convert(
     height, width = len(fields.widths), int(fields.widths.max(initial=0))
     columns = [fields.column(place) for place in range(width)]
     parsed = {
-        place: Column(texts, into.date1904)
+        place: TextColumn(texts, into.date1904)
         for place, texts in enumerate(columns)
         if place not in as_text
     }
@@ -75,19 +75,19 @@ def _doubt(texts: Strings, rows: list[int], column: int, name: str) -> Doubt:
     return Doubt(area, ambiguity(texts.at(rows[:1])[0], f"{cell_name(area.top, column)} of {name}"))
 
 
-def _holds_codes(texts: Strings, column: Column) -> bool:
+def _holds_codes(texts: Strings, column: TextColumn) -> bool:
     """Whole numbers, of which some would lose a leading zero or a sixteenth digit."""
     return column.has_codes and not any(
-        re.search(r"\d[.,]\d", text) for text in texts.at(column.legible)
+        re.search(r"\d[.,]\d", text) for text in texts.at(column.is_parsed)
     )
 
 
-def _holds_figures(texts: Strings, column: Column) -> bool:
+def _holds_figures(texts: Strings, column: TextColumn) -> bool:
     """Mostly numbers or dates. A stray "1.2" among remarks says nothing of the writer's habits."""
-    return bool(2 * column.legible.sum() >= np.count_nonzero(texts.lengths))
+    return bool(2 * column.is_parsed.sum() >= np.count_nonzero(texts.lengths))
 
 
-def _habits(fields: Fields, figures: dict[int, Column], locale: str | None) -> _Habits:
+def _habits(fields: Fields, figures: dict[int, TextColumn], locale: str | None) -> _Habits:
     """What the file shows comes before the locale, which is also the language of formulas."""
     mark, day_first = habits_of(locale)
     marks = [column.marks for column in figures.values()]
@@ -100,7 +100,7 @@ def _habits(fields: Fields, figures: dict[int, Column], locale: str | None) -> _
             {"." for texts in undecided if "." in "".join(texts)}
         ]  # where commas part the fields
     day_firsts = [column.day_firsts for column in figures.values()]
-    return _Habits(settled(marks, mark), settled(day_firsts, day_first))
+    return _Habits(unanimous(marks, mark), unanimous(day_firsts, day_first))
 
 
 def _box_the_rest(values: Boxed, texts: Strings, pool: Texts, where: str) -> None:
@@ -124,10 +124,13 @@ def _how_read(fields: Fields, name: str, habits: _Habits) -> str:
 
 
 def _conversions(
-    figures: dict[int, Column], formats: list[dict[str, Mask]], codes: list[int], habits: _Habits
+    figures: dict[int, TextColumn],
+    formats: list[dict[str, Mask]],
+    codes: list[int],
+    habits: _Habits,
 ) -> list[str]:
-    dated = [place for place, column in figures.items() if formats[place] and column.dated.any()]
-    orders = {place: settled([figures[place].day_firsts], habits.day_first) for place in dated}
+    dated = [place for place, column in figures.items() if formats[place] and column.is_date.any()]
+    orders = {place: unanimous([figures[place].day_firsts], habits.day_first) for place in dated}
     two_way = [
         place for place in dated if figures[place].day_firsts or figures[place].read().ambiguous
     ]

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from sheetfit import limits
 from sheetfit.data.importing.binary_formulas import has_formulas
 from sheetfit.data.importing.delimited import check_size, read_fields
 from sheetfit.data.importing.fields import Cells, convert
+from sheetfit.data.python_values import DATE_FORMATS
 from sheetfit.data.text_values.ambiguous_values import Doubt
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
@@ -23,12 +24,6 @@ from sheetfit.values import Error, Mask, Texts, is_blank, is_text
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
 
-_FORMATS = {
-    date: "yyyy-mm-dd",
-    datetime: "yyyy-mm-dd hh:mm:ss",
-    time: "hh:mm:ss",
-    timedelta: "[h]:mm:ss",
-}
 _DURATION = (
     r"-?P(?:0+Y)?(?:0+M)?(?:(?P<days>\d+)D)?"
     r"T?(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>\d+(?:\.\d+)?)S)?"
@@ -154,11 +149,13 @@ def _cells(rows: list[list[Any]], pool: Texts, misread: _Misread) -> Cells:
             )
         formats.append(
             {
-                _FORMATS[kind]: np.array([type(value) is kind for value in column], bool)
-                for kind in kinds & _FORMATS.keys()
+                DATE_FORMATS[kind]: np.array([type(value) is kind for value in column], bool)
+                for kind in kinds & DATE_FORMATS.keys()
             }
         )
-        plain = (to_serial(v) if type(v) in _FORMATS else None if v == "" else v for v in column)
+        plain = (
+            to_serial(v) if type(v) in DATE_FORMATS else None if v == "" else v for v in column
+        )
         values.append(pool.box_all(plain))
     return Cells(np.array(values).T, formats, [], [])
 

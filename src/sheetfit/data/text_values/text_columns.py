@@ -6,80 +6,84 @@ the rest of the file or the user's locale. What nothing settles is not guessed.
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
-from sheetfit.formula.user_input.patterns import Patterns, groups_of
+from sheetfit.formula.user_input.constants import locale_advice
+from sheetfit.formula.user_input.patterns import groups_of, readings_of
 from sheetfit.formula.user_input.strings import Strings
 from sheetfit.values import Floats
 
-_Habit = TypeVar("_Habit", str, bool)
-_SCALES = (1e3, 1e4, 1e5, 1e6)
+_Convention = TypeVar("_Habit", str, bool)
+_SCALES = (1e3, 1e4, 1e5, 1e6)  # a lone amount of this size, as in "1000 kr", is a unit
 _MONTH_FIRST_LOCALES = ("en", "en-us", "zh", "zh-tw")
 
-_patterns = cache(Patterns)
 
+class ColumnValues(NamedTuple):
+    """The numbers and dates that a column of texts is read as."""
 
-class Reading(NamedTuple):
     values: Floats  # NaN where a text is no number or date
     ambiguous: list[int]  # the places of texts that can be read two ways; they are NaN too
     number_format: str | None  # for dates, times and percentages
     is_date: bool
 
 
-class Column:
-    """Texts with both of their readings, and what they show of their writer's habits."""
+class TextColumn:
+    """A column of texts with both readings of each, and the conventions that they reveal.
+
+    `marks` and `day_firsts` hold the decimal marks and date orders that some text requires.
+    """
 
     def __init__(self, texts: Sequence[str] | Strings, date1904: bool = False) -> None:
-        self._one_way: Floats = np.full(len(texts), np.nan)
-        self._other_way: Floats = self._one_way.copy()
-        self.dated = np.zeros(len(texts), bool)
+        english, continental = np.full((2, len(texts)), np.nan)
+        self._english, self._continental = english, continental
+        self.is_date = np.zeros(len(texts), bool)
         self.formats: dict[str, np.ndarray] = {}  # which texts each number format is for
         self.has_codes = False  # such as 007, or more digits than a double holds
         amounts = []
         for group in groups_of(texts if isinstance(texts, Strings) else Strings.of(texts)):
             self.has_codes |= bool(re.fullmatch(r" *(0\d+|\d{16,}) *", group.shape))
-            if (meaning := _patterns().meaning(group, date1904)) is None:
+            if (found := readings_of(group, date1904)) is None:
                 continue
-            self._one_way[group.places] = meaning.one_way
-            self._other_way[group.places] = meaning.other_way
-            self.dated[group.places] = meaning.is_date
-            if meaning.number_format:
-                chosen = self.formats.setdefault(meaning.number_format, np.zeros(len(texts), bool))
+            english[group.places], continental[group.places] = found.english, found.continental
+            self.is_date[group.places] = found.is_date
+            if found.number_format:
+                chosen = self.formats.setdefault(found.number_format, np.zeros(len(texts), bool))
                 chosen[group.places] = True
-            if not meaning.is_date and group.shape.strip()[-1].isalpha():
+            if not found.is_date and group.shape.strip()[-1].isalpha():
                 amounts.append(group.places)
-        if sum(map(len, amounts)) == 1 and self._one_way[amounts[0]] in _SCALES:
-            self._one_way[amounts[0]] = self._other_way[amounts[0]] = np.nan  # a unit: "1000 kr"
+        if sum(map(len, amounts)) == 1 and english[amounts[0]] in _SCALES:
+            english[amounts[0]] = continental[amounts[0]] = np.nan
         months = self.formats.get("yyyy-mm")
-        if months is not None and np.isnan(self._one_way[months]).any():
-            self._one_way[months] = self._other_way[months] = np.nan  # 2011-12, 2012-13 are seasons
-        one, other = ~np.isnan(self._one_way), ~np.isnan(self._other_way)
-        self.legible = one | other
-        only = (one & ~other, other & ~one)
-        self.marks = {mark for mark, way in zip(".,", only) if (way & ~self.dated).any()}
-        self.day_firsts = {day for day, way in zip((True, False), only) if (way & self.dated).any()}
+        if months is not None and np.isnan(english[months]).any():
+            english[months] = continental[months] = np.nan  # 2011-12, 2012-13 are seasons
+        is_english, is_continental = ~np.isnan(english), ~np.isnan(continental)
+        self.is_parsed = is_english | is_continental
+        only = (is_english & ~is_continental, is_continental & ~is_english)
+        self.marks = {mark for mark, rows in zip(".,", only) if (rows & ~self.is_date).any()}
+        self.day_firsts = {d for d, rows in zip((False, True), only) if (rows & self.is_date).any()}
 
-    def read(self, mark: str | None = None, day_first: bool | None = None) -> Reading:
-        """The habits given count only where the column does not show its own."""
-        mark, day_first = settled([self.marks], mark), settled([self.day_firsts], day_first)
-        one, other = self._one_way, self._other_way
-        takes_other = np.where(self.dated, day_first is False, mark == ",") & ~np.isnan(other)
-        values = np.where(takes_other | np.isnan(one), other, one)
-        ambiguous = np.where(self.dated, day_first is None, mark is None) & (abs(one - other) > 0)
+    def read(self, mark: str | None = None, day_first: bool | None = None) -> ColumnValues:
+        """The column's values. The conventions given count only where it reveals none itself."""
+        mark, day_first = unanimous([self.marks], mark), unanimous([self.day_firsts], day_first)
+        english, continental, is_parsed = self._english, self._continental, self.is_parsed
+        is_continental = np.where(self.is_date, day_first is True, mark == ",")
+        is_continental = (is_continental & ~np.isnan(continental)) | np.isnan(english)
+        values = np.where(is_continental, continental, english)
+        is_open = np.where(self.is_date, day_first is None, mark is None)
+        ambiguous = is_open & (abs(english - continental) > 0)
         values[ambiguous] = np.nan
-        half = self.legible.sum() / 2
-        formats = [code for code, chosen in self.formats.items() if chosen[self.legible].any()]
-        formatted = sum(self.formats[code][self.legible].sum() for code in formats)
-        return Reading(
+        half = is_parsed.sum() / 2
+        formats = [code for code, chosen in self.formats.items() if chosen[is_parsed].any()]
+        formatted = sum(self.formats[code][is_parsed].sum() for code in formats)
+        return ColumnValues(
             values,
             np.flatnonzero(ambiguous).tolist(),
             max(formats, key=len) if formatted > half else None,
-            bool(self.dated[self.legible].sum() > half),
+            bool(self.is_date[is_parsed].sum() > half),
         )
 
 
@@ -88,15 +92,15 @@ def read_column(
     mark: str | None = None,
     day_first: bool | None = None,
     date1904: bool = False,
-) -> Reading:
-    """`mark` is the decimal mark, "." or ",", to assume where the column does not show its own."""
-    return Column(texts, date1904).read(mark, day_first)
+) -> ColumnValues:
+    """The values of some texts. `mark` is the decimal mark to assume if they reveal none."""
+    return TextColumn(texts, date1904).read(mark, day_first)
 
 
-def settled(shown: Iterable[set[_Habit]], otherwise: _Habit | None) -> _Habit | None:
-    """The one habit that is shown, if there is just one."""
-    habits = {habit for habits in shown for habit in habits}
-    return habits.pop() if len(habits) == 1 else otherwise
+def unanimous(found: Iterable[set[_Convention]], default: _Convention | None) -> _Convention | None:
+    """The one convention that all the sets hold between them, or else the default."""
+    conventions = set[_Convention]().union(*found)
+    return conventions.pop() if len(conventions) == 1 else default
 
 
 def habits_of(locale: str | None) -> tuple[str | None, bool | None]:
@@ -108,13 +112,8 @@ def habits_of(locale: str | None) -> tuple[str | None, bool | None]:
 
 
 def ambiguity(text: str, where: object) -> SheetfitError:
-    """The refusal of a text that `Reading.ambiguous` lists, in the cell `where`."""
-    column = Column([text])
-    if column.dated[0]:
-        choice = "--locale nb if the day comes first, or --locale en if the month does"
-    else:
-        with_point, with_comma = (f"{column.read(mark).values[0]:.15g}" for mark in ".,")
-        choice = f"--locale en if it is {with_point}, or --locale nb if it is {with_comma}"
-    return SheetfitError(
-        f'{where} holds "{text.strip()}", which can be read two ways; add {choice}'
-    )
+    """The refusal of a text that `ColumnValues.ambiguous` lists, in the cell `where`."""
+    column = TextColumn([text])
+    with_point, with_comma = (column.read(mark).values[0] for mark in ".,")
+    advice = locale_advice(column.is_date[0], with_point, with_comma)
+    return SheetfitError("input.ambiguous_cell", cell=where, text=text.strip(), advice=advice)

@@ -1,111 +1,158 @@
-"""A constant that a person types. What looks like a number or a date never becomes text."""
+"""Typed constants. What looks like a number or a date never becomes text.
+
+A typed text is read by the same patterns as a field of a CSV file.
+"""
 
 import re
 from collections.abc import Sequence
+from math import isnan
 from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.coercion import Moment, read_amount, read_moment
+from sheetfit.formula.coercion import read_amount, read_moment
 from sheetfit.formula.locales import ENGLISH, Locale
+from sheetfit.formula.user_input.patterns import CURRENCY, LOOKALIKES, TextGroup, readings_of
+from sheetfit.i18n.messages import Message
 from sheetfit.limits import TEXT_LENGTH
 from sheetfit.values import Value
 
-_UNIT = r"(?:[$€£]|kr\.?)"
-_NUMERIC = rf"[-+( ]*{_UNIT}?[- ]*[.,]?\d[-\d.,/: ]*(?:[eE][-+]?\d+)? *(?:%|{_UNIT})?\)?"
-_AS_TEXT = "or start with ' to make it text"
+_NUMERIC = rf"[-+( ]*{CURRENCY}?[- ]*[.,]?\d[-\d.,/: ]*(?:[eE][-+]?\d+)? *(?:%|{CURRENCY})?\)?"
+_LONGEST_NUMBER = 255  # characters; it bounds the time that matching takes
 
 
 class TypedConstant(NamedTuple):
+    """A cell's value as it was typed, with the number format that its spelling implies."""
+
     value: Value  # None clears the cell
     number_format: str | None = None  # for dates, times, percentages and money
 
 
-def looks_numeric(text: str) -> bool:
-    return len(text) < 256 and bool(re.fullmatch(_NUMERIC, _plain(text)))
+class _Choices(NamedTuple):
+    """What one text may mean. A reading that it does not have is NaN."""
+
+    is_date: bool
+    english: float  # with a decimal point, or with the month first
+    continental: float  # with a decimal comma, or with the day first
+    number_format: str | None
 
 
-def read_constant(text: str, locales: Sequence[Locale], date1904: bool = False) -> TypedConstant:
-    """`locales` are those that it may be in."""
+def read_number(text: str, locale: Locale | None = None, date1904: bool = False) -> float:
+    """The number or date serial in an option's text, such as `12,5`, `5 %` or `5 mai 2024`.
+
+    The locale settles a text with two readings. Without one, `1.234` is English, and `1,234`
+    and `01/02/2024` are refused.
+    """
+    text = _normalised(text)
+    choices = _choices(text, date1904)
+    if choices is None:
+        raise SheetfitError("input.not_a_number", text=text)
+    return _choose(text, choices, {locale.decimal} if locale else {".", ","})
+
+
+def read_constant(
+    text: str, locales: Sequence[Locale], date1904: bool = False, is_inferred: bool = False
+) -> TypedConstant:
+    """The value of a text that is typed into a cell, in any of the locales.
+
+    `is_inferred` says that the user did not name the locale, so it cannot make 1234 of `1.234`.
+    """
     if len(text.removeprefix("'")) > TEXT_LENGTH:
-        raise SheetfitError(f"a cell holds at most {TEXT_LENGTH:,} characters; shorten the text")
+        raise SheetfitError("input.text_too_long", limit=TEXT_LENGTH)
     if not text or text.startswith("'"):
         return TypedConstant(text[1:] if text else None)
-    plain = _plain(text)
-    if (word := _word(plain.upper(), locales)) is not None:
+    plain = _normalised(text)
+    if (word := _error_or_logical(plain.upper(), locales)) is not None:
         return TypedConstant(word)
+    choices = _choices(plain, date1904)
+    if choices is None:
+        if looks_numeric(plain):
+            raise SheetfitError("input.not_a_constant", text=plain)
+        return TypedConstant(text)
     marks = {locale.decimal for locale in locales}
-    if constant := (looks_numeric(text) and _amount(plain, marks)) or _date(plain, marks, date1904):
-        return constant
-    if looks_numeric(text):
-        language = f" in {locales[0].language}" if len(marks) == 1 else ""
-        raise SheetfitError(f"{plain} is not a number or a date{language}; correct it, {_AS_TEXT}")
-    return TypedConstant(text)
+    if not choices.is_date and isnan(choices.english) and "." in marks:
+        raise SheetfitError("input.decimal_comma", text=plain, number=f"{choices.continental:.15g}")
+    if is_inferred and marks == {","} and "," not in plain and _has_two_numbers(choices):
+        raise SheetfitError("input.point_in_number", text=plain)
+    number = _choose(plain, choices, marks)
+    return TypedConstant(number, _number_format(plain, number, choices))
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"\s", " ", text.strip()).replace("\u2212", "-")
+def looks_numeric(text: str) -> bool:
+    """True if the text has only the characters of a number, an amount, a date or a time."""
+    return len(text) <= _LONGEST_NUMBER and bool(re.fullmatch(_NUMERIC, _normalised(text)))
 
 
-def _word(word: str, locales: Sequence[Locale]) -> Value:
-    """An error or a logical. `Sand` is TRUE only where the language is known to be Danish."""
-    meanings = {locale.logicals.get(word) for locale in locales}
+def locale_advice(is_date: bool, with_point: float, with_comma: float) -> Message:
+    """The advice to name a locale, for a text with two readings."""
+    if is_date:
+        return Message("input.choose_date_order")
+    return Message("input.choose_mark", point=f"{with_point:.15g}", comma=f"{with_comma:.15g}")
+
+
+def _normalised(text: str) -> str:
+    return re.sub(r"\s", " ", text.translate(LOOKALIKES)).strip()
+
+
+def _error_or_logical(word: str, locales: Sequence[Locale]) -> Value:
+    """The error or logical that a word names. `Sand` is TRUE only if Danish is certain."""
     if word.startswith("#"):
         return next((locale.errors[word] for locale in locales if word in locale.errors), None)
+    meanings = {locale.logicals.get(word) for locale in locales}
     return ENGLISH.logicals.get(word, meanings.pop() if len(meanings) == 1 else None)
 
 
-def _amount(text: str, marks: set[str]) -> TypedConstant | None:
-    unit = re.search(_UNIT, text)
-    bare = re.sub(r"(?<=\d) (?=\d{3}(?![\d/]))", "", re.sub(_UNIT, "", text, count=1))
-    with_point = read_amount(bare)
-    with_comma = read_amount(bare.translate({44: ".", 46: ","}))
-    if "," in marks and with_comma is not None and with_comma != with_point:
-        number = _with_comma_possible(text, with_point, with_comma, marks)
-    elif with_point is None:
+def _choices(text: str, date1904: bool) -> _Choices | None:
+    """The readings of a text, or None if it is no number or date."""
+    if len(text) > _LONGEST_NUMBER or not re.search(r"\d", text):
         return None
+    if found := readings_of(TextGroup.of(text), date1904):
+        english, continental = float(found.english[0]), float(found.continental[0])
+        choices = _Choices(found.is_date, english, continental, found.number_format)
     else:
-        number = with_point
+        choices = _excel_shorthand(text, date1904)
+    return None if isnan(choices.english) and isnan(choices.continental) else choices
+
+
+def _excel_shorthand(text: str, date1904: bool) -> _Choices:
+    """The readings of what Excel takes when typed but a file rarely means: `1 1/2`, `1-2-24`."""
+    nan = float("nan")
+    if (amount := read_amount(text)) is not None:
+        return _Choices(False, amount, amount, None)
+    dotted = re.sub(r"^(\d\d?)\.(\d\d?)\.(?=\d\d)", r"\1/\2/", text)  # the day always comes first
+    moments = [read_moment(dotted, date1904, day_first=first) for first in (dotted != text, True)]
+    found = moments[0] or moments[1]
+    # Excel would supply this year to `1/2` and `mar1`, which is seldom meant.
+    if not found or not re.search(r"\d{4}|\d:\d|\d *[AaPp][Mm]|\d[-/]\w+[-/]\d", dotted):
+        return _Choices(True, nan, nan, None)
+    number_format = "yyyy-mm-dd"
+    if found.time is not None:
+        number_format = "[h]:mm:ss" if found.day is None else "yyyy-mm-dd hh:mm:ss"
+    english, continental = (moment.serial if moment else nan for moment in moments)
+    return _Choices(True, english, continental, number_format)
+
+
+def _has_two_numbers(choices: _Choices) -> bool:
+    return not choices.is_date and abs(choices.english - choices.continental) > 0
+
+
+def _choose(text: str, choices: _Choices, marks: set[str]) -> float:
+    """The reading that suits the possible decimal marks. A comma goes with the day first."""
+    is_date, english, continental, _ = choices
+    if isnan(english) or isnan(continental):
+        return continental if isnan(english) else english
+    if marks == {","}:
+        return continental
+    if marks == {"."} or english == continental or not (is_date or "," in text):
+        return english
+    advice = locale_advice(is_date, english, continental)
+    raise SheetfitError("input.ambiguous", text=text, advice=advice)
+
+
+def _number_format(text: str, number: float, choices: _Choices) -> str | None:
+    if choices.is_date:
+        return str(choices.number_format).replace("[h]", "hh" if number < 1 else "[h]")
     if "%" in text:
-        return TypedConstant(number, "0%" if round(number * 100, 9).is_integer() else "0.00%")
-    if unit:
-        shown = f'"{unit[0]}"'
-        return TypedConstant(
-            number, f"#,##0.00 {shown}" if text.endswith(unit[0]) else f"{shown}#,##0.00"
-        )
-    return TypedConstant(number)
-
-
-def _with_comma_possible(text: str, point: float | None, comma: float, marks: set[str]) -> float:
-    if point is not None and "," not in text:
-        # A point marks thousands only before three digits, and English comes first.
-        if "." in marks or not re.search(r"(?<!\d)[1-9]\d{0,2}\.\d{3}(?!\d)", text):
-            return point
-        raise SheetfitError(f"{text} can be read two ways; leave out the point, or use a comma")
-    if "." in marks:
-        other = "" if point is None else f"or --locale en if it is {point:.15g}, "
-        cure = f"add --locale nb (or your own) if it is {comma:.15g}, {other}{_AS_TEXT}"
-        raise SheetfitError(f"{text} is ambiguous; {cure}")
-    return comma
-
-
-def _date(text: str, marks: set[str], date1904: bool) -> TypedConstant | None:
-    """Of the supported locales, those with a decimal comma put the day first."""
-    if dotted := re.match(r"(\d\d?)\.(\d\d?)\.(?=\d\d)", text):
-        text, marks = f"{dotted[1]}/{dotted[2]}/{text[dotted.end() :]}", {","}
-    if not re.search(r"\d{4}|\d:\d|\d *[AaPp][Mm]|\d[-/]\w+[-/]\d", text):
-        return None  # Excel would supply this year to `1/2` and `mar1`, which is seldom meant
-    moments = {read_moment(text, date1904, day_first=mark == ",") for mark in marks}
-    if len(moments) > 1:
-        cure = "write it as year-month-day, or add --locale"
-        raise SheetfitError(f"{text} can be read with the day or the month first; {cure}")
-    moment = moments.pop()
-    return moment and TypedConstant(moment.serial, _date_format(moment))
-
-
-def _date_format(moment: Moment) -> str:
-    if moment.time is None:
-        return "yyyy-mm-dd"
-    seconds = ":ss" if round(moment.time * 86_400) % 60 else ""
-    if moment.day is None:
-        return ("[h]:mm" if moment.time >= 1 else "hh:mm") + seconds
-    return "yyyy-mm-dd hh:mm" + seconds
+        return "0%" if round(number * 100, 9).is_integer() else "0.00%"
+    if unit := re.search(CURRENCY, text):
+        return f'#,##0.00 "{unit[0]}"' if text.endswith(unit[0]) else f'"{unit[0]}"#,##0.00'
+    return None

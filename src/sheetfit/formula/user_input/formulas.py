@@ -55,7 +55,9 @@ def read_entries(
     if locale is None and any(text not in trees for text in texts):
         locales = _locales_shown(trees, names)
     return [
-        TypedFormula(trees[text]) if text in trees else read_constant(text, locales, date1904)
+        TypedFormula(trees[text])
+        if text in trees
+        else read_constant(text, locales, date1904, is_inferred=locale is None)
         for text in texts
     ]
 

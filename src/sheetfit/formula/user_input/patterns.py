@@ -13,24 +13,25 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sheetfit.formula.dates import DAY_SECONDS, serials
-from sheetfit.formula.user_input.strings import Strings
+from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Floats, Ints
 
-_LONGEST = 60
+_LONGEST = 60  # characters; a longer text is no number or date
 _FULL_WIDTH, _FULL_WIDTH_SHIFT = (ord("！"), ord("～")), ord("！") - ord("!")
+_HALF_WIDTH = {c: c - _FULL_WIDTH_SHIFT for c in range(_FULL_WIDTH[0], _FULL_WIDTH[1] + 1)}
 _SPACES = "\t\xa0\u2009\u202f\u3000\u200b\u200e\u200f\u202a\u202c\ufeff"  # unseen ones too
 LOOKALIKES = str.maketrans(_SPACES + "−–’", " " * len(_SPACES) + "--'")
 
-_CURRENCY = r"(?:(?:NT|US|HK|R)?\$|[€£¥￥₹₩元]|(?i:kr\.?|NOK|SEK|DKK|USD|EUR|GBP|CHF|TWD|NTD))"
+CURRENCY = r"(?:(?:NT|US|HK|R)?\$|[€£¥￥₹₩元]|(?i:kr\.?|NOK|SEK|DKK|USD|EUR|GBP|CHF|TWD|NTD))"
 _DECIMAL_POINT_MONEY = r"[-(]?(?:(?:NT|US|HK)?\$|[£¥￥₹₩]) ?[\d,]*,\d{3}\)?$"  # as in $1,250
-_NUMBER = rf"""(?x)
-    (?P<before> [-+(]?\ ? (?:{_CURRENCY}\ ?)? [-+(]? )
+_NUMBER = rf"""(?ax)
+    (?P<before> [-+(]?\ ? (?:{CURRENCY}\ ?)? [-+(]? )
     (?P<whole>
         \d* | 9\d?\d? (?P<gap>[ 'GAP]) \d{{3}} (?:(?P=gap)\d{{3}})* | 9\d? (?:,\d\d)+ GAP\d{{3}}
     )
     (?: MARK (?P<fraction>\d*) )?
     (?: (?P<exponent>[eE][-+]?\d+) | \ ?(?P<percent>%) )?
-    (?P<after> [-)]? (?:\ ?{_CURRENCY})? \)? )
+    (?P<after> [-)]? (?:\ ?{CURRENCY})? \)? )
 """
 
 _TIME = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?"
@@ -49,6 +50,10 @@ _DATES = (
     rf"{_NAME} (?P<day>\d\d?),? (?P<year>\d{{4}})",
     rf"{_NAME}[- ](?P<year>\d{{4}})",
 )
+_DATES_AND_TIMES = (*(rf" *{date}(?:(?:T|,? +){_TIME})? *" for date in _DATES), rf" *{_TIME} *")
+_WITH_POINT = _NUMBER.replace("MARK", r"\.").replace("GAP", ",")
+_WITH_COMMA = _NUMBER.replace("MARK", ",").replace("GAP", r"\.")
+_CENTURY_PIVOT = 30  # as in Excel, the year 29 is 2029, and 30 is 1930
 _MONTHS = (
     "january januar januari",
     "february februar februari",
@@ -65,47 +70,55 @@ _MONTHS = (
 )
 
 
-class Group(NamedTuple):
+class TextGroup(NamedTuple):
     """The texts of one shape."""
 
     shape: str  # a digit is 9, but a 0 that begins a figure stays: "0,123" has no thousands
     places: Ints  # among all the texts
     characters: np.ndarray  # a row for each text
 
+    @classmethod
+    def of(cls, text: str) -> "TextGroup":
+        """The group of one text alone."""
+        text = text.translate(_HALF_WIDTH)
+        shape = re.sub(r"(?<=[0-9])0|[1-9]", "9", text).translate(LOOKALIKES)
+        return cls(shape, np.zeros(1, np.int64), codes_of(text)[None])
+
     def at(self, offsets: Sequence[int]) -> np.ndarray:
         """For each text, its characters at these offsets."""
         return self.characters[:, offsets]
 
 
-class Meaning(NamedTuple):
-    """What a group's texts mean by each of two habits; NaN where they mean nothing by it."""
+class Readings(NamedTuple):
+    """The two values that each text of a group may mean; NaN for one that it cannot."""
 
     is_date: bool
-    one_way: Floats  # with a decimal point, or with the day first
-    other_way: Floats
+    english: Floats  # with a decimal point, or with the month first
+    continental: Floats  # with a decimal comma, or with the day first
     number_format: str | None
 
 
-def groups_of(texts: Strings) -> Iterator[Group]:
-    """Those that have a digit, and are short enough to be a number or a date."""
+def groups_of(texts: Strings) -> Iterator[TextGroup]:
+    """The texts grouped by shape, without those that lack a digit or are too long."""
     lengths = np.minimum(texts.lengths, _LONGEST + 1).astype(np.uint8)
     order, ends = np.argsort(lengths, kind="stable"), np.bincount(lengths).cumsum().tolist()
     for length, (start, end) in enumerate(pairwise(ends[: _LONGEST + 1]), 1):
         if start < end:
             places = order[start:end]
             characters = sliding_window_view(texts.characters, length)[texts.starts[places]]
-            yield from _equally_long(places, _narrowed(characters))
+            yield from _groups_by_shape(places, _half_width(characters))
 
 
-def _narrowed(characters: np.ndarray) -> np.ndarray:
-    """With full-width digits and signs as the usual ones, in the narrowest type."""
+def _half_width(characters: np.ndarray) -> np.ndarray:
+    """The characters with full-width digits and signs made plain, in the narrowest type."""
     if characters.dtype != np.uint8:
         wide = (characters >= _FULL_WIDTH[0]) & (characters <= _FULL_WIDTH[1])
         characters[wide] -= _FULL_WIDTH_SHIFT
     return characters.astype(np.min_scalar_type(characters.max()), copy=False)
 
 
-def _equally_long(places: Ints, characters: np.ndarray) -> Iterator[Group]:
+def _groups_by_shape(places: Ints, characters: np.ndarray) -> Iterator[TextGroup]:
+    """The groups among texts of one length, given as a row of character codes each."""
     characters = np.asfortranarray(characters)  # the work below goes down its columns
     digit = (characters >= ord("0")) & (characters <= ord("9"))
     hidden = digit & (characters != ord("0"))
@@ -120,35 +133,28 @@ def _equally_long(places: Ints, characters: np.ndarray) -> Iterator[Group]:
     changes = np.diff(varying.take(rows, axis=1)).any(axis=0)
     for alike in np.split(rows, np.flatnonzero(changes) + 1):
         shape = "".join(map(chr, shapes[alike[0]].tolist())).translate(LOOKALIKES)
-        yield Group(shape, places[alike], characters.T.take(alike, axis=1).T)
+        yield TextGroup(shape, places[alike], characters.T.take(alike, axis=1).T)
 
 
-class Patterns:
-    def __init__(self) -> None:
-        self.numbers = [
-            re.compile(_NUMBER.replace("MARK", re.escape(mark)).replace("GAP", gap), re.ASCII)
-            for mark, gap in ((".", ","), (",", r"\."))
-        ]
-        self.dates = [re.compile(rf" *{date}(?:(?:T|,? +){_TIME})? *") for date in _DATES]
-        self.dates.append(re.compile(rf" *{_TIME} *"))
-
-    def meaning(self, group: Group, date1904: bool) -> Meaning | None:
-        bare = group.shape.strip().removeprefix("'").removesuffix(",-")
-        with_point, with_comma = (_plain(pattern.fullmatch(bare)) for pattern in self.numbers)
-        if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
-            with_comma = with_point
-        if plain := with_point or with_comma:
-            one_way = _numbers(group, with_point)
-            other_way = one_way if with_comma == with_point else _numbers(group, with_comma)
-            percent = "0.00%" if "." in plain else "0%"
-            return Meaning(False, one_way, other_way, percent if "%" in bare else None)
-        for pattern in self.dates:
-            if match := pattern.fullmatch(group.shape):
-                return _dates(group, match, date1904)
-        return None
+def readings_of(group: TextGroup, date1904: bool) -> Readings | None:
+    """The numbers or dates that a group's texts may mean, or None if its shape is neither."""
+    bare = group.shape.strip().removeprefix("'").removesuffix(",-")
+    with_point = _template(re.fullmatch(_WITH_POINT, bare))
+    with_comma = _template(re.fullmatch(_WITH_COMMA, bare))
+    if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
+        with_comma = with_point
+    if template := with_point or with_comma:
+        english = _read_numbers(group, with_point)
+        continental = english if with_comma == with_point else _read_numbers(group, with_comma)
+        percent = "0.00%" if "." in template else "0%"
+        return Readings(False, english, continental, percent if "%" in bare else None)
+    for pattern in _DATES_AND_TIMES:
+        if match := re.fullmatch(pattern, group.shape):
+            return _read_dates(group, match, date1904)
+    return None
 
 
-def _plain(match: re.Match[str] | None) -> str | None:
+def _template(match: re.Match[str] | None) -> str | None:
     """The number as Python spells it, with # for each of the text's digits."""
     if match is None or not (match["whole"] or match["fraction"]):
         return None
@@ -158,10 +164,13 @@ def _plain(match: re.Match[str] | None) -> str | None:
     figures = re.sub(r"\D", "", match["whole"])
     figures += f".{match['fraction']}" if match["fraction"] else ""
     figures = re.sub(r"\d", "#", figures + (match["exponent"] or ""))
-    return "-" * (signs in ("-", "()")) + figures + "e-2" * bool(match["percent"])
+    if match["percent"]:
+        figures += "e-2"
+    return "-" + figures if signs in ("-", "()") else figures
 
 
-def _numbers(group: Group, plain: str | None) -> Floats:
+def _read_numbers(group: TextGroup, plain: str | None) -> Floats:
+    """The group's numbers, made by putting each text's digits into a `_template`."""
     if plain is None:
         return np.full(len(group.places), np.nan)
     template = np.frombuffer(plain.encode(), np.uint8)
@@ -173,7 +182,8 @@ def _numbers(group: Group, plain: str | None) -> Floats:
     return np.where(np.isfinite(numbers), numbers + 0.0, np.nan)
 
 
-def _dates(group: Group, match: re.Match[str], date1904: bool) -> Meaning:
+def _read_dates(group: TextGroup, match: re.Match[str], date1904: bool) -> Readings:
+    """The group's dates and times, from the digits in the places that its shape matched."""
     parts = {name: text for name, text in match.groupdict().items() if text}
 
     def figure(name: str, absent: int = 0) -> Ints:
@@ -190,33 +200,32 @@ def _dates(group: Group, match: re.Match[str], date1904: bool) -> Meaning:
     clock = "hh:mm:ss" if "second" in parts else "hh:mm" if "hour" in parts else ""
     if "year" not in parts:
         times = np.where((minute < 60) & (second < 60), seconds / DAY_SECONDS, np.nan)
-        return Meaning(True, times, times, clock.replace("hh", "[h]"))
+        return Readings(True, times, times, clock.replace("hh", "[h]"))
 
     year, time = figure("year"), np.where(valid, seconds / DAY_SECONDS, np.nan)
     if len(parts["year"]) == 2:
-        year += np.where(year < 30, 2000, 1900)  # as Excel reads them
+        year += np.where(year < _CENTURY_PIVOT, 2000, 1900)
     if "one" in parts:
         one, other = figure("one"), figure("other")
-        one_way, other_way = (
-            _days(year, other, one, date1904),
-            _days(year, one, other, date1904),
-        )
+        english = _date_serials(year, one, other, date1904)
+        continental = _date_serials(year, other, one, date1904)
     else:
         month = figure("month", _month_named(parts.get("name", "?")))
-        one_way = other_way = _days(year, month, figure("day", 1), date1904)
+        english = continental = _date_serials(year, month, figure("day", 1), date1904)
     has_day = "day" in parts or "one" in parts
     number_format = f"yyyy-mm-dd {clock}".strip() if has_day else "yyyy-mm"
-    return Meaning(True, one_way + time, other_way + time, number_format)
+    return Readings(True, english + time, continental + time, number_format)
 
 
-def _days(year: Ints, month: Ints, day: Ints, date1904: bool) -> Floats:
-    """NaN for a date that Excel does not have."""
+def _date_serials(year: Ints, month: Ints, day: Ints, date1904: bool) -> Floats:
+    """The serial number of each date; NaN for one that Excel does not have."""
     days = serials(year, month, day, date1904)
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (year >= (1904 if date1904 else 1900))
     return np.where(exists & (days < serials(year, month + 1, 1, date1904)), days, np.nan)
 
 
 def _month_named(word: str) -> int:
+    """The number of the month whose name starts with the word, or 0."""
     for month, names in enumerate(_MONTHS, 1):
         if any(name.startswith(word.lower()) for name in names.split()):
             return month
