@@ -211,7 +211,7 @@ def test_a_repeated_header_is_settled_by_the_other_one_or_by_equal_data():
         ("Pirs", "A2:A9", {}, r'did you mean "Pris".*Kjørelengde \(Ark1!A2:A9\)'),
         ("Tall", "A2:A9", {}, '"Tall" heads different data in Ark1!D1, F1'),
         ("Feil", "A2:A4", {}, "#N/A in Ark1!H3"),
-        ("Uklart", "A2:A4", {}, 'Ark1!J2 holds "1,234".*--locale'),
+        ("Uklart", "A2:A4", {}, 'Ark1!J2 holds "1,234".*locale='),
         ("A2:B9", "A2:A9", {}, "y must be one column"),
         ("B2:B4", "L2:L4", {}, "3 different texts"),
         ("L2:L4", "B2:B4", {}, "y must be numbers"),

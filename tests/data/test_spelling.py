@@ -112,7 +112,7 @@ def test_what_nothing_settles_is_not_guessed():
 def test_the_refusal_names_the_cell_and_the_option():
     assert str(ambiguity("1,234", "Data!B2")) == (
         'Data!B2 holds "1,234", which can be read two ways; '
-        "add --locale en if it is 1234, or --locale nb if it is 1.234"
+        "add `locale=` en if it is 1234, or `locale=` nb if it is 1.234"
     )
     assert "if the day comes first" in str(ambiguity("01/02/2024", "A2"))
 

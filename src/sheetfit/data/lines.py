@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.engine.model.sheet import Sheet
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, true_spans
 from sheetfit.values import Boxed, Mask, is_blank
 
 _WIDEST = 1000  # lines on each side that are searched for the edge of a table
@@ -81,7 +81,7 @@ class Vector(NamedTuple):
         area = self._replace(place=first).area.span(self._replace(place=last).area)
         filled = np.asarray(~is_blank(self.sheet.read(area)).all(axis=int(self.in_rows)))
         filled[self.place - first] = True
-        return next(range(a, b + 1) for a, b in stretches(filled, first) if b >= self.place)
+        return next(range(a, b + 1) for a, b in true_spans(filled, first) if b >= self.place)
 
     def within(self, addresses: Iterable[Address]) -> Mask:
         """Which of its cells lie in any of the areas."""
@@ -93,16 +93,13 @@ class Vector(NamedTuple):
 
     def cells(self, chosen: Mask) -> tuple[Address, ...]:
         """The addresses of some of its cells, with neighbours taken together."""
-        name, place, spans = self.sheet.name, self.place, stretches(chosen, self.first)
+        name, place, spans = self.sheet.name, self.place, true_spans(chosen, self.first)
         if self.in_rows:
             return tuple(Address(name, Area(place, first, place, last)) for first, last in spans)
         return tuple(Address(name, Area(first, place, last, place)) for first, last in spans)
 
 
-def stretches(chosen: Mask, first: int = 0) -> list[tuple[int, int]]:
-    """The first and last position of each unbroken stretch of chosen cells."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) + first
-    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist()))
+stretches = true_spans
 
 
 def _turned(area: Area) -> Area:

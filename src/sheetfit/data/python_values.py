@@ -51,12 +51,11 @@ def as_cell_value(item: object, date1904: bool = False) -> tuple[Value, str | No
         return item, None
     if isinstance(item, datetime) and item.time() == time():
         item = item.date()
-    if isinstance(item, date | time | timedelta):
-        if (serial := to_serial(item, date1904)) >= 0:
-            return serial, next(c for kind, c in DATE_FORMATS.items() if isinstance(item, kind))
-    elif isinstance(item, Number) and not isinstance(item, complex):
-        if abs(number := cast(float, item)) <= sys.float_info.max:
-            return float(number), None
+    if isinstance(item, date | time | timedelta) and (serial := to_serial(item, date1904)) >= 0:
+        return serial, next(code for kind, code in DATE_FORMATS.items() if isinstance(item, kind))
+    is_real = isinstance(item, Number) and not isinstance(item, complex)
+    if is_real and abs(number := cast(float, item)) <= sys.float_info.max:
+        return float(number), None
     raise SheetfitError("input.not_a_value", value=f"{item!r:.60}")
 
 

@@ -1,6 +1,6 @@
 """Adding a file's rows under a workbook's data, and extending all that ran to the end of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -28,6 +28,7 @@ def append_rows(
     leave: Sequence[Address] = (),
     allow_duplicates: bool = False,
     avoid: Sequence[Address] = (),
+    excluded: Iterable[Address] = (),
 ) -> Appended:
     """A refusal comes before any edit.
 
@@ -35,6 +36,7 @@ def append_rows(
     """
     workbook = document.workbook
     workbook.calculate()
+    leave = [*leave, *excluded]
     incoming = Incoming(source, workbook, locale, encoding)
     block, header, columns = destination(document, incoming, sheet, [*leave, *avoid])
     filled = filled_columns(block, areas_on(block.sheet, leave))

@@ -7,12 +7,12 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.detection import heading_of, starting_at
-from sheetfit.data.lines import Vector, stretches
+from sheetfit.data.lines import Vector
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.runs import Formula
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, true_spans
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Reference, walk
 from sheetfit.values import BLANK, Boxed, is_blank, is_number
@@ -91,7 +91,7 @@ def blocks_on(workbook: Workbook, sheet: Sheet, leave: Sequence[Address]) -> lis
     """Tables, and blocks that hold a column of typed numbers."""
     blocks = [block_of(table) for table in workbook.names.tables.values() if table.sheet is sheet]
     for area, _ in sheet.values.columns():
-        numbers = stretches(is_number(typed_in(sheet, area)[:, 0]), area.top)
+        numbers = true_spans(is_number(typed_in(sheet, area)[:, 0]), area.top)
         for top in (first for first, last in numbers if last > first):
             first = Vector(sheet, False, area.left, top, top)
             top += heading_of(workbook, first) == first

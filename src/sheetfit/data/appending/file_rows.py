@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 
 from sheetfit.data.detection import starting_at
-from sheetfit.data.lines import Vector, stretches
+from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Area
+from sheetfit.formula.address import Area, true_spans
 from sheetfit.values import Boxed, Ints, Mask, is_blank, is_number
 
 
@@ -71,5 +71,5 @@ def _remarks(cells: Boxed, is_filled: Mask) -> Mask:
 
 def _rows(chosen: Mask) -> str:
     """As `row 5`, or `rows 5, 7-9`."""
-    spans = ("-".join(dict.fromkeys(map(str, span))) for span in stretches(chosen, 1))
+    spans = ("-".join(dict.fromkeys(map(str, span))) for span in true_spans(chosen, 1))
     return f"row{'s' * int(chosen.sum() > 1)} {', '.join(spans)}"

@@ -1,6 +1,6 @@
 """Variables lined up for a regression: complete rows only."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +48,13 @@ def observe(
     exclude: Rows = (),
     locale: str | None = None,
     sheet: str | None = None,
+    excluded: Iterable[Address] = (),
     avoid: Sequence[Address] = (),
     detect: bool = False,
     categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> Observations:
     """`categorical` gives the declared categories of columns of x, by their places."""
-    sources = _sources(Finder(document, sheet, avoid, detect), y, x, labels)
+    sources = _sources(Finder(document, sheet, [*excluded, *avoid], detect), y, x, labels)
     for place, categories in (categorical or {}).items():
         sources[place + 1] = sources[place + 1]._replace(categories=categories)
     variables, notes = read(document, sources, exclude, locale)

@@ -8,7 +8,7 @@ from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.detection.total_labels import said_by
 from sheetfit.data.detection.totals import forecasts_in, totals_in
-from sheetfit.data.lines import stretches
+from sheetfit.formula.address import true_spans
 from sheetfit.values import Ints, Mask, bits
 
 _LONGEST_GAP = 10  # empty rows that a table may have inside it
@@ -90,7 +90,7 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
     if excerpt.first > _LONGEST_GAP:
         return 0, False
     # The stretches of rows with numbers, and what stands in each gap between two of them.
-    starts, stops = np.array(stretches(excerpt.has_number)).T
+    starts, stops = np.array(true_spans(excerpt.has_number)).T
     above, below = stops[:-1], starts[1:]
 
     def in_gaps(rows: Mask) -> Ints:
@@ -148,7 +148,7 @@ def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
 
 def _doubtful_end(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
     """A last stretch of another scale; or the next one, if only its labels or formulas differ."""
-    doubted, spans = np.zeros_like(rows), stretches(rows)
+    doubted, spans = np.zeros_like(rows), true_spans(rows)
     inside = [span for span in spans if span[0] < end]
     for start, stop in inside[1:][-1:]:
         is_set_off = not excerpt.has_number[start - 1] and stop - start < _FEWEST_ROWS

@@ -7,11 +7,11 @@ import numpy as np
 
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.roles import Role, roles_in
-from sheetfit.data.lines import Vector, stretches
+from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, true_spans
 from sheetfit.values import Mask, is_number, is_text
 from sheetfit.xlsx.document import Document
 
@@ -37,8 +37,8 @@ class Source(NamedTuple):
             unclear &= ~excluded
         if not unclear.any():
             return None
-        spans = [line.between(*span) for span in stretches(unclear, line.first)]
-        others = [line.between(*span) for span in stretches(self.noted("totals"), line.first)]
+        spans = [line.between(*span) for span in true_spans(unclear, line.first)]
+        others = [line.between(*span) for span in true_spans(self.noted("totals"), line.first)]
         leaving = f" with --exclude {_as_option(others)}" if others else ""
         return SheetfitError(
             f"{listed(line.cells(unclear))} may be data, or else a total or another table; to "
