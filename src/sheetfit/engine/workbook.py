@@ -173,11 +173,13 @@ class Workbook:
         return self.names.sheet(name)
 
     @_guarded
-    def add_sheet(self, name: str) -> Sheet:
-        """Put an empty sheet last. Repeating the call only finishes what it began."""
+    def add_sheet(self, name: str, is_listed: bool = True) -> Sheet:
+        """Put an empty sheet last. SHEETS counts it only if it is listed. It is safe to repeat."""
         if not self.sheets or self.sheets[-1].name != name:
             self.sheets.append(Sheet(name, len(self.sheets)))
         sheet = self.names.sheets[name.lower()] = self.sheets[-1]
+        if not is_listed:
+            return sheet
         if self.tabs[-1:] != [name]:
             self.tabs.append(name)
         if self.upkeep.has_calculated and precedents.is_called(self.names, "INDIRECT", "SHEETS"):

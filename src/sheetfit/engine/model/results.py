@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Address, Area
-from sheetfit.i18n.messages import Message
+from sheetfit.i18n.messages import PYTHON, Interface, Message
 from sheetfit.values import NO_RESULT, Boxed, Mask, bits, identical
 
 # Far above the noise of another order of operations, and far below a change that anyone types.
@@ -29,8 +29,11 @@ class Problem(NamedTuple):
         code = "engine.problem_kept" if self.kept else "engine.problem_empty"
         return Message(code, address=self.address, reason=self.reason)
 
+    def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
+        return self.message.worded(language, interface)
+
     def __str__(self) -> str:
-        return str(self.message)
+        return self.worded()
 
 
 def agree(ours: Boxed, saved: Boxed) -> Mask:

@@ -73,7 +73,8 @@ class Sheet:
         """A copy without formulas and without saved results."""
         twin = Sheet(self.name, self.index)
         twin.values.restore(self.values)
-        twin.values.scatter(*self.formula_cells(), BLANK)
+        if self.runs:
+            twin.values.scatter(*self.formula_cells(), BLANK)
         twin.merged, twin.filtered = self.merged, self.filtered
         twin.hidden_rows = set(self.hidden_rows)
         return twin
