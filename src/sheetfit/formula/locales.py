@@ -1,14 +1,15 @@
 """How each language spells a formula. The words are in languages/, and are read when needed."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.vocabulary import excel_functions, word_rows
+from sheetfit.i18n.languages import LANGUAGES, find_language
 from sheetfit.values import Error
 
 
 class Locale:
-    """A language, with the separators of the region where it is mostly used."""
+    """The function names and separators with which one language writes formulas."""
 
     def __init__(
         self, code: str, language: str, decimal: str = ",", array_columns: str = "\\"
@@ -23,24 +24,25 @@ class Locale:
         return f"<Locale {self.code}>"
 
     def local_name(self, english: str) -> str:
-        """The name of a function, or of TRUE or FALSE."""
-        return self._local.get(english, (english,))[0]
+        """This language's name for a function, TRUE, FALSE or an error value."""
+        return self._local_spellings.get(english, (english,))[0]
 
     def function_named(self, word: str) -> str | None:
-        """The English name of the function that an upper-case word is in this language."""
-        as_in_english = word in excel_functions() and word not in self._local
-        return self._english.get(word, word if as_in_english else None)
+        """The English name of the function that an upper-case word names here, if any."""
+        as_in_english = word in excel_functions() and word not in self._local_spellings
+        return self._english_names.get(word, word if as_in_english else None)
 
     def error_text(self, error: Error) -> str:
+        """An error value as this language spells it."""
         return self.local_name(error.value)
 
     @cached_property
     def errors(self) -> dict[str, Error]:
-        """Each spelling of an error. The English ones mean nothing else in any language."""
+        """The error values by their spellings. The English ones are read in every language."""
         return {
             word: error
             for error in Error
-            for word in (error.value, *self._local.get(error.value, ()))
+            for word in (error.value, *self._local_spellings.get(error.value, ()))
         }
 
     @cached_property
@@ -48,38 +50,28 @@ class Locale:
         return {self.local_name("TRUE"): True, self.local_name("FALSE"): False}
 
     @cached_property
-    def _local(self) -> dict[str, list[str]]:
-        if self.code in _ENGLISH_WORDS:
+    def _local_spellings(self) -> dict[str, list[str]]:
+        language = find_language(self.code)
+        if not (language and language.translates_functions):
             return {}
         return {english: spellings for english, *spellings in word_rows(self.code)}
 
     @cached_property
-    def _english(self) -> dict[str, str]:
-        return {word: english for english, words in self._local.items() for word in words}
+    def _english_names(self) -> dict[str, str]:
+        return {word: english for english, words in self._local_spellings.items() for word in words}
 
 
-ENGLISH = Locale("en", "English", ".", ",")
-LOCALES = (
-    ENGLISH,
-    Locale("nb", "Norwegian"),
-    Locale("da", "Danish"),
-    Locale("sv", "Swedish"),
-    Locale("de", "German", array_columns=".\\"),
-    Locale("fr", "French", array_columns=".\\"),
-    Locale("es", "Spanish"),
-    Locale("nl", "Dutch"),
-    Locale("pt-BR", "Brazilian Portuguese"),
-    Locale("zh-TW", "Traditional Chinese", ".", ","),
+LOCALES = tuple(
+    Locale(each.code, each.name, each.decimal, each.array_columns) for each in LANGUAGES
 )
-_ENGLISH_WORDS = ("en", "zh-TW")
-_ALIASES = {"no": "nb", "nn": "nb"}
+ENGLISH = LOCALES[0]
 
 
+@cache
 def locale_named(code: str) -> Locale:
     """The locale for a code such as `nb`, `no`, `nb-NO` or `pt_br`. Only the language counts."""
-    language = code.strip().lower().replace("_", "-").partition("-")[0]
-    for locale in LOCALES:
-        if locale.code.partition("-")[0] == _ALIASES.get(language, language):
-            return locale
-    codes = ", ".join(locale.code for locale in LOCALES)
-    raise SheetfitError(f"{code!r} is not a supported locale; choose one of {codes}")
+    language = find_language(code)
+    if language is None:
+        choices = ", ".join(locale.code for locale in LOCALES)
+        raise SheetfitError("formula.unknown_locale", locale=code, choices=choices)
+    return LOCALES[LANGUAGES.index(language)]

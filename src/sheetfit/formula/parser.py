@@ -1,4 +1,4 @@
-"""A formula's text to its tree."""
+"""The parser: from a formula's text to its tree."""
 
 import re
 from functools import cache, lru_cache
@@ -21,33 +21,41 @@ from sheetfit.formula.tree import (
     Operation,
     TableReference,
 )
+from sheetfit.i18n.messages import Message
 from sheetfit.limits import FORMULA_LENGTH, FORMULA_NESTING
 from sheetfit.values import Error, Value
 
 _FILE_PREFIX = re.compile(r"_xl(?:fn|ws|pm|op)\.", re.IGNORECASE)
 TRIMS = {"_TRO_ALL": (True, True), "_TRO_LEADING": (True, False), "_TRO_TRAILING": (False, True)}
-_SHOWN = 60  # characters on each side of a mistake
+_EXCERPT = 60  # characters that are shown on each side of a mistake
+# What is wrong where one of these stands, or the text ends, in place of an operand or an operator.
+_NO_OPERAND = {
+    "": "formula.ends_early",
+    '"': "formula.unclosed_text",
+    "'": "formula.unclosed_sheet",
+    "[": "formula.unclosed_bracket",
+    "#": "formula.unknown_error_value",
+}
+_NO_OPERATOR = {"": "formula.unclosed_parenthesis", ")": "formula.unopened_parenthesis"}
 
 
 class FormulaError(SheetfitError):
-    """A formula that cannot be read. Under the cause stand the formula and a caret."""
+    """A formula that cannot be read. Its message is the cause, the formula and a caret."""
 
-    def __init__(self, cause: str, formula: str, position: int) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: Message, formula: str, position: int) -> None:
+        from unicodedata import east_asian_width
+
         self.cause, self.formula, self.position = cause, formula, position
+        line = re.sub(r"[\s\x00-\x1f]", " ", formula)
+        before, after = line[:position], line[position:]
+        before = before if len(before) <= _EXCERPT else "…" + before[-_EXCERPT:]
+        after = after if len(after) <= _EXCERPT else after[:_EXCERPT] + "…"
+        width = sum(2 if east_asian_width(character) in "WF" else 1 for character in before)
+        caret = " " * width + "^"
+        super().__init__("formula.unreadable", cause=cause, excerpt=before + after, caret=caret)
 
     def __reduce__(self):  # type: ignore[no-untyped-def]
         return type(self), (self.cause, self.formula, self.position)
-
-    def __str__(self) -> str:
-        from unicodedata import east_asian_width
-
-        line = re.sub(r"[\s\x00-\x1f]", " ", self.formula)
-        before, after = line[: self.position], line[self.position :]
-        before = before if len(before) <= _SHOWN else "…" + before[-_SHOWN:]
-        after = after if len(after) <= _SHOWN else after[:_SHOWN] + "…"
-        width = sum(1 + (east_asian_width(character) in "WF") for character in before)
-        return f"{self.cause}\n  {before}{after}\n  {' ' * width}^"
 
 
 @lru_cache(maxsize=4096)
@@ -64,6 +72,7 @@ class _Patterns(NamedTuple):
 
 @cache
 def _patterns(decimal: str, array_columns: str, errors: tuple[str, ...]) -> _Patterns:
+    """The regular expressions for the tokens of a locale with these marks and error values."""
     point = re.escape(decimal)
     # Where the point is a comma, `1,` is more likely a misplaced separator than a number.
     fraction = rf"{point}[0-9]{'*' if decimal == '.' else '+'}"
@@ -85,7 +94,7 @@ def _patterns(decimal: str, array_columns: str, errors: tuple[str, ...]) -> _Pat
 
 
 class Parser:
-    """Reads one formula in one language.
+    """An operator-precedence parser for one formula in one language.
 
     Operators wait on a stack, so that only parentheses make it recurse.
     """
@@ -97,9 +106,10 @@ class Parser:
         self._depths = {"functions": 0, "parentheses": 0}
 
     def formula(self) -> Node:
+        """Parse the whole text, or raise FormulaError."""
         text = self.text
         if len(text) > FORMULA_LENGTH and len(_FILE_PREFIX.sub("", text)) > FORMULA_LENGTH:
-            raise self.error(f"a formula may have at most {FORMULA_LENGTH:,} characters", 0)
+            raise self.error(Message("formula.too_long", limit=FORMULA_LENGTH), 0)
         if text.lstrip().startswith("="):
             self.position = text.index("=") + 1
         node, end = self._expression(unions=True)
@@ -107,7 +117,8 @@ class Parser:
             raise self._unexpected(end)
         return node
 
-    def error(self, cause: str, position: int) -> FormulaError:
+    def error(self, cause: Message, position: int) -> FormulaError:
+        """The exception for a mistake at a position in the formula."""
         return FormulaError(cause, self.text, position)
 
     def function_name(self, word: str, position: int) -> str:
@@ -115,7 +126,7 @@ class Parser:
         return word
 
     def name(self, word: str, position: int) -> Node:
-        """What a word that stands alone means."""
+        """The node for a word that stands alone: a logical, or else a name."""
         logical = self.locale.logicals.get(word.upper())
         if logical is not None:
             return Constant(logical)
@@ -133,9 +144,8 @@ class Parser:
                 symbol, rank = self._operator(node, unions)
                 while waiting and waiting[-1][0] >= rank:
                     _, earlier, left, place = waiting.pop()
-                    node = self._operation(
-                        earlier, (node,) if left is None else (left, node), place
-                    )
+                    operands = (node,) if left is None else (left, node)
+                    node = self._operation(earlier, operands, place)
                 if not rank:
                     return node, symbol
                 if symbol not in syntax.POSTFIX_RANKS:
@@ -148,12 +158,10 @@ class Parser:
         match = self._patterns.operator.match(self.text, self.position)
         assert match
         symbol, start, self.position = match[1], self.position, match.end()
+        if unions and symbol == self.locale.separator:
+            return ",", syntax.INFIX_RANKS[","]
         if symbol in ",;)":
-            return (
-                (",", syntax.INFIX_RANKS[","])
-                if unions and symbol == self.locale.separator
-                else (symbol, 0)
-            )
+            return symbol, 0
         if rank := syntax.INFIX_RANKS.get(symbol) or syntax.POSTFIX_RANKS.get(symbol):
             return symbol, rank
         if match.start(1) > start and _may_be_reference(left):
@@ -162,10 +170,12 @@ class Parser:
         return symbol, 0
 
     def _operation(self, symbol: str, operands: tuple[Node, ...], end: int) -> Node:
-        if symbol in syntax.REFERENCE_OPERATORS and not all(map(_may_be_reference, operands)):
-            causes = {",": self._misplaced(self.text[end - 1]), " ": "an operator is missing"}
-            raise self.error(causes.get(symbol, f"{symbol!r} needs a reference"), end - 1)
-        return Operation(symbol, operands)
+        if symbol not in syntax.REFERENCE_OPERATORS or all(map(_may_be_reference, operands)):
+            return Operation(symbol, operands)
+        if symbol == ",":
+            raise self.error(self._misplaced(self.text[end - 1]), end - 1)
+        code = "formula.missing_operator" if symbol == " " else "formula.needs_reference"
+        raise self.error(Message(code, symbol=symbol), end - 1)
 
     def _operand(self) -> Node | str:
         """The next operand, or the symbol of a prefix operator."""
@@ -174,44 +184,37 @@ class Parser:
         self.position = match.end()
         kind = match.lastgroup
         if match["sheet"]:
-            return self._applied(self._on_sheet(match), opened=kind == "call")
+            return self._with_argument_lists(self._qualified_operand(match), opened=kind == "call")
         if kind == "range":
             return range_node(match[kind])
         if kind in ("number", "text", "error"):
             return Constant(self._value(match))
         if kind == "call":
-            return self._applied(self._call(match["name"], match.start("name")))
+            return self._with_argument_lists(self._call(match["name"], match.start("name")))
         if kind == "name":
             return self.name(match[kind], match.start(kind))
         if kind == "mark":
-            return self._after_mark(match[kind])
+            return self._operand_from_symbol(match[kind])
         return self._table(match)
 
-    def _after_mark(self, mark: str) -> Node | str:
+    def _operand_from_symbol(self, mark: str) -> Node | str:
         if mark in syntax.PREFIX_RANKS:
             return mark
         if mark == "{":
             return self._array()
         if mark == "(":
-            self._nest("parentheses", 1)
+            self._change_depth("parentheses", 1)
             node, end = self._expression(unions=True)
             self._close("parentheses", end)
-            return self._applied(Operation("()", (node,)))
-        causes = {
-            "": "the formula ends too early",
-            '"': 'this text has no closing "',
-            "'": "a quoted sheet name needs a closing ', then ! and a cell",
-            "[": "this [ has no closing ]",
-            "#": "this is not an error value",
-        }
-        cause = causes.get(mark, f"a value is missing before {mark!r}")
+            return self._with_argument_lists(Operation("()", (node,)))
+        cause = Message(_NO_OPERAND.get(mark, "formula.missing_value"), symbol=mark)
         raise self.error(cause, self.position - len(mark))
 
     def _value(self, match: re.Match[str]) -> Value:
         if match["number"]:
             number = float(match["number"].replace(",", "."))
             if abs(number) == inf:
-                raise self.error("this number is too large", match.start("number"))
+                raise self.error(Message("formula.number_too_large"), match.start("number"))
             return number
         if match["text"]:
             return match["text"][1:-1].replace('""', '"')
@@ -219,9 +222,10 @@ class Parser:
             return self.locale.errors.get(match["error"].upper(), Error.NAME)
         if isinstance(logical := self.name(match["name"], match.start("name")), Constant):
             return logical.value
-        raise self.error("an array in braces can hold only constants", match.start("name"))
+        raise self.error(Message("formula.array_of_constants"), match.start("name"))
 
-    def _on_sheet(self, match: re.Match[str]) -> Node:
+    def _qualified_operand(self, match: re.Match[str]) -> Node:
+        """The node for a range, name or table that follows a sheet's name and "!"."""
         prefix = match["sheet"][:-1].removeprefix("[0]")  # [0] is this workbook
         if "[" in prefix:
             return External(match[0].lstrip().removesuffix("("))
@@ -231,7 +235,7 @@ class Parser:
         if match["range"]:
             return range_node(match["range"], sheet, last_sheet)
         if last_sheet:
-            raise self.error("a cell or a range is expected here", match.start("name"))
+            raise self.error(Message("formula.needs_cells"), match.start("name"))
         return self._table(match) if match["table"] else Name(match["name"], sheet)
 
     def _table(self, match: re.Match[str]) -> Node:
@@ -239,7 +243,7 @@ class Parser:
         try:
             return table_node(match["name"], match[group])
         except ValueError:
-            raise self.error("this is not a part of a table", match.start(group)) from None
+            raise self.error(Message("formula.unknown_table_part"), match.start(group)) from None
 
     def _call(self, word: str, position: int) -> Node:
         name = self.function_name(_FILE_PREFIX.sub("", word).upper(), position)
@@ -252,7 +256,7 @@ class Parser:
             arguments = (*map(_parameter, arguments[:-1]), *arguments[-1:])
         return Call(name, arguments)
 
-    def _applied(self, node: Node, opened: bool = False) -> Node:
+    def _with_argument_lists(self, node: Node, opened: bool = False) -> Node:
         """The node with any argument lists that follow it."""
         if opened:
             node = Application((node, *self._arguments()))
@@ -262,7 +266,7 @@ class Parser:
         return node
 
     def _arguments(self) -> tuple[Node, ...]:
-        self._nest("functions", 1)
+        self._change_depth("functions", 1)
         arguments: list[Node] = []
         end = separator = self.locale.separator
         while end == separator:
@@ -285,56 +289,57 @@ class Parser:
             self.position = match.end()
             rows[-1].append(self._value(match))
             if not match["next"]:
-                raise self.error(
-                    f"{self.locale.array_columns[0]} or ; or }} is expected here", self.position
-                )
+                cause = Message("formula.array_separator", separator=self.locale.array_columns[0])
+                raise self.error(cause, self.position)
             if match["next"] == ";":
                 rows.append([])
             elif match["next"] == "}":
                 if len(set(map(len, rows))) > 1:
-                    raise self.error("the rows of this array differ in length", start)
+                    raise self.error(Message("formula.uneven_array"), start)
                 return ArrayConstant(tuple(map(tuple, rows)))
-        raise self.error("an array in braces can hold only constants", self.position)
+        raise self.error(Message("formula.array_of_constants"), self.position)
 
-    def _nest(self, what: str, step: int) -> None:
+    def _change_depth(self, what: str, step: int) -> None:
         self._depths[what] += step
         if self._depths[what] > FORMULA_NESTING + 1:  # the outermost is not nested
-            raise self.error(
-                f"{what} may be nested at most {FORMULA_NESTING} deep", self.position - 1
-            )
+            cause = Message(f"formula.{what}_too_deep", limit=FORMULA_NESTING)
+            raise self.error(cause, self.position - 1)
 
     def _close(self, what: str, end: str) -> None:
         if end != ")":
             raise self._unexpected(end)
-        self._nest(what, -1)
+        self._change_depth(what, -1)
 
     def _unexpected(self, symbol: str) -> FormulaError:
-        causes = {"": "a closing ) is missing", ")": "this ) closes nothing"}
-        cause = "an operator is missing" if symbol.isalnum() else self._misplaced(symbol)
-        return self.error(causes.get(symbol, cause), self.position - len(symbol))
-
-    def _misplaced(self, symbol: str) -> str:
-        cause, locale = f"{symbol!r} is not expected here", self.locale
-        if symbol in ",;." and symbol != locale.separator:
-            habits = (
-                f"{locale.separator!r} between arguments and {locale.decimal!r} before decimals"
+        position = self.position - len(symbol)
+        if symbol in _NO_OPERATOR or symbol.isalnum():
+            return self.error(
+                Message(_NO_OPERATOR.get(symbol, "formula.missing_operator")), position
             )
-            return f"{cause}; the formula is read as {locale.language}, with {habits}"
-        return cause
+        return self.error(self._misplaced(symbol), position)
+
+    def _misplaced(self, symbol: str) -> Message:
+        """The cause for a stray symbol. For another region's separator, it names the right ones."""
+        locale = self.locale
+        if symbol not in ",;." or symbol == locale.separator:
+            return Message("formula.unexpected", symbol=symbol)
+        marks = {"separator": locale.separator, "decimal": locale.decimal}
+        return Message("formula.other_separator", symbol=symbol, language=locale.language, **marks)
 
 
 def _may_be_reference(node: Node) -> bool:
+    """True unless the node's form shows that it gives a plain value."""
     while isinstance(node, Operation) and node.symbol in ("()", "@"):
         node = node.operands[0]
     if isinstance(node, Operation):
         return node.symbol in syntax.REFERENCE_OPERATORS
-    return (
-        node.value is Error.REF if isinstance(node, Constant) else type(node) is not ArrayConstant
-    )
+    if isinstance(node, Constant):
+        return node.value is Error.REF
+    return not isinstance(node, ArrayConstant)
 
 
 def _parameter(node: Node) -> Node:
-    """Among a LAMBDA's parameters, `[x]` is an optional one and not a table's column."""
+    """A LAMBDA's parameter. Here `[x]` is an optional one, and not a table's column."""
     if isinstance(node, TableReference) and node.first_column and not (node.table or node.parts):
         return Name(node.first_column, optional=True)
     return node

@@ -3,43 +3,39 @@
 import re
 from typing import NamedTuple
 
+from sheetfit.i18n.languages import ENGLISH, LANGUAGES, Language
+
 _DOTTED_DATE = r"^(\ *\d{1,4})\.(\d\d?)\.(?=\d{1,4}(?!\d|[.,]))"
 
 
 class Region(NamedTuple):
-    language: str = "en"
-    decimal: str = "."
-    thousands: str = ","
-    day_first: bool = False
-    date_letters: str = "ydh"  # for years, days and hours in a number format
+    """The regional settings that bear on a calculation. `Language` explains the fields."""
+
+    language: str
+    decimal: str
+    thousands: str
+    day_first: bool
+    date_letters: str
+
+    @classmethod
+    def of(cls, language: Language) -> "Region":
+        """The region where a language is mostly used."""
+        return cls(language.code, *(getattr(language, field) for field in cls._fields[1:]))
 
     def as_american(self, text: str) -> str:
-        """A number or a date with the marks of the United States. Its order stays."""
+        """The text of a number or a date with American marks, or "" if it has a stray point."""
         if self.decimal == ".":
             return text
-        group = r"\." if self.thousands == "." else r"\s"
-        text = re.sub(
-            rf"(?<=\d){group}(?=\d{{3}}(?!\d))", "", re.sub(_DOTTED_DATE, r"\1/\2/", text)
-        )
-        return "" if re.search(r"\d?\.\d", text) else text.replace(",", ".").replace("kr", "$")
+        thousands = r"\." if self.thousands == "." else r"\s"
+        text = re.sub(_DOTTED_DATE, r"\1/\2/", text)
+        text = re.sub(rf"(?<=\d){thousands}(?=\d{{3}}(?!\d))", "", text)
+        return "" if re.search(r"\.\d", text) else text.replace(",", ".").replace("kr", "$")
 
     def with_marks(self, number: str) -> str:
-        """An American number with the marks of this region."""
+        """The text of an American number with this region's decimal and thousands marks."""
         return number.translate(str.maketrans(".,", self.decimal + self.thousands))
 
 
-UNITED_STATES = Region()
-BRITAIN = Region(day_first=True)
-REGIONS = {
-    language: Region(language, ",", thousands, True, letters)
-    for language, thousands, letters in (
-        ("nb", "\xa0", "ådt"),
-        ("da", ".", "ådt"),
-        ("sv", "\xa0", "ådt"),
-        ("de", ".", "jth"),
-        ("fr", "\xa0", "ajh"),
-        ("es", ".", "adh"),
-        ("nl", ".", "jdu"),
-        ("pt-BR", ".", "adh"),
-    )
-}
+UNITED_STATES = Region.of(ENGLISH)
+BRITAIN = UNITED_STATES._replace(day_first=True)
+REGIONS = {each.code: Region.of(each) for each in LANGUAGES if each.decimal != ENGLISH.decimal}

@@ -103,7 +103,7 @@ def check_array_size(cells: int, values_each: int) -> None:
     if cells > 1 and cells * values_each > _BATCH_VALUES:
         raise Split(max(1, _BATCH_VALUES // values_each))
     if values_each > limits.ARRAY_CELLS:
-        raise Unsupported(f"it makes an array of more than {limits.ARRAY_CELLS:,} values")
+        raise Unsupported("functions.array_too_large", limit=limits.ARRAY_CELLS)
 
 
 def for_cells(cells: Mask | None, evaluate: Callable[..., Any], *arguments: Any) -> Any:

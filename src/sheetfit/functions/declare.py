@@ -23,6 +23,7 @@ from functools import cached_property
 from typing import Any, TypeVar, get_args
 
 from sheetfit.functions.kinds import OPERAND, PYTHON_KINDS, Kind
+from sheetfit.i18n.messages import Message
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -135,17 +136,20 @@ class Function:
             return self.empty_is_default
         return self.parameters[position] in self.empty_is_default
 
-    def miscount(self, count: int) -> str | None:
-        """What is wrong with this number of arguments, if anything."""
-        most = MOST_ARGUMENTS if self.repeating else len(self.kinds)
-        least, most = (self.counts[0], self.counts[-1]) if self.counts else (self.least, most)
-        if not least <= count <= most:
-            wanted = f"{least}" if least == most else f"{least} to {most}"
-            return f"takes {wanted} argument{'s' * (wanted != '1')}, not {count}"
-        more = 0 if self.counts else count - len(self.kinds)
-        if more > 0 and more % len(self.repeating):
-            return f"takes its last arguments in groups of {len(self.repeating)}"
-        return None
+    def miscount(self, count: int) -> Message | None:
+        """What is wrong with this number of arguments, if anything, as said after its name."""
+        least, most = self.least, MOST_ARGUMENTS if self.repeating else len(self.kinds)
+        if self.counts:
+            least, most = self.counts[0], self.counts[-1]
+        if least <= count <= most:
+            repeated, group = count - len(self.kinds), len(self.repeating)
+            if not self.counts and repeated > 0 and repeated % group:
+                return Message("functions.takes_groups", size=group)
+            return None
+        if least < most:
+            return Message("functions.takes_between", least=least, most=most, count=count)
+        code = "functions.takes_one" if most == 1 else "functions.takes_exactly"
+        return Message(code, wanted=most, count=count)
 
 
 def function(*names: str, **traits: Any) -> Callable[[Body], Body]:

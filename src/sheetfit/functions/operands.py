@@ -63,7 +63,7 @@ def as_value(operand: Any) -> Any:
     if form in (Areas, Lambda):
         return VALUE
     if form is ReferenceArray:
-        raise Unsupported("it reads an array of references as values, without N or T")
+        raise Unsupported("functions.references_as_values")
     return BLANK if operand is None else operand
 
 

@@ -49,7 +49,7 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
         return result
 
     if any(rows not in (1, height) or columns not in (1, width) for rows, columns in shapes):
-        raise Unsupported("an array of references meets an array of another size")
+        raise Unsupported("functions.references_of_other_size")
     if function.has_dynamic_references:
         return ReferenceArray((height, width), results)
 
@@ -73,7 +73,7 @@ def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]
         kind = function.kind_at(position)
         if type(operand) is ReferenceArray:
             if not kind.takes_reference_arrays:
-                raise Unsupported(f"{function.name} is given an array of references")
+                raise Unsupported("functions.given_references", function=function.name)
             arrays[position] = operand
         elif type(operand) is Ref and operand.batch > 1:
             raise Split

@@ -32,10 +32,7 @@ class Design:
         self.const = const
         points, terms = x.shape[1], x.shape[2] + 1
         if x.shape[2] > limits.PREDICTORS:
-            raise SheetfitError(
-                f"a fit has {x.shape[2]:,} predictors, and the limit is {limits.PREDICTORS:,}; "
-                "check that y and x run the same way, or use fewer"
-            )
+            raise SheetfitError("functions.fit_too_wide", count=x.shape[2], limit=limits.PREDICTORS)
         step = max(_BLOCK_VALUES // terms, 4 * terms)
         self.blocks = [slice(start, start + step) for start in range(0, points, step)]
         self._longest = max(min(step, points), terms)
@@ -62,11 +59,9 @@ class Design:
         """Other points, in the form of the columns."""
         return sliced_rows(self._with_intercept(x).mT * self.scale).transposed()
 
-    def variance_factors(self) -> Floats:
-        """The diagonal of the inverse of X'X for the scaled columns, as square roots."""
-        if self._correction is None:
-            return self.spreads
-        return norms((self._correction @ self.basis).mT).mT
+    def inverse_root(self) -> Floats:
+        """A matrix R, shaped (designs, rank, terms), with R'R the inverse of X'X as scaled."""
+        return self.basis if self._correction is None else self._correction @ self.basis
 
     def leverage(self, x: Floats) -> Floats:
         """x (X'X)^-1 x' for each point of x, shaped (designs, 1, points)."""

@@ -64,8 +64,14 @@ class LeastSquares:
 
     @cached_property
     def standard_errors(self) -> Floats:
-        factors = self._design.variance_factors()
+        factors = norms(self._design.inverse_root().mT).mT
         return self._each(np.sqrt(self._variance) * factors * self._design.scale / self._scale)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The covariance matrix of the coefficients, for one fit and not a batch."""
+        root = self._design.inverse_root()[0] * self._design.scale[0] * self.standard_error
+        return root.T @ root
 
     @cached_property
     def kept(self) -> Any:

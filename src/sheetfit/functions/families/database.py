@@ -106,7 +106,7 @@ def _holds_for_all(cell: Ref, criterion: Value) -> bool:
     """Under a heading that names no field, a criterion is a truth."""
     nodes = tree.walk(parse(cell.sheet.formula_text(cell.top, cell.left) or "0"))
     if any(type(node) in (tree.Reference, tree.Name, tree.TableReference) for node in nodes):
-        raise Unsupported("its criteria have a formula that is to be calculated for each record")
+        raise Unsupported("functions.computed_criteria")
     return isinstance(criterion, float | bool) and bool(criterion)
 
 

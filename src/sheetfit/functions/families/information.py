@@ -107,7 +107,7 @@ def _formula_shown(sheet: CellSource, row: int, column: int) -> str | Error:
         differs = locale is not ENGLISH or "_xl" in text or "[#This Row]" in text
         shown = to_display(parse(text), locale) if differs else f"={text}"
     except FormulaError:
-        raise Unsupported("the formula that it shows cannot be read") from None
+        raise Unsupported("functions.unreadable_formula") from None
     return f"{{{shown}}}" if sheet.in_array_formula(row, column) else shown
 
 
@@ -184,10 +184,10 @@ def sheets(reference: Operand | None = None) -> Number:
 @function("CELL")
 def cell(info_type: Text, reference: Reference | None = None) -> Anything:
     if info_type.shape[1:] != (1, 1):
-        raise Unsupported("CELL is asked for several things")
+        raise Unsupported("functions.cell_several")
     asked = agreed(info_type).lower()
     if asked in _UNKNOWABLE:
-        raise Unsupported(f'sheetfit does not calculate CELL("{asked}")')
+        raise Unsupported("functions.cell_info_type", info_type=asked)
     if asked == "filename":
         name = os.path.basename(path := caller().path)
         sheet = caller().sheet if reference is None else reference.sheet
@@ -195,13 +195,13 @@ def cell(info_type: Text, reference: Reference | None = None) -> Anything:
     if asked not in _FACTS:
         return VALUE
     if reference is None:
-        raise Unsupported("CELL without a reference tells of the cell that was last edited")
+        raise Unsupported("functions.cell_without_reference")
     return _FACTS[asked](reference.part(0, 0))
 
 
 def _address(ref: Ref) -> Any:
     if ref.sheet is not caller().sheet:
-        raise Unsupported("the address of a cell on another sheet holds the name of the file")
+        raise Unsupported("functions.cell_address")
     return _for_each_cell(ref, lambda *cell: Area.cell(*cell).text("$"))
 
 

@@ -165,7 +165,7 @@ def _square(matrix: Boxed) -> Floats:
 
 def _afford_steps(multiplications: int) -> None:
     if multiplications > (side := limits.MATRIX_SIDE) ** 3:
-        raise Unsupported(f"it is more work than a matrix of {side:,} x {side:,}")
+        raise Unsupported("functions.matrix_too_large", side=side)
 
 
 @function("MUNIT")

@@ -87,6 +87,6 @@ def date_difference(start: Number, end: Number, unit: Text) -> Number:
     }
     leap_year_matters = by_unit["YD"] != serials(year2 - months // 12, month2, day2) - first
     if np.any((unit == "YD") & (first <= last) & leap_year_matters):
-        raise Unsupported('Excel\'s count of a leap day in DATEDIF with "YD" is not documented')
+        raise Unsupported("functions.datedif_undocumented")
     result = np.select([unit == name for name in by_unit], list(by_unit.values()), NUM)
     return if_dates(np.where(first > last, NUM, result), start, end)

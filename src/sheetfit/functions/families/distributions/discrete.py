@@ -82,7 +82,7 @@ def hypergeometric(
     possible = valid & (sample_s <= fewer) & (sample_s >= fewer + more - number_pop)
     summed = possible & cumulative
     if (summed & (fewer > _MOST_TRIALS)).any():
-        raise Unsupported("HYPGEOM.DIST cannot add up the probabilities of so large a sample")
+        raise Unsupported("functions.hypergeometric_sample")
     below = counts.hypergeometric_up_to(np.where(summed, sample_s, np.nan), *sizes)
     result = np.where(cumulative, below, densities.hypergeometric(sample_s, *sizes))
     return provided(valid, np.where(possible, result, cumulative & (sample_s > fewer)))

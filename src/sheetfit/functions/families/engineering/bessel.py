@@ -98,7 +98,7 @@ def modified_second_kind(x: StrictNumber, order: StrictNumber) -> Number:
 def _recurred(lowest: Callable[[int, Floats], Floats], x: Floats, n: Floats, sign: int) -> Floats:
     """Order n from orders 0 and 1."""
     if n.max() > _HIGHEST_ORDER:
-        raise Unsupported(f"it needs a Bessel function of an order above {_HIGHEST_ORDER:,}")
+        raise Unsupported("functions.bessel_order", limit=_HIGHEST_ORDER)
     before, value = lowest(0, x), lowest(1, x)
     result = np.where(n == 0, before, value)
     for order in range(1, int(n.max())):

@@ -114,7 +114,7 @@ def _periods_between(
 
 def _refuse_month_ends(coupon_day: Ints) -> None:
     if ((calendar(coupon_day)[2] > 28) | (calendar(coupon_day + 1)[2] == 1)).any():
-        raise Unsupported("Excel's odd periods are not documented for coupons at a month's end")
+        raise Unsupported("functions.odd_periods_undocumented")
 
 
 @function("PRICE")
@@ -142,7 +142,7 @@ def bond_yield(
 ) -> Number:
     bond = _regular(settlement, maturity, frequency, basis)
     if ((bond.later == 0) & np.isin(basis, (2, 3))).any():
-        raise Unsupported("Excel's yield in the last period is not documented for bases 2 and 3")
+        raise Unsupported("functions.yield_undocumented")
     return bond.yield_(rate, price, redemption)
 
 

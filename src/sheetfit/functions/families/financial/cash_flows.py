@@ -136,7 +136,7 @@ def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) 
     flows, in_order = _dated(amounts, np.where((amounts == 0) & (days == 0), days[..., :1], days))
     valid = in_order & flows.goes_both_ways() & (guess > -1)
     if (valid & (amounts[..., 0] == 0)).any():
-        raise Unsupported("Excel's XIRR gives a false rate when the first payment is 0")
+        raise Unsupported("functions.xirr_first_zero")
     rate = np.where(valid, bisection(flows.discounted, guess), NUM)
     return unless_error(first_error(amounts), unless_error(first_error(days), rate))
 

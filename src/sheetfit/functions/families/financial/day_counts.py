@@ -19,8 +19,6 @@ from sheetfit.functions.families.dates.spans import american_days, days_360
 from sheetfit.functions.kinds import STRICT_NUMBER, Kind
 from sheetfit.values import NUM, Boxed, Floats, Ints, is_number
 
-LEAP_YEAR_IN_DOUBT = "the length of Excel's year under basis 1 is not documented for these dates"
-
 
 def _checked(check: Callable[[Floats], Boxed], convert: Callable[[Floats], Ints]) -> Kind:
     """A whole number that is #NUM! unless `check` passes it on."""

@@ -5,7 +5,7 @@ import numpy as np
 from sheetfit.formula.dates import from_serial
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.financial.day_counts import LEAP_YEAR_IN_DOUBT, Basis, Day
+from sheetfit.functions.families.financial.day_counts import Basis, Day
 from sheetfit.functions.formulas_adapter import borrowed
 from sheetfit.functions.kinds import Integer, Number, StrictFloat
 from sheetfit.functions.signals import Unsupported
@@ -61,9 +61,9 @@ def variable_declining(
     if cost < 0 or factor < 0 or not 0 <= start <= end <= life:
         return Error.NUM
     if not (0 <= salvage <= cost and life > 0):
-        raise Unsupported("Excel's VDB is not documented for such a salvage or life")
+        raise Unsupported("functions.vdb_undocumented")
     if end > _MOST_PERIODS:
-        raise Unsupported(f"it needs VDB past period {_MOST_PERIODS}")
+        raise Unsupported("functions.vdb_periods", limit=_MOST_PERIODS)
     # A start within a period cuts the first period short, and whole periods follow it.
     time, length, worth, total = 0.0, start % 1 or 1.0, cost, 0.0
     while time < end:
@@ -93,8 +93,8 @@ def french_straight_line(
         from_serial(day, caller().date1904).timetuple()[:3] for day in (purchased, first_period)
     )
     if basis == 1 and start[0] != end[0]:
-        raise Unsupported(LEAP_YEAR_IN_DOUBT)
+        raise Unsupported("functions.year_length_undocumented")
     largest = cost * rate * max(1, (first_period - purchased) / 360)
     if basis == 2 or start == end or largest > cost - salvage:
-        raise Unsupported("Excel's AMORLINC is not documented for such a basis or first period")
+        raise Unsupported("functions.amorlinc_undocumented")
     return borrowed("financial.xamorlinc", cost, start, end, salvage, period, rate, basis)

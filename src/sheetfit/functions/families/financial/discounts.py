@@ -7,12 +7,7 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import calendar, serials
 from sheetfit.functions.families.dates.spans import mean_year, year_fraction
-from sheetfit.functions.families.financial.day_counts import (
-    LEAP_YEAR_IN_DOUBT,
-    Basis,
-    Day,
-    days_between,
-)
+from sheetfit.functions.families.financial.day_counts import Basis, Day, days_between
 from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import NUM, Boxed, Floats, Ints
@@ -101,7 +96,7 @@ def _years_from_issue(issue: Ints, settlement: Ints, maturity: Ints, basis: Ints
     valid, actual = (issue < settlement) & (settlement < maturity), mean_year(issue, settlement)
     uneven = (actual != mean_year(issue, maturity)) | (actual != mean_year(settlement, maturity))
     if (valid & (basis == 1) & uneven).any():
-        raise Unsupported(LEAP_YEAR_IN_DOUBT)
+        raise Unsupported("functions.year_length_undocumented")
     year = np.where(valid, np.select([basis == 1, basis == 3], [actual, 365], 360), np.nan)
     return [days_between(issue, day, basis) / year for day in (settlement, maturity)]
 

@@ -89,7 +89,7 @@ def _target(text: str, a1: bool, sheets: dict[str, int]) -> _Target | None:
     """None if the text is not the address of a range."""
     prefix, mark, cells = text.rpartition("!")
     if "[" in prefix:
-        raise Unsupported("it refers to another file")
+        raise Unsupported("functions.other_file")
     sheet = _sheet(prefix, sheets) if mark else sheets[""]
     if not a1:
         return _r1c1(sheet, cells.strip())

@@ -31,7 +31,7 @@ def counted(numbers: Floats) -> Ints:
 def _setting(numbers: Floats) -> int:
     """A number that decides the shape of a result, and so must be one for the whole batch."""
     if numbers.shape[1:] != (1, 1):
-        raise Unsupported("it is given an array of sizes or options")
+        raise Unsupported("functions.array_of_options")
     return agreed(counted(numbers))
 
 

@@ -62,7 +62,7 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
     if number is None:
         return areas[0]
     if number.shape[1:] != (1, 1):
-        raise Unsupported("INDEX is given an array of areas")
+        raise Unsupported("functions.array_of_areas")
     if not 1 <= (chosen := agreed(number)) <= len(areas):
         raise ExcelError(Error.REF if chosen > 0 else Error.VALUE)
     return areas[chosen - 1]

@@ -39,7 +39,7 @@ def model_of(y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None) 
     ):
         raise ExcelError(Error.REF)
     if (predictors := layout.predictors(shape)) > limits.PREDICTORS:
-        raise Unsupported(f"it fits more than {limits.PREDICTORS:,} predictors")
+        raise Unsupported("functions.too_many_predictors", limit=limits.PREDICTORS)
     cells = max(len(o) if type(o) is np.ndarray else getattr(o, "batch", 1) for o in (y, x))
     if cells == 1:  # a batch of fits is too large to keep
         return _fitted_once(y, x, const, exponential, layout, shape)

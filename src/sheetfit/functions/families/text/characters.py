@@ -70,7 +70,7 @@ def code(text: str) -> float | Error:
     if not text:
         return Error.VALUE
     if text[0] not in _ANSI:
-        raise Unsupported("CODE of this character depends on the computer's language")
+        raise Unsupported("functions.local_code")
     return _ANSI.index(text[0])
 
 

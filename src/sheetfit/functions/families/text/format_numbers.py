@@ -18,7 +18,7 @@ def number_writer(tokens: list[Token]) -> Writer:
     if "@" in shape:
         raise ExcelError(Error.VALUE)
     if "." not in shape and re.search(r"0,00?(?![0#?,])", shape):
-        raise Unsupported("a number format with a decimal comma needs a locale, such as nb")
+        raise Unsupported("functions.decimal_comma_format")
     if "G" in shape or not re.search("[0#?]", shape):
         return _general_writer(tokens)
     if fraction := re.search(_FRACTION, shape):
@@ -111,7 +111,7 @@ def _scientific_writer(tokens: list[Token], shape: str) -> Writer:
     letter, plus = mark[0] + power.texts[0], mark[1].strip("-")
     power.texts[0] = ""  # the sign stands next to the digits, after any text
     if not before.pads or not power.pads:
-        raise Unsupported("this scientific number format is not known")
+        raise Unsupported("functions.scientific_format")
 
     def write(number: float) -> str:
         whole, decimals, exponent = scientific_digits(number, len(after.pads), len(before.pads))

@@ -21,7 +21,7 @@ def american_code(code: str, region: Region) -> str:
     def translated(word: re.Match[str]) -> str:
         letter = letters.get(word[0].lower(), word[0].translate(_HIDE))
         if word["names"] or word["foreign"] or not letter:
-            raise Unsupported(f"the number format {code} depends on the computer's language")
+            raise Unsupported("functions.local_format", format=code)
         marks = {"general": "General", "thousands": ",", "decimal": "."}
         return marks.get(str(word.lastgroup), letter)
 

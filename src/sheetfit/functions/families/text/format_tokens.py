@@ -48,7 +48,7 @@ def _token(match: re.Match[str]) -> Token | None:
     if kind == "unknown" or (
         kind == "region" and not match["money"] and text.lower() not in _AMERICAN
     ):
-        raise Unsupported(f"{match[0]} in a number format depends on the computer's language")
+        raise Unsupported("functions.local_format_token", token=match[0])
     if kind in ("colour", "fill"):
         return None
     if kind in ("money", "region"):

@@ -29,7 +29,7 @@ def concat(first: Array, *more: Array) -> Scalar:
 def text_join(delimiters: Array, skip_empty: ArrayOperand, first: Array, *more: Array) -> Scalar:
     skips = np.ones((1, 1, 1)) if skip_empty is None else to_truths(as_array(skip_empty))
     if skips.shape[1:] != (1, 1):
-        raise Unsupported("TEXTJOIN's second argument is an array")
+        raise Unsupported("functions.textjoin_array")
     parts = [as_array(part) for part in (delimiters, first, *more)]
     cells, count = max(map(len, (skips, *parts))), parts[0][0].size
     check_array_size(cells, sum(part[0].size for part in parts))

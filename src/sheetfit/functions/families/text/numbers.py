@@ -43,7 +43,7 @@ def fixed(number: float, decimals: int = 2, no_commas: bool = False) -> str | Er
 @function("DOLLAR", "USDOLLAR")
 def dollar(number: float, decimals: int = 2) -> str | Error:
     if caller().region.decimal != ".":
-        raise Unsupported("DOLLAR depends on the computer's currency settings")
+        raise Unsupported("functions.local_currency")
     amount = fixed(number, decimals)
     if isinstance(amount, Error):
         return amount

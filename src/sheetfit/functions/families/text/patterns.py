@@ -58,7 +58,7 @@ def regex_replace(
 def _expanded(replacement: str, match: Any) -> str:
     def meaning(token: re.Match[str]) -> str:
         if token[5]:
-            raise Unsupported(f"what {token[5]} means in a replacement is not known")
+            raise Unsupported("functions.replacement_token", token=token[5])
         if not (group := token[1] or token[2]):
             return token[3] or token[4]
         try:
@@ -76,7 +76,7 @@ def _matches(text: str, pattern: str, ignore_case: int, only_first: bool) -> lis
             return [*filter(None, [compiled.search(text, timeout=PATTERN_SECONDS)])]
         return [*compiled.finditer(text, timeout=PATTERN_SECONDS)]
     except (TimeoutError, MemoryError):
-        raise Unsupported("its regular expression takes too long") from None
+        raise Unsupported("functions.regex_too_slow") from None
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +90,7 @@ def _compiled(pattern: str, ignore_case: int) -> Any:
     repeats = re.findall(r"([)}]?)\{(\d{1,9})", pattern)
     nested = prod(int(count) or 1 for group, count in repeats if group)
     if nested * (1 + sum(int(count) for group, count in repeats if not group)) > PATTERN_REPEATS:
-        raise Unsupported("its regular expression repeats too much")
+        raise Unsupported("functions.regex_repeats")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, ValueError, RecursionError):

@@ -25,7 +25,7 @@ _TEMPLATES = {"group": r"\g<{}>", "number": r"\g<{}>", "call": "(?&{})", "name":
 
 def respelled(pattern: str) -> str:
     if lacking := re.search(_NO_SPELLING, pattern):
-        raise Unsupported(f"sheetfit does not read {lacking[0]} in a regular expression")
+        raise Unsupported("functions.regex_syntax", token=lacking[0])
     return re.sub(_OUTSIDE, lambda word: _respelled(word, _ESCAPES), pattern)
 
 
@@ -38,7 +38,7 @@ def _respelled(word: re.Match[str], escapes: dict[str, str]) -> str:
         return re.escape(text)
     if kind == "escape":
         if text in _NO_SPELLING_IN_CLASS and text not in escapes:
-            raise Unsupported(f"sheetfit does not read [{word[0]}] in a regular expression")
+            raise Unsupported("functions.regex_syntax", token=f"[{word[0]}]")
         return escapes.get(text, word[0])
     if kind in _TEMPLATES:
         return _TEMPLATES[kind].format(text)

@@ -22,13 +22,13 @@ def _from_units(units: str) -> str:
             units if units.isascii() else units.encode("utf-16", "surrogatepass").decode("utf-16")
         )
     except UnicodeError:
-        raise Unsupported("it cuts an emoji or another wide character in two") from None
+        raise Unsupported("functions.cuts_character") from None
 
 
 def _single_bytes(text: str) -> str:
     """The functions that count bytes differ from the others only for East Asian text."""
     if not text.isascii() and max(text) >= "\u2e80":
-        raise Unsupported("the bytes in East Asian text depend on the computer's language")
+        raise Unsupported("functions.local_bytes")
     return text
 
 
