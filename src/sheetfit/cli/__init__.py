@@ -8,44 +8,38 @@ from importlib import import_module
 
 import click
 
-from sheetfit.cli import console
-from sheetfit.cli.wording import worded
+from sheetfit.cli import console, wording
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 
-COMMANDS = (
-    "eval",
-    "recalc",
-    "check",
-    "fill",
-    "regress",
-    "refresh",
-    "analyze",
-    "grade",
-    "functions",
-)
+COMMANDS = "eval recalc check fill regress refresh analyze grade functions".split()  # noqa: SIM905
 REFUSED, INTERRUPTED = 2, 130
+_OBJECTS_PER_COLLECTION = 200_000  # Python's 700 has it search large workbooks again and again
+_WARM_UP_BYTES = 16 << 20  # once it has freed a block this large, glibc reuses memory for arrays
 
 
-class _Text(click.types.StringParamType):
+class _TextArgument(click.types.StringParamType):
     """Any argument but a path, which must keep its bytes."""
 
     def convert(self, value: object, *_: object, **__: object) -> str:
-        return console.legible(value)
+        return console.decoded(str(value))
 
 
-class _Commands(click.Group):
-    """Imports only the command that is run."""
+class _LazyGroup(click.Group):
+    """The group of commands, which imports only the one that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
         command = import_module(f"{__name__}.{cmd_name}").command
+        if wording.LANGUAGE_OPTION not in command.params:
+            command.params.append(wording.LANGUAGE_OPTION)
         for parameter in command.params:
             if parameter.type is click.STRING:
-                parameter.type = _Text()
+                parameter.type = _TextArgument()
         return command
 
     def resolve_command(
@@ -65,17 +59,18 @@ def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
             continue
         if option.secondary_opts or not option.is_flag:
             names = "/".join([*option.opts, *option.secondary_opts])
-            raise click.UsageError(f"{names} is given {count} times; give it once", ctx)
+            raise SheetfitError("command.repeated_option", names=names, count=count)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sheetfit")
 def sheetfit() -> None:
     """Excel's regression work without Excel."""
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """Run a command, and give its exit code."""
+    """Run a command, and return its exit code."""
+    wording.given_language.set(None)
     try:
         # On Windows, click would take the * and $ of a formula for wildcards and variables.
         code = sheetfit.main(
@@ -84,34 +79,36 @@ def run(arguments: list[str] | None = None) -> int:
         return code or 0
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
+        return REFUSED
     except click.UsageError as mistake:
-        where = mistake.ctx.command_path if mistake.ctx else "sheetfit"
-        _tell(f"{' '.join(mistake.format_message().split()).rstrip('.')}; see `{where} --help`")
+        path = mistake.ctx.command_path if mistake.ctx else "sheetfit"
+        cause = " ".join(mistake.format_message().split()).rstrip(".")
+        return _refuse(Message("command.usage", cause=cause, path=path))
     except SheetfitError as refusal:
-        _tell(refusal)
+        return _refuse(refusal)
     except MemoryError:
-        _tell("there is not enough memory for this; try a smaller input")
+        return _refuse(Message("command.no_memory"))
     except click.Abort:
         return INTERRUPTED
-    return REFUSED
 
 
 def main() -> None:
+    """The program: tune the process for one short job, run it, and exit."""
     # Starting BLAS threads costs more than they save, and batches have a process for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000, 50)
-    bytes(16 << 20)  # once it has freed a block this large, glibc reuses memory for smaller arrays
+    gc.set_threshold(_OBJECTS_PER_COLLECTION, 50)
+    bytes(_WARM_UP_BYTES)
     console.prepare_streams()
     try:
         code = run()
     except Exception as fault:  # Python's own exit code, 1, would say that the job was done
         if sys.flags.dev_mode:
             raise
-        _tell(f"a fault in sheetfit stopped it ({fault!r}); set PYTHONDEVMODE=1 to see where")
-        code = REFUSED
-    gc.freeze()  # spares the last collection at exit
+        code = _refuse(Message("command.fault", fault=repr(fault)))
+    gc.freeze()  # skips the last collection at exit
     sys.exit(code)
 
 
-def _tell(message: object) -> None:
-    click.echo(f"sheetfit: {console.legible(worded(message))}", err=True)
+def _refuse(cause: Message | SheetfitError) -> int:
+    click.echo(f"sheetfit: {wording.worded(cause)}", err=True)
+    return REFUSED

@@ -1,16 +1,17 @@
 """`sheetfit check`"""
 
-import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
+from sheetfit import parallel
 from sheetfit.api.book import Book
-from sheetfit.cli import batch, options, output
-from sheetfit.cli.wording import worded
+from sheetfit.audit.findings import CheckResult
+from sheetfit.cli import options, output, paths
+from sheetfit.cli.wording import COMMAND, report_language
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 
 
 @click.command()
@@ -23,29 +24,32 @@ def command(books: tuple[Path, ...], locale: str | None, as_json: bool) -> int:
     It also points out regression formulas that skip numbers stored as text, or stop short of the
     data. A folder stands for the workbooks in it. No file is changed.
     """
-    work, paths = partial(_check, locale=locale, as_json=as_json), options.workbooks_in(books)
-    results = [work(paths[0])] if paths == [books[0]] else batch.each(work, paths, "Checking")
-    reports, troubled = [], 0
-    for result, path in zip(results, paths):
-        report, found = _failure(path, result, as_json) if isinstance(result, Exception) else result
-        troubled += found
-        reports.append(report)
-        if not as_json:
-            click.echo(report, sys.stdout)
+    check, files = partial(_check, locale=locale), paths.workbooks_in(books)
+    is_one_file = files == [books[0]]
+    results = [check(files[0])] if is_one_file else parallel.results(check, files)
+    records: list[object] = []
+    faulty = 0
+    for result, file in zip(output.progress(results, len(files), "command.checking"), files):
+        if isinstance(result, SheetfitError) or result.found_something:
+            faulty += 1
+        if as_json:
+            records.append(_record(file, result))
+        elif isinstance(result, SheetfitError):
+            output.print_result(output.about(file, result))
+        else:
+            output.print_result(result)
     if as_json:
-        output.print_json({"workbooks": reports})
-    elif len(paths) > 1:
-        click.echo(f"{troubled:,} of {len(paths):,} workbooks need attention.")
-    return output.FOUND_SOMETHING if troubled else output.DONE
+        output.print_json({"workbooks": records})
+    elif len(files) > 1:
+        output.print_result(Message("command.need_attention", count=faulty, total=len(files)))
+    return output.FOUND_SOMETHING if faulty else output.DONE
 
 
-def _check(path: Path, locale: str | None, as_json: bool) -> tuple[Any, bool]:
-    findings = Book.open(path, locale=locale).check()._replace(file=str(path))
-    return findings.to_json() if as_json else worded(findings), findings.found_something
+def _check(file: Path, locale: str | None) -> CheckResult:
+    return Book.open(file, locale=locale).check()._replace(file=str(file))
 
 
-def _failure(path: Path, error: SheetfitError, as_json: bool) -> tuple[Any, bool]:
-    return {
-        "file": str(path),
-        "error": worded(error),
-    } if as_json else f"{path}: {worded(error)}", True
+def _record(file: Path, result: CheckResult | SheetfitError) -> object:
+    if isinstance(result, SheetfitError):
+        return {"file": str(file), "error": result.worded(report_language(), COMMAND)}
+    return result.to_json()

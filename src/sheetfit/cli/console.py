@@ -3,19 +3,25 @@
 import errno
 import io
 import os
+import re
 import sys
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from sheetfit.errors import SheetfitError
 
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
 _READER_GONE = (errno.EPIPE, errno.EINVAL)  # Windows gives the second
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_STANDARD_OUTPUT = 1
 
 
-def legible(text: object) -> str:
-    """An argument or file name, with the bytes that the system's encoding lacks made letters."""
-    if not any("\udc80" <= character <= "\udcff" for character in str(text)):
-        return str(text)
-    raw = str(text).encode("utf-8", "surrogateescape")
+def decoded(text: str) -> str:
+    """The text, with letters for any bytes that Python could not decode in an argument or path."""
+    if not _UNDECODED_BYTE.search(text):
+        return text
+    raw = text.encode("utf-8", "surrogateescape")
     try:
         return raw.decode()
     except UnicodeDecodeError:
@@ -23,30 +29,31 @@ def legible(text: object) -> str:
 
 
 def prepare_streams() -> None:
-    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
+    """Make printing survive a closed stream, a closed pipe, and letters that the console lacks."""
+    sys.stdout, sys.stderr = _tolerant(sys.stdout), _tolerant(sys.stderr)
 
 
-def _forgiving(stream: Any) -> TextIO:
-    if stream is None:  # it was closed
-        return open(os.devnull, "w", errors="replace")
+def _tolerant(stream: TextIO | None) -> TextIO:
+    if not isinstance(stream, io.TextIOWrapper):  # it is None if it was closed
+        return stream or open(os.devnull, "w", errors="replace")
     if not stream.isatty():
-        outlet = _Outlet(stream.fileno(), "w", closefd=False)
-        stream = io.TextIOWrapper(io.BufferedWriter(outlet), stream.encoding, line_buffering=True)
-    stream.reconfigure(errors="backslashreplace")  # a console may lack a workbook's letters
+        raw = _RedirectedOutput(stream.fileno(), "w", closefd=False)
+        stream = io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, line_buffering=True)
+    stream.reconfigure(errors="backslashreplace")
     return stream
 
 
-class _Outlet(io.FileIO):
-    """When the reader goes, as `head` does, the job is still finished and keeps its exit code."""
+class _RedirectedOutput(io.FileIO):
+    """A pipe or file that drops output once its reader has gone, as `head` does."""
 
     _has_failed = False
 
-    def write(self, data: Any) -> int:
+    def write(self, data: "ReadableBuffer") -> int:
         try:
-            return len(data) if self._has_failed else super().write(data)
+            if not self._has_failed:
+                return super().write(data)
         except OSError as failure:
             self._has_failed = True
-            if failure.errno in _READER_GONE or self.fileno() != 1:
-                return len(data)
-            cure = "send the output elsewhere"
-            raise SheetfitError(f"cannot print the result: {failure.strerror}; {cure}") from None
+            if failure.errno not in _READER_GONE and self.fileno() == _STANDARD_OUTPUT:
+                raise SheetfitError("command.cannot_print", cause=failure.strerror) from None
+        return memoryview(data).nbytes

@@ -1,13 +1,14 @@
 """`sheetfit fill`"""
 
 from pathlib import Path
+from typing import Unpack
 
 import click
 
 from sheetfit.api.book import Book
-from sheetfit.cli import options, output
-from sheetfit.cli.wording import worded
+from sheetfit.cli import options, output, paths
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 
 
 @click.command()
@@ -29,42 +30,34 @@ from sheetfit.errors import SheetfitError
 )
 @click.option("--allow-duplicates", is_flag=True, help="Append rows that the data have already.")
 @click.option("--sheet", help="The sheet to work on; else the active one.")
-@options.locale
-@options.encoding
-@options.seed
-@options.output
+@options.opening
+@options.destination
 def command(
     book: Path,
     entries: tuple[tuple[str, str], ...],
     files: tuple[Path, ...],
     allow_duplicates: bool,
     sheet: str | None,
-    locale: str | None,
-    encoding: str | None,
-    seed: int | None,
     out: Path | None,
     in_place: bool,
+    **opening: Unpack[options.Opening],
 ) -> int:
     """Put formulas, values and new rows into a workbook, and save it with results."""
-    from sheetfit.toolpak import has_stale_output
-
     if not entries and not files:
-        raise SheetfitError("there is nothing to fill in; give --set CELLS CONTENT or --append")
-    target = options.destination(book, out, in_place)
-    options.spare_inputs([target], files)
-    opened = Book.open(book, locale=locale, encoding=encoding, seed=seed)
+        raise SheetfitError("command.nothing_to_fill")
+    target = paths.destination(book, out, in_place)
+    paths.refuse_overwriting([target], files)
+    opened, encoding = Book.open(book, **opening), opening["encoding"]
     additions = [
         opened.append(file, sheet=sheet, encoding=encoding, allow_duplicates=allow_duplicates)
         for file in files
     ]
     additions += opened.fill(entries, sheet)
     opened.save(target)
-    output.remark([*opened.notes, *(note for added in additions for note in added.notes)])
+    output.print_remarks([*opened.notes, *(note for added in additions for note in added.notes)])
     stale = [
-        f"The report at {address} is left stale, until `sheetfit refresh`: {worded(reason)}"
+        Message("command.left_stale", address=address, reason=reason)
         for address, reason in opened.stale_reports()
     ]
-    code = output.report_problems([*stale, *opened.problems()])
-    if any(added.missed for added in additions) or has_stale_output(opened.document):
-        return output.FOUND_SOMETHING
-    return code
+    code = output.print_problems([*stale, *opened.problems()])
+    return output.FOUND_SOMETHING if any(added.missed for added in additions) else code

@@ -7,6 +7,7 @@ import click
 from sheetfit.cli import options, output
 from sheetfit.formula.locales import locale_named
 from sheetfit.functions import listing
+from sheetfit.i18n.messages import Message
 
 
 @click.command()
@@ -22,9 +23,10 @@ def command(locale: str | None, as_json: bool) -> int:
     width = max(len(function.local_name) for function in calculated)
     translated = any(function.name != function.local_name for function in calculated)
     for name, local_name, family, arguments in calculated:
-        english = f"{name:25}" * translated
+        english = f"{name:25}" if translated else ""
         signature = f"{language.separator} ".join(arguments)
         click.echo(f"{local_name:{width}} {english}{family:15} ({signature})")
     absent = ", ".join(sorted(map(language.local_name, missing)))
-    output.remark(["", f"{len(calculated)} functions. Not calculated:", textwrap.fill(absent, 100)])
+    heading = Message("command.functions", count=len(calculated))
+    output.print_remarks(["", heading, textwrap.fill(absent, width=100)])
     return output.DONE

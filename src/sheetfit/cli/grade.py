@@ -6,10 +6,12 @@ from statistics import mean
 
 import click
 
-from sheetfit.cli import batch, options, output
-from sheetfit.cli.wording import worded
+from sheetfit.cli import options, output, paths
+from sheetfit.cli.wording import report_language
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
+from sheetfit.grading import Grades, grade, new_rubric
+from sheetfit.i18n.messages import Message
 
 
 @click.command()
@@ -18,7 +20,6 @@ from sheetfit.files import write_atomically
 @click.option("-o", "--out", type=options.PATH, help="The folder for marks and feedback.")
 @click.option("--rubric", type=options.PATH, help="Points, tolerances and items, in TOML.")
 @click.option("--init", is_flag=True, help="Write a commented rubric for the key, and stop.")
-@click.option("--language", default="en", help="Of the feedback: en, nb or zh-TW.")
 @click.option("--solutions", is_flag=True, help="Show the key's formulas to the students.")
 @click.option("--gradebook", type=options.PATH, help="A Canvas or Moodle CSV export to fill in.")
 @click.option("--column", help="The gradebook's column for these marks; replaces those in it.")
@@ -30,7 +31,6 @@ def command(
     out: Path | None,
     rubric: Path | None,
     init: bool,
-    language: str,
     solutions: bool,
     gradebook: Path | None,
     column: str | None,
@@ -42,48 +42,57 @@ def command(
     A SUBMISSION is a workbook, a folder of them, or a zip download from Canvas, Moodle,
     Blackboard or Teams.
     """
-    from sheetfit.grading import grade
-    from sheetfit.grading.wording import Words
-
     if init:
-        return _write_rubric(key, rubric or out, language)
+        return _write_rubric(key, rubric or out)
     if out is None or not submissions:
-        raise SheetfitError("give the submissions and a folder: grade KEY SUBMISSION... -o DIR")
+        raise SheetfitError("command.no_submissions")
     grades = grade(
         key,
-        options.expanded(submissions),
+        paths.expand_wildcards(submissions),
         out,
         rubric=rubric,
-        language=language,
+        language=report_language(),
         solutions=solutions,
         gradebook=gradebook,
         column=column,
         gradescope=gradescope,
-        progress=partial(batch.progress, description="Marking"),
+        progress=partial(output.progress, activity="command.marking"),
     )
-    words, results = Words(language), grades.submissions
-    scores = [result.score or 0.0 for result in results if not result.error]
     if as_json:
         output.print_json(grades.to_json())
     else:
-        counts = {"marked": len(scores), "all": len(results), "page": out / "index.html"}
-        points = {"mean": words.points(mean(scores or [0])), "max": words.points(grades.max_score)}
-        reviews = sum(len(result.to_review) for result in results)
-        click.echo(words("summary", reviews=reviews, **counts, **points))
-    output.remark(grades.notes)
-    problems = grades.key_faults + [f"{r.file}: {worded(r.error)}" for r in results if r.error]
-    problems += [words("note-uncalculated", file=r.file) for r in results if r.uncalculated]
-    return output.report_problems(problems)
+        output.print_result(_summary(grades, out / "index.html"))
+    output.print_remarks(grades.notes)
+    results = grades.submissions
+    failed = [output.about(result.file, result.error) for result in results if result.error]
+    waiting = [
+        Message("command.uncalculated_answer", file=r.file) for r in results if r.uncalculated
+    ]
+    return output.print_problems([*grades.key_faults, *failed, *waiting])
 
 
-def _write_rubric(key: Path, target: Path | None, language: str) -> int:
-    from sheetfit.grading import new_rubric
+def _summary(grades: Grades, page: Path) -> Message:
+    scores = [result.score or 0.0 for result in grades.submissions if not result.error]
+    return Message(
+        "command.marked",
+        marked=len(scores),
+        total=len(grades.submissions),
+        mean=round(mean(scores or [0]), 2),
+        most=round(grades.max_score, 2),
+        reviews=sum(len(result.to_review) for result in grades.submissions),
+        page=page,
+    )
 
-    text = new_rubric(key, language)
-    target = target or key.with_suffix(".toml")
-    target = target / key.with_suffix(".toml").name if target.is_dir() else target
+
+def _write_rubric(key: Path, target: Path | None) -> int:
+    """Write a new rubric to a file, into a folder, or else beside the key."""
+    text = new_rubric(key, report_language())
+    beside_key = key.with_suffix(".toml")
+    target = target or beside_key
+    if target.is_dir():
+        target /= beside_key.name
     if target.exists():
-        raise SheetfitError(f"{target} exists; remove it, or name another file with --rubric")
+        raise SheetfitError("command.rubric_exists", path=target)
     write_atomically(target, text.encode())
-    click.echo(target)
+    output.print_result(target)
     return output.DONE

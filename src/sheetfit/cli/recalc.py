@@ -3,55 +3,60 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import click
 
+from sheetfit import parallel
 from sheetfit.api.book import Book
-from sheetfit.cli import batch, options, output
-from sheetfit.cli.wording import worded
+from sheetfit.cli import options, output, paths
+from sheetfit.engine.recalc.saved_results import Problem
 from sheetfit.errors import SheetfitError
-from sheetfit.parallel import Outcomes
 
-_Remarks = tuple[list[str], list[str]]  # on how a file was read, and on cells not calculated
+_Outcome = tuple[list[str], list[Problem]]  # a book's notes and problems
 
 
 @click.command()
 @options.books
-@options.output
+@options.destination
 @options.locale
 @options.seed
 def command(
-    books: tuple[Path, ...], out: Path | None, in_place: bool, locale: str | None, seed: int | None
+    books: tuple[Path, ...], out: Path | None, in_place: bool, **opening: Unpack[options.Opening]
 ) -> int:
     """Calculate every formula, and save the results.
 
     With several workbooks, or a folder of them, -o is a folder.
     """
-    sources = options.workbooks_in(books)
-    recalculate = partial(_recalculate, locale=locale, seed=seed)
+    sources = paths.workbooks_in(books)
+    recalculate = partial(_recalculate, opening=opening)
     if sources == [books[0]]:
-        job = books[0], options.destination(books[0], out, in_place)
-        notes, problems = next(filter(None, recalculate(job)))
-        output.remark(notes)
-        return output.report_problems(problems)
+        job = books[0], paths.destination(books[0], out, in_place)
+        [(notes, problems)] = filter(None, recalculate(job))
+        output.print_remarks(notes)
+        return output.print_problems(problems)
 
-    jobs = list(zip(sources, options.destinations(sources, out, in_place)))
-    results: Outcomes[_Remarks] = batch.each(recalculate, jobs, "Calculating")
+    jobs = list(zip(sources, paths.destinations(sources, out, in_place)))
+    outcomes: parallel.Outcomes[_Outcome] = parallel.results(recalculate, jobs)
     code = output.DONE
-    for result, source in zip(results, sources):
-        notes, problems = ([], [worded(result)]) if isinstance(result, SheetfitError) else result
-        output.remark(notes)
-        code |= output.report_problems(problems, f"{source}: ")
+    for outcome, source in zip(
+        output.progress(outcomes, len(jobs), "command.calculating"), sources
+    ):
+        if isinstance(outcome, SheetfitError):
+            code |= output.print_problems([outcome], source)
+        else:
+            notes, problems = outcome
+            output.print_remarks(notes)
+            code |= output.print_problems(problems, source)
     return code
 
 
-def _recalculate(
-    job: tuple[Path, Path], locale: str | None, seed: int | None
-) -> Iterator[_Remarks | None]:
-    """In stages, so that small files can go through each together."""
-    book = Book.open(job[0], locale=locale, seed=seed)
+def _recalculate(job: tuple[Path, Path], opening: options.Opening) -> Iterator[_Outcome | None]:
+    """Open, calculate and save a file. It yields between the stages, for small files to share."""
+    source, target = job
+    book = Book.open(source, **opening)
     yield None
     problems = book.recalc()
     yield None
-    book.save(job[1])
-    yield book.notes, output.summarised(problems)
+    book.save(target)
+    yield book.notes, problems

@@ -5,27 +5,20 @@ from pathlib import Path
 import click
 
 from sheetfit.api.book import Book
-from sheetfit.cli import options, output, reporting
+from sheetfit.cli import options, output, paths
 from sheetfit.cli.wording import worded
+from sheetfit.i18n.messages import Message
 from sheetfit.reports.model.wording import Wording
 from sheetfit.reports.refreshing import Refreshed
 from sheetfit.reports.rendering.cells import Shown
 from sheetfit.reports.rendering.terminal import aligned
 from sheetfit.values import Value
 
-_MISLED = "refers to a part of the report that has moved or grown; point it at the new place"
-_OUTCOMES = {
-    "refreshed": "is refreshed",
-    "up-to-date": "matches its data",
-    "stale": "is stale, and is left as it was",
-    "inputs-not-found": "is left as it was, since its data were not found",
-}
-
 
 @click.command()
 @options.book
-@options.output
-@reporting.overwrite
+@options.destination
+@options.overwrite
 @click.option("--extend", is_flag=True, help="ToolPak output takes in the rows under its inputs.")
 @options.seed
 @options.as_json
@@ -43,25 +36,29 @@ def command(
     Reports by sheetfit are made again with their options, and take in rows that were added to
     their data. The Analysis ToolPak's regression output gets new numbers where it stands.
     """
-    target = options.destination(book, out, in_place)
+    target = paths.destination(book, out, in_place)
     opened = Book.open(book, seed=seed)
     reports = opened.refresh(overwrite=overwrite, extend=extend)
     opened.save(target)
-    output.remark(opened.notes)
+    output.print_remarks(opened.notes)
     if as_json:
         output.print_json({"reports": [report.to_json() for report in reports]})
+    elif reports:
+        click.echo("\n\n".join(map(_describe, reports)))
     else:
-        click.echo("\n\n".join(map(_told, reports)) or f"{book} holds no report to refresh.")
-    misled = [f"{cell} {_MISLED}" for report in reports for cell in report.misled]
-    code = output.report_problems([*misled, *opened.problems()])
+        output.print_result(Message("command.no_reports", file=book))
+    misled = [Message("command.misled", cell=cell) for report in reports for cell in report.misled]
+    code = output.print_problems([*misled, *opened.problems()])
     return output.FOUND_SOMETHING if any(r.outcome == "stale" for r in reports) else code
 
 
-def _told(report: Refreshed) -> str:
-    what = "ToolPak output" if report.kind == "toolpak" else "report"
+def _describe(report: Refreshed) -> str:
+    """What became of a report, with its coefficients before and after."""
+    code = "command.toolpak_output" if report.kind == "toolpak" else "command.report"
+    outcome = Message(f"command.{report.outcome}", subject=Message(code, address=report.address))
+    head = ["", worded(Message("command.before")), worded(Message("command.after"))]
     rows = [list(map(_shown, change)) for change in report.coefficients]
-    first = f"The {what} at {report.address} {_OUTCOMES[report.outcome]}."
-    return "\n".join([first, *aligned(["", "Before", "After"], rows), *map(worded, report.notes)])
+    return "\n".join(map(worded, [outcome, *aligned(head, rows), *report.notes]))
 
 
 def _shown(value: Value) -> Shown:

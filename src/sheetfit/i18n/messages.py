@@ -37,7 +37,7 @@ class Message(str):
     fields: Mapping[str, object]
 
     def __new__(cls, code: str, /, **fields: object) -> Self:
-        message = super().__new__(cls, _Wording(ENGLISH, PYTHON).word(code, fields))
+        message = super().__new__(cls, _TemplateFormatter(ENGLISH, PYTHON).word(code, fields))
         message.code, message.fields = code, fields
         return message
 
@@ -48,7 +48,7 @@ class Message(str):
         """The message in a language, or in English if sheetfit does not speak that one."""
         found = find_language(language)
         spoken = found if found and found in translated_languages() else ENGLISH
-        return _Wording(spoken, interface).word(self.code, self.fields)
+        return _TemplateFormatter(spoken, interface).word(self.code, self.fields)
 
 
 def listing(items: Sequence[str], language: Language) -> str:
@@ -59,7 +59,7 @@ def listing(items: Sequence[str], language: Language) -> str:
     return common["comma"].join(items[:-1]) + common["and"] + items[-1]
 
 
-class _Wording(Formatter):
+class _TemplateFormatter(Formatter):
     """Fills in templates, for one language and one interface."""
 
     def __init__(self, language: Language, interface: Interface) -> None:
