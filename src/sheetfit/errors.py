@@ -1,10 +1,15 @@
 """The exception that sheetfit raises when it will not do a job."""
 
+import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Self
 
 from sheetfit.i18n.messages import PYTHON, Interface, Message
+
+# Whether our own bugs raise, where they would else be reported for one cell or one file.
+DEBUG = sys.flags.dev_mode or bool(os.environ.get("SHEETFIT_DEBUG"))
 
 
 class SheetfitError(Exception):
@@ -20,8 +25,6 @@ class SheetfitError(Exception):
 
     def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
         """The message in a language, or in English if sheetfit does not speak that one."""
-        if " " in self.code:
-            return self.code
         return self.message.worded(language, interface)
 
     def __str__(self) -> str:

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from sheetfit.cli import console, wording
-from sheetfit.errors import SheetfitError
+from sheetfit.errors import DEBUG, SheetfitError
 from sheetfit.i18n.messages import Message
 
 COMMANDS = "eval recalc check fill regress refresh analyze grade functions".split()  # noqa: SIM905
@@ -102,7 +102,7 @@ def main() -> None:
     try:
         code = run()
     except Exception as fault:  # Python's own exit code, 1, would say that the job was done
-        if sys.flags.dev_mode:
+        if DEBUG:
             raise
         code = _refuse(Message("command.fault", fault=repr(fault)))
     gc.freeze()  # skips the last collection at exit

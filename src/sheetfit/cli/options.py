@@ -1,10 +1,9 @@
 """Arguments and options that several commands share."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import TypedDict, TypeVar
 
 import click
 
@@ -70,19 +69,15 @@ def destination(command: Callback) -> Callback:
     return out(in_place(command))
 
 
-class _Number(click.ParamType):
-    """With a decimal point or comma, or as a percentage."""
+class _NumberArgument(click.ParamType):
+    """A number as people type it: 0.95, 0,95 or 95 %."""
 
     name = "number"
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        text = str(value).strip()
-        if re.search(r"[1-9]\d*,\d{3}$", text):
-            self.fail(f"{text} can be read two ways; write it without the comma", param, ctx)
-        try:
-            return float(text.replace(",", ".").replace("%", "e-2").replace(" e-2", "e-2"))
-        except ValueError:
-            self.fail(f"{text} is not a number", param, ctx)
+    def convert(self, value: object, *_: object, **__: object) -> float:
+        from sheetfit.formula.user_input.constants import read_number
+
+        return read_number(str(value))
 
 
-NUMBER = _Number()
+NUMBER = _NumberArgument()

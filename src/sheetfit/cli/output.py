@@ -10,7 +10,7 @@ import click
 import orjson
 
 from sheetfit.cli.wording import report_language, worded
-from sheetfit.engine.recalc.saved_results import Problem
+from sheetfit.engine.model.results import Problem
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Error

@@ -10,7 +10,7 @@ import click
 from sheetfit import parallel
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output, paths
-from sheetfit.engine.recalc.saved_results import Problem
+from sheetfit.engine.model.results import Problem
 from sheetfit.errors import SheetfitError
 
 _Outcome = tuple[list[str], list[Problem]]  # a book's notes and problems
