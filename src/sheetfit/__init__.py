@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sheetfit.api.array_reports import analyze, regress
     from sheetfit.api.arrays import (
         correl,
         forecast,
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from sheetfit.engine.workbook import NotCalculated
     from sheetfit.errors import SheetfitError
     from sheetfit.grading import grade
-    from sheetfit.reports.analysis.arrays import analyze
-    from sheetfit.reports.regression.arrays import regress
     from sheetfit.values import Error
 
 # Each name is imported when it is first used, which keeps start-up short.
@@ -31,8 +30,7 @@ _HOMES = {
     "engine.workbook": "NotCalculated",
     "errors": "SheetfitError",
     "grading": "grade",
-    "reports.analysis.arrays": "analyze",
-    "reports.regression.arrays": "regress",
+    "api.array_reports": "analyze regress",
     "values": "Error",
 }
 

@@ -1,0 +1,16 @@
+"""The types of what the Python interface takes and gives."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, time, timedelta
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from sheetfit.values import Value
+
+Scalar: TypeAlias = Value | date | time | timedelta
+# A list, a list of lists, a NumPy array, or a pandas column or frame.
+Array: TypeAlias = ArrayLike | Sequence[Scalar] | Sequence[Sequence[Scalar]]
+Columns: TypeAlias = Array | Mapping[str, Array]
+Content: TypeAlias = Scalar | Array
+CellValues: TypeAlias = Value | list[list[Value]]  # of one cell, or the rows of a range
