@@ -11,7 +11,7 @@ import pytest
 
 import sheetfit
 from sheetfit import cli
-from sheetfit.grading.output.colours import FILLS
+from sheetfit.grading.output.gradebook import FILLS
 from tests.grading.by_cell import DATA, KEY, LABELS, book
 from tests.places import WORKBOOKS
 

@@ -1,4 +1,4 @@
-"""What grading says, in each language."""
+"""Titles, feedback and formulas in the language of the class."""
 
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
@@ -7,17 +7,22 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
+from sheetfit.i18n.messages import Message, Wordable
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import Error, Value
 
-_LONGEST_QUOTE = 400
-_MOST_CELLS = 5
+_LONGEST_QUOTE, _LONGEST_TITLE = 400, 80  # characters that still fit a row of feedback
+_MOST_CELLS = 5  # that one sentence lists
 
 
 class Words(Wording):
     def __init__(self, language: str) -> None:
         super().__init__(language, "grading")
         self._locale = locale_named(self.language)
+
+    def with_cause(self, sentence: str, cause: Wordable) -> str:
+        """A sentence that quotes a cause from the reader, in this language too."""
+        return self(sentence, cause=cause.worded(self.language))
 
     def points(self, number: float) -> str:
         return self.shown(round(number, 2))
@@ -29,10 +34,10 @@ class Words(Wording):
 
     def title(self, item: Item, label: str) -> str:
         kind = self("item-block" if item.fit.block else "item-trendline") if item.fit else ""
-        return self("colon").join(filter(None, (kind, _shortened(label, 80))))
+        return self("colon").join(filter(None, (kind, _shortened(label, _LONGEST_TITLE))))
 
     def formula(self, filled: Filled, row: int, column: int) -> str:
-        """As the formula bar of this language shows it."""
+        """A cell's formula as the formula bar of this language shows it."""
         cell = filled.address.area[:2] if filled.is_array else (row, column)
         text = filled.formula.text_at(*cell)
         try:
@@ -41,11 +46,13 @@ class Words(Wording):
             return _shortened(f"={text}", _LONGEST_QUOTE)
 
     def constant(self, value: Value) -> str | None:
+        """A typed number or text, as feedback quotes it."""
         if isinstance(value, str):
             return self("quotation", text=_shortened(value, _LONGEST_QUOTE))
         return self.shown(value, 15) if isinstance(value, float) else None
 
     def feedback(self, finding: ItemVerdict, formula: str | None, earns_all: bool) -> str:
+        """The sentence that explains a finding, after the student's formula if that is at fault."""
         details = {name: self._detail(name, value) for name, value in finding.details.items()}
         sentence = finding.reason or finding.mistake or finding.verdict
         if finding.verdict == "typed-in" and earns_all:
@@ -59,9 +66,12 @@ class Words(Wording):
         return {name.replace(".", "_"): self._locale.local_name(name) for name in names}
 
     def _detail(self, name: str, value: object) -> str:
+        """One of a finding's details, in this language."""
+        if isinstance(value, Message):
+            return value.worded(self.language)
         if isinstance(value, list):
-            more = ["…"] * (len(value) > _MOST_CELLS)
-            return self.listing([*map(str, value[:_MOST_CELLS]), *more])
+            cells = [str(cell) for cell in value[:_MOST_CELLS]]
+            return self.listing([*cells, "…"] if len(value) > _MOST_CELLS else cells)
         if isinstance(value, Error):
             return self._locale.error_text(value)
         return self._locale.local_name(str(value)) if name == "function" else str(value)

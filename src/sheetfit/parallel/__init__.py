@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sheetfit.parallel.jobs import Job, Limits, Outcomes, Result, Work, outcome_of
+from sheetfit.errors import DEBUG
+from sheetfit.parallel.jobs import InternalError, Job, Limits, Outcomes, Result, Work, outcome_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -23,6 +24,22 @@ def results(
 
     `limits` are enforced by ending a process, and so only in our own and not in an executor's.
     """
+    outcomes = _dispatch(work, jobs, executor, limits)
+    return _raising_our_faults(outcomes) if DEBUG else outcomes
+
+
+def _raising_our_faults(outcomes: Outcomes[Result]) -> Outcomes[Result]:
+    """The outcomes up to the first bug of ours, which is raised with its traceback."""
+    for outcome in outcomes:
+        if isinstance(outcome, InternalError) and outcome.traceback:
+            raise RuntimeError(outcome.traceback)
+        yield outcome
+
+
+def _dispatch(
+    work: Work[Job, Result], jobs: Sequence[Job], executor: "Executor | None", limits: Limits | None
+) -> Outcomes[Result]:
+    """Start the jobs on the executor, in our own pool, or in this process."""
     if executor is not None:
         return executor.map(partial(outcome_of, work), jobs)
     size = min(cores(), len(jobs))
@@ -35,4 +52,5 @@ def results(
 
 
 def cores() -> int:
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 Work: TypeAlias = Callable[[Job], Iterator[Result | None]] | Callable[[Job], Result]
 Outcomes: TypeAlias = Iterator[Result | SheetfitError]
 
-_BRIEF = 0.02  # seconds; a job with a longer stage may hold much memory, and does not pause
+_BRIEF_SECONDS = 0.02  # a job with a longer stage may hold much memory, and does not pause
 
 
 class Limits(NamedTuple):
@@ -41,10 +41,13 @@ class MemoryLimitError(SheetfitError):
 class InternalError(SheetfitError):
     """A job failed through a fault in sheetfit or in the machine, and not in its input."""
 
-    traceback = ""
+    @property
+    def traceback(self) -> str:
+        return str(self.fields.get("traceback", ""))
 
 
 def outcome_of(work: Work[Job, Result], job: Job) -> Result | SheetfitError:
+    """The job's result after all of its stages, or the error that ended it."""
     return cast("Result | SheetfitError", list(_stages(work, job))[-1])
 
 
@@ -54,7 +57,7 @@ def in_turns(work: Work[Job, Result], jobs: Sequence[Job]) -> list[Result | Shee
     while waiting:
         place, stages = waiting.popleft()
         start, outcome = time.perf_counter(), next(stages)
-        if time.perf_counter() - start > _BRIEF:
+        if time.perf_counter() - start > _BRIEF_SECONDS:
             outcome = [outcome, *stages][-1]
             gc.collect(0)  # the next job then reuses this one's memory
         if outcome is None:
@@ -65,12 +68,12 @@ def in_turns(work: Work[Job, Result], jobs: Sequence[Job]) -> list[Result | Shee
 
 
 def _stages(work: Work[Job, Result], job: Job) -> Iterator[Result | SheetfitError | None]:
+    """None after each stage of a job, and last its result or its error."""
     try:
         done = work(job)
         yield from done if isinstance(done, GeneratorType) else [cast(Result, done)]
-    except SheetfitError as refusal:
-        yield SheetfitError(str(refusal))
+    except SheetfitError as refusal:  # a copy, since its frames would keep a workbook alive
+        yield SheetfitError(refusal.code, **refusal.fields)
     except Exception as fault:
-        failure = InternalError(f"sheetfit failed on it ({type(fault).__name__}: {fault})")
-        failure.traceback = traceback.format_exc()
-        yield failure
+        kind, frames = type(fault).__name__, traceback.format_exc()
+        yield InternalError("parallel.fault", kind=kind, detail=str(fault), traceback=frames)

@@ -31,12 +31,13 @@ from sheetfit.parallel.jobs import (
 )
 
 _MOST_AT_ONCE = 16  # jobs in one message; more would spread the work unevenly
+_CHUNKS_PER_WORKER = 8  # enough for all workers to finish at about the same time
 _WATCH_SECONDS = 0.05  # a process can fill about 100 MB between two looks
 _TIDYING_SECONDS = 1  # for an interrupted worker to remove a half-saved file
 
 
 def may_start_processes() -> bool:
-    """A worker of multiprocessing's own pool may not."""
+    """False in a daemon process, such as a worker of multiprocessing's own pool."""
     return not multiprocessing.current_process().daemon
 
 
@@ -44,7 +45,7 @@ def run(
     work: Work[Job, Result], jobs: Sequence[Job], size: int, limits: Limits | None
 ) -> Outcomes[Result]:
     """The outcome of each job, in order, from `size` processes."""
-    step = 1 if limits else min(_MOST_AT_ONCE, 1 + len(jobs) // (8 * size))
+    step = 1 if limits else min(_MOST_AT_ONCE, 1 + len(jobs) // (_CHUNKS_PER_WORKER * size))
     chunks = [jobs[first : first + step] for first in range(0, len(jobs), step)]
     closing = threading.Event()
     # Workers are forked here, before we or a progress bar have threads for them to inherit.
@@ -86,6 +87,7 @@ class _Worker(Generic[Job, Result]):
         self._start(forks=(method or multiprocessing.get_all_start_methods()[0]) == "fork")
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Result | SheetfitError]:
+        """Run the jobs in the process. If it fails on several, they are run again one by one."""
         if self._closing.is_set():
             return []
         if self._connection.closed:
@@ -99,7 +101,7 @@ class _Worker(Generic[Job, Result]):
             self._wait(self._limits)
             return self._connection.recv()
         except (EOFError, OSError):
-            failure = InternalError("its process was killed, probably for lack of memory")
+            failure = InternalError("parallel.killed")
         except SheetfitError as excess:
             failure = excess
         self.stop()
@@ -135,11 +137,11 @@ class _Worker(Generic[Job, Result]):
         while not self._connection.poll(_WATCH_SECONDS):
             if self._closing.is_set():
                 self._process.join(_TIDYING_SECONDS)
-                raise SheetfitError("it was interrupted")
+                raise SheetfitError("parallel.interrupted")
             if limits and time.monotonic() - started > limits.seconds:
-                raise TimeLimitError(f"it took more than {limits.seconds:g} seconds")
+                raise TimeLimitError("parallel.time_limit", seconds=limits.seconds)
             if limits and self._megabytes() - held > limits.megabytes:
-                raise MemoryLimitError(f"it needed more than {limits.megabytes:g} MB of memory")
+                raise MemoryLimitError("parallel.memory_limit", megabytes=limits.megabytes)
 
     def _megabytes(self) -> float:
         import psutil
@@ -151,7 +153,7 @@ class _Worker(Generic[Job, Result]):
 
 
 def _serve(work: Work[Job, Result], connection: Connection, parents_end: Connection) -> None:
-    """A worker's life. It ends in silence at Ctrl-C, and does not outlive its parent."""
+    """A worker's main loop. It exits silently at Ctrl-C, and when its parent is gone."""
     chunks: SimpleQueue[Sequence[Job]] = SimpleQueue()
 
     def listen() -> None:
@@ -174,7 +176,7 @@ def _serve(work: Work[Job, Result], connection: Connection, parents_end: Connect
 def _until_interrupted(
     work: Work[Job, Result], jobs: Sequence[Job]
 ) -> list[Result | SheetfitError]:
-    """During a job Ctrl-C is an exception, so that a save that is under way tidies up."""
+    """Run the jobs with Ctrl-C as an exception, so that a save under way can clean up."""
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         return in_turns(work, jobs)

@@ -32,6 +32,10 @@ class Item:
     side: Side = BESIDE
 
     @property
+    def is_trendline(self) -> bool:
+        return bool(self.fit and self.fit.trendline)
+
+    @property
     def is_typed(self) -> bool:
         """Whether the key's own answer refers to nothing."""
         return self.fit is None and not (self.formula and trees.references(self.formula.tree))

@@ -41,10 +41,7 @@ class Key:
         self.hidden_items = [item for item in rules if item not in self.rules]
         self.scored = [item for item in self.items if not self.rules[item].ignore]
         if not self.scored:
-            raise SheetfitError(
-                f"{name} has no formula, ToolPak regression or trendline to mark; "
-                "solve the exercise on a visible sheet, or add typed answers in a rubric"
-            )
+            raise SheetfitError("grading.empty_key", key=name)
         self.max_score = float(sum(self.rules[i].points for i in self.scored) + rubric.extra_points)
         self._memory: dict[Hashable, object] = {}
 
@@ -128,10 +125,7 @@ class Key:
         for name, rule in self.rubric.items.items():
             item = by_key.get(name) or by_key.get(str(self._address(name)))
             if item is None:
-                raise SheetfitError(
-                    f"the rubric names {name}, which is not an item or a typed cell of "
-                    f"{self.name}; --init lists the items"
-                )
+                raise SheetfitError("grading.unknown_item", item=name, key=self.name)
             rules[item] = rule
         return rules
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from sheetfit.files import Source
-from sheetfit.grading.answer_key.toml_files import VERSION, TomlFile, comment, quoted
+from sheetfit.grading.answer_key.toml_files import VERSION, Table, TomlFile, comment, quoted
 
 
 @dataclass(frozen=True)
 class Rule:
+    """How one item is scored."""
+
     points: float = 1.0
     follow_through: float = 1.0  # the share of the points that it earns
     accept_typed: bool = False
@@ -21,6 +22,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Rubric:
+    """The rule for all items, rules for single ones, and the settings of a run."""
+
     default: Rule = Rule()
     items: Mapping[str, Rule] = field(default_factory=dict)
     extra_points: float = 0.0  # that the teacher gives by hand
@@ -41,7 +44,7 @@ _FOR_ONE = _FOR_ALL | {"ignore": bool, "title": str}
 
 
 def read_rubric(source: Source) -> Rubric:
-    settings = TomlFile(source, "the rubric")
+    settings = TomlFile(source)
     top = settings.checked(settings.all, _FOR_ALL | _FOR_THE_CLASS | {"items": dict})
     default = _rule(settings, Rule(), top)
     items = {
@@ -61,18 +64,14 @@ def rubric_text(items: Iterable[tuple[str, str]], explain: Callable[[str], str])
         lines += ["", comment(explain(name)), f"{name} = {spelled}"]
     lines += ["", comment(explain("items"))]
     for key, description in items:
-        lines += [
-            "",
-            comment(description),
-            f"[items.{quoted(key)}]",
-            "# points = 1",
-            "# ignore = true",
-        ]
+        heading = f"[items.{quoted(key)}]"
+        lines += ["", comment(description), heading, "# points = 1", "# ignore = true"]
     return "\n".join(lines) + "\n"
 
 
-def _rule(settings: TomlFile, base: Rule, entry: Mapping[str, Any]) -> Rule:
+def _rule(settings: TomlFile, base: Rule, entry: Table) -> Rule:
+    """The base rule, changed by the settings of one table."""
     rule = replace(base, **{name: value for name, value in entry.items() if name in _FOR_ONE})
     if rule.follow_through > 1:
-        raise settings.refusal("follow_through is a share of the points; give it from 0 to 1")
+        raise settings.error("not_a_share")
     return rule

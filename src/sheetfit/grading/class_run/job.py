@@ -1,16 +1,19 @@
 """All the work on one submission. A job holds bytes and no paths, so any machine can do it."""
 
+import math
 import threading
 import time
 import traceback
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sheetfit.errors import SheetfitError
+from sheetfit.errors import DEBUG, SheetfitError
+from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.marker import findings_on
+from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.matching.written import written_answers
 from sheetfit.grading.output import pages
 from sheetfit.grading.output.marked_copy import marked_copy
@@ -43,58 +46,85 @@ class Assignment(NamedTuple):
 
     @property
     def limits(self) -> Limits:
-        """When a submission's process is ended, because one operation goes on and on."""
+        """The limits at which a submission's process is ended, if it does not stop by itself."""
         seconds = (self.seconds or self.rubric.seconds) * (1 + _COPY_SHARE) + _GRACE_SECONDS
         return Limits(seconds, self.rubric.megabytes)
 
     def opened(self) -> Key:
-        """The key is read once by each thread, and keeps what it has worked out."""
+        """The key, which each thread reads once and keeps with all that it has cached."""
         if getattr(_this_thread, "source", None) != self[:3]:
             _this_thread.key, _this_thread.source = Key(*self[:3]), self[:3]
         return _this_thread.key
 
 
 class Job(NamedTuple):
+    """One submission, with the teacher's decisions on it."""
+
     submission: Submission
     decisions: Mapping[str, Decision]
     earlier_copy: bytes | None = None  # what the decisions without a fingerprint were made on
 
 
 class JobOutput(NamedTuple):
+    """A submission's result, and the files to write for it."""
+
     result: SubmissionResult
     files: dict[str, bytes]  # by their names within the output folder
 
 
 def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
+    """Mark one submission, and make its feedback page and marked copy if files are wanted."""
     submission, words = job.submission, Words(assignment.language)
     if submission.fault:
-        return _unmarked(assignment, job, words("error-file", cause=submission.fault))
+        return _unmarked(assignment, job, words.with_cause("error-file", submission.fault))
     key = assignment.opened()
-    deadline = None if assignment.seconds is None else time.monotonic() + assignment.seconds
+    deadline = time.monotonic() + (assignment.seconds or math.inf)
     try:
-        book = _book(assignment, submission.data, submission.name, deadline)
-        findings = findings_on(attempt := Attempt(key, book))
+        book = _open(assignment, submission.data, submission.name, deadline)
+        attempt = Attempt(key, book)
+        findings = findings_on(attempt)
     except SheetfitError as refusal:
-        is_late = deadline is not None and time.monotonic() > deadline
-        error = words("error-endless" if is_late else "error-file", cause=refusal)
-        return _unmarked(assignment, job, error)
-    earlier = None
-    if job.earlier_copy:
-        earlier = _book(assignment, job.earlier_copy, submission.name, None)
+        sentence = "error-endless" if time.monotonic() > deadline else "error-file"
+        return _unmarked(assignment, job, words.with_cause(sentence, refusal))
+    result = _score(assignment, job, attempt, findings, words)
 
-    result, rest = _result(key, submission), ""
-    if not all(findings[item].found for item in key.scored):
-        rest = fingerprints.of_the_rest(book, findings.values(), book.sheet_names)
+    files = {}
+    if assignment.makes_files:
+        deadline += _COPY_SHARE * (assignment.seconds or 0)
+        workbook = book.document.workbook
+        workbook.settings = workbook.settings._replace(deadline=deadline)
+        places = [None if item.is_trendline else findings[item].found for item in key.scored]
+        try:
+            files[submission.copy_name] = marked_copy(book.document, result, places, words)
+            result.marked_copy = submission.copy_name
+        except Exception as failure:  # the marks stand even if the copy cannot be made
+            if DEBUG and not isinstance(failure, SheetfitError):
+                raise
+            result.traceback = traceback.format_exc()
+    return _with_page(assignment, job, result, files)
+
+
+def _score(
+    assignment: Assignment,
+    job: Job,
+    attempt: Attempt,
+    findings: Mapping[Item, ItemVerdict],
+    words: Words,
+) -> SubmissionResult:
+    """The marks for the findings, with the decisions applied that were made on these answers."""
+    key, book, sheets = attempt.key, attempt.book, attempt.book.sheet_names
+    result = _empty_result(key, job.submission)
+    answers = fingerprints.of_answers(book, findings, key.scored, sheets)
+    earlier_answers = {}
+    if job.earlier_copy:
+        earlier = _open(assignment, job.earlier_copy, job.submission.name)
+        earlier_answers = fingerprints.of_answers(earlier, findings, key.scored, sheets)
     for item in key.scored:
         mark = mark_for(key, item, findings[item], book, words, assignment.solutions)
-        if not mark.found:
-            mark.answer = rest
+        mark.answer = answers[item]
         if decision := job.decisions.get(item.key):
-            if decision.answer is None and earlier:
-                seen = fingerprints.of_finding(earlier, findings[item])
-                if not mark.found:  # the copy has a sheet of feedback besides
-                    seen = fingerprints.of_the_rest(earlier, findings.values(), book.sheet_names)
-                decision = decision._replace(answer=seen)
+            if decision.answer is None:
+                decision = decision._replace(answer=earlier_answers.get(item))
             if decision.is_on(mark.answer, result.checksum):
                 overrule(mark, decision, key, item, words)
             else:
@@ -104,20 +134,7 @@ def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
     result.own_data, result.written = attempt.has_own_data, written_answers(key, book)
     result.extra_answer = fingerprints.of_texts(answer.text for answer in result.written)
     _add_up(result, job)
-
-    files = {}
-    if assignment.makes_files:
-        if deadline is not None and assignment.seconds is not None:
-            book.document.workbook.deadline = deadline + _COPY_SHARE * assignment.seconds
-        places = [
-            None if item.fit and item.fit.trendline else findings[item].found for item in key.scored
-        ]
-        try:
-            files[submission.copy_name] = marked_copy(book.document, result, places, words)
-            result.marked_copy = submission.copy_name
-        except Exception:  # the marks stand even if the copy cannot be made
-            result.traceback = traceback.format_exc()
-    return _with_page(assignment, job, result, files)
+    return result
 
 
 def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutput:
@@ -133,18 +150,20 @@ def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutpu
     return _unmarked(assignment, job, words("error-ours"), cause or str(failure))
 
 
-def _book(
-    assignment: Assignment, data: bytes, name: str, deadline: float | None
+def _open(
+    assignment: Assignment, data: bytes, name: str, deadline: float | None = None
 ) -> IndexedWorkbook:
     document = Document.open(data, assignment.rubric.seed, name)
-    document.workbook.deadline, document.workbook.keeps_volatile = deadline, True
+    workbook = document.workbook
+    workbook.settings = workbook.settings._replace(deadline=deadline, keeps_volatile=True)
     return IndexedWorkbook(document)
 
 
 def _unmarked(
     assignment: Assignment, job: Job, error: str, our_fault: str | None = None
 ) -> JobOutput:
-    result = _result(assignment.opened(), job.submission)
+    """The output for a file that cannot be marked. If the fault is ours, it has no score."""
+    result = _empty_result(assignment.opened(), job.submission)
     result.error, result.traceback = error, our_fault
     result.extra_answer = fingerprints.of_texts([result.checksum])
     _add_up(result, job)
@@ -153,7 +172,7 @@ def _unmarked(
     return _with_page(assignment, job, result, {})
 
 
-def _result(key: Key, submission: Submission) -> SubmissionResult:
+def _empty_result(key: Key, submission: Submission) -> SubmissionResult:
     student = submission.student
     return SubmissionResult(
         submission.file,
@@ -166,6 +185,7 @@ def _result(key: Key, submission: Submission) -> SubmissionResult:
 
 
 def _add_up(result: SubmissionResult, job: Job) -> None:
+    """Set the score: the items' points, and those that the teacher has given by hand."""
     extra = job.decisions.get(EXTRA, Decision())
     if extra.is_on(result.extra_answer, result.checksum):
         result.extra_points, result.comment = float(extra.points or 0), extra.feedback or ""
@@ -177,6 +197,7 @@ def _add_up(result: SubmissionResult, job: Job) -> None:
 def _with_page(
     assignment: Assignment, job: Job, result: SubmissionResult, files: dict[str, bytes]
 ) -> JobOutput:
+    """The job's output, with the student's feedback page added if files are wanted."""
     if assignment.makes_files:
         result.page = job.submission.page_name
         page = pages.feedback_page(result, Words(assignment.language)).encode()

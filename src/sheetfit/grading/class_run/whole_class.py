@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from sheetfit import parallel
 from sheetfit.errors import SheetfitError
@@ -35,7 +36,7 @@ def grade(
     column: str | None = None,
     gradescope: bool = False,
     executor: Executor | None = None,
-    progress: Callable[[Iterator, int], Iterable] = lambda results, total: results,
+    progress: Callable[[Iterator[object], int], Iterable[object]] = lambda results, total: results,
 ) -> Grades:
     """Mark files, folders and zip downloads, or workbooks given as bytes by name.
 
@@ -59,16 +60,14 @@ def grade(
         handed_in = collect(paths, [*inputs, *([Path(out)] if out else [])], roster)
         inputs += paths
     if not handed_in:
-        raise SheetfitError(
-            "there are no submissions; give workbooks, or a folder or a zip of them"
-        )
+        raise SheetfitError("grading.no_submissions")
     if out is None and (gradebook or gradescope):
-        raise SheetfitError("a gradebook or Gradescope's results need a folder; give `out`")
+        raise SheetfitError("grading.needs_folder")
     folder = Folder(Path(out), inputs) if out else None
     overrides = Overrides(Path(out) if out else None)
 
     started = time.monotonic()
-    grades = _without_submissions(assignment, opened, words)
+    grades = _check_key(assignment, opened, words)
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
     assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
     jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
@@ -77,10 +76,12 @@ def grade(
     )
     try:
         for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
-            done = outcome if isinstance(outcome, JobOutput) else failed(assignment, job, outcome)
-            grades.submissions.append(done.result)
+            output = outcome
+            if not isinstance(output, JobOutput):
+                output = failed(assignment, job, cast(SheetfitError, outcome))
+            grades.submissions.append(output.result)
             if folder:
-                for name, data in done.files.items():
+                for name, data in output.files.items():
                     folder.write(name, data)
     finally:
         if isinstance(outcomes, Generator):
@@ -91,7 +92,7 @@ def grade(
     if folder:
         overrides.record(grades)
         folder.finish(grades, handed_in, words, lms, gradescope)
-        overrides.invite(grades, words)
+        overrides.add_blank_entries(grades, words)
     return grades
 
 
@@ -107,17 +108,18 @@ def new_rubric(key: Source, language: str = "en") -> str:
 
 
 def _notes_on(result: SubmissionResult, words: Words) -> Iterator[str]:
+    """The teacher's notes on one result: outdated decisions, and a copy that was not made."""
     for key in result.outdated:
         yield words("note-outdated", file=result.file, item=key, answer=result.answers[key])
     if result.traceback and not result.error:
         yield words("note-no-copy", file=result.file)
 
 
-def _without_submissions(assignment: Assignment, key: Key, words: Words) -> Grades:
-    """The items, and what the key's marks against itself show."""
+def _check_key(assignment: Assignment, key: Key, words: Words) -> Grades:
+    """Mark the key against itself. Gives the class's items and notes, with no submissions yet."""
     own = grade_submission(assignment, Job(from_bytes({key.name: assignment.key})[0], {})).result
     if own.error:
-        raise SheetfitError(f"{key.name} cannot be used as a key: {own.error}")
+        raise SheetfitError("grading.unusable_key", key=key.name, cause=own.error)
     faults = [
         words("key-fault", item=mark.key, why=mark.feedback)
         for mark in own.items

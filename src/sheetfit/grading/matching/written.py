@@ -1,21 +1,33 @@
 """Written answers: the cells and text boxes whose words the key does not have."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
-from sheetfit.grading.scoring.marks import WrittenAnswer
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, label_key
 from sheetfit.xlsx.charts import text_boxes_in
 
-_MOST, _LONGEST = 40, 3_000
+_MOST, _LONGEST = 40, 3_000  # answers, and characters in each: more than a teacher will read
+_MOST_SEARCHED = 2_000  # new texts; beyond that they are data
 _LONGEST_LABEL = 40  # bytes, so that a Chinese character counts for about three letters
 
 
+@dataclass
+class WrittenAnswer:
+    """Words of the student's own, for the teacher to mark."""
+
+    found: str
+    question: str
+    key_text: str
+    text: str
+
+
 def written_answers(key: Key, book: IndexedWorkbook) -> list[WrittenAnswer]:
+    """The student's own texts, those in text boxes first."""
     return list(islice((*_in_boxes(key, book), *islice(_in_cells(key, book), _MOST)), _MOST))
 
 
@@ -25,7 +37,7 @@ def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
     new = sorted(
         at for words, places in own.places.items() if words not in theirs.places for at in places
     )
-    for index in new[: 50 * _MOST]:
+    for index in new[:_MOST_SEARCHED]:
         text, labels = own.texts[index], [own.of(index, side) for side in (BESIDE, UNDER)]
         beside, under = (book.is_answerable[own.next_to(index, side)] for side in (BESIDE, UNDER))
         is_label = beside or (under and label_key(labels[0]) not in theirs.places)

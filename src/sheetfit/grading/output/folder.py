@@ -25,31 +25,33 @@ _GRADESCOPE_RESULTS = b'"test_name_format": "text"'
 
 
 class Folder:
+    """The folder for a class's marks and feedback."""
+
     def __init__(self, path: Path, inputs: Sequence[Path]) -> None:
-        """Nothing is written yet. `inputs` are the files and folders that must not be touched."""
+        """Check that writing to `path` will touch none of `inputs`. Nothing is written yet."""
         self._path = path
         self._made: set[Path] = set()
         self._written: set[str] = set()
         if path.exists() and not path.is_dir():
-            raise SheetfitError(f"-o must be a folder, but {path} is a file; name a new folder")
+            raise SheetfitError("grading.out_is_a_file", path=str(path))
         home = path.resolve()
         for given in inputs:
             place = given.resolve()
             is_own = place == home or place in (home / name for name in _OWN_FILES)
             if is_own or place.is_relative_to(home / FEEDBACK):
-                raise SheetfitError(
-                    f"the output would replace or mix with {given}; write elsewhere"
-                )
+                raise SheetfitError("grading.out_has_input", path=str(given))
 
     def write(self, name: str, data: bytes) -> None:
+        """Write a file within the folder, unless it already has this content."""
         target = self._path / name
         self._written.add(_folded(target))
         if target.parent not in self._made:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
             except OSError as failure:
+                folder, cause = str(target.parent), failure.strerror
                 raise SheetfitError(
-                    f"cannot make the folder {target.parent}: {failure.strerror}; write elsewhere"
+                    "grading.cannot_make_folder", path=folder, cause=cause
                 ) from None
             self._made.add(target.parent)
         # Replacing a file safely means waiting for the disk, and most stay the same on a rerun.
@@ -76,10 +78,8 @@ class Folder:
             try:
                 path.unlink(missing_ok=True)
             except OSError as failure:
-                raise SheetfitError(
-                    f"cannot remove {path}, which an earlier run wrote: {failure.strerror}; "
-                    "close or delete it"
-                ) from None
+                cause = failure.strerror
+                raise SheetfitError("grading.cannot_remove", path=str(path), cause=cause) from None
         files["grades.json"] = orjson.dumps(grades, option=orjson.OPT_INDENT_2)
         files["index.html"] = pages.class_page(grades, words).encode()
         files["gradebook.csv"] = gradebook.as_csv(grades, words)
@@ -102,5 +102,5 @@ class Folder:
 
 
 def _folded(path: Path) -> str:
-    """The same for two names that are one file on Windows or macOS."""
+    """A path in the form in which Windows and macOS compare names."""
     return unicodedata.normalize("NFC", str(path)).casefold()

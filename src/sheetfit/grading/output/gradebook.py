@@ -9,16 +9,18 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.formula.address import Area
-from sheetfit.grading.output.colours import FILLS
+from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring.marks import Grades, SubmissionResult
 from sheetfit.grading.wording import Words
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.markup import add
-from sheetfit.xlsx.ordering import child
+from sheetfit.xlsx.sheet_views import freeze_panes
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
 
+# Each verdict's colour, which is the same in workbooks and on pages.
+FILLS = dict(zip(VERDICTS, ("C9EBCF", "CDE3F7", "FCDDB0", "F8C4C4", "E2E2E2", "FFF3A3")))
 _HEADINGS = ("student", "id", "file", "score", "max", "to-review", "extra", "remarks")
 _WIDTHS = (24, 9, 30, 9, 9, 9, 9, 30)
+_ITEM_WIDTH, _MOST_WIDENED = 14, 200  # of the items' columns
 _LOOKS_LIKE_FORMULA = re.compile(r"\s*(?![-+]?[\d.,]*$)[-+=@]|[\t\r]")
 Row = list[str | float | None]
 
@@ -32,7 +34,7 @@ def as_csv(grades: Grades, words: Words) -> bytes:
 
 
 def as_text(cell: str) -> str:
-    """Text that a spreadsheet program would run as a formula gets an apostrophe first."""
+    """The text, with an apostrophe first if a spreadsheet would run it as a formula."""
     return "'" + cell if _LOOKS_LIKE_FORMULA.match(cell) else cell
 
 
@@ -43,6 +45,7 @@ def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> b
 
 
 def as_workbook(grades: Grades, words: Words) -> bytes:
+    """The gradebook as .xlsx, with the points coloured by their verdicts."""
     document, rows = Document.new(words("gradebook")), _rows(grades, words)
     rows = [row[: limits.COLUMNS] for row in rows]
     sheet, width = document.workbook.sheets[0], len(rows[0])
@@ -56,12 +59,14 @@ def as_workbook(grades: Grades, words: Words) -> bytes:
     for verdict, fill in FILLS.items():
         if verdict != "correct" and (chosen := verdicts == verdict).any():
             apply_style(document, sheet, points, Style(fill=fill), where=chosen)
-    set_widths(document, sheet, dict(enumerate([*_WIDTHS, *[14] * min(points.width, 200)], 1)))
-    _freeze_headings(document)
+    item_widths = [_ITEM_WIDTH] * min(points.width, _MOST_WIDENED)
+    set_widths(document, sheet, dict(enumerate([*_WIDTHS, *item_widths], 1)))
+    freeze_panes(document, sheet, rows=1, columns=1)
     return document.to_bytes()
 
 
 def remarks(result: SubmissionResult, words: Words) -> list[str]:
+    """A submission's error and flags, such as "Late", in words."""
     flags = {"late": result.late, "own-data": result.own_data, "has-written": bool(result.written)}
     return [*filter(None, [result.error]), *(words(flag) for flag, is_so in flags.items() if is_so)]
 
@@ -77,11 +82,3 @@ def _rows(grades: Grades, words: Words) -> list[Row]:
         row += [float(mark.points) for mark in result.items]
         rows.append(row + [None] * (len(rows[0]) - len(row)))
     return rows
-
-
-def _freeze_headings(document: Document) -> None:
-    views = child(document.frame(document.workbook.sheets[0]), "sheetViews")
-    view = views[0] if len(views) else add(views, "sheetView", workbookViewId=0)
-    add(
-        view, "pane", xSplit=1, ySplit=1, topLeftCell="B2", activePane="bottomRight", state="frozen"
-    )

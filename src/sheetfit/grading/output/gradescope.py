@@ -1,7 +1,5 @@
 """Gradescope's results.json."""
 
-from typing import Any
-
 import orjson
 
 from sheetfit.grading.scoring.marks import Grades, Mark, SubmissionResult, best_of
@@ -9,9 +7,9 @@ from sheetfit.grading.wording import Words
 
 
 def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, bytes]:
-    """Gradescope reads one results.json, for one student, who may have handed in several files.
+    """The results.json files by path: one for a single student, or one for each submission.
 
-    `students` is how many the files are known to come from.
+    `students` is how many the files are known to come from. One may have handed in several.
     """
     results, chosen = grades.submissions, {}
     if students <= 1:
@@ -27,7 +25,7 @@ def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, b
     }
 
 
-def _results(result: SubmissionResult, words: Words) -> dict[str, Any]:
+def _results(result: SubmissionResult, words: Words) -> dict[str, object]:
     waiting = words("waiting", count=len(result.to_review)) if result.to_review else ""
     score = {} if result.score is None else {"score": result.score}
     return {
@@ -40,7 +38,7 @@ def _results(result: SubmissionResult, words: Words) -> dict[str, Any]:
     }
 
 
-def _test(number: int, mark: Mark) -> dict[str, Any]:
+def _test(number: int, mark: Mark) -> dict[str, object]:
     return {
         "name": f"{mark.title} ({mark.key})" if mark.title else mark.key,
         "number": str(number),

@@ -29,8 +29,10 @@ _NUMBER = re.compile(r"-?\d[\d.,]*")
 
 
 class LmsGradebook:
+    """An exported gradebook, and the column in it that is to get the marks."""
+
     def __init__(self, path: Path, column: str | None, title: str) -> None:
-        """Refuses at once if it cannot be filled in. `title` names a new assignment in Canvas."""
+        """Read the export, or refuse it at once. `title` names a new assignment in Canvas."""
         data, self._source = read_bytes(path), path.name
         fields = read_fields(data, path.name)
         self.name = path.stem + FILLED
@@ -38,7 +40,7 @@ class LmsGradebook:
         self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
         rows = [row for row in fields.rows if any(row)]
         if len(rows) < 2:
-            raise SheetfitError(f"{path.name} lists no students; export the gradebook again")
+            raise SheetfitError("grading.no_students", file=path.name)
         width = max(map(len, rows))
         self._headings, *self._rows = (row + [""] * (width - len(row)) for row in rows)
         self.roster = Roster(self._headings, self._rows)
@@ -56,7 +58,7 @@ class LmsGradebook:
             row, best = self._rows[place], best_of(own)
             if not best.has_mark:
                 continue
-            most = self._most_points(place) or best.max_score
+            most = _number(self._maximum(place)) or best.max_score
             mark, old = self._as_text(best, most, place), row[self._column].strip()
             if _may_be_too_low(best, own):
                 notes.append(words("note-withheld", file=best.file, gradebook=self.name))
@@ -77,6 +79,7 @@ class LmsGradebook:
     def _files_by_row(
         self, handed_in: Sequence[Submission], results: Sequence[SubmissionResult], words: Words
     ) -> tuple[dict[int, list[SubmissionResult]], list[str]]:
+        """The results that belong to each row, and notes on files whose row is uncertain."""
         files: dict[int, list[SubmissionResult]] = defaultdict(list)
         notes, namesakes = [], self._groups_that_share_a_name([s.student for s in handed_in])
         for submission, result in zip(handed_in, results):
@@ -92,26 +95,29 @@ class LmsGradebook:
         return files, notes
 
     def _groups_that_share_a_name(self, students: Sequence[Student]) -> set[Student]:
-        """The export has no ids for groups, and so cannot tell these apart."""
+        """The groups that the export cannot tell apart, since it has no ids for groups."""
         by_name = defaultdict(set)
         for group in filter(self.roster.group_of, students):
             by_name[letters(group.name)].add(group)
         return {group for groups in by_name.values() if len(groups) > 1 for group in groups}
 
     def _as_text(self, result: SubmissionResult, most: float, place: int) -> str:
+        """The score scaled to `most` points, with the export's decimal mark."""
         mark = f"{round((result.score or 0) * most / (result.max_score or 1), 2):g}"
         uses_commas = re.fullmatch(r"\d+,\d\d?", self._maximum(place))
         return mark.replace(".", ",") if uses_commas else mark
 
     def _named(self, column: str) -> int:
+        """The column that the teacher has named."""
         places = list(self._titled(column))
         if len(places) != 1:
-            raise self._which_column(f"no one column is named {column}")
+            raise self._which_column("grading.no_such_column", column)
         if self.roster.identifies(self._headings[places[0]]):
-            raise self._which_column(f"the column {column} says who the students are")
+            raise self._which_column("grading.identity_column", column)
         return places[0]
 
     def _guessed(self, title: str) -> int:
+        """The column for the marks when none is named. One is added if Canvas has no assignment."""
         headings = self._headings
         if not self.roster.is_canvas:
             places = [at for at, heading in enumerate(headings) if heading.casefold() in _GRADE]
@@ -126,20 +132,18 @@ class LmsGradebook:
             headings.append(as_text(title))
             places = [len(headings) - 1]
         if len(places) != 1:
-            raise self._which_column("it is not clear which column is for these marks")
+            raise self._which_column("grading.unclear_column")
         return places[0]
 
     def _check_for_scale(self) -> None:
-        """Moodle lists a scale's words, a line each, where the maximum would stand."""
+        """Refuse a Moodle scale, whose steps stand, a line each, where the maximum would."""
         heading = "".join(self._headings[self._column + 1 :][:1])
         is_scale = heading.casefold() in _SCALE or "\n" in self._maximum(0).strip()
         if self.roster.is_moodle and is_scale:
-            raise SheetfitError(
-                f"{self._source} is graded on a scale, and points do not say which of its steps "
-                "is earned; leave out --gradebook, and enter the steps from gradebook.xlsx"
-            )
+            raise SheetfitError("grading.graded_on_a_scale", file=self._source)
 
     def _titled(self, title: str) -> Iterator[int]:
+        """The columns with this title, with or without Canvas's id or Blackboard's points."""
         for place, heading in enumerate(self._headings):
             match = _ASSIGNMENT.fullmatch(heading)
             name = match[1] if match else _TOTAL_POINTS.split(heading)[0].strip()
@@ -147,19 +151,19 @@ class LmsGradebook:
                 yield place
 
     def _before_a_maximum(self) -> Iterator[int]:
-        """In Moodle the grade stands just before its maximum, which is the same for all."""
+        """The columns before one that has the same number in all rows, as Moodle's maximum has."""
         for place in range(2, len(self._headings)):
             cells = {row[place] for row in self._rows}
             if len(cells) == 1 and re.fullmatch(r"\d+[.,]\d+", cells.pop()):
                 yield place - 1
 
-    def _which_column(self, fault: str) -> SheetfitError:
+    def _which_column(self, code: str, column: str = "") -> SheetfitError:
+        """An error about the choice of column, which lists those to choose from."""
         titles = [h for h in self._headings if _ASSIGNMENT.fullmatch(h)] or self._headings
-        return SheetfitError(
-            f"{self._source}: {fault}; give --column with one of {', '.join(titles)}"
-        )
+        return SheetfitError(code, file=self._source, column=column, known=", ".join(titles))
 
     def _maximum(self, place: int) -> str:
+        """The text of the most points that a row can get, or "" if the export does not say."""
         if self.roster.is_moodle:
             return "".join(self._rows[place][self._column + 1 :][:1])
         if not self.roster.is_canvas:
@@ -167,9 +171,6 @@ class LmsGradebook:
             return total[1] if total else ""
         above = (row[self._column] for row, id in zip(self._rows[:3], self.roster.ids) if not id)
         return next((cell for cell in above if cell[:1].isdigit()), "")
-
-    def _most_points(self, place: int) -> float:
-        return _number(self._maximum(place)) or 0.0
 
 
 def _may_be_too_low(best: SubmissionResult, files: Sequence[SubmissionResult]) -> bool:

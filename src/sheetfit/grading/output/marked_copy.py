@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.output.colours import FILLS
+from sheetfit.grading.output.gradebook import FILLS
 from sheetfit.grading.output.pages import template
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.wording import Words
@@ -16,14 +16,14 @@ from sheetfit.xlsx.styles import Style, apply_style
 _HEADINGS = ("item", "found", "verdict", "points", "max", "feedback", "solution")
 _COLUMNS, _WIDTHS = "ABCDEFG", (26, 14, 17, 8, 8, 70, 40)
 _BOLD, _WRAPPED = Style(bold=True), Style(wrap=True, vertical="top", align="left")
-_TALLEST_ROW = 409
+_LINE_HEIGHT, _PADDING, _TALLEST_ROW = 15, 3, 409  # points; the last is Excel's limit
 Row = list[tuple[str | float | None, Style]]
 
 
 def marked_copy(
     document: Document, result: SubmissionResult, places: Sequence[Address | None], words: Words
 ) -> bytes:
-    """`places` has the cells to colour for each of the marks."""
+    """The workbook with a feedback sheet, and each mark's cells in `places` coloured."""
     for mark, place in zip(result.items, places):
         if place is not None:
             style = Style(fill=FILLS[mark.verdict], color="000000")
@@ -33,49 +33,37 @@ def marked_copy(
 
 
 def _add_feedback(document: Document, result: SubmissionResult, words: Words) -> None:
-    """Nothing on this sheet is calculated, so it is filled in like a page."""
-    styles, title = document.stylesheet, words("feedback")
-    content = list(_rows(result, words))
-    rows = [
-        [
-            (
-                column,
-                encode_controls(value) if isinstance(value, str) else value,
-                styles.derived(0, style),
-            )
-            for column, (value, style) in zip(_COLUMNS, row)
-            if value not in (None, "")
-        ]
-        for row in content
-    ]
+    """Add the feedback sheet. It has no formulas, so a template writes it."""
+    content, title = list(_rows(result, words)), words("feedback")
+    rows = [list(_cells(document, row)) for row in content]
     taken = {tab.name.lower() for tab in workbook_part.tabs(document.package)}
     names = (title if number == 1 else f"{title} {number}" for number in count(1))
-    part = workbook_part.add_worksheet(
-        document.package, next(n for n in names if n.lower() not in taken)
+    name = next(name for name in names if name.lower() not in taken)
+    xml = template("feedback.xml").render(
+        rows=rows, widths=_WIDTHS, heights=list(map(_height, content))
     )
-    document.package.write(
-        part,
-        template("feedback.xml")
-        .render(rows=rows, widths=_WIDTHS, heights=list(map(_height, content)))
-        .encode(),
-    )
+    document.package.write(workbook_part.add_worksheet(document.package, name), xml.encode())
+
+
+def _cells(document: Document, row: Row) -> Iterator[tuple[str, str | float, int]]:
+    """The column, value and style number of each cell that is not empty."""
+    for column, (value, style) in zip(_COLUMNS, row):
+        if value is not None and value != "":
+            content = encode_controls(value) if isinstance(value, str) else value
+            yield column, content, document.stylesheet.derived(0, style)
 
 
 def _height(row: Row) -> int:
-    """In points. Not every program fits a row to its wrapped text when a file is opened."""
+    """A row's height in points, since not every program fits rows to their wrapped text."""
     wrapped = ((str(v or ""), width) for (v, style), width in zip(row, _WIDTHS) if style.wrap)
     lines = (1 + len(text.encode()) // width for text, width in wrapped)
-    return min(15 * max(lines, default=1) + 3, _TALLEST_ROW)
+    return min(_LINE_HEIGHT * max(lines, default=1) + _PADDING, _TALLEST_ROW)
 
 
 def _rows(result: SubmissionResult, words: Words) -> Iterator[Row]:
     yield [(words.score(result), _BOLD)]
-    given = (
-        words("extra-given", points=words.points(result.extra_points))
-        if result.extra_points
-        else ""
-    )
-    yield [(f"{given} {result.comment}".strip(), Style())]
+    given = words("extra-given", points=words.points(result.extra_points))
+    yield [(f"{given if result.extra_points else ''} {result.comment}".strip(), Style())]
     has_solutions = any(mark.solution for mark in result.items)
     yield [(words(f"heading-{name}"), _BOLD) for name in _HEADINGS[: None if has_solutions else -1]]
     for mark in result.items:

@@ -7,24 +7,27 @@ from statistics import mean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.grading.checking.verdicts import VERDICTS
-from sheetfit.grading.output.colours import FILLS
-from sheetfit.grading.output.gradebook import remarks
+from sheetfit.grading.output.gradebook import FILLS, remarks
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.wording import Words
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
 
-_MOST_ITEMS = 60
+_MOST_ITEMS = 60  # in the table of the hardest, which more would make too long to read
 
 
 class Difficulty(NamedTuple):
+    """How the class did on one item."""
+
     item: Exercise
     earned: float  # the share of its points that the class got
     verdicts: dict[str, int]
 
 
 class Mistake(NamedTuple):
+    """A named mistake, how many made it, and the items that it was most often in."""
+
     name: str
     students: int
     items: list[str]
@@ -75,7 +78,7 @@ def _mistakes(marked: list[SubmissionResult]) -> list[Mistake]:
 
 
 def template(name: str) -> "Template":
-    """All that is put into it is escaped."""
+    """A Jinja template that escapes all that is put into it."""
     return _environment().get_template(name)
 
 

@@ -1,11 +1,14 @@
 """Fingerprints of answers, which tell whether one has changed since the teacher decided on it."""
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cache
+from typing import cast
 
 import numpy as np
 
 from sheetfit.formula.address import Address
+from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.values import Ints, is_text
@@ -18,19 +21,33 @@ def of_texts(texts: Iterable[str]) -> str:
     return hashlib.sha256(joined).hexdigest()[:_LENGTH]
 
 
-def of_finding(book: IndexedWorkbook, finding: ItemVerdict) -> str:
-    """The fingerprint of the formulas and values in what was found."""
+def of_answers(
+    book: IndexedWorkbook,
+    findings: Mapping[Item, ItemVerdict],
+    items: Iterable[Item],
+    sheets: Container[str],
+) -> dict[Item, str]:
+    """Each item's fingerprint. A missing answer gets that of all unclaimed cells on `sheets`."""
+    unclaimed = cache(lambda: _of_unclaimed_cells(book, findings.values(), sheets))
+    return {
+        item: _of_finding(book, findings[item]) if findings[item].found else unclaimed()
+        for item in items
+    }
+
+
+def _of_finding(book: IndexedWorkbook, finding: ItemVerdict) -> str:
+    """The fingerprint of the formulas and values in the cells that were found."""
     places = [finding.found] if finding.found else []
-    if finding.reason == "two-answers" and isinstance(both := finding.details["cells"], list):
-        places = both
+    if finding.reason == "two-answers":
+        places = cast(list[Address], finding.details["cells"])
     return of_texts(text for place in places for text in _contents(book, place))
 
 
-def of_the_rest(
+def _of_unclaimed_cells(
     book: IndexedWorkbook, findings: Iterable[ItemVerdict], sheets: Container[str]
 ) -> str:
-    """The fingerprint of all cells but the answers found. One that is missing may be among them."""
-    places = [at for at, name in enumerate(book.cells.sheet_names) if name in sheets]
+
+    places = [place for place, name in enumerate(book.cells.sheet_names) if name in sheets]
     found = book.mask(finding.found for finding in findings if finding.found)
     chosen = np.isin(book.cells.sheets, places) & ~book.is_blank & ~found
     return of_texts(_as_text(book, np.flatnonzero(chosen)))
@@ -45,6 +62,7 @@ def _contents(book: IndexedWorkbook, place: Address) -> Iterator[str]:
 
 
 def _as_text(book: IndexedWorkbook, indexes: Ints) -> Iterator[str]:
+    """The cells' formulas, texts and numbers, as strings to hash."""
     for owner in sorted(set(book.owners[indexes].tolist()) - {-1}):
         filled = book.formulas[owner]
         yield filled.formula.text_at(*filled.address.area[:2])

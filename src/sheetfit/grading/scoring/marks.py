@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import orjson
 
 from sheetfit.grading.answer_key.toml_files import VERSION
 from sheetfit.grading.checking.verdicts import REVIEW
+from sheetfit.grading.matching.written import WrittenAnswer
 
 EXTRA = "extra"  # in place of an item's key: points and a comment for the whole submission
 
 
 @dataclass
 class Mark:
+    """One item's verdict, points and feedback, in one submission."""
+
     key: str
     found: str | None
     verdict: str
@@ -29,17 +31,9 @@ class Mark:
 
 
 @dataclass
-class WrittenAnswer:
-    """Words of the student's own, for the teacher to mark."""
-
-    found: str
-    question: str
-    key_text: str
-    text: str
-
-
-@dataclass
 class SubmissionResult:
+    """The marks and the score of one handed-in file."""
+
     file: str
     student: str
     score: float | None = 0.0  # None if sheetfit itself failed on the file
@@ -75,13 +69,13 @@ class SubmissionResult:
         return [mark for mark in self.items if mark.verdict == REVIEW]
 
     def may_be_passed_by(self, other: "SubmissionResult") -> bool:
-        """Whether the other, or this one itself, may score more than this once it is reviewed."""
+        """True if `other`, which may be this one, can outscore this result once reviewed."""
         undecided = sum(mark.max_points - mark.points for mark in other.to_review)
         return (other.score or 0) + undecided > (self.score or 0)
 
 
 def best_of(results: Iterable[SubmissionResult]) -> SubmissionResult:
-    """The one that counts among a student's files."""
+    """The result that counts among a student's files: the marked one with most points."""
     return max(results, key=lambda result: (result.has_mark, result.score or 0.0))
 
 
@@ -96,6 +90,8 @@ class Exercise:
 
 @dataclass
 class Grades:
+    """The results of a whole class."""
+
     key: str
     max_score: float
     items: list[Exercise]
@@ -104,5 +100,5 @@ class Grades:
     submissions: list[SubmissionResult]
     version: int = VERSION
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return dict(orjson.loads(orjson.dumps(self)))

@@ -24,6 +24,8 @@ _UNKNOWN_ANSWER = "earlier"  # equals no fingerprint
 
 
 class Decision(NamedTuple):
+    """What the teacher has decided on one item of one file."""
+
     points: float | None = None
     verdict: str | None = None
     feedback: str | None = None
@@ -35,7 +37,7 @@ class Decision(NamedTuple):
         return [self.points, self.verdict, self.feedback]
 
     def is_on(self, answer: str, checksum: str) -> bool:
-        """The same file has the same answers, also if another release finds them elsewhere."""
+        """True if it was made on this answer, or on the very same file."""
         return self.answer in (None, answer) or self.checksum == checksum
 
 
@@ -48,16 +50,19 @@ class _Seen(NamedTuple):
 
 
 class Overrides:
+    """The decisions in an output folder's overrides.toml, each tied to its answer."""
+
     def __init__(self, folder: Path | None) -> None:
         self._path, self._text = folder / OVERRIDES if folder else None, ""
         self.decisions: dict[str, dict[str, Decision]] = {}  # by file, and by item
         self._tied: dict[str, dict[str, Decision]] = {}  # those that are filled in
         self._copies: dict[str, Path] = {}
         if folder is not None and (folder / OVERRIDES).exists():
-            self._read(TomlFile(folder / OVERRIDES, "the overrides"))
+            self._read(TomlFile(folder / OVERRIDES))
             self._tie(folder)
 
     def of(self, file: str) -> dict[str, Decision]:
+        """A file's decisions, by item."""
         return self._tied.get(file, {})
 
     def earlier_copy(self, file: str) -> bytes | None:
@@ -85,21 +90,19 @@ class Overrides:
         if ties or path.exists():
             write_atomically(path, orjson.dumps(ties, option=orjson.OPT_INDENT_2))
 
-    def unused(self, grades: Grades) -> Iterator[tuple[str, str]]:
-        """Decisions on a file or an item that this run does not have."""
+    def unused(self, grades: Grades) -> list[tuple[str, str]]:
+        """The (file, item) of each decision on a file or an item that this run does not have."""
         files = {result.file for result in grades.submissions}
         keys = {item.key for item in grades.items} | {EXTRA}
-        for file in self._tied:
-            yield from (
-                (file, key) for key in self.of(file) if file not in files or key not in keys
-            )
+        decided = [(file, key) for file in self._tied for key in self._tied[file]]
+        return [(file, key) for file, key in decided if file not in files or key not in keys]
 
-    def invite(self, grades: Grades, words: Words) -> None:
+    def add_blank_entries(self, grades: Grades, words: Words) -> None:
         """Add an entry to fill in for each new thing that needs a decision."""
         if self._path is None:
             return
         if self._path.exists():  # it may have been edited while the class was marked
-            self._read(TomlFile(self._path, "the overrides"))
+            self._read(TomlFile(self._path))
         entries = [entry for result in grades.submissions for entry in self._entries(result, words)]
         if entries or not self._path.exists():
             head = self._text.rstrip() or f"{comment(words('overrides-head'))}\nversion = {VERSION}"
@@ -121,23 +124,19 @@ class Overrides:
                 if decision.answer is None and seen.copy and (folder / seen.copy).is_file():
                     self._copies[file] = folder / seen.copy
 
-    def _read(self, settings: TomlFile) -> None:
-        self._text = settings.text.replace("\r\n", "\n")
-        for file, items in settings.checked(
-            settings.all, dict.fromkeys(settings.all, dict)
-        ).items():
-            self.decisions[file] = {
-                key: Decision(**settings.checked(entry, _KINDS, f"{file} {key}"))
-                for key, entry in items.items()
-            }
-            for decision in self.decisions[file].values():
+    def _read(self, toml: TomlFile) -> None:
+        self._text = toml.text.replace("\r\n", "\n")
+        for file, items in toml.checked(toml.all, dict.fromkeys(toml.all, dict)).items():
+            self.decisions[file] = {}
+            for key, entry in items.items():
+                decision = Decision(**toml.checked(entry, _KINDS, f"{file} {key}"))
                 if decision.verdict not in (None, *VERDICTS):
                     known = ", ".join(VERDICTS)
-                    raise settings.refusal(
-                        f"{decision.verdict} is not a verdict; use one of {known}"
-                    )
+                    raise toml.error("unknown_verdict", verdict=decision.verdict, known=known)
+                self.decisions[file][key] = decision
 
     def _entries(self, result: SubmissionResult, words: Words) -> Iterator[str]:
+        """The blank TOML entries for a result's undecided reviews and written answers."""
         wanted = [(m.key, f"{m.title}\n{m.feedback}", m.max_points) for m in result.to_review]
         if result.written:
             wanted.append((EXTRA, words("overrides-written"), 1))
@@ -164,8 +163,5 @@ def _earlier_records(folder: Path) -> tuple[dict[tuple[str, str], Decision], dic
                 seen = _Seen(answers, result.get("checksum"), result["marked_copy"])
                 last_run[result["file"]] = seen
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise SheetfitError(
-            f"grades.json or {TIES} in {folder} is damaged, so it is not known which answers "
-            "your decisions were made on; restore it, or delete it to apply them as they are"
-        ) from None
+        raise SheetfitError("grading.damaged_records", ties=TIES, folder=str(folder)) from None
     return ties, last_run

@@ -3,8 +3,14 @@
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.titles import title_for_student
-from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, ItemVerdict
-from sheetfit.grading.scoring import fingerprints
+from sheetfit.grading.checking.verdicts import (
+    CORRECT,
+    FOLLOW_THROUGH,
+    REVIEW,
+    TYPED_IN,
+    WRONG,
+    ItemVerdict,
+)
 from sheetfit.grading.scoring.marks import Mark
 from sheetfit.grading.scoring.overrides import Decision
 from sheetfit.grading.wording import Words
@@ -19,6 +25,7 @@ def mark_for(
     words: Words,
     with_solution: bool,
 ) -> Mark:
+    """The item's points, title and feedback for a finding."""
     rule, found = key.rules[item], finding.found
     formula = solution = typed = None
     if found and not item.fit and finding.verdict != CORRECT:
@@ -40,24 +47,26 @@ def mark_for(
         title=rule.title or words.title(item, title_for_student(key, item, book)),
         formula=formula,
         solution=solution,
-        answer=fingerprints.of_finding(book, finding),
     )
 
 
 def overrule(mark: Mark, decision: Decision, key: Key, item: Item, words: Words) -> None:
-    """Points alone say whether it is right, and a verdict alone gives its usual points."""
-    points, verdict, feedback = decision.points, decision.verdict, decision.feedback
+    """Apply a teacher's decision. Points alone imply a verdict, and a verdict alone its points."""
+    points, verdict = decision.points, decision.verdict
     if verdict is None and points is not None:
-        verdict = CORRECT if points >= mark.max_points else mark.verdict
-        verdict = WRONG if verdict in (CORRECT, "review") and points < mark.max_points else verdict
+        if points >= mark.max_points:
+            verdict = CORRECT
+        else:
+            verdict = WRONG if mark.verdict in (CORRECT, REVIEW) else mark.verdict
     if verdict is not None:
         mark.points = mark.max_points * _share(key, item, verdict) if points is None else points
         if verdict != mark.verdict:
             mark.verdict, mark.mistake, mark.feedback = verdict, None, words("say-overridden")
-    mark.feedback, mark.overridden = feedback or mark.feedback, True
+    mark.feedback, mark.overridden = decision.feedback or mark.feedback, True
 
 
 def _share(key: Key, item: Item, verdict: str) -> float:
+    """The share of the item's points that a verdict earns."""
     rule = key.rules[item]
     typed = float(rule.accept_typed or item.is_typed)
     return {CORRECT: 1.0, FOLLOW_THROUGH: rule.follow_through, TYPED_IN: typed}.get(verdict, 0.0)

@@ -19,29 +19,25 @@ from sheetfit.files import read_bytes, too_large
 from sheetfit.grading.submissions.platforms import is_draft, may_name_a_student, students_of
 from sheetfit.grading.submissions.roster import Roster
 from sheetfit.grading.submissions.students import Naming, Student
+from sheetfit.i18n.messages import Message
 
 FEEDBACK = "feedback"  # the folder for what each student gets
 _WORKBOOKS = (".xlsx", ".xlsm")
-_MAY_HOLD_ANSWERS = (
-    *_WORKBOOKS,
-    ".xls",
-    ".xlsb",
-    ".xltx",
-    ".ods",
-    ".numbers",
-    ".zip",
-    ".rar",
-    ".7z",
-)
+_ARCHIVES = (".zip", ".rar", ".7z")
+_MAY_HOLD_ANSWERS = (*_WORKBOOKS, ".xls", ".xlsb", ".xltx", ".ods", ".numbers", *_ARCHIVES)
 _CLUTTER = re.compile(r"(?i)\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 _DEEPEST_ZIP = 2  # a download, and a student's own zip in it
-_LONGEST_NAME = 200  # bytes, with room for an ending
+_LONGEST_NAME = 200  # bytes, of the 255 that disks allow; a number and a suffix are added
+_MOST_FOLDERS = 6  # in the path of a student's feedback, which a disk limits too
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip's member
 
 
 class Submission(NamedTuple):
+    """One handed-in file, with its student and the names of its feedback."""
+
     file: str  # its path within the folder or zip that it came in
     data: bytes = b""
-    fault: str | None = None  # why there are no data
+    fault: Message | None = None  # why there are no data
     stem: str = ""  # of its output, safe on any disk
     origin: PurePosixPath = PurePosixPath()  # that folder or zip
     student: Student = Student("")
@@ -65,9 +61,8 @@ class Submission(NamedTuple):
 
     @property
     def copy_name(self) -> str:
-        return (
-            f"{FEEDBACK}/{self.stem}{'.xlsm' if self.file.lower().endswith('.xlsm') else '.xlsx'}"
-        )
+        suffix = ".xlsm" if self.file.lower().endswith(".xlsm") else ".xlsx"
+        return f"{FEEDBACK}/{self.stem}{suffix}"
 
 
 def collect(
@@ -77,11 +72,9 @@ def collect(
     found: list[Submission] = []
     for path in dict.fromkeys(paths):
         if not path.exists():
-            raise SheetfitError(
-                f"cannot read {path}: there is no such file or folder; check the name"
-            )
+            raise SheetfitError("grading.no_such_path", path=str(path))
         if path.is_dir():
-            inside = _files_in(path, {spared.resolve() for spared in skipped}, (path.resolve(),))
+            inside = _files_in(path, set(map(Path.resolve, skipped)), (path.resolve(),))
             names = [file.relative_to(path).as_posix() for file in inside]
             found += [_read(path, name) for name in _without_clutter(names)]
         else:
@@ -90,21 +83,22 @@ def collect(
 
 
 def from_bytes(files: Mapping[str, bytes], roster: Roster | None = None) -> list[Submission]:
+    """The submissions among workbooks and zips that are given as bytes, by name."""
     return _prepared([Submission(name, read_bytes(data)) for name, data in files.items()], roster)
 
 
 def _prepared(given: list[Submission], roster: Roster | None) -> list[Submission]:
+    """The files to mark: unpacked, with their students, and each under a name of its own."""
     files = [inner for file in given for inner in _unpacked(file, _DEEPEST_ZIP)]
-    return _named(
-        _with_distinct_names(_without_attachments(_without_drafts(_identified(files, roster))))
-    )
+    files = _without_attachments(_without_drafts(_identified(files, roster)))
+    return _named(_with_distinct_names(files))
 
 
-def _files_in(folder: Path, spared: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
-    """`above` has the folders that we are in, which a link may lead back to."""
+def _files_in(folder: Path, skipped: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
+    """All files under a folder. `above` has the enclosing folders, to stop a loop of links."""
     for path in sorted(folder.iterdir()):
         place = path.resolve()
-        if place in spared or any(outer.is_relative_to(place) for outer in above):
+        if place in skipped or any(outer.is_relative_to(place) for outer in above):
             continue
         if not path.is_dir():
             if path.is_file() or not place.exists():  # a broken link gets its error
@@ -118,7 +112,10 @@ def _is_earlier_output(folder: Path) -> bool:
 
 
 def _without_clutter(names: Sequence[str]) -> list[str]:
-    """Excel's lock file stays if it is all that a student's folder has, for they handed it in."""
+    """The names without hidden, system and lock files.
+
+    A lock file stays if it is all that a student's folder has, since that is what they handed in.
+    """
     paths = [PurePosixPath(name) for name in names]
     is_real = [not any(map(_CLUTTER.fullmatch, path.parts)) for path in paths]
     occupied = {folder for path in compress(paths, is_real) for folder in path.parents}
@@ -139,7 +136,7 @@ def _read(folder: Path, name: str) -> Submission:
     try:
         return Submission(_valid_unicode(name), read_bytes(folder / name), origin=origin)
     except SheetfitError as refusal:
-        return Submission(_valid_unicode(name), fault=str(refusal), origin=origin)
+        return Submission(_valid_unicode(name), fault=refusal.message, origin=origin)
 
 
 def _valid_unicode(name: str) -> str:
@@ -153,20 +150,20 @@ def _unpacked(file: Submission, depth: int) -> list[Submission]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(file.data))
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return [file._replace(fault=f"{file.name} is a damaged zip archive")]
+        return [file._replace(fault=Message("grading.damaged_zip", file=file.name))]
     if "[Content_Types].xml" in archive.namelist():  # a workbook under another name
         return [file]
     members = [(_name_of(info), info) for info in archive.infolist() if not info.is_dir()]
     names = set(_without_clutter([name for name, _ in members]))
     members = sorted((member for member in members if member[0] in names), key=lambda m: m[0])
     if sum(info.file_size for _, info in members) > limits.UNPACKED_BYTES:
-        return [file._replace(data=b"", fault=str(too_large(file.name)))]
+        return [file._replace(data=b"", fault=too_large(file.name).message)]
     prefix, origin = f"{file.file}/", file.origin
     if _is_download(file, sorted(names), depth):
         prefix, origin = "", file.origin / file.file
     inner = (_member(archive, info, prefix + n)._replace(origin=origin) for n, info in members)
     found = [submission for member in inner for submission in _unpacked(member, depth - 1)]
-    return found or [file._replace(fault=f"{file.name} is an empty zip archive")]
+    return found or [file._replace(fault=Message("grading.empty_zip", file=file.name))]
 
 
 def _is_download(archive: Submission, members: Sequence[str], depth: int) -> bool:
@@ -181,20 +178,21 @@ def _is_download(archive: Submission, members: Sequence[str], depth: int) -> boo
 
 
 def _name_of(info: zipfile.ZipInfo) -> str:
+    """A member's path, decoded, and without any part that could lead out of a folder."""
     name = info.filename
     with suppress(UnicodeError):  # many programs write UTF-8 without saying so
-        name = name if info.flag_bits & 0x800 else name.encode("cp437").decode()
+        name = name if info.flag_bits & _UTF8_NAME else name.encode("cp437").decode()
     return "/".join(part for part in re.split(r"[/\\]", name) if part.strip(".")) or "_"
 
 
 def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Submission:
-    if info.flag_bits & 1:
-        return Submission(name, fault=f"{name} is in a zip archive with a password")
+    if info.flag_bits & _ENCRYPTED:
+        return Submission(name, fault=Message("grading.locked_zip", file=name))
     try:
         with archive.open(info) as member:
             return Submission(name, member.read(info.file_size + 1))
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError, ValueError):
-        return Submission(name, fault=f"{name} cannot be unpacked from its zip archive")
+        return Submission(name, fault=Message("grading.cannot_unpack", file=name))
 
 
 def _identified(files: list[Submission], roster: Roster | None) -> list[Submission]:
@@ -213,7 +211,7 @@ def _identified(files: list[Submission], roster: Roster | None) -> list[Submissi
 
 
 def _without_drafts(files: list[Submission]) -> list[Submission]:
-    """A working copy in Teams is never marked, and is listed only if there is nothing else."""
+    """The files without Teams' working copies. One that is a student's all becomes an error."""
     drafts = [f.student.naming is Naming.TEAMS and is_draft(f.file, str(f.origin)) for f in files]
     handed_in = {file.student for file, draft in zip(files, drafts) if not draft}
     kept = []
@@ -221,12 +219,12 @@ def _without_drafts(files: list[Submission]) -> list[Submission]:
         if not draft:
             kept.append(file)
         elif file.student not in handed_in:
-            kept.append(file._replace(fault=f"{file.name} is a working copy, never handed in"))
+            kept.append(file._replace(fault=Message("grading.draft", file=file.name)))
     return kept
 
 
 def _without_attachments(files: list[Submission]) -> list[Submission]:
-    """A report or a picture beside a student's workbook is no failed submission."""
+    """The files without the reports and pictures that lie beside a student's workbook."""
     has_workbook = {
         file.student.identity
         for file in files
@@ -236,7 +234,7 @@ def _without_attachments(files: list[Submission]) -> list[Submission]:
 
 
 def _with_distinct_names(files: list[Submission]) -> list[Submission]:
-    """Like-named files from different folders or zips get the names of those."""
+    """The files, with their folder or zip put before a name that occurs in several."""
     origins = Counter(name for name, _ in {(file.file, file.origin) for file in files})
     return [
         file._replace(file=f"{file.origin.name}/{file.file}") if origins[file.file] > 1 else file
@@ -249,6 +247,7 @@ def _is_workbook(file: Submission) -> bool:
 
 
 def _named(files: Sequence[Submission]) -> list[Submission]:
+    """The files, each with a unique name and a unique, safe stem for its feedback."""
     names: set[str] = set()
     stems: set[str] = set()
     named = []
@@ -261,7 +260,7 @@ def _named(files: Sequence[Submission]) -> list[Submission]:
         if len(files) == 1 and file.student.naming is Naming.PLAIN:
             parts = parts[-1:]  # there is nobody to tell it from
         name = _unused(file.file.removesuffix(path.suffix), path.suffix, names)
-        stem, student = _unused("/".join(parts[-6:]), "", stems), file.student
+        stem, student = _unused("/".join(parts[-_MOST_FOLDERS:]), "", stems), file.student
         if student.naming is Naming.PLAIN:
             student = Student(name.removesuffix(path.suffix))
         named.append(file._replace(file=name, stem=stem, student=student))
@@ -269,14 +268,17 @@ def _named(files: Sequence[Submission]) -> list[Submission]:
 
 
 def _safe(part: str) -> str:
+    """A file or folder name that every disk accepts."""
     cleaned = re.sub(r'[<>:"/\\|?*\0-\x1f]', "_", part).strip(" .")
     cleaned = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", cleaned)
     return cleaned.encode()[:_LONGEST_NAME].decode(errors="ignore") or "_"
 
 
-def _unused(start: str, end: str, used: set[str]) -> str:
-    name, number = start + end, 1
+def _unused(stem: str, suffix: str, used: set[str]) -> str:
+    """The name, numbered as in "a (2).xlsx" if it is in `used`, to which it is added."""
+    name, number = stem + suffix, 1
     while name.casefold() in used:
-        name = f"{start} ({(number := number + 1)}){end}"
+        number += 1
+        name = f"{stem} ({number}){suffix}"
     used.add(name.casefold())
     return name

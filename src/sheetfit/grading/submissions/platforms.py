@@ -41,7 +41,7 @@ class _ParsedName(NamedTuple):
 
 
 def students_of(files: Sequence[str], within: str, roster: Roster | None) -> list[Student]:
-    """Whose each file of one download is. `within` is the path of its folder or zip."""
+    """The student of each file in one download. `within` is the path of its folder or zip."""
     readings = [_parse_name(file, within) for file in files]
     if not any(_SUBMITTED in f"{within}/{file}".casefold() for file in files):
         # Anyone may have a folder of "Working files".
@@ -64,6 +64,7 @@ def students_of(files: Sequence[str], within: str, roster: Roster | None) -> lis
 
 
 def may_name_a_student(file: str) -> bool:
+    """True if the path follows any platform's naming scheme."""
     return _parse_name(file, "").student.naming is not Naming.PLAIN
 
 
@@ -74,7 +75,7 @@ def is_draft(file: str, within: str) -> bool:
 
 
 def _parse_name(file: str, within: str) -> _ParsedName:
-    """The outermost name decides, since the student chose those within it."""
+    """The student in a path. Its outermost part decides, since students name those within."""
     path = unicodedata.normalize("NFC", file)
     *folders, name = path.split("/")
     parts = [part if part.lower().endswith(".zip") else f"{part}/" for part in folders]
@@ -93,7 +94,7 @@ def _parse_name(file: str, within: str) -> _ParsedName:
 
 
 def _plain(file: str) -> Student:
-    """Any other file stands for its student by its own name."""
+    """The student of a file that follows no scheme, named after the file."""
     return Student(file.removesuffix(PurePosixPath(file).suffix))
 
 
@@ -120,7 +121,7 @@ def _is_distinctive(readings: Sequence[_ParsedName]) -> bool:
 
 
 def _with_listed_id(student: Student, roster: Roster) -> Student:
-    """In a quiz upload nothing parts a name that ends in digits from the id."""
+    """The student, with a quiz upload's digits split into name and id as the roster has them."""
     if student.naming is not Naming.CANVAS_QUIZ or student.id is None:
         return student
     name, digits = student.name, student.id
@@ -129,14 +130,17 @@ def _with_listed_id(student: Student, roster: Roster) -> Student:
 
 
 def _with_usernames(students: list[Student], roster: Roster | None) -> list[Student]:
-    """Blackboard's names begin with the assignment's, and both may hold underscores."""
+    """The students, with the assignment's name cut from the front of Blackboard's names.
+
+    Both that name and the username may hold underscores.
+    """
     names = {student.name for student in students if student.naming is Naming.BLACKBOARD}
     shared = os.path.commonprefix(list(names)).rfind("_") + 1  # noqa: RUF071 (not paths)
 
     def with_username(student: Student) -> Student:
         name = student.name
         latest = shared or name.rfind("_") + 1
-        endings = [name[at + 1 :] for at in range(latest) if name[at] == "_"]
+        endings = [name[cut + 1 :] for cut in range(latest) if name[cut] == "_"]
         listed = list(filter(roster.has_login, endings)) if roster else []
         username = listed[0] if listed else name[latest:]
         if len(listed) > 1:  # it may be either student's, and so goes to no row

@@ -17,7 +17,7 @@ _LOGIN = re.compile(
 
 
 class Roster:
-    """Rows are given by their places among `rows`."""
+    """The students of an exported gradebook, each known by its position in `rows`."""
 
     def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         self._rows, self._headings = rows, [letters(heading) for heading in headings]
@@ -50,14 +50,14 @@ class Roster:
         return login.casefold() in self._by_login
 
     def group_of(self, student: Student) -> list[int]:
-        """The members, if the name is a Moodle group's. A group's id is no participant's."""
+        """The members' rows, if the name is a Moodle group's. A group's id is no participant's."""
         is_moodle = self.is_moodle and student.naming is Naming.MOODLE
         if not is_moodle or self._with_id_and_name(student):
             return []
         return self._by_group.get(letters(student.name), [])
 
     def rows_of(self, student: Student) -> list[int]:
-        """The one student's row or a group's rows, and none if there is any doubt."""
+        """The row of a student or the rows of a group. None is given if several students fit."""
         if members := self.group_of(student):
             return members
         name = letters(student.name)
@@ -73,6 +73,7 @@ class Roster:
         return places if len(places) == 1 else []
 
     def _with_id_and_name(self, student: Student) -> list[int]:
+        """The rows that have both the student's id and their name."""
         name, places = letters(student.name), self._by_id.get(student.id or "", [])
         if self.is_canvas and student.naming is Naming.CANVAS:
             return [at for at in places if name in self._names[at]]
@@ -83,7 +84,7 @@ class Roster:
         return []
 
     def _moodle_names(self, place: int) -> set[str]:
-        """With that of blind marking, and the group's name first as older releases have it."""
+        """The names that Moodle may give a row's files: own, blind, or with the group's first."""
         row, names = self._rows[place], self._names[place]
         blind = {"participant", letters(_PARTICIPANT.sub(r"\1", row[0]))}
         groups = map(letters, self._cells(row, _GROUP))
@@ -97,10 +98,12 @@ class Roster:
         return {letters("".join(parts[::way])) for parts in splits for way in (1, -1)} - {""}
 
     def _cells(self, row: Sequence[str], heading: re.Pattern[str]) -> list[str]:
+        """A row's cells under the headings that match."""
         return [cell for cell, above in zip(row, self._headings) if heading.fullmatch(above)]
 
 
 def _index(keys_by_row: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    """The rows that have each key."""
     places = defaultdict(list)
     for place, keys in enumerate(keys_by_row):
         for key in set(keys) - {""}:
@@ -109,5 +112,5 @@ def _index(keys_by_row: Iterable[Iterable[str]]) -> dict[str, list[int]]:
 
 
 def _ascii(name: str) -> str:
-    """Canvas leaves all other letters out of the name of a quiz upload."""
+    """The name's ASCII letters, which are all that Canvas keeps in a quiz upload's name."""
     return name.encode("ascii", "ignore").decode()
