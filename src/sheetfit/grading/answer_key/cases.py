@@ -13,7 +13,7 @@ from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import Resizing
 from sheetfit.grading.workbook.cells import CellIndex
 from sheetfit.grading.workbook.comparable import comparable
-from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
@@ -21,7 +21,7 @@ from sheetfit.values import Boxed, Floats, Ints, Value
 
 
 class Data(NamedTuple):
-    """What stands in for the key's inputs. Numbers have a row for each trial."""
+    """A student's values for the key's inputs. Numbers have a row for each trial."""
 
     series: Sequence[Floats]
     categories: Sequence[Sequence[Value]]
@@ -42,14 +42,14 @@ class KeyModel:
         data: Data,
         formulas: list[Filled],
         fits: Sequence[EmbeddedRegression],
-        counts: bool,
+        is_normalised: bool,
     ) -> None:
         self._key = key
         lines = key.inputs.series + [line for _, line in key.inputs.categories]
         sizes = [values.shape[1] for values in data.series] + list(map(len, data.categories))
         growths = {line.address: size - len(line.indexes) for line, size in zip(lines, sizes)}
         self.resizing = resizing = Resizing({a: g for a, g in growths.items() if g}, formulas)
-        moved = [resizing.formula(filled, counts) for filled in formulas]
+        moved = [resizing.formula(filled, counts=is_normalised) for filled in formulas]
         self.what_if = WhatIf(
             key.book.constants, moved, list(map(resizing.fit, fits)), more_sheets=resizing.sheets
         )
@@ -59,13 +59,14 @@ class KeyModel:
         self._entered: tuple[Data | None, int] = (None, 0)
 
     def observe(self, data: Data, trial: int) -> Boxed:
-        """Every cell."""
+        """The value of every cell, on one trial's data."""
         workbook = self.what_if.workbook
         self.enter(data, trial)
         workbook.calculate()
         return comparable(self._cells.snapshot(workbook), workbook.texts)
 
     def enter(self, data: Data, trial: int) -> None:
+        """Put one trial's data into the model, unless they are there already."""
         if self._entered[0] is data and self._entered[1] == trial:
             return
         book = self._key.book
@@ -80,6 +81,7 @@ class KeyModel:
         self._entered = (data, trial)
 
     def indexes(self, address: Address) -> Ints:
+        """The positions of a key address's cells among the values that `observe` gives."""
         if address not in self._indexes:
             self._indexes[address] = self._cells.line(self.resizing.address(address))
         return self._indexes[address]
@@ -89,25 +91,33 @@ class KeyModel:
         return CellIndex(self.what_if.workbook)
 
 
+class _KeyVersion(NamedTuple):
+    """One fair way to calculate the key."""
+
+    is_normalised: bool
+    has_student_numbers: bool  # in place of the key's given numbers
+
+
 class Case:
+    """The right answers for one set of data, which all students with those data share."""
+
     def __init__(self, key: Key, data: Data) -> None:
         self.key, self.data = key, data
         self.memory: dict[Hashable, Any] = {}  # for what else is worked out on these data
         self._sizes = tuple(values.shape[1] for values in data.series)
         self.is_resized = self._sizes != tuple(len(line.indexes) for line in key.inputs.series)
-        # Each is whether the key is taken as meant, and whether with the student's given numbers.
-        self._readings = [
-            (normalised, given)
-            for given in (True, False)[: 1 + bool(data.given)]
-            for normalised in (
-                (True, False) if self.is_resized else (False, True)[: 1 + bool(key.normalised)]
-            )
-        ]
-        self._observed: dict[tuple[bool, bool], tuple[KeyModel, Boxed]] = {}
+        forms = [False]  # whether it is normalised; the likeliest comes first
+        if self.is_resized:
+            forms = [True, False]
+        elif key.normalised or key.book.has_display_precision:
+            forms = [False, True]
+        numbers = [True, False] if data.given else [True]
+        self._readings = [_KeyVersion(form, own) for own in numbers for form in forms]
+        self._observed: dict[_KeyVersion, tuple[KeyModel, Boxed]] = {}
         self._tables: dict[tuple[EmbeddedRegression, int], Floats] = {}
 
     def rights(self, item: Item) -> Iterator[Boxed]:
-        """The right values, by each fair reading of the key."""
+        """The item's right values by each version of the key, the likeliest first."""
         for reading in self._readings:
             yield self._values(item.address, reading)
 
@@ -120,15 +130,15 @@ class Case:
     def table(self, fit: EmbeddedRegression, trial: int = 0) -> Floats:
         """The data that a fit of the key should have here. Its inputs must be known."""
         if (fit, trial) not in self._tables:
-            model = self._model(self._readings[0][0])
+            model = self._model(self._readings[0].is_normalised)
             model.enter(self.data, trial)
             self._tables[fit, trial] = model.resizing.fit(fit).table(model.what_if.workbook)
         return self._tables[fit, trial]
 
-    def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
+    def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
         if fit.inputs:
-            return signature_of(self.table(fit), fit.const)
-        return fit.signature(self.key.book.constants)
+            return summarise_fit(self.table(fit), fit.const)
+        return fit.summary(self.key.book.constants)
 
     def variant(self, item: Item, edits: Edits, data: Data) -> Iterator[Boxed]:
         """The item's values with other formulas or data, one trial at a time."""
@@ -139,7 +149,7 @@ class Case:
             chosen = [
                 edits.get(filled) or key.normalised.get(filled, filled) for filled in formulas
             ]
-            return KeyModel(key, data, chosen, fits, counts=True)
+            return KeyModel(key, data, chosen, fits, is_normalised=True)
 
         sizes = tuple(values.shape[1] for values in data.series)
         changes = tuple((filled, edit.formula.text) for filled, edit in edits.items())
@@ -147,7 +157,7 @@ class Case:
         for trial in range(TRIALS):
             yield model.observe(data, trial)[model.indexes(item.address)]
 
-    def _values(self, address: Address, reading: tuple[bool, bool]) -> Boxed:
+    def _values(self, address: Address, reading: _KeyVersion) -> Boxed:
         if reading not in self._observed:
             normalised, given = reading
             model = self._model(normalised)
@@ -163,17 +173,13 @@ class Case:
         key, book = self.key, self.key.book
 
         def make() -> KeyModel:
-            formulas = [key.normalised.get(f, f) if normalised else f for f in book.formulas]
-            return KeyModel(
-                key,
-                self.data,
-                formulas,
-                book.fits_for(key.normalised if normalised else {}),
-                counts=normalised,
-            )
+            edits = key.normalised if normalised else {}
+            formulas = [edits.get(filled, filled) for filled in book.formulas]
+            return KeyModel(key, self.data, formulas, book.fits_for(edits), normalised)
 
         return key.cached((self._sizes, normalised), make)
 
 
 def case_for(key: Key, data: Data) -> Case:
+    """The case for these data, from the key's cache if another student had them."""
     return key.cached(data.identity, lambda: Case(key, data))

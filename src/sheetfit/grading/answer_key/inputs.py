@@ -15,9 +15,7 @@ _SHORTEST_SECOND_TABLE = 5  # fewer numbers are such as the x values to predict 
 
 class KeyInputs(NamedTuple):
     tables: list[list[NumberColumn]]  # the longest first
-    categories: list[
-        tuple[int, NumberColumn]
-    ]  # columns of text that formulas read, and their table
+    categories: list[tuple[int, NumberColumn]]  # (table, column of text that formulas read)
     given: list[int]  # other typed numbers that formulas read
 
     @property
@@ -26,11 +24,12 @@ class KeyInputs(NamedTuple):
 
     @property
     def places(self) -> list[range]:
-        """Each table's among the series."""
+        """The positions of each table's columns within `series`."""
         return [range(*ends) for ends in pairwise(accumulate(map(len, self.tables), initial=0))]
 
 
 def inputs_of(book: IndexedWorkbook) -> KeyInputs:
+    """The key's inputs. Lines with the same ends make one table."""
     lines = lines_in(book, across=False, only_used=not book.has_dynamic_references)
     taken = book.mask(line.address for line in lines)
     lines += [line for line in lines_in(book, True, True) if not taken[line.indexes].any()]
@@ -47,7 +46,7 @@ def inputs_of(book: IndexedWorkbook) -> KeyInputs:
 
 
 def parallel_lines(book: IndexedWorkbook, line: NumberColumn) -> list[Address]:
-    """The same stretch of each column that is in use, or of each row for a line across."""
+    """The stretch beside a line in each used column, or in each row for a line across."""
     (sheet, area), cells = line.address, book.cells
     here = cells.sheets[:-1] == cells.sheet_names.index(sheet)
     if line.is_across:
@@ -58,6 +57,7 @@ def parallel_lines(book: IndexedWorkbook, line: NumberColumn) -> list[Address]:
 
 
 def _texts(book: IndexedWorkbook, beside: NumberColumn) -> list[NumberColumn]:
+    """The columns beside a line that mostly hold text which formulas read."""
     words = is_text(book.raw) & book.is_read & ~book.is_calculated & ~book.is_typed
     if words.sum() < len(beside.indexes) / 2:
         return []

@@ -8,19 +8,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook import trees
+from sheetfit.formula.tree import references
 from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, label_key
 from sheetfit.values import Ints
 
+_MOST_REPEATS = 8  # of a label; a text that stands more often is a category in the data
 HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a title
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """Has a formula, a fit, or neither if the rubric adds a cell that is typed in the key."""
+    """One answer in the key: a formula, a regression, or a typed cell that the rubric adds."""
 
     key: str
     address: Address
@@ -28,7 +29,7 @@ class Item:
     title: str = ""
     formula: Filled | None = None
     fit: EmbeddedRegression | None = None
-    label: str = ""  # the wording of a label that nothing else in the key has
+    label: str = ""  # the `label_key` of a label that nothing else in the key has
     side: Side = BESIDE
 
     @property
@@ -38,11 +39,11 @@ class Item:
     @property
     def is_typed(self) -> bool:
         """Whether the key's own answer refers to nothing."""
-        return self.fit is None and not (self.formula and trees.references(self.formula.tree))
+        return self.fit is None and not (self.formula and references(self.formula.tree))
 
 
 def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
-    """In reading order. Their keys are all different."""
+    """The key's items in reading order, each with a unique name."""
     items = [_cells(book, filled.address, filled) for filled in book.formulas]
     items += [_cells(book, address, None) for address in added]
     items += [
@@ -55,19 +56,20 @@ def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
 
 
 def label_of(book: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
-    """The wording of the label that tells these cells from all others, and where it stands."""
+    """The `label_key` and the side of a label that only these cells have, or "" if none."""
     labels = book.labels
     for side in _sides(book.cells.bounds(indexes)):
         words = label_key(labels.of(indexes[0], side))
-        if not 0 < len(labels.places.get(words, ())) < 9:
+        if not 0 < len(labels.places.get(words, ())) <= _MOST_REPEATS:
             continue
-        rivals = [at for at in labels.labelled(words, side) if book.is_answerable[at]]
+        rivals = [cell for cell in labels.labelled(words, side) if book.is_answerable[cell]]
         if len(rivals) <= 1:
             return words, side
     return "", BESIDE
 
 
 def _cells(book: IndexedWorkbook, address: Address, formula: Filled | None) -> Item:
+    """The item for some cells, with its title taken from the labels around them."""
     indexes = book.cells.line(address)
     sides, labels = _sides(address), book.labels
     headings = (_unless_formula(labels.nearest(indexes[0], side)) for side in sides)
@@ -78,11 +80,12 @@ def _cells(book: IndexedWorkbook, address: Address, formula: Filled | None) -> I
 
 
 def _unless_formula(label: str) -> str:
-    """Students see titles, and a key may have its formulas spelled out beside their results."""
+    """The label, or "" if it spells out a formula, which students must not see."""
     return "" if re.search(r"^\s*\{?=.|[A-Z]\$?\d+:\$?[A-Z]", label) else label
 
 
 def _sides(address: Address) -> tuple[Side, ...]:
+    """The sides on which an answer of this shape may have its label."""
     area = address.area
     if area.size == 1 or min(area.height, area.width) > 1:
         return BESIDE, UNDER
@@ -94,6 +97,7 @@ def _key_of(fit: EmbeddedRegression) -> str:
 
 
 def _numbered(items: list[Item]) -> Iterator[Item]:
+    """The items, with a number added to each key that an earlier item has."""
     seen: Counter[str] = Counter()
     for item in items:
         seen[item.key] += 1

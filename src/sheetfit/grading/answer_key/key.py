@@ -8,23 +8,30 @@ import numpy as np
 
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
+from sheetfit.formula.tree import numbers
 from sheetfit.grading.answer_key.inputs import inputs_of
 from sheetfit.grading.answer_key.items import Item, items_in
 from sheetfit.grading.answer_key.rubric import Rubric, Rule
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.normalisation import Normaliser
-from sheetfit.grading.workbook.tolerance import Tolerance, decimals_in
+from sheetfit.grading.workbook.tolerance import DIGITS, HALF_UNIT, Tolerance, decimals_in
+from sheetfit.stats.tolerances import RECALCULATED, REFITTED
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.workbook_part import tabs
 
-_MOST_CACHED = 600
+# Each cached model holds a copy of the cells, so a large key keeps fewer.
+_FEWEST_CACHED, _MOST_CACHED, _CACHED_CELLS = 8, 600, 10**7
+_LARGEST_ADDED = 10**6  # cells in a range that a rubric adds as one answer
+_SMALL_SUM = 1e-3  # a larger sum is a real answer, however large its terms are
 _CANCELLING = frozenset(("SUM", "AVERAGE", "SUMPRODUCT", "SUBTOTAL", "ABS", "MMULT"))
 Thing = TypeVar("Thing")
 
 
 class Key:
+    """The key's items, their rules and inputs, and a cache of what is calculated from them."""
+
     def __init__(self, data: bytes, name: str, rubric: Rubric) -> None:
         self.name, self.rubric = name, rubric
         self.book = IndexedWorkbook(Document.open(data, seed=rubric.seed, name=name))
@@ -47,9 +54,9 @@ class Key:
 
     @cached_property
     def numbers(self) -> frozenset[float]:
-        """Those that the exercise itself has, and that a student need not have copied."""
+        """The numbers that the exercise itself gives, which a student has not copied from results."""
         book = self.book
-        typed = [n for f in book.formulas for n in trees.numbers(self.normalised.get(f, f).tree)]
+        typed = [n for f in book.formulas for n in numbers(self.normalised.get(f, f).tree)]
         given = [abs(book.values[index]) for index in self.inputs.given if self.is_given(index)]
         return frozenset(typed + given)
 
@@ -65,23 +72,25 @@ class Key:
 
     @cached_property
     def normalised(self) -> Edits:
+        """The key's formulas without rounding, and with references in place of copied results."""
         data = self.book.mask(line.address for line in self.inputs.series)
-        return Normaliser(self.book, (), np.zeros_like(data), data, digits=3).edits()
+        return Normaliser(self.book, (), np.zeros_like(data), data, digits=DIGITS).edits()
 
     def is_error(self, item: Item) -> bool:
+        """True if the item is a formula that gives only error values."""
         values = self.book.values[item.indexes]
-        return item.formula is not None and bool(
-            (is_error(values) & ~identical(values, NO_RESULT)).all()
-        )
+        return bool(item.formula and (is_error(values) & ~identical(values, NO_RESULT)).all())
 
     def tolerance(self, item: Item) -> Tolerance:
         return self._tolerances[item]
 
     def cached(self, name: Hashable, make: Callable[[], Thing]) -> Thing:
-        """What was used last is kept longest."""
+        """The value under a name, made if it is not cached. The least recently used is dropped."""
         thing = self._memory.pop(name) if name in self._memory else make()
         self._memory[name] = thing
-        if len(self._memory) > max(8, min(_MOST_CACHED, 10**7 // self.book.cells.count)):
+        if len(self._memory) > max(
+            _FEWEST_CACHED, min(_MOST_CACHED, _CACHED_CELLS // self.book.cells.count)
+        ):
             del self._memory[next(iter(self._memory))]
         return thing  # type: ignore[return-value]
 
@@ -94,32 +103,30 @@ class Key:
         }
 
     def _noise(self, item: Item) -> float:
-        """A sum that cancels, as that of the residuals does, is nothing but noise."""
+        """The absolute error of the key's own answer: if typed and rounded, or a sum that cancels."""
         book, filled = self.book, item.formula
         size = np.fmax.reduce(np.abs(book.values[item.indexes]))
-        if filled is None and not item.fit and size % 1 > 0:  # the teacher has rounded it
-            return 0.5001 * 10.0 ** -decimals_in(size)
-        if (
-            filled is None
-            or not size < 1e-3
-            or not _CANCELLING.issuperset(trees.functions(filled.tree))
-        ):
+        if filled is None:
+            is_rounded = not item.fit and size % 1 > 0
+            return HALF_UNIT * 10.0 ** -decimals_in(size) if is_rounded else 0.0
+        if not (size < _SMALL_SUM and _CANCELLING.issuperset(trees.functions(filled.tree))):
             return 0.0
         terms = np.fmax.reduce(np.abs(book.values[book.mask(filled.reaches)]), initial=0)
-        return float(1e-6 * terms) if size < 1e-9 * terms else 0.0
+        return float(REFITTED * terms) if size < RECALCULATED * terms else 0.0
 
     def _added(self) -> list[Address]:
         """The cells that the rubric names and that are typed in the key."""
-        added = []
-        for name in self.rubric.items:
-            if (address := self._address(name)) and address.area.size < 10**6:
-                indexes = self.book.cells.line(address)
-                if not self.book.is_blank[indexes].all() and (self.book.owners[indexes] < 0).all():
+        book, added = self.book, []
+        blocks = {fit.where for fit in book.fits if fit.block}
+        for address in dict.fromkeys(map(self._address, self.rubric.items)):
+            if address and address.area.size < _LARGEST_ADDED and address not in blocks:
+                indexes = book.cells.line(address)
+                if not book.is_blank[indexes].all() and (book.owners[indexes] < 0).all():
                     added.append(address)
-        blocks = {fit.where for fit in self.book.fits if fit.block}
-        return [address for address in dict.fromkeys(added) if address not in blocks]
+        return added
 
     def _rules(self, items: list[Item]) -> dict[Item, Rule]:
+        """Each item's rule. A name in the rubric that matches no item is refused."""
         by_key = {item.key: item for item in items}
         rules = dict.fromkeys(items, self.rubric.default)
         for name, rule in self.rubric.items.items():

@@ -9,11 +9,11 @@ from sheetfit.values import Floats
 
 TRIALS = 2  # the data as they are, and changed
 _SCATTER = 0.5  # of the data's own standard deviation
-_MOST_DECIMALS = 6
+_MOST_DECIMALS = 6  # data with more are taken as not rounded at all
 
 
 def perturbed(values: Floats, seed: int) -> Floats:
-    """A row for each trial. The data keep their kind, which a formula may rightly rely on.
+    """The values as they are and changed, a row for each. Their kind is kept for formulas.
 
     Whole numbers stay whole, signs stay, equal values stay equal and others different, a sorted
     column stays sorted, and codes and row numbers are left as they are.
@@ -31,8 +31,10 @@ def _perturbed(data: bytes, seed: int) -> Floats:
         return trials
     random = np.random.default_rng([seed, zlib.crc32(levels.astype(np.float32).tobytes())])
     sizes, unit = np.abs(levels), _unit(levels)
+    # All move one way, which changes means, and each moves by itself, which changes slopes.
     steps = random.uniform(0.4, 1) + random.uniform(-1, 1, len(levels))
     changed = sizes + _SCATTER * np.std(levels) * steps
+    # One that would come near 0 shrinks a little instead, so that its sign stays.
     changed = np.where(changed > sizes / 4, changed, sizes * random.uniform(0.6, 1, len(levels)))
     changed = np.sign(levels) * (_apart(changed, unit) if unit else changed)
     is_sorted = (np.diff(which) >= 0).all() or (np.diff(which) <= 0).all()
@@ -41,25 +43,25 @@ def _perturbed(data: bytes, seed: int) -> Floats:
 
 
 def perturbed_like(values: Floats, trials: Floats) -> Floats:
-    """A copy of some data, in any order, with the same change."""
+    """The trials for a reordered copy of some data, changed as the data are in `trials`."""
     alike = np.empty_like(trials)
     alike[:, np.argsort(values)] = trials[:, np.argsort(trials[0])]
     return alike
 
 
 def _are_codes(levels: Floats) -> bool:
-    """Such as 0 and 1, or 1, 2, 3 and so on, for which a formula may well use ROW."""
+    """True for codes such as 0 and 1, and for row numbers, which a formula may get from ROW."""
     return len(levels) < 3 or (levels[0] in (0, 1) and bool((np.diff(levels) == 1).all()))
 
 
 def _unit(levels: Floats) -> int | None:
-    """How many steps of its last digit make 1."""
+    """10 to the power of the data's decimals, or None if they are not rounded."""
     exact = (places for places in range(_MOST_DECIMALS) if (levels.round(places) == levels).all())
     return next((10**places for places in exact), None)
 
 
 def _apart(sizes: Floats, unit: int) -> Floats:
-    """Rounded, with those that would then be equal moved up."""
+    """The sizes rounded to steps of 1/`unit`, with those that would be equal moved up."""
     order, ranks = np.argsort(sizes), np.arange(len(sizes))
     steps = np.maximum(np.round(sizes[order] * unit), 1)
     apart = np.empty_like(sizes)

@@ -7,17 +7,20 @@ grow or shrink without meeting anything. Every reference to them is made to foll
 from dataclasses import replace
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.formula.tree import Call, Constant, Node, Operation, Reference, walk
+from sheetfit.formula.tree import Call, Constant, Node, Operation, Reference, transform, walk
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.fits import EmbeddedRegression
-from sheetfit.grading.workbook.formulas import Filled, area_of, meet, reference_to
+from sheetfit.grading.workbook.formulas import Filled, reference_to
 from sheetfit.limits import COLUMNS, ROWS
 
 _LAGS = 2  # a run of differences is this much shorter than its data, at most
+_LEAST_COUNT = 4  # smaller numbers are in formulas for other reasons
 _PREDICTING = ("FORECAST", "FORECAST.LINEAR", "TREND", "GROWTH")
 
 
 class Resizing:
+    """Where the key's cells and references go when its data get longer or shorter."""
+
     def __init__(self, growths: dict[Address, int], formulas: list[Filled]) -> None:
         """`growths` is how many cells longer each line of data gets."""
         self._growths = dict(growths)
@@ -27,7 +30,7 @@ class Resizing:
             float(size - lost): growth
             for size, growth in sizes.items()
             for lost in {0, 1, 2, sum(line.area.size == size for line in growths)}
-            if size - lost > 3
+            if size - lost >= _LEAST_COUNT
         }
         waiting = [filled for filled in formulas if filled.address.area.size > 1] if growths else []
         while found := {f.address: growth for f in waiting if (growth := self._follows(f))}:
@@ -39,16 +42,20 @@ class Resizing:
         return sorted({_resized_sheet(line.sheet) for line in self._growths})
 
     def address(self, address: Address) -> Address:
-        """Where a formula's cells or a line of data have gone."""
+        """The new address of a formula's cells or of a line of data."""
         if (growth := self._growths.get(address)) is None:
             return address
         top, left, bottom, right = area = address.area
         down = _is_down(area)
-        grown = Area(top, left, bottom + growth * down, right + growth * (not down))
+        grown = (
+            Area(top, left, bottom + growth, right)
+            if down
+            else Area(top, left, bottom, right + growth)
+        )
         return Address(_resized_sheet(address.sheet), grown)
 
     def formula(self, filled: Filled, counts: bool) -> Filled:
-        """With `counts`, numbers that look like the count of points change too."""
+        """The formula for the new lengths. With `counts`, a typed number of points changes too."""
         if not self._growths:
             return filled
         follows = filled.is_run and filled.address in self._growths
@@ -61,32 +68,31 @@ class Resizing:
                 return Constant(number + self._counts[number])
             return node
 
-        return filled.with_tree(trees.rewritten(filled.tree, moved), self.address(filled.address))
+        return filled.with_tree(transform(filled.tree, moved), self.address(filled.address))
 
     def fit(self, fit: EmbeddedRegression) -> EmbeddedRegression:
+        """The regression with its inputs at their new addresses."""
         moved = (self._reference(reference_to(line), line, False) for line in fit.inputs)
-        return replace(fit, inputs=tuple(Address(str(to.sheet), area_of(to)) for to in moved))
+        return replace(fit, inputs=tuple(Address(str(to.sheet), to.area) for to in moved))
 
     def _follows(self, filled: Filled) -> int:
-        """How much it grows, if it has a cell for each row of some data."""
+        """The growth of the data that a formula has a cell for each row of, or else 0."""
         own = filled.address.area
         length = max(own.height, own.width)
-        if filled.is_array and not {"LINEST", "LOGEST"}.isdisjoint(
-            trees.functions(filled.tree)[:1]
-        ):
+        if filled.is_array and trees.functions(filled.tree)[:1] in (["LINEST"], ["LOGEST"]):
             return 0
         for line, growth in self._growths.items():
             lacking = max(line.area.height, line.area.width) - length
             alongside = (line.sheet, line.area.bottom) == (filled.address.sheet, own.bottom)
-            reads = any(meet(line, reach) for reach in filled.reaches)
-            if length + growth > 0 and (
-                (lacking == 0 and reads) or (0 <= lacking <= _LAGS and alongside and own.height > 1)
-            ):
+            reads = any(line.overlaps(reach) for reach in filled.reaches)
+            is_lagged = 0 <= lacking <= _LAGS and alongside and own.height > 1
+            if length + growth > 0 and ((lacking == 0 and reads) or is_lagged):
                 return growth
         return 0
 
     def _reference(self, reference: Reference, reach: Address, follows: bool) -> Reference:
-        line = next((line for line in self._growths if meet(line, reach)), None)
+        """The reference, made to follow the data that it reads. `follows` if its formula grows."""
+        line = next((line for line in self._growths if line.overlaps(reach)), None)
         if line is None:
             return reference
         axis, growth = (0 if _is_down(line.area) else 1), self._growths[line]
@@ -103,7 +109,7 @@ class Resizing:
 
 
 def _is_prediction(tree: Node) -> bool:
-    """Then its numbers are values of x, even if one happens to be the number of points."""
+    """True for a prediction, whose numbers are x values even if one equals the count of points."""
     root = trees.bare(tree)
     if type(root) is Call:
         return root.name in _PREDICTING

@@ -34,6 +34,7 @@ def title_for_student(key: Key, item: Item, book: IndexedWorkbook) -> str:
 
 
 def _is_a_name(key: Key, item: Item, text: str) -> bool:
+    """True if a visible text of the key only names a quantity, and gives nothing away."""
     plain = _USUAL_LEVELS.sub("", text).strip()
     is_short = len(plain.split()) <= _MOST_WORDS and len(plain.encode()) <= _LONGEST
     if not is_short or _STATEMENT.search(plain) or _NUMBER.search(plain):

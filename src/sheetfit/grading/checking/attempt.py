@@ -36,6 +36,7 @@ class Attempt:
         return self.case.right(item).shape[1]
 
     def is_right(self, item: Item, answer: Ints) -> bool:
+        """True if the cells have the item's right values in every trial."""
         return self.are_right(item, self.scenario.values[:, answer])
 
     def are_right(self, item: Item, values: Boxed) -> bool:
@@ -47,6 +48,7 @@ class Attempt:
 
     @cached_property
     def mistakes(self) -> MistakeFinder:
+        """The finder of mistakes, told of the lines that the student's ranges should cover."""
         data = self.data
         lines = [line.address for line, _ in data.copies]
         lines += [f.address for f in self.book.formulas if f.is_run and f.address.area.size > 2]

@@ -9,12 +9,12 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, TYPED_IN, ItemVerdict
 from sheetfit.grading.workbook.fits import EmbeddedRegression
-from sheetfit.grading.workbook.tolerance import agree, agreeing, significant_digits, varies
+from sheetfit.grading.workbook.tolerance import DIGITS, agree, agreeing, significant_digits, varies
 from sheetfit.values import Boxed, Ints, Mask, bits
 
 _MOST_UNPLACED = 30  # items whose answers are sought by calculating on all that is left
 _MOST_TRIES = 400  # of a mistake or a substitute in a cell; a wrong workbook is all loose ends
-_SUBSTITUTE_COST = 8
+_SUBSTITUTE_COST = 8  # tries, since it calculates the whole workbook
 
 
 class Candidate(NamedTuple):
@@ -32,18 +32,12 @@ class CandidateFinder:
         self._tries_left = _MOST_TRIES
 
     def of(self, items: list[Item]) -> dict[Item, Candidate]:
-        """The surest signs are tried first, for all the items."""
+        """A candidate for each item that has one. The surest signs are tried first, for all items."""
         is_free, self._found = self._search.is_free, {}
         was_free = is_free.copy()
         costly = (self._by_mistake, self._by_use)
-        for find in (
-            self._by_label,
-            self._by_sure_place,
-            self._by_value,
-            costly[0],
-            self._by_place,
-            costly[1],
-        ):
+        sure = (self._by_label, self._by_sure_place, self._by_value)
+        for find in (*sure, self._by_mistake, self._by_place, self._by_use):
             waiting = [item for item in items if item not in self._found]
             for item in waiting[:_MOST_UNPLACED] if find in costly else waiting:
                 if candidate := find(item):
@@ -53,14 +47,16 @@ class CandidateFinder:
         return {item: self._found[item] for item in items if item in self._found}
 
     def absent(self, item: Item, is_awaited: bool) -> ItemVerdict:
-        """Missing, unless words may be the answer, or a loose end if its place is unknown."""
+        """The verdict on an item without a candidate: missing, unless something may be its answer."""
         book, search = self._book, self._search
         if (written := search.written(item)) is not None:
             where = book.cells.bounds([written])
             if bits(book.values)[written] == bits(self._attempt.case.right(item))[0, 0]:
                 return ItemVerdict(TYPED_IN if item.formula else CORRECT, where)
             return ItemVerdict(REVIEW, where, reason="words")
-        for answer in () if is_awaited else self._left_over(item):
+        if is_awaited:
+            return ItemVerdict(MISSING)
+        for answer in self._left_over(item):
             if not self._feeds_right_answers()[answer[0]]:
                 search.is_free[answer] = False
                 return ItemVerdict(REVIEW, book.cells.bounds(answer), reason="unsure")
@@ -76,14 +72,14 @@ class CandidateFinder:
         return Candidate(named[0]) if named else None
 
     def _by_sure_place(self, item: Item) -> Candidate | None:
-        """Where all around it is as in the key."""
+        """The cells in the item's place, if all around them is as in the key."""
         answer, is_sure = self._search.placed(item, self._attempt.size(item))
         if answer is not None and is_sure and self._search.has_same_label(item, answer):
             return Candidate(answer)
         return None
 
     def _by_value(self, item: Item) -> Candidate | None:
-        """It has the right value on the data as they are."""
+        """The cells that have the right value on the unchanged data."""
         attempt, search = self._attempt, self._search
         values, right = attempt.scenario.values[:1], attempt.case.right(item)[:1]
         is_single = right.shape[1] == 1
@@ -95,6 +91,7 @@ class CandidateFinder:
         return None
 
     def _by_mistake(self, item: Item) -> Candidate | None:
+        """The cells whose values a known mistake explains."""
         attempt, tolerance = self._attempt, self._attempt.key.tolerance(item)
         for answer in self._within_budget(item, cost=1):
             given = attempt.scenario.values[:, answer]
@@ -116,7 +113,7 @@ class CandidateFinder:
         return None if is_working else Candidate(answer, is_sure)
 
     def _by_use(self, item: Item) -> Candidate | None:
-        """It is used as this answer: with the right value in it, something else is right."""
+        """The cells that are used as this answer: with its right value, another item is right."""
         attempt, book = self._attempt, self._book
         for answer in self._within_budget(item, _SUBSTITUTE_COST, among=book.is_read):
             values = attempt.scenario.supposing(answer, attempt.case.right(item))
@@ -124,24 +121,24 @@ class CandidateFinder:
             moved[answer] = False
             for other in attempt.key.items:
                 if other.formula and other is not item:
-                    first, tolerance = (
-                        attempt.case.right(other)[:, :1],
-                        attempt.key.tolerance(other),
-                    )
+                    first = attempt.case.right(other)[:, :1]
+                    tolerance = attempt.key.tolerance(other)
                     if varies(first) and agreeing(values[:, moved], first, tolerance).all(0).any():
                         return Candidate(answer)
         return None
 
     def _within_budget(self, item: Item, cost: int, among: Mask | None = None) -> Iterator[Ints]:
-        """Each try counts for more in a larger exercise."""
+        """The leftover answers, while tries remain. Each costs more in a larger exercise."""
         cost *= 1 + len(self._attempt.key.items) // 25 + self._book.cells.count // 2_000
-        for answer in self._left_over(item) if self._tries_left > 0 else ():
+        if self._tries_left <= 0:
+            return
+        for answer in self._left_over(item):
             if self._tries_left > 0 and (among is None or among[answer[0]]):
                 self._tries_left -= cost
                 yield answer
 
     def _left_over(self, item: Item) -> list[Ints]:
-        """What is free and of the right size, unless the student has the item's own label."""
+        """The free answers of the right size. None counts if the student has the item's label."""
         search = self._search
         others = [] if search.has_label(item) else search.others(item, self._attempt.size(item))
         return [answer for answer in others if not search.has_other_label(item, answer)]
@@ -150,12 +147,13 @@ class CandidateFinder:
         return bool(self._search.expected_start(item) == answer[0])
 
     def _feeds_right_answers(self) -> Mask:
-        """The cells that a right answer is worked out from. A steady one shows nothing."""
+        """The precedents of the right answers that change with the data."""
         scenario = self._attempt.scenario
         telling = [answer for answer in self._right_answers if varies(scenario.values[:, answer])]
         return scenario.chain(np.concatenate([[-1], *telling])).reads
 
 
 def _is_unusual(values: Boxed) -> bool:
+    """True if the first value is no number, or has too many digits to match by accident."""
     first = values[0, 0]
-    return bool(first != first or significant_digits(first) >= 3)
+    return bool(np.isnan(first) or significant_digits(first) >= DIGITS)

@@ -8,16 +8,26 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.rounding_allowance import key_allowance, student_allowance
 from sheetfit.grading.checking.verdicts import CORRECT, REVIEW, TYPED_IN, WRONG, ItemVerdict
-from sheetfit.grading.mistakes.of_statistics import Y_FIRST
+from sheetfit.grading.mistakes.of_statistics import ASYMMETRIC
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.tolerance import Tolerance, agree, agreeing, decimals_in, varies
+from sheetfit.grading.workbook.tolerance import (
+    HALF_UNIT,
+    Tolerance,
+    agree,
+    agreeing,
+    decimals_in,
+    varies,
+)
 from sheetfit.values import NO_RESULT, Ints, identical, is_error, is_number, is_text
 
-_NOISE_OF_A_LONG_ROUTE = 1e-5
+_NOISE_OF_A_LONG_ROUTE = 1e-5  # relative: textbook sums of squares cancel many digits
+_SMALL_P_VALUE = 0.01  # 0.0012 has two digits, but most teachers want no more
 _SHORTEST_COPY = 5  # typed numbers in a line that may be data which we do not recognise
 
 
 class Diagnosis:
+    """The checks on one answer. Each gives a verdict, or None to pass it on to the next."""
+
     def __init__(self, attempt: Attempt, item: Item, answer: Ints) -> None:
         self._attempt, self._item, self._answer = attempt, item, answer
         self._book, self._case = attempt.book, attempt.case
@@ -27,6 +37,7 @@ class Diagnosis:
         self._key_chain = attempt.key.book.chain(item.indexes)
 
     def finding(self) -> ItemVerdict:
+        """The verdict of the first check that gives one."""
         finding = (
             self._key_has_no_value()
             or self._uncalculated()
@@ -47,18 +58,18 @@ class Diagnosis:
         return finding._replace(found=where)
 
     def _is_unexplained(self, finding: ItemVerdict) -> bool:
-        """The key's own ranges can be too short only for longer data."""
+        """True if no mistake explains the verdict. The key's ranges are short only for more data."""
         vague = (None,) if self._case.is_resized else (None, "short-range")
         return finding.verdict in (WRONG, TYPED_IN) and finding.mistake in vague
 
     def _has_key_formula(self) -> bool:
         """Whether the item's own cells hold the key's own formula."""
         (sheet, area), theirs = self._item.address, self._item.formula
-        own = self._book.formula_at(self._book.cells.at(sheet, area.top, area.left))
+        own = self._book.formula_at(self._book.cells.index_at(sheet, area.top, area.left))
         return bool(own and theirs and (own.address, own.tree) == (theirs.address, theirs.tree))
 
     def _key_has_no_value(self) -> ItemVerdict | None:
-        """Residual output and INDIRECT cannot follow data of another length."""
+        """A review if the key has no value, as when residual output or INDIRECT meets more data."""
         key, (formulas, reads) = self._case.key.book, self._key_chain
         is_rigid = self._case.is_resized and (
             (reads & key.in_block & ~key.outputs_of(key.fits)).any()
@@ -69,17 +80,21 @@ class Diagnosis:
         return None
 
     def _uncalculated(self) -> ItemVerdict | None:
+        """A review, with the first cause, if the answer could not be calculated."""
         if not identical(self._given[0], NO_RESULT).any():
             return None
         book = self._book
         own = book.mask(filled.address for filled in self._chain.formulas)
-        causes = [p.reason for p in book.problems if (book.mask([p.address]) & own).any()]
-        cause = min(causes, key=lambda reason: "depends" in reason, default="")
+        problems = [p for p in book.problems if (book.mask([p.address]) & own).any()]
+        first = min(problems, key=lambda p: p.reason.code == "engine.depends", default=None)
         # A reference that slides may come to point at what depends on it.
-        mistake = self._known_mistake() if "circular" in cause else None
-        return mistake or ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
+        if first and first.is_circular and (mistake := self._known_mistake()):
+            return mistake
+        cause = first.reason if first else ""
+        return ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
 
     def _incomplete(self) -> ItemVerdict | None:
+        """The verdict on an answer that has only some of the item's cells."""
         size, area, formula = len(self._answer), self._item.address.area, self._item.formula
         present = ~self._book.is_blank[self._answer]
         if min(area.height, area.width) > 1 and (is_number(self._right[0]) & ~present).any():
@@ -96,7 +111,7 @@ class Diagnosis:
         return ItemVerdict(WRONG, mistake="short-range", reason="short-run")
 
     def _typed(self) -> ItemVerdict | None:
-        """It is right on the data as they are, or as near as its typed numbers let it be."""
+        """The verdict on an answer that is right on the unchanged data, or but for typed roundings."""
         tolerance, follows = self._with_allowance, varies(self._given)
         if follows and self._is_right(tolerance):
             return ItemVerdict(CORRECT)
@@ -109,7 +124,7 @@ class Diagnosis:
         return mistake or self._unchanged_source() or typed
 
     def _unchanged_source(self) -> ItemVerdict | None:
-        """It may rest on data, or on a block, that we have failed to change."""
+        """A review if the answer may rest on data, or a block, that we have failed to change."""
         book, data, reads = self._book, self._attempt.data, self._chain.reads
         if (reads & book.outputs_of(fit for fit in book.fits if not fit.inputs)).any():
             return ItemVerdict(REVIEW, reason="fit-unreadable")
@@ -120,18 +135,21 @@ class Diagnosis:
         return self._data_not_found()
 
     def _known_mistake(self) -> ItemVerdict | None:
+        """Wrong, with the mistake's name, if a known one explains the values."""
         attempt = self._attempt
         mistake = attempt.mistakes.name(self._item, self._answer, self._with_allowance)
         if mistake == "text-numbers":
             cells = self._book.cells.each(attempt.data.text_numbers)
             return ItemVerdict(WRONG, mistake=mistake, details={"cells": cells})
         used = (name for filled in self._chain.formulas for name in trees.functions(filled.tree))
-        if mistake == "swapped-xy" and (name := next((n for n in used if n in Y_FIRST), None)):
-            reason = "swapped-forecast" if Y_FIRST[name] else "swapped-arguments"
+        name = next((name for name in used if name in ASYMMETRIC), None)
+        if mistake == "swapped-xy" and name:
+            reason = "swapped-forecast" if ASYMMETRIC[name].y else "swapped-arguments"
             return ItemVerdict(WRONG, mistake=mistake, reason=reason, details={"function": name})
         return ItemVerdict(WRONG, mistake=mistake) if mistake else None
 
     def _near_enough(self) -> ItemVerdict | None:
+        """Correct, if only cancellation or the key's own rounded numbers explain the difference."""
         tolerance = self._tolerance
         if self._is_right(tolerance._replace(relative=_NOISE_OF_A_LONG_ROUTE)):
             return ItemVerdict(CORRECT)
@@ -140,6 +158,7 @@ class Diagnosis:
         return ItemVerdict(CORRECT) if is_right else None
 
     def _ambiguity(self) -> ItemVerdict | None:
+        """A review if the answer may be right in words, in percent or in another order."""
         tolerance, given, right = self._tolerance, self._given, self._right
         if is_error(right[0]).all() or (self._attempt.data.differs and self._item.is_typed):
             return ItemVerdict(REVIEW, reason="key-uncalculated")
@@ -152,20 +171,21 @@ class Diagnosis:
         return self._data_not_found()
 
     def _data_not_found(self) -> ItemVerdict | None:
+        """A review if the item needs data that were not found in the submission."""
         lost = self._attempt.data.lost
         is_needed = (self._key_chain.reads & (lost | self._case.key.book.in_block)).any()
         return ItemVerdict(REVIEW, reason="data-lost") if lost.any() and is_needed else None
 
     def _wrong(self) -> ItemVerdict:
+        """Wrong, with a reason if the answer is an error value or is rounded too much."""
         given = self._given[0]
         if len(errors := given[is_error(given)]):
             error = self._book.texts.unbox(errors[0])
             return ItemVerdict(WRONG, reason="error", details={"error": error})
         decimals = max(map(decimals_in, given[is_number(given)][:50].tolist()), default=0)
         is_rounded = any("ROUND" in trees.functions(f.tree) for f in self._chain.formulas[:1])
-        if is_rounded and self._is_right(Tolerance(absolute=0.5001 * 10.0**-decimals), trials=1):
-            # A p-value of 0.0012 has two digits, but most teachers want no more.
-            is_small = np.abs(self._right[0]).max() < 0.01
+        if is_rounded and self._is_right(Tolerance(absolute=HALF_UNIT * 10.0**-decimals), trials=1):
+            is_small = np.abs(self._right[0]).max() < _SMALL_P_VALUE
             return ItemVerdict(REVIEW if is_small else WRONG, reason="rounded")
         return ItemVerdict(WRONG)
 
@@ -175,5 +195,6 @@ class Diagnosis:
 
     @cached_property
     def _with_allowance(self) -> Tolerance:
+        """The item's tolerance, widened by the effect of the student's rounded numbers."""
         allowance = student_allowance(self._attempt, self._answer)
         return self._tolerance._replace(absolute=self._tolerance.absolute + allowance)

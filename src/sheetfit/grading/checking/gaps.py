@@ -9,7 +9,7 @@ from sheetfit.values import Mask
 
 
 def gaps_in(attempt: Attempt, items: list[Item], has_block: bool) -> list[Use]:
-    """They are empty, or typed numbers of a ToolPak block that has been edited past knowing."""
+    """The ranges that stand for an item, but are empty or in an unrecognisable ToolPak block."""
     book, search = attempt.book, attempt.search
     empty = _reaches_without(book, book.is_answerable)
     gaps = [
@@ -25,11 +25,13 @@ def gaps_in(attempt: Attempt, items: list[Item], has_block: bool) -> list[Use]:
 
 
 def _reaches_without(book: IndexedWorkbook, cells: Mask) -> set[Address]:
+    """The ranges that formulas refer to, and that hold none of these cells."""
     known = (address for address in book.reaches if address.sheet in book.sheet_names)
     return {a for a in known if not any(cells[part].any() for part in book.cells.slices(a))}
 
 
 def _is_nowhere(attempt: Attempt, item: Item) -> bool:
+    """True if neither a label nor a sure place gives an answer to the item."""
     search, size = attempt.search, attempt.size(item)
     answer, is_sure = search.placed(item, size)
     return not search.named(item, size) and (answer is None or not is_sure)

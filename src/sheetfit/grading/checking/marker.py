@@ -26,13 +26,13 @@ from sheetfit.grading.checking.verdicts import (
     ItemVerdict,
 )
 from sheetfit.grading.workbook.fits import EmbeddedRegression
-from sheetfit.grading.workbook.formulas import meet
 from sheetfit.grading.workbook.normalisation import Normaliser
 from sheetfit.grading.workbook.tolerance import is_exact, varies
 from sheetfit.values import Ints, Mask
 
 
 def findings_on(attempt: Attempt) -> dict[Item, ItemVerdict]:
+    """The verdict on each of the key's items."""
     return _Marker(attempt).mark()
 
 
@@ -65,6 +65,7 @@ class _Marker:
     # What is right
 
     def _accept(self) -> None:
+        """Claim the cells and regressions that are right for the pending items."""
         attempt, accepted = self._attempt, []
         for item in self._pending():
             if item.fit and (fit := self._regressions.right(item.fit)):
@@ -82,20 +83,21 @@ class _Marker:
             self._claim(item, answer, finding)
             accepted.append((item, answer))
         # What builds on an answer that is only near enough must not be blamed for the difference.
-        if self._pending() and (
-            approximate := [pair for pair in accepted if self._is_approximate(*pair)]
-        ):
+        if not self._pending():
+            return
+        if approximate := [pair for pair in accepted if self._is_approximate(*pair)]:
             for item, answer in approximate:
                 self._substitute(item, answer)
             self._accept()
 
     def _is_approximate(self, item: Item, answer: Ints) -> bool:
+        """True if an answer that other formulas read is right only when rounding is allowed for."""
         given, rights = self._scenario.values[:, answer], self._attempt.case.rights(item)
         is_used = bool(self._book.is_read[answer].any())
         return is_used and not any(is_exact(given, right) for right in rights)
 
     def _correct_or_follow_through(self, where: Address, cells: Ints) -> ItemVerdict:
-        """It follows through if it is right only now that earlier answers are."""
+        """Follow-through if the cells read an answer that was put right, and else correct."""
         if not self._corrected_cells or not len(cells):
             return ItemVerdict(CORRECT, where)
         reaches = [a for filled in self._scenario.chain(cells).formulas for a in filled.reaches]
@@ -103,21 +105,24 @@ class _Marker:
         earlier = [
             self._findings[item].found or places[0]
             for item, places in self._corrected_cells.items()
-            if any(meet(place, reach) for place in places for reach in reaches)
+            if any(place.overlaps(reach) for place in places for reach in reaches)
         ]
         follows = ItemVerdict(FOLLOW_THROUGH, where, details={"cells": earlier})
         return follows if earlier else ItemVerdict(CORRECT, where)
 
     def _normalise(self) -> bool:
+        """Undo the student's rounding and copied numbers. True if there was any."""
         attempt, answers = self._attempt, self._cells_of(self._all_candidates().values())
         counts = {float(v.shape[1] - lost) for v in attempt.data.series for lost in (0, 1, 2)}
-        spared = attempt.key.numbers | counts
-        if edits := Normaliser(self._book, spared, answers, attempt.is_given, digits=2).edits():
-            self._scenario.edit(edits)
-        return bool(edits)
+        originals = attempt.key.numbers | counts
+        edits = Normaliser(self._book, originals, answers, attempt.is_given, digits=2).edits()
+        if not (edits or self._book.has_display_precision):
+            return False
+        self._scenario.normalise(edits)
+        return True
 
     def _supply_absent(self) -> bool:
-        """A formula may rightly point at an answer that was left blank, or given in words."""
+        """Put right values in the empty answer cells that formulas read. True if there were any."""
         has_block = any(fit.block for fit in self._regressions.free)
         gaps = gaps_in(self._attempt, self._pending(), has_block)
         for item, wanted, where in gaps:
@@ -143,7 +148,7 @@ class _Marker:
         return candidates
 
     def _roots(self, candidates: dict[Item, Candidate]) -> list[Item]:
-        """Those that build on none of the others. In a circle, the key's simplest goes first."""
+        """The items whose candidates build on no other's. In a circle, the key's simplest one."""
         unjudged, roots = self._cells_of(candidates.values()), []
         for item, candidate in candidates.items():
             cells = self._inputs_of(candidate.fit) if candidate.fit else candidate.cells
@@ -156,6 +161,7 @@ class _Marker:
         return roots or [min(candidates, key=lambda item: len(key.chain(item.indexes).formulas))]
 
     def _judge(self, item: Item, candidate: Candidate, unjudged: Mask) -> None:
+        """Give a candidate its verdict, and then its right values."""
         if item.fit and candidate.fit:
             return self._claim_fit(
                 item, candidate.fit, self._regressions.judge(item.fit, candidate.fit)
@@ -172,7 +178,7 @@ class _Marker:
     def _find_alternative(
         self, item: Item, candidate: Candidate, finding: ItemVerdict, unjudged: Mask
     ) -> ItemVerdict | None:
-        """The right answer may stand elsewhere, or this may not be meant as the answer."""
+        """A milder verdict, if the right answer stands elsewhere or this may not be the answer."""
         attempt, answer = self._attempt, candidate.cells
         if finding.verdict == TYPED_IN and is_read_off(attempt, item, self._regressions.free):
             return ItemVerdict(CORRECT, finding.found)
@@ -196,6 +202,7 @@ class _Marker:
     # Keeping track
 
     def _claim(self, item: Item, answer: Ints, finding: ItemVerdict) -> None:
+        """Record a verdict, and take its cells from those that are free."""
         self._findings[item] = finding
         self._attempt.search.is_free[answer] = False
         self._attempt.alignment.learn(item.indexes[0], answer[0])
@@ -203,7 +210,7 @@ class _Marker:
             self._candidates.note_right(answer)
 
     def _claim_fit(self, item: Item, fit: EmbeddedRegression, finding: ItemVerdict) -> None:
-        """One that is right, but whose inputs are not found, cannot follow the data by itself."""
+        """Record a regression's verdict, and supply its output if it is wrong or cannot be refitted."""
         self._findings[item] = finding
         self._regressions.free.remove(fit)
         self._attempt.search.is_free &= ~self._book.outputs_of([fit])
@@ -215,15 +222,13 @@ class _Marker:
             self._corrected_cells[item] = fit.results or [fit.outputs]
 
     def _substitute(self, item: Item, answer: Ints) -> None:
-        right = self._attempt.case.right(item)[:, : len(answer)]
-        if self._pending() and (
-            self._book.is_read[answer].any()
-            or self._book.has_dynamic_references
-            or self._scenario.edits
-        ):
-            self._scenario.substitute(answer, right)
+        """Give an answer its right values, if a pending item may build on it."""
+        book = self._book
+        may_be_read = book.is_read[answer].any() or book.has_dynamic_references
+        if self._pending() and (may_be_read or self._scenario.edits):
+            self._scenario.substitute(answer, self._attempt.case.right(item)[:, : len(answer)])
             if self._findings[item].verdict != CORRECT:
-                self._corrected_cells[item] = [self._book.cells.bounds(answer)]
+                self._corrected_cells[item] = [book.cells.bounds(answer)]
 
     def _cells_of(self, candidates: Iterable[Candidate]) -> Mask:
         cells = self._book.mask([])

@@ -11,12 +11,14 @@ from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
 from sheetfit.grading.mistakes.declaring import SAMPLES
-from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature, signature_of
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.stats.least_squares import least_squares
+from sheetfit.stats.tolerances import REFITTED
 from sheetfit.toolpak import Block
 from sheetfit.values import Boxed, is_text
 
+_SHARED_VALUES = 0.6  # of the right data, which a chart's shifted ranges still hold
 _FEWEST_BLOCK_LABELS = 8  # of a block's own, which show that an edited one is there
 
 
@@ -26,6 +28,7 @@ class Regressions:
         self.free = list(attempt.book.fits)
 
     def right(self, wanted: EmbeddedRegression) -> EmbeddedRegression | None:
+        """An unclaimed regression with the data and the settings of the wanted one."""
         fits = (fit for fit in self._like(wanted) if self._has_right_data(wanted, fit))
         return next(
             (fit for fit in fits if _compare_settings(wanted, fit).verdict == CORRECT), None
@@ -44,9 +47,10 @@ class Regressions:
         return taken
 
     def judge(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
+        """The verdict on a student's regression, as an answer to the wanted one."""
         if self._has_right_data(wanted, fit):
             return _compare_settings(wanted, fit)
-        given, kind = self._attempt.scenario.signature(fit), "block" if fit.block else "trendline"
+        given, kind = self._attempt.scenario.summary(fit), "block" if fit.block else "trendline"
         spelled = self._book.mask(fit.inputs) & self._attempt.data.text_numbers
         if spelled.any():
             details = {"cells": self._book.cells.each(spelled)}
@@ -63,7 +67,7 @@ class Regressions:
         )
 
     def absent(self, wanted: EmbeddedRegression) -> ItemVerdict:
-        """A block is missing, unless formulas do its job or an edited one seems to be there."""
+        """The verdict when none is found: a review if formulas do its job, or it seems edited."""
         if wanted.block and (where := self._by_formula(wanted)):
             return ItemVerdict(REVIEW, where, reason="by-formula")
         if wanted.block and (where := self._by_words(wanted)):
@@ -88,8 +92,8 @@ class Regressions:
         return sorted(fits, key=lambda fit: fit.where != wanted.where)
 
     def _has_right_data(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
-        """A chart with no numbers to fit is right if it is drawn from the same cells."""
-        right, given = self._case.signature(wanted), self._attempt.scenario.signature(fit)
+        """True if the two fit the same data, or, with no numbers to fit, read the same cells."""
+        right, given = self._case.summary(wanted), self._attempt.scenario.summary(fit)
         if right is None or given is None:
             return right is given and fit.inputs == wanted.inputs
         return given.agrees(right)
@@ -98,8 +102,9 @@ class Regressions:
         return self._has_right_data(wanted, fit) or bool(self.judge(wanted, fit).mistake)
 
     def _known_mistake(
-        self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: RegressionSignature
+        self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: FitSummary
     ) -> str | None:
+        """The name of the mistake that gives the student's regression, if one does."""
         table, points = self._case.table(wanted), given.points
         tries = [("no-intercept", table, False)] if wanted.const and not fit.const else []
         tries += [(name, rows, wanted.const) for name, sample in SAMPLES for rows in sample(table)]
@@ -107,11 +112,13 @@ class Regressions:
             ("short-range", rows, wanted.const) for rows in (table[:, :points], table[:, -points:])
         ]
         for mistake, rows, const in tries:
-            if rows.shape[1] == points and given.agrees(signature_of(rows, const)):
+            if rows.shape[1] == points and given.agrees(summarise_fit(rows, const)):
                 return mistake
         if fit.trendline and len(set(map(_start, fit.inputs))) > 1:
             lines = (self._book.values[self._book.mask([address])] for address in fit.inputs)
-            if all(np.isin(right, line).mean() > 0.6 for right, line in zip(table, lines)):
+            if all(
+                np.isin(right, line).mean() > _SHARED_VALUES for right, line in zip(table, lines)
+            ):
                 return "misaligned-range"
         return None
 
@@ -125,16 +132,17 @@ class Regressions:
 
     def _by_formula(self, wanted: EmbeddedRegression) -> Address | None:
         """An unclaimed array that has all of its coefficients."""
-        book, right = self._book, self._case.signature(wanted)
+        book, right = self._book, self._case.summary(wanted)
         for filled in book.formulas:
             cells = book.cells.line(filled.address)
             if right and filled.is_array and self._attempt.search.is_free[cells].all():
-                found = np.isclose(book.values[cells], right.numbers[1:, None], 1e-6, 0)
+                found = np.isclose(book.values[cells], right.numbers[1:, None], REFITTED, 0)
                 if found.any(1).all():
                     return filled.address
         return None
 
     def _by_words(self, wanted: EmbeddedRegression) -> Address | None:
+        """The place of a block's first label, if the submission has enough of its labels."""
         key, places = self._attempt.key.book, self._book.labels.places
         texts = key.texts.unbox_all(key.raw[key.mask(wanted.words) & is_text(key.raw)])
         found = [
@@ -144,6 +152,7 @@ class Regressions:
 
 
 def _compare_settings(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
+    """The verdict on a regression of the right data, by its trendline's kind and intercept."""
     right, given = wanted.trendline, fit.trendline
     if right and given and (given.kind, given.order or 2) != (right.kind, right.order or 2):
         return ItemVerdict(WRONG, fit.where, reason="trendline-kind")

@@ -8,13 +8,14 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.matching.uses import uses_of
 from sheetfit.grading.workbook.tolerance import agree, agreeing, varies
+from sheetfit.stats.tolerances import RECALCULATED, is_close
 from sheetfit.values import Ints, Mask, is_number
 
 _MOST_SCATTERED = 40  # cells of an item that may be answered one by one
 
 
 def right_answers(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, Ints, Ints | None]]:
-    """Each with any rival that has the same label and is not right.
+    """Each (item, right answer, rival), where a rival has the same label and is wrong.
 
     What stands by an item's label is its answer and no other's, right or not. The caller claims
     each answer before the next is sought.
@@ -46,6 +47,7 @@ def right_answers(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, I
 
 
 def right_anywhere(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
+    """The likeliest cells that answer the item rightly, whatever their label and place."""
     search, among = attempt.search, among & attempt.book.is_calculated
     for right in attempt.case.rights(item):
         is_constant = not varies(right) and right.shape[1] == 1  # some run is bound to have it
@@ -57,6 +59,7 @@ def right_anywhere(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
 
 
 def _unnamed(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple[Item, Ints, None]]:
+    """The right answers to items without a label: first in their places, then anywhere."""
     unplaced = []
     for item in items:
         answer, _ = attempt.search.placed(item, attempt.size(item))
@@ -70,7 +73,7 @@ def _unnamed(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple
 
 
 def _untied(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple[Item, Ints, None]]:
-    """Where two cells have one value, their use tells which is meant, or else the other answers."""
+    """The right answers to items whose value several cells have, chosen by use and then place."""
     book, unused = attempt.book, []
     for item in items:
         equals = _equals(attempt, item, among)[:_MOST_SCATTERED]
@@ -87,12 +90,12 @@ def _untied(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple[
 def _equals(attempt: Attempt, item: Item, among: Mask) -> Ints:
     """The free cells that have the value of a one-cell item."""
     right = attempt.case.right(item)[0]
-    same = np.abs(attempt.scenario.values[0] - right[0]) <= 1e-9 * abs(right[0])
+    same = is_close(attempt.scenario.values[0], right[0], RECALCULATED)
     return np.flatnonzero(same & among & attempt.search.is_free & (len(right) == 1))
 
 
 def _is_rival(attempt: Attempt, item: Item, other: Ints, answer: Ints) -> bool:
-    """A copy of the answer is not, nor is a step towards it."""
+    """True if the other cells are a second answer, and not a copy or a step towards this one."""
     shown, right = attempt.book.values[None, other], attempt.case.right(item)[:1]
     is_copy = agree(shown, right, attempt.key.tolerance(item))
     return not is_copy and not attempt.scenario.chain(answer).reads[other].any()

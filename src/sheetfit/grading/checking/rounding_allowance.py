@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from sheetfit.formula.tree import Constant, Node
+from sheetfit.formula.tree import Constant, Node, numbers, transform
 from sheetfit.grading.answer_key.cases import Case
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.perturbation import TRIALS
@@ -19,19 +19,23 @@ from sheetfit.grading.workbook.normalisation import LEVELS
 from sheetfit.grading.workbook.tolerance import DIGITS, decimals_in, significant_digits
 from sheetfit.values import Boxed, Floats, Ints
 
-_MOST_NUMBERS = 8
+_MOST_NUMBERS = 8  # that are nudged, since each costs a calculation
+_MOST_CELLS = 50  # typed cells that are looked at; more are data
+_NUDGE = 0.51  # of the last digit: a little over half, since the effects are not quite linear
 
 
 def student_allowance(attempt: Attempt, answer: Ints) -> Floats | float:
+    """How far the student's own rounded numbers can move the answer."""
     return _total(_own_nudges(attempt, answer), attempt.scenario.values[:, answer])
 
 
 def key_allowance(case: Case, item: Item) -> Floats | float:
-    """For a key that has its coefficients from a calculator."""
+    """How far the key's rounded numbers, such as a calculator's, can move its answer."""
     return _total(_key_nudges(case, item), case.right(item))
 
 
 def _own_nudges(attempt: Attempt, answer: Ints) -> Iterator[Iterable[Boxed]]:
+    """The answer's values in each trial, with one rounded number nudged at a time."""
     book, scenario = attempt.book, attempt.scenario
 
     def is_rounded(number: float) -> bool:
@@ -41,13 +45,15 @@ def _own_nudges(attempt: Attempt, answer: Ints) -> Iterator[Iterable[Boxed]]:
     for filled in chain.formulas:
         yield from (scenario.variant(answer, {filled: edit}) for edit in _edits(filled, is_rounded))
     typed = chain.reads & book.is_typed & ~attempt.data.cells & ~scenario.is_substituted
-    for index in np.flatnonzero(typed)[:50].tolist():
+    for index in np.flatnonzero(typed)[:_MOST_CELLS].tolist():
         if is_rounded(number := book.values[index]):
             entry = (book.cells.bounds([index]), np.array([_nudged(number)]))
             yield scenario.variant(answer, {}, [[*entries, entry] for entries in scenario.trials])
 
 
 def _key_nudges(case: Case, item: Item) -> Iterator[Iterable[Boxed]]:
+    """The item's values in each trial, with one of the key's rounded numbers nudged at a time."""
+
     def is_rounded(number: float) -> bool:
         """More precise than what an exercise gives, such as 12.5."""
         return (
@@ -71,12 +77,13 @@ def _total(nudges: Iterator[Iterable[Boxed]], values: Boxed) -> Floats | float:
 
 
 def _edits(filled: Filled, is_rounded: Callable[[float], bool]) -> Iterator[Filled]:
-    for number in filter(is_rounded, dict.fromkeys(trees.numbers(filled.tree))):
+    """A copy of the formula for each rounded number in it, with that number nudged."""
+    for number in filter(is_rounded, dict.fromkeys(numbers(filled.tree))):
 
         def nudge(node: Node, number: float = number) -> Node:
             return Constant(_nudged(number)) if trees.number_in(node) == number else node
 
-        yield filled.with_tree(trees.rewritten(filled.tree, nudge))
+        yield filled.with_tree(transform(filled.tree, nudge))
 
 
 def _looks_rounded(number: float) -> bool:
@@ -84,4 +91,4 @@ def _looks_rounded(number: float) -> bool:
 
 
 def _nudged(number: float) -> float:
-    return float(number + 0.51 * 10.0 ** -decimals_in(number))
+    return float(number + _NUDGE * 10.0 ** -decimals_in(number))

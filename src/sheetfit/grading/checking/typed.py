@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sheetfit.formula.tree import Node, Reference
+from sheetfit.formula.tree import Node, Reference, numbers, references
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.workbook import trees
@@ -14,7 +14,7 @@ from sheetfit.values import Ints
 
 
 def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
-    """For a right answer that no change of data moves, such as a count, its formula must tell."""
+    """True if a right answer that no change of data moves, such as a count, is really typed in."""
     book, key = attempt.book, attempt.key
     if varies(attempt.scenario.values[:, answer]) or book.in_block[answer[0]]:
         return False
@@ -22,14 +22,14 @@ def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
         return True
     if item.formula and own.tree == item.formula.tree:
         return False
-    numbers = trees.numbers(own.tree)
-    if numbers and item.formula and _outline(own.tree) == _outline(item.formula.tree):
+    typed = numbers(own.tree)
+    if typed and item.formula and _outline(own.tree) == _outline(item.formula.tree):
         return False
-    if not trees.references(own.tree) and not trees.functions(own.tree):
-        return len(numbers) < 2 or key.numbers.isdisjoint(numbers)
+    if not references(own.tree) and not trees.functions(own.tree):
+        return len(typed) < 2 or key.numbers.isdisjoint(typed)
     cells = book.mask(own.reaches) & book.is_typed & attempt.search.is_free
-    numbers += np.abs(book.values[cells]).tolist()
-    suspicious = np.array([[n for n in numbers if n not in key.numbers and n not in (0, 1, 2)]])
+    typed += np.abs(book.values[cells]).tolist()
+    suspicious = np.array([[n for n in typed if n not in key.numbers and n not in (0, 1, 2)]])
     size = np.abs(book.values[None, answer])
     return len(answer) == 1 and bool(agreeing(suspicious, size, key.tolerance(item)).any())
 
@@ -48,4 +48,4 @@ def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[EmbeddedRegres
 
 
 def _outline(tree: Node) -> tuple[list[float], list[str]]:
-    return trees.numbers(tree), trees.functions(tree)
+    return numbers(tree), trees.functions(tree)

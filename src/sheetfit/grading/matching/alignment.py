@@ -8,17 +8,20 @@ import numpy as np
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
-_MOST_TEXTS = 2_000
+_MOST_TEXTS = 2_000  # landmarks, each of which is measured for every item
+_MOST_REPEATS = 19  # a text that stands more often is data, and no landmark
 
 
 class Alignment:
+    """A map from the key's cells to a submission's, by landmarks: cells known to correspond."""
+
     def __init__(self, key: IndexedWorkbook, book: IndexedWorkbook) -> None:
         self._key, self._book = key, book
         self._learnt: list[tuple[int, int]] = []
         self._by_sheet: dict[str, np.ndarray] | None = None
 
     def learn(self, key_index: int, index: int) -> None:
-        """Take note of two cells that answer to each other."""
+        """Add a landmark. It counts from the next `refresh`."""
         if min(key_index, index) >= 0:
             self._learnt.append((key_index, index))
 
@@ -26,12 +29,13 @@ class Alignment:
         self._by_sheet = None
 
     def expected(self, address: Address) -> tuple[Address, bool]:
-        """Moved as its nearest landmark has, and whether the next one bears that out."""
+        """The address moved as its nearest landmark is, and whether the next nearest agrees."""
         landmarks, area = self._landmarks().get(address.sheet), address.area
         if landmarks is None:
             return Address(self._like_sheet(address.sheet), area), False
         rows, columns = landmarks[:2]
         distance = np.abs(rows - area.top) + np.abs(columns - area.left)
+        # Of equally near landmarks, one in the same row wins, and then one above.
         distance = 2 * distance + (rows != area.top) + (rows > area.top) / 2
         nearest = landmarks[2:, np.argsort(distance, kind="stable")[:2]].T.tolist()
         sheet, down, across = nearest[0]
@@ -42,9 +46,10 @@ class Alignment:
     def expected_cell(self, key_index: int) -> int:
         sheet, row, column = self._key.cells.place(key_index)
         (name, area), _ = self.expected(Address(sheet, Area.cell(row, column)))
-        return self._book.cells.at(name, area.top, area.left)
+        return self._book.cells.index_at(name, area.top, area.left)
 
     def _like_sheet(self, name: str) -> str:
+        """The submission's sheet with this name, or else the one in the same position."""
         own, theirs = self._book.sheet_names, self._key.sheet_names
         place = theirs.index(name) if name in theirs else 0
         return name if name in own else own[min(place, len(own) - 1)]
@@ -65,9 +70,9 @@ class Alignment:
 
     @cached_property
     def _shared_texts(self) -> list[tuple[int, int]]:
-        """Those that each has as many times are paired in order."""
+        """Index pairs of the texts that both workbooks have equally often, unique ones first."""
         own, pairs = self._book.labels.places, defaultdict[bool, list[tuple[int, int]]](list)
         for words, places in self._key.labels.places.items():
-            if len(places) == len(own.get(words, ())) < 20:
+            if len(places) == len(own.get(words, ())) <= _MOST_REPEATS:
                 pairs[len(places) > 1] += zip(places, own[words])
         return (pairs[False] + pairs[True])[:_MOST_TEXTS]

@@ -10,12 +10,14 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS, perturbed, perturbed_like
 from sheetfit.grading.matching.series import SeriesFinder, same
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.workbook.lines import SHORTEST, NumberColumn, line_at, numbers_in
+from sheetfit.grading.workbook.lines import FEWEST_POINTS, NumberColumn, line_at, numbers_in
 from sheetfit.grading.workbook.what_if import Entry
 from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
 
 
 class StudentData:
+    """The student's lines for the key's series, their copies, and their values in each trial."""
+
     def __init__(self, key: Key, book: IndexedWorkbook) -> None:
         self._key, self._book = key, book
         self._finder = finder = SeriesFinder(key, book)
@@ -28,7 +30,7 @@ class StudentData:
         self.copies = list(self._copies())
         self.cells = book.mask(line.address for line, _ in self.copies)
         self.text_numbers = self.cells & is_text(book.raw) & book.is_typed
-        lost = [line for at, line in enumerate(key.inputs.series) if at not in self.found]
+        lost = [line for place, line in enumerate(key.inputs.series) if place not in self.found]
         self._categories = []
         for table, column in key.inputs.categories:
             own = self._words_beside(self.found.get(key.inputs.places[table][0]), column)
@@ -42,7 +44,7 @@ class StudentData:
         return self._finder.lines
 
     def for_key(self, given: dict[int, Floats]) -> Data:
-        """A number that both have as text stays text."""
+        """The data to calculate the key on. A number that both have as text stays text."""
         key, series = self._key.book, []
         for place, (line, values) in enumerate(zip(self._key.inputs.series, self.series)):
             if same(values[0], self.wanted[place]):
@@ -54,7 +56,7 @@ class StudentData:
         return Data(series, self._categories, given)
 
     def entries(self, as_numbers: bool = False) -> list[list[Entry]]:
-        """For each trial. Numbers that are stored as text stay text, unless `as_numbers`."""
+        """The data's cells and values in each trial. Numerals stay text, unless `as_numbers`."""
         book, trials = self._book, [list[Entry]() for _ in range(TRIALS)]
         for line, values in self.copies:
             boxed = _boxed(values, book.raw[line.indexes], not as_numbers, book.texts)
@@ -64,7 +66,7 @@ class StudentData:
         return trials
 
     def _gaps(self, place: int) -> Boxed | float:
-        """Words among the numbers, such as NA, are kept for a key that has such words itself."""
+        """The values for a series' non-numbers: blank, or words such as NA if the key has such too."""
         key, book = self._key.book, self._book
         cells = self._key.inputs.series[place].indexes
         if not (is_text(key.raw[cells]) & ~key.is_typed[cells]).any():
@@ -77,10 +79,12 @@ class StudentData:
         found = {line.address: (line, self.series[place]) for place, line in self.found.items()}
         yield from found.values()
         taken = book.mask(found)
-        if (book.is_typed & book.is_read & ~taken).sum() < SHORTEST:
+        if (book.is_typed & book.is_read & ~taken).sum() < FEWEST_POINTS:
             return
         for line in self.lines:
-            for _, changed in found.values() if not taken[line.indexes].any() else ():
+            if taken[line.indexes].any():
+                continue
+            for _, changed in found.values():
                 copy = self._finder.part_with(line, changed[0]) or line
                 values = numbers_in(book, copy)
                 if same(np.sort(values), np.sort(changed[0])):

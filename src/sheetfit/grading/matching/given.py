@@ -10,9 +10,10 @@ from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER
 from sheetfit.grading.workbook.scenario import Scenario
+from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import Floats, Mask, is_number
 
-_MOST = 300
+_MOST = 300  # given numbers that are sought; a key with more has tables that were not recognised
 
 
 class Given(NamedTuple):
@@ -22,6 +23,7 @@ class Given(NamedTuple):
 
 
 def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask) -> Given:
+    """Find each given number of the key by its label, or else by its place."""
     book = scenario.book
     cells, others, differ = np.zeros_like(data), {}, False
     answers = key.book.mask(item.address for item in key.items if item.is_typed)
@@ -34,7 +36,7 @@ def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask
         if data[found] or not (named or _is_counterpart(book, found, key.book.values[index], data)):
             continue
         values = scenario.values[:, found]
-        is_same = np.allclose(values, key.book.values[index], 1e-12, 0)
+        is_same = np.allclose(values, key.book.values[index], SAVED_DIGITS, 0)
         if not is_same and is_number(values).all():
             others[index] = values
             differ |= bool(named and book.is_typed[found] and key.is_given(index))
@@ -43,7 +45,7 @@ def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask
 
 
 def _is_counterpart(book: IndexedWorkbook, found: int, wanted: float, data: Mask) -> bool:
-    """Another number in its place does not, if the student uses the key's own from elsewhere."""
+    """True if a typed cell stands for a given number: equal, or the key's is used nowhere."""
     if not book.is_typed[found] or book.values[found] == wanted:
         return bool(book.is_typed[found])
     return not (book.is_typed & book.is_read & ~data & (book.values == wanted)).any()

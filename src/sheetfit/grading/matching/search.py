@@ -16,9 +16,11 @@ from sheetfit.grading.workbook.lines import lines_in
 from sheetfit.values import Boxed, Ints, Mask, bits
 
 _SIDES = (BESIDE, UNDER)
-_LONGEST_LABEL = 16  # letters
-_MOST_STARTS = 40
-_MOST_SPACERS = 5
+_LONGEST_LABEL = 16  # letters; a longer text is more likely an answer in words
+_MOST_STARTS = 40  # candidates for one item, since each may cost a calculation
+_MOST_SPACERS = 5  # empty rows within one answer
+_ROUNDED_SHARE = 0.051  # the most that rounding to two digits changes a value
+_OTHER_SHEET = 10**7  # a distance beyond any within one sheet
 _LONGEST_LIST = 6  # of typed answers under each other, with no labels to tell them from data
 
 
@@ -29,7 +31,7 @@ class AnswerSearch:
         self.is_free = book.is_answerable & ~given & ~book.in_equation
 
     def named(self, item: Item, size: int) -> list[Ints]:
-        """What stands by the item's label. It may have fewer cells than the item."""
+        """The free answers beside the item's label. They may have fewer cells than the item."""
         labels = self._book.labels
         starts = [at for at in labels.labelled(item.label, item.side) if self.is_free[at]]
         if not starts:  # the block may be turned the other way
@@ -38,16 +40,16 @@ class AnswerSearch:
         return [self._best_shape(start, item, size) for start in starts[:_MOST_STARTS]]
 
     def placed(self, item: Item, size: int) -> tuple[Ints | None, bool]:
-        """What stands where the item is expected, and whether that place is sure."""
+        """The free answer where the item is expected, and whether that place is sure."""
         (sheet, area), is_sure = self._alignment.expected(item.address)
-        start = self._book.cells.at(sheet, area.top, area.left)
+        start = self._book.cells.index_at(sheet, area.top, area.left)
         return (self._best_shape(start, item, size) if self.is_free[start] else None), is_sure
 
     def like(self, item: Item, right: Boxed, values: Boxed, among: Mask) -> Iterator[Ints]:
         """Answers of the right size whose first value is about right, the likeliest first."""
         first, tolerance = right[0, 0], self._key.tolerance(item)
-        if first == first:
-            reach = (0.051 + tolerance.relative) * np.fmax.reduce(np.abs(right[0]))
+        if not np.isnan(first):
+            reach = (_ROUNDED_SHARE + tolerance.relative) * np.fmax.reduce(np.abs(right[0]))
             with np.errstate(invalid="ignore"):
                 off = np.abs(values - first)
             starts = np.flatnonzero(
@@ -82,7 +84,7 @@ class AnswerSearch:
                 yield shape
 
     def awaited(self, item: Item) -> Address | None:
-        """The cell where its answer belongs, if that has no number but a formula points at it."""
+        """The empty cell where the item's answer belongs, if a formula refers to it."""
         book, places = self._book, []
         if item.formula is None or item.address.area.size > 1:
             return None
@@ -95,7 +97,7 @@ class AnswerSearch:
         return None
 
     def written(self, item: Item) -> int | None:
-        """Words of the student's own where the answer should be."""
+        """The cell with the student's own words, if such stand where the answer should be."""
         labels, theirs = self._book.labels, self._key.book.labels.places
         places = [at for side in (item.side, *_SIDES) for at in labels.labelled(item.label, side)]
         is_gap = not labels.labelled(item.label, item.side)
@@ -114,7 +116,7 @@ class AnswerSearch:
         return item.label in self._book.labels.places
 
     def has_same_label(self, item: Item, answer: Ints) -> bool:
-        """Or none, as in the key."""
+        """True if the answer has the item's label, or neither has one."""
         theirs = self._key.book.labels.of(item.indexes[0], item.side)
         return label_key(self._book.labels.of(answer[0], item.side)) == label_key(theirs)
 
@@ -124,14 +126,15 @@ class AnswerSearch:
         return own in self._key.book.labels.places and not self.has_same_label(item, answer)
 
     def distance(self, item: Item, indexes: Ints) -> Ints:
+        """The number of rows and columns from each cell to the item's expected place."""
         (sheet, area), _ = self._alignment.expected(item.address)
         cells = self._book.cells
         away = np.abs(cells.rows[indexes] - area.top) + np.abs(cells.columns[indexes] - area.left)
-        return away + 10**7 * (cells.sheets[indexes] != cells.sheet_names.index(sheet))
+        return away + _OTHER_SHEET * (cells.sheets[indexes] != cells.sheet_names.index(sheet))
 
     @cached_property
     def is_alone(self) -> Mask:
-        """Not part of a run, or of a long column of typed numbers."""
+        """True for cells outside filled formulas and long columns of typed numbers."""
         book = self._book
         runs = [filled.address for filled in book.formulas if filled.is_run]
         lines = lines_in(book, across=False)
@@ -142,15 +145,18 @@ class AnswerSearch:
 
     @cached_property
     def _sizes(self) -> Ints:
-        """How many cells the formula of each fills."""
+        """For each cell, the number of cells that its formula fills."""
         book = self._book
         return np.array([filled.address.area.size for filled in book.formulas] + [0])[book.owners]
 
     @cached_property
     def _is_first(self) -> Mask:
+        """True for the first cell of each formula."""
         book = self._book
         first = np.zeros(len(book.owners), bool)
-        first[[book.cells.at(f.address.sheet, *f.address.area[:2]) for f in book.formulas]] = True
+        first[
+            [book.cells.index_at(f.address.sheet, *f.address.area[:2]) for f in book.formulas]
+        ] = True
         return first
 
     def _is_taken(self, index: int) -> bool:
@@ -160,6 +166,7 @@ class AnswerSearch:
         return bool(self._book.labels.of(index, item.side))
 
     def _best_shape(self, start: int, item: Item, size: int) -> Ints:
+        """The answer from this cell, in the direction that its formula fills most of."""
         if size == 1:
             return np.array([start])
         shapes = [shape for shape in self._shapes(start, item, size) if len(shape)]
@@ -167,6 +174,7 @@ class AnswerSearch:
         return max(shapes, key=lambda s: ((owners[s] == owners[start]).sum(), (s != NOWHERE).sum()))
 
     def _shapes(self, start: int, item: Item, size: int) -> Iterator[Ints]:
+        """The cells of an answer from this one: lying as in the key, and then transposed."""
         if size == 1:
             yield np.array([start])
             return

@@ -9,18 +9,27 @@ from sheetfit.formula.address import Area
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.lines import (
-    SHORTEST,
+    FEWEST_POINTS,
     NumberColumn,
     Span,
     line_at,
     lines_in,
     numbers_in,
 )
+from sheetfit.stats.tolerances import SAVED_DIGITS, is_close
 from sheetfit.values import Floats, is_number
 
-# How strongly each sign says that a line is a certain series.
-_USED, _SAME_VALUES, _SORTED, _HEADER, _MOSTLY_SAME, _BESIDE = 4.0, 3.5, 3.0, 2.0, 1.5, 1.0
-_IN_PLACE = 2.9  # under the same header
+# The weights of the signs that a line is a certain series. Use counts most, since the formulas
+# read that line, and a pasted copy beside it has the same values.
+_USED = 4.0
+_SAME_VALUES, _SORTED = 3.5, 3.0  # either outweighs a header, which may be swapped or renamed
+_IN_PLACE = 2.9  # the key's cells under its header: they give way to the key's values
+_HEADER = 2.0  # enough for a student's own data
+_MOSTLY_SAME = 1.5  # a few values are mistyped or left out
+_BESIDE = 1.0  # it has the same ends as a series of its table that is found
+_SAME_ADDRESS = 0.1  # for the key's sheet, and for its cells; it only breaks ties
+_SHARED_VALUES, _FEWEST_LEVELS = 0.7, 4  # for "mostly the same"; any codes share fewer levels
+_MOST_STARTS = 20  # places in a longer line at which a series is sought
 
 
 class SeriesFinder:
@@ -37,7 +46,7 @@ class SeriesFinder:
 
     @cached_property
     def lines(self) -> list[NumberColumn]:
-        """All that may be data. Rows are left out if the data are clearly in columns."""
+        """The lines that may be data. Rows are left out if the data are clearly in columns."""
         sizes = set(map(len, self.wanted))
         down = lines_in(self._book, across=False)
         reads_rows = any(area.width > area.height for _, area in self._book.reaches)
@@ -46,10 +55,12 @@ class SeriesFinder:
         return down + lines_in(self._book, across=True)
 
     def part_with(self, line: NumberColumn, wanted: Floats) -> NumberColumn | None:
-        """The part that holds just these values, unless formulas take the rest as data too."""
+        """The part of a line with just these values, unless formulas take the rest as data too."""
         book, size = self._book, len(wanted)
         values = numbers_in(book, line)
-        for start in np.flatnonzero(values[: max(len(values) - size + 1, 0)] == wanted[0])[:20]:
+        for start in np.flatnonzero(values[: max(len(values) - size + 1, 0)] == wanted[0])[
+            :_MOST_STARTS
+        ]:
             if same(values[start : start + size], wanted):
                 rest = np.delete(line.indexes, slice(start, start + size))
                 if len(rest) and book.is_read[rest].all() and self._is_all_data(line):
@@ -59,7 +70,7 @@ class SeriesFinder:
         return None
 
     def _find(self, places: range) -> None:
-        """The series of one table."""
+        """Find the series of one table, the best scored first, and guess at those that are left."""
         self.found |= {place: self._unmoved[place] for place in places if place in self._unmoved}
         while waiting := [place for place in places if place not in self.found]:
             spans = {self.found[place].span for place in places if place in self.found}
@@ -78,17 +89,20 @@ class SeriesFinder:
         return line if line and same(numbers_in(self._book, line), self.wanted[place]) else None
 
     def _in_place(self, place: int) -> NumberColumn | None:
-        """The same cells as in the key, if they are as full and as much used, and end there."""
+        """The line in the key's own cells, if they are as full and as much used, and end there."""
         key, book, series = self._key.book, self._book, self._series[place]
         line = line_at(book, series.address)
         sheet, (*_, bottom, right) = series.address
         after = sheet, bottom + (not series.is_across), right + series.is_across
-        has_grown = book.is_typed[book.cells.at(*after)] > key.is_typed[key.cells.at(*after)]
+        has_grown = (
+            book.is_typed[book.cells.index_at(*after)] > key.is_typed[key.cells.index_at(*after)]
+        )
         is_used = (book.is_read[line.indexes] >= key.is_read[series.indexes]).all()
         is_typed = (book.is_typed[line.indexes] == key.is_typed[series.indexes]).all()
         return line if is_used and is_typed and not has_grown else None
 
     def _scored_lines(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
+        """The lines that may be this series, each with the sum of its signs' weights."""
         series, wanted = self._series[place], self.wanted[place]
         others = (line for at, line in self.found.items() if not same(self.wanted[at], wanted))
         taken = {line.indexes[0] for line in others}
@@ -105,7 +119,7 @@ class SeriesFinder:
                 weight += _HEADER * (line.header == series.header != "")
                 nearness = sum(own == theirs for own, theirs in zip(line.address, series.address))
                 if weight:
-                    yield weight + _USED * line.is_used + nearness / 10, part or line
+                    yield weight + _USED * line.is_used + _SAME_ADDRESS * nearness, part or line
 
     def _is_all_data(self, line: NumberColumn) -> bool:
         """Whether a range takes all of it, and another line is as long."""
@@ -115,7 +129,7 @@ class SeriesFinder:
         return has_company and any(reach.overlap(area) == area for reach in reaches)
 
     def _guess(self, waiting: list[int], spans: set[Span]) -> None:
-        """Own data under other headings: by their size, or else in the key's order."""
+        """Pair the series that are left with a student's own data, by size and by order."""
         taken = self._book.mask(line.address for line in self.found.values())
         free = [line for line in self.lines if not taken[line.indexes].any()]
         tables: dict[Span, list[NumberColumn]] = {}
@@ -137,21 +151,23 @@ class SeriesFinder:
         self.found |= {place: table[at] for place, at in chosen.items()}
 
     def _drop_spacers(self, places: list[int]) -> None:
-        """A row that is inserted in the middle of the data, and left empty, is no observation."""
+        """Leave out the empty rows that a student has inserted in the middle of a table."""
         lines = [self.found[place] for place in places]
         sizes = {len(line.indexes) for line in lines}
         if len(sizes) != 1 or len(self.wanted[places[0]]) in sizes:
             return
         kept = np.any([is_number(self._book.values[line.indexes]) for line in lines], axis=0)
-        for place, line in zip(places, lines) if kept.sum() >= SHORTEST else ():
+        if kept.sum() < FEWEST_POINTS:
+            return
+        for place, line in zip(places, lines):
             self.found[place] = line._replace(indexes=line.indexes[kept])
 
 
 def same(one: Floats, other: Floats) -> bool:
-    """Programs differ in how many digits they save."""
+    """True if two series are equal, as far as programs save the same digits."""
     if one.shape != other.shape:
         return False
-    close = np.abs(one - other) <= 1e-12 * np.abs(other)
+    close = is_close(one, other, SAVED_DIGITS)
     return bool((close | (np.isnan(one) & np.isnan(other))).all())
 
 
@@ -159,7 +175,8 @@ def _similarity(values: Floats, wanted: Floats) -> float:
     if same(np.sort(values[is_number(values)]), np.sort(wanted[is_number(wanted)])):
         return _SORTED
     levels = np.unique(wanted)
-    return _MOSTLY_SAME * bool(len(levels) > 3 and np.isin(levels, values).mean() > 0.7)
+    is_alike = len(levels) >= _FEWEST_LEVELS and np.isin(levels, values).mean() > _SHARED_VALUES
+    return _MOSTLY_SAME if is_alike else 0.0
 
 
 def _distance(one: Floats, other: Floats) -> float:

@@ -1,16 +1,15 @@
-"""A student's formula that is built as one of the key's is shows what it takes its cells to be."""
+"""Inferring which item a cell stands for, from a formula that is built like one in the key."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sheetfit.formula.address import Address
-from sheetfit.formula.tree import Call, Node, Operation, walk
+from sheetfit.formula.tree import Call, Node, Operation, references, walk
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.workbook import trees
-from sheetfit.grading.workbook.formulas import meet
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
-_MOST_FORMULAS = 50
+_MOST_FORMULAS = 50  # of the student's, each of which is compared with all of the key's
 
 
 class Use(NamedTuple):
@@ -26,14 +25,14 @@ def uses_of(book: IndexedWorkbook, places: set[Address], items: Sequence[Item]) 
     for own in readers[:_MOST_FORMULAS]:
         build = _structure(own.tree)
         for theirs in (filled for filled, other in builds if other == build):
-            for pair in zip(trees.references(theirs.tree), trees.references(own.tree)):
+            for pair in zip(references(theirs.tree), references(own.tree)):
                 wanted, where = theirs.reach(pair[0]), own.reach(pair[1])
                 if where in places:
-                    yield from (Use(i, wanted, where) for i in items if meet(i.address, wanted))
+                    yield from (Use(i, wanted, where) for i in items if i.address.overlaps(wanted))
 
 
 def _structure(tree: Node) -> list[object]:
-    """Its functions and operators, whatever cells and numbers they are given."""
+    """A tree's functions and operators, without its cells and numbers."""
     return [
         node.name if type(node) is Call else node.symbol if type(node) is Operation else type(node)
         for node in walk(tree)

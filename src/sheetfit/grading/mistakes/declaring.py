@@ -8,7 +8,7 @@
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from sheetfit.formula.address import Address
 from sheetfit.formula.tree import Node
@@ -17,7 +17,7 @@ from sheetfit.values import Floats
 
 
 class Facts(NamedTuple):
-    """About an item."""
+    """What a mistake needs to know about an item and its data."""
 
     points: int
     predictors: int
@@ -25,14 +25,16 @@ class Facts(NamedTuple):
     table: Floats  # the main data: variables, trials, points
 
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 RESULTS: list[tuple[str, Callable[[Floats, Facts], Iterator[Floats]]]] = []
 REWRITES: list[tuple[str, Callable[[Node, Facts], Iterator[Node]]]] = []
 SAMPLES: list[tuple[str, Callable[[Floats], Iterator[Floats]]]] = []
 REPAIRS: list[tuple[str, Callable[[Filled, list[Address]], Node]]] = []
 
 
-def _declarer(kind: list) -> Callable[[str], Callable[[Function], Function]]:
+def _declarer(kind: list[tuple[str, Function]]) -> Callable[[str], Callable[[Function], Function]]:
+    """A decorator that adds a function to one of the lists, under a mistake's name."""
+
     def named(mistake: str) -> Callable[[Function], Function]:
         def declare(function: Function) -> Function:
             kind.append((mistake, function))

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from itertools import chain, islice, tee
+from typing import TypeVar
 
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.formula.tree import Node
+from sheetfit.formula.tree import Node, transform
 from sheetfit.grading.answer_key.cases import Case
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.mistakes import of_ranges, of_statistics  # noqa: F401  they declare
@@ -20,9 +21,12 @@ from sheetfit.grading.workbook.scenario import Scenario, Trials
 from sheetfit.grading.workbook.tolerance import Tolerance, agree, varies
 from sheetfit.values import BLANK, Boxed, Ints, is_number
 
+_FORMULAS_PER_COST, _CELLS_PER_COST = 8, 10_000  # that take as long as one small variant
+_FEWEST_SAMPLED = 5  # points; with fewer, a shortened sample fits by accident
 _MOST_VARIANTS = 24  # of each mistake
 _MOST_WORK = 2_000  # variants for one submission, of which a long or large one counts more
 
+Thing = TypeVar("Thing")
 # A mistake, and the values that go with it. A trial is worked out only when it is asked for.
 Variants = Iterator[tuple[str, Iterable[Boxed]]]
 
@@ -60,18 +64,24 @@ class MistakeFinder:
         attempts = chain(
             ((*variant, is_right) for variant in self._repaired(answer, formulas)),
             ((*variant, is_given) for variant in self._of_key(item) if is_number(given[0]).any()),
-            ((*variant, is_right) for variant in self._rewritten(item, answer, formulas * fully)),
+            (
+                (*variant, is_right)
+                for variant in self._rewritten(item, answer, formulas if fully else [])
+            ),
         )
+        cells = self._scenario.book.cells.count
+        cost = 1 + len(formulas) // _FORMULAS_PER_COST + cells // _CELLS_PER_COST
         with np.errstate(all="ignore"):
             for mistake, trials, accounts_for_it in attempts:
-                self._work_left[fully] -= (
-                    1 + len(formulas) // 8 + self._scenario.book.cells.count // 10_000
-                )
-                if self._work_left[fully] < 0 or accounts_for_it(trials):
-                    return mistake if self._work_left[fully] >= 0 else None
+                self._work_left[fully] -= cost
+                if self._work_left[fully] < 0:
+                    return None
+                if accounts_for_it(trials):
+                    return mistake
         return None
 
     def _repaired(self, answer: Ints, formulas: list[Filled]) -> Variants:
+        """The answer's values with each repair made to the student's data or formulas."""
         if self._as_numbers and formulas:
             yield "text-numbers", self._scenario.variant(answer, {}, self._as_numbers)
         for mistake, repair in REPAIRS:
@@ -84,6 +94,7 @@ class MistakeFinder:
                 yield mistake, self._scenario.variant(answer, chosen)
 
     def _rewritten(self, item: Item, answer: Ints, formulas: list[Filled]) -> Variants:
+        """The answer's values with each mix-up undone in the student's formulas."""
         for mistake, edits in _rewrites(formulas, self._facts(item)):
             yield mistake, self._scenario.variant(answer, edits)
 
@@ -113,6 +124,7 @@ class MistakeFinder:
 
 
 def _mistaken_keys(case: Case, item: Item, facts: Facts) -> Variants:
+    """The item's values with each mistake made in the key's result, formulas or data."""
     key = case.key
     for mistake, result in RESULTS:
         yield from ((mistake, values) for values in result(case.right(item), facts))
@@ -123,7 +135,9 @@ def _mistaken_keys(case: Case, item: Item, facts: Facts) -> Variants:
     for mistake, edits in rewrites:
         edits = {originals[filled]: edit for filled, edit in edits.items()}
         yield mistake, case.variant(item, edits, case.data)
-    for mistake, sample in SAMPLES if facts.points > 4 else ():
+    if facts.points < _FEWEST_SAMPLED:
+        return
+    for mistake, sample in SAMPLES:
         for table in sample(facts.table):
             series = [*np.where(is_number(table), table, BLANK), *case.data.series[len(table) :]]
             yield mistake, case.variant(item, {}, case.data._replace(series=series))
@@ -132,7 +146,7 @@ def _mistaken_keys(case: Case, item: Item, facts: Facts) -> Variants:
 def _rewrites(formulas: Sequence[Filled], facts: Facts) -> Iterator[tuple[str, Edits]]:
     """Each mistake made in one place at a time, and then in all at once."""
     for mistake, rewrite in REWRITES:
-        options = partial(_options, rewrite, facts)
+        options = partial(rewrite, facts=facts)  # type: ignore[call-arg]
         trials = ((f, tree) for f in formulas for tree in trees.variations(f.tree, options))
         places = list(islice(trials, _MOST_VARIANTS))
         yield from ((mistake, {filled: filled.with_tree(tree)}) for filled, tree in places)
@@ -140,14 +154,8 @@ def _rewrites(formulas: Sequence[Filled], facts: Facts) -> Iterator[tuple[str, E
             yield mistake, {f: f.with_tree(_everywhere(f.tree, options)) for f in formulas}
 
 
-def _options(
-    rewrite: Callable[[Node, Facts], Iterator[Node]], facts: Facts, node: Node
-) -> Iterator[Node]:
-    return rewrite(node, facts)
-
-
 def _everywhere(tree: Node, options: Callable[[Node], Iterator[Node]]) -> Node:
-    return trees.rewritten(tree, lambda node: next(options(node), node))
+    return transform(tree, lambda node: next(options(node), node))
 
 
 def _agree(
@@ -164,6 +172,6 @@ def _agree(
     return True
 
 
-def _kept(things: Iterable) -> Iterator:
-    """Each copy of it starts from the beginning, and nothing is worked out twice."""
+def _kept(things: Iterable[Thing]) -> Iterator[Thing]:
+    """A lazy iterator of which each `copy` starts anew, with nothing calculated twice."""
     return tee(things, 1)[0]

@@ -5,33 +5,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.formula.tree import Node, Reference
+from sheetfit.formula.tree import Node, Reference, transform
 from sheetfit.grading.mistakes.declaring import repair, sample
-from sheetfit.grading.workbook.formulas import Filled, area_of
-from sheetfit.grading.workbook.trees import rewritten
+from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.values import Floats
 
-_FURTHEST_SLIDE = 2
+_FURTHEST_SLIDE = 2  # rows; a reference that is further off is meant to be
+_MOST_STAGGERED = 5  # variables that are each tried a row out of line
 
 
 @repair("unanchored")
 def anchored(filled: Filled, lines: list[Address]) -> Node:
-    """In a run, only single cells of a line should move along."""
+    """The filled formula with $ on every reference but those to single cells of a line."""
 
     def anchor(node: Node) -> Node:
         if type(node) is not Reference or not filled.is_run:
             return node
-        area = area_of(node)
+        area = node.area
         along = area.height if filled.address.area.height > 1 else area.width
         moves = along == 1 and _line_of(node, lines) is not None
         return node if moves else node._replace(fixed=(True,) * 4)
 
-    return rewritten(filled.tree, anchor)
+    return transform(filled.tree, anchor)
 
 
 @repair("short-range")
 def lengthened(filled: Filled, lines: list[Address]) -> Node:
-    """Ranges that lack cells at an end. Those that lack different ends are misaligned."""
+    """The formula with its short ranges made whole, unless they are misaligned instead."""
     lacks = set()
 
     def lengthen(node: Node) -> Node:
@@ -43,7 +43,7 @@ def lengthened(filled: Filled, lines: list[Address]) -> Node:
                 return _spanning(node, axis, min(start, first), max(stop, last))
         return node
 
-    tree = rewritten(filled.tree, lengthen)
+    tree = transform(filled.tree, lengthen)
     slid = any(start * stop > 0 for start, stop in lacks)
     is_staggered = len(lacks) > 1 and len({stop - start for start, stop in lacks}) == 1
     return filled.tree if slid or is_staggered else tree
@@ -51,20 +51,19 @@ def lengthened(filled: Filled, lines: list[Address]) -> Node:
 
 @repair("misaligned-range")
 def aligned(filled: Filled, lines: list[Address]) -> Node:
+    """The formula with its ranges and filled references lined up with the lines of data."""
+
     def align(node: Node) -> Node:
         if type(node) is not Reference or not (ends := _ends(node, lines)):
             return node
         axis, first, last = ends
         if node[:4][axis] != node[:4][axis + 2]:
             return _spanning(node, axis, first, last)
-        follows = (
-            filled.is_run
-            and not node.fixed[axis]
-            and abs(node[:4][axis] - first) <= _FURTHEST_SLIDE
-        )
-        return _spanning(node, axis, first, first) if follows else node
+        is_near = abs(node[:4][axis] - first) <= _FURTHEST_SLIDE
+        follows = filled.is_run and not node.fixed[axis]
+        return _spanning(node, axis, first, first) if follows and is_near else node
 
-    return rewritten(filled.tree, align)
+    return transform(filled.tree, align)
 
 
 @sample("short-range")
@@ -75,8 +74,10 @@ def shortened(table: Floats) -> Iterator[Floats]:
 
 @sample("misaligned-range")
 def staggered(table: Floats) -> Iterator[Floats]:
-    """One variable is a row ahead of the others, or a row behind."""
-    for place in range(1 if len(table) == 2 else min(len(table), 5) * (len(table) > 1)):
+    """The data with one variable a row ahead of the others, or a row behind."""
+    # Of two variables, moving the one is the same as moving the other.
+    count = len(table) - 1 if len(table) <= 2 else min(len(table), _MOST_STAGGERED)
+    for place in range(count):
         for own, others in ((np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])):
             slid = table[..., others].copy()
             slid[place] = table[place][..., own]
@@ -84,7 +85,7 @@ def staggered(table: Floats) -> Iterator[Floats]:
 
 
 def _line_of(reference: Reference, lines: list[Address]) -> Address | None:
-    area = area_of(reference)
+    area = reference.area
     return next((a for a in lines if a.sheet == reference.sheet and a.area.overlap(area)), None)
 
 

@@ -1,20 +1,20 @@
 """Mistakes in the statistics. Where two account for an answer, the one declared first is named."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 
+from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES
 from sheetfit.formula.tree import Call, Constant, Node, Operation, Reference
 from sheetfit.grading.mistakes.declaring import Facts, result, rewrite, sample
 from sheetfit.grading.workbook.trees import bare, call, number_in, operation, with_operand
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats
 
-# Where each function takes y. Its x comes next.
-Y_FIRST = dict.fromkeys(("SLOPE", "INTERCEPT", "STEYX", "LINEST", "LOGEST", "TREND", "GROWTH"), 0)
-Y_FIRST |= {"FORECAST": 1, "FORECAST.LINEAR": 1}
-_CONST = {"LINEST": 2, "LOGEST": 2, "TREND": 3, "GROWTH": 3}
+ASYMMETRIC = {name: form for name, form in REGRESSION_SIGNATURES.items() if not form.is_symmetric}
+_CONST = {name: form.const for name, form in ASYMMETRIC.items() if form.const}
+_MOST_SWAPS = 10  # all pairs of five variables
 _SAMPLE_AND_POPULATION = (
     ("STDEV.S", "STDEV.P"),
     ("STDEV", "STDEVP"),
@@ -48,7 +48,7 @@ def other_correlation(node: Node, facts: Facts) -> Iterator[Node]:
 
 @sample("swapped-xy")
 def swapped_variables(table: Floats) -> Iterator[Floats]:
-    for pair in list(combinations(range(len(table)), 2))[:10]:
+    for pair in list(combinations(range(len(table)), 2))[:_MOST_SWAPS]:
         swapped = table.copy()
         swapped[list(pair)] = table[list(pair[::-1])]
         yield swapped
@@ -56,14 +56,15 @@ def swapped_variables(table: Floats) -> Iterator[Floats]:
 
 @rewrite("swapped-xy")
 def swapped_arguments(node: Node, facts: Facts) -> Iterator[Node]:
-    if type(node) is Call and len(node.operands) > (at := Y_FIRST.get(node.name, 255)) + 1:
-        y, x = node.operands[at : at + 2]
-        yield with_operand(with_operand(node, at, x), at + 1, y)
+    if type(node) is Call and node.name in ASYMMETRIC:
+        y, x = ASYMMETRIC[node.name].y, ASYMMETRIC[node.name].x
+        if len(node.operands) > x:
+            yield with_operand(with_operand(node, y, node.operands[x]), x, node.operands[y])
 
 
 @result("slope-vs-intercept")
 def other_coefficient(right: Floats, facts: Facts) -> Iterator[Floats]:
-    """Also with several predictors, which LINEST lists backwards."""
+    """The slopes for an intercept, or the intercept for a slope, of any fit among the data."""
     table = facts.table
     if right.shape[1] > 1 or not 2 <= len(table) <= 8 or np.isnan(table).any():
         return
@@ -150,7 +151,9 @@ def other_tails(node: Node, facts: Facts) -> Iterator[Node]:
 
 @result("wrong-df")
 def divided_by_other_df(right: Floats, facts: Facts) -> Iterator[Floats]:
-    for lost in {2, facts.predictors + 1} if not _is_count(right) else ():
+    if _is_count(right):
+        return
+    for lost in {2, facts.predictors + 1}:
         for other in {0, 1, 2, lost - 1, lost + 1} - {lost}:
             yield from _scaled(right, facts.points - lost, facts.points - other)
 
@@ -159,10 +162,10 @@ def divided_by_other_df(right: Floats, facts: Facts) -> Iterator[Floats]:
 def other_degrees_of_freedom(node: Node, facts: Facts) -> Iterator[Node]:
     most = max(2, facts.predictors + 1)
     if type(node) is Call and node.name in _T_FUNCTIONS + _F_FUNCTIONS:
-        for at in range(1, min(len(node.operands), 2 + (node.name in _F_FUNCTIONS))):
-            for step in sorted({1, 2, most - 1, most}):
-                for symbol in "+-":
-                    yield with_operand(node, at, operation(node.operands[at], symbol, step))
+        places = (1, 2) if node.name in _F_FUNCTIONS else (1,)
+        for place, degrees in zip(places, node.operands[1:]):
+            for step, symbol in product(sorted({1, 2, most - 1, most}), "+-"):
+                yield with_operand(node, place, operation(degrees, symbol, step))
     elif type(node) is Operation and node.symbol == "-" and len(node.operands) == 2:
         lost, usual = number_in(node.operands[1]), {0, 1, 2, most - 1, most, most + 1}
         others = sorted(usual - {lost}) if lost in usual else []
@@ -171,7 +174,7 @@ def other_degrees_of_freedom(node: Node, facts: Facts) -> Iterator[Node]:
 
 @rewrite("interval-kind")
 def other_interval(node: Node, facts: Facts) -> Iterator[Node]:
-    """A single new value has 1 more under the root than the mean has."""
+    """A prediction interval for a confidence interval or back: they differ by 1 under the root."""
     if type(node) is Call and node.name == "SQRT" and node.operands:
         for symbol in "+-":
             yield call("SQRT", operation(node.operands[0], symbol, 1))
@@ -190,12 +193,13 @@ def plus_for_minus(node: Node, facts: Facts) -> Iterator[Node]:
 
 
 def _renamed(node: Node, pairs: tuple[tuple[str, str], ...]) -> Iterator[Node]:
+    """The call with the other function of each pair that it is in."""
     if type(node) is Call:
         yield from (node._replace(name=b) for p in pairs for a, b in (p, p[::-1]) if a == node.name)
 
 
 def _scaled(right: Floats, one: int, other: int) -> Iterator[Floats]:
-    """As if it were divided by the one count in place of the other, under a root or not."""
+    """The values as if divided by one count in place of the other, under a root or not."""
     if min(one, other) > 0:
         yield from (right * (one / other) ** power for power in (0.5, -0.5, 1, -1))
 
@@ -205,7 +209,7 @@ def _is_count(right: Floats) -> bool:
 
 
 def _is_inference(facts: Facts) -> bool:
-    """Then a product that is added is a margin of error, and not a slope's term."""
+    """True if the item uses a quantile, so that an added product is a margin of error."""
     return not facts.functions.isdisjoint(_TWO_TAILED_INVERSES + _QUANTILES)
 
 

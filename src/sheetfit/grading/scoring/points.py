@@ -29,7 +29,7 @@ def mark_for(
     rule, found = key.rules[item], finding.found
     formula = solution = typed = None
     if found and not item.fit and finding.verdict != CORRECT:
-        index = book.cells.at(found.sheet, *found.area[:2])
+        index = book.cells.index_at(found.sheet, *found.area[:2])
         filled, value = book.formula_at(index), book.texts.unbox(book.raw[index])
         formula = words.formula(filled, *found.area[:2]) if filled else None
         typed = words.constant(value) if found.area.size == 1 else None

@@ -104,7 +104,7 @@ def _files_in(folder: Path, skipped: set[Path], above: tuple[Path, ...]) -> Iter
             if path.is_file() or not place.exists():  # a broken link gets its error
                 yield path
         elif not _CLUTTER.fullmatch(path.name) and not _is_earlier_output(path):
-            yield from _files_in(path, spared, (*above, place))
+            yield from _files_in(path, skipped, (*above, place))
 
 
 def _is_earlier_output(folder: Path) -> bool:

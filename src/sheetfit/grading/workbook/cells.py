@@ -1,4 +1,4 @@
-"""All of a workbook's cells in one row, so that an answer is just a list of indexes."""
+"""A numbering of all of a workbook's cells, so that an answer is just a list of indexes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ NOWHERE = -1  # the index of any blank cell outside the used range
 
 
 class CellIndex:
-    """Indexes go down each column, from left to right, sheet by sheet."""
+    """An index for each used cell: down each column, from left to right, sheet by sheet."""
 
     def __init__(self, workbook: Workbook) -> None:
         self.sheet_names = [sheet.name for sheet in workbook.sheets]
@@ -35,12 +35,12 @@ class CellIndex:
         parts = [workbook.sheets[sheet].read(area)[:, 0] for sheet, area in self._parts]
         return np.concatenate([*parts, [BLANK]])
 
-    def at(self, sheet: str, row: int, column: int) -> int:
+    def index_at(self, sheet: str, row: int, column: int) -> int:
         offset, top, bottom = self._columns.get(sheet, {}).get(column, (0, 1, 0))
         return offset + row if top <= row <= bottom else NOWHERE
 
     def grid(self, address: Address) -> Ints:
-        """Shaped as the address is."""
+        """The indexes of an address's cells, in its shape."""
         area = address.area
         indexes = np.full((area.height, area.width), NOWHERE)
         for column, offset, top, bottom in self._overlaps(address):
@@ -49,20 +49,21 @@ class CellIndex:
         return indexes
 
     def line(self, address: Address) -> Ints:
-        """Every cell of the address, column by column."""
+        """The indexes of an address's cells, column by column."""
         if address.area.size == 1:
-            return np.array([self.at(address.sheet, *address.area[:2])])
+            return np.array([self.index_at(address.sheet, *address.area[:2])])
         return self.grid(address).T.ravel()
 
     def slices(self, address: Address) -> list[slice]:
-        """The part of an address, however large, that is in use."""
+        """The indexes of the used part of an address, as a slice for each column."""
         return [slice(at + top, at + bottom + 1) for _, at, top, bottom in self._overlaps(address)]
 
     def place(self, index: int) -> tuple[str, int, int]:
+        """The sheet, row and column of an index."""
         return self.sheet_names[self.sheets[index]], int(self.rows[index]), int(self.columns[index])
 
     def bounds(self, indexes: Ints | Sequence[int]) -> Address:
-        """The smallest range that holds them, or those on the first one's sheet."""
+        """The smallest range that holds the cells, of those on the first one's sheet."""
         chosen = np.asarray(indexes)
         chosen = chosen[chosen != NOWHERE]
         sheet, row, column = self.place(chosen[0])
@@ -73,6 +74,7 @@ class CellIndex:
         return Address(sheet, Area(min(rows), min(columns), max(rows), max(columns)))
 
     def each(self, chosen: Mask) -> list[Address]:
+        """The chosen cells, as pieces of columns."""
         return [address for address, _ in self.parts(np.flatnonzero(chosen))]
 
     def parts(self, indexes: Ints) -> Iterator[tuple[Address, slice]]:
@@ -85,6 +87,7 @@ class CellIndex:
                 yield Address(sheet, Area.sized(row, column, stop - start, 1)), slice(start, stop)
 
     def _overlaps(self, address: Address) -> Iterator[tuple[int, int, int, int]]:
+        """The (column, index offset, first row, last row) of each used column in the address."""
         columns, area = self._columns.get(address.sheet, {}), address.area
         for column in range(area.left, area.right + 1) if area.width < len(columns) else columns:
             offset, top, bottom = columns.get(column, (0, 1, 0))

@@ -14,7 +14,7 @@ _NUMERAL = re.compile(r"\D{0,4}\d[\d\s.,'eE+%/:-]*\D{0,3}")
 
 
 def comparable(values: Boxed, texts: Texts) -> Boxed:
-    """Text that spells a number becomes it, and other text a code for its wording."""
+    """The values with numerals as numbers, and other text as a hash of its `label_key`."""
     written = is_text(values)
     if not written.any():
         return values

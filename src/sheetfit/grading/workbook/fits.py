@@ -12,35 +12,38 @@ from sheetfit import toolpak
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.least_squares import least_squares
+from sheetfit.stats.tolerances import REFITTED, is_close
+from sheetfit.stats.trendlines import HIGHEST_DEGREE, TRENDLINE_KINDS, fit_trendline, polynomial
 from sheetfit.values import BLANK, Boxed, Floats, is_text
 from sheetfit.xlsx.charts import Trendline, charts_in
 from sheetfit.xlsx.document import Document
 
 # A trendline's equation is given cells, on a sheet whose name no real sheet can have.
 EQUATIONS = "[trendlines]"
-_EQUATION_CELLS = 8  # R², and the coefficients of a polynomial of the highest order
+_EQUATION_CELLS = 2 + HIGHEST_DEGREE  # R², the constant, and the other coefficients
+_ZERO_COEFFICIENT = 1e-11  # of the largest one: what rounding leaves of a coefficient that is 0
 
 
-class RegressionSignature(NamedTuple):
-    """What tells one regression from another, whatever the order of its rows and predictors."""
+class FitSummary(NamedTuple):
+    """The numbers that identify a regression, whatever the order of its rows and predictors."""
 
     points: int
     numbers: Floats
 
     @classmethod
-    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "RegressionSignature":
+    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "FitSummary":
         return cls(points, np.array([r_squared, coefficients[0], *np.sort(coefficients[1:])]))
 
-    def agrees(self, other: "RegressionSignature | None") -> bool:
+    def agrees(self, other: "FitSummary | None") -> bool:
         if other is None or (self.points, len(self.numbers)) != (other.points, len(other.numbers)):
             return False
-        noise = 1e-11 * np.abs(self.numbers).max()
-        return bool(np.allclose(self.numbers, other.numbers, 1e-6, noise))
+        noise = _ZERO_COEFFICIENT * np.abs(self.numbers).max()
+        return bool(is_close(self.numbers, other.numbers, REFITTED, noise).all())
 
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedRegression:
-    """Has either a block or a trendline."""
+    """A regression in a workbook: either a ToolPak block or a chart's trendline."""
 
     where: Address  # the block, or the cells under the chart
     outputs: Address
@@ -70,21 +73,23 @@ class EmbeddedRegression:
         return around
 
     def table(self, workbook: Workbook) -> Floats:
-        """A row for y and for each x, with the points that are complete."""
+        """The data: a row for y and one for each x, with only the complete points."""
         lines = [_line(workbook, address) for address in self.inputs]
         if self.counts_x or (self.trendline and is_text(lines[1]).any()):  # so Excel draws it
             lines[1:] = [np.arange(1.0, len(lines[0]) + 1)]
         table = np.array([line[: min(map(len, lines))] for line in lines])
         return table[:, ~np.isnan(table).any(0)]
 
-    def signature(self, workbook: Workbook) -> RegressionSignature | None:
+    def summary(self, workbook: Workbook) -> FitSummary | None:
         if self.inputs:
-            return signature_of(self.table(workbook), self.const)
+            return summarise_fit(self.table(workbook), self.const)
         block = self.block
-        return block and RegressionSignature.of(block.points, block.coefficients, block.r_squared)
+        if block is None:
+            return None
+        return FitSummary.of(block.points, block.coefficients, block.r_squared)
 
     def refitted(self, table: Floats) -> list[tuple[Address, Boxed]]:
-        """What its cells hold for these data, column by column."""
+        """The values that its output cells would have for these data, column by column."""
         if self.trendline:
             return [(self.outputs, _equation(self.trendline, table.tobytes()))]
         if self.block is None or not table.shape[1] >= len(table) == len(self.block.coefficients):
@@ -93,15 +98,16 @@ class EmbeddedRegression:
         return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in printed]
 
 
-def signature_of(table: Floats, const: bool = True) -> RegressionSignature | None:
-    return _signature(table.tobytes(), len(table), const) if table.shape[1] > 1 else None
+def summarise_fit(table: Floats, const: bool = True) -> FitSummary | None:
+    """The summary of the least-squares fit of the table's first row on the others."""
+    return _summary(table.tobytes(), len(table), const) if table.shape[1] > 1 else None
 
 
 @lru_cache(32)  # most of a class has the same data
-def _signature(data: bytes, variables: int, const: bool) -> RegressionSignature:
+def _summary(data: bytes, variables: int, const: bool) -> FitSummary:
     table = np.frombuffer(data).reshape(variables, -1)
     fit = least_squares(table[0], table[1:].T, const)
-    return RegressionSignature.of(table.shape[1], fit.coefficients, float(fit.r_squared))
+    return FitSummary.of(table.shape[1], fit.coefficients, float(fit.r_squared))
 
 
 def fits_in(document: Document) -> list[EmbeddedRegression]:
@@ -109,6 +115,7 @@ def fits_in(document: Document) -> list[EmbeddedRegression]:
 
 
 def _blocks(document: Document) -> Iterator[EmbeddedRegression]:
+    """The ToolPak regressions. One has inputs only if its numbers still match them."""
     for audit in toolpak.audit_blocks(document):
         block, inputs = audit.block, audit.inputs
         lines = (inputs.y, *inputs.x) if inputs and audit.verdict == toolpak.MATCHES else ()
@@ -135,18 +142,12 @@ def _line(workbook: Workbook, address: Address) -> Boxed:
 
 @lru_cache(32)
 def _equation(trendline: Trendline, data: bytes) -> Boxed:
-    """R² and the coefficients that the chart would show."""
+    """R² and the coefficients that the chart would show, padded with blanks."""
     y, x = np.frombuffer(data).reshape(2, -1)
-    cells, kind, start = np.full(_EQUATION_CELLS, BLANK), trendline.kind, trendline.intercept
-    grows = kind in ("exponential", "power")
-    with np.errstate(all="ignore"), suppress(ValueError):
-        x = np.log(x) if kind in ("logarithmic", "power") else x
-        y = np.log(y / (start or 1)) if grows else y - (start or 0)
-        order = (trendline.order or 2) if kind == "polynomial" else 1
-        design = np.vander(x, order + 1, increasing=True)[:, 1:]
-        if kind != "moving-average" and len(y) > 1 and np.isfinite(design + y[:, None]).all():
-            fit = least_squares(y, design, const=start is None)
-            constant = np.exp(fit.coefficients[0]) if grows else fit.coefficients[0]
-            shown = [fit.r_squared, constant if start is None else start, *fit.coefficients[1:]]
-            cells[: len(shown)] = shown
+    cells, kind = np.full(_EQUATION_CELLS, BLANK), TRENDLINE_KINDS.get(trendline.kind)
+    if trendline.kind == "polynomial":
+        kind = polynomial(trendline.order or 2)
+    with suppress(ValueError):  # a file may give a degree that Excel does not have
+        if kind and (fit := fit_trendline(kind, y, x, trendline.intercept)):
+            cells[: 1 + len(fit[1])] = [fit[0], *fit[1]]
     return cells

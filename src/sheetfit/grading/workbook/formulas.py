@@ -8,14 +8,22 @@ import numpy as np
 from sheetfit.engine.model.names import Names, as_reference
 from sheetfit.engine.model.runs import Formula, Run
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, areas_of_cells
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.printer import to_file
-from sheetfit.formula.tree import External, Name, Node, Reference, TableReference
-from sheetfit.grading.workbook import trees
+from sheetfit.formula.tree import (
+    External,
+    Name,
+    Node,
+    Reference,
+    TableReference,
+    references,
+    transform,
+)
 from sheetfit.limits import COLUMNS, ROWS
+from sheetfit.values import Ints
 
-_DEEPEST_NAME = 8
+_DEEPEST_NAME = 8  # names within names that are spelled out; a loop of them ends here
 
 
 class Filled:
@@ -33,7 +41,7 @@ class Filled:
 
     @cached_property
     def tree(self) -> Node:
-        """As in its first cell, with names and tables spelled out and a sheet on each reference."""
+        """The first cell's formula, with names and tables spelled out and all sheets named."""
         formula, area = self.formula, self.address.area
         try:
             return self._plain(formula.tree, area.top - formula.row, area.left - formula.column, 0)
@@ -42,16 +50,18 @@ class Filled:
 
     @cached_property
     def reaches(self) -> list[Address]:
-        """The cells that it refers to, from any of its own."""
-        return list(dict.fromkeys(map(self.reach, trees.references(self.tree))))
+        """The ranges that it refers to, from any of its cells."""
+        return list(dict.fromkeys(map(self.reach, references(self.tree))))
 
     def reach(self, reference: Reference) -> Address:
-        own, named = self.address.area, area_of(reference)
+        """The range that one of its references covers as the formula is filled."""
+        own, named = self.address.area, reference.area
         if self.is_run:
-            named = named.span(area_of(shifted(reference, own.height - 1, own.width - 1)))
+            named = named.span(shifted(reference, own.height - 1, own.width - 1).area)
         return Address(reference.sheet or self.address.sheet, named)
 
     def with_tree(self, tree: Node, address: Address | None = None) -> "Filled":
+        """A copy with another formula, and perhaps other cells. It is itself if nothing changes."""
         if address is None and tree == self.tree:
             return self
         address = address or self.address
@@ -61,6 +71,7 @@ class Filled:
         return changed
 
     def _plain(self, root: Node, down: int, across: int, depth: int) -> Node:
+        """The tree moved `down` and `across`, with every name replaced by what it stands for."""
         names, (top, left) = self._names, self.address.area[:2]
         home = names.sheets[self.address.sheet.lower()]
 
@@ -79,11 +90,11 @@ class Filled:
                 )
             return node
 
-        return trees.rewritten(root, plain)
+        return transform(root, plain)
 
 
 def formulas_in(workbook: Workbook) -> list[Filled]:
-    """Sheet by sheet, in reading order."""
+    """All formulas, sheet by sheet in reading order."""
     found = []
     for sheet in workbook.sheets:
         pieces = [(area, run) for run in sheet.runs for area in _areas(run)]
@@ -94,25 +105,17 @@ def formulas_in(workbook: Workbook) -> list[Filled]:
     return found
 
 
-def meet(one: Address, other: Address) -> bool:
-    return one.sheet == other.sheet and one.area.overlap(other.area) is not None
-
-
-def area_of(reference: Reference) -> Area:
-    top, left, bottom, right = reference[:4]
-    return Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
-
-
 def reference_to(address: Address) -> Reference:
     return Reference(*address.area, (True,) * 4, address.sheet)
 
 
 def shifted(reference: Reference, down: int, across: int) -> Reference:
+    """The reference as it is when its formula is copied down and across."""
     if not down and not across:
         return reference
     steps = zip(reference[:4], reference.fixed, (down, across) * 2, (ROWS, COLUMNS) * 2)
     top, left, bottom, right = (
-        at if fixed else (at + step - 1) % most + 1 for at, fixed, step, most in steps
+        edge if fixed else (edge + step - 1) % most + 1 for edge, fixed, step, most in steps
     )
     return reference._replace(top=top, left=left, bottom=bottom, right=right)
 
@@ -125,23 +128,17 @@ def _areas(run: Run) -> Iterator[Area]:
         return
     owned = run.owned()
     rows, columns = (np.broadcast_to(place, run.size)[owned] for place in (run.rows, run.columns))
-    alone = []
-    for column, top, bottom in stretches(columns, rows):
-        if top == bottom:
-            alone.append((top, column))
-        else:
-            yield Area(top, column, bottom, column)
-    if alone:
-        for row, left, right in stretches(*np.array(alone).T):
-            yield Area(row, left, row, right)
+    down = lines_of(rows, columns, across=False)
+    yield from (area for area in down if area.size > 1)
+    if alone := [area for area in down if area.size == 1]:
+        tops, lefts, _, _ = np.array(alone).T
+        yield from lines_of(tops, lefts, across=True)
 
 
-def stretches(lines: np.ndarray, places: np.ndarray) -> list[tuple[int, int, int]]:
-    """Each (line, first place, last place) of cells that follow one another."""
-    if not len(lines):
-        return []
-    order = np.lexsort((places, lines))
-    lines, places = lines[order], places[order]
-    breaks = np.flatnonzero((lines[1:] != lines[:-1]) | (places[1:] != places[:-1] + 1))
-    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(lines) - 1)
-    return list(zip(lines[firsts].tolist(), places[firsts].tolist(), places[lasts].tolist()))
+def lines_of(rows: Ints, columns: Ints, across: bool) -> list[Area]:
+    """The cells as unbroken pieces of columns, or of rows if `across`."""
+    if across:
+        turned = lines_of(columns, rows, across=False)
+        return [Area(left, top, right, bottom) for top, left, bottom, right in turned]
+    order = np.lexsort((rows, columns))
+    return areas_of_cells(rows[order], columns[order])

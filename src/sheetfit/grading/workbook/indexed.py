@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address
+from sheetfit.formula.address import Address, Area
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
 from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_in
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
-from sheetfit.grading.workbook.what_if import WhatIf, constants_of
+from sheetfit.grading.workbook.what_if import WhatIf
 from sheetfit.values import Ints, Mask, is_blank, is_number
 from sheetfit.xlsx.document import Document
 
@@ -24,16 +25,20 @@ _RANDOM = frozenset(("RAND", "RANDBETWEEN", "RANDARRAY"))
 
 
 class Chain(NamedTuple):
-    """All that some cells are worked out from."""
+    """The precedents of some cells: all formulas and cells that they are calculated from."""
 
     formulas: list[Filled]  # their own first
     reads: Mask
 
 
 class IndexedWorkbook:
+    """A key or a submission. Its arrays and masks have one element for each of `cells`."""
+
     def __init__(self, document: Document) -> None:
         self.document, self.texts = document, document.workbook.texts
-        self.constants = constants_of(document.workbook)
+        self.constants = document.workbook.fork(constants_only=True)
+        self.constants.add_sheet(EQUATIONS, is_listed=False)
+        self.has_display_precision = document.workbook.settings.as_shown is not None
         formulas = formulas_in(document.workbook)
         self.random = [f for f in formulas if "RAND" in f.formula.text.upper() and _is_random(f)]
         self.formulas = [filled for filled in formulas if filled not in self.random]
@@ -65,13 +70,20 @@ class IndexedWorkbook:
         self.is_blank = is_blank(self.values)
 
     @cached_property
+    def unrounded_constants(self) -> Workbook:
+        """The constants, set to calculate in full even if the file has "precision as displayed"."""
+        fork = self.constants.fork()
+        fork.settings = fork.settings._replace(as_shown=None)
+        return fork
+
+    @cached_property
     def labels(self) -> Labels:
         printed = self.mask(address for fit in self.fits for address in fit.words)
         return Labels(self.cells, self.raw, self.texts, printed | self.is_answerable)
 
     @cached_property
     def reaches(self) -> list[Address]:
-        """What any formula or fit refers to."""
+        """The ranges that any formula or regression refers to."""
         named = [address for filled in self.formulas for address in filled.reaches]
         return list(dict.fromkeys(named + [line for fit in self.fits for line in fit.inputs]))
 
@@ -88,7 +100,7 @@ class IndexedWorkbook:
         )
 
     def fits_for(self, edits: Edits) -> list[EmbeddedRegression]:
-        """Those whose results matter: any block, and a trendline that is copied from."""
+        """The regressions to refit: the blocks, and the trendlines too if an edit refers to one."""
         is_copied = any(a.sheet == EQUATIONS for edit in edits.values() for a in edit.reaches)
         return [fit for fit in self.fits if fit.block or is_copied]
 
@@ -104,7 +116,7 @@ class IndexedWorkbook:
         return chosen
 
     def outputs_of(self, fits: Iterable[EmbeddedRegression]) -> Mask:
-        """The cells of their statistics and coefficients."""
+        """The cells with the statistics and coefficients of these regressions."""
         return self.mask(fit.outputs for fit in fits) & (self.in_block | self.in_equation)
 
     def formula_at(self, index: int) -> Filled | None:
@@ -113,7 +125,7 @@ class IndexedWorkbook:
     def chain(
         self, indexes: Ints | Sequence[int], edits: Edits | None = None, ends: Mask | None = None
     ) -> Chain:
-        """Follow references back from the cells, but not past those that `ends` marks."""
+        """The precedents of the cells, followed back but not past the cells that `ends` marks."""
         reads = np.zeros(self.cells.count + 1, bool)
         places = dict.fromkeys(self.owners[indexes].tolist())
         queue = [place for place in places if place >= 0]
@@ -132,30 +144,32 @@ class IndexedWorkbook:
     def needed_for(
         self, indexes: Ints, edits: Edits, ends: Mask | None = None
     ) -> tuple[list[Filled], list[EmbeddedRegression]]:
-        """What a what-if copy must have to calculate these cells."""
+        """The formulas and regressions that it takes to calculate these cells."""
         chain = self.chain(indexes, edits, ends)
         if self.has_dynamic_references or (chain.reads & (self.in_block | self.in_equation)).any():
             return self.formulas, self.fits_for(edits)
         return chain.formulas, []
 
     def _copy_results_to_document(self) -> None:
-        """So that the document need not calculate them again, if all is as it would find it."""
+        """Spare the document from calculating again, if it would get exactly our results."""
+        if self.problems or self.random or self.has_display_precision:
+            return
         pairs = list(zip(self.document.workbook.sheets, self.what_if.workbook.sheets))
-        spills = [
-            [run.block for run in sheet.runs if run.block] for pair in pairs for sheet in pair
-        ]
-        is_same = all(sorted(own) == sorted(ours) for own, ours in zip(spills[::2], spills[1::2]))
-        is_plain = not (self.problems or self.random or self.document.workbook.as_shown)
-        for sheet, twin in pairs if is_same and is_plain else ():
-            sheet.values.restore(twin.values)
+        if all(_array_areas(sheet) == _array_areas(twin) for sheet, twin in pairs):
+            for sheet, twin in pairs:
+                sheet.values.restore(twin.values)
 
     def _fit_trendlines(self) -> None:
+        """Write each trendline's equation to the scratch sheet."""
         workbook = self.what_if.workbook
         for fit in self.fits:
-            for address, values in (
-                fit.refitted(fit.table(workbook)) if fit.trendline and fit.inputs else ()
-            ):
-                workbook.sheet(EQUATIONS).values.write(address.area, values[:, None])
+            if fit.trendline and fit.inputs:
+                for address, values in fit.refitted(fit.table(workbook)):
+                    workbook.sheet(EQUATIONS).values.write(address.area, values[:, None])
+
+
+def _array_areas(sheet: Sheet) -> list[Area]:
+    return sorted(run.block for run in sheet.runs if run.block)
 
 
 def _is_random(filled: Filled) -> bool:
@@ -163,7 +177,7 @@ def _is_random(filled: Filled) -> bool:
 
 
 def _freeze(random: Iterable[Filled], original: Workbook, constants: Workbook) -> None:
-    """Random numbers are data: those that the writer last saw, or else new ones."""
+    """Turn random formulas into constants: their saved results, or else new numbers."""
     for filled in random:
         name, area = filled.address
         values = original.sheet(name).saved.read(area)

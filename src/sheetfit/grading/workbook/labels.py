@@ -21,17 +21,20 @@ class Side(NamedTuple):
     reach: int
 
 
+# A long label runs over several empty cells, and a heading may have one empty row under it.
 BESIDE, UNDER = Side(0, 1, 4), Side(1, 0, 2)
+_FURTHEST_HEADING = 30  # numbers between a cell and the heading of its row or column
 
 
 @lru_cache(4096)
 def label_key(text: str) -> str:
-    """The same for texts that say the same."""
-    return _synonyms().get(plain := _plain(text), plain)
+    """The form in which labels are compared: plain, and with synonyms made the same."""
+    plain = _plain(text)
+    return _synonyms().get(plain, plain)
 
 
 def _plain(text: str) -> str:
-    """Without what does not change the meaning: case, spacing, punctuation and raised digits."""
+    """The text without case, spacing, punctuation and raised digits."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return re.sub(r"[\s:=^_.,;!?()\[\]'\"’：，。]+", "", folded)
 
@@ -44,12 +47,14 @@ def _synonyms() -> dict[str, str]:
 
 
 class Labels:
+    """A workbook's texts, and the cells that they label."""
+
     def __init__(self, cells: CellIndex, values: Boxed, texts: Texts, skipped: Mask) -> None:
         self._cells, self._blank = cells, is_blank(values)
         written = np.flatnonzero(is_text(values) & ~skipped)
         strings = (texts.strings[place] for place in payload(values[written]).tolist())
         self.texts: dict[int, str] = {}
-        self.places: dict[str, list[int]] = defaultdict(list)  # by wording
+        self.places: dict[str, list[int]] = defaultdict(list)  # by `label_key`
         for index, text in zip(written.tolist(), strings):
             if words := label_key(text):
                 self.texts[index] = text
@@ -61,27 +66,28 @@ class Labels:
         """The label that the cell has on that side, if any."""
         return self.texts.get(self._next(index, side, -1), "")
 
-    def nearest(self, index: int, side: Side, furthest: int = 30) -> str:
+    def nearest(self, index: int, side: Side) -> str:
         """The heading of its row or column, also past other numbers."""
-        for _ in range(furthest):
+        for _ in range(_FURTHEST_HEADING):
             index = self._next(index, side, -1)
             if index == NOWHERE or index in self.texts:
                 break
         return self.texts.get(index, "")
 
     def labelled(self, words: str, side: Side) -> list[int]:
-        """The cells that have this wording as their label."""
+        """The cells whose label on that side has this `label_key`."""
         found = (self._next(index, side, 1) for index in self.places.get(words, ()))
         return [index for index in found if index != NOWHERE]
 
     def next_to(self, index: int, side: Side) -> int:
-        """What the cell would be a label for."""
+        """The cell that a text at this index would label."""
         return self._next(index, side, 1)
 
     def _next(self, index: int, side: Side, sense: int) -> int:
+        """The nearest cell within reach that is not blank: ahead if `sense` is 1, or back if -1."""
         sheet, row, column = self._cells.place(index)
         for step in range(sense, sense * (side.reach + 1), sense):
-            found = self._cells.at(sheet, row + step * side.down, column + step * side.across)
+            found = self._cells.index_at(sheet, row + step * side.down, column + step * side.across)
             if not self._blank[found]:
                 return found
         return NOWHERE

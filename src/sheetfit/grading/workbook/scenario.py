@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook.comparable import comparable
-from sheetfit.grading.workbook.fits import EmbeddedRegression, RegressionSignature
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
@@ -16,9 +16,12 @@ Trials = Sequence[Sequence[Entry]]
 
 
 class Scenario:
+    """A submission calculated on each trial's data, with right values put in for wrong ones."""
+
     def __init__(self, book: IndexedWorkbook, trials: Trials) -> None:
         self.book, self.trials = book, trials
         self.edits: Edits = {}
+        self._constants = book.constants
         self.is_substituted = np.zeros(book.cells.count + 1, bool)
         self._substitutions: list[tuple[Address, Boxed]] = []
         self._dropped: set[Filled] = set()
@@ -28,27 +31,28 @@ class Scenario:
 
     @property
     def values(self) -> Boxed:
-        """Every cell, in every trial."""
+        """The value of every cell, with a row for each trial."""
         self._recalculate()
         return self._observed
 
-    def signature(self, fit: EmbeddedRegression) -> RegressionSignature | None:
+    def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
         self._recalculate()
-        return fit.signature(self._what_ifs[0].workbook)
+        return fit.summary(self._what_ifs[0].workbook)
 
     def chain(self, indexes: Ints) -> Chain:
-        """With the formulas as they now stand."""
+        """The precedents of the cells, with the edits and substitutions so far."""
         chain = self.book.chain(indexes, self.edits, self.is_substituted)
         return chain._replace(
             formulas=[self.edits.get(filled, filled) for filled in chain.formulas]
         )
 
-    def edit(self, edits: Edits) -> None:
-        self.edits = edits
+    def normalise(self, edits: Edits) -> None:
+        """From now on, calculate with the normalised formulas, and in full precision."""
+        self.edits, self._constants = edits, self.book.unrounded_constants
         self._rebuild()
 
     def substitute(self, indexes: Ints, right: Boxed) -> None:
-        """From now on these cells have the right values."""
+        """Give these cells the right values from now on."""
         book = self.book
         owners = (book.formulas[place] for place in set(book.owners[indexes].tolist()) - {-1})
         if arrays := {filled for filled in owners if filled.is_array} - self._dropped:
@@ -62,6 +66,7 @@ class Scenario:
         self.is_substituted[indexes[indexes >= 0]] = True
 
     def supply(self, address: Address, values: Boxed) -> None:
+        """Give an address these values from now on. They have a row for each trial."""
         self._substitutions.append((address, _writable(values)))
         self._is_stale = True
 
@@ -71,7 +76,7 @@ class Scenario:
         needed, fits = book.needed_for(indexes, self.edits, self.is_substituted)
         formulas = [edits.get(filled, filled) for filled in self._current_formulas(needed)]
         for trial, data in enumerate(trials or self.trials):
-            what_if = WhatIf(book.constants, formulas, fits, data)
+            what_if = WhatIf(self._constants, formulas, fits, data)
             what_if.enter(overruling=self._substitutions_in(trial))
             values = np.full(len(indexes), BLANK)
             for address, part in book.cells.parts(indexes):
@@ -98,7 +103,7 @@ class Scenario:
         formulas = self._current_formulas(
             [filled for filled in book.formulas if filled is not without]
         )
-        return WhatIf(book.constants, formulas, book.fits_for(self.edits), data)
+        return WhatIf(self._constants, formulas, book.fits_for(self.edits), data)
 
     def _rebuild(self) -> None:
         self._what_ifs, self._is_stale = list(map(self._what_if, self.trials)), True
@@ -121,5 +126,5 @@ class Scenario:
 
 
 def _writable(values: Boxed) -> Boxed:
-    """Text is known only by a code for its wording, which no workbook can hold."""
+    """The values with text as blanks, since `comparable` has kept only its hash."""
     return np.where(is_number(values) | is_error(values), values, BLANK)

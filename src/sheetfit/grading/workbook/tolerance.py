@@ -7,37 +7,44 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED, SAVED_DIGITS, is_close
 from sheetfit.values import NO_RESULT, Boxed, Floats, Mask, bits, identical, is_error
 
 DIGITS = 3  # the fewest significant digits that a rounded answer must keep
-_MOST_DIGITS = 12
-_STEP_BELOW_ONE = 2.0**-53
+HALF_UNIT = 0.5001  # of the last digit: the most that rounding changes, with a margin for noise
+_MOST_DIGITS = 12  # an answer that keeps more is within the relative tolerance
+_STEP_BELOW_ONE = 2.0**-53  # between doubles, and so between the results of 1 - x
+_STEPS_LOST = 32  # by a distribution function near 1
+_COLUMN_NOISE = 1e-10  # of an answer's largest value: the noise in a residual that should be 0
 
 
 class Tolerance(NamedTuple):
-    relative: float = 1e-8
+    """How far off an answer may be, and how few digits it may be rounded to."""
+
+    relative: float = 1e-8  # a student's route may lose a digit more than the key's
     absolute: Floats | float = 0.0
     digits: int = DIGITS
 
 
 def agree(given: Boxed, right: Boxed, tolerance: Tolerance) -> bool:
+    """True if all cells agree, in all trials."""
     return given.shape == right.shape and bool(agreeing(given, right, tolerance).all())
 
 
 def agreeing(given: Boxed, right: Boxed, tolerance: Tolerance) -> Mask:
-    """Cell by cell. `right` may have one column for all."""
+    """True for each cell and trial that agrees. `right` may have one column for all cells."""
     with np.errstate(all="ignore"):
         size = np.abs(right)
         scale = np.fmax.reduce(size, axis=1, keepdims=True)
         off = np.abs(given - right)
         absolute = tolerance.absolute
         absolute = absolute[: len(given)] if isinstance(absolute, np.ndarray) else absolute
-        same = off <= tolerance.relative * size + 1e-10 * scale + absolute
+        same = off <= tolerance.relative * size + _COLUMN_NOISE * scale + absolute
         if same.all():
             return same
         same |= (bits(given) == bits(right)) | _unknown(right)
         # A tiny p-value that is worked out as 1 - something can be no better than this.
-        same |= (off < 32 * _STEP_BELOW_ONE) & (given % _STEP_BELOW_ONE == 0)
+        same |= (off < _STEPS_LOST * _STEP_BELOW_ONE) & (given % _STEP_BELOW_ONE == 0)
         near = off <= 10.0 ** (1 - tolerance.digits) * np.fmax(scale, scale[0])
         if (near & ~same).any() and not _are_counts(right):
             same |= near & _is_rounded(given, off, scale, tolerance.digits)
@@ -45,17 +52,16 @@ def agreeing(given: Boxed, right: Boxed, tolerance: Tolerance) -> Mask:
 
 
 def is_exact(given: Boxed, right: Boxed) -> bool:
-    """With no allowance for rounding. Only its numbers count."""
-    with np.errstate(all="ignore"):
-        return (
-            given.shape != right.shape
-            or not (np.abs(given - right) > 1e-9 * np.abs(right) + 1e-12).any()
-        )
+    """True unless some number differs by more than noise, as a rounded one does."""
+    if given.shape != right.shape:
+        return True
+    same = is_close(given, right, RECALCULATED, NEAR_ZERO)
+    return bool((same | np.isnan(given) | np.isnan(right)).all())
 
 
 def varies(values: Boxed) -> bool:
-    with np.errstate(all="ignore"):
-        steady = np.abs(values - values[0]) <= 1e-12 * np.abs(values[0])
+    """True if the values change from one trial to another."""
+    steady = is_close(values, values[0], SAVED_DIGITS)
     return not (steady | (bits(values) == bits(values[0]))).all()
 
 
@@ -76,15 +82,18 @@ def _unknown(right: Boxed) -> Mask:
 
 
 def _are_counts(right: Boxed) -> bool:
-    """1,000 is not 1,001 rounded."""
+    """True if the values are whole in every trial, so that 1,000 is not 1,001 rounded."""
     return bool((right % 1 == 0).all()) and len(right) > 1
 
 
 def _is_rounded(given: Boxed, off: Floats, scale: Floats, digits: int) -> Mask:
-    """Digits are counted on the largest value, and as on the unchanged data if that is fewer."""
+    """True where a value is the right one rounded to at least `digits` significant digits.
+
+    Digits are counted on the largest value, and as on the unchanged data if that is fewer.
+    """
     fewest = digits - 1 - np.floor(np.log10(np.fmax(scale, scale[0])))
     units = 10.0 ** -(fewest + np.arange(_MOST_DIGITS - digits)[:, None, None])
     steps = given / units
     return np.any(
-        (np.abs(steps - steps.round()) <= 1e-14 * np.abs(steps)) & (off <= 0.5001 * units), 0
+        (np.abs(steps - steps.round()) <= 1e-14 * np.abs(steps)) & (off <= HALF_UNIT * units), 0
     )

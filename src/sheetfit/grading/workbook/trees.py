@@ -1,15 +1,8 @@
-"""Looking into formula trees, and making changed ones."""
+"""Helpers for building and varying formula trees."""
 
 from collections.abc import Callable, Iterator
 
-from sheetfit.formula.tree import Call, Constant, Node, Operation, Reference, walk
-
-
-def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
-    """The tree with each node changed, its operands first."""
-    if operands := getattr(node, "operands", ()):
-        node = node._replace(operands=tuple(rewritten(part, change) for part in operands))  # type: ignore[call-arg]
-    return change(node)
+from sheetfit.formula.tree import Call, Constant, Node, Operation, calls
 
 
 def variations(node: Node, options: Callable[[Node], Iterator[Node]]) -> Iterator[Node]:
@@ -22,7 +15,7 @@ def variations(node: Node, options: Callable[[Node], Iterator[Node]]) -> Iterato
 
 
 def with_operand(node: Node, place: int, operand: Node) -> Node:
-    """Operands that are skipped on the way to `place` are left empty."""
+    """The node with one operand replaced. Any that are lacking before it are left empty."""
     old = node.operands  # type: ignore[union-attr]
     before = old[:place] + (Constant(None),) * (place - len(old))
     return node._replace(operands=(*before, operand, *old[place + 1 :]))  # type: ignore[call-arg]
@@ -33,11 +26,12 @@ def call(name: str, *operands: Node | float | bool) -> Call:
 
 
 def operation(left: Node | float, symbol: str, right: Node | float) -> Node:
+    """A binary operation, with parentheses around it and around its operands."""
     return _enclosed(Operation(symbol, (_enclosed(_as_node(left)), _enclosed(_as_node(right)))))
 
 
 def bare(node: Node) -> Node:
-    """Without parentheses or a plus sign around it."""
+    """The node without the parentheses or the plus sign around it."""
     while type(node) is Operation and node.symbol in ("()", "+") and len(node.operands) == 1:
         node = node.operands[0]
     return node
@@ -47,16 +41,9 @@ def number_in(node: Node) -> float | None:
     return node.value if type(node) is Constant and type(node.value) is float else None
 
 
-def numbers(root: Node) -> list[float]:
-    return [number for node in walk(root) if (number := number_in(node)) is not None]
-
-
-def references(root: Node) -> list[Reference]:
-    return [node for node in walk(root) if type(node) is Reference]
-
-
 def functions(root: Node) -> list[str]:
-    return [node.name for node in walk(root) if type(node) is Call]
+    """The names of the functions in a tree, outer ones first."""
+    return [node.name for node in calls(root)]
 
 
 def _as_node(thing: Node | float | bool) -> Node:

@@ -1,4 +1,4 @@
-"""A working copy of a workbook, in which formulas and data can be changed freely.
+"""A fork of a workbook's constants, with chosen formulas and data.
 
 It has no saved results, so all that it shows is our own calculation.
 """
@@ -12,14 +12,16 @@ from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression
+from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
-from sheetfit.values import BLANK, Boxed
+from sheetfit.values import Boxed
 
 Entry: TypeAlias = tuple[Address, Boxed]  # values for the cells, column by column
 
 
 class WhatIf:
+    """A workbook to calculate on other data, in which regressions follow their inputs."""
+
     def __init__(
         self,
         constants: Workbook,
@@ -28,19 +30,19 @@ class WhatIf:
         data: Iterable[Entry] = (),
         more_sheets: Iterable[str] = (),
     ) -> None:
-        """`data` replace constants, which costs least before anything depends on them."""
-        self.workbook, self.fits = _copy(constants), fits
+        """Fork the constants, and put in the data before the formulas, which costs least."""
+        self.workbook, self.fits = constants.fork(constants_only=True), fits
         self.runs: dict[Filled, Run] = {}
         self._fitted: dict[EmbeddedRegression, bytes] = {}
         for name in more_sheets:
-            self.workbook.add_sheet(name)
+            self.workbook.add_sheet(name, is_listed=False)
         for address, values in data:
             self.workbook.sheet(address.sheet).values.write(address.area, _shaped(values, address))
         for filled in formulas:
             self.runs[filled] = _add(filled, self.workbook.sheet(filled.address.sheet))
 
     def enter(self, entries: Sequence[Entry] = (), overruling: Sequence[Entry] = ()) -> None:
-        """Write the values, and fit again. What overrules stands also where a fit writes."""
+        """Write the entries, and refit the regressions. `overruling` wins even over their output."""
         self._write([*entries, *overruling])
         for fit in self.fits:
             table = fit.table(self.workbook) if fit.inputs else None
@@ -49,7 +51,7 @@ class WhatIf:
                 self._write([*fit.refitted(table), *overruling])
 
     def read(self, address: Address) -> Boxed:
-        """Column by column."""
+        """The values of an address, column by column."""
         return self.workbook.read(self.workbook.sheet(address.sheet), address.area).T.ravel()
 
     def _write(self, entries: Iterable[Entry]) -> None:
@@ -69,32 +71,3 @@ def _add(filled: Filled, sheet: Sheet) -> Run:
 
 def _shaped(values: Boxed, address: Address) -> Boxed:
     return values.reshape(address.area.width, address.area.height).T
-
-
-def constants_of(workbook: Workbook) -> Workbook:
-    """The workbook without its formulas, and with a sheet for the equations of trendlines."""
-    constants = _copy(workbook)
-    for sheet, copy in zip(workbook.sheets, constants.sheets):
-        for area, owners in sheet.owners.columns():
-            rows = np.flatnonzero(owners == owners) + area.top
-            copy.values.scatter(rows, area.left, BLANK)
-    constants.add_sheet(EQUATIONS)
-    return constants
-
-
-def _copy(original: Workbook) -> Workbook:
-    """Its values and names, but not its formulas."""
-    copy = Workbook(original.date1904, original.seed)
-    copy.texts, copy.deadline = original.texts, original.deadline
-    copy.evaluator.at.texts = original.texts
-    copy.find_region = lambda: original.region
-    for sheet in original.sheets:
-        twin = copy.add_sheet(sheet.name)
-        twin.values.restore(sheet.values)
-        twin.merged, twin.filtered = sheet.merged, sheet.filtered
-        twin.hidden_rows = sheet.hidden_rows
-    for name in original.names.defined.values():
-        copy.define(name._replace(sheet=name.sheet and copy.sheets[name.sheet.index]))
-    for table in original.names.tables.values():
-        copy.set_table(table._replace(sheet=copy.sheets[table.sheet.index]))
-    return copy
