@@ -12,17 +12,22 @@ from sheetfit.errors import SheetfitError
 
 JOBS = ["fine", "early", "slow", "late", "fault"] * 20
 TOLD = {
-    "early": "refused early",
-    "late": "refused late",
+    "early": "early is an empty zip archive",
+    "late": "late is an empty zip archive",
     "fault": "sheetfit failed on it (KeyError: 'fault')",
     "deadly": "its process was killed, probably for lack of memory",
 }
 
 
+@pytest.fixture(autouse=True)
+def as_for_users(monkeypatch):
+    monkeypatch.setattr(parallel, "DEBUG", False)
+
+
 def in_stages(job):
     number, kind = job
     if kind == "early":
-        raise SheetfitError("refused early")
+        raise SheetfitError("grading.empty_zip", file=kind)
     time.sleep(0.03 * (kind == "slow"))
     yield None
     if kind == "deadly":
@@ -31,7 +36,7 @@ def in_stages(job):
         raise KeyError(kind)
     yield None
     if kind == "late":
-        raise SheetfitError("refused late")
+        raise SheetfitError("grading.empty_zip", file=kind)
     yield number
 
 
@@ -85,6 +90,20 @@ def test_a_fault_keeps_its_traceback(monkeypatch):
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     fault, _ = parallel.results(in_stages, [(0, "fault"), (1, "fine")])
     assert "in in_stages" in fault.traceback
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_under_tests_a_fault_is_raised_with_its_traceback(cores, monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: cores)
+    monkeypatch.setattr(parallel, "DEBUG", True)
+    with pytest.raises(RuntimeError, match="in in_stages"):
+        list(parallel.results(in_stages, [(0, "fine"), (1, "fault")]))
+
+
+def test_a_refusal_keeps_its_code(monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    refusal, _ = parallel.results(in_stages, [(0, "early"), (1, "fine")])
+    assert (refusal.code, refusal.fields) == ("grading.empty_zip", {"file": "early"})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forking starts so many quickly")

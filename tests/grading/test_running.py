@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import sheetfit
+from sheetfit import parallel
 from sheetfit.grading.class_run import job
 from tests.grading.by_cell import KEY, book
 from tests.grading.marking import Here
@@ -32,6 +33,7 @@ def test_our_own_failure_is_no_zero_and_keeps_its_traceback(teacher, monkeypatch
     def faulty(key, indexed):
         return {}["of the key"] if indexed.document.package.name == "One.xlsx" else []
 
+    monkeypatch.setattr(parallel, "DEBUG", False)
     monkeypatch.setattr(job, "written_answers", faulty)
     export = teacher.save("export.csv", "Student,ID,Fit (5)\nOne,1,\n")
     options = {"gradebook": export, "gradescope": True, "executor": Here()}

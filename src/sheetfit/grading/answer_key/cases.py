@@ -50,9 +50,9 @@ class KeyModel:
         growths = {line.address: size - len(line.indexes) for line, size in zip(lines, sizes)}
         self.resizing = resizing = Resizing({a: g for a, g in growths.items() if g}, formulas)
         moved = [resizing.formula(filled, counts=is_normalised) for filled in formulas]
-        self.what_if = WhatIf(
-            key.book.constants, moved, list(map(resizing.fit, fits)), more_sheets=resizing.sheets
-        )
+        constants = key.book.unrounded_constants if is_normalised else key.book.constants
+        moved_fits = list(map(resizing.fit, fits))
+        self.what_if = WhatIf(constants, moved, moved_fits, more_sheets=resizing.sheets)
         self._lines = [resizing.address(line.address) for line in lines]
         self._indexes: dict[Address, Ints] = {}
         self._given: set[int] = set()

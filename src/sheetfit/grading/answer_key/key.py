@@ -54,7 +54,7 @@ class Key:
 
     @cached_property
     def numbers(self) -> frozenset[float]:
-        """The numbers that the exercise itself gives, which a student has not copied from results."""
+        """The numbers that the exercise itself gives, and so are no copies of results."""
         book = self.book
         typed = [n for f in book.formulas for n in numbers(self.normalised.get(f, f).tree)]
         given = [abs(book.values[index]) for index in self.inputs.given if self.is_given(index)]
@@ -103,7 +103,7 @@ class Key:
         }
 
     def _noise(self, item: Item) -> float:
-        """The absolute error of the key's own answer: if typed and rounded, or a sum that cancels."""
+        """The absolute error of a key's answer that is typed, or is a sum that cancels."""
         book, filled = self.book, item.formula
         size = np.fmax.reduce(np.abs(book.values[item.indexes]))
         if filled is None:

@@ -32,7 +32,7 @@ class CandidateFinder:
         self._tries_left = _MOST_TRIES
 
     def of(self, items: list[Item]) -> dict[Item, Candidate]:
-        """A candidate for each item that has one. The surest signs are tried first, for all items."""
+        """A candidate for each item that has one. The surest signs are tried first."""
         is_free, self._found = self._search.is_free, {}
         was_free = is_free.copy()
         costly = (self._by_mistake, self._by_use)
@@ -47,7 +47,7 @@ class CandidateFinder:
         return {item: self._found[item] for item in items if item in self._found}
 
     def absent(self, item: Item, is_awaited: bool) -> ItemVerdict:
-        """The verdict on an item without a candidate: missing, unless something may be its answer."""
+        """Missing, or a review if words or a leftover cell may be the item's answer."""
         book, search = self._book, self._search
         if (written := search.written(item)) is not None:
             where = book.cells.bounds([written])

@@ -58,7 +58,7 @@ class Diagnosis:
         return finding._replace(found=where)
 
     def _is_unexplained(self, finding: ItemVerdict) -> bool:
-        """True if no mistake explains the verdict. The key's ranges are short only for more data."""
+        """True if no mistake explains the verdict. The key's own ranges count as long enough."""
         vague = (None,) if self._case.is_resized else (None, "short-range")
         return finding.verdict in (WRONG, TYPED_IN) and finding.mistake in vague
 
@@ -69,7 +69,7 @@ class Diagnosis:
         return bool(own and theirs and (own.address, own.tree) == (theirs.address, theirs.tree))
 
     def _key_has_no_value(self) -> ItemVerdict | None:
-        """A review if the key has no value, as when residual output or INDIRECT meets more data."""
+        """A review if the key has no value, as when INDIRECT meets longer data."""
         key, (formulas, reads) = self._case.key.book, self._key_chain
         is_rigid = self._case.is_resized and (
             (reads & key.in_block & ~key.outputs_of(key.fits)).any()
@@ -111,7 +111,7 @@ class Diagnosis:
         return ItemVerdict(WRONG, mistake="short-range", reason="short-run")
 
     def _typed(self) -> ItemVerdict | None:
-        """The verdict on an answer that is right on the unchanged data, or but for typed roundings."""
+        """The verdict on an answer that is right, but typed in or built on typed numbers."""
         tolerance, follows = self._with_allowance, varies(self._given)
         if follows and self._is_right(tolerance):
             return ItemVerdict(CORRECT)

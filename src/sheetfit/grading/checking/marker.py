@@ -210,7 +210,7 @@ class _Marker:
             self._candidates.note_right(answer)
 
     def _claim_fit(self, item: Item, fit: EmbeddedRegression, finding: ItemVerdict) -> None:
-        """Record a regression's verdict, and supply its output if it is wrong or cannot be refitted."""
+        """Record a regression's verdict, and supply its output unless it follows rightly."""
         self._findings[item] = finding
         self._regressions.free.remove(fit)
         self._attempt.search.is_free &= ~self._book.outputs_of([fit])

@@ -66,7 +66,7 @@ class StudentData:
         return trials
 
     def _gaps(self, place: int) -> Boxed | float:
-        """The values for a series' non-numbers: blank, or words such as NA if the key has such too."""
+        """The values for a series' gaps: blank, or words such as NA if the key has such too."""
         key, book = self._key.book, self._book
         cells = self._key.inputs.series[place].indexes
         if not (is_text(key.raw[cells]) & ~key.is_typed[cells]).any():

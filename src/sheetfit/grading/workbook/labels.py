@@ -1,7 +1,5 @@
 """The words that stand beside numbers and say what they are."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.detection.labels import label_letters
 from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
 from sheetfit.values import Boxed, Mask, Texts, is_blank, is_text, payload
 
@@ -29,20 +28,16 @@ _FURTHEST_HEADING = 30  # numbers between a cell and the heading of its row or c
 @lru_cache(4096)
 def label_key(text: str) -> str:
     """The form in which labels are compared: plain, and with synonyms made the same."""
-    plain = _plain(text)
+    plain = label_letters(text)
     return _synonyms().get(plain, plain)
-
-
-def _plain(text: str) -> str:
-    """The text without case, spacing, punctuation and raised digits."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return re.sub(r"[\s:=^_.,;!?()\[\]'\"’：，。]+", "", folded)
 
 
 @cache
 def _synonyms() -> dict[str, str]:
     lines = Path(__file__).with_name("synonyms.txt").read_text("utf-8").splitlines()
-    groups = [list(map(_plain, line.split("|"))) for line in lines if not line.startswith("//")]
+    groups = [
+        list(map(label_letters, line.split("|"))) for line in lines if not line.startswith("//")
+    ]
     return {word: group[0] for group in groups for word in group}
 
 

@@ -31,7 +31,7 @@ class WhatIf:
         more_sheets: Iterable[str] = (),
     ) -> None:
         """Fork the constants, and put in the data before the formulas, which costs least."""
-        self.workbook, self.fits = constants.fork(constants_only=True), fits
+        self.workbook, self.fits = constants.fork(), fits
         self.runs: dict[Filled, Run] = {}
         self._fitted: dict[EmbeddedRegression, bytes] = {}
         for name in more_sheets:
@@ -42,7 +42,7 @@ class WhatIf:
             self.runs[filled] = _add(filled, self.workbook.sheet(filled.address.sheet))
 
     def enter(self, entries: Sequence[Entry] = (), overruling: Sequence[Entry] = ()) -> None:
-        """Write the entries, and refit the regressions. `overruling` wins even over their output."""
+        """Write the entries, and refit the regressions. `overruling` wins over their output."""
         self._write([*entries, *overruling])
         for fit in self.fits:
             table = fit.table(self.workbook) if fit.inputs else None
