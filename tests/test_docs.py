@@ -45,6 +45,10 @@ def test_python(page, tmp_path):
     assert (tmp_path / "ferdig.xlsx").exists()
 
 
+def test_a_program_for_the_first_release_runs_unchanged():
+    assert runpy.run_path(str(ROOT / "tests/programs/release_0_1.py"))["grades"].max_score > 0
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([\w./-]+)[#)]", page.read_text("utf-8"))

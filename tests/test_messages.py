@@ -48,3 +48,10 @@ def test_a_language_is_found_by_any_of_its_codes(code):
 def test_a_refusal_keeps_its_code_and_fields_through_pickling():
     copy = pickle.loads(pickle.dumps(SheetfitError("topic.name", rows=3)))
     assert (copy.code, copy.fields) == ("topic.name", {"rows": 3})
+
+
+@pytest.mark.parametrize("topic", sorted(set(TOPICS) - {"command", "grading"}))
+def test_only_the_commands_own_templates_spell_out_flags(topic):
+    """The grading topic is text for pages and files, which have no interface."""
+    flag = re.compile(r"(?<![\w-])(--[a-z]{2}|-o\b)")
+    assert [name for name, text in templates(ENGLISH, topic).items() if flag.search(text)] == []

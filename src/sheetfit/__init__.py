@@ -1,69 +1,40 @@
 """Excel's regression work without Excel: calculate, fill, report on and grade workbooks."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from sheetfit.api.array_reports import analyze, regress
-    from sheetfit.api.arrays import (
-        correl,
-        forecast,
-        growth,
-        intercept,
-        linest,
-        logest,
-        rsq,
-        slope,
-        steyx,
-        trend,
-    )
-    from sheetfit.api.book import Book, evaluate, open
-    from sheetfit.engine.workbook import NotCalculated
-    from sheetfit.errors import SheetfitError
-    from sheetfit.grading import grade
-    from sheetfit.values import Error
-
-# Each name is imported when it is first used, which keeps start-up short.
-_HOMES = {
+# The public names, by module. Each is imported when it is first used, which keeps start-up short.
+# Type checkers read the same names in __init__.pyi.
+_EXPORTS = {
+    "api.array_reports": "analyze regress",
+    "api.arrays": "UnfitData correl forecast growth intercept linest logest rsq slope steyx trend",
     "api.book": "Book evaluate open",
-    "api.arrays": "correl forecast growth intercept linest logest rsq slope steyx trend",
+    "api.types": "Array CellValues Columns Content",
+    "audit.findings": "CheckResult StaleReport",
+    "data.appending": "Appended",
+    "engine.model.results": "Problem",
     "engine.workbook": "NotCalculated",
     "errors": "SheetfitError",
-    "grading": "grade",
-    "api.array_reports": "analyze regress",
-    "values": "Error",
+    "formula.address": "Address",
+    "grading": "Grades Mark SubmissionResult grade",
+    "i18n.messages": "Message",
+    "reports.refreshing": "Refreshed",
+    "reports.regression.fit": "Coefficient Prediction RegressionResult",
+    "reports.result": "ReportResult",
+    "values": "Error Value",
 }
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
-__all__ = [
-    "Book",
-    "Error",
-    "NotCalculated",
-    "SheetfitError",
-    "analyze",
-    "correl",
-    "evaluate",
-    "forecast",
-    "grade",
-    "growth",
-    "intercept",
-    "linest",
-    "logest",
-    "open",
-    "regress",
-    "rsq",
-    "slope",
-    "steyx",
-    "trend",
-]
+__all__ = sorted(_MODULE_OF)
 
 
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names.split():
-            globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
-            return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __getattr__(name: str) -> object:
+    if name == "limits":
+        return import_module(f"{__name__}.limits")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "limits"]

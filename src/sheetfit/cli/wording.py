@@ -15,8 +15,8 @@ from sheetfit.i18n.messages import Interface, Wordable
 
 # The Python keywords whose flag is not the same word.
 _FLAGS = {"out": "-o", "intercept": "--no-intercept", "entries": "--set"}
-# In order of precedence. All but the first are POSIX's.
-_VARIABLES = ("SHEETFIT_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+_POSIX_VARIABLES = ("LC_ALL", "LC_MESSAGES", "LANG")  # in order of precedence
+_SIMPLIFIED_CHINESE = ("zh_CN", "zh_SG")  # our Chinese is in the other script
 
 given_language: ContextVar[str | None] = ContextVar("given_language", default=None)
 
@@ -43,9 +43,17 @@ def report_language() -> str:
 
 def remark_language() -> str:
     """The language from --language, else from SHEETFIT_LANGUAGE, else the system's."""
-    for code in (given_language.get(), *map(os.environ.get, _VARIABLES)):
-        if code:
-            return code.partition(".")[0]
+    if code := given_language.get() or os.environ.get("SHEETFIT_LANGUAGE"):
+        return code
+    system = _system_locale()
+    return "en" if system in _SIMPLIFIED_CHINESE else system
+
+
+def _system_locale() -> str:
+    """The name of the user's locale, such as nb_NO."""
+    for variable in _POSIX_VARIABLES:
+        if name := os.environ.get(variable):
+            return name.partition(".")[0]
     if sys.platform == "win32":
         import ctypes
 
