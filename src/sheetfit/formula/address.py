@@ -19,12 +19,14 @@ _CORNER = re.compile(r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?")
 
 @cache
 def column_letters(column: int) -> str:
+    """The letters of a column: 28 is "AB"."""
     rest, last = divmod(column - 1, 26)
     return (column_letters(rest) if rest else "") + chr(ord("A") + last)
 
 
 @cache
 def column_number(letters: str) -> int:
+    """The number of a column: "AB" is 28."""
     rest = column_number(letters[:-1]) if len(letters) > 1 else 0
     return rest * 26 + ord(letters[-1].upper()) - ord("A") + 1
 
@@ -34,7 +36,7 @@ def cell_name(row: int, column: int) -> str:
 
 
 def quote_sheet(name: str) -> str:
-    """A sheet's name as it stands before the "!"."""
+    """A sheet's name as it stands before the "!", in quotes if Excel needs them."""
     plain = re.fullmatch(_PLAIN_SHEET, name)
     misread = re.fullmatch(_MISREAD_SHEET, name)
     return name if plain and not misread else "'" + name.replace("'", "''") + "'"
@@ -86,9 +88,11 @@ class Area(NamedTuple):
         return self.top >= 1 and self.left >= 1 and self.bottom <= ROWS and self.right <= COLUMNS
 
     def holds(self, row: int, column: int) -> bool:
+        """True if the cell is inside the area."""
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
     def overlap(self, other: "Area") -> "Area | None":
+        """The cells that the two areas have in common, or None."""
         top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
         left, right = max(self.left, other.left), min(self.right, other.right)
         return Area(top, left, bottom, right) if top <= bottom and left <= right else None
@@ -99,7 +103,7 @@ class Area(NamedTuple):
         return Area(top, min(self.left, other.left), bottom, max(self.right, other.right))
 
     def without(self, other: "Area") -> list["Area"]:
-        """What is left around the other area, as up to four areas."""
+        """The cells that are not in the other area, as up to four areas."""
         hole = self.overlap(other)
         if hole is None:
             return [self]
@@ -121,6 +125,7 @@ class Area(NamedTuple):
                 yield row, column
 
     def text(self, dollar: str = "") -> str:
+        """The area in A1 notation, with `dollar` before each row and column."""
         left, right = dollar + column_letters(self.left), dollar + column_letters(self.right)
         top, bottom = f"{dollar}{self.top}", f"{dollar}{self.bottom}"
         if self.width == COLUMNS:

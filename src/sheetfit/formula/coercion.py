@@ -1,6 +1,7 @@
 """Excel's conversions between numbers and text, by default as they are in the United States."""
 
 import re
+import sys
 from datetime import date
 from functools import lru_cache
 from math import isfinite
@@ -23,10 +24,10 @@ _CLOCK = r"""(?aix)
 _DATE = r"""(?aix)
     (\d{1,4}(?!\d)|[A-Z]{3,9}) (?:\ *[-/]\ *|\.?\ *) (\d{1,4}(?!\d)|[A-Z]{3,9})
     (?:(?:\ *[-/,]\ *|\.?\ *) (\d{1,4}))?"""
-# It holds at the start of a text that is surely no number or date.
+# A lookahead that matches at the start of a text that is surely no number or date.
 WORD = rf"(?=(?!(?i:{'|'.join(month[:3] for month in MONTHS)}))[^\W\d_]|[^\d]*+\Z)"
 _LONGEST = 255  # Excel reads no number from a longer text
-_SMALLEST = 2.2250738585072014e-308
+_SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
 
 
 class Moment(NamedTuple):
@@ -41,7 +42,7 @@ class Moment(NamedTuple):
 
 
 def number_to_text(number: float) -> str:
-    """What `number & ""` gives: 15 digits at most, and an exponent only past 20 characters."""
+    """A number as `number & ""` gives it: up to 15 digits; an exponent past 20 characters."""
     if 1e-4 <= abs(number) < 1e14 or number == 0:
         return f"{number + 0.0:.15g}"
     digits, exponent = significant_digits(number, 15)
@@ -53,11 +54,11 @@ def number_to_text(number: float) -> str:
         text = f"{digits[: exponent + 1]:0<{exponent + 1}}.{digits[exponent + 1 :]}".rstrip(".")
     if len(text) > 20:
         text = f"{digits[0]}.{digits[1:]}".rstrip(".") + f"E{exponent:+03}"
-    return "-" * (number < 0) + text
+    return "-" + text if number < 0 else text
 
 
 def significant_digits(number: float, count: int = 15) -> tuple[str, int]:
-    """The digits without trailing zeros, and the power of ten of the first."""
+    """A number's digits without trailing zeros, and the power of ten of the first."""
     mantissa, exponent = f"{abs(number):.{count - 1}e}".split("e")
     return mantissa.replace(".", "").rstrip("0"), int(exponent)
 
@@ -67,7 +68,8 @@ def text_to_number(
     text: str, date1904: bool = False, region: Region = UNITED_STATES
 ) -> float | None:
     """The number that arithmetic and VALUE make of a text, or None where they give #VALUE!."""
-    number = read_amount(text := region.as_american(text))
+    text = region.as_american(text)
+    number = read_amount(text)
     if number is None and (moment := read_moment(text, date1904, region.day_first)):
         # Unlike a number, a date may not begin with a space.
         return None if text[0] == " " and moment.day is not None else moment.serial
@@ -75,7 +77,7 @@ def text_to_number(
 
 
 def read_amount(text: str) -> float | None:
-    """`-1,234.5`, `1E3`, `5%`, `($5)` or `1 1/2`."""
+    """The number in a text such as `-1,234.5`, `1E3`, `5%`, `($5)` or `1 1/2`, or None."""
     if len(text) < 20 and text.isascii() and text.removeprefix("-").replace(".", "", 1).isdigit():
         return float(text) + 0.0
     match = re.fullmatch(_NUMBER, text.strip(" ")) if len(text) <= _LONGEST else None
@@ -101,12 +103,12 @@ def read_amount(text: str) -> float | None:
 
 
 def read_moment(text: str, date1904: bool = False, day_first: bool = False) -> Moment | None:
-    """A date, a time or both. Day and month change places if only that makes a date."""
+    """The date and time in a text, or None. Day and month swap if only that makes a date."""
     if len(text) > _LONGEST:
         return None
     text, time = text.strip(" "), None
     if clock := re.search(_CLOCK, text):
-        text, time = text[: clock.start()], _time(clock)
+        text, time = text[: clock.start()], _time_of_day(clock)
         if time is None:
             return None
         if not text:
@@ -116,12 +118,13 @@ def read_moment(text: str, date1904: bool = False, day_first: bool = False) -> M
     # `1 2` and `1.2.3` are no dates, though `1 Feb` and `Feb. 2` are.
     if not match or re.search(r"^\d+[. ]+\d|^[^A-Za-z]*\d[,. ]+\d", text):
         return None
-    readings = _readings([field for field in match.groups() if field], day_first)
-    days = (day_serial(*reading, date1904) for reading in readings)
+    candidates = _date_candidates([field for field in match.groups() if field], day_first)
+    days = (day_serial(*candidate, date1904) for candidate in candidates)
     return next((Moment(day, time) for day in days if day is not None), None)
 
 
-def _time(clock: re.Match[str]) -> float | None:
+def _time_of_day(clock: re.Match[str]) -> float | None:
+    """The time in a match of _CLOCK, in days; None if Excel would not accept its fields."""
     hours, minutes, seconds = (int(clock[name] or 0) for name in ("first", "second", "third"))
     if clock["fraction"] not in (None, ".") and not clock["third"]:
         hours, minutes, seconds = 0, hours, minutes
@@ -134,25 +137,27 @@ def _time(clock: re.Match[str]) -> float | None:
     return (hours * 3600 + minutes * 60 + seconds + fraction) / DAY_SECONDS
 
 
-def _readings(fields: list[str], day_first: bool) -> list[tuple[int, int, int]]:
+def _date_candidates(fields: list[str], day_first: bool) -> list[tuple[int, int, int]]:
     """Each (year, month, day) that two or three fields may mean, the likeliest first."""
     first, second, *rest = fields
     if len(first) == 4 and first.isdigit():
         return [(int(first), _month(second), int(rest[0]) if rest else 1)]
     orders = [(second, first), (first, second)] if day_first else [(first, second), (second, first)]
     year = _year(rest[0]) if rest else date.today().year
-    readings = [(year, _month(month), int(day)) for month, day in orders if day.isdigit()]
+    candidates = [(year, _month(month), int(day)) for month, day in orders if day.isdigit()]
     if not rest and second.isdigit():
-        readings.append((_year(second), _month(first), 1))
-    return readings
+        candidates.append((_year(second), _month(first), 1))
+    return candidates
 
 
 def _month(field: str) -> int:
+    """The number of a month that is given by number or by the start of its name; 0 if unknown."""
     if field.isdigit():
         return int(field)
     return next((n for n, name in enumerate(MONTHS, 1) if name.startswith(field.title())), 0)
 
 
 def _year(field: str) -> int:
+    """The full year: 00 to 29 are in the 2000s, and 30 to 99 in the 1900s."""
     year = int(field)
     return year if len(field) > 2 else year + (2000 if year < 30 else 1900)

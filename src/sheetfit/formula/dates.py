@@ -18,10 +18,12 @@ MONTHS = (
 )
 _LAST_DAY = 2_958_465  # 31 December 9999
 _LEAP_DAY = 60
+_DAY_ZERO = datetime(1899, 12, 30)  # for the days after the false leap day
 UNIX_EPOCH = 25_569
 
 
 def last_day(date1904: bool = False) -> int:
+    """The serial of 31 December 9999, the last day that Excel knows."""
     return _LAST_DAY - SHIFT_1904 * date1904
 
 
@@ -43,7 +45,7 @@ def calendar(days: ArrayLike, date1904: bool = False) -> tuple[Ints, Ints, Ints]
 
 
 def weekdays(days: ArrayLike, date1904: bool = False) -> Ints:
-    """Monday is 0 and Sunday is 6."""
+    """The day of the week of each serial: Monday is 0 and Sunday is 6."""
     return (np.asarray(days, np.int64) + SHIFT_1904 * date1904 + 5) % 7
 
 
@@ -56,20 +58,18 @@ def day_serial(year: int, month: int, day: int, date1904: bool = False) -> int |
 
 
 def to_serial(value: datetime | date | time | timedelta, date1904: bool = False) -> float:
-    """A date before the system's first gives a negative number. A time zone is ignored."""
+    """The serial of a date or time; negative before the first day. A time zone is ignored."""
     if isinstance(value, timedelta):
         return value / timedelta(days=1)
     if isinstance(value, time):
         seconds = value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
         return seconds / DAY_SECONDS
-    day = value.toordinal() - date(1899, 12, 30).toordinal()
+    day = value.toordinal() - _DAY_ZERO.toordinal()
     day -= SHIFT_1904 if date1904 else day <= _LEAP_DAY
     return day + (to_serial(value.time()) if isinstance(value, datetime) else 0.0)
 
 
 def from_serial(serial: float, date1904: bool = False) -> datetime:
-    """To the nearest millisecond. Day 60, which never was, gives 28 February 1900."""
-    shift = SHIFT_1904 if date1904 else serial < _LEAP_DAY
-    return datetime(1899, 12, 30) + timedelta(
-        shift, milliseconds=round(serial * DAY_SECONDS * 1000)
-    )
+    """The datetime of a serial, to the millisecond. Day 60 gives 28 February 1900."""
+    shift = SHIFT_1904 if date1904 else int(serial < _LEAP_DAY)
+    return _DAY_ZERO + timedelta(shift, milliseconds=round(serial * DAY_SECONDS * 1000))

@@ -1,4 +1,4 @@
-"""A formula's tree to its text, as files spell it or as a user would type it."""
+"""The printer: from a formula's tree to its text, as files spell it or as a user would type it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,17 +25,17 @@ from sheetfit.formula.tree import (
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import Error, Value
 
-_WHOLE = 99  # the rank of what no operator can split
+_ATOM_RANK = 99  # the rank of what no operator can split
 _AS_FUNCTIONS = {symbol: name for name, symbol in syntax.FILE_OPERATORS.items()}
 
 
 def to_file(tree: Node) -> str:
-    """English with the prefixes of newer functions, and without "="."""
+    """The formula as files spell it: in English, with `_xlfn.` prefixes and without "="."""
     return _Printer(ENGLISH, in_file=True).text(tree)
 
 
 def to_display(tree: Node, locale: Locale = ENGLISH) -> str:
-    """As in the formula bar of that language, with "="."""
+    """The formula as the formula bar shows it in a language, with "="."""
     return "=" + _Printer(locale, in_file=False).text(tree)
 
 
@@ -57,6 +57,7 @@ class _Printer(NamedTuple):
         return "".join(written)
 
     def _pieces(self, node: Node, variables: Variables) -> Iterator[_Piece]:
+        """A node as pieces of text, and as operands that are still to be printed."""
         match node:
             case Constant():
                 yield self._value(node.value)
@@ -68,7 +69,7 @@ class _Printer(NamedTuple):
                 yield self._function(node.name, variables)
                 yield from self._arguments([*scoped_operands(node, variables)])
             case Application():
-                yield from self._operand(node.operands[0], variables, _WHOLE)
+                yield from self._operand(node.operands[0], variables, _ATOM_RANK)
                 yield from self._arguments([(each, variables) for each in node.operands[1:]])
             case Name():
                 yield self._name(node, variables)
@@ -131,15 +132,18 @@ class _Printer(NamedTuple):
             yield from (symbol, *self._operand(first, variables, rank))
 
     def _operand(self, node: Node, variables: Variables, lowest: int) -> Sequence[_Piece]:
-        """The node, in parentheses if it would otherwise come apart."""
+        """An operand, in parentheses if it binds more loosely than the rank `lowest`."""
         rank, union = self._rank(node), syntax.INFIX_RANKS[","]
-        if rank < lowest or rank == union != lowest:
+        is_bare_union = rank == union and lowest != union  # its commas would part arguments
+        if rank < lowest or is_bare_union:
             return "(", (node, variables), ")"
         return ((node, variables),)
 
     def _rank(self, node: Node) -> int:
         if not isinstance(node, Operation) or (self.in_file and node.symbol in _AS_FUNCTIONS):
-            return _WHOLE
+            return _ATOM_RANK
         if len(node.operands) == 2:
             return syntax.INFIX_RANKS[node.symbol]
-        return syntax.PREFIX_RANKS.get(node.symbol) or syntax.POSTFIX_RANKS.get(node.symbol, _WHOLE)
+        return syntax.PREFIX_RANKS.get(node.symbol) or syntax.POSTFIX_RANKS.get(
+            node.symbol, _ATOM_RANK
+        )

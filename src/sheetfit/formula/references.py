@@ -1,4 +1,4 @@
-"""Nodes for the words that point at cells: `$A$1:B2`, `'Ark 1'!` and `Sales[@Q1]`."""
+"""Reading and writing references: `$A$1:B2`, `'Ark 1'!` and `Sales[@Q1]`."""
 
 import re
 
@@ -13,7 +13,7 @@ _TABLE_PARTS = {
 
 
 def sheets_in(prefix: str) -> tuple[str | None, str | None]:
-    """The first and last sheet of what stands before a "!"."""
+    """The first and last sheet that are named before a "!", without their quotes."""
     if prefix.startswith("'"):
         prefix = prefix[1:-1].replace("''", "'")
     first, _, last = prefix.partition(":")
@@ -21,6 +21,7 @@ def sheets_in(prefix: str) -> tuple[str | None, str | None]:
 
 
 def range_node(text: str, sheet: str | None = None, last_sheet: str | None = None) -> Node:
+    """The node for `A1`, `$A$1:B2`, `A:B`, `1:2` or the trimmed `A1.:.B9`."""
     start, _, end = text.partition(":")
     top, left, top_fixed, left_fixed = corner = _corner(start, 1, 1)
     bottom, right, bottom_fixed, right_fixed = (
@@ -33,24 +34,25 @@ def range_node(text: str, sheet: str | None = None, last_sheet: str | None = Non
     return reference
 
 
-def _corner(text: str, any_row: int, any_column: int) -> tuple[int, int, bool, bool]:
+def _corner(text: str, default_row: int, default_column: int) -> tuple[int, int, bool, bool]:
+    """A corner's row and column, and whether each is fixed. A missing one is the fixed default."""
     column_dollar, letters, row_dollar, digits = _CORNER.match(text).groups()  # type: ignore[union-attr]
     return (
-        int(digits) if digits else any_row,
-        column_number(letters) if letters else any_column,
+        int(digits) if digits else default_row,
+        column_number(letters) if letters else default_column,
         bool(row_dollar or not digits),
         bool(column_dollar or not letters),
     )
 
 
 def trimmed(reference: Node, leading: bool, trailing: bool) -> Call:
-    """`A1.:.B9` is short for a call of TRIMRANGE."""
+    """The call of TRIMRANGE that `A1.:.B9` is short for."""
     ends = Constant(float(leading + 2 * trailing))
     return Call("TRIMRANGE", (reference, ends, ends))
 
 
 def table_node(table: str | None, brackets: str) -> TableReference:
-    """Read the brackets after a table's name. What makes no sense is a ValueError."""
+    """The node for the brackets after a table's name. Malformed ones are a ValueError."""
     inside = brackets[1:-1]
     parts = []
     if inside.lstrip().startswith("@"):
@@ -66,13 +68,15 @@ def table_node(table: str | None, brackets: str) -> TableReference:
             raise ValueError(brackets)
     columns = [re.sub(r"(?s)'(.)", r"\1", item) for item in items if not item.startswith("#")]
     parts += [_TABLE_PARTS.get(item.upper().strip(), "") for item in items if item.startswith("#")]
-    if not all(parts) or not all(columns) or len(columns) > 1 + ("]:" in inside.replace(" ", "")):
+    most_columns = 2 if "]:" in inside.replace(" ", "") else 1
+    if not all(parts) or not all(columns) or len(columns) > most_columns:
         raise ValueError(brackets)
     first, last = (columns[0], columns[-1]) if columns else (None, None)
     return TableReference(table, tuple(parts), first, last)
 
 
 def sheet_prefix(sheet: str | None, last_sheet: str | None = None) -> str:
+    """The `Sheet1!` or `Jan:Dec!` before a reference, quoted if need be."""
     if sheet is None:
         return ""
     if last_sheet and (quote_sheet(sheet), quote_sheet(last_sheet)) == (sheet, last_sheet):
@@ -81,6 +85,7 @@ def sheet_prefix(sheet: str | None, last_sheet: str | None = None) -> str:
 
 
 def range_text(node: Reference) -> str:
+    """A reference in A1 notation, with its $ signs and without its sheet."""
     plain = node.top, column_letters(node.left), node.bottom, column_letters(node.right)
     top, left, bottom, right = ("$" * fixed + str(part) for fixed, part in zip(node.fixed, plain))
     if (left, right) == ("$A", f"${column_letters(COLUMNS)}"):
@@ -91,13 +96,15 @@ def range_text(node: Reference) -> str:
 
 
 def table_text(node: TableReference, separator: str, short: bool) -> str:
-    """With `short`, the formula's own row is an @, which files never have."""
+    """A table reference as text. With `short`, "#This Row" is an @, which files never have."""
     ends = dict.fromkeys(filter(None, (node.first_column, node.last_column)))
     columns = ":".join("[" + re.sub(r"[\[\]#'@]", r"'\g<0>", name) + "]" for name in ends)
     table = node.table or ""
     if short and node.parts == ("#This Row",):
         return f"{table}[@{columns[1:-1] if columns[1:-1].isalnum() else columns}]"
-    items = [f"[{part}]" for part in node.parts] + [columns] * bool(columns)
+    items = [f"[{part}]" for part in node.parts]
+    if columns:
+        items.append(columns)
     if len(node.parts) + len(ends) == 1 and all(name == name.strip() for name in ends):
         return table + items[0]
     return f"{table}[{separator.join(items)}]"

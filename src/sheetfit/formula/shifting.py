@@ -25,7 +25,7 @@ class Relative(NamedTuple):
 
 
 def pieces(text: str) -> tuple[str | Relative, ...]:
-    """The text in order, as what changes in a fill and the non-empty strings between."""
+    """A formula split into its relative rows and columns, and the non-empty text between."""
     found: list[str | Relative] = []
     for literal, is_row, index in _scan(text):
         if literal:
@@ -36,7 +36,7 @@ def pieces(text: str) -> tuple[str | Relative, ...]:
 
 
 def relative_key(text: str, row: int, column: int) -> Hashable:
-    """Equal for the formulas of two cells exactly when one is a fill of the other."""
+    """A key that two cells' formulas share exactly when one is a fill of the other."""
     *relatives, end = _scan(text)
     return end, *[
         (before, is_row, index - (row if is_row else column)) for before, is_row, index in relatives
@@ -44,7 +44,7 @@ def relative_key(text: str, row: int, column: int) -> Hashable:
 
 
 def shifted(text: str, rows: int, columns: int) -> str:
-    """The formula as it is when filled that far. A reference pushed off the sheet is #REF!."""
+    """The formula when filled by so many rows and columns. A reference off the sheet is #REF!."""
 
     def moved(match: re.Match[str]) -> str:
         if match[1]:
@@ -64,7 +64,7 @@ def shifted(text: str, rows: int, columns: int) -> str:
 
 @lru_cache(256)
 def _scan(text: str) -> list[tuple[str, bool, int]]:
-    """(The text before, is_row, index) of each relative part. The last has only text."""
+    """A formula's relative parts as (text before, is_row, index). The last has only text."""
     found = []
     literal, *rest = _RANGES.split(text)
     for skipped, reference, after in zip(*[iter(rest)] * 3):

@@ -1,4 +1,4 @@
-"""The shapes of a formula's words, as parts of regular expressions, and the operators' ranks."""
+"""Regular expressions for a formula's tokens, and the precedence (rank) of its operators."""
 
 # Excel takes nearly anything outside ASCII as a letter.
 NAME_CHARACTER = r"[^\s\x00-\-/:->@\[\]^`{-~]"

@@ -1,4 +1,4 @@
-"""A parsed formula. It is the same in every language, and knows nothing of any workbook."""
+"""The syntax tree of a formula. It is the same in every language, and knows of no workbook."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
@@ -107,7 +107,8 @@ def walk(node: Node) -> Iterator[Node]:
     """Every node of a tree, parents first and from left to right."""
     stack = [node]
     while stack:
-        yield (node := stack.pop())
+        node = stack.pop()
+        yield node
         stack.extend(reversed(getattr(node, "operands", ())))
 
 
@@ -135,14 +136,12 @@ def transform(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def scoped_operands(call: Call, variables: Variables) -> Iterator[tuple[Node, Variables]]:
-    """Each argument, with the variables that it sees. A declaration sees itself."""
+    """Each argument, with the LET and LAMBDA variables that are in scope for it."""
     last = len(call.operands) - 1
     declared = variables
     for place, operand in enumerate(call.operands):
-        declares = place < last and (
-            call.name == "LAMBDA" or (call.name == "LET" and not place % 2)
-        )
-        if declares and isinstance(operand, Name):
+        is_name_position = call.name == "LAMBDA" or (call.name == "LET" and place % 2 == 0)
+        if place < last and is_name_position and isinstance(operand, Name):
             variables, declared = declared, {**declared, operand.name.upper(): operand.name}
             yield operand, declared
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from sheetfit.formula.tree import Node
 from sheetfit.functions.signals import Split, Unsupported
 from sheetfit.values import Boxed, Floats, Mask, Texts
 
-if TYPE_CHECKING:
-    from sheetfit.functions.references import Ref
-
 # A row or column: one number for the whole batch, or an array with one for each of its cells.
 Place: TypeAlias = Any
 
@@ -24,7 +21,7 @@ _BATCH_VALUES = 1 << 18
 
 
 class CellSource(Protocol):
-    """A sheet. Read its values through a `Ref`, which waits for those not yet calculated."""
+    """A sheet, as functions see it. Read values through a `Ref`, which waits for them."""
 
     name: str
     hidden_rows: set[int]
@@ -40,7 +37,7 @@ class CellSource(Protocol):
 
 
 class Caller(Protocol):
-    """The batch: cells that hold one filled formula, and are evaluated together."""
+    """The calling batch: cells that hold one filled formula, and are evaluated together."""
 
     texts: Texts
     date1904: bool
@@ -76,22 +73,22 @@ class Caller(Protocol):
         """Whether the formula is neither an array formula nor one that may spill."""
 
     def settle(self, sheet: Any, values: Boxed, top: Place, left: Place) -> Boxed:
-        """Vouch for values just read, or interrupt the evaluation until they are calculated."""
+        """Return values just read if all are calculated; else interrupt until they are."""
 
     def check_time(self) -> None:
-        """Call in a long loop; it ends a calculation that is past its deadline."""
+        """Stop a calculation that is past its deadline. Call it in long loops."""
 
-    def depend_on(self, ref: "Ref") -> None:
-        """Note cells that are read although the formula does not name them."""
+    def depend_on(self, ref: Any) -> None:
+        """Record a dependency on a `Ref` that is read although the formula does not name it."""
 
     def resolve(self, node: Node) -> Any:
-        """What a reference or name means in these cells."""
+        """The operand that a reference or a name stands for in these cells."""
 
     def random(self, rows: int = 1, columns: int = 1) -> Floats:
         """Numbers in [0, 1), shaped (cells, rows, columns), that follow from the seed alone."""
 
     def remember(self, key: Hashable, keep: Any, compute: Callable[[], Any]) -> Any:
-        """Compute once per calculation. `keep` is held for as long as the result is."""
+        """The result of `compute`, cached for this calculation. `keep` stays alive as long."""
 
 
 current: ContextVar[Caller] = ContextVar("caller")
@@ -99,7 +96,7 @@ caller = current.get
 
 
 def check_array_size(cells: int, values_each: int) -> None:
-    """Call before making an array of this size; it splits a batch that would be too large."""
+    """Split the batch, or refuse the formula, if an array of this size is too large."""
     if cells > 1 and cells * values_each > _BATCH_VALUES:
         raise Split(max(1, _BATCH_VALUES // values_each))
     if values_each > limits.ARRAY_CELLS:
@@ -107,21 +104,21 @@ def check_array_size(cells: int, values_each: int) -> None:
 
 
 def for_cells(cells: Mask | None, evaluate: Callable[..., Any], *arguments: Any) -> Any:
-    """Evaluate for some cells of the batch, or None for all. The others' results are junk."""
+    """Evaluate for the cells in a mask, or None for all. The others' results are arbitrary."""
     if cells is None:
         return evaluate(*arguments)
-    at = caller()
-    before = at.live
+    context = caller()
+    before = context.live
     live = cells if before is None else cells & before
     if not live.any():
         return 0.0
-    at.live = live
+    context.live = live
     try:
         return evaluate(*arguments)
     finally:
-        at.live = before
+        context.live = before
 
 
 def per_cell(place: Any) -> Any:
-    """A place shaped (cells, 1, 1), to broadcast against values."""
+    """A number for each cell, reshaped to (cells, 1, 1) to broadcast against values."""
     return np.reshape(place, (-1, 1, 1))

@@ -1,4 +1,4 @@
-"""Calling a declared function: coerce its arguments, run its body, and tidy the result."""
+"""Calling a declared function: coerce its arguments, run its body, and box the result."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -53,31 +53,31 @@ Thunk: TypeAlias = Callable[[], Any]  # evaluates a part of a formula, to an ope
 
 
 def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
-    """The thunk of a call. Where the declaration allows, lone numbers go straight to the body."""
+    """A thunk that calls the function. If it may, it gives floats straight to the body."""
     body = function.body
     if function.on_floats and function.kinds[0].gathers:
 
         def on_few() -> Any:
             operands = [argument() for argument in arguments]
             few = few_numbers(operands)
-            return _tidied(body(few)) if few else call(function, operands)
+            return _as_operand(body(few)) if few else call(function, operands)
 
         return on_few
     if function.on_floats and len(arguments) <= 2:
-        first, second, alone = arguments[0], arguments[-1], len(arguments) == 1
+        first, second, is_unary = arguments[0], arguments[-1], len(arguments) == 1
 
         def on_floats() -> Any:
             left = first()
-            right = left if alone else second()
+            right = left if is_unary else second()
             if type(left) is float and type(right) is float and left == left and right == right:
                 try:
-                    result = body(left) if alone else body(left, right)
+                    result = body(left) if is_unary else body(left, right)
                 except ArithmeticError:
                     pass
                 else:
                     usual = type(result) is float and SMALLEST <= abs(result) < inf
-                    return result if usual else _tidied(result)
-            return _call_on_lone(function, (left,) if alone else (left, right))
+                    return result if usual else _as_operand(result)
+            return _call_on_floats(function, (left,) if is_unary else (left, right))
 
         return on_floats
     if function.chooses:
@@ -90,42 +90,41 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
     return lambda: call(function, [argument() for argument in arguments])
 
 
-def _call_on_lone(function: Function, operands: Sequence[Any]) -> Any:
-    """For a body that works on floats: a lone blank, text or logical is coerced only once."""
+def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
+    """Call a body that works on floats, where a blank, text or logical needs coercing."""
     values = []
     for kind, operand in zip(function.kinds, operands):
         if type(operand) is not float or type(operands[-1]) is not float:
             return call(function, operands)
-        values.append(operand if operand == operand else _coerced(kind.coerce, operand))
+        values.append(operand if operand == operand else _coerce_once(kind.coerce, operand))
         if bits_of(values[-1]) >= ERROR_TAG:
             return values[-1]
     try:
-        return _tidied(function.body(*values))
+        return _as_operand(function.body(*values))
     except ArithmeticError:
         return call(function, operands)
 
 
 @shared
-def _coerced(coerce: Callable[[Boxed], Boxed], value: float) -> float:
+def _coerce_once(coerce: Callable[[Boxed], Boxed], value: float) -> float:
     return coerce(as_array(value)).item()
 
 
 def call(function: Function, operands: Sequence[Any]) -> Any:
-    """The function's result, as an operand. Scalar arguments come with their references read."""
+    """Call a function, and give its result as an operand. Scalar arguments come already read."""
     if not function.elementwise:
         if reference_arrays.is_involved(function, operands):
             return reference_arrays.call_for_each(call, function, operands)
     elif len(operands) == 2:
         operands = without_repeats(*operands), without_repeats(*operands[::-1])
-    if _is_worth_sharing(operands) and not (
-        function.volatile or function.has_dynamic_references or function.by_mode
-    ):
-        return _call_once(function, *operands)
+    depends_on_cell = function.volatile or function.has_dynamic_references or function.by_mode
+    if not depends_on_cell and _is_worth_caching(operands):
+        return _call_cached(function, *operands)
     return _call(function, *operands)
 
 
-def _is_worth_sharing(operands: Sequence[Any]) -> bool:
-    """Whether it reads much that is the same for the whole batch, and so may be asked again."""
+def _is_worth_caching(operands: Sequence[Any]) -> bool:
+    """True if the operands are large and the same for the whole batch."""
     large = False
     for operand in operands:
         form = type(operand)
@@ -154,19 +153,23 @@ def _call(function: Function, *operands: Any) -> Any:
 
     errors: list[Boxed] = []
     try:
-        kinds, arguments = _arguments(function, operands, errors)
-        result = _each(function, kinds, arguments) if function.each else function.body(*arguments)
+        kinds, arguments = _convert_arguments(function, operands, errors)
+        result = (
+            _call_per_value(function, kinds, arguments)
+            if function.per_value
+            else function.body(*arguments)
+        )
     except ExcelError as failure:
         result = ERRORS[_error_for_array(function, operands) or failure.error]
-    result = _tidied(result)
+    result = _as_operand(result)
     return _with_errors(function, result, errors) if errors else result
 
 
-_call_once = shared(_call)
+_call_cached = shared(_call)
 
 
 def _error_for_array(function: Function, operands: Sequence[Any]) -> Error | None:
-    """An error that stands in place of an array. It is the cause when sizes do not fit."""
+    """The first error that is given in place of an array. It outranks a misfit in size."""
     try:
         for position, operand in enumerate(operands):
             kind = function.kind_at(position)
@@ -177,30 +180,33 @@ def _error_for_array(function: Function, operands: Sequence[Any]) -> Error | Non
     return None
 
 
-def _arguments(
+def _convert_arguments(
     function: Function, operands: Sequence[Any], errors: list[Boxed]
 ) -> tuple[list[Kind], list[Any]]:
     """Convert the operands. Errors are collected from left to right, those in arrays last."""
     given = _with_defaults(function, operands)
     kinds = [function.kind_at(position) for position in range(len(given))]
-    many = [
+    array_positions = [
         position
         for position, (kind, operand) in enumerate(zip(kinds, given))
         if type(operand) in (np.ndarray, Tall) and kind.scalar and not kind.raw
     ]
-    if len(many) > 1:
-        for position, values in zip(many, aligned([as_array(given[p]) for p in many])):
+    if len(array_positions) > 1:
+        for position, values in zip(
+            array_positions, aligned([as_array(given[p]) for p in array_positions])
+        ):
             given[position] = values
     optional = range(function.least, len(function.kinds))
     in_arrays: list[Boxed] = []
     for position, (kind, operand) in enumerate(zip(kinds, given)):
         if operand is not None or position not in optional:
-            given[position] = _converted(kind, operand, errors if kind.scalar else in_arrays)
+            given[position] = _convert_argument(kind, operand, errors if kind.scalar else in_arrays)
     errors += in_arrays
     return kinds, given
 
 
 def _with_defaults(function: Function, operands: Sequence[Any]) -> list[Any]:
+    """The operands, one for each parameter, with missing and empty ones filled in."""
     named, least = len(function.kinds), function.least
     if named and function.kinds[-1].gathers:
         operands = [*operands[: named - 1], list(operands[named - 1 :])]
@@ -221,11 +227,13 @@ def _with_defaults(function: Function, operands: Sequence[Any]) -> list[Any]:
     return given
 
 
-def _converted(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
+def _convert_argument(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
+    """An operand as the body wants it. Its error values are appended to `errors`."""
     if kind.raw or not kind.scalar:
         argument = kind.convert(operand)
-        if not kind.sees_errors and (own := getattr(argument, "errors", None)) is not None:
-            errors.append(own)
+        own_errors = getattr(argument, "errors", None)
+        if own_errors is not None and not kind.sees_errors:
+            errors.append(own_errors)
         return argument
     values = as_array(operand)
     all_numbers = operand == operand if type(operand) is float else highest_tag(values) < BLANK_TAG
@@ -237,29 +245,34 @@ def _converted(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
     return kind.convert(values)
 
 
-def _each(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
+def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
     """Call the body for each cell of the batch, and each element of its scalar arguments."""
     present = [(k, a) for k, a in zip(kinds, arguments) if a is not None]
-    batches = [(_batch_of(a), 1, 1) for k, a in present if not k.scalar]
+    batches = [(_batch_size(a), 1, 1) for k, a in present if not k.scalar]
     shape = np.broadcast_shapes((1, 1, 1), *batches, *(a.shape for k, a in present if k.scalar))
     cells, elements = shape[0], shape[1] * shape[2]
 
-    def column(kind: Kind, argument: Any) -> Any:
+    def values_of(kind: Kind, argument: Any) -> Any:
         if argument is not None and kind.scalar:
             return np.broadcast_to(argument, shape).ravel().tolist()
-        if _batch_of(argument) == 1:
+        if _batch_size(argument) == 1:
             return repeat(_of_cell(argument, 0), cells * elements)
         return (_of_cell(argument, cell) for cell in range(cells) for _ in range(elements))
 
-    def kept(grid: np.ndarray) -> Any:
+    def boxed_grid(grid: np.ndarray) -> Any:
         if elements > 1:  # Excel has no arrays of arrays, and keeps the first value of each
-            return _boxed(grid[:1, :1]).item()
+            return _box_array(grid[:1, :1]).item()
         check_array_size(cells, grid.size)
-        return _boxed(grid)
+        return _box_array(grid)
 
     # Each result is boxed as it comes, so that limits are met before the memory is spent.
-    box, given = caller().texts.box, map(_caught(function.body), *map(column, kinds, arguments))
-    results = [kept(result) if type(result) is np.ndarray else box(result) for result in given]
+    box, given = (
+        caller().texts.box,
+        map(_returning_errors(function.body), *map(values_of, kinds, arguments)),
+    )
+    results = [
+        boxed_grid(result) if type(result) is np.ndarray else box(result) for result in given
+    ]
     if np.ndarray not in map(type, results):
         return np.array(results).reshape(shape)
     grids = [np.atleast_2d(result) for result in results]
@@ -268,17 +281,19 @@ def _each(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
     return np.stack(grids)
 
 
-def _batch_of(argument: Any) -> int:
+def _batch_size(argument: Any) -> int:
     return len(argument) if type(argument) is np.ndarray else getattr(argument, "batch", 1)
 
 
 def _of_cell(argument: Any, cell: int) -> Any:
     if type(argument) is np.ndarray:
         return argument[cell]
-    return argument.at(cell) if hasattr(argument, "at") else argument
+    return argument.of_cell(cell) if hasattr(argument, "of_cell") else argument
 
 
-def _caught(body: Callable[..., Any]) -> Callable[..., Any]:
+def _returning_errors(body: Callable[..., Any]) -> Callable[..., Any]:
+    """The body, made to return Excel's error values in place of raising exceptions."""
+
     def run(*arguments: Any) -> Any:
         try:
             result = body(*arguments)
@@ -291,7 +306,7 @@ def _caught(body: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def _boxed(result: np.ndarray) -> Boxed:
+def _box_array(result: np.ndarray) -> Boxed:
     if result.dtype.kind == "b":
         return logicals(result)
     if result.dtype.kind in "OU":
@@ -299,21 +314,21 @@ def _boxed(result: np.ndarray) -> Boxed:
     return result.astype(np.float64, copy=False)
 
 
-def _tidied(result: Any) -> Any:
-    """A body's result as an operand, with no number that a cell cannot hold."""
+def _as_operand(result: Any) -> Any:
+    """A body's result as an operand: infinity and NaN become #NUM!, and subnormals 0."""
     if type(result) is bool:
         return TRUE if result else FALSE
     if isinstance(result, tuple):  # a reference, a Tall or a Lambda
         return result
     if type(result) is not np.ndarray or result.size == 1:
-        lone = result.item() if type(result) is np.ndarray else result
-        lone = float(lone) if isinstance(lone, float) else caller().texts.box(lone)
-        if abs(lone) < inf:
-            return lone if abs(lone) >= SMALLEST else 0.0
-        return lone if bits_of(lone) >= BLANK_TAG else NUM
-    if result.dtype.kind == "b":
+        single = result.item() if type(result) is np.ndarray else result
+        single = float(single) if isinstance(single, float) else caller().texts.box(single)
+        if abs(single) < inf:
+            return single if abs(single) >= SMALLEST else 0.0
+        return single if bits_of(single) >= BLANK_TAG else NUM
+    if result.dtype.kind == "b":  # the commonest case that needs no check
         return logicals(result)
-    values = _boxed(result)
+    values = _box_array(result)
     size = np.abs(values)
     if size.max() < inf:
         return values if size.min() >= SMALLEST else values * (size >= SMALLEST) + 0.0
@@ -322,19 +337,20 @@ def _tidied(result: Any) -> Any:
 
 
 def _with_errors(function: Function, result: Any, errors: list[Boxed]) -> Any:
-    """Put the arguments' errors over the result; the leftmost wins."""
-    if function.may_spill and all(wrong.shape[1:] == (1, 1) for wrong in errors):
+    """The result, with the arguments' errors put over it. The leftmost error wins."""
+    if function.may_spill and all(error.shape[1:] == (1, 1) for error in errors):
         # Such a cell gets one error, not an array of them.
-        wrong = _overlaid(np.zeros((1, 1, 1)), errors)
+        error = _overlay_errors(np.zeros((1, 1, 1)), errors)
         if type(result) is Ref:
-            return failing(result, False, 0.0, result._replace(errors=wrong), result)
-        if (failed := is_error(wrong)).all() or (shape_of(result) != (1, 1) and agreed(failed)):
-            return compact(wrong)
+            return failing(result, False, 0.0, result._replace(errors=error), result)
+        failed = is_error(error)
+        if failed.all() or (shape_of(result) != (1, 1) and agreed(failed)):
+            return compact(error)
     values, *errors = aligned([as_array(result), *errors])
-    return compact(_overlaid(values, errors))
+    return compact(_overlay_errors(values, errors))
 
 
-def _overlaid(values: Boxed, errors: list[Boxed]) -> Boxed:
-    for wrong in reversed(errors):
-        values = np.where(is_error(wrong), wrong, values)
+def _overlay_errors(values: Boxed, errors: list[Boxed]) -> Boxed:
+    for error in reversed(errors):
+        values = np.where(is_error(error), error, values)
     return values

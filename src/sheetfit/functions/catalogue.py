@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from sheetfit.functions import families
 from sheetfit.functions.declare import DECLARED, Function
 
+_FAMILIES = "sheetfit.functions.families"
 # Most workbooks need no more than these.
 _COMMONEST = (
     *("operators", "regression", "totals", "logical", "arithmetic", "conditional", "lookup"),
@@ -16,30 +16,39 @@ _COMMONEST = (
 
 
 def find(name: str) -> Function | None:
+    """The function or operator with this English name, if sheetfit calculates it."""
     if name not in DECLARED:
-        for family in _family_names():
-            import_module(f"{families.__name__}.{family}")
+        for module in _family_modules():
+            import_module(module)
             if name in DECLARED:
                 break
-    if name not in DECLARED:
-        return None
+        else:
+            return None
     _finish_import(DECLARED[name].body.__module__)
     return DECLARED[name]
 
 
 def all_functions() -> dict[str, Function]:
     """Every worksheet function that is calculated, in alphabetical order."""
-    find("")
+    find("")  # no function has this name, so every family is imported
     return {name: DECLARED[name] for name in sorted(DECLARED) if name[0].isalpha()}
 
 
 @cache
 def _finish_import(module: str) -> None:
-    """Another thread may be halfway through the module, or Ctrl-C may have stopped there."""
+    """Wait for a module that another thread is importing, or redo one that Ctrl-C stopped."""
     import_module(module)
 
 
-def _family_names() -> Iterator[str]:
-    present = [module.name for module in pkgutil.iter_modules(families.__path__)]
-    yield from (name for name in _COMMONEST if name in present)
-    yield from present
+def _family_modules() -> Iterator[str]:
+    """The names of all modules that may declare functions, the commonest families first."""
+    commonest = [f"{_FAMILIES}.{family}" for family in _COMMONEST]
+    for family in commonest + _modules_in(_FAMILIES):
+        yield from _modules_in(family)
+
+
+@cache
+def _modules_in(name: str) -> list[str]:
+    """The names of a package's modules; for a plain module, its own."""
+    folders = getattr(import_module(name), "__path__", [])
+    return [f"{name}.{module.name}" for module in pkgutil.iter_modules(folders)] or [name]

@@ -1,4 +1,4 @@
-"""How Excel turns one kind of value into another. Errors always pass through."""
+"""Excel's coercion of one type of value to another. Errors always pass through."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,23 +24,23 @@ from sheetfit.values import (
 
 
 def each_distinct(values: Boxed, convert: Callable[[Any], Any]) -> Boxed:
-    """Apply a Python function to unboxed values, once for each distinct one. Gives them boxed."""
+    """The boxed results of a function of Python values, called once for each distinct one."""
     texts = caller().texts
-    distinct, where = np.unique(bits(values), return_inverse=True)
+    distinct, inverse = np.unique(bits(values), return_inverse=True)
     unboxed = map(texts.unbox, distinct.view(np.float64).tolist())
-    return texts.box_all(map(convert, unboxed))[where].reshape(values.shape)
+    return texts.box_all(map(convert, unboxed))[inverse].reshape(values.shape)
 
 
 def to_numbers(values: Boxed) -> Boxed:
-    """A blank is 0, TRUE is 1, and text is read as a number or a date, or else is #VALUE!."""
+    """The values as numbers: a blank is 0, TRUE is 1, and text is parsed or else is #VALUE!."""
     if highest_tag(values) < BLANK_TAG:
         return values
-    return _with_text_read(values, _text_as_number)
+    return _numbers_with(values, _text_as_number)
 
 
 def to_truths(values: Boxed) -> Boxed:
-    """Numbers that are 0 for FALSE. Only the texts TRUE and FALSE count; others are #VALUE!."""
-    return _with_text_read(values, _text_as_truth)
+    """The values as numbers, 0 for FALSE. Any text but TRUE and FALSE is #VALUE!."""
+    return _numbers_with(values, _text_as_truth)
 
 
 def as_text(value: Value) -> str:
@@ -55,7 +55,8 @@ def as_text(value: Value) -> str:
     return "" if value is None else str(value).upper()
 
 
-def _with_text_read(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
+def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
+    """The values as numbers, with texts converted by `read`."""
     if is_logical(values).all():  # as after a comparison
         return payload(values).astype(np.float64)
     kept = is_number(values) | is_error(values)

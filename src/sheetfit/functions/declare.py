@@ -27,7 +27,8 @@ from sheetfit.i18n.messages import Message
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
-MOST_ARGUMENTS = 255
+MOST_ARGUMENTS = 255  # Excel's limit
+_HAS_STAR_ARGS = 0x04  # inspect.CO_VARARGS, without that slow import
 DECLARED: dict[str, "Function"] = {}
 
 
@@ -56,11 +57,8 @@ class Function:
         counts: range | None = None,
     ) -> None:
         self.name, self.body, self.counts = name, body, counts
-        self.volatile, self.has_dynamic_references, self.by_mode = (
-            volatile,
-            has_dynamic_references,
-            by_mode,
-        )
+        self.volatile, self.by_mode = volatile, by_mode
+        self.has_dynamic_references = has_dynamic_references
         self.on_floats, self.empty_is_default = on_floats, empty_is_default
 
     @cached_property
@@ -78,7 +76,7 @@ class Function:
         if self.kinds and self.kinds[-1].gathers:
             return self.kinds[-1:]
         code = self.body.__code__
-        if not code.co_flags & 0x04:  # CO_VARARGS
+        if not code.co_flags & _HAS_STAR_ARGS:
             return []
         rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount]
         return _kinds_in(self.body.__annotations__[rest])
@@ -89,21 +87,23 @@ class Function:
 
     @cached_property
     def least(self) -> int:
+        """The number of required arguments."""
         return len(self.parameters) - len(self.defaults)
 
     @cached_property
-    def each(self) -> bool:
-        return any(kind.each for kind in self.kinds + self.repeating)
+    def per_value(self) -> bool:
+        """True if the body is called for each value in turn, and not for a whole batch."""
+        return any(kind.per_value for kind in self.kinds + self.repeating)
 
     @cached_property
     def chooses(self) -> bool:
-        """Whether it only picks among its arguments, as IF does, and so needs no coercion."""
+        """True if it only picks among its arguments, as IF does, and needs no coercion."""
         kinds = self.kinds + self.repeating
         return bool(kinds) and all(kind.raw or kind.branch for kind in kinds)
 
     @cached_property
     def elementwise(self) -> bool:
-        """Whether each element of the result follows from those elements of the arguments."""
+        """True if each element of the result depends only on that of each argument."""
         kinds = self.kinds + self.repeating
         return not (self.volatile or self.may_spill) and all(kind.scalar for kind in kinds)
 
@@ -113,12 +113,12 @@ class Function:
 
     @cached_property
     def may_refer(self) -> bool:
-        """Whether its result may be a reference, as that of INDEX is."""
+        """True if its result may be a reference, as that of INDEX is."""
         return OPERAND in _kinds_in(self.body.__annotations__["return"])
 
     @property
     def is_abandoned(self) -> bool:
-        """Whether the import of its module was interrupted, so that it will be declared anew."""
+        """True if the import of its module was interrupted, so that it is declared anew."""
         module = sys.modules.get(self.body.__module__)
         return module is None or vars(module) is not self.body.__globals__
 
@@ -132,6 +132,7 @@ class Function:
         return self.repeating[(position - len(self.kinds)) % len(self.repeating)]
 
     def defaults_when_empty(self, position: int) -> bool:
+        """True if this argument takes its default when left empty, and not a blank."""
         if isinstance(self.empty_is_default, bool):
             return self.empty_is_default
         return self.parameters[position] in self.empty_is_default
@@ -167,6 +168,7 @@ def function(*names: str, **traits: Any) -> Callable[[Body], Body]:
 
 
 def _kinds_in(annotation: Any) -> list[Kind]:
+    """The kinds that an annotation names, such as `Number`, `str` or `Grid | None`."""
     if hasattr(annotation, "__metadata__"):
         return list(annotation.__metadata__)
     if annotation in PYTHON_KINDS:

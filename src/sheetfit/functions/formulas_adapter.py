@@ -1,4 +1,4 @@
-"""The bridge to the `formulas` package, which is slow to import and so waits for the first call."""
+"""The adapter to the `formulas` package, which is slow to import and waits for the first call."""
 
 from functools import lru_cache
 from importlib import import_module

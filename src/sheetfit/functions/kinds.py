@@ -1,4 +1,4 @@
-"""The kinds of argument. A function's annotations name them; they drive all coercion."""
+"""The kinds of argument that a function's annotations name. They drive all coercion."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -53,14 +53,15 @@ class Kind(NamedTuple):
     demands_reference: bool = False  # Excel lets one type nothing else here
     takes_reference_arrays: bool = False  # the function is called once for each reference
     refuses_range: bool = False  # a range is #VALUE!, though an array is taken element by element
-    each: bool = False  # the function is called once for each value, with Python objects
+    per_value: bool = False  # the function is called once for each value, with Python objects
 
 
 def _strict_numbers(values: Boxed) -> Boxed:
+    """The values as numbers, except that a logical is #VALUE!."""
     return to_numbers(np.where(is_logical(values), VALUE, values))
 
 
-def _whole(numbers: Boxed) -> Boxed:
+def _truncated(numbers: Boxed) -> Boxed:
     return np.trunc(numbers) + 0.0
 
 
@@ -77,7 +78,8 @@ def _strings(values: Boxed) -> Any:
     return np.frompyfunc(as_text, 1, 1)(plain, out=plain, where=~is_text(values))
 
 
-def _reference(operand: Any) -> Ref:
+def _as_reference(operand: Any) -> Ref:
+    """The operand if it is one range. An error is passed on, and all else is #VALUE!."""
     if type(operand) is Ref:
         return operand
     if type(operand) is np.ndarray and len(operand) > 1 and not agreed(is_error(operand[:, 0, 0])):
@@ -87,22 +89,24 @@ def _reference(operand: Any) -> Ref:
 
 
 def fail_if_error(operand: Any) -> None:
-    """An error that is given in place of a range or an array is the result."""
+    """Raise ExcelError if an error value is given in place of a range or an array."""
     if type(operand) is np.ndarray and operand.shape[1:] == (1, 1):
         operand = from_bits(agreed(bits(np.where(is_error(operand), operand, 0.0))))
-    if type(operand) is float and isinstance(error := caller().texts.unbox(operand), Error):
-        raise ExcelError(error)
+    if type(operand) is float:
+        value = caller().texts.unbox(operand)
+        if isinstance(value, Error):
+            raise ExcelError(value)
 
 
 NUMBER = Kind(scalar=True, coerce=to_numbers)
-INTEGER = NUMBER._replace(convert=_whole)
+INTEGER = NUMBER._replace(convert=_truncated)
 STRICT_NUMBER = NUMBER._replace(coerce=_strict_numbers, empty=NA, refuses_range=True)
 LOGICAL = Kind(lambda numbers: numbers != 0, scalar=True, coerce=to_truths)
 TEXT = Kind(_strings, scalar=True)
 SCALAR = Kind(scalar=True)
 ANYTHING = Kind(scalar=True, sees_errors=True)
 ARRAY = Kind(as_array, forces_array=True)
-REFERENCE = Kind(_reference, demands_reference=True, takes_reference_arrays=True)
+REFERENCE = Kind(_as_reference, demands_reference=True, takes_reference_arrays=True)
 OPERAND = Kind()
 ARRAY_OPERAND = Kind(forces_array=True)
 BRANCH = Kind(branch=True)
@@ -126,16 +130,18 @@ ArrayOperand: TypeAlias = Annotated[Any, ARRAY_OPERAND]
 Branch: TypeAlias = Annotated[Callable[[Any], Any], BRANCH]
 
 # For one value at a time, besides float, int, str and bool.
-ITEM = Kind(_python_values, scalar=True, each=True)
+ITEM = Kind(_python_values, scalar=True, per_value=True)
 Item: TypeAlias = Annotated[Any, ITEM]  # a Value, but no error
 StrictItem: TypeAlias = Annotated[Any, ITEM._replace(refuses_range=True)]
 AnyItem: TypeAlias = Annotated[Any, ITEM._replace(sees_errors=True)]
-StrictFloat: TypeAlias = Annotated[Any, STRICT_NUMBER._replace(each=True)]
-Grid: TypeAlias = Annotated[Boxed, ARRAY._replace(each=True)]  # one cell's array: (rows, columns)
+StrictFloat: TypeAlias = Annotated[Any, STRICT_NUMBER._replace(per_value=True)]
+Grid: TypeAlias = Annotated[
+    Boxed, ARRAY._replace(per_value=True)
+]  # one cell's array: (rows, columns)
 
 PYTHON_KINDS: dict[Any, Kind] = {
-    float: NUMBER._replace(each=True),
-    int: NUMBER._replace(convert=_python_ints, each=True),
-    str: TEXT._replace(each=True),
-    bool: LOGICAL._replace(each=True),
+    float: NUMBER._replace(per_value=True),
+    int: NUMBER._replace(convert=_python_ints, per_value=True),
+    str: TEXT._replace(per_value=True),
+    bool: LOGICAL._replace(per_value=True),
 }

@@ -1,4 +1,4 @@
-"""What a part of a formula evaluates to, and the ways to get plain arrays from that.
+"""Operands: what a part of a formula evaluates to, and the ways to get plain arrays from them.
 
 An operand is one of:
 
@@ -21,20 +21,22 @@ from sheetfit.values import BLANK, NA, VALUE, Boxed, bits, bits_of, is_error
 
 Result = TypeVar("Result")
 
-WORTH_SHARING = 100  # values in a range
-_WORTH_CUTTING = 2_000  # blank rows
-_WORTH_GROUPING, _COST_OF_A_GROUP = 1_000, 8_000  # values
+# The sizes from which a shortcut saves more than its own overhead.
+WORTH_SHARING = 100  # values in a range whose result is cached
+_WORTH_CUTTING = 2_000  # blank rows that are left unread
+_WORTH_GROUPING, _COST_OF_A_GROUP = 1_000, 8_000  # values; see `without_repeats`
+_KEYED_BY_CONTENT = 64  # values; a larger array is known in the cache by its id
 
 
 class Tall(NamedTuple):
-    """An array whose last row goes on unchanged to the full height, as A:A>0 does."""
+    """An array whose last row repeats down to its full height, as that of A:A>0 does."""
 
     head: Boxed
     height: int
 
 
 class Lambda(NamedTuple):
-    """A LAMBDA. Call it with operands."""
+    """A LAMBDA as a value: its parameters' names, and a function of operands."""
 
     parameters: tuple[str, ...]
     call: Callable[..., Any]
@@ -48,7 +50,7 @@ def as_array(operand: Any) -> Boxed:
     if form is Ref:
         return operand.values()
     if form is Tall:
-        return _lengthened(operand.head, operand.height)
+        return _repeat_last_row(operand.head, operand.height)
     return np.array(as_value(operand), ndmin=3)
 
 
@@ -68,7 +70,7 @@ def as_value(operand: Any) -> Any:
 
 
 def compact(values: Boxed) -> Any:
-    """A lone value as a float, which later steps handle far quicker than an array."""
+    """An array of one value as a float, which is far quicker; any other array as it is."""
     return values.item() if values.size == 1 else values
 
 
@@ -80,12 +82,13 @@ def where(test: Any, yes: Any, no: Any) -> Any:
 
 
 def some(test: Any) -> Any:
+    """`np.any` for a body that also works on floats."""
     return test.any() if type(test) is np.ndarray else test
 
 
-def failing(ref: Ref, wrong: Any, error: Any, *others: Ref) -> Any:
-    """The reference, with this error for the wrong cells and with the errors of the others."""
-    errors = np.where(per_cell(wrong), error, 0.0)
+def failing(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
+    """The reference with `error` where `has_error` is true, and with the errors of `others`."""
+    errors = np.where(per_cell(has_error), error, 0.0)
     for other in reversed(others):
         if other.errors is not None:
             errors = np.where(is_error(other.errors), other.errors, errors)
@@ -100,7 +103,7 @@ def failing(ref: Ref, wrong: Any, error: Any, *others: Ref) -> Any:
 
 
 def shape_of(operand: Any) -> tuple[int, int]:
-    """Rows and columns, found without reading anything."""
+    """An operand's rows and columns, found without reading any cell."""
     form = type(operand)
     if form in (Ref, ReferenceArray):
         return operand.shape
@@ -110,14 +113,14 @@ def shape_of(operand: Any) -> tuple[int, int]:
 
 
 def is_lone(operand: Any) -> bool:
-    """Whether it is one value or one cell. Unlike `shape_of`, it lets larger ranges differ."""
+    """True if the operand is one value or cell. Unlike `shape_of`, it lets larger ranges differ."""
     if type(operand) is Ref:
         return bool(agreed(operand.height * operand.width == 1))
     return type(operand) is not Areas and shape_of(operand) == (1, 1)
 
 
 def cut(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
-    """The operands as arrays, and how many more times their last row stands in the whole.
+    """The operands as arrays without their repeating tail, and the number of rows cut off.
 
     This keeps whole columns cheap and exact. Operands of one row are left as they are.
     """
@@ -127,13 +130,15 @@ def cut(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
         height = talls[0].height
         if all(shape_of(value)[0] == (height if type(value) is Tall else 1) for value in values):
             rows = max(tall.head.shape[1] for tall in talls)
-            heads = [_lengthened(v.head, rows) if type(v) is Tall else as_array(v) for v in values]
+            heads = [
+                _repeat_last_row(v.head, rows) if type(v) is Tall else as_array(v) for v in values
+            ]
             return heads, height - rows
     return [as_array(value) for value in values], 0
 
 
 def aligned(arrays: list[Boxed]) -> list[Boxed]:
-    """Arrays that broadcast together: as in Excel, one that is too short is padded with #N/A."""
+    """The arrays padded to broadcast together: as in Excel, a short one gets #N/A."""
     cells, rows, columns = map(max, zip(*(array.shape for array in arrays), (1, 1, 1)))
     if rows == columns == 1:
         return arrays
@@ -142,26 +147,28 @@ def aligned(arrays: list[Boxed]) -> list[Boxed]:
 
 
 def without_repeats(operand: Any, other: Any) -> Any:
-    """Regroup the cells by their own value, if it often repeats and meets a long array, as in
-    A:A=A2. A group then has one value, and all that follows from it is worked out once.
+    """The operand as one value, by regrouping the batch, where that saves work on `other`.
+
+    In A:A=A2, cells with the same A2 form a group, and the long comparison is made once for it.
     """
     if type(operand) is not np.ndarray or operand.shape[1:] != (1, 1):
         return operand
-    long = other.head if type(other) is Tall else other
-    if type(long) is not np.ndarray or len(long) > 1 or long.size < _WORTH_GROUPING:
+    array = other.head if type(other) is Tall else other
+    if type(array) is not np.ndarray or len(array) > 1 or array.size < _WORTH_GROUPING:
         return operand
     own = bits(operand)
     groups = len(set(own.ravel().tolist()))
-    if (len(operand) - groups) * long.size < (groups - 1) * _COST_OF_A_GROUP:
+    if (len(operand) - groups) * array.size < (groups - 1) * _COST_OF_A_GROUP:
         return operand
     agreed(own)
     return operand.item(0)
 
 
 def padded_to(array: Boxed, rows: int, columns: int) -> Boxed:
-    """Pad with #N/A to this size. A single row or column is left to repeat."""
+    """The array padded with #N/A to this size. A single row or column is left to broadcast."""
     _, height, width = array.shape
-    below, beside = (rows - height) * (height > 1), (columns - width) * (width > 1)
+    below = rows - height if height > 1 else 0
+    beside = columns - width if width > 1 else 0
     if not below and not beside:
         return array
     whole = np.full((len(array), height + below, width + beside), NA)
@@ -170,18 +177,21 @@ def padded_to(array: Boxed, rows: int, columns: int) -> Boxed:
 
 
 def shared(work: Callable[..., Result]) -> Callable[..., Result]:
-    """Do this work once per calculation for the same operands, whichever function asks for it.
+    """A decorator that caches a function of operands for the rest of the calculation.
 
     Pass it references unread, since they are known by their address. Never change its result.
     """
 
     @wraps(work)
     def once(*operands: Any) -> Result:
-        at = caller()
-        key = (work, *map(_identity, operands))
-        if at.live is not None and any(type(o) is Ref and o.batch > 1 for o in operands):
-            key = (*key, at.live.tobytes())  # the other cells' ranges may not be calculated yet
-        return at.remember(key, operands, lambda: work(*operands))
+        context = caller()
+        key = (work, *map(_cache_key, operands))
+        if context.live is not None and any(type(o) is Ref and o.batch > 1 for o in operands):
+            key = (
+                *key,
+                context.live.tobytes(),
+            )  # the other cells' ranges may not be calculated yet
+        return context.remember(key, operands, lambda: work(*operands))
 
     return once
 
@@ -195,26 +205,26 @@ def _tall_once(ref: Ref, rows: int) -> Tall:
     return Tall(ref.part(0, 0, rows, ref.width).values(), ref.height)
 
 
-def _identity(operand: Any) -> Hashable:
+def _cache_key(operand: Any) -> Hashable:
     form = type(operand)
     if form is float:
         return (float, bits_of(operand))
     if form is Ref:
         return operand.key
-    if form is np.ndarray and operand.size <= 64:
+    if form is np.ndarray and operand.size <= _KEYED_BY_CONTENT:
         return (operand.shape, operand.tobytes())
     return id(operand) if form in (np.ndarray, Tall, Areas, Lambda) else operand
 
 
 def _head_rows(ref: Ref) -> int | None:
-    """For a range that runs far past its data: the rows up to and with the first blank one."""
+    """The number of rows up to and with the first blank one, if far more blank ones follow."""
     if type(ref.top) is not int or type(ref.bottom) is not int or ref.height < _WORTH_CUTTING:
         return None
     rows = highest(ref.used().height) + 1
     return rows if ref.height - rows >= _WORTH_CUTTING else None
 
 
-def _lengthened(head: Boxed, height: int) -> Boxed:
+def _repeat_last_row(head: Boxed, height: int) -> Boxed:
     cells, rows, columns = head.shape
     if rows == height:
         return head

@@ -21,6 +21,7 @@ from sheetfit.values import (
     payload,
 )
 
+_VISIBLE_DIFFERENCE = 1e-14  # relative; closer numbers may agree in all of Excel's 15 digits
 # Symbols sort before digits, and digits before letters.
 _SYMBOLS = ' !"#$%&()*,./:;?@[\\]^_`{|}~+<=>'
 _SYMBOL_ORDER: dict[int, Any] = {ord(symbol): 1 + place for place, symbol in enumerate(_SYMBOLS)}
@@ -34,7 +35,7 @@ def text_key(text: str) -> tuple[str, int, str]:
 
 
 def text_ranks(texts: Boxed) -> Floats:
-    """For boxed texts, numbers in the same order."""
+    """The rank of each boxed text in Excel's sort order."""
     pool = caller().texts
     distinct, where = np.unique(pool.caseless(texts), return_inverse=True)
     keys = [text_key(pool.strings[place]) for place in payload(distinct.view(np.float64)).tolist()]
@@ -44,36 +45,40 @@ def text_ranks(texts: Boxed) -> Floats:
 
 
 def compare(left: Any, right: Any, ordered: bool = True) -> Any:
-    """Below, at or above 0 as the left is less, equal or greater. Takes floats or boxed arrays.
+    """A number below, at or above 0 as `left` is less, equal or greater. Both are boxed.
 
-    Without `ordered` only 0 or not is told, which spares the sorting of text.
+    Without `ordered`, only equality is right, which spares the sorting of text.
     """
     if not ordered and type(left) is np.ndarray and (is_text(left).all() or is_text(right).all()):
         texts = caller().texts
         one, other = (np.where(is_blank(side), texts.box(""), side) for side in (left, right))
         return texts.caseless(one) != texts.caseless(other)
     difference = left - right
-    plain = (abs(difference) > abs(left) * 1e-14) | (difference == 0)
-    if type(plain) is bool:
-        return difference if plain else _compare_lone(_sized(left, right), _sized(right, left))
-    if not plain.all():
+    is_clear = (abs(difference) > abs(left) * _VISIBLE_DIFFERENCE) | (difference == 0)
+    if type(is_clear) is bool:
+        return (
+            difference
+            if is_clear
+            else _compare_floats(_stand_in(left, right), _stand_in(right, left))
+        )
+    if not is_clear.all():
         left, right = np.broadcast_arrays(left, right)
-        difference[~plain] = _compare_closely(left[~plain], right[~plain], ordered)
+        difference[~is_clear] = _compare_exactly(left[~is_clear], right[~is_clear], ordered)
     return difference
 
 
-def _sized(value: float, other: float) -> float:
-    """Against a text or a logical, every number compares as 0 does."""
+def _stand_in(value: float, other: float) -> float:
+    """The value, or 0 for a number that meets a text or a logical, so that the cache hits."""
     return 0.0 if value == value and bits_of(other) >= TEXT_TAG else value
 
 
 @shared
-def _compare_lone(left: float, right: float) -> float:
-    return _compare_closely(np.array([left]), np.array([right]), True).item()
+def _compare_floats(left: float, right: float) -> float:
+    return _compare_exactly(np.array([left]), np.array([right]), True).item()
 
 
-def _compare_closely(left: Boxed, right: Boxed, ordered: bool) -> Floats:
-    """For numbers that may agree to 15 digits, and for all that is not a number."""
+def _compare_exactly(left: Boxed, right: Boxed, ordered: bool) -> Floats:
+    """`compare` for numbers that may agree to 15 digits, and for all other values."""
     left, right = _blank_as(left, right), _blank_as(right, left)
     left_kind, right_kind = _kind_rank(left), _kind_rank(right)
     result = np.where(left_kind == right_kind, bits(left) - bits(right), left_kind - right_kind)
@@ -88,7 +93,7 @@ def _compare_closely(left: Boxed, right: Boxed, ordered: bool) -> Floats:
 
 
 def _blank_as(values: Boxed, other: Boxed) -> Boxed:
-    """A blank equals 0, "" and FALSE, so it takes the kind of what it is compared with."""
+    """The values with each blank as 0, "" or FALSE, to match the type that it is compared with."""
     if not (blank := is_blank(values)).any():
         return values
     empty = caller().texts.box("")

@@ -17,11 +17,9 @@ from sheetfit.values import Ints
 
 Call = Callable[[Function, Sequence[Any]], Any]
 
-_ELEMENTS_AT_ONCE = 1 << 15  # as many as the cells of a batch
-
 
 def is_involved(function: Function, operands: Sequence[Any]) -> bool:
-    """Whether the call takes an array of references, or makes one."""
+    """True if the call takes an array of references, or makes one."""
     if ReferenceArray in map(type, operands):
         return True
     return function.has_dynamic_references and any(
@@ -32,9 +30,9 @@ def is_involved(function: Function, operands: Sequence[Any]) -> bool:
 
 
 def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> Any:
-    """The array of the function's results. Those of OFFSET and INDIRECT are references again."""
-    at = caller()
-    if type(at.rows) is not int or type(at.columns) is not int:
+    """Call the function for each element. OFFSET and INDIRECT give references again."""
+    context = caller()
+    if type(context.rows) is not int or type(context.columns) is not int:
         raise Split
     arrays = _arrays_among(function, operands)
     shapes = [a.shape[-2:] for a in arrays.values()]
@@ -45,7 +43,7 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
         elements = {position: _elements(a, rows, columns) for position, a in arrays.items()}
         result = call(function, [elements.get(*given) for given in enumerate(operands)])
         if type(result) is Ref:
-            at.depend_on(result)
+            context.depend_on(result)
         return result
 
     if any(rows not in (1, height) or columns not in (1, width) for rows, columns in shapes):
@@ -56,13 +54,13 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
     def values(places: Ints) -> Any:
         return as_array(results(*np.divmod(places, width)))[:, 0, 0]
 
-    live, at.live = at.live, None
+    live, context.live = context.live, None
     try:
-        found = in_batches(values, height * width, _ELEMENTS_AT_ONCE)
+        found = in_batches(values, height * width)
         if found is None:
             found = np.concatenate([values(place) for place in np.arange(height * width)[:, None]])
     finally:
-        at.live = live
+        context.live = live
     return found.reshape(1, height, width)
 
 
@@ -78,7 +76,8 @@ def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]
         elif type(operand) is Ref and operand.batch > 1:
             raise Split
         elif type(operand) in (np.ndarray, Tall):
-            if len(values := as_array(operand)) > 1:
+            values = as_array(operand)
+            if len(values) > 1:
                 raise Split
             if kind.scalar:
                 arrays[position] = values[0]
@@ -86,7 +85,7 @@ def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]
 
 
 def _elements(array: Any, rows: Ints, columns: Ints) -> Any:
-    """A batch of an array's elements. A single row or column repeats."""
+    """The elements at these rows and columns, as a batch. A single row or column repeats."""
     height, width = array.shape
     rows, columns = rows % height, columns % width
     if type(array) is ReferenceArray:

@@ -11,20 +11,22 @@ from sheetfit.functions.caller import CellSource, Place, caller, check_array_siz
 from sheetfit.functions.signals import Split, agreed
 from sheetfit.values import BLANK, UNSETTLED_TAG, Boxed, Ints, highest_tag, is_error
 
-_SPARSE_READ = 1 << 23
-_FEW = 64
+_SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
+_FEW = 64  # values, up to which a Python list is quicker than an array
 
 
 def lowest(place: Place) -> int:
+    """The smallest row or column of a place, over the whole batch."""
     return place if type(place) is int else place.item(place.argmin())  # quicker than min()
 
 
 def highest(place: Place) -> int:
+    """The largest row or column of a place, over the whole batch."""
     return place if type(place) is int else place.item(place.argmax())
 
 
 def simplest(place: Place) -> Place:
-    """Any array of whole numbers as a place: one int if the whole batch agrees."""
+    """Whole numbers as a place: one int if the whole batch agrees, and else a flat array."""
     if type(place) is int:
         return place
     flat = np.ravel(place).astype(np.int64, copy=False)
@@ -43,7 +45,7 @@ class Ref(NamedTuple):
 
     @property
     def batch(self) -> int:
-        """How many cells it has a range for; 1 if they all have the same."""
+        """The number of cells that it has a range for; 1 if they all have the same."""
         for edge in self[1:]:
             if type(edge) is np.ndarray:
                 return len(edge)
@@ -69,9 +71,10 @@ class Ref(NamedTuple):
 
     @property
     def key(self) -> tuple[Any, ...]:
+        """A hashable value that is equal for references to the same cells."""
         return tuple(part.tobytes() if type(part) is np.ndarray else part for part in self)
 
-    def at(self, cell: int) -> "Ref":
+    def of_cell(self, cell: int) -> "Ref":
         """The range of one cell of the batch."""
         edges = (edge if type(edge) is int else int(edge[cell]) for edge in self[1:5])
         return Ref(self.sheet, *edges)  # type: ignore[arg-type]
@@ -83,21 +86,22 @@ class Ref(NamedTuple):
         return Ref(self.sheet, top, left, bottom, right, self.errors)
 
     def used(self) -> "Ref":
-        """Without the blank rows and columns at its end, so that A:A costs what its data do."""
+        """The range without blank rows and columns at its end, so that A:A is cheap."""
         bounds = self.bounds
         used = self.sheet.used(bounds) or Area.cell(bounds.top, bounds.left)
-        bottom = (
-            min(self.bottom, max(used.bottom, highest(self.top))) if _one(self.bottom) else None
-        )
-        right = min(self.right, max(used.right, highest(self.left))) if _one(self.right) else None
-        return self._replace(bottom=bottom or self.bottom, right=right or self.right)
+        bottom, right = self.bottom, self.right
+        if _is_uniform(bottom):
+            bottom = min(bottom, max(used.bottom, highest(self.top)))
+        if _is_uniform(right):
+            right = min(right, max(used.right, highest(self.left)))
+        return self._replace(bottom=bottom, right=right)
 
     def values(self) -> Boxed:
         """Its values, shaped (cells, rows, columns). They may be a view: never change them."""
         return self._read(*self.shape)
 
     def few(self) -> list[float] | None:
-        """The values of one small range as they stand, calculated or not."""
+        """The values of one small range, calculated or not; None for any other reference."""
         sheet, top, left, bottom, right, errors = self
         if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
             if top == bottom and left == right:
@@ -107,16 +111,20 @@ class Ref(NamedTuple):
         return None
 
     def padded(self) -> Boxed:
-        """As `values`, but ranges of unequal size are filled out with blanks."""
+        """The values, with ranges of unequal size filled out with blanks."""
         return self._read(highest(self.height), highest(self.width), pad=True)
 
     def without_gaps(self) -> Boxed:
-        """As `padded`, for those that skip blanks: a stray cell far from the data costs little."""
+        """The values, maybe without blanks, so that a stray cell far from the data is cheap."""
         used = self.used()
-        if used.batch > 1 or (bounds := used.bounds).size <= _SPARSE_READ or bounds.width == 1:
+        if used.batch > 1:
+            return used.padded()
+        bounds = used.bounds
+        if bounds.size <= _SPARSE_READ or bounds.width == 1:
             return used.padded()
         parts = [part for part, _ in self.sheet.columns(bounds)]
-        if not 0 < (held := sum(part.size for part in parts)) < bounds.size // 4:
+        held = sum(part.size for part in parts)
+        if not 0 < held < bounds.size // 4:
             return used.padded()
         check_array_size(1, held)
         values = np.concatenate([Ref(self.sheet, *part).values().ravel() for part in parts])
@@ -124,16 +132,18 @@ class Ref(NamedTuple):
         return values[rows.argsort(kind="stable")].reshape(1, -1, 1)
 
     def prefixes(self) -> tuple[Boxed, Ints] | None:
-        """For a range that grows from a fixed end, as $A$2:A9 does when it is filled down: all
-        the values from that end on, shaped (1, n), and how many of them each cell has.
+        """The values of a range that grows from a fixed end, as $A$2:A9 does when filled down.
+
+        They run from that end, shaped (1, n), and come with how many of them each cell has.
         """
-        moving = [edge for edge in range(1, 5) if not _one(self[edge])]
+        moving = [edge for edge in range(1, 5) if not _is_uniform(self[edge])]
         if len(moving) != 1 or self.errors is not None:
             return None
         bounds, along_rows = self.bounds, moving[0] in (1, 3)
         if not along_rows and bounds.height > 1:
             return None
-        if highest_tag(values := self.sheet.read(bounds)) >= UNSETTLED_TAG:
+        values = self.sheet.read(bounds)
+        if highest_tag(values) >= UNSETTLED_TAG:
             return None
         if moving[0] in (1, 2):
             values = values[::-1] if along_rows else values[:, ::-1]
@@ -165,7 +175,7 @@ class Areas(NamedTuple):
 
 
 class ReferenceArray(NamedTuple):
-    """An array of references, which only a lone cell has. See `reference_arrays`."""
+    """An array of references, which only a batch of one cell has. See `reference_arrays`."""
 
     shape: tuple[int, int]
     elements: Callable[[Ints, Ints], Any]  # those in these rows and columns, as a batch
@@ -176,18 +186,18 @@ def ranges_in(operands: Iterable[Any]) -> list[Any]:
     return [ref for o in operands for ref in (o.refs if type(o) is Areas else [o])]
 
 
-def _one(place: Place) -> bool:
+def _is_uniform(place: Place) -> bool:
     return type(place) is int
 
 
 def _windows(block: Boxed, down: Place, across: Place, height: int, width: int) -> Boxed:
     """The windows of a block that start at these offsets; a view if they step evenly down."""
-    if _one(down) and _one(across):
+    if _is_uniform(down) and _is_uniform(across):
         return block[None]
     if height == width == 1:
         return block[down, across][:, None, None]
     shape = (len(block) - height + 1, block.shape[1] - width + 1, height, width)
     windows = as_strided(block, shape, block.strides * 2, writeable=False)
-    if _one(across) and len(down) == len(windows) and (np.diff(down) == 1).all():
+    if _is_uniform(across) and len(down) == len(windows) and (np.diff(down) == 1).all():
         return windows[:, 0]
     return windows[down, across]

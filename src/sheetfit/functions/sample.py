@@ -28,7 +28,7 @@ from sheetfit.values import (
     is_number,
 )
 
-_TYPED = {bits_of(TRUE): 1.0, bits_of(FALSE): 0.0}
+_LOGICAL_NUMBERS = {bits_of(TRUE): 1.0, bits_of(FALSE): 0.0}
 _ON_FLOATS: dict[np.ufunc, Any] = {np.fmax: max, np.fmin: min}
 
 
@@ -47,12 +47,13 @@ class NumberSample(NamedTuple):
     def batch(self) -> int:
         return len(self.values if self.ends is None else self.ends)
 
-    def at(self, cell: int) -> Floats:
-        """One cell's numbers and nothing else: what a body that is called for each value gets."""
+    def of_cell(self, cell: int) -> Floats:
+        """One cell's numbers, without NaN: what a body that works per value gets."""
         row = self.values[cell] if self.ends is None else self.values[0, : self.ends[cell]]
         return row[is_number(row)]
 
     def rows(self) -> Floats:
+        """The values with a row of its own for each cell, also for a growing range."""
         if self.ends is None:
             return self.values
         check_array_size(len(self.ends), self.values.shape[1])
@@ -78,11 +79,12 @@ class NumberSample(NamedTuple):
         return self.fold(np.add, 0.0)
 
     def nonzero(self) -> Floats:
+        """How many of each cell's numbers are not 0."""
         return self.fold(np.add, 0.0, self.values != 0)
 
 
-class Few(list[float]):
-    """A lone cell's few numbers, for a body that needs no more of `NumberSample` than this."""
+class FewNumbers(list[float]):
+    """A single cell's few numbers, with the methods of `NumberSample` that SUM and AND need."""
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
         return reduce(_ON_FLOATS[step], self)
@@ -97,12 +99,14 @@ class Few(list[float]):
         return float(sum(map(bool, self)))
 
 
-def few_numbers(operands: list[Any]) -> Few | None:
-    """The operands' values, if they are few and each is a number or a typed logical."""
-    found = Few()
+def few_numbers(operands: list[Any]) -> FewNumbers | None:
+    """The operands' values, if they are few and each is a number or a literal logical."""
+    found = FewNumbers()
     for operand in operands:
         if type(operand) is float:
-            found.append(operand if operand == operand else _TYPED.get(bits_of(operand), nan))
+            found.append(
+                operand if operand == operand else _LOGICAL_NUMBERS.get(bits_of(operand), nan)
+            )
         elif type(operand) is Ref and (values := operand.few()):
             found += values
         else:
@@ -116,11 +120,12 @@ def sample_kind(
     *,
     in_arrays: Callable[[Boxed], Boxed] | None = None,
     gathers: bool = True,
+    forces_array: bool = False,
     skips_errors: bool = False,
     in_order: bool = False,
     repeats_matter: Callable[[Boxed], Any] = is_number,
 ) -> Kind:
-    """A kind that collects numbers.
+    """A kind of argument that collects numbers into a `NumberSample`.
 
     `in_ranges` and `typed` turn what counts into numbers, in ranges or arrays and in values given
     directly; `in_arrays` is for functions that treat arrays otherwise than ranges.
@@ -142,23 +147,20 @@ def sample_kind(
 
     def collect(given: Any) -> NumberSample:
         operands = ranges_in(given if gathers else [given]) or [BLANK]
-        ends = None
-        alone = len(operands) == 1 and type(operands[0]) is Ref
-        if (
-            alone
-            and (not in_order or _starts_fixed(operands[0]))
-            and (grown := operands[0].prefixes())
-        ):
+        first, grown = operands[0], None
+        if len(operands) == 1 and type(first) is Ref and (_has_fixed_corner(first) or not in_order):
+            grown = first.prefixes()
+        if grown:
             values, ends = in_ranges(grown[0]), grown[1]
         else:
-            values = _side_by_side([rows_of(operand) for operand in operands])
+            values, ends = _side_by_side([rows_of(operand) for operand in operands]), None
         if skips_errors or highest_tag(values) < ERROR_TAG:
             return NumberSample(values, ends)
         if ends is None:
             return NumberSample(values, None, first_error(values)[:, None, None])
-        return NumberSample(values, ends, errors_in_prefixes(operands[0], values[0], ends))
+        return NumberSample(values, ends, errors_in_prefixes(first, values[0], ends))
 
-    return Kind(collect, gathers=gathers)
+    return Kind(collect, gathers=gathers, forces_array=forces_array)
 
 
 def _side_by_side(parts: list[Boxed]) -> Boxed:
@@ -170,16 +172,19 @@ def _side_by_side(parts: list[Boxed]) -> Boxed:
     return np.concatenate(parts, axis=1)
 
 
-def _starts_fixed(ref: Ref) -> bool:
+def _has_fixed_corner(ref: Ref) -> bool:
     return type(ref.top) is int and type(ref.left) is int
 
 
 def growing_pairs(first: Any, second: Any) -> tuple[Boxed, Boxed, Ints] | None:
-    """For two ranges that grow in step: all the values of each, and how many each cell has."""
+    """The values of two ranges that grow in step, and how many each cell has; else None."""
     if type(first) is not Ref or type(second) is not Ref or first.batch == 1:
         return None
-    alike = all(type(one) is type(other) for one, other in zip(first[1:], second[1:]))
-    if not alike or not (ys := first.prefixes()) or not (xs := second.prefixes()):
+    if any(type(one) is not type(other) for one, other in zip(first[1:], second[1:])):
+        return None
+    ys = first.prefixes()
+    xs = second.prefixes() if ys else None
+    if not (ys and xs):
         return None
     if np.any(first.height != second.height) or np.any(first.width != second.width):
         return None
@@ -188,15 +193,13 @@ def growing_pairs(first: Any, second: Any) -> tuple[Boxed, Boxed, Ints] | None:
 
 def errors_in_prefixes(ref: Ref, values: Boxed, ends: Ints) -> Boxed:
     """The error that comes first on the sheet, for each cell of a growing or shrinking range."""
-    wrong = is_error(values)
-    if _starts_fixed(ref):
-        place = np.full(len(ends), wrong.argmax())
+    has_error = is_error(values)
+    if _has_fixed_corner(ref):
+        place = np.full(len(ends), has_error.argmax())
     else:
-        place = np.maximum.accumulate(np.where(wrong, np.arange(len(values)), 0))[ends - 1]
-    return per_cell(np.where(wrong[place] & (place < ends), values[place], 0.0))
+        place = np.maximum.accumulate(np.where(has_error, np.arange(len(values)), 0))[ends - 1]
+    return per_cell(np.where(has_error[place] & (place < ends), values[place], 0.0))
 
 
 Sample: TypeAlias = Annotated[NumberSample, sample_kind()]  # all the remaining arguments
-OneSample: TypeAlias = Annotated[
-    NumberSample, sample_kind(gathers=False)._replace(forces_array=True)
-]
+OneSample: TypeAlias = Annotated[NumberSample, sample_kind(gathers=False, forces_array=True)]

@@ -1,4 +1,4 @@
-"""The ways in which a function can end without returning a value."""
+"""The exceptions by which a function ends without a value, and the splitting of batches."""
 
 import os
 import sys
@@ -9,6 +9,8 @@ import numpy as np
 
 from sheetfit.errors import SheetfitError
 from sheetfit.values import Boxed, Error, Ints
+
+_BATCH = 1 << 15  # cells; their arrays stay in the processor's cache
 
 
 class ExcelError(Exception):
@@ -30,27 +32,28 @@ if not (sys.flags.dev_mode or os.environ.get("SHEETFIT_DEBUG")):
 
 
 class Split(Exception):
-    """The batch is too large or too uneven: evaluate it again, this many cells at a time."""
+    """A request to evaluate a batch that is too large or uneven again, `size` cells at a time."""
 
     def __init__(self, size: int = 1) -> None:
         self.size = size
 
 
 class Uneven(Split):
-    """Evaluate the batch again in groups: the cells that agree in this trait."""
+    """A request to evaluate the batch again, in groups of cells that have the same `trait`."""
 
     def __init__(self, trait: Any) -> None:
         super().__init__()
         self.trait = trait
 
     def groups(self) -> list[Any]:
+        """The positions in the batch of each group's cells."""
         order = self.trait.argsort(kind="stable")
         ordered = self.trait[order]
         return np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
 
 
 def agreed(trait: Any) -> Any:
-    """The one value that every cell of the batch has, or else they are regrouped."""
+    """The value that all cells of the batch share. If they differ, Uneven regroups them."""
     if type(trait) is not np.ndarray:
         return trait
     if trait.size > 1 and (trait != trait.item(0)).any():
@@ -58,9 +61,9 @@ def agreed(trait: Any) -> Any:
     return trait.item(0)
 
 
-def in_batches(evaluate: Callable[[Ints], Any], count: int, size: int) -> Boxed | None:
-    """One value for each of so many cells, or None if they cannot be taken together."""
-    results, batches = np.empty(count), _cut(np.arange(count), size)
+def in_batches(evaluate: Callable[[Ints], Any], count: int, size: int = _BATCH) -> Boxed | None:
+    """The values of `count` cells, `size` at a time; None if each must be evaluated alone."""
+    results, batches = np.empty(count), _chunks(np.arange(count), size)
     while batches:
         chosen = batches.pop()
         try:
@@ -68,11 +71,12 @@ def in_batches(evaluate: Callable[[Ints], Any], count: int, size: int) -> Boxed 
         except Uneven as uneven:
             batches += [chosen[group] for group in uneven.groups()]
         except Split as split:
-            if (size := min(split.size, len(chosen) - 1)) < 2:
+            size = min(split.size, len(chosen) - 1)
+            if size < 2:
                 return None
-            batches += _cut(chosen, size)
+            batches += _chunks(chosen, size)
     return results
 
 
-def _cut(cells: Ints, size: int) -> list[Ints]:
+def _chunks(cells: Ints, size: int) -> list[Ints]:
     return [cells[start : start + size] for start in range(0, len(cells), size)][::-1]

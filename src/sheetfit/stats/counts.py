@@ -8,6 +8,9 @@ from sheetfit.stats import densities
 from sheetfit.stats.distributions import special
 from sheetfit.values import Floats
 
+_REACHED = 1 - 2.0**-50  # a probability that is only a rounding error short counts as reached
+_NEGLIGIBLE = 2.0**-60  # of a sum; a smaller term cannot change it
+
 
 def binomial_up_to(most: Any, trials: Any, p: Any) -> Floats:
     inside = special().betaincc(most + 1, trials - most, p)
@@ -15,7 +18,7 @@ def binomial_up_to(most: Any, trials: Any, p: Any) -> Floats:
 
 
 def binomial_between(least: Any, most: Any, trials: Any, p: Any) -> Floats:
-    """A difference of lower tails or of upper ones, whichever are smaller."""
+    """P(least <= X <= most), as a difference of whichever tails are smaller."""
     lower = binomial_up_to(most, trials, p) - binomial_up_to(least - 1, trials, p)
     above = np.where(most < trials, special().betainc(most + 1, trials - most, p), 0.0)
     upper = special().betainc(least, trials - least + 1, p) - above
@@ -28,23 +31,23 @@ def binomial_quantile(probability: Any, trials: Any, p: Any) -> Floats:
     too_few, enough = np.array(-1.0), trials
     for _ in range(int(np.max(trials)).bit_length() + 1):
         middle = np.ceil((too_few + enough) / 2)
-        reached = binomial_up_to(middle, trials, p) >= probability * (1 - 2.0**-50)
+        reached = binomial_up_to(middle, trials, p) >= probability * _REACHED
         too_few, enough = np.where(reached, too_few, middle), np.where(reached, middle, enough)
     return enough
 
 
 @np.errstate(all="ignore")
 def hypergeometric_up_to(most: Any, drawn: Any, marked: Any, population: Any) -> Floats:
-    """The terms are added from `most` away from the mean, until they no longer matter."""
+    """P(X <= most), summed from `most` away from the mean until terms are negligible."""
     upper = most * population > drawn * marked
     # More than `most` marked ones are drawn when fewer than the rest are unmarked.
     found = np.where(upper, drawn - most - 1, most)
     marked = np.where(upper, population - marked, marked)
-    spare = population - marked - drawn
+    rest = population - marked - drawn
     term = densities.hypergeometric(found, drawn, marked, population)
-    total = term = np.where((found < 0) | (found < -spare), 0.0, term)
-    while (term > total * 2.0**-60).any():
-        ratio = found * (spare + found) / ((marked - found + 1) * (drawn - found + 1))
+    total = term = np.where((found < 0) | (found < -rest), 0.0, term)
+    while (term > total * _NEGLIGIBLE).any():
+        ratio = found * (rest + found) / ((marked - found + 1) * (drawn - found + 1))
         term = np.where(term > 0, term * ratio, 0.0)
         total, found = total + term, found - 1
     return np.where(upper, 1 - total, total)

@@ -17,7 +17,7 @@ _STIRLING_SERIES = [1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12]
 
 @np.errstate(all="ignore")
 def poisson(events: Any, mean: Any) -> Floats:
-    """The count need not be a whole number."""
+    """The Poisson probability of a number of events, which need not be whole."""
     excess = events - mean
     log_ratio = np.where(2 * events < mean, np.log(events / mean), np.log1p(excess / mean))
     exponent = excess - events * log_ratio - _stirling_error(events)
@@ -25,7 +25,7 @@ def poisson(events: Any, mean: Any) -> Floats:
 
 
 def binomial(successes: Any, failures: Any, p: Any, q: Any) -> Floats:
-    """q is 1 - p, which the caller may know to more digits."""
+    """The binomial probability. q is 1 - p, which the caller may know to more digits."""
     trials = successes + failures
     return poisson(successes, trials * p) / poisson(trials, trials) * poisson(failures, trials * q)
 
@@ -49,7 +49,7 @@ def gamma(x: Any, shape: Any) -> Floats:
 
 @np.errstate(all="ignore")
 def beta(x: Any, rest: Any, a: Any, b: Any) -> Floats:
-    """`rest` is 1 - x."""
+    """The density of the beta distribution. `rest` is 1 - x."""
     at_ends = np.where(x == 0, b * x ** (a - 1), a * rest ** (b - 1))
     return np.where(x * rest == 0, at_ends, binomial(a, b, x, rest) * a / (a + b) * b / x / rest)
 
@@ -65,6 +65,6 @@ def f(x: Any, df1: Any, df2: Any) -> Floats:
 
 
 def _stirling_error(n: Any) -> Floats:
-    """ln n! less Stirling's approximation of it."""
+    """The difference between ln n! and Stirling's approximation of it."""
     direct = special().gammaln(n + 1) - n * np.log(n) + n - np.log(2 * pi * n) / 2
     return np.where(n < 15, direct, np.polyval(_STIRLING_SERIES, 1 / (n * n)) / n)

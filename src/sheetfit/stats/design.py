@@ -28,7 +28,7 @@ class Design:
     """
 
     def __init__(self, x: Floats, const: bool, in_order: bool = False) -> None:
-        """Of collinear columns, `in_order` keeps the earlier, and not those that Excel keeps."""
+        """Factor x. Of collinear columns, `in_order` keeps the earliest, and not Excel's choice."""
         self.const = const
         points, terms = x.shape[1], x.shape[2] + 1
         if x.shape[2] > limits.PREDICTORS:
@@ -51,12 +51,12 @@ class Design:
         self.condition = self.spreads @ lengths
 
     def sliced_blocks(self) -> Iterator[tuple[slice, Slices]]:
-        """The columns, some points at a time, cut for error-free products along either axis."""
+        """The columns, some points at a time, sliced for error-free products."""
         for block in self.blocks:
             yield block, sliced(self.columns[..., block], sqrt(self._longest), self._longest)
 
     def sliced_points(self, x: Floats) -> Slices:
-        """Other points, in the form of the columns."""
+        """New points of x, scaled and sliced as the columns are."""
         return sliced_rows(self._with_intercept(x).mT * self.scale).transposed()
 
     def inverse_root(self) -> Floats:
@@ -64,7 +64,7 @@ class Design:
         return self.basis if self._correction is None else self._correction @ self.basis
 
     def leverage(self, x: Floats) -> Floats:
-        """x (X'X)^-1 x' for each point of x, shaped (designs, 1, points)."""
+        """The leverage x (X'X)^-1 x' of each point of x, shaped (designs, 1, points)."""
         coordinates = product(sliced_rows(self.basis), self.sliced_points(x))
         if self._correction is not None:
             coordinates = self._correction @ coordinates
@@ -91,7 +91,7 @@ class Design:
         return columns
 
     def _factor(self) -> Floats:
-        """Short rows with the same lengths and angles as the columns: R' of a QR factoring."""
+        """R' of the QR factoring: short rows with the same lengths and angles as the columns."""
         parts = [_triangle(self.columns[..., block].mT) for block in self.blocks]
         return (parts[0] if len(parts) == 1 else _triangle(np.hstack(parts))).mT
 
@@ -126,13 +126,13 @@ def _pivoted_basis(
         if const and step == 0:
             pivot = rows[:, :1] / np.abs(rows[:, :1, :1])
         else:
-            length, doubt = norms(remains), np.abs(recipes) @ noise
-            alive = length > doubt
-            size = alive * length / scale
-            tied = size + alive * doubt / scale >= size.max(axis=1, keepdims=True)
-            chosen = each, (alive if in_order else tied).argmax(axis=1)[:, 0], None
-            pivot = rows[chosen] / np.where(alive, length, np.inf)[chosen]
-            rows *= alive
+            length, uncertainty = norms(remains), np.abs(recipes) @ noise
+            is_independent = length > uncertainty
+            size = is_independent * length / scale
+            tied = size + is_independent * uncertainty / scale >= size.max(axis=1, keepdims=True)
+            chosen = each, (is_independent if in_order else tied).argmax(axis=1)[:, 0], None
+            pivot = rows[chosen] / np.where(is_independent, length, np.inf)[chosen]
+            rows *= is_independent
             rows[chosen] = 0
         basis[:, step] = pivot[:, 0, rank:]
         rows -= (remains @ pivot[..., :rank].mT) * pivot

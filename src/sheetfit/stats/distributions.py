@@ -10,7 +10,7 @@ import numpy as np
 
 
 def special() -> Any:
-    """scipy.special, which takes longer to import than a small workbook takes to calculate."""
+    """The module scipy.special, imported on first use because that is slow."""
     import scipy.special
 
     return scipy.special
@@ -21,7 +21,7 @@ def normal_tail(z: Any) -> Any:
 
 
 def normal_quantile(p: Any) -> Any:
-    """The value with probability p below it."""
+    """The standard normal value with probability p below it."""
     return special().ndtri(p)
 
 
@@ -30,13 +30,13 @@ def t_tail(t: Any, df: Any) -> Any:
 
 
 def t_two_tails(t: Any, df: Any) -> Any:
-    """The two-sided p-value."""
+    """The two-sided p-value of a t statistic."""
     return 2 * t_tail(np.abs(t), df)
 
 
 @np.errstate(all="ignore")
 def t_critical(tail: Any, df: Any) -> Any:
-    """For a 95% interval, the tail is 0.025."""
+    """The t value with this probability above it: a tail of 0.025 gives a 95% interval."""
     return np.sign(0.5 - tail) * np.sqrt(f_critical(2 * np.minimum(tail, 1 - tail), 1, df))
 
 

@@ -26,14 +26,14 @@ class Slices(NamedTuple):
 
 
 def two_sum(a: Any, b: Any) -> tuple[Floats, Floats]:
-    """The rounded sum, and what the rounding took away (Knuth)."""
+    """The rounded sum of a and b, and its rounding error (Knuth)."""
     total = a + b
     from_b = total - a
     return total, (a - (total - from_b)) + (b - from_b)
 
 
 def two_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """The rounded product, and what the rounding took away (Dekker)."""
+    """The rounded product of a and b, and its rounding error (Dekker)."""
     product = a * b
     (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
     return product, (a_high * b_high - product + a_high * b_low + a_low * b_high) + a_low * b_low
@@ -54,7 +54,7 @@ def norms(rows: Floats) -> Floats:
 
 
 def sliced(matrix: Floats, bound: Any, length: int, remainder: Floats | None = None) -> Slices:
-    """Cut a matrix for dot products of this length, on vectors whose norm is at most `bound`."""
+    """Slice a matrix for dot products of this length, on vectors whose norm is at most `bound`."""
     # Adding and taking away a large number rounds every entry to the same grid.
     coarse, fine = bound * 2.0**28, bound * (16 * sqrt(length))
     high = matrix + coarse
@@ -69,7 +69,7 @@ def sliced(matrix: Floats, bound: Any, length: int, remainder: Floats | None = N
 
 
 def sliced_rows(matrix: Floats, remainder: Floats | None = None) -> Slices:
-    """Cut a matrix, with what it lacks of the true one, to be the left factor of a product."""
+    """Slice the left factor of a product. `remainder` is its low-order part, if it has one."""
     return sliced(matrix, norms(matrix), matrix.shape[-1], remainder)
 
 
@@ -89,6 +89,7 @@ def product(left: Slices, right: Slices) -> Floats:
 
 
 def _halves(values: Floats) -> tuple[Floats, Floats]:
+    """Split doubles into two parts of 26 bits each (Veltkamp)."""
     spread = values * (2.0**27 + 1)
     high = spread - (spread - values)
     return high, values - high

@@ -1,4 +1,4 @@
-"""A line for each prefix of two vectors, with the results that a batch of `Fit` has.
+"""A straight line for each prefix of two vectors, with the results of a `LeastSquares` batch.
 
 Fitting each prefix by itself would take quadratic time.
 """

@@ -23,7 +23,7 @@ from sheetfit.stats.error_free import (
 from sheetfit.values import Floats
 
 _RESOLUTION = 2.0**-86  # of the error-free products, with a margin
-_MOST_STEPS = 30
+_MOST_STEPS = 30  # of refinement; a well-conditioned fit needs one or two
 
 
 def least_squares(y: Floats, x: Floats, const: bool = True) -> "LeastSquares":
@@ -60,12 +60,14 @@ class LeastSquares:
 
     @cached_property
     def coefficients(self) -> Floats:
-        return self._each(self._solution * self._design.scale / self._scale)
+        return self._vector_result(self._solution * self._design.scale / self._scale)
 
     @cached_property
     def standard_errors(self) -> Floats:
         factors = norms(self._design.inverse_root().mT).mT
-        return self._each(np.sqrt(self._variance) * factors * self._design.scale / self._scale)
+        return self._vector_result(
+            np.sqrt(self._variance) * factors * self._design.scale / self._scale
+        )
 
     @cached_property
     def covariance(self) -> Floats:
@@ -75,20 +77,20 @@ class LeastSquares:
 
     @cached_property
     def kept(self) -> Any:
-        """For each term, whether it is in the model."""
-        return self._each(self._design.kept)
+        """For each term, True if it is in the model."""
+        return self._vector_result(self._design.kept)
 
     @cached_property
     def df_residual(self) -> Any:
-        return self._one(self.points - self._rank)
+        return self._scalar_result(self.points - self._rank)
 
     @cached_property
     def ss_regression(self) -> Any:
-        return self._one(self._explained / self._scale / self._scale)
+        return self._scalar_result(self._explained / self._scale / self._scale)
 
     @cached_property
     def ss_residual(self) -> Any:
-        return self._one(self._unexplained / self._scale / self._scale)
+        return self._scalar_result(self._unexplained / self._scale / self._scale)
 
     @property
     def ss_total(self) -> Any:
@@ -96,27 +98,29 @@ class LeastSquares:
 
     @cached_property
     def r_squared(self) -> Any:
-        """1 for any perfect fit, even of a constant y."""
+        """R², which is 1 for any perfect fit, even of a constant y."""
         total = self._explained + self._unexplained
-        return self._one(_ratio(self._explained, total, otherwise=1.0))
+        return self._scalar_result(_ratio(self._explained, total, otherwise=1.0))
 
     @cached_property
     def standard_error(self) -> Any:
-        """Of the estimate of y; 0 if no degree of freedom is left."""
-        return self._one(np.sqrt(self._variance) / self._scale)
+        """The standard error of the estimate; 0 if no degree of freedom is left."""
+        return self._scalar_result(np.sqrt(self._variance) / self._scale)
 
     @cached_property
     def f(self) -> Any:
         """The F statistic; NaN for a perfect fit, or one with no predictor."""
-        return self._one(_ratio(self._explained, self._variance * (self._rank - self.const)))
+        return self._scalar_result(
+            _ratio(self._explained, self._variance * (self._rank - self.const))
+        )
 
     @cached_property
     def residuals(self) -> Floats:
-        return self._each(self._residuals / self._scale)
+        return self._vector_result(self._residuals / self._scale)
 
     @cached_property
     def fitted(self) -> Floats:
-        return self._each((self._y - self._residuals) / self._scale)
+        return self._vector_result((self._y - self._residuals) / self._scale)
 
     def predict(self, x: Floats) -> Floats:
         """The fitted y at each point of x, which is shaped as for `least_squares`."""
@@ -129,12 +133,12 @@ class LeastSquares:
         return values.reshape(-1, values.shape[-1]) if self._batch else values[0, 0]
 
     def leverage(self, x: Floats) -> Floats:
-        """x (X'X)^-1 x' at each point of x: the hat values, when x is the fit's own.
+        """The leverage x (X'X)^-1 x' at each point of x: the hat values, for the fit's x.
 
         The fitted mean there has variance `standard_error**2 * leverage`, and a new observation
         `standard_error**2 * (1 + leverage)`.
         """
-        return self._each(self._design.leverage(_batched(x)))
+        return self._vector_result(self._design.leverage(_batched(x)))
 
     @cached_property
     def _rank(self) -> Any:
@@ -146,10 +150,11 @@ class LeastSquares:
 
     @cached_property
     def _explained(self) -> Floats:
-        """Summed directly, since the total less the residual sum cancels when R² is small."""
+        """The regression sum of squares, summed directly since SST - SSE may cancel."""
         deviations = self._y
-        for _ in range(2 * self.const):  # the second round removes the first mean's rounding
-            deviations = deviations - deviations.sum(axis=-1, keepdims=True) / self.points
+        if self.const:
+            for _ in range(2):  # the second round removes the first mean's rounding
+                deviations = deviations - deviations.sum(axis=-1, keepdims=True) / self.points
         squares = np.square(deviations - self._residuals).sum(axis=-1, keepdims=True)
         return squares * self._solution[..., 1:].any(axis=-1, keepdims=True)
 
@@ -157,14 +162,14 @@ class LeastSquares:
     def _variance(self) -> Floats:
         return self._unexplained / np.maximum(self.points - self._rank, 1)
 
-    def _each(self, values: Any) -> Any:
-        """Inner values, in the shape that the caller used."""
+    def _vector_result(self, values: Any) -> Any:
+        """A vector for each fit, from the inner shape to the caller's."""
         if values.shape[1] < self._y.shape[1]:
             values = values.repeat(self._y.shape[1], axis=1)
         return values.reshape(*self._batch, -1)
 
-    def _one(self, values: Any) -> Any:
-        return self._each(values)[:, 0] if self._batch else values.item()
+    def _scalar_result(self, values: Any) -> Any:
+        return self._vector_result(values)[:, 0] if self._batch else values.item()
 
 
 def _batched(x: Floats) -> Floats:
@@ -176,7 +181,7 @@ def _ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
 
 
 def _solve(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """The coefficients, what they lack of the exact ones, and the residuals."""
+    """The coefficients, their low-order parts and the residuals, by iterative refinement."""
     basis, points = design.basis, y.shape[-1]
     solution = y @ design.columns.mT @ basis.mT @ basis
     remainder = np.zeros(solution.shape)
@@ -196,15 +201,15 @@ def _solve(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
         if not (error > np.maximum(noise, EPSILON / 4 * smallest)).any():
             break
     # What cannot be told from zero is zero: a perfect fit has no residuals at all.
-    real = effects > noise
+    is_significant = effects > noise
     residuals *= misfit > noise
-    return solution * real + 0.0, remainder * real, residuals + 0.0
+    return solution * is_significant + 0.0, remainder * is_significant, residuals + 0.0
 
 
 def _residuals_and_gradient(
     design: Design, y: Floats, solution: Floats, remainder: Floats
 ) -> tuple[Floats, Floats]:
-    """r = y - Xb and X'r, both free of the cancellation that they are made of."""
+    """The residuals r = y - Xb and the gradient X'r, without cancellation error."""
     negated = sliced_rows(-solution, -remainder)
     residuals = np.empty(y.shape)
     terms: list[Floats] = []

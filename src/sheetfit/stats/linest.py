@@ -22,7 +22,7 @@ class Layout(Enum):
 
     @staticmethod
     def of(y: Shape, x: Shape) -> "Layout | None":
-        """From the rows and columns of y and x; None if they do not belong together."""
+        """The layout that the shapes of y and x imply; None if they do not belong together."""
         if x == y:
             return Layout.ONE
         if y == (x[0], 1):
@@ -30,10 +30,11 @@ class Layout(Enum):
         return Layout.ROWS if y == (1, x[1]) else None
 
     def predictors(self, x: Shape) -> int:
+        """The number of predictors in an x of this shape."""
         return 1 if self is Layout.ONE else x[self is Layout.COLUMNS]
 
     def points(self, x: Floats) -> Floats:
-        """x shaped (fits, points, predictors)."""
+        """The values of x, reshaped to (fits, points, predictors)."""
         if self is Layout.ONE:
             return x.reshape(len(x), -1, 1)
         return x if self is Layout.COLUMNS else x.mT
@@ -46,12 +47,12 @@ class Layout(Enum):
 
 
 def counting(shape: Shape) -> Floats:
-    """The x that is assumed when none is given: 1, 2, 3 and so on."""
+    """The default x of LINEST and TREND: 1, 2, 3 and so on."""
     return np.arange(1.0, shape[0] * shape[1] + 1).reshape(1, *shape)
 
 
 def linest_table(fit: Any, stats: bool, exponential: bool) -> Boxed:
-    """A batch of fits as LINEST gives them, or LOGEST if they are fits of ln y."""
+    """LINEST's table for each fit of a batch, or LOGEST's if they are fits of ln y."""
     coefficients = fit.coefficients[:, ::-1]
     table = np.full((len(coefficients), 5 if stats else 1, coefficients.shape[1]), NA)
     table[:, 0] = np.exp(coefficients) if exponential else coefficients

@@ -7,11 +7,13 @@ import numpy as np
 from sheetfit.stats.error_free import two_product, two_sum
 from sheetfit.values import Floats, Mask
 
-_NEARLY_CONSTANT = 2.0**-40  # variance over squared mean
-_NEARLY_PERFECT = 2.0**-10  # 1 - R²
-_PERFECT = 2.0**-150
-_PERFECT_IN_DOUBLES = 2.0**-100
-_UNTHREADED = 10_000
+_NEARLY_CONSTANT = 2.0**-40  # variance over squared mean, below which the mean's rounding matters
+_NEARLY_PERFECT = 2.0**-10  # 1 - R², below which Syy - Sxy²/Sxx has lost three digits
+# Shares of a sum of squares that are only rounding error, and so count as 0.
+_PERFECT = 2.0**-150  # after the error-free residuals
+_PERFECT_IN_DOUBLES = 2.0**-100  # after plain doubles
+_CANCELLED = 2.0**-48  # after one subtraction of sums
+_UNTHREADED = 10_000  # values; BLAS starts threads for a longer dot product
 
 
 class Spread(NamedTuple):
@@ -23,7 +25,7 @@ class Spread(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """What SLOPE and its like need of each set of pairs. What is undefined is NaN."""
+    """The means, centred sums and line of each set of (x, y) pairs; NaN where undefined."""
 
     n: Any
     mean_x: Any
@@ -43,11 +45,11 @@ class Moments(NamedTuple):
     @property
     @np.errstate(all="ignore")
     def standard_error(self) -> Any:
-        """Of the estimate of y."""
+        """The standard error of the estimate of y, as STEYX gives it."""
         return np.sqrt(self.ss_residual / np.where(self.n > 2, self.n - 2, np.nan))
 
     def predict(self, x: Any) -> Any:
-        """The line at x, reckoned from the nearer of the two points that are known on it."""
+        """The line's y at x, calculated from the intercept or the mean, whichever is nearer."""
         from_mean = x - self.mean_x
         return np.where(
             np.abs(from_mean) < np.abs(x),
@@ -58,7 +60,7 @@ class Moments(NamedTuple):
 
 @np.errstate(all="ignore")
 def centred(values: Floats) -> tuple[Spread, Floats]:
-    """The spread, and the deviations from the mean: 0 if missing, or if all values are equal."""
+    """Each sample's spread, and its deviations from the mean (0 for a missing value)."""
     total = values.sum(axis=-1)
     return _centred(values, total, np.isnan(values) if _has_nan(total) else None)
 
@@ -67,18 +69,18 @@ def centred(values: Floats) -> tuple[Spread, Floats]:
 def paired_moments(y: Floats, x: Floats) -> Moments:
     """The moments of arrays shaped (..., pairs), which broadcast together."""
     moments = plain_moments(y, x)
-    close = moments.ss_residual < _NEARLY_PERFECT * moments.syy
-    if not np.count_nonzero(close):
+    is_near_perfect = moments.ss_residual < _NEARLY_PERFECT * moments.syy
+    if not np.count_nonzero(is_near_perfect):
         return moments
     # Syy - Sxy²/Sxx has cancelled. The residuals, formed without error, hold the lost digits.
     intercept, ss_residual = np.array(moments.intercept), np.array(moments.ss_residual)
-    y, x = (values[close] for values in np.broadcast_arrays(y, x))
-    slope = moments.slope[close][:, None]
-    rest = plain_moments(_residuals(y, x, slope, intercept[close][:, None]), x)
-    intercept[close] += rest.intercept
-    ss_residual[close] = rest.ss_residual
+    y, x = (values[is_near_perfect] for values in np.broadcast_arrays(y, x))
+    slope = moments.slope[is_near_perfect][:, None]
+    rest = plain_moments(_residuals(y, x, slope, intercept[is_near_perfect][:, None]), x)
+    intercept[is_near_perfect] += rest.intercept
+    ss_residual[is_near_perfect] = rest.ss_residual
     perfect = ss_residual < _PERFECT * moments.syy
-    ss_residual[close] *= rest.ss_residual > 2.0**-48 * rest.syy
+    ss_residual[is_near_perfect] *= rest.ss_residual > _CANCELLED * rest.syy
     through_origin = intercept**2 < _PERFECT * moments.mean_y**2
     return moments._replace(
         intercept=np.where(through_origin, 0.0, intercept),
@@ -89,16 +91,16 @@ def paired_moments(y: Floats, x: Floats) -> Moments:
 @np.errstate(all="ignore")
 def running_spread(values: Floats) -> Spread:
     """The spread of every prefix of a vector, in linear time."""
-    n, mean, surprises, weights = _running(values, ~np.isnan(values))
-    return Spread(n, mean, np.cumsum(weights * surprises**2))
+    n, mean, distances, weights = _running(values, ~np.isnan(values))
+    return Spread(n, mean, np.cumsum(weights * distances**2))
 
 
 @np.errstate(all="ignore")
 def running_powers(values: Floats) -> tuple[Floats, Floats, Floats]:
     """The sums of squared, cubed and fourth-power deviations of every prefix (Pébay's updates)."""
-    n, _, surprises, weights = _running(values, ~np.isnan(values))
-    moves = np.where(weights > 0, surprises / n, 0.0)  # of the mean
-    gains = weights * surprises**2
+    n, _, distances, weights = _running(values, ~np.isnan(values))
+    moves = np.where(weights > 0, distances / n, 0.0)  # of the mean
+    gains = weights * distances**2
     squares = np.cumsum(gains)
     cubes = np.cumsum(moves * (gains * (n - 2) - 3 * _previous(squares)))
     from_squares = moves * (gains * (n * n - 3 * n + 3) + 6 * _previous(squares))
@@ -114,9 +116,9 @@ def running_moments(y: Floats, x: Floats) -> Moments:
     sxx, syy, sxy = (np.cumsum(weights * a * b) for a, b in ((dx, dx), (dy, dy), (dx, dy)))
     slope = _slope(sxy, sxx)
     # Each pair adds the square of its recursive residual: how far it is from the line before it.
-    misses = dy - np.nan_to_num(_previous(slope)) * dx
+    prediction_errors = dy - np.nan_to_num(_previous(slope)) * dx
     shares = np.where(sxx > 0, _previous(sxx) / sxx, 1.0)
-    ss_residual = np.cumsum(weights * shares * misses**2)
+    ss_residual = np.cumsum(weights * shares * prediction_errors**2)
     ss_residual *= ss_residual > _PERFECT_IN_DOUBLES * syy
     ss_residual[np.isnan(slope)] = np.nan
     return Moments(n, mean_x, mean_y, sxx, syy, sxy, slope, mean_y - slope * mean_x, ss_residual)
@@ -124,7 +126,7 @@ def running_moments(y: Floats, x: Floats) -> Moments:
 
 @np.errstate(all="ignore")
 def plain_moments(y: Floats, x: Floats) -> Moments:
-    """The first step of `paired_moments`, which is all that a slope or a correlation needs."""
+    """The moments in plain doubles, which is enough for a slope or a correlation."""
     total_x, total_y = x.sum(axis=-1), y.sum(axis=-1)
     dropped = np.isnan(x) | np.isnan(y) if _has_nan(total_x + total_y) else None
     (of_x, dx), (of_y, dy) = _centred(x, total_x, dropped), _centred(y, total_y, dropped)
@@ -143,11 +145,12 @@ def _centred(values: Floats, total: Floats, missing: Mask | None) -> tuple[Sprea
         values = np.where(missing, 0.0, values)
         n, total = n - np.count_nonzero(missing, axis=-1), values.sum(axis=-1)
     mean = total / n
-    deviations = _less(values, mean, missing)
+    deviations = _deviations(values, mean, missing)
     squares = _dot(deviations, deviations)
-    if np.count_nonzero(doubtful := squares < _NEARLY_CONSTANT * total * mean):
-        drift = doubtful * deviations.sum(axis=-1) / n  # the rounding error of the mean
-        mean, deviations = mean + drift, _less(deviations, drift, missing)
+    is_inexact = squares < _NEARLY_CONSTANT * total * mean
+    if np.count_nonzero(is_inexact):
+        drift = is_inexact * deviations.sum(axis=-1) / n  # the rounding error of the mean
+        mean, deviations = mean + drift, _deviations(deviations, drift, missing)
         squares = _dot(deviations, deviations)
     return Spread(n, mean, squares), deviations
 
@@ -157,14 +160,14 @@ def _slope(sxy: Floats, sxx: Floats) -> Floats:
 
 
 def _geometric_mean(a: Floats, b: Floats) -> Floats:
-    """Exact when a equals b, with no overflow on the way; NaN if a or b has overflowed."""
+    """sqrt(a * b) without overflow on the way, and exact when a equals b."""
     (a, a_power), (b, b_power) = np.frexp(a), np.frexp(b)
     half, odd = np.divmod(a_power + b_power, 2)
     mean = np.ldexp(np.sqrt(np.ldexp(a * b, odd)), half)
     return np.where(mean < np.inf, mean, np.nan)
 
 
-def _less(values: Floats, centre: Floats, missing: Mask | None) -> Floats:
+def _deviations(values: Floats, centre: Floats, missing: Mask | None) -> Floats:
     deviations = values - centre[..., None]
     if missing is not None:
         np.copyto(deviations, 0.0, where=missing)
@@ -172,7 +175,7 @@ def _less(values: Floats, centre: Floats, missing: Mask | None) -> Floats:
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
-    """BLAS would share a long product among threads, and waking them costs more than it saves."""
+    """The dot product, kept from BLAS's threads: waking them costs more than it saves."""
     return np.vecdot(a, b) if a.shape[-1] <= _UNTHREADED else np.einsum("...i,...i", a, b)
 
 
@@ -181,13 +184,14 @@ def _has_nan(values: Floats) -> bool:
 
 
 def _residuals(y: Floats, x: Floats, slope: Floats, intercept: Floats) -> Floats:
+    """y - (slope * x + intercept), without cancellation error."""
     rise, rise_error = two_product(slope, x)
     level, level_error = two_sum(y, -rise)
     return (level - intercept) + (level_error - rise_error)
 
 
 def _running(values: Floats, present: Mask) -> tuple[Floats, Floats, Floats, Floats]:
-    """Counts, means, each value less the mean before it, and the weight of that in the sums."""
+    """Welford's terms for each prefix: count, mean, distance from the earlier mean, and weight."""
     origin = values[present.argmax()]
     shifted = np.where(present, values - origin, 0.0)
     n = np.cumsum(present, dtype=np.float64)

@@ -12,7 +12,7 @@ from sheetfit.values import Floats, Ints, Mask
 
 
 class SortedRows(NamedTuple):
-    """A sample in each row."""
+    """Samples, each sorted in a row of its own, with missing values last."""
 
     rows: Floats
     size: Floats
@@ -24,7 +24,7 @@ class SortedRows(NamedTuple):
         return SortedRows(np.sort(np.where(present, rows, np.inf), axis=1), size)
 
     def value_at(self, place: Floats) -> Floats:
-        """The smallest is at 0. A place outside the sample gives junk."""
+        """The value at a rank from 0. A rank outside the sample gives an arbitrary one."""
         sample = np.arange(len(self.rows))[:, None, None]
         return self.rows[sample, _index(place, self.rows.shape[1])]
 
@@ -35,7 +35,7 @@ class SortedRows(NamedTuple):
         return below(self.rows[:, None, None], x[..., None]).sum(axis=-1)
 
     def inner_sum(self, trimmed: Floats) -> Floats:
-        """The sum without so many values at each end. It is added up from the middle outward."""
+        """The sum without `trimmed` values at each end, added from the middle outward."""
         places = np.arange(self.rows.shape[1])[:, None]
         opposite = self.size - 1 - places
         pairs = np.where(places < opposite, self.value_at(opposite), 0.0)
@@ -45,7 +45,7 @@ class SortedRows(NamedTuple):
 
 
 class SortedPrefixes(NamedTuple):
-    """Samples that are the first so many values of one vector. A question takes n log n for all."""
+    """Samples that are prefixes of one vector. A query takes n log n for all of them."""
 
     ascending: SortedRows
     ranks: Ints
@@ -93,7 +93,7 @@ Sorted = SortedRows | SortedPrefixes
 
 
 def interpolated(sample: Sorted, place: Floats) -> Floats:
-    """The value at a place that may lie between two; NaN outside the sample."""
+    """The value at a fractional rank from 0, by interpolation; NaN outside the sample."""
     before = np.floor(place)
     low, high = sample.value_at(before), sample.value_at(np.ceil(place))
     inside = (place >= 0) & (place <= sample.size - 1)
@@ -101,7 +101,7 @@ def interpolated(sample: Sorted, place: Floats) -> Floats:
 
 
 def occurrences(rows: Floats) -> Ints:
-    """How often each value occurs in its row, given where it first does; elsewhere 0."""
+    """The count of each value in its row, put at its first occurrence; elsewhere 0."""
     order = rows.argsort(axis=1, kind="stable")
     ascending = np.take_along_axis(rows, order, axis=1)
     is_first = np.ones(rows.shape, bool)

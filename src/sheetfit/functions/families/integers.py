@@ -39,9 +39,9 @@ def _brevity(values: Boxed) -> Boxed:
 
 
 _STRICT_SAMPLE = sample_kind(_strictly, _strictly)
-Counts: TypeAlias = Annotated[Any, _STRICT_SAMPLE._replace(convert=_counts, each=True)]
+Counts: TypeAlias = Annotated[Any, _STRICT_SAMPLE._replace(convert=_counts, per_value=True)]
 # TRUE is the classic form, and FALSE the shortest.
-Brevity: TypeAlias = Annotated[Any, NUMBER._replace(coerce=_brevity, each=True)]
+Brevity: TypeAlias = Annotated[Any, NUMBER._replace(coerce=_brevity, per_value=True)]
 
 
 def _whole(*numbers: float) -> list[int]:

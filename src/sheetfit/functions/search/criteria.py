@@ -1,4 +1,4 @@
-"""What a criterion such as 5, ">5", "<>x" or "a*" accepts."""
+"""The criteria of COUNTIF and its like, such as 5, ">5", "<>x" or "a*", and what they accept."""
 
 import re
 from collections.abc import Callable
@@ -47,7 +47,7 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 class Criteria(NamedTuple):
-    """For each query, or once for all: a relation and a kind of value, and the value."""
+    """Parsed criteria, one for each query or one for all: a form (see _FORMS) and a value."""
 
     forms: Ints
     values: Boxed
@@ -56,7 +56,7 @@ class Criteria(NamedTuple):
     def read(cls, given: Boxed) -> "Criteria":
         texts, settings = caller().texts, (caller().date1904, caller().region)
         if len(given) == 1:
-            form, value = _read(texts.unbox(given.item()), *settings)
+            form, value = _parse(texts.unbox(given.item()), *settings)
             return cls(np.array([form]), np.array([texts.box(value)]))
         distinct, which = np.unique(bits(given), return_inverse=True)
         values = distinct.view(np.float64)
@@ -65,26 +65,26 @@ class Criteria(NamedTuple):
         other[text] = [not is_plain(string) for string in strings_of(distinct[text])]
         if other.any():
             unboxed = texts.unbox_all(values[other]).tolist()
-            forms[other], operands = zip(*[_read.__wrapped__(each, *settings) for each in unboxed])
+            forms[other], operands = zip(*[_parse.__wrapped__(each, *settings) for each in unboxed])
             values[other] = texts.box_all(operands)
         return cls(forms[which], values[which])
 
     @property
     def traits(self) -> Ints:
-        """Queries can be answered together if they agree in this. Each pattern stands alone."""
+        """A key that is equal for queries that can be answered together."""
         if len(self.forms) == 1:
             return self.forms
         has_pattern = np.isin(self.forms // _FORMS, (LIKE, UNLIKE))
         return np.where(has_pattern, bits(self.values) << 8, 0) + self.forms
 
-    def of(self, queries: Any) -> "Criteria":
+    def for_queries(self, queries: Any) -> "Criteria":
         return Criteria(picked(self.forms, queries), picked(self.values, queries))
 
     def condition(self, source: Any) -> Condition:
-        """Which of a range's values they accept. They must agree in their traits."""
+        """The condition that a range's values must meet. The criteria have equal traits."""
         relation, kind = divmod(self.forms.item(0), _FORMS)
         if relation >= LIKE:
-            return _on_spelling(relation, self.values, source)
+            return _pattern_condition(relation, self.values, source)
         index = index_of(source, text_key if kind == TEXTS and relation > UNEQUAL else None)
         if relation == EQUAL and kind == NUMBERS:  # 5 accepts the text "5", but so does "<>5"
             index = index.numeric
@@ -99,26 +99,26 @@ class Criteria(NamedTuple):
 
 
 def over_accepted(strip: Strip, given: list[Boxed], work: Callable[[Strip, Selection], Any]) -> Any:
-    """Work on the rows that meet the criteria, one for each of the strip's first sources."""
+    """Call `work` with the rows that meet the criteria, one for each of the first sources."""
     criteria = list(map(Criteria.read, given))
 
     def answer(part: Strip, queries: Any) -> Any:
-        conditions = [c.of(queries).condition(s) for c, s in zip(criteria, part.sources)]
+        conditions = [c.for_queries(queries).condition(s) for c, s in zip(criteria, part.sources)]
         return work(part, Selection(part, conditions))
 
     return in_groups(strip, [c.traits for c in criteria], answer)
 
 
 def open_ended(criterion: Value) -> Value:
-    """In a range of criteria, text without a sign accepts all that begins with it."""
+    """A criterion as DSUM reads it: text without a sign accepts all that begins with it."""
     if type(criterion) is not str or criterion[:1] in _SIGNS:
         return criterion
-    _, value = _spelled(criterion, caller().date1904, caller().region)
+    _, value = _parse_text(criterion, caller().date1904, caller().region)
     return f"{criterion}*" if type(value) is str else criterion
 
 
 def fitting(source: Any, patterns: Boxed) -> Condition:
-    """The texts that fit patterns which are all the same, or else all like "ab*"."""
+    """The condition that a text matches the patterns, which are all equal or all like "ab*"."""
     if (bits(patterns) == bits(patterns)[0]).all():
         return index_of(source, None).fitting(strings_of(bits(patterns[:1]))[0])
     # In the plain order of their characters, texts that begin alike stand together.
@@ -128,7 +128,7 @@ def fitting(source: Any, patterns: Boxed) -> Condition:
     return Spans(index, [(index.keys_of(starts), index.keys_of(ends))])
 
 
-def _on_spelling(relation: int, values: Boxed, source: Any) -> Condition:
+def _pattern_condition(relation: int, values: Boxed, source: Any) -> Condition:
     if relation == EMPTY:
         index = index_of(source, None)
         return (index.keys == index.keys_of(values[:1])) | (index.keys >= KIND_STARTS[BLANKS])
@@ -137,33 +137,36 @@ def _on_spelling(relation: int, values: Boxed, source: Any) -> Condition:
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _read(given: Value, date1904: bool, region: Region) -> tuple[int, Value]:
-    """A criterion's form and value. A blank one is 0."""
-    relation, value = _spelled(given, date1904, region) if type(given) is str else (EQUAL, given)
+def _parse(given: Value, date1904: bool, region: Region) -> tuple[int, Value]:
+    """A criterion's form and value. A blank criterion is 0."""
+    relation, value = _parse_text(given, date1904, region) if type(given) is str else (EQUAL, given)
     value = 0.0 if given is None else value
     return relation * _FORMS + _KINDS[type(value)], value
 
 
-def _spelled(text: str, date1904: bool, region: Region) -> tuple[int, Value]:
-    sign = text[:2] if text[:2] in _SIGNS else text[:1] if text[:1] in _SIGNS else ""
+def _parse_text(text: str, date1904: bool, region: Region) -> tuple[int, Value]:
+    """The relation and the value in a criterion such as ">=5" or "a*"."""
+    sign = next((start for start in (text[:2], text[:1]) if start in _SIGNS), "")
     relation, rest = _SIGNS.get(sign, EQUAL), text[len(sign) :]
     if not rest:
         return (relation, None) if sign else (EMPTY, "")
     if relation <= UNEQUAL and is_pattern(rest):
-        return (UNLIKE if relation == UNEQUAL else BEGINS if prefix_of(rest) else LIKE), rest
+        if relation == UNEQUAL:
+            return UNLIKE, rest
+        return BEGINS if prefix_of(rest) else LIKE, rest
     number = text_to_number(rest, date1904, region)
     if relation > UNEQUAL and (number is None or region == UNITED_STATES):
-        number = _limit(rest, date1904)
+        number = _parse_bound(rest, date1904)
     words = _WORDS | locale_named(region.language).logicals
     return relation, words.get(rest.upper(), rest) if number is None else number
 
 
-def _limit(text: str, date1904: bool) -> float | None:
-    """Files keep ">2,5" and ">31.12.2024" as they were typed, and nobody means those as text."""
+def _parse_bound(text: str, date1904: bool) -> float | None:
+    """The number after < or >, also if typed in another region: ">2,5" or ">31.12.2024"."""
     number, text = text_to_number(text, date1904), text.strip()
     if "," in text and (number is None or text.lstrip("-").startswith("0,")):
         return read_amount(text.replace(",", "."))
     if number is None and re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", text):
         moment = read_moment(text.replace(".", "/"), date1904, day_first=True)
-        return moment and moment.serial
+        return moment.serial if moment else None
     return number

@@ -1,4 +1,4 @@
-"""The values of a range as whole numbers, or keys, that are in Excel's order."""
+"""The index of a range: its values as integer keys that are in Excel's sort order."""
 
 import re
 from bisect import bisect_left
@@ -11,7 +11,7 @@ import numpy as np
 from sheetfit.formula.coercion import WORD, text_to_number
 from sheetfit.functions.caller import caller
 from sheetfit.functions.operands import as_array, shared
-from sheetfit.functions.search.wildcards import Haystack
+from sheetfit.functions.search.wildcards import PatternIndex
 from sheetfit.values import (
     BLANK_TAG,
     ERROR_TAG,
@@ -35,8 +35,8 @@ _MAGNITUDE = (1 << 63) - 1
 TextOrder: TypeAlias = Callable[[str], Any] | None  # a sort key
 
 
-class Sorted(NamedTuple):
-    """A code is a key's place among the distinct keys."""
+class SortedKeys(NamedTuple):
+    """An index's keys in order. A code is a key's position among the distinct keys."""
 
     distinct: Ints
     codes: Ints  # of the values
@@ -44,14 +44,16 @@ class Sorted(NamedTuple):
     firsts: Ints  # where each code begins among the entries, and where the last one ends
 
 
-class OfKind(NamedTuple):
+class KeysOfKind(NamedTuple):
+    """The positions and keys of the values of one type, as they lie in the range."""
+
     positions: Ints
     keys: Ints
     run_ends: Ints | None  # the last of the equal keys that follow each; None if all keys rise
 
 
 class Index:
-    """Equal values share a key, whatever their letter case. All else is worked out on demand.
+    """The keys of a range's values. Equal values share a key, whatever their letter case.
 
     Texts are in no particular order unless one is given, since sorting them takes far longer.
     """
@@ -61,9 +63,10 @@ class Index:
         self._ranking = _Ranking(values[is_text(values)], order) if order else None
         self.keys = self.keys_of(values)
         self.scans = 0
-        self._of_kind: dict[int, OfKind] = {}
+        self._of_kind: dict[int, KeysOfKind] = {}
 
     def keys_of(self, values: Boxed) -> Ints:
+        """The keys that any values have in this index."""
         if highest_tag(values) < BLANK_TAG:
             keys = bits(values + 0.0)
         else:
@@ -74,34 +77,37 @@ class Index:
         return keys ^ (keys >> 63 & _MAGNITUDE)
 
     @cached_property
-    def sorted(self) -> Sorted:
+    def sorted(self) -> SortedKeys:
         distinct, codes, counts = np.unique(self.keys, return_inverse=True, return_counts=True)
         entries = np.sort(codes * len(codes) + np.arange(len(codes)))
-        return Sorted(distinct, codes, entries, np.append(0, counts.cumsum()))
+        return SortedKeys(distinct, codes, entries, np.append(0, counts.cumsum()))
 
     @cached_property
     def numeric(self) -> "Index":
-        """The same, with text that spells a number taken as that number."""
+        """The index in which text that spells a number counts as that number."""
         if highest_tag(self.values) < TEXT_TAG:
             return self
         strings, which = self._texts
-        is_word, at = re.compile(WORD).match, caller()
+        is_word, context = re.compile(WORD).match, caller()
         numbers = [
-            None if is_word(text) else text_to_number(text, at.date1904, at.region)
+            None if is_word(text) else text_to_number(text, context.date1904, context.region)
             for text in strings
         ]
-        spelled = np.array([*numbers, None], np.float64)[which]
-        found = is_number(spelled)
-        return Index(np.where(found, spelled, self.values)) if found.any() else self
+        parsed = np.array([*numbers, None], np.float64)[which]
+        found = is_number(parsed)
+        return Index(np.where(found, parsed, self.values)) if found.any() else self
 
     def fitting(self, pattern: str) -> Mask:
-        """Which values are texts that fit a pattern with wildcards."""
-        return self._among(self._haystack.matching(pattern))
+        """A mask of the values that are texts and match a pattern with wildcards."""
+        return self._mask_of_texts(self._pattern_index.matching(pattern))
 
     def passing(self, test: Callable[[str], bool]) -> Mask:
-        return self._among([place for place, text in enumerate(self._texts[0]) if test(text)])
+        """A mask of the values that are texts and pass a test."""
+        return self._mask_of_texts(
+            [place for place, text in enumerate(self._texts[0]) if test(text)]
+        )
 
-    def of_kind(self, kind: int) -> OfKind:
+    def of_kind(self, kind: int) -> KeysOfKind:
         if kind not in self._of_kind:
             low, high = KIND_STARTS[kind : kind + 2]
             positions = ((self.keys >= low) & (self.keys < high)).nonzero()[0]
@@ -109,7 +115,7 @@ class Index:
             if (keys[1:] < keys[:-1]).any():
                 ends = np.append(np.flatnonzero(keys[1:] != keys[:-1]), len(keys) - 1)
                 run_ends = ends.repeat(np.diff(ends, prepend=-1))
-            self._of_kind[kind] = OfKind(positions, keys, run_ends)
+            self._of_kind[kind] = KeysOfKind(positions, keys, run_ends)
         return self._of_kind[kind]
 
     @cached_property
@@ -120,10 +126,10 @@ class Index:
         return strings_of(distinct), which
 
     @cached_property
-    def _haystack(self) -> Haystack:
-        return Haystack(self._texts[0])
+    def _pattern_index(self) -> PatternIndex:
+        return PatternIndex(self._texts[0])
 
-    def _among(self, places: list[int]) -> Mask:
+    def _mask_of_texts(self, places: list[int]) -> Mask:
         texts, which = self._texts
         chosen = np.zeros(len(texts) + 1, np.bool_)
         chosen[places] = True
@@ -131,7 +137,7 @@ class Index:
 
 
 class _Ranking:
-    """The order of some texts. Theirs are the odd ranks, and any other text falls between."""
+    """The sort order of some texts. They have the odd ranks, and any other text falls between."""
 
     def __init__(self, texts: Boxed, order: Callable[[str], Any]) -> None:
         self._order = order
@@ -164,12 +170,12 @@ def kinds_of(values: Boxed) -> Ints:
 
 
 def strings_of(texts: Ints) -> list[str]:
-    """For the bits of boxed texts."""
+    """The strings for the bits of boxed texts."""
     return list(map(caller().texts.strings.__getitem__, (texts - TEXT_TAG).tolist()))
 
 
 def row_codes(columns: list[Ints]) -> tuple[Ints, Ints]:
-    """For rows of integers, given column by column: the first row of each sort, and each's sort."""
+    """Give equal rows of a table equal codes. Return each code's first row and each row's code."""
     distinct, codes = np.unique(columns[0], return_inverse=True)
     for column in columns[1:]:
         own, own_codes = np.unique(column, return_inverse=True)
@@ -180,7 +186,7 @@ def row_codes(columns: list[Ints]) -> tuple[Ints, Ints]:
 
 
 def groups_of(traits: list[Any]) -> list[Any]:
-    """The places that agree in all these traits, each a whole number or an array of them."""
+    """The positions, in groups that are equal in all traits. A trait is an int or an array."""
     varying = [t for t in traits if type(t) is not int and len(t) > 1 and (t != t[0]).any()]
     if not varying:
         return [slice(None)]

@@ -1,7 +1,6 @@
 """The position of a value in a row or column, in each of the ways that Excel searches.
 
-A way takes a strip and the values sought, and gives positions in the strip, with -1 where there is
-none.
+A matcher takes a strip and the values sought, and gives positions in the strip, or -1 for none.
 """
 
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from sheetfit.functions.search.criteria import fitting
 from sheetfit.functions.search.index import (
     KIND_STARTS,
     Index,
-    OfKind,
+    KeysOfKind,
     index_of,
     kinds_of,
     strings_of,
@@ -27,43 +26,44 @@ from sheetfit.functions.search.wildcards import is_pattern, prefix_of
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import Boxed, Ints, bits, is_text
 
-Way: TypeAlias = Callable[[Strip, Boxed], Any]
+Matcher: TypeAlias = Callable[[Strip, Boxed], Any]
 
 INVALID = -(1 << 40)  # or less: in place of a position, where the search itself is at fault
-_SCANNED_BEFORE_SORTING = 2_000_000  # values
+_SCANNED_BEFORE_SORTING = 2_000_000  # values; after scanning so many, an index pays
 _PLAIN, _PREFIX, _PATTERN = range(3)
 
 
-def positions(vector: Any, sought: Boxed, way: Way) -> Ints:
-    """Where each value is in its cell's vector, counted from 0; negative if it is not there."""
+def positions(vector: Any, sought: Boxed, matcher: Matcher) -> Ints:
+    """The position of each value in its cell's vector, from 0; negative if it is not there."""
 
     def answer(strip: Strip, queries: list[Boxed]) -> Any:
-        return way(strip, queries[0]) - strip.starts
+        return matcher(strip, queries[0]) - strip.starts
 
     return np.array(for_each_strip([vector], [sought], answer), np.int64, ndmin=3)
 
 
 def equal(strip: Strip, sought: Boxed, last: bool = False) -> Any:
+    """The position of the first or last equal value."""
     index = index_of(strip.sources[0], None)
     return _occurrences(index, strip, index.keys_of(sought), last)
 
 
 def like(strip: Strip, sought: Boxed, last: bool = False) -> Any:
-    """As `equal`, but text may have wildcards."""
+    """The position of the first or last equal value, where text may have wildcards."""
     if not is_pattern("".join(strings_of(bits(sought)[is_text(sought)]))):
         return equal(strip, sought, last)
-    forms = each_distinct(sought, _form).astype(np.int64)
+    forms = each_distinct(sought, _pattern_form).astype(np.int64)
 
     def answer(part: Strip, queries: Any) -> Any:
         if forms[queries][0] == _PLAIN:
             return equal(part, sought[queries], last)
-        return _meeting(part, fitting(part.sources[0], sought[queries]), last)
+        return _first_meeting(part, fitting(part.sources[0], sought[queries]), last)
 
     return in_groups(strip, [np.where(forms == _PATTERN, bits(sought), forms)], answer)
 
 
 def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
-    """The first text that holds a match of a regular expression."""
+    """The position of the first or last text that matches a regular expression."""
     from sheetfit.functions.families.text.patterns import regex_test
 
     index = index_of(strip.sources[0], None)
@@ -71,7 +71,9 @@ def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     def answer(part: Strip, queries: Any) -> Any:
         expression = as_text(caller().texts.unbox(sought[queries][0]))
         try:
-            return _meeting(part, index.passing(lambda text: regex_test(text, expression)), last)
+            return _first_meeting(
+                part, index.passing(lambda text: regex_test(text, expression)), last
+            )
         except ExcelError:
             return INVALID
 
@@ -79,10 +81,10 @@ def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
 
 
 def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> Any:
-    """An equal value, or else the next larger or smaller of any kind, wherever it stands."""
+    """The position of an equal value, or else of the next larger or smaller, in unsorted data."""
     index = index_of(strip.sources[0], text_key)
     keys, (distinct, codes, *_) = index.keys_of(sought), index.sorted
-    if strip.whole:
+    if strip.is_whole:
         code = distinct.searchsorted(keys + (not larger)) - (not larger)
     else:
         span = (keys, KIND_STARTS[-1]) if larger else (KIND_STARTS[0], keys + 1)
@@ -95,12 +97,12 @@ def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> An
 
 def ascending(strip: Strip, sought: Boxed) -> Any:
     """The binary search of LOOKUP, which steps over values of other kinds and trusts the order."""
-    return _within_kinds(strip, sought, _last_not_greater)
+    return _search_by_kind(strip, sought, _last_not_greater)
 
 
 def descending(strip: Strip, sought: Boxed) -> Any:
-    """MATCH's -1: go along the values of the same kind, until one is equal or the next is less."""
-    return _within_kinds(strip, sought, _last_not_less)
+    """The search of MATCH with -1: scan until a value is equal, or the next is less."""
+    return _search_by_kind(strip, sought, _last_not_less)
 
 
 def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
@@ -127,7 +129,7 @@ def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
     return np.where(is_equal, larger, (-1, larger, smaller)[fallback])
 
 
-def _form(value: Any) -> int:
+def _pattern_form(value: Any) -> int:
     if type(value) is not str or not is_pattern(value):
         return _PLAIN
     return _PREFIX if prefix_of(value) else _PATTERN
@@ -137,14 +139,15 @@ def _ordered_index(strip: Strip, sought: Boxed) -> Index:
     return index_of(strip.sources[0], text_key if is_text(sought).any() else None)
 
 
-def _within_kinds(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> Any:
-    """`search` tells which of the values of the kind sought it ends at."""
+def _search_by_kind(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> Any:
+    """Search among only the values of the same type as the one sought."""
     index, kinds = _ordered_index(strip, sought), kinds_of(sought)
     keys = index.keys_of(sought)
 
     def answer(part: Strip, queries: Any) -> Any:
         kind = picked(kinds, queries).item(0)
-        if not len(places := index.of_kind(kind).positions):
+        places = index.of_kind(kind).positions
+        if not len(places):
             return -1
         best = search(index, kind, part, picked(keys, queries))
         return np.where(best < 0, -1, places[best])
@@ -158,7 +161,7 @@ def _last_not_greater(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints
     if values.run_ends is None:  # in sorted values every path leads to the same
         return np.minimum(values.keys.searchsorted(keys, "right"), within) - 1
     begin, end, _ = np.broadcast_arrays(strip.starts, strip.starts + strip.sizes, keys)
-    return _bisected(values, values.run_ends, keys, begin, end, within)
+    return _bisect(values, values.run_ends, keys, begin, end, within)
 
 
 def _last_not_less(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints:
@@ -167,10 +170,10 @@ def _last_not_less(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints:
     return index.of_kind(kind).positions.searchsorted(stops) - 1
 
 
-def _bisected(
-    values: OfKind, run_ends: Ints, keys: Ints, begin: Ints, end: Ints, within: Any
+def _bisect(
+    values: KeysOfKind, run_ends: Ints, keys: Ints, begin: Ints, end: Ints, within: Any
 ) -> Ints:
-    """Which of the values each search ends at. Only so many of them are `within` its reach."""
+    """The index among `values` at which Excel's binary search ends, for each key; -1 for none."""
     places, best = values.positions, np.full(len(begin), -1)
     while (open_ := begin < end).any():
         middle = (begin + end - 1) // 2
@@ -188,14 +191,14 @@ def _bisected(
 def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
     """The first or last position of each key in its stretch."""
     size = len(index.keys)
-    if strip.whole and len(keys) == 1 and index.scans * size < _SCANNED_BEFORE_SORTING:
+    if strip.is_whole and len(keys) == 1 and index.scans * size < _SCANNED_BEFORE_SORTING:
         index.scans += 1
         places = (index.keys == keys).nonzero()[0]
         found = places[-last] if len(places) else -1
     else:
         distinct, _, entries, firsts = index.sorted
         code = distinct.searchsorted(keys)
-        if strip.whole:
+        if strip.is_whole:
             entry = firsts.take(code + last, mode="clip") - last
         else:
             entry = entries.searchsorted(code * size + (strip.stops if last else strip.starts))
@@ -203,13 +206,14 @@ def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
         found = entries.take(entry, mode="clip") - code * size
         inside = (found >= strip.starts) & (found < strip.stops)
         found = np.where(inside & (distinct.take(code, mode="clip") == keys), found, -1)
-    return _past_the_cut(strip, found) if last else found
+    return _extend_over_tail(strip, found) if last else found
 
 
-def _meeting(strip: Strip, condition: Condition, last: bool) -> Any:
+def _first_meeting(strip: Strip, condition: Condition, last: bool) -> Any:
     found = Selection(strip, [condition]).first(last=last)
-    return _past_the_cut(strip, found) if last else found
+    return _extend_over_tail(strip, found) if last else found
 
 
-def _past_the_cut(strip: Strip, found: Any) -> Ints:
+def _extend_over_tail(strip: Strip, found: Any) -> Ints:
+    """Move a match at the end of a stretch to the end of the tail that was cut off."""
     return np.where(found == strip.stops - 1, strip.starts + strip.sizes - 1, found)

@@ -17,18 +17,19 @@ from sheetfit.functions.search.strips import Strip
 from sheetfit.stats.error_free import compensated_sum
 from sheetfit.values import Floats, Ints, Mask
 
-_LARGEST_EXPONENT = 1023
+_HEADROOM = 2.0**40  # by which terms near the largest double are scaled down before adding
+_LARGEST_TERM = 2.0**1023 / _HEADROOM
 
 
 class Spans(NamedTuple):
-    """The keys that each query accepts, as pairs: from the one up to but not with the other."""
+    """The keys that each query accepts in a column, as half-open intervals (low, high)."""
 
     column: Index
     pairs: list[tuple[Any, Any]]
 
     @property
     def queries(self) -> int:
-        """1 if they all accept the same."""
+        """The number of queries; 1 if they all accept the same keys."""
         return max(edge.size for edge in self.pairs[0])
 
     def hold(self, keys: Ints) -> Mask:
@@ -50,7 +51,7 @@ class _Axis(NamedTuple):
     high: Ints
 
 
-class _Slices(NamedTuple):
+class _RowSlices(NamedTuple):
     order: Ints  # rows
     query: Ints
     start: Ints
@@ -73,31 +74,31 @@ class Selection:
         masks = masks or [np.ones(len(self._varying[0].column.keys), np.bool_)]
         self._common = reduce(and_, masks)
         self.rows = self._common.nonzero()[0]
-        self._alike = strip.whole and not self._varying
-        if not self._alike:
-            self._lay_out(strip)
+        self._is_uniform = strip.is_whole and not self._varying
+        if not self._is_uniform:
+            self._build_boxes(strip)
 
     def includes(self, positions: Any) -> Any:
-        """Whether each query's conditions hold at a position of its own."""
+        """True for each query whose conditions hold at the position given for it."""
         held = [spans.hold(spans.column.keys[positions]) for spans in self._varying]
         return reduce(and_, held, self._common[positions])
 
     def count(self, among: Mask | None = None) -> Any:
-        if self._alike:
+        if self._is_uniform:
             return len(self.rows) if among is None else np.count_nonzero(among)
         return self._sums([np.ones(len(self.rows)) if among is None else among])[0]
 
     def total(self, terms: Floats) -> Any:
-        """Rounded only once, so that it does not depend on which cells share a batch."""
-        if np.abs(terms).max(initial=0) > 2.0 ** (_LARGEST_EXPONENT - 40):
-            return self.total(terms * 2.0**-40) * 2.0**40
-        if self._alike:
+        """Each query's sum, rounded only once so that it does not depend on the batch."""
+        if np.abs(terms).max(initial=0) > _LARGEST_TERM:
+            return self.total(terms / _HEADROOM) * _HEADROOM
+        if self._is_uniform:
             return fsum(terms.data)
-        return compensated_sum([*self._sums(list(_limbs(terms))), np.zeros(self._count)])[0]
+        return compensated_sum([*self._sums(list(_exact_parts(terms))), np.zeros(self._count)])[0]
 
     def greatest(self, terms: Any) -> Any:
-        """Minus infinity where there are none."""
-        if self._alike:
+        """Each query's largest term; minus infinity if it has no row."""
+        if self._is_uniform:
             return terms.max(initial=-np.inf)
         best = np.full(self._count, -np.inf)
         for order, query, start, stop in self._slices():
@@ -111,17 +112,17 @@ class Selection:
         best = self.greatest(terms)
         return np.where(best > -np.inf, sign * best, -1).astype(np.int64)
 
-    def _lay_out(self, strip: Strip) -> None:
-        """Give each query a box for each combination of its spans."""
+    def _build_boxes(self, strip: Strip) -> None:
+        """Give each query a box (an interval on each axis) for each combination of spans."""
         self._count = max(*map(np.size, strip[1:3]), *(spans.queries for spans in self._varying))
         self._query = np.arange(self._count)
         axes: dict[Index | None, _Axis] = {}
-        if not strip.whole:
+        if not strip.is_whole:
             starts, stops = np.broadcast_arrays(strip.starts, strip.stops, self._query)[:2]
             axes[None] = _Axis(np.arange(len(self._common)), len(self._common), starts, stops)
         for index, pairs in self._varying:
             distinct, codes, *_ = index.sorted
-            low, high = (self._coded(distinct, edges) for edges in zip(*pairs))
+            low, high = (self._edge_codes(distinct, edges) for edges in zip(*pairs))
             box = np.tile(np.arange(len(self._query)), len(pairs))
             self._query, axes = self._query[box], {k: _boxes(a, box) for k, a in axes.items()}
             if index in axes:  # two limits on one column are one span
@@ -132,11 +133,11 @@ class Selection:
         self._axes = [axis._replace(codes=axis.codes[self.rows]) for axis in axes.values()]
         self._axes.sort(key=lambda axis: (axis.high - axis.low).max())
 
-    def _coded(self, distinct: Ints, edges: tuple[Any, ...]) -> Ints:
+    def _edge_codes(self, distinct: Ints, edges: tuple[Any, ...]) -> Ints:
         codes = (np.broadcast_to(distinct.searchsorted(edge), self._count) for edge in edges)
         return np.concatenate([of_queries[self._query] for of_queries in codes])
 
-    def _slices(self) -> Iterator[_Slices]:
+    def _slices(self) -> Iterator[_RowSlices]:
         rows = np.arange(len(self.rows))
         return _slices(rows, rows * 0, self._query, self._query * 0, 1, self._axes)
 
@@ -149,18 +150,20 @@ class Selection:
         return sums
 
 
-def _limbs(terms: Floats) -> Iterator[Floats]:
+def _exact_parts(terms: Floats) -> Iterator[Floats]:
     """Parts that add up to the terms, each with so few bits that no sum within it is rounded."""
     headroom = len(terms).bit_length() + 2
     while True:
         grid = np.ldexp(1.0, np.frexp(np.abs(terms).max(initial=0))[1] + headroom)
-        yield (limb := terms + grid - grid)
-        if not (terms := terms - limb).any():
+        part = terms + grid - grid
+        yield part
+        terms = terms - part
+        if not terms.any():
             return
 
 
 def _covered(axis: _Axis) -> Mask:
-    """Which codes any box holds."""
+    """A mask of the codes that lie in any box."""
     opened = np.bincount(axis.low, minlength=axis.bound + 1)
     return (opened - np.bincount(axis.high, minlength=axis.bound + 1)).cumsum() > 0
 
@@ -171,20 +174,21 @@ def _boxes(axis: _Axis, chosen: Ints) -> _Axis:
 
 def _slices(
     rows: Ints, groups: Ints, query: Ints, wanted: Ints, bound: int, axes: list[_Axis]
-) -> Iterator[_Slices]:
-    """Each row is in a group, below the bound, and each box of a query wants one of the groups."""
+) -> Iterator[_RowSlices]:
+    """Sorted rows and each box's slice of them, found one axis at a time as in a range tree."""
     axis, *rest = axes
-    if bound * axis.bound >> 62:
+    if bound * axis.bound >> 62:  # the combined codes would overflow, so renumber the groups
         distinct, both = np.unique(np.append(groups, wanted), return_inverse=True)
         groups, wanted, bound = both[: len(rows)], both[len(rows) :], len(distinct)
     groups, wanted, codes = groups * axis.bound, wanted * axis.bound, axis.codes[rows]
     if not rest:
-        order = (keys := groups + codes).argsort()
+        keys = groups + codes
+        order = keys.argsort()
         keys = keys[order]
         start, stop = keys.searchsorted(wanted + axis.low), keys.searchsorted(wanted + axis.high)
-        yield _Slices(rows[order], query, start, stop)
+        yield _RowSlices(rows[order], query, start, stop)
         return
-    for level, box, block in _blocks(axis.low, axis.high):
+    for level, box, block in _aligned_blocks(axis.low, axis.high):
         needed = np.zeros(axis.bound, np.bool_)
         needed[block] = True
         kept = np.flatnonzero(needed[codes >> level])
@@ -198,8 +202,8 @@ def _slices(
         )
 
 
-def _blocks(low: Ints, high: Ints) -> Iterator[tuple[int, Ints, Ints]]:
-    """Cut spans into aligned blocks of 2**level: each level, with which spans have which blocks."""
+def _aligned_blocks(low: Ints, high: Ints) -> Iterator[tuple[int, Ints, Ints]]:
+    """Cut intervals into aligned blocks of 2**level; yield (level, intervals, blocks)."""
     spans, level = np.arange(len(low)), 0
     while (open_ := low < high).any():
         spans, low, high = spans[open_], low[open_], high[open_]
@@ -209,8 +213,9 @@ def _blocks(low: Ints, high: Ints) -> Iterator[tuple[int, Ints, Ints]]:
 
 
 def _slice_maxima(terms: Floats, start: Ints, stop: Ints) -> Floats:
+    """The largest term in each slice, from a pyramid of pairwise maxima."""
     maxima = np.full(len(start), -np.inf)
-    for _, which, block in _blocks(start, stop):
+    for _, which, block in _aligned_blocks(start, stop):
         np.maximum.at(maxima, which, terms[block])
         terms = np.maximum(terms[:-1:2], terms[1::2])
     return maxima

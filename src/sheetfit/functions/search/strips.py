@@ -1,4 +1,4 @@
-"""The ranges of a batch as flat rows of values, of which each cell has one stretch.
+"""Strips: the ranges of a batch as one flat row of values, in which each cell has a stretch.
 
 Fixed, growing, rolling and per-row ranges then differ only in where the stretches start and stop.
 """
@@ -17,7 +17,7 @@ from sheetfit.values import UNSETTLED_TAG, Boxed, highest_tag
 
 _SHORT = 32  # values in a range that is quicker copied for each cell than shared
 _STRIP_COST = 2_000  # values that could be copied in the time that one more strip takes
-_MANY_GROUPS = 64
+_MANY_GROUPS = 64  # with fewer, a pass over the strip for each is always cheap enough
 
 
 class Strip(NamedTuple):
@@ -33,19 +33,20 @@ class Strip(NamedTuple):
     sizes: Place
 
     @property
-    def whole(self) -> bool:
-        """Whether every stretch is all of it."""
+    def is_whole(self) -> bool:
+        """True if every query's stretch is the whole strip."""
         return type(self.starts) is type(self.stops) is int
 
-    def of(self, queries: Any) -> "Strip":
+    def for_queries(self, queries: Any) -> "Strip":
         return Strip(self.sources, *(picked(edge, queries) for edge in self[1:]))
 
 
-Layout = tuple[Any, list[Any], Place, Place]  # cells, sources, and those cells' starts and stops
+# Some cells of the batch, the sources of their strip, and where their stretches start and stop.
+_Placement = tuple[Any, list[Any], Place, Place]
 
 
 def picked(values: Any, queries: Any) -> Any:
-    """Those of some queries. An int, or an array of one value, holds for all of them."""
+    """The values for some of the queries. An int, or an array of one value, holds for all."""
     return values if type(values) is int or len(values) == 1 else values[queries]
 
 
@@ -56,15 +57,18 @@ def for_each_strip(
 
     Any operand will do as the only range; several must be references. `answer` gets flat queries.
     """
-    cells, sizes, layouts = _of_ranges(ranges) if type(ranges[0]) is Ref else _of_array(ranges[0])
+    if type(ranges[0]) is Ref:
+        cells, sizes, placements = _place_ranges(ranges)
+    else:
+        cells, sizes, placements = _place_array(ranges[0])
     if cells == 1 and all(query.size == 1 for query in queries):
-        _, sources, start, stop = layouts[0]
+        _, sources, start, stop = placements[0]
         return answer(Strip(sources, start, stop, sizes), [query.ravel() for query in queries])
     caller().batch_wanted = max(caller().batch_wanted, highest(sizes))
     shape = np.broadcast_shapes((cells, 1, 1), *(query.shape for query in queries))
     results, each = np.empty(shape), shape[1] * shape[2]
-    for chosen, sources, starts, stops in layouts:
-        asked = [(q if q.size == 1 else _spread(q, shape)[chosen]).ravel() for q in queries]
+    for chosen, sources, starts, stops in placements:
+        asked = [(q if q.size == 1 else _broadcast(q, shape)[chosen]).ravel() for q in queries]
         edges = (starts, stops, picked(sizes, chosen))
         strip = Strip(sources, *(e if type(e) is int else e.repeat(each) for e in edges))
         answers = np.asarray(answer(strip, asked))
@@ -73,29 +77,33 @@ def for_each_strip(
 
 
 def in_groups(strip: Strip, traits: list[Any], answer: Callable[[Strip, Any], Any]) -> Any:
-    """Answer together the queries that agree in these traits. `answer` is told which they are."""
+    """Call `answer` for each group of queries with equal traits, and gather the results."""
     groups = groups_of(traits)
     if len(groups) == 1:
         return answer(strip, groups[0])
     results = np.empty(sum(map(len, groups)))
-    if not strip.whole and len(groups) > _MANY_GROUPS:
+    if not strip.is_whole and len(groups) > _MANY_GROUPS:
         # Each group goes over the whole strip, and each cell alone only over its own stretch.
         alone = np.sum(strip.stops - strip.starts + _STRIP_COST)
         if len(groups) * highest(strip.stops) > alone:
             raise Split
     for group in groups:
         caller().check_time()
-        results[group] = answer(strip.of(group), group)
+        results[group] = answer(strip.for_queries(group), group)
     return results
 
 
-def _of_ranges(refs: list[Ref]) -> tuple[int, Place, list[Layout]]:
+def _place_ranges(refs: list[Ref]) -> tuple[int, Place, list[_Placement]]:
     refs = [ref if ref.errors is None else ref._replace(errors=None) for ref in refs]
     cells, sizes = max(ref.batch for ref in refs), refs[0].height * refs[0].width
-    return cells, sizes, _laid_out(refs if highest(sizes) <= _SHORT else _trimmed(refs), cells)
+    return (
+        cells,
+        sizes,
+        _choose_placements(refs if highest(sizes) <= _SHORT else _without_blank_tail(refs), cells),
+    )
 
 
-def _of_array(array: Any) -> tuple[int, Place, list[Layout]]:
+def _place_array(array: Any) -> tuple[int, Place, list[_Placement]]:
     values = array.head if type(array) is Tall else as_array(array)
     cells, size = len(values), values[0].size
     starts = np.arange(cells) * size if cells > 1 else 0
@@ -103,16 +111,17 @@ def _of_array(array: Any) -> tuple[int, Place, list[Layout]]:
     return cells, true_size, [(slice(None), [values], starts, starts + size)]
 
 
-def _spread(values: Any, shape: tuple[int, ...]) -> Any:
+def _broadcast(values: Any, shape: tuple[int, ...]) -> Any:
     return values if np.shape(values) == shape else np.full(shape, values)
 
 
-def _trimmed(refs: list[Ref]) -> list[Ref]:
-    """Cut after the first row and column that are blank in all of them."""
+def _without_blank_tail(refs: list[Ref]) -> list[Ref]:
+    """The ranges, cut after the first row and column that are blank in all of them."""
     height, width = refs[0].height, refs[0].width
     rows = columns = 1
     for ref in refs:
-        if used := ref.sheet.used(bounds := ref.bounds):
+        bounds = ref.bounds
+        if used := ref.sheet.used(bounds):
             rows = max(rows, used.bottom - bounds.top + 2)
             columns = max(columns, used.right - bounds.left + 2)
     if rows >= highest(height) and columns >= highest(width):
@@ -121,7 +130,8 @@ def _trimmed(refs: list[Ref]) -> list[Ref]:
     return [ref.part(0, 0, height, width) for ref in refs]
 
 
-def _laid_out(refs: list[Ref], cells: int) -> list[Layout]:
+def _choose_placements(refs: list[Ref], cells: int) -> list[_Placement]:
+    """Shared strips where the ranges slide in step, and else a copy for each cell."""
     first = refs[0]
     size = first.height * first.width
     if cells == 1:
@@ -129,15 +139,15 @@ def _laid_out(refs: list[Ref], cells: int) -> list[Layout]:
     total = int(np.sum(size)) if np.ndim(size) else size * cells
     if total > _SHORT * cells:
         across = highest(first.height) == 1
-        groups = _in_step(refs, across)
+        groups = _sliding_groups(refs, across)
         if total > _STRIP_COST * len(groups):
-            layouts = [_sliding(refs, group, across) for group in groups]
-            if all(_is_settled(box) for layout in layouts for box in layout[1]):
-                return layouts
-    return [_copied(refs, cells)]
+            placements = [_sliding_placement(refs, group, across) for group in groups]
+            if all(_is_calculated(box) for placement in placements for box in placement[1]):
+                return placements
+    return [_copied_placement(refs, cells)]
 
 
-def _in_step(refs: list[Ref], across: bool) -> list[Any]:
+def _sliding_groups(refs: list[Ref], across: bool) -> list[Any]:
     """The groups of cells whose ranges only slide, all together, down or else across."""
     along, side = (1, 0) if across else (0, 1)
     ranges = [ref[1:5] for ref in refs]
@@ -145,7 +155,8 @@ def _in_step(refs: list[Ref], across: bool) -> list[Any]:
     return groups_of([edge for edges in traits for edge in edges])
 
 
-def _sliding(refs: list[Ref], cells: Any, across: bool) -> Layout:
+def _sliding_placement(refs: list[Ref], cells: Any, across: bool) -> _Placement:
+    """One strip over the bounding box of ranges that slide down or across together."""
     refs = [
         Ref(ref.sheet, *(e if type(e) is int else simplest(e[cells]) for e in ref[1:5]))  # type: ignore[arg-type]
         for ref in refs
@@ -159,17 +170,18 @@ def _sliding(refs: list[Ref], cells: Any, across: bool) -> Layout:
     return cells, boxes, starts, starts + first.height * first.width
 
 
-def _is_settled(box: Ref) -> bool:
-    """If not, only the ranges themselves can tell which cells wait for which."""
+def _is_calculated(box: Ref) -> bool:
+    """True if the box holds no pending value. If it does, only the ranges may be read."""
     return highest_tag(box.sheet.read(box.bounds)) < UNSETTLED_TAG
 
 
-def _copied(refs: list[Ref], cells: int) -> Layout:
+def _copied_placement(refs: list[Ref], cells: int) -> _Placement:
+    """One strip that holds a copy of each cell's range, one after the other."""
     height, width = refs[0].height, refs[0].width
     if highest(height) > 1:
         agreed(width)
     shape = (cells, highest(height), highest(width))
     check_array_size(cells, shape[1] * shape[2])
     starts = np.arange(cells) * (shape[1] * shape[2])
-    copies = [_spread(ref.padded(), shape) for ref in refs]
+    copies = [_broadcast(ref.padded(), shape) for ref in refs]
     return slice(None), copies, starts, starts + height * width

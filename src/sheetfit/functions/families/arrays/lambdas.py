@@ -19,7 +19,6 @@ from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import ExcelError, in_batches
 from sheetfit.values import Boxed, Error, Ints
 
-_AT_ONCE = 1 << 15
 _NO_ERRORS = np.zeros((1, 1, 1))
 _spreading = ContextVar("spreading", default=False)
 
@@ -113,7 +112,7 @@ def _spread(
 
     outer = _spreading.set(True)
     try:
-        results = in_batches(evaluate, shape[0] * shape[1], _AT_ONCE)
+        results = in_batches(evaluate, shape[0] * shape[1])
     finally:
         _spreading.reset(outer)
     return None if results is None else results.reshape(1, *shape)

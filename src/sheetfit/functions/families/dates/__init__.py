@@ -1,5 +1,1 @@
 """Dates and times."""
-
-from sheetfit.functions.families.dates import parts, spans, workdays
-
-__all__ = ["parts", "spans", "workdays"]

@@ -15,7 +15,7 @@ from sheetfit.functions.signals import Split
 from sheetfit.stats.order import occurrences
 from sheetfit.values import DIV0, NA, NUM, VALUE, is_error, is_number, unless_error
 
-_ARRAYS = sample_kind(typed=lambda values: values, in_order=True)._replace(forces_array=True)
+_ARRAYS = sample_kind(typed=lambda values: values, in_order=True, forces_array=True)
 
 
 def _collect_given(operands: list[Any]) -> Any:
@@ -38,7 +38,7 @@ def _collect_numeric(operands: list[Any]) -> Any:
 Arrays: TypeAlias = Annotated[NumberSample, _ARRAYS._replace(convert=_collect_given)]
 NumericArrays: TypeAlias = Annotated[NumberSample, _ARRAYS._replace(convert=_collect_numeric)]
 Bins: TypeAlias = Annotated[
-    NumberSample, sample_kind(in_order=True, gathers=False)._replace(forces_array=True)
+    NumberSample, sample_kind(in_order=True, gathers=False, forces_array=True)
 ]
 
 

@@ -15,7 +15,7 @@ _FORMATS = {2: "b", 8: "o", 16: "X"}
 
 # Excel judges the number of places first, and only then the number.
 FloatOrError: TypeAlias = Annotated[
-    Any, STRICT_NUMBER._replace(convert=ITEM.convert, sees_errors=True, each=True)
+    Any, STRICT_NUMBER._replace(convert=ITEM.convert, sees_errors=True, per_value=True)
 ]
 
 

@@ -42,14 +42,13 @@ def _errors_as_value(values: Boxed) -> Boxed:
 
 AllPayments: TypeAlias = Annotated[NumberSample, sample_kind(in_order=True)]
 Payments: TypeAlias = Annotated[
-    NumberSample, sample_kind(gathers=False, in_order=True)._replace(forces_array=True)
+    NumberSample, sample_kind(gathers=False, in_order=True, forces_array=True)
 ]
 SoundPayments: TypeAlias = Annotated[
-    NumberSample,
-    sample_kind(_errors_as_value, gathers=False, in_order=True)._replace(forces_array=True),
+    NumberSample, sample_kind(_errors_as_value, gathers=False, in_order=True, forces_array=True)
 ]
 Schedule: TypeAlias = Annotated[
-    NumberSample, sample_kind(_numbers_only, gathers=False)._replace(forces_array=True)
+    NumberSample, sample_kind(_numbers_only, gathers=False, forces_array=True)
 ]
 
 

@@ -13,7 +13,7 @@ from sheetfit.functions.kinds import Anything, ArrayOperand, Logical, Number, Op
 from sheetfit.functions.operands import Tall, as_array, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.search import matching
-from sheetfit.functions.search.matching import INVALID, Way
+from sheetfit.functions.search.matching import INVALID, Matcher
 from sheetfit.functions.signals import ExcelError, Uneven, agreed
 from sheetfit.values import NA, REF, VALUE, Boxed, Error, Ints, is_blank, is_error
 
@@ -62,7 +62,7 @@ def lookup(value: Scalar, table: Table, results: Table | None = None) -> Anythin
 @function("XMATCH", empty_is_default=True)
 def xmatch(value: Scalar, vector: Table, match_mode: Count = 0, search_mode: Count = 1) -> Number:
     _is_row(vector, Error.VALUE)
-    found = _in_modes(value, vector, _extended_way, match_mode, search_mode)
+    found = _in_modes(value, vector, _xmatch_matcher, match_mode, search_mode)
     return np.where(found < 0, _missing(found), found + 1)
 
 
@@ -79,7 +79,7 @@ def xlookup(
     across = _is_row(vector, Error.VALUE) or agreed((size[0] == 1) & (height > 1) & (width == 1))
     if agreed(size[across] != (height, width)[across]):
         raise ExcelError(Error.VALUE)
-    found = _in_modes(value, vector, _extended_way, match_mode, search_mode)
+    found = _in_modes(value, vector, _xmatch_matcher, match_mode, search_mode)
     rows, columns, height, width = (0, found, height, 1) if across else (found, 0, 1, width)
     errors = np.where(found < 0, _missing(found), 0.0)
     result = part_of(results, rows, columns, height, width, errors)
@@ -108,12 +108,16 @@ def _matched(value: Boxed, vector: Any, match_type: Any) -> Ints:
     return _in_modes(sought, vector, _BY_MATCH_TYPE.get, match_type)
 
 
-def _in_modes(sought: Boxed, vector: Any, way_for: Callable[..., Way | None], *modes: Any) -> Ints:
+def _in_modes(
+    sought: Boxed, vector: Any, matcher_for: Callable[..., Matcher | None], *modes: Any
+) -> Ints:
     """The positions, each found in the way that its modes ask for."""
 
     def found_with(*chosen: Any) -> Ints:
-        way = way_for(*chosen)
-        return matching.positions(vector, sought, way) if way else np.full((1, 1, 1), INVALID)
+        matcher = matcher_for(*chosen)
+        return (
+            matching.positions(vector, sought, matcher) if matcher else np.full((1, 1, 1), INVALID)
+        )
 
     if all(mode.size == 1 for mode in modes):
         return found_with(*(mode.item() for mode in modes))
@@ -124,15 +128,15 @@ def _in_modes(sought: Boxed, vector: Any, way_for: Callable[..., Way | None], *m
     return found
 
 
-def _extended_way(match_mode: int, search_mode: int) -> Way | None:
+def _xmatch_matcher(match_mode: int, search_mode: int) -> Matcher | None:
     if abs(search_mode) == 2 and abs(match_mode) <= 1:
         return partial(matching.binary, fallback=match_mode, falling=search_mode < 0)
     if abs(search_mode) != 1:
         return None
     if abs(match_mode) == 1:
         return partial(matching.nearest, larger=match_mode > 0, last=search_mode < 0)
-    way = {0: matching.equal, 2: matching.like, 3: matching.by_expression}.get(match_mode)
-    return way and partial(way, last=search_mode < 0)
+    matcher = {0: matching.equal, 2: matching.like, 3: matching.by_expression}.get(match_mode)
+    return matcher and partial(matcher, last=search_mode < 0)
 
 
 def _missing(found: Ints) -> Boxed:
