@@ -1,13 +1,11 @@
 """The exceptions by which a function ends without a value, and the splitting of batches."""
 
-import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sheetfit.errors import SheetfitError
+from sheetfit.errors import DEBUG, SheetfitError
 from sheetfit.values import Boxed, Error, Ints
 
 _BATCH = 1 << 15  # cells; their arrays stay in the processor's cache
@@ -24,11 +22,11 @@ class Unsupported(SheetfitError):
     """Excel's result cannot be known, so the cell is reported as not calculated, with the cause."""
 
 
-# What a bug in our own code raises. For users, it costs one cell its result. Under the tests and
-# in Python's development mode (`-X dev`), the tuple is empty, so that `except FAULTS` lets it out.
-FAULTS: tuple[type[Exception], ...] = ()
-if not (sys.flags.dev_mode or os.environ.get("SHEETFIT_DEBUG")):
-    FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+# What a bug in our own code raises. For users, it costs one cell its result. Under DEBUG, as in
+# the tests, the tuple is empty, so that `except FAULTS` lets the bug out.
+FAULTS: tuple[type[Exception], ...] = (
+    () if DEBUG else (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+)
 
 
 class Split(Exception):
