@@ -7,6 +7,8 @@ from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.operands import where
 from sheetfit.values import DIV0, NUM
 
+_LARGEST_QUOTIENT = 1.1259e12  # from here on, Excel's MOD gives #NUM!
+
 
 @function("ABS", on_floats=True)
 def absolute(number: Number) -> Number:
@@ -56,7 +58,7 @@ def pi() -> Number:
 
 @function("MOD", on_floats=True)
 def modulo(number: Number, divisor: Number) -> Number:
-    too_many_times = abs(number / divisor) >= 1.1259e12
+    too_many_times = abs(number / divisor) >= _LARGEST_QUOTIENT
     return where(divisor == 0, DIV0, where(too_many_times, NUM, number % divisor))
 
 

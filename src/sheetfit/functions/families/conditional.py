@@ -12,8 +12,8 @@ from sheetfit.functions.kinds import ANYTHING, REFERENCE, Anything, Number, Refe
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import NumberSample, sample_kind
-from sheetfit.functions.search.criteria import over_accepted
-from sheetfit.functions.search.selection import Selection
+from sheetfit.functions.search.criteria import with_matching_rows
+from sheetfit.functions.search.selection import RowSelection
 from sheetfit.functions.search.strips import Strip, for_each_strip
 from sheetfit.functions.signals import ExcelError, agreed
 from sheetfit.values import (
@@ -29,13 +29,13 @@ from sheetfit.values import (
 )
 
 Pairs: TypeAlias = Annotated[Any, REFERENCE, ANYTHING]  # a range and its criterion, and so on
-Summary: TypeAlias = Callable[[Selection, Boxed], Any]  # of the values in the selection's rows
+Summary: TypeAlias = Callable[[RowSelection, Boxed], Any]  # of the values in the selection's rows
 
-_PRESENT = sample_kind(lambda values: np.where(is_blank(values), BLANK, 1.0), np.ones_like)
+_NOT_BLANK = sample_kind(lambda values: np.where(is_blank(values), BLANK, 1.0), np.ones_like)
 
 
 @function("COUNTA")
-def count_present(values: Annotated[NumberSample, _PRESENT]) -> Number:
+def count_present(values: Annotated[NumberSample, _NOT_BLANK]) -> Number:
     return values.count()
 
 
@@ -46,34 +46,35 @@ def count_blank(cells: Reference) -> Number:
 
 @function("COUNTIF")
 def count_if(cells: Reference, criterion: Anything) -> Number:
-    return _where([cells], [criterion], _count)
+    return _over_matches([cells], [criterion], _count)
 
 
 @function("COUNTIFS")
 def count_ifs(cells: Reference, criterion: Anything, *more: Pairs) -> Number:
-    return _where([cells, *more[::2]], [criterion, *more[1::2]], _count)
+    return _over_matches([cells, *more[::2]], [criterion, *more[1::2]], _count)
 
 
-def _count(strip: Strip, selection: Selection) -> Any:
+def _count(strip: Strip, selection: RowSelection) -> Any:
+    """The number of matching cells, with those in the blank tail that the strip leaves out."""
     left_out = strip.sizes - (strip.stops - strip.starts)
     return selection.count() + left_out * selection.includes(strip.stops - 1)
 
 
-def _sum(selection: Selection, values: Boxed) -> Any:
+def _sum(selection: RowSelection, values: Boxed) -> Any:
     return selection.total(np.where(is_number(values), values, 0.0))
 
 
-def _average(selection: Selection, values: Boxed) -> Any:
+def _average(selection: RowSelection, values: Boxed) -> Any:
     count = np.asarray(selection.count(is_number(values)))
     return np.where(count > 0, _sum(selection, values) / count, DIV0)
 
 
-def _maximum(selection: Selection, values: Boxed) -> Any:
+def _maximum(selection: RowSelection, values: Boxed) -> Any:
     greatest = selection.greatest(np.where(is_number(values), values, -np.inf))
     return np.where(greatest > -np.inf, greatest, 0.0)
 
 
-def _minimum(selection: Selection, values: Boxed) -> Any:
+def _minimum(selection: RowSelection, values: Boxed) -> Any:
     return -_maximum(selection, -values)
 
 
@@ -82,8 +83,8 @@ def _declare_if(name: str, summary: Summary) -> None:
     def summary_if(
         cells: Reference, criterion: Anything, values: Reference | None = None
     ) -> Number:
-        ranges = [cells, cells if values is None else _sized_as(cells, values)]
-        return _where(ranges, [criterion], partial(_summarised, summary))
+        ranges = [cells, cells if values is None else _resized(cells, values)]
+        return _over_matches(ranges, [criterion], partial(_summarise, summary))
 
 
 def _declare_ifs(name: str, summary: Summary) -> None:
@@ -92,7 +93,7 @@ def _declare_ifs(name: str, summary: Summary) -> None:
         values: Reference, cells: Reference, criterion: Anything, *more: Pairs
     ) -> Number:
         ranges = [cells, *more[::2], values]
-        return _where(ranges, [criterion, *more[1::2]], partial(_summarised, summary))
+        return _over_matches(ranges, [criterion, *more[1::2]], partial(_summarise, summary))
 
 
 _declare_if("SUMIF", _sum)
@@ -103,28 +104,32 @@ _declare_ifs("MAXIFS", _maximum)
 _declare_ifs("MINIFS", _minimum)
 
 
-def _where(refs: list[Ref], criteria: list[Boxed], work: Callable[[Strip, Selection], Any]) -> Any:
-    if any(agreed(_differs(ref, refs[0])) for ref in refs[1:]):
+def _over_matches(
+    refs: list[Ref], criteria: list[Boxed], work: Callable[[Strip, RowSelection], Any]
+) -> Any:
+    """Call `work` with the cells that meet the criteria. The ranges must be of one size."""
+    if any(agreed(_differs_in_size(ref, refs[0])) for ref in refs[1:]):
         raise ExcelError(Error.VALUE)
-    return for_each_strip(refs, criteria, partial(over_accepted, work=work))
+    return for_each_strip(refs, criteria, partial(with_matching_rows, work=work))
 
 
-def _differs(one: Ref, other: Ref) -> Any:
+def _differs_in_size(one: Ref, other: Ref) -> Any:
     return (one.height != other.height) | (one.width != other.width)
 
 
-def _sized_as(cells: Ref, values: Ref) -> Ref:
-    """SUMIF takes only the corner of its last range, and so may read beyond it."""
-    if np.count_nonzero(_differs(cells, values)):
+def _resized(cells: Ref, values: Ref) -> Ref:
+    """SUMIF's last range, given the size of its first. It may then reach beyond its own end."""
+    if np.count_nonzero(_differs_in_size(cells, values)):
         values = values.part(0, 0, cells.height, cells.width)
         caller().depend_on(values)
     return values
 
 
-def _summarised(summary: Summary, strip: Strip, selection: Selection) -> Any:
-    """The first error among the chosen values wins."""
+def _summarise(summary: Summary, strip: Strip, selection: RowSelection) -> Any:
+    """The summary of the selected values, or else the first error among them."""
     everything = as_array(strip.sources[-1]).ravel()
-    result = summary(selection, values := everything[selection.rows])
+    values = everything[selection.rows]
+    result = summary(selection, values)
     if highest_tag(values) < ERROR_TAG:
         return result
     first = selection.first(is_error(values))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.descriptive.moments import spread_of
-from sheetfit.functions.families.distributions.domains import is_uncertain, provided
+from sheetfit.functions.families.distributions.domains import is_inside_0_1, num_error_unless
 from sheetfit.functions.families.regression.pairs import first_pair_error, paired
 from sheetfit.functions.kinds import ArrayOperand, Integer, Number
 from sheetfit.functions.operands import shape_of
@@ -28,13 +28,13 @@ _collect = sample_kind(gathers=False).convert
 
 @function("T.TEST", "TTEST")
 def t_test(array1: ArrayOperand, array2: ArrayOperand, tails: Integer, type: Integer) -> Number:
-    """Type 1 is paired, 2 assumes equal variances, and 3 does not."""
+    """The p-value of a t-test: type 1 is paired, 2 assumes equal variances, and 3 is Welch's."""
     result = np.array(NUM, ndmin=3)
     if (type == 1).any():
         result = np.where(type == 1, _paired_t(array1, array2, tails), result)
     if (unpaired := (type == 2) | (type == 3)).any():
         result = np.where(unpaired, _unpaired_t(array1, array2, tails, type == 2), result)
-    return provided((tails == 1) | (tails == 2), result)
+    return num_error_unless((tails == 1) | (tails == 2), result)
 
 
 @function("F.TEST", "FTEST")
@@ -63,7 +63,9 @@ def chi_square_test(actual_range: ArrayOperand, expected_range: ArrayOperand) ->
     present = is_number(actual) & is_number(expected)
     terms = np.where(present, (actual - expected) ** 2 / expected, 0.0)
     statistic = terms.sum(axis=1)[:, None, None]
-    p = provided(statistic >= 0, chi_square_tail(statistic, max(rows - 1, 1) * max(columns - 1, 1)))
+    p = num_error_unless(
+        statistic >= 0, chi_square_tail(statistic, max(rows - 1, 1) * max(columns - 1, 1))
+    )
     defined = present.any(axis=1) & ~(present & (expected == 0)).any(axis=1)
     return unless_error(
         first_pair_error(actual, expected), np.where(defined[:, None, None], p, DIV0)
@@ -73,14 +75,14 @@ def chi_square_test(actual_range: ArrayOperand, expected_range: ArrayOperand) ->
 @function("CONFIDENCE.NORM", "CONFIDENCE")
 def normal_margin(alpha: Number, standard_dev: Number, size: Integer) -> Number:
     margin = -normal_quantile(alpha / 2) * standard_dev / np.sqrt(size)
-    return provided(is_uncertain(alpha) & (standard_dev > 0) & (size >= 1), margin)
+    return num_error_unless(is_inside_0_1(alpha) & (standard_dev > 0) & (size >= 1), margin)
 
 
 @function("CONFIDENCE.T")
 def t_margin(alpha: Number, standard_dev: Number, size: Integer) -> Number:
     margin = t_critical(alpha / 2, size - 1) * standard_dev / np.sqrt(size)
-    valid = is_uncertain(alpha) & (standard_dev > 0) & (size >= 1)
-    return provided(valid, np.where(size > 1, margin, DIV0))
+    valid = is_inside_0_1(alpha) & (standard_dev > 0) & (size >= 1)
+    return num_error_unless(valid, np.where(size > 1, margin, DIV0))
 
 
 def _paired_t(first: Any, second: Any, tails: Floats) -> Boxed:

@@ -45,7 +45,7 @@ from sheetfit.values import (
 
 Unread: TypeAlias = Annotated[Any, Kind(sees_errors=True)]  # its errors are not the result
 
-_UNKNOWABLE = {"color", "format", "parentheses", "prefix", "protect", "width"}
+_UNSUPPORTED_CELL_INFO = {"color", "format", "parentheses", "prefix", "protect", "width"}
 
 
 def _declare_test(name: str, holds: Callable[[Boxed], Mask]) -> None:
@@ -94,29 +94,30 @@ def is_formula(reference: Reference) -> Array:
 
 @function("FORMULATEXT")
 def formula_text(reference: Reference) -> Array:
-    return _for_each_cell(reference, partial(_formula_shown, reference.sheet))
+    return _for_each_cell(reference, partial(_formula_text, reference.sheet))
 
 
-def _formula_shown(sheet: CellSource, row: int, column: int) -> str | Error:
+def _formula_text(sheet: CellSource, row: int, column: int) -> str | Error:
     from sheetfit.formula.printer import to_display
 
-    if (text := sheet.formula_text(row, column)) is None:
+    text = sheet.formula_text(row, column)
+    if text is None:
         return Error.NA
     try:
         locale = locale_named(caller().region.language)
         differs = locale is not ENGLISH or "_xl" in text or "[#This Row]" in text
-        shown = to_display(parse(text), locale) if differs else f"={text}"
+        displayed = to_display(parse(text), locale) if differs else f"={text}"
     except FormulaError:
         raise Unsupported("functions.unreadable_formula") from None
-    return f"{{{shown}}}" if sheet.in_array_formula(row, column) else shown
+    return f"{{{displayed}}}" if sheet.in_array_formula(row, column) else displayed
 
 
-def _for_each_cell(ref: Ref, fact: Callable[[int, int], Any]) -> Any:
-    """The cells' values are not read, so this is never circular."""
+def _for_each_cell(ref: Ref, describe: Callable[[int, int], Any]) -> Any:
+    """Call `describe(row, column)` for each cell, without reading any value."""
     height, width = ref.shape
     check_array_size(ref.batch, height * width)
     rows = per_cell(ref.top) + np.arange(height)[:, None]
-    return np.frompyfunc(fact, 2, 1)(rows, per_cell(ref.left) + np.arange(width))
+    return np.frompyfunc(describe, 2, 1)(rows, per_cell(ref.left) + np.arange(width))
 
 
 @function("NA")
@@ -158,11 +159,11 @@ def error_type(value: Anything) -> Number:
 
 @function("SHEET")
 def sheet(value: Operand | None = None) -> Number:
-    at = caller()
+    context = caller()
     if value is None or type(value) in (Ref, Areas):
-        first = value.refs[0] if type(value) is Areas else value or at
-        return at.tabs.index(first.sheet.name) + 1
-    places = {name.lower(): place for place, name in enumerate(at.tabs, 1)}
+        first = value.refs[0] if type(value) is Areas else value or context
+        return context.tabs.index(first.sheet.name) + 1
+    places = {name.lower(): place for place, name in enumerate(context.tabs, 1)}
     return each_distinct(
         as_array(value),
         lambda name: name if type(name) is Error else places.get(as_text(name).lower(), Error.NA),
@@ -186,17 +187,18 @@ def cell(info_type: Text, reference: Reference | None = None) -> Anything:
     if info_type.shape[1:] != (1, 1):
         raise Unsupported("functions.cell_several")
     asked = agreed(info_type).lower()
-    if asked in _UNKNOWABLE:
+    if asked in _UNSUPPORTED_CELL_INFO:
         raise Unsupported("functions.cell_info_type", info_type=asked)
     if asked == "filename":
-        name = os.path.basename(path := caller().path)
+        path = caller().path
+        name = os.path.basename(path)
         sheet = caller().sheet if reference is None else reference.sheet
         return f"{path.removesuffix(name)}[{name}]{sheet.name}"
-    if asked not in _FACTS:
+    if asked not in _CELL_INFO:
         return VALUE
     if reference is None:
         raise Unsupported("functions.cell_without_reference")
-    return _FACTS[asked](reference.part(0, 0))
+    return _CELL_INFO[asked](reference.part(0, 0))
 
 
 def _address(ref: Ref) -> Any:
@@ -210,7 +212,7 @@ def _content_type(ref: Ref) -> Any:
     return np.select([is_blank(values), is_text(values)], ["b", "l"], "v")
 
 
-_FACTS: dict[str, Callable[[Ref], Any]] = {
+_CELL_INFO: dict[str, Callable[[Ref], Any]] = {
     "address": _address,
     "col": lambda ref: per_cell(ref.left),
     "contents": Ref.values,

@@ -67,22 +67,23 @@ def not_(truth: Logical) -> Logical:
 
 @function("AND", on_floats=True)
 def and_(truths: Truths) -> Logical:
-    return _judged(truths, lambda true, all_: true == all_)
+    return _combine_truths(truths, lambda true, all_: true == all_)
 
 
 @function("OR", on_floats=True)
 def or_(truths: Truths) -> Logical:
-    return _judged(truths, lambda true, _: true > 0)
+    return _combine_truths(truths, lambda true, _: true > 0)
 
 
 @function("XOR", on_floats=True)
 def xor(truths: Truths) -> Logical:
-    return _judged(truths, lambda true, _: true % 2 == 1)
+    return _combine_truths(truths, lambda true, _: true % 2 == 1)
 
 
-def _judged(truths: NumberSample, verdict: Callable[[Any, Any], Any]) -> Boxed:
+def _combine_truths(truths: NumberSample, rule: Callable[[Any, Any], Any]) -> Boxed:
+    """Apply a rule to the number of TRUEs and of all logicals; #VALUE! if there are none."""
     count = truths.count()
-    holds = verdict(truths.nonzero(), count)
+    holds = rule(truths.nonzero(), count)
     return np.where(count > 0, logicals(holds), VALUE) if some(count == 0) else holds
 
 
@@ -96,23 +97,23 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
         truths = to_truths(values)
         return np.where(is_error(truths), -1, truths == 0), truths
 
-    return _select(test, choose, branches)
+    return _select_branches(test, choose, branches)
 
 
 @function("IFERROR")
 def if_error(value: Test, fallback: Branch) -> Operand:
-    return _unless(value, is_error, fallback)
+    return _with_fallback(value, is_error, fallback)
 
 
 @function("IFNA")
 def if_na(value: Test, fallback: Branch) -> Operand:
-    return _unless(value, lambda values: identical(values, NA), fallback)
+    return _with_fallback(value, lambda values: identical(values, NA), fallback)
 
 
-def _unless(value: Any, fails: Callable[[Boxed], Any], fallback: Branch) -> Any:
+def _with_fallback(value: Any, fails: Callable[[Boxed], Any], fallback: Branch) -> Any:
     if type(value) is float and value == value:
         return value
-    return _select(value, lambda values: (fails(values) - 1, values), [fallback])
+    return _select_branches(value, lambda values: (fails(values) - 1, values), [fallback])
 
 
 @function("CHOOSE")
@@ -123,7 +124,7 @@ def choose_(index: Test, first: Branch, *others: Branch) -> Operand:
         choice = np.where(valid, numbers, 0).astype(np.int64) - 1
         return choice, np.where(is_error(numbers), numbers, VALUE)
 
-    return _select(index, choose, [first, *others])
+    return _select_branches(index, choose, [first, *others])
 
 
 @function("IFS")
@@ -146,10 +147,10 @@ def switch(subject: Test, case: Test, then: Branch, *more: Branch) -> Operand:
     return if_(compact(test), then, otherwise)
 
 
-def _select(
+def _select_branches(
     test: Any, choose: Callable[[Boxed], tuple[Ints, Boxed]], branches: Sequence[Branch]
 ) -> Any:
-    """Take each element from the branch that `choose` names; -1 takes its second result."""
+    """Each element from the branch that `choose` picks; for -1, from its second result."""
     choice, _ = choose(test.head if type(test) is Tall else as_array(test))
     taken = {}
     for index, branch in enumerate(branches):
@@ -174,7 +175,7 @@ def _select(
 
 
 def _one_reference(choice: Ints, taken: dict[int, Any]) -> Ref:
-    """Each cell's own choice among ranges on one sheet."""
+    """One reference with each cell's chosen range. They must be on one sheet, or it splits."""
     refs = list(taken.values())
     alike = all(type(r) is Ref and r.sheet is refs[0].sheet and r.errors is None for r in refs)
     if not alike or choice.min() < 0:

@@ -1,6 +1,7 @@
 """Matrices, and sums over arrays that are paired element by element."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,11 +38,12 @@ def _flat(values: Boxed) -> Boxed:
 
 
 def _sum(terms: Floats) -> Floats:
-    """From left to right, as Excel adds."""
+    """Each cell's sum, added from left to right as Excel does."""
     return np.cumsum(_flat(terms), axis=1)[:, -1, None, None]
 
 
 def _unless_errors(result: Boxed, *arrays: Boxed) -> Boxed:
+    """The result, or the first error in the arrays for each cell that has one."""
     for values in reversed(arrays):
         if highest_tag(values) >= BLANK_TAG:
             error = first_error(_flat(values))[:, None, None]
@@ -49,19 +51,17 @@ def _unless_errors(result: Boxed, *arrays: Boxed) -> Boxed:
     return result
 
 
-def _all_numbers(result: Boxed, *arrays: Boxed) -> Boxed:
+def _if_all_numbers(result: Boxed, *arrays: Boxed) -> Boxed:
     """The result where the arrays hold numbers alone, and otherwise one error."""
     if all(highest_tag(values) < BLANK_TAG for values in arrays):
         return result
-    sound = np.logical_and.reduce(
-        np.broadcast_arrays(*(is_number(_flat(a)).all(1) for a in arrays))
-    )
+    is_numeric = reduce(np.logical_and, (is_number(_flat(values)).all(1) for values in arrays))
     error = _unless_errors(np.array(VALUE, ndmin=3), *arrays)
-    return np.where(sound.reshape(-1, 1, 1), result, error) if sound.any() else error
+    return np.where(is_numeric.reshape(-1, 1, 1), result, error) if is_numeric.any() else error
 
 
-def _running(first: Any, second: Any, term: Term, if_none: float) -> Number | None:
-    """The sums over two ranges that grow in step and hold no error, in one pass."""
+def _running_sums(first: Any, second: Any, term: Term, if_none: float) -> Number | None:
+    """The sums over two ranges that grow in step, in one pass; None for other operands."""
     if not (grown := growing_pairs(first, second)):
         return None
     x, y, ends = grown
@@ -75,9 +75,9 @@ def _running(first: Any, second: Any, term: Term, if_none: float) -> Number | No
 @function("SUMPRODUCT")
 def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
     if type(first) is Ref and is_lone(first):  # a lone cell is a value, and text is no number
-        others = tuple(map(_no_lone_text, others))
-        first = _no_lone_text(first)
-    if len(others) == 1 and (sums := _running(first, others[0], np.multiply, 0.0)) is not None:
+        others = tuple(map(_text_cell_as_error, others))
+        first = _text_cell_as_error(first)
+    if len(others) == 1 and (sums := _running_sums(first, others[0], np.multiply, 0.0)) is not None:
         return sums
     for place, other in enumerate(others):
         if shape_of(other) != shape_of(first):
@@ -87,15 +87,14 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
     check_array_size(max(map(len, arrays)), arrays[0][0].size)
     products: Any = None
     for values in arrays:
-        numbers = (
-            values if highest_tag(values) < BLANK_TAG else np.where(is_number(values), values, 0)
-        )
-        products = numbers if products is None else products * numbers
+        if highest_tag(values) >= BLANK_TAG:
+            values = np.where(is_number(values), values, 0)
+        products = values if products is None else products * values
     total = _sum(products) + more_rows * _sum(products[:, -1]) if more_rows else _sum(products)
     return _unless_errors(total, *arrays)
 
 
-def _no_lone_text(operand: Any) -> Any:
+def _text_cell_as_error(operand: Any) -> Any:
     if type(operand) is not Ref or not is_lone(operand):
         return operand
     values = operand.values()
@@ -105,7 +104,7 @@ def _no_lone_text(operand: Any) -> Any:
 def _declare_paired_sum(name: str, term: Term) -> None:
     @function(name)
     def paired_sum(array_x: ArrayOperand, array_y: ArrayOperand) -> Number:
-        if (sums := _running(array_x, array_y, term, DIV0)) is not None:
+        if (sums := _running_sums(array_x, array_y, term, DIV0)) is not None:
             return sums
         if np.prod(shape_of(array_x)) != np.prod(shape_of(array_y)):
             raise ExcelError(Error.NA)
@@ -126,7 +125,7 @@ def power_series(x: StrictNumber, n: StrictNumber, m: StrictNumber, coefficients
     terms = _flat(coefficients)[:, None, None]
     powers = n[..., None] + m[..., None] * np.arange(terms.shape[-1])
     total = np.cumsum(terms * x[..., None] ** powers, axis=-1)[..., -1]
-    return _all_numbers(np.where((x == 0) & (n == 0), NUM, total), coefficients)
+    return _if_all_numbers(np.where((x == 0) & (n == 0), NUM, total), coefficients)
 
 
 @function("MMULT")
@@ -134,16 +133,16 @@ def matrix_product(left: Array, right: Array) -> Array:
     if left.shape[2] != right.shape[1]:
         raise ExcelError(Error.VALUE)
     check_array_size(max(len(left), len(right)), left.shape[1] * right.shape[2])
-    _afford_steps(left[0].size * right.shape[2])
+    _check_matrix_work(left[0].size * right.shape[2])
     product = np.nan_to_num(left) @ np.nan_to_num(right)
     if not np.isfinite(product).all():  # an overflow gives one error, not an array
         raise ExcelError(Error.NUM) if len(product) == 1 else Split
-    return _all_numbers(product, left, right)
+    return _if_all_numbers(product, left, right)
 
 
 @function("MDETERM")
 def determinant(matrix: Array) -> Number:
-    return _all_numbers(np.linalg.det(_square(matrix))[:, None, None], matrix)
+    return _if_all_numbers(np.linalg.det(_square(matrix))[:, None, None], matrix)
 
 
 @function("MINVERSE")
@@ -151,21 +150,20 @@ def inverse(matrix: Array) -> Array:
     square = _square(matrix)
     singular = (np.linalg.slogdet(square).sign == 0)[:, None, None]
     result = np.linalg.inv(np.where(singular, np.eye(matrix.shape[1]), square))
-    return _all_numbers(
-        np.array(NUM, ndmin=3) if singular.all() else np.where(singular, NUM, result), matrix
-    )
+    result = np.array(NUM, ndmin=3) if singular.all() else np.where(singular, NUM, result)
+    return _if_all_numbers(result, matrix)
 
 
 def _square(matrix: Boxed) -> Floats:
     if matrix.shape[1] != matrix.shape[2]:
         raise ExcelError(Error.VALUE)
-    _afford_steps(matrix.shape[1] ** 3)
+    _check_matrix_work(matrix.shape[1] ** 3)
     return np.nan_to_num(matrix)
 
 
-def _afford_steps(multiplications: int) -> None:
-    if multiplications > (side := limits.MATRIX_SIDE) ** 3:
-        raise Unsupported("functions.matrix_too_large", side=side)
+def _check_matrix_work(multiplications: int) -> None:
+    if multiplications > limits.MATRIX_SIDE**3:
+        raise Unsupported("functions.matrix_too_large", side=limits.MATRIX_SIDE)
 
 
 @function("MUNIT")

@@ -1,4 +1,4 @@
-"""Arithmetic, joining and comparing. An operator with one operand has a dot where that stands."""
+"""The operators. One that has a single operand is declared with a dot for it, as in "-."."""
 
 import operator
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from sheetfit.functions.operands import some, where
 from sheetfit.functions.ordering import compare
 from sheetfit.values import DIV0, NUM
 
-_NOISE = 2.0**-50
+_NOISE = 2.0**-50  # relative; Excel snaps a smaller last sum to 0
 
 
 @function("+", on_floats=True)
@@ -27,7 +27,7 @@ def subtract(left: Number, right: Number) -> Number:
 
 @function("+ last", on_floats=True)
 def add_last(left: Number, right: Number) -> Number:
-    """As a formula's last step, a sum that cancels to rounding noise is exactly 0."""
+    """The + that is a formula's last step: a sum that cancels to rounding noise is 0."""
     total = left + right
     return total * (abs(total) >= abs(left) * _NOISE)
 
@@ -44,8 +44,8 @@ def multiply(left: Number, right: Number) -> Number:
 
 @function("/", on_floats=True)
 def divide(left: Number, right: Number) -> Number:
-    quotient = left / right
-    return where(zero, DIV0, quotient) if some(zero := right == 0) else quotient
+    quotient, is_zero = left / right, right == 0
+    return where(is_zero, DIV0, quotient) if some(is_zero) else quotient
 
 
 @function("^", "POWER", on_floats=True)

@@ -17,7 +17,9 @@ def uniform() -> Number:
 @function("RANDBETWEEN", volatile=True)
 def whole_between(bottom: StrictNumber, top: StrictNumber) -> Number:
     _, rows, columns = np.broadcast_shapes(bottom.shape, top.shape)
-    return np.where(bottom > top, NUM, _whole(caller().random(rows, columns), bottom, top))
+    return np.where(
+        bottom > top, NUM, _integers_between(caller().random(rows, columns), bottom, top)
+    )
 
 
 @function("RANDARRAY", volatile=True, empty_is_default=True)
@@ -33,13 +35,15 @@ def random_array(
         raise ExcelError(Error.VALUE if min(shape) < 0 else Error.CALC)
     draws = caller().random(*shape)
     low, high, whole = (given[:, :1, :1] for given in (low, high, whole))
-    wrong = (low > high) | (whole & ((low % 1 != 0) | (high % 1 != 0)))
-    if wrong.all():
+    invalid = (low > high) | (whole & ((low % 1 != 0) | (high % 1 != 0)))
+    if invalid.all():
         raise ExcelError(Error.VALUE)
     return np.where(
-        wrong, VALUE, np.where(whole, _whole(draws, low, high), low + draws * (high - low))
+        invalid,
+        VALUE,
+        np.where(whole, _integers_between(draws, low, high), low + draws * (high - low)),
     )
 
 
-def _whole(draws: Floats, low: Floats, high: Floats) -> Floats:
+def _integers_between(draws: Floats, low: Floats, high: Floats) -> Floats:
     return np.ceil(low) + np.floor(draws * np.maximum(np.floor(high) - np.ceil(low) + 1, 0))

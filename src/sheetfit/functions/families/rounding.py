@@ -10,15 +10,17 @@ from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.operands import some, where
 from sheetfit.values import DIV0, NUM
 
+_HALF_LAST_DIGIT = 5e-15  # relative; at most half a unit in the 15th digit
 
-def _as_seen(size: Any) -> Any:
-    """A size within the 15th digit of a whole or half number is that number."""
+
+def _snap_to_half(size: Any) -> Any:
+    """The nearest whole or half number if it agrees with `size` to 15 digits; else `size`."""
     nearest = (2 * size + 0.5) // 1 / 2
-    off = abs(size - nearest)
-    if not some((off > 0) & (off < size * 5e-15)):
+    distance = abs(size - nearest)
+    if not some((distance > 0) & (distance < size * _HALF_LAST_DIGIT)):
         return size
     last_digit = 10 ** (np.floor(np.log10(size)) - 14)
-    return where((off < last_digit / 2) & (size < 1e14), nearest, size)
+    return where((distance < last_digit / 2) & (size < 1e14), nearest, size)
 
 
 def _half_up(size: Any) -> Any:
@@ -27,18 +29,20 @@ def _half_up(size: Any) -> Any:
 
 
 def _to_digits(number: Any, digits: Any, to_whole: Callable[[Any], Any]) -> Any:
+    """Round to a number of decimals; `to_whole` rounds the scaled absolute value."""
     # Powers of ten are exact only when they are whole, so one divides rather than multiplies.
-    places, fine = abs(digits) // 1, digits >= 0
+    places, is_decimals = abs(digits) // 1, digits >= 0
     scale = 10.0 ** where(places < 308, places, 308)
-    size = where(fine, abs(number) * scale, abs(number) / scale)
-    whole = to_whole(_as_seen(size))
-    rounded = where(fine, whole / scale, whole * scale)
+    size = where(is_decimals, abs(number) * scale, abs(number) / scale)
+    whole = to_whole(_snap_to_half(size))
+    rounded = where(is_decimals, whole / scale, whole * scale)
     return where(size < 1e15, where(number < 0, -rounded, rounded), number)
 
 
 def _to_multiple(number: Any, step: Any, to_whole: Callable[[Any], Any]) -> Any:
+    """Round to a multiple of a step; `to_whole` rounds the number of steps."""
     times = number / step
-    size = _as_seen(abs(times))
+    size = _snap_to_half(abs(times))
     return where(step == 0, 0.0, to_whole(where(times < 0, -size, size)) * step)
 
 

@@ -19,16 +19,17 @@ _BY_NUMBER = (
     *("VAR.S", "VAR.P", "MEDIAN", "MODE.SNGL", "LARGE", "SMALL", "PERCENTILE.INC"),
     *("QUARTILE.INC", "PERCENTILE.EXC", "QUARTILE.EXC"),
 )
+_LAST_OF_SUBTOTAL, _LAST_WITHOUT_K = 11, 13  # numbers in that list, from 1
 _SUBTOTALS = ("SUBTOTAL", "AGGREGATE")
 
 
 @function("SUBTOTAL")
 def subtotal(function_number: Integer, first: Ranges, *others: Ranges) -> Number:
     skips_hidden, number = divmod(_same_for_all(function_number), 100)
-    if skips_hidden not in (0, 1) or not 1 <= number <= 11:
+    if skips_hidden not in (0, 1) or not 1 <= number <= _LAST_OF_SUBTOTAL:
         raise ExcelError(Error.VALUE)
     refs = map(REFERENCE.convert, ranges_in([first, *others]))
-    return _apply(number, [_counted(ref, bool(skips_hidden), True) for ref in refs])
+    return _call_numbered(number, [_without_skipped(ref, bool(skips_hidden), True) for ref in refs])
 
 
 @function("AGGREGATE")
@@ -36,15 +37,19 @@ def aggregate(
     function_number: Integer, options: Integer, first: ArrayOperand, *others: ArrayOperand
 ) -> Number:
     number, option = _same_for_all(function_number), _same_for_all(options)
-    if not (1 <= number <= 19 and 0 <= option <= 7) or (number > 13 and len(others) != 1):
+    takes_k = number > _LAST_WITHOUT_K
+    if not (1 <= number <= len(_BY_NUMBER) and 0 <= option <= 7) or (takes_k and len(others) != 1):
         raise ExcelError(Error.VALUE)
-    sources, k = ([first], [as_value(others[0])]) if number > 13 else ([first, *others], [])
-    arrays = [_counted(source, bool(option & 1), option < 4) for source in ranges_in(sources)]
-    return _apply(number, [*(map(_without_errors, arrays) if option & 2 else arrays), *k])
+    sources, k = ([first], [as_value(others[0])]) if takes_k else ([first, *others], [])
+    arrays = [
+        _without_skipped(source, bool(option & 1), option < 4) for source in ranges_in(sources)
+    ]
+    return _call_numbered(number, [*(map(_without_errors, arrays) if option & 2 else arrays), *k])
 
 
-def _apply(number: int, operands: list[Any]) -> Any:
-    catalogue.find(name := _BY_NUMBER[number - 1])
+def _call_numbered(number: int, operands: list[Any]) -> Any:
+    name = _BY_NUMBER[number - 1]
+    catalogue.find(name)
     return call(DECLARED[name], operands)
 
 
@@ -52,8 +57,8 @@ def _same_for_all(numbers: Boxed) -> int:
     return int(agreed(numbers[:, 0, 0]))
 
 
-def _counted(source: Any, skips_hidden: bool, skips_subtotals: bool) -> Any:
-    """A range as it is, or its values with blanks for the cells that are left out."""
+def _without_skipped(source: Any, skips_hidden: bool, skips_subtotals: bool) -> Any:
+    """The range, or its values with hidden rows and other subtotals made blank."""
     if type(source) is not Ref:
         return source
     ref = source.used()
@@ -61,7 +66,8 @@ def _counted(source: Any, skips_hidden: bool, skips_subtotals: bool) -> Any:
     # While a filter is in use anywhere on the sheet, every hidden row is left out.
     hidden = list(sheet.hidden_rows) if skips_hidden or sheet.filtered else []
     left_out = np.isin(np.arange(area.top, area.bottom + 1), hidden)[:, None]
-    left_out = left_out | (skips_subtotals and sheet.cells_calling(_SUBTOTALS, area))
+    if skips_subtotals:
+        left_out = left_out | sheet.cells_calling(_SUBTOTALS, area)
     if not left_out.any():
         return source
     values = ref.padded()
@@ -78,5 +84,5 @@ def _without_errors(source: Any) -> Boxed:
 
 
 def _as_range(values: Boxed) -> Boxed:
-    """With a blank row more, since a lone value would count as typed and be converted."""
+    """The values with one more blank row, so that a single one is not coerced as a literal."""
     return np.pad(values, [(0, 0), (0, 1), (0, 0)], constant_values=BLANK)

@@ -8,8 +8,8 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number
 from sheetfit.values import DIV0, NUM, Floats
 
-_LARGEST_ANGLE = 2.0**27
-_PI_EXCESS = 5.016557612668332e-20
+_LARGEST_ANGLE = 2.0**27  # from here on, Excel gives #NUM!
+_PI_EXCESS = 5.016557612668332e-20  # by which a 64-bit pi is too large
 
 
 def _declare(name: str, of: Callable[[Floats], Floats], limit: float = np.inf) -> None:
@@ -22,22 +22,22 @@ def _declare_reciprocal(name: str, of: Callable[[Floats], Floats], limit: float 
     _declare(name, lambda x: np.where((y := of(x)) == 0, DIV0, 1 / y), limit)
 
 
-def _drift(angle: Floats) -> Floats:
-    """Excel takes off right angles with a 64-bit pi, so that SIN(PI()) is 1.22514845490862E-16."""
+def _reduction_error(angle: Floats) -> Floats:
+    """The error of Excel's 64-bit pi at an angle: its SIN(PI()) is 1.22514845490862E-16."""
     return np.rint(angle / (np.pi / 2)) * (_PI_EXCESS / 2)
 
 
 def _sin(angle: Floats) -> Floats:
-    return np.sin(angle) - _drift(angle) * np.cos(angle)
+    return np.sin(angle) - _reduction_error(angle) * np.cos(angle)
 
 
 def _cos(angle: Floats) -> Floats:
-    return np.cos(angle) + _drift(angle) * np.sin(angle)
+    return np.cos(angle) + _reduction_error(angle) * np.sin(angle)
 
 
 def _tan(angle: Floats) -> Floats:
-    tangent, drift = np.tan(angle), _drift(angle)
-    return (tangent - drift) / (1 + tangent * drift)
+    tangent, error = np.tan(angle), _reduction_error(angle)
+    return (tangent - error) / (1 + tangent * error)
 
 
 _declare("SIN", _sin, _LARGEST_ANGLE)

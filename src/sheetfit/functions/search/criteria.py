@@ -23,8 +23,8 @@ from sheetfit.functions.search.index import (
     index_of,
     strings_of,
 )
-from sheetfit.functions.search.selection import Condition, Selection, Spans, mask_of
-from sheetfit.functions.search.strips import Strip, in_groups, picked
+from sheetfit.functions.search.selection import Condition, KeySpans, RowSelection, mask_of
+from sheetfit.functions.search.strips import Strip, for_queries, in_groups
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
 from sheetfit.values import (
     Boxed,
@@ -78,33 +78,35 @@ class Criteria(NamedTuple):
         return np.where(has_pattern, bits(self.values) << 8, 0) + self.forms
 
     def for_queries(self, queries: Any) -> "Criteria":
-        return Criteria(picked(self.forms, queries), picked(self.values, queries))
+        return Criteria(for_queries(self.forms, queries), for_queries(self.values, queries))
 
     def condition(self, source: Any) -> Condition:
         """The condition that a range's values must meet. The criteria have equal traits."""
         relation, kind = divmod(self.forms.item(0), _FORMS)
         if relation >= LIKE:
-            return _pattern_condition(relation, self.values, source)
+            return _text_condition(relation, self.values, source)
         index = index_of(source, text_key if kind == TEXTS and relation > UNEQUAL else None)
         if relation == EQUAL and kind == NUMBERS:  # 5 accepts the text "5", but so does "<>5"
             index = index.numeric
         key = index.keys_of(self.values)
         if relation == UNEQUAL:
-            return Spans(index, [(KIND_STARTS[0], key), (key + 1, KIND_STARTS[-1])])
+            return KeySpans(index, [(KIND_STARTS[0], key), (key + 1, KIND_STARTS[-1])])
         if kind == BLANKS and relation != EQUAL:  # ">" alone accepts nothing
-            return Spans(index, [(key, key)])
+            return KeySpans(index, [(key, key)])
         low = KIND_STARTS[kind] if relation in (LESS, AT_MOST) else key + (relation == GREATER)
         high = KIND_STARTS[kind + 1] if relation >= GREATER else key + (relation != LESS)
-        return Spans(index, [(low, high)])
+        return KeySpans(index, [(low, high)])
 
 
-def over_accepted(strip: Strip, given: list[Boxed], work: Callable[[Strip, Selection], Any]) -> Any:
+def with_matching_rows(
+    strip: Strip, given: list[Boxed], work: Callable[[Strip, RowSelection], Any]
+) -> Any:
     """Call `work` with the rows that meet the criteria, one for each of the first sources."""
     criteria = list(map(Criteria.read, given))
 
     def answer(part: Strip, queries: Any) -> Any:
         conditions = [c.for_queries(queries).condition(s) for c, s in zip(criteria, part.sources)]
-        return work(part, Selection(part, conditions))
+        return work(part, RowSelection(part, conditions))
 
     return in_groups(strip, [c.traits for c in criteria], answer)
 
@@ -117,7 +119,7 @@ def open_ended(criterion: Value) -> Value:
     return f"{criterion}*" if type(value) is str else criterion
 
 
-def fitting(source: Any, patterns: Boxed) -> Condition:
+def pattern_condition(source: Any, patterns: Boxed) -> Condition:
     """The condition that a text matches the patterns, which are all equal or all like "ab*"."""
     if (bits(patterns) == bits(patterns)[0]).all():
         return index_of(source, None).fitting(strings_of(bits(patterns[:1]))[0])
@@ -125,14 +127,14 @@ def fitting(source: Any, patterns: Boxed) -> Condition:
     index = index_of(source, str.lower)
     starts = each_distinct(patterns, prefix_of)
     ends = each_distinct(starts, lambda prefix: prefix + _LAST_CHARACTER)
-    return Spans(index, [(index.keys_of(starts), index.keys_of(ends))])
+    return KeySpans(index, [(index.keys_of(starts), index.keys_of(ends))])
 
 
-def _pattern_condition(relation: int, values: Boxed, source: Any) -> Condition:
+def _text_condition(relation: int, values: Boxed, source: Any) -> Condition:
     if relation == EMPTY:
         index = index_of(source, None)
         return (index.keys == index.keys_of(values[:1])) | (index.keys >= KIND_STARTS[BLANKS])
-    fits = fitting(source, values)
+    fits = pattern_condition(source, values)
     return ~mask_of(fits) if relation == UNLIKE else fits
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text, each_distinct
 from sheetfit.functions.ordering import text_key
-from sheetfit.functions.search.criteria import fitting
+from sheetfit.functions.search.criteria import pattern_condition
 from sheetfit.functions.search.index import (
     KIND_STARTS,
     Index,
@@ -20,8 +20,8 @@ from sheetfit.functions.search.index import (
     kinds_of,
     strings_of,
 )
-from sheetfit.functions.search.selection import Condition, Selection, Spans
-from sheetfit.functions.search.strips import Strip, for_each_strip, in_groups, picked
+from sheetfit.functions.search.selection import Condition, KeySpans, RowSelection
+from sheetfit.functions.search.strips import Strip, for_each_strip, for_queries, in_groups
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import Boxed, Ints, bits, is_text
@@ -57,7 +57,7 @@ def like(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     def answer(part: Strip, queries: Any) -> Any:
         if forms[queries][0] == _PLAIN:
             return equal(part, sought[queries], last)
-        return _first_meeting(part, fitting(part.sources[0], sought[queries]), last)
+        return _first_meeting(part, pattern_condition(part.sources[0], sought[queries]), last)
 
     return in_groups(strip, [np.where(forms == _PATTERN, bits(sought), forms)], answer)
 
@@ -88,7 +88,7 @@ def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> An
         code = distinct.searchsorted(keys + (not larger)) - (not larger)
     else:
         span = (keys, KIND_STARTS[-1]) if larger else (KIND_STARTS[0], keys + 1)
-        selection, sign = Selection(strip, [Spans(index, [span])]), -1.0 if larger else 1.0
+        selection, sign = RowSelection(strip, [KeySpans(index, [span])]), -1.0 if larger else 1.0
         best = selection.greatest(sign * codes[selection.rows])
         code = np.where(best > -np.inf, sign * best, -1).astype(np.int64)
     found = _occurrences(index, strip, distinct.take(code, mode="clip"), last)
@@ -145,11 +145,11 @@ def _search_by_kind(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> 
     keys = index.keys_of(sought)
 
     def answer(part: Strip, queries: Any) -> Any:
-        kind = picked(kinds, queries).item(0)
+        kind = for_queries(kinds, queries).item(0)
         places = index.of_kind(kind).positions
         if not len(places):
             return -1
-        best = search(index, kind, part, picked(keys, queries))
+        best = search(index, kind, part, for_queries(keys, queries))
         return np.where(best < 0, -1, places[best])
 
     return in_groups(strip, [kinds], answer)
@@ -165,7 +165,7 @@ def _last_not_greater(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints
 
 
 def _last_not_less(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints:
-    halt = Selection(strip, [Spans(index, [(KIND_STARTS[kind], keys + 1)])]).first()
+    halt = RowSelection(strip, [KeySpans(index, [(KIND_STARTS[kind], keys + 1)])]).first()
     stops = np.where(halt < 0, strip.stops, halt + (index.keys[halt] == keys))
     return index.of_kind(kind).positions.searchsorted(stops) - 1
 
@@ -210,7 +210,7 @@ def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
 
 
 def _first_meeting(strip: Strip, condition: Condition, last: bool) -> Any:
-    found = Selection(strip, [condition]).first(last=last)
+    found = RowSelection(strip, [condition]).first(last=last)
     return _extend_over_tail(strip, found) if last else found
 
 

@@ -21,7 +21,7 @@ _HEADROOM = 2.0**40  # by which terms near the largest double are scaled down be
 _LARGEST_TERM = 2.0**1023 / _HEADROOM
 
 
-class Spans(NamedTuple):
+class KeySpans(NamedTuple):
     """The keys that each query accepts in a column, as half-open intervals (low, high)."""
 
     column: Index
@@ -36,12 +36,12 @@ class Spans(NamedTuple):
         return reduce(or_, [(keys >= low) & (keys < high) for low, high in self.pairs])
 
 
-Condition: TypeAlias = Spans | Mask  # a mask tells the rows that all queries accept
+Condition: TypeAlias = KeySpans | Mask  # a mask tells the rows that all queries accept
 
 
 def mask_of(condition: Condition) -> Mask:
     """The rows that meet a condition which is the same for all queries."""
-    return condition.hold(condition.column.keys) if isinstance(condition, Spans) else condition
+    return condition.hold(condition.column.keys) if isinstance(condition, KeySpans) else condition
 
 
 class _Axis(NamedTuple):
@@ -58,7 +58,7 @@ class _RowSlices(NamedTuple):
     stop: Ints
 
 
-class Selection:
+class RowSelection:
     """The rows of a strip that meet all of each query's conditions and lie in its stretch.
 
     `rows` are the positions that any query may want. Terms are given for those alone.
@@ -67,7 +67,7 @@ class Selection:
     def __init__(self, strip: Strip, conditions: list[Condition]) -> None:
         self._varying, masks = [], []
         for condition in conditions:
-            if isinstance(condition, Spans) and condition.queries > 1:
+            if isinstance(condition, KeySpans) and condition.queries > 1:
                 self._varying.append(condition)
             else:
                 masks.append(mask_of(condition))

@@ -38,14 +38,14 @@ class Strip(NamedTuple):
         return type(self.starts) is type(self.stops) is int
 
     def for_queries(self, queries: Any) -> "Strip":
-        return Strip(self.sources, *(picked(edge, queries) for edge in self[1:]))
+        return Strip(self.sources, *(for_queries(edge, queries) for edge in self[1:]))
 
 
 # Some cells of the batch, the sources of their strip, and where their stretches start and stop.
 _Placement = tuple[Any, list[Any], Place, Place]
 
 
-def picked(values: Any, queries: Any) -> Any:
+def for_queries(values: Any, queries: Any) -> Any:
     """The values for some of the queries. An int, or an array of one value, holds for all."""
     return values if type(values) is int or len(values) == 1 else values[queries]
 
@@ -69,7 +69,7 @@ def for_each_strip(
     results, each = np.empty(shape), shape[1] * shape[2]
     for chosen, sources, starts, stops in placements:
         asked = [(q if q.size == 1 else _broadcast(q, shape)[chosen]).ravel() for q in queries]
-        edges = (starts, stops, picked(sizes, chosen))
+        edges = (starts, stops, for_queries(sizes, chosen))
         strip = Strip(sources, *(e if type(e) is int else e.repeat(each) for e in edges))
         answers = np.asarray(answer(strip, asked))
         results[chosen] = answers if answers.size == 1 else answers.reshape(-1, *shape[1:])

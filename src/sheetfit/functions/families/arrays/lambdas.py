@@ -1,6 +1,6 @@
 """Applying a LAMBDA to the values, rows or columns of an array.
 
-A lone formula gives its LAMBDA many of them at once, as if they were the cells of a filled run.
+A formula in a single cell gives its LAMBDA many at once, as if they were a filled run.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ from sheetfit.functions.signals import ExcelError, in_batches
 from sheetfit.values import Boxed, Error, Ints
 
 _NO_ERRORS = np.zeros((1, 1, 1))
-_spreading = ContextVar("spreading", default=False)
+_in_batch = ContextVar("in_batch", default=False)
 
 
 def _calculation(operand: Any) -> Callable[..., Any]:
@@ -38,20 +38,20 @@ def map_(first: Table, second: ArrayOperand, *others: ArrayOperand) -> Array:
     *given, last = first, second, *others
     calculate, arrays = _calculation(last), list(map(as_table, given))
     height, width = map(max, zip(*map(shape_of, arrays)))
-    arrays = [a if shape_of(a) == (height, width) else _stretched(a, height, width) for a in arrays]
-    return _applied(calculate, arrays, (height, width), (1, 1))
+    arrays = [a if shape_of(a) == (height, width) else _broadcast(a, height, width) for a in arrays]
+    return _apply_to_pieces(calculate, arrays, (height, width), (1, 1))
 
 
 @function("BYROW")
 def by_row(array: Table, calculate: Calculation) -> Array:
     height, width = shape_of(array)
-    return _applied(calculate, [array], (height, 1), (1, width))
+    return _apply_to_pieces(calculate, [array], (height, 1), (1, width))
 
 
 @function("BYCOL")
 def by_column(array: Table, calculate: Calculation) -> Array:
     height, width = shape_of(array)
-    return _applied(calculate, [array], (1, width), (height, 1))
+    return _apply_to_pieces(calculate, [array], (1, width), (height, 1))
 
 
 @function("MAKEARRAY")
@@ -60,24 +60,24 @@ def make_array(rows: WholeSetting, columns: WholeSetting, calculate: Calculation
         raise ExcelError(Error.VALUE)
     check_array_size(1, rows * columns)
     places = np.indices((rows, columns), np.float64)[:, None] + 1
-    return _applied(calculate, list(places), (rows, columns), (1, 1))
+    return _apply_to_pieces(calculate, list(places), (rows, columns), (1, 1))
 
 
 @function("REDUCE")
 def reduce_(initial: ArrayOperand, array: Table, calculate: Calculation) -> Operand:
-    for result in _running(initial, array, calculate):
+    for result in _accumulated(initial, array, calculate):
         last = result
     return last
 
 
 @function("SCAN")
 def scan(initial: ArrayOperand, array: Table, calculate: Calculation) -> Array:
-    return _gathered(_running(initial, array, calculate), shape_of(array))
+    return _as_one_array(_accumulated(initial, array, calculate), shape_of(array))
 
 
-def _running(initial: Any, array: Any, calculate: Callable[..., Any]) -> Iterator[Any]:
-    """Without an initial value, the array's first stands for the first result."""
-    array, (height, width) = _ready(array), shape_of(array)
+def _accumulated(initial: Any, array: Any, calculate: Callable[..., Any]) -> Iterator[Any]:
+    """The running results of REDUCE and SCAN. Without `initial`, the first value is one."""
+    array, (height, width) = _calculated(array), shape_of(array)
     check_array_size(1, height * width)
     values = (_piece(array, place, (1, 1)) for place in product(range(height), range(width)))
     results = accumulate(values, calculate, initial=initial)
@@ -86,40 +86,44 @@ def _running(initial: Any, array: Any, calculate: Callable[..., Any]) -> Iterato
     return results
 
 
-def _applied(
+def _apply_to_pieces(
     calculate: Callable[..., Any], arrays: list[Any], shape: tuple[int, int], size: tuple[int, int]
 ) -> Boxed:
-    """The result for the pieces of this size that start at each place of the shape."""
-    at, arrays = caller(), list(map(_ready, arrays))
+    """Apply a LAMBDA to the piece of `size` that starts at each position of `shape`."""
+    context, arrays = caller(), list(map(_calculated, arrays))
     check_array_size(1, shape[0] * shape[1])
-    if type(at.rows) is type(at.columns) is int and not _spreading.get():
-        draws = dict(at.draws)
-        results = _spread(calculate, arrays, shape, size)
-        if results is not None and at.draws == draws:  # each piece needs random numbers of its own
+    if type(context.rows) is type(context.columns) is int and not _in_batch.get():
+        draws = dict(context.draws)
+        results = _apply_as_batch(calculate, arrays, shape, size)
+        if (
+            results is not None and context.draws == draws
+        ):  # each piece needs random numbers of its own
             return results
     places = product(*map(range, shape))
-    return _gathered((calculate(*(_piece(a, p, size) for a in arrays)) for p in places), shape)
+    return _as_one_array((calculate(*(_piece(a, p, size) for a in arrays)) for p in places), shape)
 
 
-def _spread(
+def _apply_as_batch(
     calculate: Callable[..., Any], arrays: list[Any], shape: tuple[int, int], size: tuple[int, int]
 ) -> Boxed | None:
-    """None if the pieces cannot be taken together."""
+    """Apply a LAMBDA to all the pieces at once; None if they must go one by one."""
 
     def evaluate(places: Ints) -> Any:
         rows, columns = np.divmod(per_cell(places), shape[1])
-        return _lone(calculate(*(part_of(a, rows, columns, *size, _NO_ERRORS) for a in arrays)))
+        return _single_value(
+            calculate(*(part_of(a, rows, columns, *size, _NO_ERRORS) for a in arrays))
+        )
 
-    outer = _spreading.set(True)
+    outer = _in_batch.set(True)
     try:
         results = in_batches(evaluate, shape[0] * shape[1])
     finally:
-        _spreading.reset(outer)
+        _in_batch.reset(outer)
     return None if results is None else results.reshape(1, *shape)
 
 
-def _gathered(results: Iterator[Any], shape: tuple[int, int]) -> Boxed:
-    values = list(map(_lone, results))
+def _as_one_array(results: Iterator[Any], shape: tuple[int, int]) -> Boxed:
+    values = list(map(_single_value, results))
     cells = max(1 if type(value) is float else len(value) for value in values)
     if cells == 1:
         return np.array(values).reshape(1, *shape)
@@ -127,15 +131,15 @@ def _gathered(results: Iterator[Any], shape: tuple[int, int]) -> Boxed:
     return np.concatenate(np.broadcast_arrays(*map(as_array, values)), axis=1).reshape(-1, *shape)
 
 
-def _lone(result: Any) -> Any:
-    """Excel has no arrays of arrays."""
+def _single_value(result: Any) -> Any:
+    """A LAMBDA's result as one value. An array is #CALC!, as Excel has no nested arrays."""
     if type(result) is Lambda or shape_of(result) != (1, 1):
         raise ExcelError(Error.CALC)
     return result if type(result) is float else compact(as_array(result))
 
 
-def _ready(array: Any) -> Any:
-    """A range is handed on as references, once all its cells are calculated."""
+def _calculated(array: Any) -> Any:
+    """An array, or a range (left as a reference) once all its cells are calculated."""
     if type(array) is not Ref:
         return as_array(array)
     array.used().values()
@@ -149,6 +153,6 @@ def _piece(array: Any, place: tuple[int, ...], size: tuple[int, int]) -> Any:
     return compact(array[:, row : row + size[0], column : column + size[1]])
 
 
-def _stretched(array: Any, height: int, width: int) -> Boxed:
+def _broadcast(array: Any, height: int, width: int) -> Boxed:
     values = padded_to(as_array(array), height, width)
     return np.broadcast_to(values, (len(values), height, width))

@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import MOST_ARGUMENTS, function
-from sheetfit.functions.families.lookup.parts import SETTING, Setting, Switch, Table, counted
+from sheetfit.functions.families.lookup.parts import SETTING, Setting, Switch, Table, as_counts
 from sheetfit.functions.kinds import ARRAY, Array, ArrayOperand
 from sheetfit.functions.operands import as_array, cut, shape_of
 from sheetfit.functions.ordering import text_key
@@ -32,7 +32,7 @@ def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) 
         return first_error(truths)[:, None, None]
     if not agreed(truths.any(axis=1)):
         return CALC if if_empty is None else if_empty
-    return _turned(_kept(_turned(values, across), truths != 0), across)
+    return _transposed_if(_kept_rows(_transposed_if(values, across), truths != 0), across)
 
 
 @function("UNIQUE")
@@ -40,24 +40,25 @@ def unique(array: Table, by_column: Switch = False, exactly_once: Switch = False
     (values,), more_rows = ([as_array(array).mT], 0) if by_column else cut([array])
     cells, height, width = values.shape
     keys = Index(values.ravel()).keys.reshape(-1, width)
-    firsts, codes = row_codes([*keys.T, *[np.arange(cells).repeat(height)] * (cells > 1)])
+    cell_of_row = [np.arange(cells).repeat(height)] if cells > 1 else []
+    firsts, codes = row_codes([*keys.T, *cell_of_row])
     counts = np.bincount(codes)
     counts[codes[height - 1 :: height]] += more_rows
     keep = np.zeros(cells * height, np.bool_)
     keep[firsts[counts == 1] if exactly_once else firsts] = True
-    return _turned(_kept(values, keep.reshape(cells, height)), by_column)
+    return _transposed_if(_kept_rows(values, keep.reshape(cells, height)), by_column)
 
 
 @function("TOCOL")
 def to_column(array: Table, ignore: Setting = 0, by_column: Switch = False) -> Array:
-    """`ignore` is 1 for blanks, 2 for errors, and 3 for both."""
+    """The values as one column. `ignore` is 1 for blanks, 2 for errors, and 3 for both."""
     if not 0 <= ignore <= 3:
         raise ExcelError(Error.VALUE)
     (values,), more_rows = cut([array])
-    if more_rows and _counts(values[:, -1], ignore).any():
+    if more_rows and _is_included(values[:, -1], ignore).any():
         values = as_array(array)
-    values = _turned(values, by_column).reshape(len(values), -1)
-    return _kept(values[:, :, None], _counts(values, ignore))
+    values = _transposed_if(values, by_column).reshape(len(values), -1)
+    return _kept_rows(values[:, :, None], _is_included(values, ignore))
 
 
 @function("TOROW")
@@ -65,7 +66,7 @@ def to_row(array: Table, ignore: Setting = 0, by_column: Switch = False) -> Arra
     return to_column(array, ignore, by_column).mT
 
 
-def _counts(values: Boxed, ignore: int) -> Mask:
+def _is_included(values: Boxed, ignore: int) -> Mask:
     return ~(is_blank(values) & bool(ignore & 1) | is_error(values) & bool(ignore & 2))
 
 
@@ -73,11 +74,17 @@ def _counts(values: Boxed, ignore: int) -> Mask:
 def sort(
     array: Array, by: ArrayOperand = 1, order: ArrayOperand = 1, by_column: Switch = False
 ) -> Array:
-    values, places, orders = _turned(array, by_column), _whole_numbers(by), _whole_numbers(order)
+    values, places, orders = (
+        _transposed_if(array, by_column),
+        _whole_numbers(by),
+        _whole_numbers(order),
+    )
     if len(orders) not in (1, len(places)) or not all(1 <= p <= values.shape[2] for p in places):
         raise ExcelError(Error.VALUE)
     keys = [values[:, :, place - 1] for place in places]
-    return _turned(_sorted(values, keys, orders * (len(places) // len(orders))), by_column)
+    return _transposed_if(
+        _sorted_rows(values, keys, orders * (len(places) // len(orders))), by_column
+    )
 
 
 @function("SORTBY", empty_is_default=True, counts=range(2, MOST_ARGUMENTS + 1))
@@ -90,11 +97,11 @@ def sort_by(
     if any(key.shape[1:] != wanted for key in keys):
         raise ExcelError(Error.VALUE)
     keys = [key.reshape(len(key), -1) for key in keys]
-    return _turned(_sorted(_turned(array, across), keys, orders), across)
+    return _transposed_if(_sorted_rows(_transposed_if(array, across), keys, orders), across)
 
 
-def _sorted(values: Boxed, keys: list[Boxed], orders: list[int]) -> Boxed:
-    """Equal rows stay in their order, and blanks come last in either direction."""
+def _sorted_rows(values: Boxed, keys: list[Boxed], orders: list[int]) -> Boxed:
+    """The rows sorted by the keys. The sort is stable, and blanks come last either way."""
     if any(abs(order) != 1 for order in orders):
         raise ExcelError(Error.VALUE)
     check_array_size(max(map(len, (values, *keys))), values[0].size)
@@ -109,18 +116,18 @@ def _ranks(values: Boxed, order: int) -> Ints:
 
 def _whole_numbers(operand: Any) -> list[int]:
     numbers = to_numbers(as_array(operand))
-    whole = counted(np.where(is_error(numbers), 0.0, numbers))
+    whole = as_counts(np.where(is_error(numbers), 0.0, numbers))
     return list(map(agreed, whole.reshape(len(whole), -1).T))
 
 
-def _kept(values: Boxed, keep: Mask) -> Boxed:
-    """The rows to keep, of which every cell must have as many."""
-    if not (count := agreed(keep.sum(axis=1))):
+def _kept_rows(values: Boxed, keep: Mask) -> Boxed:
+    """The rows where `keep` is true; #CALC! if there are none."""
+    count = agreed(keep.sum(axis=1))
+    if not count:
         raise ExcelError(Error.CALC)
     check_array_size(max(len(values), len(keep)), count * values.shape[2])
     return np.take_along_axis(values, keep.nonzero()[1].reshape(len(keep), -1, 1), axis=1)
 
 
-def _turned(values: Boxed, across: bool) -> Boxed:
-    """With its columns as rows if the work is across, and so back again."""
+def _transposed_if(values: Boxed, across: bool) -> Boxed:
     return values.mT if across else values

@@ -29,26 +29,26 @@ def transpose(array: Array) -> Array:
 
 @function("TAKE", empty_is_default=True, counts=range(2, 4))
 def take(array: Table, rows: Count | None = None, columns: Count | None = None) -> Operand:
-    return _cut(array, *map(_taken, size_of(array), (rows, columns)))
+    return _part(array, *map(_span_taken, size_of(array), (rows, columns)))
 
 
 @function("DROP", empty_is_default=True, counts=range(2, 4))
 def drop(array: Table, rows: Count | None = None, columns: Count | None = None) -> Operand:
-    return _cut(array, *map(_left, size_of(array), (rows, columns)))
+    return _part(array, *map(_span_after_drop, size_of(array), (rows, columns)))
 
 
-def _taken(size: Any, count: Any) -> tuple[Any, Any]:
-    """Where the rows or columns start, and how many they are. A negative count is from the end."""
+def _span_taken(size: Any, count: Any) -> tuple[Any, Any]:
+    """The start and length of what TAKE takes. A negative count is from the end."""
     count = size if count is None else count
     length = np.minimum(abs(count), size)
     return (size - length) * (count < 0), length
 
 
-def _left(size: Any, count: Any) -> tuple[Any, Any]:
+def _span_after_drop(size: Any, count: Any) -> tuple[Any, Any]:
     return (0, size) if count is None else (np.maximum(count, 0), size - abs(count))
 
 
-def _cut(array: Any, rows: tuple[Any, Any], columns: tuple[Any, Any]) -> Any:
+def _part(array: Any, rows: tuple[Any, Any], columns: tuple[Any, Any]) -> Any:
     errors = np.array(np.where((rows[1] < 1) | (columns[1] < 1), CALC, 0.0), ndmin=3)
     height, width = np.maximum(rows[1], 1), np.maximum(columns[1], 1)
     return part_of(array, rows[0], columns[0], height, width, errors)
@@ -60,14 +60,14 @@ def trim_range(array: Table, row_ends: WholeSetting = 3, column_ends: WholeSetti
         return VALUE
     filled = ~is_blank(array.used().values() if type(array) is Ref else as_array(array))
     height, width = size_of(array)
-    rows = _trimmed(filled.any(axis=2), height, row_ends)
-    columns = _trimmed(filled.any(axis=1), width, column_ends)
+    rows = _span_after_trim(filled.any(axis=2), height, row_ends)
+    columns = _span_after_trim(filled.any(axis=1), width, column_ends)
     empty = ~filled.any(axis=(1, 2), keepdims=True) & bool(row_ends or column_ends)
     return part_of(array, rows[0], columns[0], rows[1], columns[1], np.where(empty, REF, 0.0))
 
 
-def _trimmed(filled: Any, size: Any, ends: int) -> tuple[Any, Any]:
-    """1 trims the start, 2 the end, and 3 both."""
+def _span_after_trim(filled: Any, size: Any, ends: int) -> tuple[Any, Any]:
+    """The start and length without blank ends: 1 trims the start, 2 the end, 3 both."""
     start = filled.argmax(axis=1)[:, None, None] * (ends & 1)
     stop = filled.shape[1] - filled[:, ::-1].argmax(axis=1)[:, None, None] if ends & 2 else size
     return start, stop - start

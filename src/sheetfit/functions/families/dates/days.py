@@ -9,16 +9,17 @@ from sheetfit.values import NUM, Boxed, Floats, Ints, Mask
 
 
 def whole_days(serial: Floats) -> Ints:
-    """What is no date becomes one here, and `if_dates` then puts #NUM! over the result."""
+    """The day of each serial, clipped to the calendar. `if_dates` makes the others #NUM!."""
     return np.clip(serial, 0, dates.last_day(caller().date1904)).astype(np.int64)
 
 
-def shown_days(serial: Floats) -> Ints:
-    """The last half second of a day is shown as the next midnight, and counts as that."""
+def displayed_days(serial: Floats) -> Ints:
+    """The day of each serial as it is displayed: the last half second counts as midnight."""
     return whole_days(serial + 0.5 / dates.DAY_SECONDS)
 
 
 def if_dates(result: ArrayLike, *serials: Floats | Ints) -> Boxed:
+    """The result where all the serials are within the calendar, and else #NUM!."""
     end = dates.last_day(caller().date1904) + 1
     checked = np.asarray(result, np.float64)
     for serial in serials:

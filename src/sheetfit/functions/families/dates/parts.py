@@ -11,9 +11,9 @@ from sheetfit.functions.coercion import each_distinct
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import (
     calendar,
+    displayed_days,
     if_dates,
     serials,
-    shown_days,
     weekdays,
     whole_days,
 )
@@ -43,14 +43,14 @@ def time(hour: Number, minute: Number, second: Number) -> Number:
         np.trunc(part + np.sign(part) * _ALMOST_WHOLE) for part in (hour, minute, second)
     )
     seconds = hour * 3600 + minute * 60 + second
-    wrong = (seconds < 0) | (np.maximum(np.maximum(hour, minute), second) > _LARGEST_FIELD)
-    return np.where(wrong, NUM, seconds % DAY_SECONDS / DAY_SECONDS)
+    invalid = (seconds < 0) | (np.maximum(np.maximum(hour, minute), second) > _LARGEST_FIELD)
+    return np.where(invalid, NUM, seconds % DAY_SECONDS / DAY_SECONDS)
 
 
 @function("NOW", volatile=True)
 def now() -> Number:
-    at = caller()
-    return at.remember(now, None, lambda: to_serial(datetime.now(), at.date1904))
+    context = caller()
+    return context.remember(now, None, lambda: to_serial(datetime.now(), context.date1904))
 
 
 @function("TODAY", volatile=True)
@@ -58,7 +58,7 @@ def today() -> Number:
     return now() // 1
 
 
-def _spelled(value: Value) -> Moment | None:
+def _parse_moment(value: Value) -> Moment | None:
     if not isinstance(value, str):
         return None
     region = caller().region
@@ -68,7 +68,7 @@ def _spelled(value: Value) -> Moment | None:
 @function("DATEVALUE")
 def date_value(text: Scalar) -> Number:
     def read(value: Value) -> float | Error:
-        moment = _spelled(value)
+        moment = _parse_moment(value)
         return moment.serial // 1 if moment else Error.VALUE
 
     return each_distinct(text, read)
@@ -77,7 +77,7 @@ def date_value(text: Scalar) -> Number:
 @function("TIMEVALUE")
 def time_value(text: Scalar) -> Number:
     def read(value: Value) -> float | Error:
-        moment = _spelled(value)
+        moment = _parse_moment(value)
         return (moment.time or 0.0) % 1 if moment else Error.VALUE
 
     return each_distinct(text, read)
@@ -85,17 +85,17 @@ def time_value(text: Scalar) -> Number:
 
 @function("YEAR")
 def year(date: Number) -> Number:
-    return if_dates(calendar(shown_days(date))[0], date)
+    return if_dates(calendar(displayed_days(date))[0], date)
 
 
 @function("MONTH")
 def month(date: Number) -> Number:
-    return if_dates(calendar(shown_days(date))[1], date)
+    return if_dates(calendar(displayed_days(date))[1], date)
 
 
 @function("DAY")
 def day(date: Number) -> Number:
-    return if_dates(calendar(shown_days(date))[2], date)
+    return if_dates(calendar(displayed_days(date))[2], date)
 
 
 def _seconds(time: Floats) -> Floats:
@@ -118,14 +118,14 @@ def second(time: Number) -> Number:
 
 
 def _day_of_week(days: Ints, numbering: Floats) -> Floats:
-    """From 0, in the week of a numbering: 1 starts on Sunday, 2 and 11 on Monday, 12 on Tuesday."""
+    """The weekday from 0. Numbering 1 starts on Sunday, 2 and 11 on Monday, 12 on Tuesday."""
     first = np.select([numbering == 1, numbering > 10], [6, numbering - 11], 0)
     return np.mod(weekdays(days) - first, 7)
 
 
 @function("WEEKDAY")
 def weekday(date: Number, numbering: Integer = 1) -> Number:
-    result = _day_of_week(shown_days(date), numbering) + (numbering != 3)
+    result = _day_of_week(displayed_days(date), numbering) + (numbering != 3)
     return np.where(np.isin(numbering, (1, 2, 3, *range(11, 18))), if_dates(result, date), NUM)
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import (
     calendar,
+    displayed_days,
     if_dates,
     is_end_of_february,
     serials,
-    shown_days,
     whole_days,
 )
 from sheetfit.functions.kinds import Logical, Number, StrictNumber, Text
@@ -23,7 +23,7 @@ def days(end: Number, start: Number) -> Number:
 
 @function("DAYS360")
 def days_360(start: Number, end: Number, european: Logical = False) -> Number:
-    first, last = shown_days(start), shown_days(end)
+    first, last = displayed_days(start), displayed_days(end)
     (year1, month1, day1), (year2, month2, day2) = calendar(first), calendar(last)
     day1 = np.where(is_end_of_february(first) & ~european, 30, np.minimum(day1, 30))
     day2 = np.where(european | (day1 == 30), np.minimum(day2, 30), day2)
@@ -48,13 +48,14 @@ def year_fraction(start: StrictNumber, end: StrictNumber, basis: StrictNumber = 
 
 
 def american_days(first: Ints, last: Ints) -> Floats:
-    """As DAYS360, except after a start at the end of February."""
+    """The days by US 30/360: as DAYS360, except after a start at the end of February."""
     day = calendar(last)[2]
     correction = np.select([is_end_of_february(last), day == 31], [30 - day, 1], 0)
     return np.add(days_360(first, last, np.False_), is_end_of_february(first) * correction)
 
 
 def mean_year(first: Ints, last: Ints) -> Floats:
+    """The length in days of the year by which YEARFRAC divides under actual/actual."""
     (year1, month1, day1), (year2, _, _) = calendar(first), calendar(last)
     false_leap_day = year1 == 1900  # it has a serial number, but is not counted here
     mean = (serials(year2 + 1, 1, 1) - serials(year1, 1, 1) - false_leap_day) / (year2 - year1 + 1)

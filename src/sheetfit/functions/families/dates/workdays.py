@@ -40,11 +40,8 @@ def network_days_international(
 ) -> Number:
     def count(start: Floats, end: Floats, calendar: np.busdaycalendar) -> Boxed:
         first, last = _numpy_days(start), _numpy_days(end)
-        days = np.busday_count(
-            np.minimum(first, last),
-            np.maximum(first, last) + np.timedelta64(1, "D"),
-            busdaycal=calendar,
-        )
+        stop = np.maximum(first, last) + np.timedelta64(1, "D")
+        days = np.busday_count(np.minimum(first, last), stop, busdaycal=calendar)
         return if_dates(np.where(first > last, -days, days), start, end)
 
     return _by_calendar(count, start, end, weekend, holidays, never_working=0.0)
@@ -79,7 +76,7 @@ def _by_calendar(
     holidays: Boxed | None,
     never_working: float,
 ) -> Boxed:
-    """Do the work once for each kind of weekend."""
+    """Call `work` with a business calendar, once for each distinct weekend."""
     days_off = _days_off(holidays)
     kinds = np.unique(bits(weekends))
     start, other, chosen_kinds = np.broadcast_arrays(start, other, bits(weekends))
@@ -96,7 +93,7 @@ def _by_calendar(
 
 
 def _working_week(weekend: Value) -> str | Error:
-    """A 1 for each working day from Monday. Excel's own strings have a 1 for each day off."""
+    """NumPy's week mask, 1 for a working day, from Excel's weekend code or string."""
     if isinstance(weekend, str):
         well_formed = len(weekend) == 7 and set(weekend) <= {"0", "1"}
         return weekend.translate(str.maketrans("01", "10")) if well_formed else Error.VALUE
@@ -118,13 +115,12 @@ def _days_off(holidays: Boxed | None) -> Any:
     given = holidays[~is_blank(holidays)]
     days = to_numbers(np.where(is_logical(given), VALUE, given))
     days = np.where(is_error(days), days, if_dates(days, days))
-    if (wrong := days[is_error(days)]).size:
-        raise ExcelError(Error(caller().texts.unbox(wrong[0])))
+    if is_error(days).any():
+        raise ExcelError(Error(caller().texts.unbox(days[is_error(days)][0])))
     return _numpy_days(days)
 
 
 def _numpy_days(serials: Floats) -> Any:
-    """Days that fall on the same weekdays as the serials do."""
-    return (whole_days(serials) + SHIFT_1904 * caller().date1904 - UNIX_EPOCH).astype(
-        "datetime64[D]"
-    )
+    """The serials as NumPy dates that fall on the same weekdays."""
+    shift = SHIFT_1904 if caller().date1904 else 0
+    return (whole_days(serials) + shift - UNIX_EPOCH).astype("datetime64[D]")

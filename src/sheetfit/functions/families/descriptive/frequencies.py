@@ -15,16 +15,17 @@ from sheetfit.functions.signals import Split
 from sheetfit.stats.order import occurrences
 from sheetfit.values import DIV0, NA, NUM, VALUE, is_error, is_number, unless_error
 
+_SUM_TOLERANCE = 1e-7  # by which PROB's probabilities may miss 1
 _ARRAYS = sample_kind(typed=lambda values: values, in_order=True, forces_array=True)
 
 
 def _collect_given(operands: list[Any]) -> Any:
-    """An argument left empty is #VALUE!."""
+    """The numbers in the arguments, of which one that is left empty is #VALUE!."""
     return _ARRAYS.convert([VALUE if operand is None else operand for operand in operands])
 
 
 def _collect_numeric(operands: list[Any]) -> Any:
-    """An argument of one cell or value is #VALUE! unless it is a number."""
+    """The numbers in the arguments, of which a single non-number is #VALUE!."""
 
     def checked(operand: Any) -> Any:
         if not is_lone(operand):
@@ -61,14 +62,12 @@ def modes(numbers: Arrays) -> Array:
         raise Split
     rows = numbers.rows()
     counts = occurrences(rows)
-    return (
-        rows[counts == counts.max()][None, :, None] if counts.max() > 1 else np.array(NA, ndmin=3)
-    )
+    return rows[counts == counts.max()][None, :, None] if counts.max() > 1 else as_array(NA)
 
 
 @function("FREQUENCY")
 def frequency(data_array: Sortable, bins_array: Bins) -> Array:
-    """Bins may come in any order. One that repeats an earlier bin gets 0. No bin is the bin 0."""
+    """The count in each bin. Bins may be in any order; a repeated one gets 0; none means {0}."""
     sample, rows = data_array.sample, bins_array.rows()
     if np.ptp(bins_array.count()):
         raise Split
@@ -89,13 +88,12 @@ def probability(
     xs, chances = paired(x_range, prob_range)
     errors = first_pair_error(xs, chances)
     upper = lower_limit if upper_limit is None else upper_limit
-    check_array_size(
-        max(len(lower_limit), len(upper)), np.broadcast(lower_limit[0], upper[0]).size * xs[0].size
-    )
+    questions = np.broadcast(lower_limit[0], upper[0]).size
+    check_array_size(max(len(lower_limit), len(upper)), questions * xs[0].size)
     x, p = xs[:, None, None], chances[:, None, None]
     present = is_number(x) & is_number(p)
     p = np.where(present, p, 0.0)
     total = (p * ((x >= lower_limit[..., None]) & (x <= upper[..., None]))).sum(axis=-1)
-    valid = (p >= 0).all(axis=-1) & (np.abs(p.sum(axis=-1) - 1) < 1e-7)
+    valid = (p >= 0).all(axis=-1) & (np.abs(p.sum(axis=-1) - 1) < _SUM_TOLERANCE)
     result = np.where(present.any(axis=-1), np.where(valid, total, NUM), DIV0)
     return unless_error(errors, result)

@@ -12,18 +12,18 @@ from sheetfit.stats.moments import Spread, centred, running_powers, running_spre
 from sheetfit.values import DIV0, NA, NUM, Boxed, Floats, is_logical, is_text, payload
 
 
-def _text_and_logicals_too(values: Boxed) -> Boxed:
+def _count_text_and_logicals(values: Boxed) -> Boxed:
     logical = is_logical(values)
     return np.where(logical | is_text(values), payload(values) * logical, values)
 
 
-def _text_too(values: Boxed) -> Boxed:
+def _count_text(values: Boxed) -> Boxed:
     return np.where(is_text(values), 0.0, values)
 
 
 # For the functions whose names end in A: text is 0, and TRUE is 1 unless it is in an array.
 Values: TypeAlias = Annotated[
-    NumberSample, sample_kind(_text_and_logicals_too, in_arrays=_text_too)
+    NumberSample, sample_kind(_count_text_and_logicals, in_arrays=_count_text)
 ]
 
 
@@ -34,22 +34,22 @@ def spread_of(numbers: NumberSample) -> Spread:
     return Spread._make(numbers.pick(part[None]) for part in running_spread(numbers.values[0]))
 
 
-def _declare_variance(variances: str, deviations: str, kind: Any, lost: int) -> None:
+def _declare_variance(variances: str, deviations: str, kind: Any, ddof: int) -> None:
     @function(*variances.split())
     def variance(numbers: kind) -> Number:
         n, _, squares = spread_of(numbers)
-        return np.where(n > lost, squares / (n - lost), DIV0)
+        return np.where(n > ddof, squares / (n - ddof), DIV0)
 
     @function(*deviations.split())
     def standard_deviation(numbers: kind) -> Number:
         n, _, squares = spread_of(numbers)
-        return np.where(n > lost, np.sqrt(squares / (n - lost)), DIV0)
+        return np.where(n > ddof, np.sqrt(squares / (n - ddof)), DIV0)
 
 
-_declare_variance("VAR.S VAR", "STDEV.S STDEV", Sample, lost=1)
-_declare_variance("VAR.P VARP", "STDEV.P STDEVP", Sample, lost=0)
-_declare_variance("VARA", "STDEVA", Values, lost=1)
-_declare_variance("VARPA", "STDEVPA", Values, lost=0)
+_declare_variance("VAR.S VAR", "STDEV.S STDEV", Sample, ddof=1)
+_declare_variance("VAR.P VARP", "STDEV.P STDEVP", Sample, ddof=0)
+_declare_variance("VARA", "STDEVA", Values, ddof=1)
+_declare_variance("VARPA", "STDEVPA", Values, ddof=0)
 
 
 @function("DEVSQ")
@@ -94,23 +94,23 @@ def harmonic_mean(numbers: Sample) -> Number:
 
 @function("SKEW")
 def skewness(numbers: Sample) -> Number:
-    n, skew, _ = _shape(numbers)
+    n, skew, _ = _standardised_moments(numbers)
     return _if_defined(n > 2, skew * np.sqrt(n * (n - 1)) / (n - 2))
 
 
 @function("SKEW.P")
 def population_skewness(numbers: Sample) -> Number:
-    n, skew, _ = _shape(numbers)
+    n, skew, _ = _standardised_moments(numbers)
     return _if_defined(n > 2, skew)
 
 
 @function("KURT")
 def kurtosis(numbers: Sample) -> Number:
-    n, _, peak = _shape(numbers)
-    return _if_defined(n > 3, ((n + 1) * peak - 3 * (n - 1)) * (n - 1) / ((n - 2) * (n - 3)))
+    n, _, fourth = _standardised_moments(numbers)
+    return _if_defined(n > 3, ((n + 1) * fourth - 3 * (n - 1)) * (n - 1) / ((n - 2) * (n - 3)))
 
 
-def _shape(numbers: NumberSample) -> tuple[Floats, Floats, Floats]:
+def _standardised_moments(numbers: NumberSample) -> tuple[Floats, Floats, Floats]:
     """The size, and the third and fourth standardised moments: NaN if all values are equal."""
     if numbers.ends is None:
         (n, _, squares), deviations = centred(numbers.values[:, None, None])

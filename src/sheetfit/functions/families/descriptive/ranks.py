@@ -12,9 +12,10 @@ from sheetfit.stats.order import Sorted, SortedPrefixes, SortedRows, interpolate
 from sheetfit.values import NA, NUM, Boxed, Floats
 
 _NUDGE = 1 + 2.0**-50  # lifts a product that rounding left just under a whole number
+_LAST_DIGIT = 1e-15  # relative; a rank this near a whole number is that number
 
 
-class Ranked(NamedTuple):
+class SortedSample(NamedTuple):
     sample: Sorted
     errors: Boxed | None
 
@@ -22,22 +23,22 @@ class Ranked(NamedTuple):
 _collect = sample_kind().convert
 
 
-def _rank(*operands: Any) -> Ranked:
+def _sort(*operands: Any) -> SortedSample:
     values, ends, errors = _collect(operands)
     sample = SortedRows.of(values) if ends is None else SortedPrefixes.of(values[0], ends)
-    return Ranked(sample, errors)
+    return SortedSample(sample, errors)
 
 
-_rank_once = shared(_rank)
+_sort_cached = shared(_sort)
 
 
-def _ranked(operand: Any) -> Ranked:
-    return _rank(operand) if getattr(operand, "batch", 1) > 1 else _rank_once(operand)
+def _sort_one(operand: Any) -> SortedSample:
+    return _sort(operand) if getattr(operand, "batch", 1) > 1 else _sort_cached(operand)
 
 
-Sortable: TypeAlias = Annotated[Ranked, Kind(_ranked, forces_array=True)]
-Range: TypeAlias = Annotated[Ranked, Kind(_ranked, demands_reference=True)]
-AllSortable: TypeAlias = Annotated[Ranked, Kind(lambda given: _rank(*given), gathers=True)]
+Sortable: TypeAlias = Annotated[SortedSample, Kind(_sort_one, forces_array=True)]
+Range: TypeAlias = Annotated[SortedSample, Kind(_sort_one, demands_reference=True)]
+AllSortable: TypeAlias = Annotated[SortedSample, Kind(lambda given: _sort(*given), gathers=True)]
 
 
 @function("MEDIAN")
@@ -68,7 +69,9 @@ def percentile(array: Sortable, k: Number) -> Number:
 def exclusive_percentile(array: Sortable, k: Number) -> Number:
     rank = k * (array.sample.size + 1)
     whole = np.rint(rank)
-    return interpolated(array.sample, np.where(np.isclose(rank, whole, 1e-15, 0), whole, rank) - 1)
+    return interpolated(
+        array.sample, np.where(np.isclose(rank, whole, _LAST_DIGIT, 0), whole, rank) - 1
+    )
 
 
 @function("QUARTILE.INC", "QUARTILE")
@@ -83,13 +86,13 @@ def exclusive_quartile(array: Sortable, quart: Integer) -> Number:
 
 @function("RANK.EQ", "RANK")
 def rank(number: Number, ref: Range, order: Logical = False) -> Number:
-    ahead, tied = _standing(ref.sample, number, order)
+    ahead, tied = _count_ahead_and_tied(ref.sample, number, order)
     return np.where(tied > 0, ahead + 1, NA)
 
 
 @function("RANK.AVG")
 def average_rank(number: Number, ref: Range, order: Logical = False) -> Number:
-    ahead, tied = _standing(ref.sample, number, order)
+    ahead, tied = _count_ahead_and_tied(ref.sample, number, order)
     return np.where(tied > 0, ahead + (tied + 1) / 2, NA)
 
 
@@ -111,14 +114,14 @@ def trimmed_mean(array: OneSample, percent: Number) -> Number:
     return np.where((percent >= 0) & (percent < 1), mean, NUM)
 
 
-def _standing(sample: Sorted, x: Floats, ascending: Any) -> tuple[Floats, Floats]:
+def _count_ahead_and_tied(sample: Sorted, x: Floats, ascending: Any) -> tuple[Floats, Floats]:
     """How many values come before x, and how many equal it."""
     below, up_to = sample.count_below(x), sample.count_below(x, or_equal=True)
     return np.where(ascending, below, sample.size - up_to), up_to - below
 
 
 def _percent_rank(sample: Sorted, x: Floats, digits: Floats, margin: int) -> Boxed:
-    """Excel cuts the result to so many decimals, and does not round it."""
+    """The percent rank of x, cut to `digits` decimals. `margin` is 1 if exclusive."""
     below = sample.count_below(x)
     low, high = sample.value_at(below - 1), sample.value_at(below)
     place = np.where(x == high, below, below - 1 + (x - low) / (high - low))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_uncertain, provided
+from sheetfit.functions.families.distributions.domains import is_inside_0_1, num_error_unless
 from sheetfit.functions.kinds import Logical, Number
 from sheetfit.stats import densities
 from sheetfit.stats.distributions import special
@@ -17,7 +17,7 @@ def beta_distribution(
     share = (x - a) / width
     density = densities.beta(share, (b - x) / width, alpha, beta) / width
     result = np.where(cumulative, special().betainc(alpha, beta, share), density)
-    return provided((alpha > 0) & (beta > 0) & (a <= x) & (x <= b) & (a < b), result)
+    return num_error_unless((alpha > 0) & (beta > 0) & (a <= x) & (x <= b) & (a < b), result)
 
 
 @function("BETADIST", empty_is_default=True)
@@ -30,25 +30,27 @@ def beta_inverse(
     probability: Number, alpha: Number, beta: Number, a: Number = 0, b: Number = 1
 ) -> Number:
     x = a + (b - a) * special().betaincinv(alpha, beta, probability)
-    return provided(is_uncertain(probability) & (alpha > 0) & (beta > 0) & (a < b), x)
+    return num_error_unless(is_inside_0_1(probability) & (alpha > 0) & (beta > 0) & (a < b), x)
 
 
 @function("GAMMA.DIST", "GAMMADIST")
 def gamma(x: Number, alpha: Number, beta: Number, cumulative: Logical) -> Number:
     density = densities.gamma(x / beta, alpha) / beta
     result = np.where(cumulative, special().gammainc(alpha, x / beta), density)
-    return provided((x >= 0) & (alpha > 0) & (beta > 0), result)
+    return num_error_unless((x >= 0) & (alpha > 0) & (beta > 0), result)
 
 
 @function("GAMMA.INV", "GAMMAINV")
 def gamma_inverse(probability: Number, alpha: Number, beta: Number) -> Number:
-    return provided((alpha > 0) & (beta > 0), beta * special().gammaincinv(alpha, probability))
+    return num_error_unless(
+        (alpha > 0) & (beta > 0), beta * special().gammaincinv(alpha, probability)
+    )
 
 
 @function("EXPON.DIST", "EXPONDIST")
 def exponential(x: Number, rate: Number, cumulative: Logical) -> Number:
     result = np.where(cumulative, -np.expm1(-rate * x), rate * np.exp(-rate * x))
-    return provided((x >= 0) & (rate > 0), result)
+    return num_error_unless((x >= 0) & (rate > 0), result)
 
 
 @function("WEIBULL.DIST", "WEIBULL")
@@ -56,7 +58,7 @@ def weibull(x: Number, alpha: Number, beta: Number, cumulative: Logical) -> Numb
     hazard = (x / beta) ** alpha
     density = alpha / beta * np.exp(special().xlogy(alpha - 1, x / beta) - hazard)
     result = np.where(cumulative, -np.expm1(-hazard), density)
-    return provided((x >= 0) & (alpha > 0) & (beta > 0), result)
+    return num_error_unless((x >= 0) & (alpha > 0) & (beta > 0), result)
 
 
 @function("GAMMA")
@@ -66,4 +68,4 @@ def gamma_function(number: Number) -> Number:
 
 @function("GAMMALN", "GAMMALN.PRECISE")
 def log_gamma(x: Number) -> Number:
-    return provided(x > 0, special().gammaln(x))
+    return num_error_unless(x > 0, special().gammaln(x))

@@ -8,7 +8,11 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_probability, is_uncertain, provided
+from sheetfit.functions.families.distributions.domains import (
+    is_inside_0_1,
+    is_probability,
+    num_error_unless,
+)
 from sheetfit.functions.kinds import NUMBER, Logical, Number
 from sheetfit.functions.signals import Unsupported
 from sheetfit.stats import counts, densities
@@ -17,7 +21,7 @@ from sheetfit.values import Floats, Mask
 
 Count: TypeAlias = Annotated[Any, NUMBER._replace(convert=np.floor)]
 
-_MOST_TRIALS = 2**31 - 2
+_MOST_TRIALS = 2**31 - 2  # Excel's limit
 _MOST_FACTORS = 171  # their product is beyond any double
 
 
@@ -29,7 +33,7 @@ def _is_binomial(successes: Floats, trials: Floats, p: Floats) -> Mask:
 def binomial(number_s: Count, trials: Count, probability_s: Number, cumulative: Logical) -> Number:
     exactly = densities.binomial(number_s, trials - number_s, probability_s, 1 - probability_s)
     result = np.where(cumulative, counts.binomial_up_to(number_s, trials, probability_s), exactly)
-    return provided(_is_binomial(number_s, trials, probability_s), result)
+    return num_error_unless(_is_binomial(number_s, trials, probability_s), result)
 
 
 @function("BINOM.DIST.RANGE", empty_is_default=True)
@@ -38,13 +42,15 @@ def binomial_range(
 ) -> Number:
     most = number_s if number_s2 is None else number_s2
     valid = _is_binomial(number_s, most, probability_s) & _is_binomial(most, trials, probability_s)
-    return provided(valid, counts.binomial_between(number_s, most, trials, probability_s))
+    return num_error_unless(valid, counts.binomial_between(number_s, most, trials, probability_s))
 
 
 @function("BINOM.INV", "CRITBINOM")
 def binomial_inverse(trials: Count, probability_s: Number, alpha: Number) -> Number:
-    valid = _is_binomial(trials, trials, alpha) & is_uncertain(probability_s) & is_uncertain(alpha)
-    return provided(valid, counts.binomial_quantile(alpha, valid * trials, probability_s))
+    valid = (
+        _is_binomial(trials, trials, alpha) & is_inside_0_1(probability_s) & is_inside_0_1(alpha)
+    )
+    return num_error_unless(valid, counts.binomial_quantile(alpha, valid * trials, probability_s))
 
 
 @function("NEGBINOM.DIST")
@@ -54,7 +60,7 @@ def negative_binomial(
     p = probability_s
     exactly = p * densities.binomial(number_s - 1, number_f, p, 1 - p)
     result = np.where(cumulative, special().betainc(number_s, number_f + 1, p), exactly)
-    return provided((number_f >= 0) & (number_s >= 1) & is_uncertain(p), result)
+    return num_error_unless((number_f >= 0) & (number_s >= 1) & is_inside_0_1(p), result)
 
 
 @function("NEGBINOMDIST")
@@ -65,7 +71,7 @@ def negative_binomial_exactly(number_f: Count, number_s: Count, probability_s: N
 @function("POISSON.DIST", "POISSON")
 def poisson(x: Count, mean: Number, cumulative: Logical) -> Number:
     result = np.where(cumulative, special().gammaincc(x + 1, mean), densities.poisson(x, mean))
-    return provided((x >= 0) & (mean >= 0), result)
+    return num_error_unless((x >= 0) & (mean >= 0), result)
 
 
 @function("HYPGEOM.DIST")
@@ -85,7 +91,7 @@ def hypergeometric(
         raise Unsupported("functions.hypergeometric_sample")
     below = counts.hypergeometric_up_to(np.where(summed, sample_s, np.nan), *sizes)
     result = np.where(cumulative, below, densities.hypergeometric(sample_s, *sizes))
-    return provided(valid, np.where(possible, result, cumulative & (sample_s > fewer)))
+    return num_error_unless(valid, np.where(possible, result, cumulative & (sample_s > fewer)))
 
 
 @function("HYPGEOMDIST")
@@ -100,9 +106,9 @@ def permutations(number: Count, number_chosen: Count) -> Number:
     ways = np.ones(np.broadcast(number, number_chosen).shape)
     for taken in range(int(min(number_chosen.max(), _MOST_FACTORS))):
         ways *= np.where(taken < number_chosen, number - taken, 1)
-    return provided((number_chosen >= 0) & (number_chosen <= number), ways)
+    return num_error_unless((number_chosen >= 0) & (number_chosen <= number), ways)
 
 
 @function("PERMUTATIONA")
 def permutations_with_repeats(number: Count, number_chosen: Count) -> Number:
-    return provided((number >= 0) & (number_chosen >= 0), number**number_chosen)
+    return num_error_unless((number >= 0) & (number_chosen >= 0), number**number_chosen)

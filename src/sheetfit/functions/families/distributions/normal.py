@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_uncertain, provided
+from sheetfit.functions.families.distributions.domains import is_inside_0_1, num_error_unless
 from sheetfit.functions.kinds import Logical, Number
 from sheetfit.stats import densities
 from sheetfit.stats.distributions import normal_quantile, normal_tail, special
@@ -29,18 +29,20 @@ def standard_normal_inverse(probability: Number) -> Number:
 @function("NORM.DIST", "NORMDIST")
 def normal(x: Number, mean: Number, standard_dev: Number, cumulative: Logical) -> Number:
     standard = standard_normal((x - mean) / standard_dev, cumulative)
-    return provided(standard_dev > 0, np.where(cumulative, standard, standard / standard_dev))
+    return num_error_unless(
+        standard_dev > 0, np.where(cumulative, standard, standard / standard_dev)
+    )
 
 
 @function("NORM.INV", "NORMINV")
 def normal_inverse(probability: Number, mean: Number, standard_dev: Number) -> Number:
-    return provided(standard_dev > 0, mean + standard_dev * normal_quantile(probability))
+    return num_error_unless(standard_dev > 0, mean + standard_dev * normal_quantile(probability))
 
 
 @function("LOGNORM.DIST")
 def lognormal(x: Number, mean: Number, standard_dev: Number, cumulative: Logical) -> Number:
     of_log = normal(np.log(x), mean, standard_dev, cumulative)
-    return provided((x > 0) & (standard_dev > 0), np.where(cumulative, of_log, of_log / x))
+    return num_error_unless((x > 0) & (standard_dev > 0), np.where(cumulative, of_log, of_log / x))
 
 
 @function("LOGNORMDIST")
@@ -51,7 +53,7 @@ def lognormal_below(x: Number, mean: Number, standard_dev: Number) -> Number:
 @function("LOGNORM.INV", "LOGINV")
 def lognormal_inverse(probability: Number, mean: Number, standard_dev: Number) -> Number:
     x = np.exp(normal_inverse(probability, mean, standard_dev))
-    return provided(is_uncertain(probability) & (standard_dev > 0), x)
+    return num_error_unless(is_inside_0_1(probability) & (standard_dev > 0), x)
 
 
 @function("PHI")
@@ -66,7 +68,7 @@ def gauss(z: Number) -> Number:
 
 @function("STANDARDIZE")
 def standardize(x: Number, mean: Number, standard_dev: Number) -> Number:
-    return provided(standard_dev > 0, (x - mean) / standard_dev)
+    return num_error_unless(standard_dev > 0, (x - mean) / standard_dev)
 
 
 @function("FISHER")

@@ -12,9 +12,10 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.signals import Unsupported
+from sheetfit.stats.distributions import special
 from sheetfit.values import NUM, Floats
 
-_HIGHEST_ORDER = 1_000
+_HIGHEST_ORDER = 1_000  # each order is one step of the recurrence
 _TWO_OVER_PI = 0.636619772
 
 # fmt: off
@@ -68,35 +69,35 @@ _K_FAR = (
 
 @function("BESSELJ")
 def first_kind(x: StrictNumber, order: StrictNumber) -> Number:
-    from scipy.special import jv
-
     n, size = np.floor(order), np.abs(x)
     # The recurrence is unstable past the argument, and there Excel too is nearly exact.
-    value = np.where((n > 1) & (n >= size), jv(n, size), _recurred(_j, size, n, -1))
+    value = np.where((n > 1) & (n >= size), special().jv(n, size), _by_recurrence(_j, size, n, -1))
     return np.where(n >= 0, value * np.sign(x) ** n, NUM)
 
 
 @function("BESSELY")
 def second_kind(x: StrictNumber, order: StrictNumber) -> Number:
-    return np.where((x > 0) & (order >= 0), _recurred(_y, x, np.floor(order), -1), NUM)
+    return np.where((x > 0) & (order >= 0), _by_recurrence(_y, x, np.floor(order), -1), NUM)
 
 
 @function("BESSELI")
 def modified_first_kind(x: StrictNumber, order: StrictNumber) -> Number:
-    from scipy.special import i0e, ive
-
     n, size = np.floor(order), np.abs(x)
-    value = np.where(n == 1, _i(1, size), _i(0, size) * ive(n, size) / i0e(size))
+    value = np.where(
+        n == 1, _i(1, size), _i(0, size) * special().ive(n, size) / special().i0e(size)
+    )
     return np.where(n >= 0, value * np.sign(x) ** n, NUM)
 
 
 @function("BESSELK")
 def modified_second_kind(x: StrictNumber, order: StrictNumber) -> Number:
-    return np.where((x > 0) & (order >= 0), _recurred(_k, x, np.floor(order), 1), NUM)
+    return np.where((x > 0) & (order >= 0), _by_recurrence(_k, x, np.floor(order), 1), NUM)
 
 
-def _recurred(lowest: Callable[[int, Floats], Floats], x: Floats, n: Floats, sign: int) -> Floats:
-    """Order n from orders 0 and 1."""
+def _by_recurrence(
+    lowest: Callable[[int, Floats], Floats], x: Floats, n: Floats, sign: int
+) -> Floats:
+    """A Bessel function of order n, from its orders 0 and 1, which `lowest` gives."""
     if n.max() > _HIGHEST_ORDER:
         raise Unsupported("functions.bessel_order", limit=_HIGHEST_ORDER)
     before, value = lowest(0, x), lowest(1, x)
@@ -111,8 +112,8 @@ def _series(coefficients: tuple[float, ...], x: Floats) -> Floats:
     return np.asarray(np.polyval(coefficients[::-1], x), np.float64)
 
 
-def _wave(n: int, x: Floats, p_terms: tuple[float, ...], lag: float) -> Floats:
-    """J far from 0, or Y, which lags it by a right angle."""
+def _asymptotic(n: int, x: Floats, p_terms: tuple[float, ...], lag: float) -> Floats:
+    """The approximation of J for x of 8 or more, or of Y, which lags it by a right angle."""
     z, phase = 8 / x, x - _WAVE_PHASE[n] - lag
     p, q = _series(p_terms, z * z), _series(_WAVE_Q[n], z * z)
     return np.sqrt(_TWO_OVER_PI / x) * (np.cos(phase) * p - z * np.sin(phase) * q)
@@ -120,13 +121,13 @@ def _wave(n: int, x: Floats, p_terms: tuple[float, ...], lag: float) -> Floats:
 
 def _j(n: int, x: Floats) -> Floats:
     near = x**n * _series(_J_ABOVE[n], x * x) / _series(_J_BELOW[n], x * x)
-    return np.where(x < 8, near, _wave(n, x, _WAVE_P_OF_J[n], 0))
+    return np.where(x < 8, near, _asymptotic(n, x, _WAVE_P_OF_J[n], 0))
 
 
 def _y(n: int, x: Floats) -> Floats:
     near = x**n * _series(_Y_ABOVE[n], x * x) / _series(_Y_BELOW[n], x * x)
     near += _TWO_OVER_PI * (_j(n, x) * np.log(x) - n / x)
-    return np.where(x < 8, near, _wave(n, x, _WAVE_P[n], np.pi / 2))
+    return np.where(x < 8, near, _asymptotic(n, x, _WAVE_P[n], np.pi / 2))
 
 
 def _i(n: int, x: Floats) -> Floats:

@@ -19,7 +19,7 @@ _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _COMPLEX = rf"(?:[+-]?{_NUMBER}(?=[+-]|\Z))?(?:[+-]?(?:{_NUMBER})?[ij])?"
 
 
-def _read(value: Value) -> complex:
+def _parse(value: Value) -> complex:
     if isinstance(value, Error | bool):
         raise ExcelError(value if isinstance(value, Error) else Error.VALUE)
     if not isinstance(value, str):
@@ -29,24 +29,24 @@ def _read(value: Value) -> complex:
     return complex(value.replace("i", "j") or "0") + 0j  # the sum has no negative zero
 
 
-def _write(number: complex, suffix: str) -> str | Error:
+def _format(number: complex, suffix: str) -> str | Error:
     if not cmath.isfinite(number):
         return Error.NUM
     real, imaginary = number_to_text(number.real), number_to_text(abs(number.imag))
     if not number.imag:
         return real
-    sign = "-" if number.imag < 0 else "+" * bool(number.real)
-    return f"{real * bool(number.real)}{sign}{'' if imaginary == '1' else imaginary}{suffix}"
+    imaginary = ("-" if number.imag < 0 else "+") + ("" if imaginary == "1" else imaginary) + suffix
+    return real + imaginary if number.real else imaginary.removeprefix("+")
 
 
 def _apply(operation: Callable[..., Any], *values: Value) -> str | Error:
-    """The result is written with the suffix of the arguments, which must agree on it."""
-    numbers = list(map(_read, values))
+    """Apply an operation to complex texts. They and the result share one suffix, i or j."""
+    numbers = list(map(_parse, values))
     suffixes = {value[-1:] for value in values if isinstance(value, str)} & {"i", "j"}
     if len(suffixes) > 1:
         return Error.VALUE
     try:
-        return _write(operation(*numbers), "".join(suffixes) or "i")
+        return _format(operation(*numbers), "".join(suffixes) or "i")
     except (ValueError, ZeroDivisionError):
         return Error.NUM
 
@@ -55,7 +55,7 @@ def _apply(operation: Callable[..., Any], *values: Value) -> str | Error:
 def from_parts(real: StrictFloat, imaginary: StrictFloat, suffix: str = "i") -> str | Error:
     if suffix not in ("i", "j", ""):
         return Error.VALUE
-    return _write(complex(real, imaginary), suffix or "i")
+    return _format(complex(real, imaginary), suffix or "i")
 
 
 @function("IMPOWER")
@@ -63,13 +63,13 @@ def power(number: StrictItem, exponent: StrictFloat) -> str | Error:
     def in_polar_form(z: complex) -> complex:
         return cmath.rect(abs(z) ** exponent, cmath.phase(z) * exponent)
 
-    return _apply(in_polar_form, number) if _read(number) or exponent > 0 else Error.NUM
+    return _apply(in_polar_form, number) if _parse(number) or exponent > 0 else Error.NUM
 
 
 def _declare_measure(name: str, measure: Callable[[complex], float | Error]) -> None:
     @function(name)
     def body(number: StrictItem) -> float | Error:
-        return measure(_read(number))
+        return measure(_parse(number))
 
 
 def _declare_unary(name: str, operation: Callable[[complex], complex]) -> None:
@@ -92,7 +92,7 @@ def _declare_total(name: str, step: Callable[[complex, complex], complex]) -> No
 
 
 def _values_in(grid: Any) -> Iterable[Value]:
-    """A lone blank counts as 0, and those in a range are skipped."""
+    """The values of a range without its blanks; a single blank is kept, and counts as 0."""
     if grid is None:
         return []
     kept = grid[0] if grid.size == 1 else grid[~is_blank(grid)]

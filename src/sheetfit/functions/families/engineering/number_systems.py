@@ -19,7 +19,7 @@ FloatOrError: TypeAlias = Annotated[
 ]
 
 
-def _read(number: Value, radix: int) -> int:
+def _parse(number: Value, radix: int) -> int:
     if isinstance(number, bool):
         raise ExcelError(Error.VALUE)
     digits = as_text(number).upper() or "0"
@@ -29,7 +29,7 @@ def _read(number: Value, radix: int) -> int:
     return int((int(digits, radix) + half) % (2 * half) - half)
 
 
-def _write(number: int, radix: int, places: float | None) -> str | Error:
+def _format(number: int, radix: int, places: float | None) -> str | Error:
     half = radix**_WIDTH // 2
     digits = format(number % (2 * half), _FORMATS[radix])
     width = len(digits) if places is None else int(places)
@@ -40,7 +40,7 @@ def _write(number: int, radix: int, places: float | None) -> str | Error:
 def _declare_decimal(name: str, radix: int) -> None:
     @function(f"{name}2DEC")
     def to_decimal(number: StrictItem) -> float:
-        return float(_read(number, radix))
+        return float(_parse(number, radix))
 
     @function(f"DEC2{name}", empty_is_default=True)
     def from_decimal(number: FloatOrError, places: StrictFloat = None) -> str | Error:
@@ -48,13 +48,13 @@ def _declare_decimal(name: str, radix: int) -> None:
             return Error.NUM
         if isinstance(number, Error):
             return number
-        return _write(int(number), radix, places)
+        return _format(int(number), radix, places)
 
 
 def _declare_between(source: str, target: str) -> None:
     @function(f"{source}2{target}", empty_is_default=True)
     def convert(number: StrictItem, places: StrictFloat = None) -> str | Error:
-        return _write(_read(number, _RADIXES[source]), _RADIXES[target], places)
+        return _format(_parse(number, _RADIXES[source]), _RADIXES[target], places)
 
 
 for _name, _radix in _RADIXES.items():

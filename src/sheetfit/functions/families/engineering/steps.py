@@ -4,6 +4,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
+from sheetfit.stats.distributions import special
 
 
 @function("DELTA")
@@ -18,9 +19,7 @@ def at_least(number: StrictNumber, step: StrictNumber = 0) -> Number:
 
 @function("ERF.PRECISE")
 def error_function(x: StrictNumber) -> Number:
-    from scipy.special import erf
-
-    return erf(x)
+    return special().erf(x)
 
 
 @function("ERF", empty_is_default=True)
@@ -31,6 +30,4 @@ def error_function_between(lower: StrictNumber, upper: StrictNumber = None) -> N
 
 @function("ERFC", "ERFC.PRECISE")
 def complementary_error_function(x: StrictNumber) -> Number:
-    from scipy.special import erfc
-
-    return erfc(x)
+    return special().erfc(x)

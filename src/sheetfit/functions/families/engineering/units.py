@@ -14,7 +14,7 @@ _BINARY_PREFIXES = ("ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi")
 
 @function("CONVERT")
 def convert(number: StrictFloat, from_unit: str, to_unit: str) -> float | Error:
-    line = _line(from_unit, to_unit)
+    line = _linear_map(from_unit, to_unit)
     if isinstance(line, Error):
         return line
     scale, offset = line
@@ -25,17 +25,17 @@ def convert(number: StrictFloat, from_unit: str, to_unit: str) -> float | Error:
 
 
 @lru_cache(maxsize=4096)
-def _line(from_unit: str, to_unit: str) -> tuple[float, float] | Error:
-    """Every conversion is a straight line: its slope, and its value at 0."""
-    (source, source_size), (target, target_size) = _known(from_unit), _known(to_unit)
+def _linear_map(from_unit: str, to_unit: str) -> tuple[float, float] | Error:
+    """The factor and the offset that convert from one unit to the other."""
+    (source, source_size), (target, target_size) = _table_unit(from_unit), _table_unit(to_unit)
     offset, far = (borrowed("eng.xconvert", x, source, target) for x in (0.0, _FAR))
     if isinstance(offset, Error) or isinstance(far, Error):
         return Error.NA
     return (far - offset) / _FAR * source_size / target_size, offset
 
 
-def _known(unit: str) -> tuple[str, float]:
-    """A unit that the table lacks or has wrong, as a multiple of one that it has right."""
+def _table_unit(unit: str) -> tuple[str, float]:
+    """A unit as a multiple of one that the table of `formulas` has right."""
     if unit.endswith("pond"):
         return unit.removesuffix("pond") + "N", 0.00980665
     if unit[:2] in _BINARY_PREFIXES and unit[2:] in ("bit", "byte"):

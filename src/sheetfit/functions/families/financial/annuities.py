@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.financial.roots import secant
+from sheetfit.functions.families.financial.roots import NUDGE, TOLERANCE, secant
 from sheetfit.functions.kinds import NUMBER, Number, StrictNumber
 from sheetfit.values import DIV0, NUM, Floats
 
@@ -14,7 +14,7 @@ Timing: TypeAlias = Annotated[Any, NUMBER._replace(convert=lambda numbers: numbe
 
 
 def accumulated(rate: Floats, periods: Floats) -> Floats:
-    """What 1 paid at the end of each period has become by the last."""
+    """The annuity factor: what 1 paid at the end of each period has become by the last."""
     force = periods * np.log1p(rate)
     gain = np.where(np.abs(force) < 1, np.expm1(force), (1 + rate) ** periods - 1)
     return np.where(rate == 0, periods, gain / rate)
@@ -65,10 +65,10 @@ def interest_rate(
     def shortfall(rate: Floats) -> Floats:
         return future - future_value(rate, periods, payment, present, in_advance)
 
-    rate = secant(shortfall, guess, -0.001)
+    rate = secant(shortfall, guess, -NUDGE)
     # The search can also stall, or end at -100 %, where payments in advance are worth nothing.
-    crosses = np.sign(shortfall(rate - 1e-7)) != np.sign(shortfall(rate + 1e-7))
-    return np.where((periods > 0) & crosses & (rate > -1 + 1e-7), rate, NUM)
+    crosses = np.sign(shortfall(rate - TOLERANCE)) != np.sign(shortfall(rate + TOLERANCE))
+    return np.where((periods > 0) & crosses & (rate > -1 + TOLERANCE), rate, NUM)
 
 
 @function("IPMT")

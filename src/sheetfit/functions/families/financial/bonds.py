@@ -16,14 +16,16 @@ from sheetfit.functions.families.financial.day_counts import (
     Period,
     days_between,
 )
-from sheetfit.functions.families.financial.roots import secant
+from sheetfit.functions.families.financial.roots import NUDGE, secant
 from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import NUM, Boxed, Floats, Ints, Mask
 
+_YIELD_TOLERANCE = 1e-11  # Excel's yields have more digits than its RATE
+
 
 class Bond(NamedTuple):
-    """What a buyer gets. Times are in coupon periods, and interest in coupons."""
+    """A bond's payments from settlement on. Times are in periods, and interest in coupons."""
 
     frequency: Ints
     accrued: Floats  # owed to the seller
@@ -47,7 +49,7 @@ class Bond(NamedTuple):
             return np.log(worth / paid) - force * self.wait
 
         simple = ((redemption + coupon * self.first) / paid - 1) / self.wait
-        compound = np.expm1(secant(excess, np.zeros(1), 0.001, tolerance=1e-11))
+        compound = np.expm1(secant(excess, np.zeros(1), NUDGE, _YIELD_TOLERANCE))
         yearly = self.frequency * np.where(self.later == 0, simple, compound)
         return np.where(self.valid & (rate >= 0) & (price > 0) & (redemption > 0), yearly, NUM)
 
@@ -106,7 +108,7 @@ def _odd_last(
 def _periods_between(
     start: Ints, first: Period, end: Ints, last: Period, length: Callable[[Period], Floats]
 ) -> Floats:
-    """The periods from a day in the first to a day in the last."""
+    """The number of coupon periods from a day in `first` to a day in `last`."""
     ends = first.days_after(start) / length(first) + last.days_before(end) / length(last)
     within = days_between(start, end, first.basis) / length(first)
     return np.where(first.number == last.number, within, ends + last.number - first.number - 1)

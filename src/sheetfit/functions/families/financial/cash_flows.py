@@ -11,7 +11,7 @@ from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import if_dates
-from sheetfit.functions.families.financial.roots import bisection, secant
+from sheetfit.functions.families.financial.roots import NUDGE, bisection, secant
 from sheetfit.functions.kinds import STRICT_NUMBER, Array, Number, StrictNumber
 from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import ExcelError, Unsupported
@@ -31,6 +31,8 @@ from sheetfit.values import (
     unless_error,
 )
 
+_BALANCED = 1e-6  # relative; a larger net present value shows that the search has stalled
+
 
 def _numbers_only(values: Boxed) -> Boxed:
     return np.where(is_text(values) | is_logical(values), VALUE, values)
@@ -44,7 +46,7 @@ AllPayments: TypeAlias = Annotated[NumberSample, sample_kind(in_order=True)]
 Payments: TypeAlias = Annotated[
     NumberSample, sample_kind(gathers=False, in_order=True, forces_array=True)
 ]
-SoundPayments: TypeAlias = Annotated[
+ErrorFreePayments: TypeAlias = Annotated[
     NumberSample, sample_kind(_errors_as_value, gathers=False, in_order=True, forces_array=True)
 ]
 Schedule: TypeAlias = Annotated[
@@ -52,13 +54,13 @@ Schedule: TypeAlias = Annotated[
 ]
 
 
-class Flows(NamedTuple):
+class CashFlows(NamedTuple):
     amounts: Floats
     times: Floats  # periods after the first
 
     @classmethod
-    def periodic(cls, rows: Floats, rate: Floats) -> "Flows":
-        """One number a period: what is no number takes no time."""
+    def periodic(cls, rows: Floats, rate: Floats) -> "CashFlows":
+        """One payment for each period. A value that is no number takes no period."""
         present = is_number(rows)
         check_array_size(max(len(rows), len(rate)), rows.shape[1] * rate[0].size)
         times = np.maximum(present.cumsum(1, np.float64) - 1, 0)
@@ -78,36 +80,36 @@ class Flows(NamedTuple):
 @function("NPV")
 def net_present_value(rate: Number, values: AllPayments) -> Number:
     if rate.size == 1:  # a growing range is then one running total
-        terms = Flows.periodic(values.values, rate).discounted(rate)
+        terms = CashFlows.periodic(values.values, rate).discounted(rate)
         worth = values.fold(np.add, 0.0, terms[:, 0, 0])
     else:
-        worth = Flows.periodic(values.rows(), rate).discounted(rate).sum(-1)
+        worth = CashFlows.periodic(values.rows(), rate).discounted(rate).sum(-1)
     return np.where(rate == -1, DIV0, worth / (1 + rate))
 
 
 @function("IRR", empty_is_default=True)
-def internal_rate(values: SoundPayments, guess: Number = 0.1) -> Number:
-    flows = Flows.periodic(values.rows(), guess)
+def internal_rate(values: ErrorFreePayments, guess: Number = 0.1) -> Number:
+    flows = CashFlows.periodic(values.rows(), guess)
     possible = flows.goes_both_ways() & (guess > -1)
 
     def search(start: Floats) -> Floats:
-        factor = secant(lambda factor: flows.scaled(factor).sum(-1), 1 / (1 + start), 0.001)
+        factor = secant(lambda factor: flows.scaled(factor).sum(-1), 1 / (1 + start), NUDGE)
         terms = flows.scaled(factor)
-        balanced = np.abs(terms.sum(-1)) < 1e-6 * np.abs(terms).sum(-1)
+        balanced = np.abs(terms.sum(-1)) < _BALANCED * np.abs(terms).sum(-1)
         return np.where(balanced & (factor > 0), 1 / factor - 1, np.nan)
 
     rate = search(np.where(possible, guess, np.nan))
-    if (lost := possible & np.isnan(rate)).any():
-        rate = np.where(lost, search(bisection(flows.discounted, guess)), rate)
+    if (not_found := possible & np.isnan(rate)).any():
+        rate = np.where(not_found, search(bisection(flows.discounted, guess)), rate)
     return np.where(guess <= -1, VALUE, rate)
 
 
 @function("MIRR")
 def modified_internal_rate(values: Payments, finance_rate: Number, reinvest_rate: Number) -> Number:
-    amounts, times = Flows.periodic(values.rows(), finance_rate + reinvest_rate)
+    amounts, times = CashFlows.periodic(values.rows(), finance_rate + reinvest_rate)
     last = times[..., -1:]
-    spent = -Flows(np.minimum(amounts, 0), times).discounted(finance_rate).sum(-1)
-    earned = Flows(np.maximum(amounts, 0), last - times).scaled(1 + reinvest_rate).sum(-1)
+    spent = -CashFlows(np.minimum(amounts, 0), times).discounted(finance_rate).sum(-1)
+    earned = CashFlows(np.maximum(amounts, 0), last - times).scaled(1 + reinvest_rate).sum(-1)
     periods = last[..., 0]
     undefined = (spent == 0) | np.isinf(spent) | (periods == 0)
     return np.where(undefined, DIV0, (earned / spent) ** (1 / periods) - 1)
@@ -129,7 +131,7 @@ def dated_present_value(rate: StrictNumber, values: Array, dates: Array) -> Numb
 
 @function("XIRR", empty_is_default=True)
 def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) -> Number:
-    """An empty row is no payment."""
+    """The yearly rate of return of payments on given dates. An empty row is skipped."""
     amounts, days = _paired(values, dates, guess)
     amounts, days = STRICT_NUMBER.coerce(amounts), to_numbers(_numbers_only(days))
     flows, in_order = _dated(amounts, np.where((amounts == 0) & (days == 0), days[..., :1], days))
@@ -147,8 +149,8 @@ def _paired(values: Boxed, dates: Boxed, rate: Floats) -> tuple[Boxed, Boxed]:
     return values.reshape(len(values), 1, 1, -1), dates.reshape(len(dates), 1, 1, -1)
 
 
-def _dated(amounts: Boxed, days: Boxed) -> tuple[Flows, Mask]:
+def _dated(amounts: Boxed, days: Boxed) -> tuple[CashFlows, Mask]:
     """The flows, and whether all their days are dates, none of them before the first."""
     amounts, days = np.nan_to_num(amounts), np.floor(np.nan_to_num(days))
     years = (days - days[..., :1]) / 365
-    return Flows(amounts, years), np.all(if_dates(years, days) >= 0, axis=-1)
+    return CashFlows(amounts, years), np.all(if_dates(years, days) >= 0, axis=-1)

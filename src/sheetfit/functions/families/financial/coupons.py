@@ -48,7 +48,7 @@ def accrued_interest(
     basis: Basis = 0,
     from_issue: Logical = True,
 ) -> Number:
-    """Excel counts from the start of one period, backward if the settlement comes before it."""
+    """The accrued interest. Excel counts from one period's start, backward if need be."""
     first = Period.holding(first_interest - 1, first_interest, frequency, basis)
     latest = first_interest + from_issue * np.maximum(settlement - first_interest, 0)
     counted = Period.holding(latest - 1, first_interest, frequency, basis)

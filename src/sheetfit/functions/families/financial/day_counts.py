@@ -21,7 +21,7 @@ from sheetfit.values import NUM, Boxed, Floats, Ints, is_number
 
 
 def _checked(check: Callable[[Floats], Boxed], convert: Callable[[Floats], Ints]) -> Kind:
-    """A whole number that is #NUM! unless `check` passes it on."""
+    """A kind for a whole number, which `check` passes on or turns into #NUM!."""
 
     def coerce(values: Boxed) -> Boxed:
         numbers = STRICT_NUMBER.coerce(values)
@@ -60,7 +60,7 @@ class Period(NamedTuple):
 
     @classmethod
     def holding(cls, day: Ints, anchor: Ints, frequency: Ints, basis: Ints) -> "Period":
-        """The period round a day, when coupons fall in step with the anchor."""
+        """The coupon period that holds a day, when coupons fall in step with the anchor."""
         (year, month, _), (anchor_year, anchor_month, _) = calendar(day), calendar(anchor)
         step = 12 // frequency
         number = ((year - anchor_year) * 12 + month - anchor_month) // step
@@ -69,12 +69,12 @@ class Period(NamedTuple):
         return cls(start, end, number, frequency, basis)
 
     def nominal_days(self) -> Floats:
-        """Its length by the basis' own year."""
+        """The period's length in days as a share of the basis' year."""
         fixed = np.where(self.basis == 3, 365, 360) / self.frequency
         return np.where(self.basis == 1, self.end - self.start, fixed)
 
     def counted_days(self) -> Floats:
-        """Its length as counted between its ends, where 30/360 gives every month 30 days."""
+        """The days counted between its ends, where 30/360 gives every month 30."""
         days = days_between(self.start, self.end, self.basis)
         if not (self.basis == 0).any():
             return days
@@ -90,7 +90,7 @@ class Period(NamedTuple):
 
 
 def months_after(anchor: Ints, months: Ints) -> Ints:
-    """As EDATE, except that the end of a month stays the end of a month."""
+    """The day so many months later, as EDATE, but a month's end stays a month's end."""
     year, month, day = calendar(anchor)
     month_end = serials(year, month + months + 1, 0)
     same_day = np.minimum(serials(year, month + months, day), month_end)

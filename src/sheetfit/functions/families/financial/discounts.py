@@ -13,10 +13,10 @@ from sheetfit.functions.signals import Unsupported
 from sheetfit.values import NUM, Boxed, Floats, Ints
 
 
-def _over(
+def _by_years(
     start: Ints, end: Ints, basis: Ints, formula: Callable[[Floats], Floats], *positive: Floats
 ) -> Boxed:
-    """A formula of the years between two days, for amounts that must be positive."""
+    """Apply a formula to the years between two days; #NUM! unless the amounts are positive."""
     valid = (start < end) & (np.minimum(*positive) > 0)
     return np.where(valid, formula(year_fraction(start, end, basis)), NUM)
 
@@ -25,7 +25,7 @@ def _over(
 def interest_at_maturity(
     issue: Day, settlement: Day, rate: StrictNumber, par: StrictNumber, basis: Basis = 0
 ) -> Number:
-    return _over(issue, settlement, basis, lambda years: par * rate * years, rate, par)
+    return _by_years(issue, settlement, basis, lambda years: par * rate * years, rate, par)
 
 
 @function("DISC")
@@ -33,7 +33,7 @@ def discount_rate(
     settlement: Day, maturity: Day, price: StrictNumber, redemption: StrictNumber, basis: Basis = 0
 ) -> Number:
     discount = (redemption - price) / redemption
-    return _over(settlement, maturity, basis, lambda years: discount / years, price, redemption)
+    return _by_years(settlement, maturity, basis, lambda years: discount / years, price, redemption)
 
 
 @function("INTRATE", "YIELDDISC")
@@ -41,14 +41,14 @@ def simple_yield(
     settlement: Day, maturity: Day, price: StrictNumber, redemption: StrictNumber, basis: Basis = 0
 ) -> Number:
     gain = (redemption - price) / price
-    return _over(settlement, maturity, basis, lambda years: gain / years, price, redemption)
+    return _by_years(settlement, maturity, basis, lambda years: gain / years, price, redemption)
 
 
 @function("PRICEDISC")
 def discounted_price(
     settlement: Day, maturity: Day, rate: StrictNumber, redemption: StrictNumber, basis: Basis = 0
 ) -> Number:
-    return _over(
+    return _by_years(
         settlement, maturity, basis, lambda years: redemption * (1 - rate * years), rate, redemption
     )
 
@@ -57,7 +57,7 @@ def discounted_price(
 def amount_received(
     settlement: Day, maturity: Day, investment: StrictNumber, rate: StrictNumber, basis: Basis = 0
 ) -> Number:
-    amount = _over(
+    amount = _by_years(
         settlement, maturity, basis, lambda years: investment / (1 - rate * years), investment, rate
     )
     return np.where(amount > 0, amount, NUM)
@@ -92,7 +92,7 @@ def yield_with_interest(
 
 
 def _years_from_issue(issue: Ints, settlement: Ints, maturity: Ints, basis: Ints) -> list[Floats]:
-    """To settlement and to maturity, or NaN if the days are out of order."""
+    """The years from issue to settlement and to maturity; NaN if out of order."""
     valid, actual = (issue < settlement) & (settlement < maturity), mean_year(issue, settlement)
     uneven = (actual != mean_year(issue, maturity)) | (actual != mean_year(settlement, maturity))
     if (valid & (basis == 1) & uneven).any():
@@ -123,7 +123,7 @@ def bond_equivalent_yield(settlement: Day, maturity: Day, discount: StrictNumber
 
 
 def _bill_days(settlement: Ints, maturity: Ints) -> Floats:
-    """NaN unless the bill matures within a year."""
+    """The days from settlement to maturity; NaN unless the bill matures within a year."""
     year, month, day = calendar(settlement)
     within = (settlement < maturity) & (maturity <= serials(year + 1, month, day))
     return np.where(within, maturity - settlement, np.nan)

@@ -12,12 +12,15 @@ from sheetfit.values import Floats
 
 Curve = Callable[[Floats], Floats]
 
+NUDGE = 0.001  # from the secant method's first point to its second
+TOLERANCE = 1e-7  # the step at which Excel's secant method stops
+_BISECTED = 1e-8  # relative; the width and the imbalance at which its bisection stops
 _MOST_STEPS = 100
 _MOST_DOUBLINGS = 60
 
 
-def secant(curve: Curve, start: Floats, nudge: float, tolerance: float = 1e-7) -> Floats:
-    """The second point is a nudge from the start, the other way where the curve is negative."""
+def secant(curve: Curve, start: Floats, nudge: float, tolerance: float = TOLERANCE) -> Floats:
+    """A root of the curve by the secant method, from `start` and a point `nudge` from it."""
     before, height_before = start, curve(start)
     point = start + np.where(height_before < 0, -nudge, nudge)
     root = np.full(point.shape, np.nan)
@@ -34,15 +37,15 @@ def secant(curve: Curve, start: Floats, nudge: float, tolerance: float = 1e-7) -
 
 
 def bisection(terms: Curve, guess: Floats) -> Floats:
-    """The rate above -1 at which the terms, along their last axis, add up to nothing."""
+    """The rate above -1 at which the terms add up to 0 along their last axis."""
     low, high, sign_low = _bracket(lambda rate: np.sign(terms(rate).sum(-1)), guess)
     root = np.full(low.shape, np.nan)
     for _ in range(_MOST_STEPS):
         middle = (low + high) / 2
         parts = terms(middle)
         total = parts.sum(-1)
-        narrow = high - low < 1e-8 * (1 + np.abs(low) + np.abs(high))
-        arrived = narrow & (np.abs(total) < 1e-8 * np.abs(parts).sum(-1))
+        narrow = high - low < _BISECTED * (1 + np.abs(low) + np.abs(high))
+        arrived = narrow & (np.abs(total) < _BISECTED * np.abs(parts).sum(-1))
         root = np.where(arrived, middle, root)
         above = np.sign(total) == sign_low
         low = np.where(arrived, np.nan, np.where(above, middle, low))
@@ -53,7 +56,7 @@ def bisection(terms: Curve, guess: Floats) -> Floats:
 
 
 def _bracket(sign_at: Curve, guess: Floats) -> tuple[Floats, Floats, Floats]:
-    """Look round zero as far as the guess, then upward by doubling, and last down to -1."""
+    """Two rates around a root, and the sign at the lower. It looks near 0, up, then down."""
     reach = np.where(guess == 0, 0.1, np.abs(guess))
     floor = -np.minimum(reach, 0.5)
     sign_floor = sign_at(floor)

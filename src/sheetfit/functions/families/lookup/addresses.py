@@ -23,7 +23,7 @@ _SIZE = (limits.ROWS, limits.COLUMNS)
 
 
 class _Target(NamedTuple):
-    """A range as a text gives it."""
+    """A range that INDIRECT has read from a text."""
 
     sheet: int  # its place among the sheets
     edges: tuple[int, ...]  # top, left, bottom and right
@@ -41,71 +41,73 @@ def address(
     fits = all(1 <= n <= most if fixed or a1 else abs(n) < most for n, fixed, most in parts)
     if not (fits and 1 <= fixing <= 4):
         return Error.VALUE
-    prefix = "" if sheet is None else f"{sheet and _quoted(sheet)}!"
+    prefix = "" if sheet is None else f"{_quoted(sheet)}!"
     if a1:
-        row_sign, column_sign = ("$" * fixed for _, fixed, _ in parts)
+        row_sign, column_sign = ("$" if fixed else "" for _, fixed, _ in parts)
         return f"{prefix}{column_sign}{column_letters(column)}{row_sign}{row}"
     down, across = (str(n) if fixed else f"[{n}]" if n else "" for n, fixed, _ in parts)
     return f"{prefix}R{down}C{across}"
 
 
 def _quoted(sheet: str) -> str:
-    """A file's name in brackets needs no quotes."""
-    return sheet if re.fullmatch(r"\[[\w.]+\]\w+", sheet) else quote_sheet(sheet)
+    """A sheet's name for ADDRESS. An empty one, or one like `[Book1]Sheet1`, gets no quotes."""
+    return sheet if re.fullmatch(r"\[[\w.]+\]\w+|", sheet) else quote_sheet(sheet)
 
 
 @function("INDIRECT", has_dynamic_references=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
-    at, texts, in_a1 = caller(), text.ravel().tolist(), agreed(a1)
-    sheets = {sheet.name.lower(): place for place, sheet in enumerate(at.sheets)}
-    sheets[""] = sheets[at.sheet.name.lower()]
-    targets = {each: _target(each, in_a1, sheets) for each in set(texts)}
-    others = {each: _named(each) for each, target in targets.items() if target is None}
+    context, texts, in_a1 = caller(), text.ravel().tolist(), agreed(a1)
+    sheets = {sheet.name.lower(): place for place, sheet in enumerate(context.sheets)}
+    sheets[""] = sheets[context.sheet.name.lower()]
+    targets = {each: _parse_target(each, in_a1, sheets) for each in set(texts)}
+    others = {each: _resolve_name(each) for each, target in targets.items() if target is None}
     if any(type(meaning) is Ref for meaning in others.values()):
         return others[agreed(text)]
     return _reference([targets[each] or _NOWHERE for each in texts])
 
 
 def _reference(targets: list[_Target]) -> Any:
-    at = caller()
+    """One reference with each cell's target, and #REF! for those that have none."""
+    context = caller()
     sheets, edges, relative = (np.array(part) for part in zip(*targets))
-    if (lost := sheets < 0).all():
+    if (is_invalid := sheets < 0).all():
         return REF
-    sound = lost.argmin()  # the lost ones follow it, so that the batch keeps one shape
-    sheet = at.sheets[agreed(np.where(lost, sheets[sound], sheets))]
-    edges[lost], relative[lost] = edges[sound], relative[sound]
+    valid = is_invalid.argmin()  # the invalid ones copy it, so that the batch keeps one shape
+    sheet = context.sheets[agreed(np.where(is_invalid, sheets[valid], sheets))]
+    edges[is_invalid], relative[is_invalid] = edges[valid], relative[valid]
     top, left, bottom, right = (
         (edge + moves * origin - 1) % size + 1  # R1C1 goes round the edge of the sheet
         for edge, moves, origin, size in zip(
-            edges.T, relative.T, (at.rows, at.columns) * 2, _SIZE * 2
+            edges.T, relative.T, (context.rows, context.columns) * 2, _SIZE * 2
         )
     )
     first = np.minimum(top, bottom), np.minimum(left, right)
     last = np.maximum(top, bottom), np.maximum(left, right)
-    return failing(Ref(sheet, *map(simplest, first + last)), lost, REF)
+    return failing(Ref(sheet, *map(simplest, first + last)), is_invalid, REF)
 
 
-def _target(text: str, a1: bool, sheets: dict[str, int]) -> _Target | None:
-    """None if the text is not the address of a range."""
+def _parse_target(text: str, a1: bool, sheets: dict[str, int]) -> _Target | None:
+    """The range that a text is the address of, or None."""
     prefix, mark, cells = text.rpartition("!")
     if "[" in prefix:
         raise Unsupported("functions.other_file")
-    sheet = _sheet(prefix, sheets) if mark else sheets[""]
+    sheet = _sheet_index(prefix, sheets) if mark else sheets[""]
     if not a1:
-        return _r1c1(sheet, cells.strip())
+        return _parse_r1c1(sheet, cells.strip())
     try:
         return _Target(sheet, Area.parse(cells.strip()))
     except ValueError:
         return None
 
 
-def _sheet(prefix: str, sheets: dict[str, int]) -> int:
+def _sheet_index(prefix: str, sheets: dict[str, int]) -> int:
+    """The position of the sheet that is named before a "!", or -1."""
     name, last = sheets_in(prefix)
     quoted = prefix.startswith("'") and prefix.endswith("'")
     return sheets.get(name.lower(), -1) if name and not last and (quoted or " " not in name) else -1
 
 
-def _r1c1(sheet: int, text: str) -> _Target | None:
+def _parse_r1c1(sheet: int, text: str) -> _Target | None:
     corners = [re.fullmatch(_R1C1, part) for part in text.split(":")]
     first, last = corners[0], corners[-1]
     if len(corners) > 2 or not (first and last and first[0]):
@@ -123,7 +125,7 @@ def _r1c1(sheet: int, text: str) -> _Target | None:
     return _Target(sheet, *zip(*edges))
 
 
-def _named(text: str) -> Any:
+def _resolve_name(text: str) -> Any:
     """The range that a name, a table or a spill stands for."""
     try:
         node = parse(f"={text}")

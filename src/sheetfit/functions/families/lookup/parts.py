@@ -1,4 +1,4 @@
-"""Tables, which are ranges or arrays, and the parts of them that stand at given positions."""
+"""Taking parts of ranges and arrays (here called tables), and the kinds of argument for that."""
 
 from typing import Annotated, Any, TypeAlias
 
@@ -20,19 +20,19 @@ from sheetfit.values import VALUE, Boxed, Error, Floats, Ints, is_error
 FAR = 1 << 31  # beyond any sheet or array
 
 
-def counted(numbers: Floats) -> Ints:
-    """Cells outside the branch follow one inside it, so that their junk splits no batch."""
+def as_counts(numbers: Floats) -> Ints:
+    """The numbers as ints. Cells outside the branch copy one inside, so as to split no batch."""
     live = caller().live
     if live is not None and len(numbers) == len(live) > 1:
         numbers = np.where(per_cell(live), numbers, numbers[live.argmax()])
     return np.minimum(np.maximum(numbers, -FAR), FAR).astype(np.int64)
 
 
-def _setting(numbers: Floats) -> int:
+def _uniform_setting(numbers: Floats) -> int:
     """A number that decides the shape of a result, and so must be one for the whole batch."""
     if numbers.shape[1:] != (1, 1):
         raise Unsupported("functions.array_of_options")
-    return agreed(counted(numbers))
+    return agreed(as_counts(numbers))
 
 
 def _whole_only(values: Boxed) -> Boxed:
@@ -41,25 +41,25 @@ def _whole_only(values: Boxed) -> Boxed:
 
 
 def as_table(operand: Any) -> Any:
-    """A range or an array, left unread. A lone error is the result."""
+    """The operand, unread, if it is a range or an array. A single error is passed on."""
     if type(operand) in (Areas, Lambda) or operand is None:
         raise ExcelError(Error.VALUE)
     fail_if_error(operand)
     return operand
 
 
-Count: TypeAlias = Annotated[Any, INTEGER._replace(convert=counted)]
-SETTING = INTEGER._replace(convert=_setting)
+Count: TypeAlias = Annotated[Any, INTEGER._replace(convert=as_counts)]
+SETTING = INTEGER._replace(convert=_uniform_setting)
 Setting: TypeAlias = Annotated[int, SETTING]
 WholeSetting: TypeAlias = Annotated[int, SETTING._replace(coerce=_whole_only, checks_numbers=True)]
 Switch: TypeAlias = Annotated[
-    bool, LOGICAL._replace(convert=lambda truths: _setting(truths != 0) > 0)
+    bool, LOGICAL._replace(convert=lambda truths: _uniform_setting(truths != 0) > 0)
 ]
 Table: TypeAlias = Annotated[Any, Kind(as_table, forces_array=True)]
 
 
 def size_of(table: Any) -> tuple[Any, Any]:
-    """Height and width: ints, or shaped (cells, 1, 1) where they differ across the batch."""
+    """A table's height and width: ints, or shaped (cells, 1, 1) if they differ in the batch."""
     if type(table) is not Ref:
         return shape_of(table)
     height, width = (simplest(length) for length in (table.height, table.width))
@@ -75,15 +75,15 @@ def part_of(table: Any, rows: Any, columns: Any, height: Any, width: Any, errors
     The part starts so many rows and columns from the corner, and of a range it is a reference.
     For an array of positions there is only the first value of each part.
     """
-    wrong = is_error(errors)
-    if wrong.any():
-        rows, columns = np.where(wrong, 0, rows), np.where(wrong, 0, columns)
+    has_error = is_error(errors)
+    if has_error.any():
+        rows, columns = np.where(has_error, 0, rows), np.where(has_error, 0, columns)
     several = np.broadcast(rows, columns, errors).shape[1:] != (1, 1)
     if type(table) is Ref and not several:
         ref = table.part(*map(simplest, (rows, columns, height, width)))
-        return failing(ref, wrong, errors, table) if wrong.any() else ref
+        return failing(ref, has_error, errors, table) if has_error.any() else ref
     height, width = (1, 1) if several else (agreed(height), agreed(width))
-    if height * width > 1 and agreed(wrong):
+    if height * width > 1 and agreed(has_error):
         return errors
     if type(table) is Ref:
         needed = (np.minimum(table.height, np.max(rows) + 1), np.max(columns) + 1)
@@ -94,11 +94,11 @@ def part_of(table: Any, rows: Any, columns: Any, height: Any, width: Any, errors
     check_array_size(max(len(values), len(errors)), height * width)
     cells = per_cell(np.arange(len(values)))
     part = values[cells, rows + np.arange(height)[:, None], columns + np.arange(width)]
-    return np.where(wrong, errors, part)
+    return np.where(has_error, errors, part)
 
 
 def line_of(table: Any, across: bool, last: bool = False) -> Any:
-    """Its first or last row if `across`, and else that column."""
+    """A table's first or last row if `across`, and else its first or last column."""
     if type(table) is not Ref:
         return _line_of_array(table, across, last)
     if across:

@@ -10,8 +10,8 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import (
     FAR,
     Count,
+    as_counts,
     as_table,
-    counted,
     part_of,
     size_of,
 )
@@ -32,12 +32,12 @@ from sheetfit.functions.signals import ExcelError, Unsupported, agreed
 from sheetfit.values import REF, VALUE, Error, Floats, Ints
 
 
-def _length(numbers: Floats) -> Ints:
-    """A fraction of a row or column is one."""
-    return counted(np.where(abs(numbers) < 1, np.sign(numbers), numbers))
+def _nonzero_length(numbers: Floats) -> Ints:
+    """A height or width for OFFSET, where a fraction of a row or column counts as one."""
+    return as_counts(np.where(abs(numbers) < 1, np.sign(numbers), numbers))
 
 
-Length: TypeAlias = Annotated[Any, INTEGER._replace(convert=_length)]
+Length: TypeAlias = Annotated[Any, INTEGER._replace(convert=_nonzero_length)]
 
 
 @function("INDEX", empty_is_default=("area",))
@@ -63,7 +63,8 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
         return areas[0]
     if number.shape[1:] != (1, 1):
         raise Unsupported("functions.array_of_areas")
-    if not 1 <= (chosen := agreed(number)) <= len(areas):
+    chosen = agreed(number)
+    if not 1 <= chosen <= len(areas):
         raise ExcelError(Error.REF if chosen > 0 else Error.VALUE)
     return areas[chosen - 1]
 
@@ -79,15 +80,15 @@ def offset(
     sheet, top, left, *_ = reference
     height = reference.height if height is None else height.ravel()
     width = reference.width if width is None else width.ravel()
-    top, bottom, off_rows = _stretch(top + rows.ravel(), height, limits.ROWS)
-    left, right, off_columns = _stretch(left + columns.ravel(), width, limits.COLUMNS)
+    top, bottom, off_rows = _span(top + rows.ravel(), height, limits.ROWS)
+    left, right, off_columns = _span(left + columns.ravel(), width, limits.COLUMNS)
     return failing(Ref(sheet, top, left, bottom, right), off_rows | off_columns, REF)
 
 
-def _stretch(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
-    """Both ends, and which stretches are empty or off the sheet. A negative length runs back.
+def _span(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
+    """The ends of each span, and which are empty or off the sheet. A negative length runs back.
 
-    Those are put where a sound one is, so that the batch keeps one shape and stays close together.
+    An invalid span copies a valid one, so that the batch keeps one shape and stays close together.
     """
     end = start + length - np.sign(length)
     first, last = np.minimum(start, end), np.maximum(start, end)
@@ -108,11 +109,16 @@ def column_(reference: Reference | None = None) -> Array:
 
 
 def _numbers_along(ref: Ref | None, axis: int) -> Floats:
-    at = caller()
+    """The row numbers (axis 0) or column numbers of a range, or of the calling cells."""
+    context = caller()
     if ref is None:
-        ref = Ref(at.sheet, *(at.block or (at.rows, at.columns, at.rows, at.columns)))
+        ref = Ref(
+            context.sheet,
+            *(context.block or (context.rows, context.columns, context.rows, context.columns)),
+        )
     first, length = (ref.left, ref.width) if axis else (ref.top, ref.height)
-    check_array_size(np.size(first), length := agreed(length))
+    length = agreed(length)
+    check_array_size(np.size(first), length)
     return per_cell(first) + np.arange(length, dtype=np.float64)[:, None]
 
 

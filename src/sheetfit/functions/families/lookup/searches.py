@@ -23,21 +23,21 @@ _BY_MATCH_TYPE = {1: matching.ascending, 0: matching.like, -1: matching.descendi
 @function("MATCH")
 def match(value: Scalar, vector: Table, match_type: Number = 1) -> Number:
     _is_row(vector, Error.NA)
-    found = _matched(value, vector, np.sign(match_type))
+    found = _match_positions(value, vector, np.sign(match_type))
     return np.where(found < 0, NA, found + 1)
 
 
 @function("VLOOKUP")
 def vertical(value: Scalar, table: Table, column: Count, is_sorted: Logical = True) -> Anything:
-    rows = _matched(value, _keys(table, across=False), is_sorted)
-    errors = _faults(rows, column, size_of(table)[1])
+    rows = _match_positions(value, _key_line(table, across=False), is_sorted)
+    errors = _lookup_errors(rows, column, size_of(table)[1])
     return as_array(part_of(table, rows, column - 1, 1, 1, errors))
 
 
 @function("HLOOKUP")
 def horizontal(value: Scalar, table: Table, row: Count, is_sorted: Logical = True) -> Anything:
-    columns = _matched(value, _keys(table, across=True), is_sorted)
-    errors = _faults(columns, row, size_of(table)[0])
+    columns = _match_positions(value, _key_line(table, across=True), is_sorted)
+    errors = _lookup_errors(columns, row, size_of(table)[0])
     return as_array(part_of(table, row - 1, columns, 1, 1, errors))
 
 
@@ -45,7 +45,7 @@ def horizontal(value: Scalar, table: Table, row: Count, is_sorted: Logical = Tru
 def lookup(value: Scalar, table: Table, results: Table | None = None) -> Anything:
     height, width = size_of(table)
     across = agreed(width > height)
-    found = _matched(value, line_of(table, across), np.ones((1, 1, 1)))
+    found = _match_positions(value, line_of(table, across), np.ones((1, 1, 1)))
     if results is None:
         results = line_of(table, across, last=True)
     elif type(results) is Ref:  # as in SUMIF, a range that is too short is read beyond its end
@@ -62,8 +62,8 @@ def lookup(value: Scalar, table: Table, results: Table | None = None) -> Anythin
 @function("XMATCH", empty_is_default=True)
 def xmatch(value: Scalar, vector: Table, match_mode: Count = 0, search_mode: Count = 1) -> Number:
     _is_row(vector, Error.VALUE)
-    found = _in_modes(value, vector, _xmatch_matcher, match_mode, search_mode)
-    return np.where(found < 0, _missing(found), found + 1)
+    found = _positions_by_mode(value, vector, _xmatch_matcher, match_mode, search_mode)
+    return np.where(found < 0, _not_found_error(found), found + 1)
 
 
 @function("XLOOKUP", empty_is_default=True)
@@ -79,9 +79,9 @@ def xlookup(
     across = _is_row(vector, Error.VALUE) or agreed((size[0] == 1) & (height > 1) & (width == 1))
     if agreed(size[across] != (height, width)[across]):
         raise ExcelError(Error.VALUE)
-    found = _in_modes(value, vector, _xmatch_matcher, match_mode, search_mode)
+    found = _positions_by_mode(value, vector, _xmatch_matcher, match_mode, search_mode)
     rows, columns, height, width = (0, found, height, 1) if across else (found, 0, 1, width)
-    errors = np.where(found < 0, _missing(found), 0.0)
+    errors = np.where(found < 0, _not_found_error(found), 0.0)
     result = part_of(results, rows, columns, height, width, errors)
     absent = (found < 0) & (found > INVALID)
     if if_not_found is None or not absent.any():
@@ -94,24 +94,24 @@ def xlookup(
     return np.where(absent, as_array(if_not_found)[:, :1, :1], as_array(result))
 
 
-def _keys(table: Any, across: bool) -> Any:
+def _key_line(table: Any, across: bool) -> Any:
     if type(table) is float and type(caller().texts.unbox(table)) is str:
         raise ExcelError(Error.VALUE)
     return line_of(table, across)
 
 
-def _matched(value: Boxed, vector: Any, match_type: Any) -> Ints:
-    """The older functions seek 0 for a blank."""
+def _match_positions(value: Boxed, vector: Any, match_type: Any) -> Ints:
+    """The positions that MATCH, LOOKUP and VLOOKUP find. They seek 0 for a blank."""
     sought = np.where(is_blank(value), 0.0, value)
     if type(vector) is Tall and match_type.any() and not is_error(vector.head[:, -1]).all():
         vector = as_array(vector)  # a binary search may end among the rows that repeat
-    return _in_modes(sought, vector, _BY_MATCH_TYPE.get, match_type)
+    return _positions_by_mode(sought, vector, _BY_MATCH_TYPE.get, match_type)
 
 
-def _in_modes(
+def _positions_by_mode(
     sought: Boxed, vector: Any, matcher_for: Callable[..., Matcher | None], *modes: Any
 ) -> Ints:
-    """The positions, each found in the way that its modes ask for."""
+    """The position of each value, found with the matcher that its modes ask for."""
 
     def found_with(*chosen: Any) -> Ints:
         matcher = matcher_for(*chosen)
@@ -129,6 +129,7 @@ def _in_modes(
 
 
 def _xmatch_matcher(match_mode: int, search_mode: int) -> Matcher | None:
+    """The matcher for the modes of XMATCH and XLOOKUP; None if they are invalid."""
     if abs(search_mode) == 2 and abs(match_mode) <= 1:
         return partial(matching.binary, fallback=match_mode, falling=search_mode < 0)
     if abs(search_mode) != 1:
@@ -136,19 +137,19 @@ def _xmatch_matcher(match_mode: int, search_mode: int) -> Matcher | None:
     if abs(match_mode) == 1:
         return partial(matching.nearest, larger=match_mode > 0, last=search_mode < 0)
     matcher = {0: matching.equal, 2: matching.like, 3: matching.by_expression}.get(match_mode)
-    return matcher and partial(matcher, last=search_mode < 0)
+    return partial(matcher, last=search_mode < 0) if matcher else None
 
 
-def _missing(found: Ints) -> Boxed:
+def _not_found_error(found: Ints) -> Boxed:
     return np.where(found <= INVALID, VALUE, NA)
 
 
-def _faults(found: Ints, line: Ints, lines: Any) -> Boxed:
+def _lookup_errors(found: Ints, line: Ints, lines: Any) -> Boxed:
     return np.where(found < 0, NA, np.where(line < 1, VALUE, np.where(line > lines, REF, 0.0)))
 
 
 def _is_row(vector: Any, otherwise: Error) -> bool:
-    """Whether it runs across. It is this error if it is neither a row nor a column."""
+    """True if the vector runs across. Raises `otherwise` if it is neither a row nor a column."""
     height, width = size_of(vector)
     if agreed((height > 1) & (width > 1)):
         raise ExcelError(otherwise)

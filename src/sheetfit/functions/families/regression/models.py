@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit.functions.caller import caller, check_array_size
 from sheetfit.functions.coercion import to_truths
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.regression.known import model_of, numbers_only, unless_failed
+from sheetfit.functions.families.regression.known import fit_known, numbers_only, unless_failed
 from sheetfit.functions.kinds import LOGICAL, Array, ArrayOperand
 from sheetfit.functions.operands import as_array, shape_of, shared
 from sheetfit.functions.signals import agreed
@@ -34,7 +34,7 @@ def _declare(estimates: str, predictions: str, exponential: bool) -> None:
         const: Switch = True,
         stats: Switch = False,
     ) -> Array:
-        return _table(known_ys, known_xs, const, exponential, stats)
+        return _linest(known_ys, known_xs, const, exponential, stats)
 
     @function(predictions, empty_is_default=True, by_mode=True)
     def predict(
@@ -51,26 +51,28 @@ _declare("LOGEST", "GROWTH", exponential=True)
 
 
 @shared
-def _table(y: Any, x: Any, const: bool, exponential: bool, stats: bool) -> Boxed:
-    fit, _, errors = model_of(y, x, const, exponential)
+def _linest(y: Any, x: Any, const: bool, exponential: bool, stats: bool) -> Boxed:
+    fit, _, errors = fit_known(y, x, const, exponential)
     return unless_failed(errors, linest_table(fit, stats, exponential))
 
 
 @shared
-def _predictions(y: Any, x: Any, const: bool, exponential: bool, new_x: Any, plain: bool) -> Boxed:
-    """A new x that is no number spoils the whole array, but in a plain formula only its point."""
-    fit, layout, errors = model_of(y, x, const, exponential, new_x)
+def _predictions(
+    y: Any, x: Any, const: bool, exponential: bool, new_x: Any, is_plain: bool
+) -> Boxed:
+    """TREND or GROWTH. A non-numeric new x fails all values, or in a plain formula its own."""
+    fit, layout, errors = fit_known(y, x, const, exponential, new_x)
     if new_x is None:
-        shape, spoiled = shape_of(y if x is None else x), False
+        shape, has_bad_x = shape_of(y if x is None else x), False
         values = fit.fitted
     else:
         shape, points = shape_of(new_x), layout.points(as_array(new_x))
         check_array_size(len(fit.coefficients), points[0].size)
-        numbers, spoiled = numbers_only(points)
+        numbers, has_bad_x = numbers_only(points)
         values = fit.predict(numbers)
     result = layout.arranged(np.exp(values) if exponential else values, shape)
-    if spoiled is not False and plain:
+    if has_bad_x is not False and is_plain:
         result = np.where(layout.arranged(is_number(points).all(axis=2), shape), result, VALUE)
-    elif spoiled is not False:
-        result = unless_failed(np.where(spoiled, VALUE, 0.0), result)
+    elif has_bad_x is not False:
+        result = unless_failed(np.where(has_bad_x, VALUE, 0.0), result)
     return unless_failed(errors, result)

@@ -1,4 +1,4 @@
-"""Pairing two arrays as SLOPE and its like do, and the one fit that they all share."""
+"""SLOPE and the other functions of two paired arrays. A pair that is not two numbers is dropped."""
 
 from math import prod
 from typing import Any, NamedTuple
@@ -7,6 +7,8 @@ import numpy as np
 
 from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
+from sheetfit.functions.declare import function
+from sheetfit.functions.kinds import ArrayOperand, Number
 from sheetfit.functions.operands import as_array, cut, shape_of, shared
 from sheetfit.functions.references import Areas, Ref
 from sheetfit.functions.sample import errors_in_prefixes, growing_pairs
@@ -32,41 +34,41 @@ from sheetfit.values import (
 _VALUES_AT_ONCE = 1 << 15  # the deviations of so many stay in the processor's cache
 
 
-class Line(NamedTuple):
+class FittedLine(NamedTuple):
     """The moments of each cell's pairs and the error among them, shaped (cells, 1, 1) or ()."""
 
     moments: Moments
     errors: Boxed | None
 
-    def answer(self, result: Floats) -> Boxed:
-        """A result as cells show it: what is undefined for these pairs is #DIV/0!."""
+    def cell_result(self, result: Floats) -> Boxed:
+        """A result as cells show it: the pairs' error, or #DIV/0! if it is undefined."""
         return unless_error(self.errors, np.where(is_number(result), result, DIV0))
 
 
 @shared
-def line_through(first: Any, second: Any) -> Line:
-    """The line that gives the first array from the second."""
+def line_through(first: Any, second: Any) -> FittedLine:
+    """The least-squares line of the first array on the second."""
     if grown := growing_pairs(first, second):
         y, x, ends = grown
         moments = Moments._make(m[ends - 1, None, None] for m in running_moments(y, x))
-        return Line(moments, errors_in_prefixes(first, _errors_by_pair(y, x), ends))
+        return FittedLine(moments, errors_in_prefixes(first, _errors_by_pair(y, x), ends))
     y, x = paired(first, second)
     # One fit is made on vectors: its moments are then scalars, which NumPy is far quicker with.
     moments = paired_moments(y[0], x[0]) if len(y) == len(x) == 1 else _moments_by_cell(y, x)
     # An error drops its pair, so there can be none unless pairs were dropped.
     complete = not np.count_nonzero(moments.n < y.shape[1])
-    return Line(moments, None if complete else first_pair_error(y, x))
+    return FittedLine(moments, None if complete else first_pair_error(y, x))
 
 
 def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
-    """Two arrays with equally many values, each shaped (cells, values)."""
+    """The values of two arrays of equal size, each shaped (cells, values); else #N/A."""
     if type(first) is Areas or type(second) is Areas:
         raise ExcelError(Error.VALUE)
     shape, other_shape = shape_of(first), shape_of(second)
     if prod(shape) != prod(other_shape):
         raise ExcelError(Error.NA)
     if shape == (1, 1):
-        y, x = _lone(first), _lone(second)
+        y, x = _single_value(first), _single_value(second)
     elif shape == other_shape:
         (y, x), more_rows = cut([first, second])
         if more_rows and (is_number(y[:, -1]) & is_number(x[:, -1])).any():
@@ -78,6 +80,7 @@ def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
 
 
 def first_pair_error(y: Boxed, x: Boxed) -> Boxed | None:
+    """Each cell's first error among its pairs; None if no cell has any."""
     if max(highest_tag(y), highest_tag(x)) < ERROR_TAG:
         return None
     return first_error(_errors_by_pair(y, x))[:, None, None]
@@ -93,13 +96,61 @@ def _moments_by_cell(y: Boxed, x: Boxed) -> Moments:
 
 
 def _errors_by_pair(y: Boxed, x: Boxed) -> Boxed:
-    """Excel passes over #NULL! in the first array, and over its partner too."""
+    """The error of each pair. Excel skips #NULL! in the first array, and its partner too."""
     return np.where(identical(y, NULL), 0.0, np.where(is_error(y), y, x))
 
 
-def _lone(operand: Any) -> Boxed:
-    """TRUE and "3" are numbers if they are typed in the formula; one blank cell is no array."""
+def _single_value(operand: Any) -> Boxed:
+    """One value as an array. A literal TRUE or "3" is a number; a blank cell is #VALUE!."""
     values = as_array(operand)
     if type(operand) is Ref:
         return np.where(is_blank(values), VALUE, values)
     return to_numbers(values)
+
+
+@function("SLOPE")
+def slope(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+    line = line_through(known_ys, known_xs)
+    return line.cell_result(line.moments.slope)
+
+
+@function("INTERCEPT")
+def intercept(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+    line = line_through(known_ys, known_xs)
+    return line.cell_result(line.moments.intercept)
+
+
+@function("CORREL", "PEARSON")
+def correlation(array1: ArrayOperand, array2: ArrayOperand) -> Number:
+    line = line_through(array1, array2)
+    return line.cell_result(line.moments.correlation)
+
+
+@function("RSQ")
+def r_squared(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+    line = line_through(known_ys, known_xs)
+    return line.cell_result(line.moments.correlation**2)
+
+
+@function("STEYX")
+def standard_error(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+    line = line_through(known_ys, known_xs)
+    return line.cell_result(line.moments.standard_error)
+
+
+@function("FORECAST", "FORECAST.LINEAR")
+def forecast(x: Number, known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+    line = line_through(known_ys, known_xs)
+    return line.cell_result(line.moments.predict(x))
+
+
+@function("COVAR", "COVARIANCE.P")
+def population_covariance(array1: ArrayOperand, array2: ArrayOperand) -> Number:
+    line = line_through(array1, array2)
+    return line.cell_result(line.moments.sxy / line.moments.n)
+
+
+@function("COVARIANCE.S")
+def sample_covariance(array1: ArrayOperand, array2: ArrayOperand) -> Number:
+    line = line_through(array1, array2)
+    return line.cell_result(line.moments.sxy / (line.moments.n - 1).clip(0))

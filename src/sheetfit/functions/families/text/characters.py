@@ -15,7 +15,7 @@ _CONTROLS = dict.fromkeys(range(32))
 
 
 def _by_letter(change: Callable[[str], str], text: str) -> str:
-    """Excel changes one letter into one, so that ß stays in upper case."""
+    """Change the case of a text, but never its length: as in Excel, ß has no upper case."""
     if len(changed := change(text)) == len(text):
         return changed
     return "".join(new if len(new := change(old)) == 1 else old for old in text)
@@ -57,7 +57,7 @@ def exact(text: Text, other: Text) -> Scalar:
 def repeat(text: str, times: float) -> str | Error:
     if times < 0 or len(text) * int(times) > TEXT_LENGTH:
         return Error.VALUE
-    return text and text * int(times)
+    return text * int(times) if text else ""
 
 
 @function("CHAR")

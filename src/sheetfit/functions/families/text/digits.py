@@ -18,7 +18,7 @@ def fixed_digits(number: float, decimals: int, scale: int = 0) -> tuple[str, str
 
 
 def scientific_digits(number: float, decimals: int, step: int = 1) -> tuple[str, str, int]:
-    """As `fixed_digits`, with an exponent that is a multiple of the step."""
+    """The digits before and after the point, and an exponent that `step` divides."""
     exponent = significant_digits(number)[1] // step * step
     if len(fixed_digits(number, decimals, -exponent)[0]) > step:
         exponent += step
@@ -27,11 +27,13 @@ def scientific_digits(number: float, decimals: int, step: int = 1) -> tuple[str,
 
 def grouped(digits: str) -> str:
     first = len(digits) % 3 or 3
-    return ",".join([digits[:first], *(digits[at : at + 3] for at in range(first, len(digits), 3))])
+    return ",".join(
+        [digits[:first], *(digits[start : start + 3] for start in range(first, len(digits), 3))]
+    )
 
 
 def general(number: float) -> str:
-    """The size of a number in the General format, which has room for 11 characters."""
+    """A number's absolute value in the General format, which has at most 11 characters."""
     digits, exponent = significant_digits(number)
     fits_whole = exponent < 0 and len(digits) - exponent + 1 <= _GENERAL_WIDTH
     if -4 <= exponent < _GENERAL_WIDTH or fits_whole:

@@ -31,20 +31,23 @@ _BLOCK = 256  # days whose calendar is worked out together
 
 
 def date_writer(tokens: list[Token], date1904: bool) -> Callable[[float], str]:
+    """A function that formats a serial by the tokens of a date or time section."""
     template, decimals = _template(tokens)
     halves = next((token.text for token in tokens if token.kind == "half"), "")
     half_names = (halves.upper() if len(halves) > 3 else halves).split("/")
     ticks, end = 10**decimals, last_day(date1904) + 1
+    earliest = -end if date1904 else -1e-99  # only the 1904 system shows negative dates
     is_count = not decimals and not any(token.kind in ("date", "half") for token in tokens)
 
     def write(number: float) -> str:
-        if not is_count and not (-end if date1904 else -1e-99) < number < end:
+        if not is_count and not earliest < number < end:
             raise ExcelError(Error.VALUE)
         seconds, fraction = divmod(int(abs(number) * DAY_SECONDS * ticks + 0.5), ticks)
         days, hour = divmod(seconds // 3600, 24)
         days = min(days, end)  # a count of hours may pass the calendar's end
-        year, month, day, weekday = _days(days // _BLOCK, date1904)[days % _BLOCK]
-        return "-" * (number < 0) + template.format(
+        year, month, day, weekday = _calendar_block(days // _BLOCK, date1904)[days % _BLOCK]
+        sign = "-" if number < 0 else ""
+        return sign + template.format(
             year=year,
             short_year=year % 100,
             month=month,
@@ -52,7 +55,7 @@ def date_writer(tokens: list[Token], date1904: bool) -> Callable[[float], str]:
             day=day,
             weekday=_WEEKDAYS[weekday],
             hour=(hour % 12 or 12) if halves else hour,
-            half=halves and half_names[hour // 12],
+            half=half_names[hour // 12] if halves else "",
             minute=seconds // 60 % 60,
             second=seconds % 60,
             fraction=fraction,
@@ -65,15 +68,14 @@ def date_writer(tokens: list[Token], date1904: bool) -> Callable[[float], str]:
 
 
 @lru_cache(maxsize=2048)
-def _days(block: int, date1904: bool) -> list[tuple[int, ...]]:
+def _calendar_block(block: int, date1904: bool) -> list[tuple[int, ...]]:
     days = range(block * _BLOCK, (block + 1) * _BLOCK)
-    return [
-        *zip(*(part.tolist() for part in (*calendar(days, date1904), weekdays(days, date1904))))
-    ]
+    parts = (*calendar(days, date1904), weekdays(days, date1904))
+    return list(zip(*(part.tolist() for part in parts)))
 
 
 def _template(tokens: list[Token]) -> tuple[str, int]:
-    """For str.format, and how many decimals the seconds have."""
+    """The section as a template for str.format, and the number of decimals in its seconds."""
     minutes, template, decimals = _places_of_minutes(tokens), "", 0
     elapsed = {token.text[0].lower() for token in tokens if token.kind == "elapsed"}
     for place, (kind, text) in enumerate(tokens):
@@ -99,9 +101,9 @@ def _template(tokens: list[Token]) -> tuple[str, int]:
 
 
 def _places_of_minutes(tokens: list[Token]) -> set[int]:
-    """An m or mm is minutes after hours or before seconds, and otherwise the month.
+    """The positions of the m and mm that mean minutes, and not the month.
 
-    It is also minutes after seconds that have none before them.
+    They stand after hours, before seconds, or after seconds that have no minutes before them.
     """
     codes = [
         (place, t.text.lower()) for place, t in enumerate(tokens) if t.kind in ("date", "elapsed")

@@ -14,6 +14,7 @@ _FRACTION = r"(?:(?P<whole>.*[0#?]),*(?P<gap>x+))?(?P<top>[0#?]+)x*/x*(?P<bottom
 
 
 def number_writer(tokens: list[Token]) -> Writer:
+    """A function that formats a number by the tokens of a section."""
     shape = "".join(map(_shape, tokens))
     if "@" in shape:
         raise ExcelError(Error.VALUE)
@@ -37,7 +38,7 @@ def _shape(token: Token) -> str:
     return {"general": "G", "exponent": "E"}.get(token.kind, token.text)
 
 
-class _Places:
+class _Placeholders:
     """Digit placeholders, with the literal text before each and after the last."""
 
     def __init__(self, tokens: list[Token], thousands: bool = False) -> None:
@@ -53,7 +54,7 @@ class _Places:
         self._between = [(place, text) for place, text in enumerate(self.texts[1:-1]) if text]
 
     def whole(self, digits: str) -> str:
-        """Filled from the right. The first place takes all that is left."""
+        """The whole digits, filled in from the right. The first place takes any extra."""
         cells = [*self.pads[: max(0, len(self.pads) - len(digits))], *digits]
         if self.thousands:
             for place in range(len(cells) - 4, -1, -3):
@@ -70,13 +71,12 @@ class _Places:
         return self.texts[0] + "".join(cells) + (self.texts[-1] if self.pads else "")
 
 
-def _around_point(tokens: list[Token], thousands: bool = False) -> tuple[_Places, str, _Places]:
+def _around_point(
+    tokens: list[Token], thousands: bool = False
+) -> tuple[_Placeholders, str, _Placeholders]:
     point = next((place for place, token in enumerate(tokens) if token.kind == "."), len(tokens))
-    return (
-        _Places(tokens[:point], thousands),
-        "." * (point < len(tokens)),
-        _Places(tokens[point + 1 :]),
-    )
+    mark = "." if point < len(tokens) else ""
+    return _Placeholders(tokens[:point], thousands), mark, _Placeholders(tokens[point + 1 :])
 
 
 def _groups_thousands(shape: str) -> bool:
@@ -86,7 +86,7 @@ def _groups_thousands(shape: str) -> bool:
 def _general_writer(tokens: list[Token]) -> Writer:
     def write(number: float) -> str:
         text = "".join(general(number) if t.kind == "general" else t.text for t in tokens)
-        return "-" * (number < 0) + text
+        return ("-" if number < 0 else "") + text
 
     return write
 
@@ -107,7 +107,7 @@ def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
 def _scientific_writer(tokens: list[Token], shape: str) -> Writer:
     place = shape.index("E")
     before, point, after = _around_point(tokens[:place], _groups_thousands(shape[:place]))
-    power, mark = _Places(tokens[place + 1 :]), tokens[place].text
+    power, mark = _Placeholders(tokens[place + 1 :]), tokens[place].text
     letter, plus = mark[0] + power.texts[0], mark[1].strip("-")
     power.texts[0] = ""  # the sign stands next to the digits, after any text
     if not before.pads or not power.pads:
@@ -117,7 +117,9 @@ def _scientific_writer(tokens: list[Token], shape: str) -> Writer:
         whole, decimals, exponent = scientific_digits(number, len(after.pads), len(before.pads))
         mantissa = before.whole(whole or "0" * len(before.pads)) + point + after.decimals(decimals)
         sign = "-" if exponent < 0 else plus
-        return "-" * (number < 0) + mantissa + letter + sign + power.whole(str(abs(exponent)))
+        return (
+            ("-" if number < 0 else "") + mantissa + letter + sign + power.whole(str(abs(exponent)))
+        )
 
     return write
 
@@ -131,8 +133,8 @@ def _fraction_writer(tokens: list[Token], match: re.Match[str]) -> Writer:
     wholes, tops, bottom = match["whole"] or "", match["top"], text(*match.span("bottom"))
     gap = text(*match.span("gap")) if wholes else ""
     whole_end = match.start("gap" if wholes else "top")
-    before = _Places(tokens[:whole_end], _groups_thousands(wholes))
-    top = _Places(tokens[match.start("top") : match.end("top")])
+    before = _Placeholders(tokens[:whole_end], _groups_thousands(wholes))
+    top = _Placeholders(tokens[match.start("top") : match.end("top")])
     bar, after = text(match.end("top"), match.start("bottom")), text(match.end(), None)
     fixed = int(bottom) if match["bottom"].startswith("9") else 0
 
@@ -147,11 +149,11 @@ def _fraction_writer(tokens: list[Token], match: re.Match[str]) -> Writer:
         fraction = top.whole(str(numerator)) + bar + under
         # What is left out becomes spaces if a ? asks for them.
         if wholes and not numerator and "0" not in tops:
-            spaces = " " * len(gap + fraction) * ("?" in wholes + tops + bottom)
+            spaces = " " * len(gap + fraction) if "?" in wholes + tops + bottom else ""
             return sign + before.whole(str(whole)) + spaces + after
         if whole or "0" in wholes or (not numerator and "?" in wholes):
             return sign + before.whole(str(whole)) + gap + fraction + after
-        spaces = " " * len(gap) * ("?" in wholes + tops)
+        spaces = " " * len(gap) if "?" in wholes + tops else ""
         return sign + before.whole("") + spaces + fraction + after
 
     return write

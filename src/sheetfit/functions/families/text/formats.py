@@ -1,4 +1,4 @@
-"""Number formats: which of its sections a value takes."""
+"""Number formats, and which of a format's sections applies to a value."""
 
 import operator
 import re
@@ -12,7 +12,7 @@ from sheetfit.functions.families.text.format_tokens import Token, sections_of
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import Error
 
-_LONGEST_CODE = 255
+_LONGEST_CODE = 255  # Excel's limit
 _COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -47,6 +47,7 @@ class NumberFormat(NamedTuple):
 
 @lru_cache(maxsize=256)
 def number_format(code: str, date1904: bool) -> NumberFormat:
+    """Parse a number format. One that Excel would refuse is #VALUE!."""
     sections, for_text = sections_of(code), [Token("@", "@")]
     if len(sections) > 4 or len(code) > _LONGEST_CODE:
         raise ExcelError(Error.VALUE)
@@ -62,14 +63,16 @@ def number_format(code: str, date1904: bool) -> NumberFormat:
         sections, conditions = [*sections, [Token("general", "")]], [*conditions, ""]
     return NumberFormat(
         [
-            _Section(_test(condition), _writer(tokens, date1904), _is_signed(conditions, place))
+            _Section(
+                _condition_test(condition), _writer(tokens, date1904), _is_signed(conditions, place)
+            )
             for place, (condition, tokens) in enumerate(zip(conditions, sections))
         ],
         for_text,
     )
 
 
-def _test(condition: str) -> Callable[[float], bool]:
+def _condition_test(condition: str) -> Callable[[float], bool]:
     if not condition:
         return lambda number: True
     _, symbol, limit = re.split("([<>=]+)", condition)
@@ -78,12 +81,12 @@ def _test(condition: str) -> Callable[[float], bool]:
 
 
 def _is_signed(conditions: list[str], place: int) -> bool:
-    """Whether any positive number takes the section. Those next to the limits tell."""
+    """True if any positive number takes the section. It tries those next to the limits."""
     limits = [float(condition.lstrip("<>=")) for condition in conditions if condition]
     probes = [
         probe for limit in (0, *limits) for probe in (limit * 0.999, limit, limit * 1.001 + 1e-99)
     ]
-    tests = [_test(condition) for condition in conditions[: place + 1]]
+    tests = [_condition_test(condition) for condition in conditions[: place + 1]]
     return any(
         tests[-1](probe) and not any(test(probe) for test in tests[:-1])
         for probe in probes

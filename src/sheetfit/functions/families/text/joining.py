@@ -46,14 +46,14 @@ def text_join(delimiters: Array, skip_empty: ArrayOperand, first: Array, *more: 
 
 
 def _joined(delimiters: Sequence[str], texts: Sequence[str]) -> str | Error:
-    """The delimiters take turns."""
+    """The texts joined by the delimiters in turn; #VALUE! if that is too long for a cell."""
     pieces = [*chain.from_iterable(zip(texts, cycle(delimiters)))][:-1]
     return "".join(pieces) if sum(map(len, pieces)) <= TEXT_LENGTH else Error.VALUE
 
 
 @function("VALUETOTEXT")
 def value_to_text(value: AnyItem, strict: int = 0) -> str | Error:
-    return _spelled(value, strict) if strict in (0, 1) else Error.VALUE
+    return _value_text(value, strict) if strict in (0, 1) else Error.VALUE
 
 
 @function("ARRAYTOTEXT")
@@ -61,11 +61,11 @@ def array_to_text(array: Grid, strict: int = 0) -> str | Error:
     if strict not in (0, 1) or array.size > TEXT_LENGTH:
         return Error.VALUE
     unbox = caller().texts.unbox
-    rows = [[_spelled(unbox(value), strict) for value in row] for row in array.tolist()]
+    rows = [[_value_text(unbox(value), strict) for value in row] for row in array.tolist()]
     if sum(map(len, chain.from_iterable(rows))) > TEXT_LENGTH:
         return Error.VALUE
     return "{" + ";".join(map(",".join, rows)) + "}" if strict else ", ".join(map(", ".join, rows))
 
 
-def _spelled(value: Value, strict: int) -> str:
+def _value_text(value: Value, strict: int) -> str:
     return '"' + value.replace('"', '""') + '"' if strict and type(value) is str else as_text(value)

@@ -8,13 +8,13 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.text.digits import fixed_digits, grouped
-from sheetfit.functions.families.text.format_regions import american_code, revealed
+from sheetfit.functions.families.text.format_tokens import american_code, restore_literals
 from sheetfit.functions.families.text.formats import number_format
 from sheetfit.functions.kinds import STRICT_NUMBER, Item, Number
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import Error
 
-_MOST_DECIMALS = 127
+_MOST_DECIMALS = 127  # Excel's limit
 
 
 @function("TEXT")
@@ -24,10 +24,10 @@ def text(value: Item, code: str) -> str:
     is_local = region.decimal != "."
     layout = number_format(american_code(code, region) if is_local else code, date1904)
     if type(number) is not float and value is not None:
-        shown = layout.show_text(as_text(value))
-        return revealed(shown) if is_local else shown
-    shown = layout.show(number or 0.0)
-    return revealed(region.with_marks(shown)) if is_local else shown
+        formatted = layout.show_text(as_text(value))
+        return restore_literals(formatted) if is_local else formatted
+    formatted = layout.show(number or 0.0)
+    return restore_literals(region.with_marks(formatted)) if is_local else formatted
 
 
 @function("FIXED")
@@ -37,7 +37,7 @@ def fixed(number: float, decimals: int = 2, no_commas: bool = False) -> str | Er
     whole, fraction = fixed_digits(number, decimals)
     sign = "-" if number < 0 and (whole + fraction).strip("0") else ""
     whole = whole if no_commas else grouped(whole)
-    return caller().region.with_marks(sign + (whole or "0") + "." * bool(fraction) + fraction)
+    return caller().region.with_marks(sign + f"{whole or 0}.{fraction}".removesuffix("."))
 
 
 @function("DOLLAR", "USDOLLAR")
@@ -67,6 +67,6 @@ def number_value(text: str, decimal: str | None = None, group: str | None = None
     whole = whole.replace(group[:1], "")
     if re.search("[.,]", whole + fraction):
         return Error.VALUE
-    plain = whole + "." * bool(point) + fraction
+    plain = f"{whole}.{fraction}" if point else whole
     number = text_to_number(plain, caller().date1904) if bare else 0.0
     return Error.VALUE if number is None else number / 100.0 ** (len(bare) - len(bare.rstrip("%")))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.text.pcre import respelled
 from sheetfit.functions.kinds import Grid
 from sheetfit.functions.signals import ExcelError, Unsupported
 from sheetfit.limits import PATTERN_REPEATS, PATTERN_SECONDS, TEXT_LENGTH
@@ -44,22 +43,23 @@ def regex_replace(
 ) -> str | Error:
     matches = _matches(text, pattern, ignore_case, only_first=False)
     if occurrence:
-        there = abs(occurrence) <= len(matches)
-        matches = [matches[occurrence - (occurrence > 0)]] if there else []
+        exists = abs(occurrence) <= len(matches)
+        matches = [matches[occurrence - (occurrence > 0)]] if exists else []
     result, end = "", 0
     for match in matches:
-        result += text[end : match.start()] + _expanded(replacement, match)
+        result += text[end : match.start()] + _expand_replacement(replacement, match)
         end = match.end()
         if len(result) > TEXT_LENGTH:
             return Error.VALUE
     return result + text[end:]
 
 
-def _expanded(replacement: str, match: Any) -> str:
+def _expand_replacement(replacement: str, match: Any) -> str:
     def meaning(token: re.Match[str]) -> str:
         if token[5]:
             raise Unsupported("functions.replacement_token", token=token[5])
-        if not (group := token[1] or token[2]):
+        group = token[1] or token[2]
+        if not group:
             return token[3] or token[4]
         try:
             return match[int(group) if group.isdecimal() else group] or ""
@@ -85,7 +85,7 @@ def _compiled(pattern: str, ignore_case: int) -> Any:
 
     if ignore_case not in (0, 1):
         raise ExcelError(Error.VALUE)
-    pattern = respelled(pattern)
+    pattern = _from_pcre(pattern)
     # Compiling writes out each repetition, and only those of groups multiply.
     repeats = re.findall(r"([)}]?)\{(\d{1,9})", pattern)
     nested = prod(int(count) or 1 for group, count in repeats if group)
@@ -95,3 +95,47 @@ def _compiled(pattern: str, ignore_case: int) -> Any:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, ValueError, RecursionError):
         raise ExcelError(Error.VALUE) from None
+
+
+_VERTICAL_SPACE = r"\n\x0b\f\r\x85\u2028\u2029"
+_ESCAPES = {"e": r"\x1b", "z": r"\Z", "Z": r"(?=\n?\Z)", "N": r"[^\n]", "H": r"[^\h]"}
+_ESCAPES |= {"v": f"[{_VERTICAL_SPACE}]", "V": f"[^{_VERTICAL_SPACE}]"}
+_ESCAPES_IN_CLASS = {"e": r"\x1b", "v": _VERTICAL_SPACE}
+# Settings of the whole pattern, relative groups, and negated spaces within a class.
+_NO_SPELLING = r"^\(\*[A-Z_]+[)=]|\(\?[a-z]*[UJ]|\\g\{?-"
+_NO_SPELLING_IN_CLASS = ("H", "V")
+_QUOTED = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)"
+_CHARACTER = rf"""{_QUOTED} | \\(?:x\{{|N\{{U\+)(?P<hex>[0-9A-Fa-f]{{1,8}})\}}
+  | \\x(?P<short_hex>[0-9A-Fa-f])(?![0-9A-Fa-f]) | \\o\{{(?P<octal>[0-7]{{1,8}})\}}
+  | \\c(?P<control>[ -~])"""
+_IN_CLASS = rf"(?sx) {_CHARACTER} | \\(?P<escape>.)"
+_OUTSIDE = rf"""(?sx) {_CHARACTER}
+  | \\(?:k[<{{']|g\{{)(?P<group>\w+)[>}}'] | \\g(?P<number>\d+) | \\g[<'](?P<call>\w+)[>']
+  | \(\?'(?P<name>\w+)' | \\(?P<escape>.)
+  | (?P<class>\[\^?\]?(?:\[:\^?\w+:\]|\\Q.*?\\E|\\.|[^\]\\])*+\])"""
+_TEMPLATES = {"group": r"\g<{}>", "number": r"\g<{}>", "call": "(?&{})", "name": "(?P<{}>"}
+
+
+def _from_pcre(pattern: str) -> str:
+    """A PCRE2 pattern in the syntax of the `regex` package."""
+    if lacking := re.search(_NO_SPELLING, pattern):
+        raise Unsupported("functions.regex_syntax", token=lacking[0])
+    return re.sub(_OUTSIDE, lambda word: _translate_token(word, _ESCAPES), pattern)
+
+
+def _translate_token(word: re.Match[str], escapes: dict[str, str]) -> str:
+    kind = str(word.lastgroup)
+    text = word[kind]
+    if kind == "class":
+        return re.sub(_IN_CLASS, lambda inner: _translate_token(inner, _ESCAPES_IN_CLASS), text)
+    if kind == "quoted":
+        return re.escape(text)
+    if kind == "escape":
+        if text in _NO_SPELLING_IN_CLASS and text not in escapes:
+            raise Unsupported("functions.regex_syntax", token=f"[{word[0]}]")
+        return escapes.get(text, word[0])
+    if kind in _TEMPLATES:
+        return _TEMPLATES[kind].format(text)
+    if kind == "control":
+        return rf"\x{ord(text.upper()) ^ 0x40:02x}"
+    return rf"\U{int(text, 8 if kind == 'octal' else 16):08x}"

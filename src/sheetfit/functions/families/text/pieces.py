@@ -9,24 +9,24 @@ from sheetfit.limits import TEXT_LENGTH
 from sheetfit.values import Error
 
 
-def _in_units(text: str) -> str:
-    """Excel counts in UTF-16, where an emoji is two characters."""
+def _to_utf16(text: str) -> str:
+    """The text with a character for each UTF-16 unit, as Excel counts: an emoji is two."""
     if text.isascii() or max(text) <= "\uffff":
         return text
     return "".join(map(chr, memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]))
 
 
-def _from_units(units: str) -> str:
+def _from_utf16(units: str) -> str:
+    if units.isascii():
+        return units
     try:
-        return (
-            units if units.isascii() else units.encode("utf-16", "surrogatepass").decode("utf-16")
-        )
+        return units.encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:
         raise Unsupported("functions.cuts_character") from None
 
 
 def _single_bytes(text: str) -> str:
-    """The functions that count bytes differ from the others only for East Asian text."""
+    """The text, if it has no East Asian characters, whose bytes LENB may count as two."""
     if not text.isascii() and max(text) >= "\u2e80":
         raise Unsupported("functions.local_bytes")
     return text
@@ -34,7 +34,7 @@ def _single_bytes(text: str) -> str:
 
 @function("LEN")
 def length(text: str) -> float:
-    return len(_in_units(text))
+    return len(_to_utf16(text))
 
 
 @function("LEFT")
@@ -51,15 +51,15 @@ def right(text: str, count: float = 1) -> str | Error:
 def middle(text: str, start: int, count: float) -> str | Error:
     if start < 1 or count < 0:
         return Error.VALUE
-    return _from_units(_in_units(text)[start - 1 : start - 1 + int(count)])
+    return _from_utf16(_to_utf16(text)[start - 1 : start - 1 + int(count)])
 
 
 @function("REPLACE")
 def replace(text: str, start: int, count: float, new: str) -> str | Error:
     if start < 1 or count < 0:
         return Error.VALUE
-    units = _in_units(text)
-    return _from_units(units[: start - 1] + new + units[start - 1 + int(count) :])
+    units = _to_utf16(text)
+    return _from_utf16(units[: start - 1] + new + units[start - 1 + int(count) :])
 
 
 @function("SUBSTITUTE")
@@ -77,13 +77,13 @@ def substitute(text: str, old: str, new: str, instance: int | None = None) -> st
 
 @function("FIND")
 def find(wanted: str, text: str, start: int = 1) -> float | Error:
-    place = _in_units(text).find(_in_units(wanted), start - 1) if start >= 1 else -1
+    place = _to_utf16(text).find(_to_utf16(wanted), start - 1) if start >= 1 else -1
     return place + 1 if place >= 0 else Error.VALUE
 
 
 @function("SEARCH")
 def search(pattern: str, text: str, start: int = 1) -> float | Error:
-    units, end, places = _in_units(text), start - 1, []
+    units, end, places = _to_utf16(text), start - 1, []
     if not 0 <= end <= len(units):
         return Error.VALUE
     # Taking the first place of each piece between the stars needs no backtracking.
@@ -97,8 +97,9 @@ def search(pattern: str, text: str, start: int = 1) -> float | Error:
 
 @lru_cache(maxsize=1024)
 def _between_stars(pattern: str) -> list[re.Pattern[str]]:
+    """A regular expression for each piece of a wildcard pattern between its stars."""
     pieces = [""]
-    for wildcard, escaped, plain in re.findall(r"(?s)([*?])|~(.?)|(.)", _in_units(pattern)):
+    for wildcard, escaped, plain in re.findall(r"(?s)([*?])|~(.?)|(.)", _to_utf16(pattern)):
         if wildcard == "*":
             pieces.append("")
         else:

@@ -47,7 +47,7 @@ def _or_empty(value: Value) -> Value:
 def _delimiter_span(
     text: str, delimiters: tuple[str, ...], instance: float | None, ignore_case: int, match_end: int
 ) -> tuple[int, int] | None:
-    """Where that instance starts and ends. A negative instance counts from the end."""
+    """The start and end of the nth delimiter, or None. A negative n is from the end."""
     count = 1 if instance is None else floor(instance)
     # Excel makes this check only if the instance is given.
     too_short = instance is not None and len(text) < max(abs(count), min(map(len, delimiters)))
