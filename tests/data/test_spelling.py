@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
 
-from sheetfit.data.text_values.text_columns import ambiguity, habits_of, read_column
+from sheetfit.data.text_values.text_columns import ambiguity, conventions_of, read_column
 
 
 @pytest.mark.parametrize(
@@ -95,11 +95,11 @@ def test_seasons_are_not_months():
 def test_the_column_settles_before_the_habit_given():
     assert read_column(["1,234", "2,5"], mark=".").values.tolist() == [1.234, 2.5]
     assert read_column(["1,234", "1,234,567"]).values.tolist() == [1234, 1234567]
-    assert read_column(["1,234"], *habits_of("en")).values.tolist() == [1234]
-    assert read_column(["1,234"], *habits_of("pt-BR")).values.tolist() == [1.234]
+    assert read_column(["1,234"], *conventions_of("en")).values.tolist() == [1234]
+    assert read_column(["1,234"], *conventions_of("pt-BR")).values.tolist() == [1.234]
     february = to_excel(datetime(2024, 2, 1))
     assert read_column(["01/02/2024", "13/02/2024"]).values[0] == february
-    assert read_column(["01/02/2024"], *habits_of("en-GB")).values[0] == february
+    assert read_column(["01/02/2024"], *conventions_of("en-GB")).values[0] == february
 
 
 def test_what_nothing_settles_is_not_guessed():

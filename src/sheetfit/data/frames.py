@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeGuard
 import numpy as np
 
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Ints
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def is_categorical(given: object) -> bool:
 
 
 def category_codes(given: "Series") -> Ints:
-    """For what `is_categorical`: each value's place among the declared categories, or -1."""
+    """Each value's place among the declared categories of a Categorical, or -1."""
     return np.asarray(getattr(given, "array", given).codes, np.int64)
 
 
@@ -50,26 +51,24 @@ def paired(*arguments: object) -> list[object]:
     indexes = [leaf.index for leaf in leaves if is_series(leaf) or is_frame(leaf)]
     if all(index.equals(indexes[0]) for index in indexes[1:]):
         return list(arguments)
-    if fault := _fault(indexes, len(leaves)):
-        raise UnpairedIndexes(
-            f"pandas objects are paired by index, but {fault}; take them from one frame, "
-            "or give .to_numpy() of each to pair them by position"
-        )
+    if fault := _pairing_fault(indexes, len(leaves)):
+        raise UnpairedIndexes("data.unpaired", fault=fault)
     return [_reordered(argument, indexes[0]) for argument in arguments]
 
 
-def _fault(indexes: Sequence["Index"], arguments: int) -> str | None:
+def _pairing_fault(indexes: Sequence["Index"], arguments: int) -> Message | None:
+    """The reason why the indexes cannot be paired, if there is one."""
     first = indexes[0]
     if not all(index.is_unique for index in indexes):
-        return "their indexes differ and have a label twice"
+        return Message("data.index_repeats")
     for index in indexes[1:]:
         if index.nlevels != first.nlevels:
-            return "their indexes have different levels"
+            return Message("data.index_levels")
         for one, other in ((first, index), (index, first)):
             if len(unmatched := one[other.get_indexer(one) < 0]):
-                return f"not all of them have the label {unmatched[0]}"
+                return Message("data.index_lacks", label=str(unmatched[0]))
     if len(indexes) < arguments:
-        return "they are in different orders, and the values without an index may follow either"
+        return Message("data.index_orders")
     return None
 
 
@@ -80,6 +79,7 @@ def _is_list_of_columns(given: object) -> TypeGuard[Sequence[object]]:
 
 
 def _leaves(given: object) -> list[object]:
+    """The frame itself, or else the members of anything else."""
     return [given] if is_frame(given) else members(given)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.engine.model.sheet import Sheet
-from sheetfit.formula.address import Address, Area, true_spans
+from sheetfit.formula.address import Address, Area, column_letters, true_spans
 from sheetfit.values import Boxed, Mask, is_blank
 
-_WIDEST = 1000  # lines on each side that are searched for the edge of a table
+_EDGE_SEARCH = 1000  # lines on each side that are searched for the edge of a table
 
 
 class Vector(NamedTuple):
@@ -24,10 +24,10 @@ class Vector(NamedTuple):
 
     @classmethod
     def of(cls, sheet: Sheet, area: Area, in_rows: bool | None = None) -> list["Vector"]:
-        """An area's columns or rows. Unless told, only an area that is one row high is a row."""
+        """An area's columns or rows. By default, only an area that is one row high is a row."""
         if in_rows is None:
             in_rows = area.height == 1 and area.width > 1
-        top, left, bottom, right = _turned(area) if in_rows else area
+        top, left, bottom, right = _transposed(area) if in_rows else area
         return [cls(sheet, in_rows, place, top, bottom) for place in range(left, right + 1)]
 
     @property
@@ -37,7 +37,7 @@ class Vector(NamedTuple):
     @property
     def area(self) -> Area:
         area = Area(self.first, self.place, self.last, self.place)
-        return _turned(area) if self.in_rows else area
+        return _transposed(area) if self.in_rows else area
 
     @property
     def address(self) -> Address:
@@ -48,12 +48,14 @@ class Vector(NamedTuple):
         return self.sheet.read(self.area).ravel()
 
     def at(self, position: int) -> "Vector":
+        """Its one cell at a position."""
         return self._replace(first=position, last=position)
 
     def between(self, first: int, last: int) -> "Vector":
         return self._replace(first=first, last=last)
 
     def beside(self, steps: int) -> "Vector":
+        """The parallel vector that is some columns, or rows, away."""
         return self._replace(place=self.place + steps)
 
     def across(self, position: int, first: int, last: int) -> "Vector":
@@ -61,15 +63,16 @@ class Vector(NamedTuple):
         return Vector(self.sheet, not self.in_rows, position, first, last)
 
     def part_in(self, area: Area) -> "Vector | None":
+        """The part of it that lies in an area, if any."""
         overlap = self.area.overlap(area)
         return overlap and Vector.of(self.sheet, overlap, self.in_rows)[0]
 
-    def onward(self, avoid: Iterable[Address] = ()) -> "Vector":
-        """From its first cell to the last in use, or to what must be avoided. It may be empty."""
+    def onward(self, excluded: Iterable[Address] = ()) -> "Vector":
+        """The vector run on to the last cell in use, or up to an excluded one. It may be empty."""
         rest = self._replace(last=limits.COLUMNS if self.in_rows else limits.ROWS)
         used = self.sheet.used(rest.area)
         last = (used.right if self.in_rows else used.bottom) if used else self.first - 1
-        for address in avoid:
+        for address in excluded:
             if address.sheet == self.sheet.name and (part := rest.part_in(address.area)):
                 last = min(last, part.first - 1)
         return self._replace(last=last)
@@ -77,14 +80,14 @@ class Vector(NamedTuple):
     def adjoining(self) -> range:
         """The places of the lines around this one, up to one that is empty along all of it."""
         widest = limits.ROWS if self.in_rows else limits.COLUMNS
-        first, last = max(self.place - _WIDEST, 1), min(self.place + _WIDEST, widest)
+        first, last = max(self.place - _EDGE_SEARCH, 1), min(self.place + _EDGE_SEARCH, widest)
         area = self._replace(place=first).area.span(self._replace(place=last).area)
         filled = np.asarray(~is_blank(self.sheet.read(area)).all(axis=int(self.in_rows)))
         filled[self.place - first] = True
         return next(range(a, b + 1) for a, b in true_spans(filled, first) if b >= self.place)
 
     def within(self, addresses: Iterable[Address]) -> Mask:
-        """Which of its cells lie in any of the areas."""
+        """A mask of its cells that lie in any of the addresses."""
         chosen = np.zeros(self.length, bool)
         for address in addresses:
             if part := self.part_in(address.area):
@@ -92,15 +95,23 @@ class Vector(NamedTuple):
         return chosen
 
     def cells(self, chosen: Mask) -> tuple[Address, ...]:
-        """The addresses of some of its cells, with neighbours taken together."""
+        """The addresses of the chosen cells, with neighbours joined."""
+        if not chosen.any():
+            return ()
         name, place, spans = self.sheet.name, self.place, true_spans(chosen, self.first)
         if self.in_rows:
             return tuple(Address(name, Area(place, first, place, last)) for first, last in spans)
         return tuple(Address(name, Area(first, place, last, place)) for first, last in spans)
 
+    def positions(self, chosen: Mask) -> str:
+        """The rows of the chosen cells as `5,7-9`; for data in rows, their columns as `E,G-I`."""
+        name = column_letters if self.in_rows else str
+        spans = true_spans(chosen, self.first)
+        return ",".join("-".join(dict.fromkeys(map(name, span))) for span in spans)
+
 
 stretches = true_spans
 
 
-def _turned(area: Area) -> Area:
+def _transposed(area: Area) -> Area:
     return Area(area.left, area.top, area.right, area.bottom)

@@ -7,7 +7,7 @@ from sheetfit.formula.address import Address
 
 
 class Note(NamedTuple):
-    """What was done with some cells. Reports have a sentence for each kind."""
+    """A record of what was done with some cells. Reports have a sentence for each kind."""
 
     kind: str  # a row's role, such as totals; or hidden, paired, excluded, converted, categories
     addresses: tuple[Address, ...]
@@ -16,9 +16,9 @@ class Note(NamedTuple):
 
 
 def listed(addresses: Sequence[Address], most: int = 8) -> str:
-    """As `Ark1!B3, B7:B9 (+12)`: a sheet is named once, and what is not shown is counted."""
-    shown = [
+    """Addresses as `Ark1!B3, B7:B9 (+12)`: a sheet is named once, and the rest are counted."""
+    names = [
         str(address.area if place and address.sheet == addresses[place - 1].sheet else address)
         for place, address in enumerate(addresses[:most])
     ]
-    return ", ".join(shown) + (f" (+{len(addresses) - most})" if len(addresses) > most else "")
+    return ", ".join(names) + (f" (+{len(addresses) - most})" if len(addresses) > most else "")

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sheetfit.data.dataset.variables import Variable, listed
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
-from sheetfit.data.detection.cell_kinds import Contents, contents_of, distinct_texts
+from sheetfit.data.detection.cell_kinds import CellKinds, contents_of, distinct_texts
 from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.lines import Vector
+from sheetfit.data.notes import listed
 from sheetfit.data.text_values import text_columns
+from sheetfit.data.text_values.text_columns import Conventions
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.values import (
@@ -27,21 +29,24 @@ from sheetfit.values import (
 from sheetfit.xlsx import styles
 from sheetfit.xlsx.document import Document
 
-Habits = tuple[str | None, bool | None]  # the decimal mark, and whether the day comes first
-
 
 def variables_from(
     document: Document, sources: Sequence[Source], excluded: Sequence[Mask], locale: str | None
 ) -> list[Variable]:
-    """A cell that is excluded may hold anything, even an error."""
-    habits = text_columns.habits_of(locale) if locale else _habits(document.workbook, sources)
-    return [_variable(document, *pair, habits) for pair in zip(sources, excluded)]
+    """A variable for each source. Its excluded cells may hold anything, even errors."""
+    conventions = (
+        text_columns.conventions_of(locale)
+        if locale
+        else _conventions_in(document.workbook, sources)
+    )
+    return [_variable(document, *pair, conventions) for pair in zip(sources, excluded)]
 
 
-def _variable(document: Document, source: Source, excluded: Mask, habits: Habits) -> Variable:
+def _variable(
+    document: Document, source: Source, excluded: Mask, conventions: Conventions
+) -> Variable:
     workbook, line = document.workbook, source.line
-    if question := source.question(excluded):
-        raise question
+    source.refuse_unclear(excluded)
     skipped = line.within(address for note in source.notes for address in note.addresses)
     cells = np.where(skipped | excluded, BLANK, line.read())
     cells[line.length - source.padding :] = BLANK
@@ -50,13 +55,13 @@ def _variable(document: Document, source: Source, excluded: Mask, habits: Habits
     categories: tuple[str, ...] = ()
     converted, is_date = np.zeros(line.length, bool), False
     if contents.is_numeric and not source.categories:
-        values, is_date = _numbers(document, line, cells, contents, habits)
+        values, is_date = _numbers(document, line, cells, contents, conventions)
         converted = is_number(values) & ~is_number(cells)
     elif (contents.words | contents.numbers).any():
         given = contents.words | contents.numbers
         values, categories = _categories(workbook, cells, given, source.categories)
     else:
-        raise SheetfitError(f"{line.address} holds no data; check the range and its sheet")
+        raise SheetfitError("data.no_data", cells=line.address)
     name = cell_label(workbook, source.label.read()[0]) if source.label else ""
     label = source.label.address if source.label else None
     variable = Variable(
@@ -66,33 +71,34 @@ def _variable(document: Document, source: Source, excluded: Mask, habits: Habits
 
 
 def _numbers(
-    document: Document, line: Vector, cells: Boxed, contents: Contents, habits: Habits
+    document: Document, line: Vector, cells: Boxed, contents: CellKinds, conventions: Conventions
 ) -> tuple[Floats, bool]:
+    """A numeric column's values, with text converted, and whether they are dates."""
     workbook, real = document.workbook, is_number(cells)
     values, is_date = np.where(real, cells, np.nan), False
     if real.any():
         place = line.at(line.first + int(real.argmax())).area
         is_date = styles.is_date(document, line.sheet, place.top, place.left)
-    spelled = np.flatnonzero(contents.numbers & ~real)
-    if len(spelled):
-        strings, which = distinct_texts(workbook, cells[spelled])
+    as_text = np.flatnonzero(contents.numbers & ~real)
+    if len(as_text):
+        strings, which = distinct_texts(workbook, cells[as_text])
         column = text_columns.TextColumn(strings, workbook.date1904)
-        reading = column.read(*habits)
+        reading = column.read(*conventions)
         is_date = is_date if real.any() else reading.is_date
         suits = is_date | ~column.is_date  # among plain numbers, "3-4" is a remark and not a date
         unclear = np.isin(which, reading.ambiguous) & suits[which]
         if unclear.any():
             first = int(unclear.argmax())
-            cell = line.at(line.first + int(spelled[first])).address
+            cell = line.at(line.first + int(as_text[first])).address
             raise text_columns.ambiguity(strings[which[first]], cell)
-        values[spelled] = np.where(suits, reading.values, np.nan)[which]
+        values[as_text] = np.where(suits, reading.values, np.nan)[which]
     return values, is_date
 
 
 def _categories(
     workbook: Workbook, cells: Boxed, given: Mask, declared: Sequence[str]
 ) -> tuple[Floats, tuple[str, ...]]:
-    """Each cell's place among the categories: in the order declared, or that they appear in."""
+    """Each cell's category number, and the categories: as declared, or in order of appearance."""
     distinct, firsts, which = np.unique(bits(cells[given]), return_index=True, return_inverse=True)
     places, names = np.empty(len(distinct)), dict[str, tuple[int, str]]()
     for name in declared:
@@ -105,26 +111,19 @@ def _categories(
     return values, tuple(name for _, name in names.values())
 
 
-def _habits(workbook: Workbook, sources: Sequence[Source]) -> Habits:
-    """How the numbers and dates that are stored as text are written, as far as they show it."""
+def _conventions_in(workbook: Workbook, sources: Sequence[Source]) -> Conventions:
+    """The decimal mark and date order that the sources' numbers stored as text reveal."""
     texts = (cells[is_text(cells)] for cells in (source.line.read() for source in sources))
     columns = [
         text_columns.TextColumn(distinct_texts(workbook, cells)[0]) for cells in texts if len(cells)
     ]
-    return (
-        text_columns.unanimous((column.marks for column in columns), None),
-        text_columns.unanimous((column.day_firsts for column in columns), None),
-    )
+    marks, day_firsts = [c.marks for c in columns], [c.day_firsts for c in columns]
+    return Conventions(text_columns.unanimous(marks), text_columns.unanimous(day_firsts))
 
 
 def _refuse_errors(workbook: Workbook, line: Vector, cells: Boxed) -> None:
-    if (lacking := identical(cells, NO_RESULT)).any():
-        raise SheetfitError(
-            f"{listed(line.cells(lacking))} cannot be calculated; "
-            "open and save the workbook in Excel, or leave those rows out with --exclude"
-        )
-    if (wrong := is_error(cells)).any():
-        raise SheetfitError(
-            f"there is {cell_label(workbook, cells[wrong][0])} in {listed(line.cells(wrong))}; "
-            "correct it, or leave those rows out with --exclude"
-        )
+    if (missing := identical(cells, NO_RESULT)).any():
+        raise SheetfitError("data.not_calculated", cells=listed(line.cells(missing)))
+    if (errors := is_error(cells)).any():
+        error = cell_label(workbook, cells[errors][0])
+        raise SheetfitError("data.holds_error", error=error, cells=listed(line.cells(errors)))

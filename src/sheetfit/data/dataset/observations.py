@@ -9,17 +9,20 @@ from sheetfit import limits
 from sheetfit.data.dataset.exclusions import Rows, excluded_from
 from sheetfit.data.dataset.pairing import pairing_notes
 from sheetfit.data.dataset.selection import Data, Finder, merged, read
-from sheetfit.data.dataset.variables import Note, Variable
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
+from sheetfit.data.notes import Note
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Ints, Mask, is_number
 from sheetfit.xlsx.document import Document
 
-_MOST_CATEGORIES = 200
+_MOST_CATEGORIES = 200  # a column with more holds names or remarks
 
 
 class Observations(NamedTuple):
+    """The complete cases of a regression, with the variables that they come from."""
+
     response: Variable
     predictors: list[Variable]
     y: Floats  # (points,)
@@ -35,7 +38,7 @@ class Observations(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether the variables' cells are the points, with nothing left out or converted."""
+        """True if the variables' cells are the points, with nothing left out or converted."""
         return all(variable.is_plain for variable in (self.response, *self.predictors))
 
 
@@ -53,26 +56,27 @@ def observe(
     detect: bool = False,
     categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> Observations:
-    """`categorical` gives the declared categories of columns of x, by their places."""
+    """The complete cases of y and x, without the rows to `exclude`.
+
+    No data are sought in the `excluded` cells. `categorical` gives the declared categories of
+    columns of x, by their places.
+    """
     sources = _sources(Finder(document, sheet, [*excluded, *avoid], detect), y, x, labels)
     for place, categories in (categorical or {}).items():
         sources[place + 1] = sources[place + 1]._replace(categories=categories)
     variables, notes = read(document, sources, exclude, locale)
     if variables[0].categories:
-        raise SheetfitError(
-            f"y must be numbers, but {variables[0]} holds text such as "
-            f'"{variables[0].categories[0]}"; choose another column'
-        )
+        raise SheetfitError("data.y_is_text", y=str(variables[0]), text=variables[0].categories[0])
     forecasts = _forecast_rows(variables)
     notes.append(Note("forecast", variables[0].cells(forecasts)))
     variables[0] = variables[0]._replace(skipped=variables[0].skipped | forecasts)
     used, left_out = complete(variables)
     if not len(used):
-        where = " and ".join(str(variable.address) for variable in variables)
-        raise SheetfitError(f"no row has a value in each of {where}; check the ranges")
+        ranges = [variable.address for variable in variables]
+        raise SheetfitError("data.no_complete_row", ranges=ranges)
     response, *predictors = (v.part(int(used[0]), int(used[-1]) + 1) for v in variables)
     used = used - used[0]
-    left_out += [_categories(variable, used) for variable in predictors if variable.categories]
+    left_out += [_category_note(variable, used) for variable in predictors if variable.categories]
     values = np.array([variable.values[used] for variable in predictors]).T
     notes = merged(notes + left_out)
     return Observations(response, predictors, response.values[used], values, used, notes, variables)
@@ -84,36 +88,39 @@ def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, l
     for other in variables:
         if other.line.length != first.line.length:
             raise SheetfitError(
-                f"{first.address} has {first.line.length:,} values but {other.address} has "
-                f"{other.line.length:,}; give ranges of the same length"
+                "data.lengths_differ",
+                one=first.address,
+                count=first.line.length,
+                other=other.address,
+                other_count=other.line.length,
             )
     excluded = excluded_from(first.line, exclude)
     noted = np.logical_or.reduce([excluded, *(variable.skipped for variable in variables)])
     empty = np.logical_and.reduce([~noted, *(variable.blank for variable in variables)])
-    lacking = [~is_number(variable.values) & ~noted & ~empty for variable in variables]
+    missing = [~is_number(variable.values) & ~noted & ~empty for variable in variables]
     notes = [Note("excluded", first.cells(excluded)), Note("empty", first.cells(empty))]
-    notes += [Note("incomplete", v.cells(cells)) for v, cells in zip(variables, lacking)]
-    used = ~np.logical_or.reduce([noted, empty, *lacking])
+    notes += [Note("incomplete", v.cells(cells)) for v, cells in zip(variables, missing)]
+    used = ~np.logical_or.reduce([noted, empty, *missing])
     return np.flatnonzero(used), merged(notes + pairing_notes(variables, used))
 
 
 def _sources(finder: Finder, y: Data, x: Sequence[Data], labels: bool | None) -> list[Source]:
-    """A block of x lies the same way as y."""
+    """The cells of y, and then of each x. A block of x lies the same way as y."""
     response, *predictors = finder.sources([y, *x], labels)
     if len(response) > 1:
-        raise SheetfitError(f"y must be one column or one row, but {y} is {len(response)} columns")
+        raise SheetfitError("data.y_is_wide", y=y, count=len(response))
     if response[0].line.in_rows and any(len(block) > 1 for block in predictors):
         response, *predictors = finder.sources([y, *x], labels, in_rows=True)
     sources = [*response, *(source for block in predictors for source in block)]
     if len(sources) < 2:
-        raise SheetfitError("there is no x; name at least one column with --x")
+        raise SheetfitError("data.no_x")
     if any(source.line == response[0].line for source in sources[1:]):
-        raise SheetfitError(f"{response[0].line.address} is both y and x; leave it out of --x")
+        raise SheetfitError("data.y_in_x", cells=response[0].line.address)
     return sources
 
 
 def _forecast_rows(variables: Sequence[Variable]) -> Mask:
-    """The rows after the last y that have every x."""
+    """A mask of the rows after the last y that have every x."""
     response, *predictors = variables
     rows = response.blank & ~response.skipped
     rows[: np.flatnonzero(is_number(response.values)).max(initial=-1) + 1] = False
@@ -123,13 +130,13 @@ def _forecast_rows(variables: Sequence[Variable]) -> Mask:
     return rows
 
 
-def _categories(variable: Variable, used: Ints) -> Note:
+def _category_note(variable: Variable, used: Ints) -> Note:
+    """The note that names the base category. One category, or too many, is refused."""
     base, *others = np.unique(variable.values[used]).astype(int).tolist()
     most = min(_MOST_CATEGORIES, limits.ARRAY_CELLS // len(used), len(used) - 1)
     if not 0 < len(others) < most:
-        count = f"{len(others) + 1:,} different texts" if others else "one and the same text"
+        code = "data.many_texts" if others else "data.one_text"
         raise SheetfitError(
-            f'{variable} holds {count}, such as "{variable.categories[base]}", and so is neither '
-            "numbers nor categories; correct it, or leave the column out"
+            code, name=str(variable), count=len(others) + 1, text=variable.categories[base]
         )
     return Note("categories", (variable.address,), variable.name, variable.categories[base])

@@ -1,4 +1,4 @@
-"""A column of data as an analysis sees it, and notes on what was done to get it."""
+"""A column of data as an analysis sees it."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ __all__ = ["Note", "Variable", "listed"]
 
 
 class Variable(NamedTuple):
+    """One column of data, as numbers, with the cells that it comes from."""
+
     name: str  # "" if it has no label
     line: Vector  # its values, without the label
     label: Address | None
@@ -41,7 +43,7 @@ class Variable(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether every cell holds a real number, so that a formula can take them as they are."""
+        """True if every cell holds a real number, so that a formula can take them as they are."""
         return bool(
             not self.categories and is_number(self.values).all() and not self.converted.any()
         )
@@ -53,6 +55,7 @@ class Variable(NamedTuple):
         return self.line.cells(chosen)
 
     def part(self, start: int, stop: int) -> "Variable":
+        """The variable cut to the values from `start` up to `stop`."""
         return self._replace(
             line=self.line.between(self.line.first + start, self.line.first + stop - 1),
             values=self.values[start:stop],

@@ -17,8 +17,8 @@ _PLACEHOLDERS = frozenset(
 )
 
 
-class Contents(NamedTuple):
-    """A cell that is none of these holds an error, or a placeholder such as "n/a"."""
+class CellKinds(NamedTuple):
+    """Masks of the kinds of cell. One that is in none holds an error, or a word such as "n/a"."""
 
     blank: Mask  # or nothing but spaces
     numbers: Mask  # also those that are stored as text
@@ -26,25 +26,32 @@ class Contents(NamedTuple):
 
     @property
     def is_numeric(self) -> bool:
+        """True if there are numbers, and no more words than numbers."""
         return bool(self.numbers.any() and self.numbers.sum() >= self.words.sum())
 
 
-def contents_of(workbook: Workbook, cells: Boxed) -> Contents:
-    blank, numbers, words = is_blank(cells), is_number(cells), is_logical(cells)
+def contents_of(workbook: Workbook, cells: Boxed) -> CellKinds:
+    """The kind of each cell: blank, number or word."""
+    numbers = is_number(cells)
+    if numbers.all():
+        return CellKinds(~numbers, numbers, ~numbers)
+    blank, words = is_blank(cells), is_logical(cells)
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
-        marks = [string.strip().lower() for string in strings]
-        legible = text_columns.TextColumn(strings, workbook.date1904).is_parsed
-        empty = np.array([not mark for mark in marks])
-        placeholder = np.array([mark in _PLACEHOLDERS for mark in marks])
-        blank[text], numbers[text] = empty[which], legible[which]
-        words[text] = ~(empty | legible | placeholder)[which]
-    return Contents(blank, numbers, words)
+        stripped = [string.strip().lower() for string in strings]
+        is_parsed = text_columns.TextColumn(strings, workbook.date1904).is_parsed
+        empty = np.array([not text for text in stripped])
+        placeholder = np.array([text in _PLACEHOLDERS for text in stripped])
+        blank[text], numbers[text] = empty[which], is_parsed[which]
+        words[text] = ~(empty | is_parsed | placeholder)[which]
+    return CellKinds(blank, numbers, words)
 
 
 def numbers_in(workbook: Workbook, cells: Boxed) -> Floats:
     """The cells' numbers, also those stored as text that can be read one way only; else NaN."""
-    values = np.where(is_number(cells), cells, np.nan)
+    if (numbers := is_number(cells)).all():
+        return cells
+    values = np.where(numbers, cells, np.nan)
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
         values[text] = text_columns.read_column(strings, date1904=workbook.date1904).values[which]
@@ -58,7 +65,7 @@ def distinct_texts(workbook: Workbook, cells: Boxed) -> tuple[list[str], np.ndar
 
 
 def texts_where(workbook: Workbook, cells: Boxed, test: Callable[[str], object]) -> Mask:
-    """Which cells hold a text that passes the test."""
+    """A mask of the cells that hold a text that passes the test."""
     chosen = is_text(cells)
     strings, which = distinct_texts(workbook, cells[chosen])
     chosen[chosen] = np.array([bool(test(string)) for string in strings], bool)[which]

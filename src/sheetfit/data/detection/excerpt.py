@@ -7,7 +7,7 @@ from sheetfit.data.detection.headings import YEARS
 from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
-from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
+from sheetfit.values import Boxed, Mask, is_blank, is_text
 
 _NEIGHBOURS = 3  # columns on each side; more seldom tell anything new
 _OPENING = 5  # rows with numbers, which show what a row of data is like
@@ -15,7 +15,11 @@ _SAMPLE = 30  # first cells, which tell a column's kind, since other things may 
 
 
 class Excerpt:
-    """Arrays are shaped (columns, rows) or (rows,). The measures are the columns of numbers."""
+    """A column and its neighbours, read once. Arrays are shaped (columns, rows) or (rows,).
+
+    `cells` holds all the columns, and `own` is the index of the one asked about. `measures` are
+    the indexes of the table's numeric columns; `values`, `numbers`, `words` and `blank` are theirs.
+    """
 
     def __init__(self, workbook: Workbook, line: Vector, label: Vector | None) -> None:
         self.workbook, self.line = workbook, line
@@ -38,29 +42,33 @@ class Excerpt:
         self.values = np.array([numbers_in(workbook, self.cells[i]) for i in self.measures])
         self._take_years_as_words()
         self.has_number: Mask = np.asarray(self.numbers.any(axis=0))
-        self.first = int(self.has_number.argmax())
+        self.first = int(self.has_number.argmax())  # the first row with a number
         self.heads = [c.between(top, line.first + self.first - 1).read() for c in self.columns]
-        self.is_formula = _formulas(line)
-        self.labels = is_text(self.cells[: self.measures[0] + 1])
+        self.is_formula = _formulas(line)  # of its own column
+        self.labels = is_text(self.cells[: self.measures[0] + 1])  # text left of the numbers
         self.labels[-1] = self.words[0]
-        self.is_regular, self.is_alike = self._compared_with(self._typical_row())
+        self.is_regular, self.is_alike = self._rows_like(self._typical_row())
 
-    def read_by(self, column: int, row: int) -> list[Area]:
+    def precedents(self, column: int, row: int) -> list[Area]:
         """The cells of the same sheet that a cell's formula refers to."""
         sheet, place = self.line.sheet, self.columns[column].at(self.line.first + row).area
         read = self.workbook.precedents(sheet, place.top, place.left)
         return [address.area for address in read if address.sheet == sheet.name]
 
     def _typical_row(self) -> int:
-        """The middle one of the fullest first rows: the very first may be a total, or a start."""
+        """The index of a typical row of data. The very first may be a total, or a starting value."""
         rows = np.flatnonzero(self.has_number)[:_OPENING]
         counts = self.numbers[:, rows].sum(axis=0)
         fullest = rows[counts == counts.max(initial=0)]
         return int(fullest[len(fullest) // 2]) if len(fullest) else 0
 
-    def _compared_with(self, typical: int) -> tuple[Mask, Mask]:
-        """The rows with numbers side by side and no label of their own; and those typed alike."""
-        counts = self.numbers.sum(axis=0)
+    def _rows_like(self, typical: int) -> tuple[Mask, Mask]:
+        """Masks of the rows that resemble the typical one: regular ones, and those alike.
+
+        A regular row has numbers side by side, and no label where the typical row has none.
+        One that is alike also has formulas in the same columns.
+        """
+        counts = self.numbers.sum(axis=0, dtype=np.int8)
         is_regular = counts >= min(2, counts[typical])
         is_regular &= ~self.labels[~self.labels[:, typical]].any(axis=0)
         formulas = np.array([_formulas(self.columns[index]) for index in self.measures])
@@ -68,20 +76,26 @@ class Excerpt:
         return is_regular, is_regular & ~differs.any(axis=0)
 
     def _take_years_as_words(self) -> None:
-        """A row of years over other numbers is a row of headers."""
+        """Mark each row of years that stands over other numbers as words, since it is a header."""
+        if len(self.measures) == 1:
+            return
         is_year = (self.values >= YEARS.start) & (self.values < YEARS.stop)
         rows = np.flatnonzero(is_year[:, :-1].all(axis=0) & ~is_year[:, 1:].all(axis=0))
         rows = rows[(rows == 0) | ~self.numbers[:, rows - 1].any(axis=0)]
         steps = np.abs(np.diff(self.values[:, rows], axis=0))
-        rows = rows[np.isin(steps, (0, 1)).all(axis=0) & (len(self.measures) > 1)]
+        rows = rows[np.isin(steps, (0, 1)).all(axis=0)]
         self.numbers[:, rows], self.words[:, rows] = False, True
 
 
 def _formulas(line: Vector) -> Mask:
-    return is_number(line.sheet.owners.read(line.area).ravel())
+    return line.sheet.has_formula(line.area).ravel()
 
 
 def _is_numeric(workbook: Workbook, cells: Boxed) -> bool:
-    contents = contents_of(workbook, cells[~is_blank(cells)][:_SAMPLE])
+    """True if a column's first cells are mostly numbers, or begin with two."""
+    sample = cells[:_SAMPLE]
+    if is_blank(sample).any():
+        sample = cells[~is_blank(cells)][:_SAMPLE]
+    contents = contents_of(workbook, sample)
     leading = contents.numbers[contents.numbers | contents.words][:2]
     return contents.is_numeric or bool(len(leading) and leading.all())

@@ -1,8 +1,8 @@
 """Finding a column by the text of its header."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -12,24 +12,26 @@ from sheetfit.data.detection.headings import heading_of
 from sheetfit.data.detection.labels import cell_label, name_and_unit, normalise_label
 from sheetfit.data.detection.sources import Source, starting_at
 from sheetfit.data.lines import Vector
-from sheetfit.data.notes import listed
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address
-from sheetfit.values import bits, is_blank, is_number, is_text, payload
+from sheetfit.formula.address import Address, AddressSet
+from sheetfit.i18n.messages import Message
+from sheetfit.values import is_blank, is_number, is_text, payload
 
 _MOST_IN_A_COLUMN = 50  # a text that is repeated more often is a value, not a header
 _GLANCE = 4  # cells under a header that show whether it heads numbers
-_COLUMNS_LISTED, _COLUMNS_TRIED = 20, 60
+_COLUMNS_LISTED = 20  # in a message
+_COLUMNS_TRIED = 60  # for a header that resembles an unknown one
+_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)  # steps to the cells that show a row to be headers
 
 
 class Headers:
-    """The headers on some sheets of a calculated workbook, outside the areas to avoid."""
+    """The headers on some sheets of a calculated workbook, outside the excluded cells."""
 
-    def __init__(self, workbook: Workbook, sheets: Sequence[Sheet], avoid: Sequence[Address]):
-        self._workbook, self._sheets, self._avoid = workbook, sheets, avoid
+    def __init__(self, workbook: Workbook, sheets: Sequence[Sheet], excluded: Iterable[Address]):
+        self._workbook, self._sheets, self._excluded = workbook, sheets, AddressSet(excluded)
 
     def find(self, text: str) -> list[Source]:
         """The columns that the text may mean. Those that suit it less well are left out."""
@@ -40,7 +42,7 @@ class Headers:
                 continue  # the header again, as on each page of a printout
             for header in headers:
                 source = self._under(header)
-                if source and not (faults := self._faults(source, header, text))[0]:
+                if source and (faults := self._faults(source, header, text)):
                     ranked.append((faults, source))
         fewest = min((faults for faults, _ in ranked), default=None)
         return [source for faults, source in ranked if faults == fewest]
@@ -59,51 +61,52 @@ class Headers:
     def name_of(self, source: Source) -> str:
         return cell_label(self._workbook, source.label.read()[0]) if source.label else ""
 
-    def listing(self) -> str:
-        """The end of a message that asks for a choice of columns."""
+    def listing(self) -> Message:
+        """The numeric columns, for the end of a message that asks for a choice."""
         if not (sources := self._first_columns):
-            return "no column of numbers has a header, so give ranges such as B2:B9"
+            return Message("data.no_columns")
         names = [f"{self.name_of(s)} ({s.line.address})" for s in sources[:_COLUMNS_LISTED]]
-        more = " and more" * (len(sources) > len(names))
-        return f"the columns of numbers are {', '.join(names)}{more}"
+        code = "data.first_columns" if len(sources) > len(names) else "data.columns"
+        return Message(code, names=", ".join(names))
 
     def unknown(self, text: str) -> SheetfitError:
+        """The refusal of a text that heads no data, with a hint at what may be meant."""
         from difflib import get_close_matches
 
+        refusal = partial(SheetfitError, text=text, columns=self.listing())
         for cell in self._cells_with(text):
             if is_blank(cell.between(cell.first + 1, cell.first + _GLANCE).read()).all():
-                cause = f'there are no data under "{text}" in {cell.address}'
-                return SheetfitError(f"{cause}; {self.listing()}")
+                return refusal("data.nothing_under_header", cell=cell.address)
+        if re.fullmatch("[A-Z]{1,2}", text):
+            return refusal("data.header_is_letter")
+        wanted = normalise_label(text)
         names = {normalise_label(name): name for name in map(self.name_of, self._first_columns)}
         bare = {normalise_label(name_and_unit(name)[0]): name for name in names.values()} | names
-        close = get_close_matches(normalise_label(text), bare, 1) or [
-            n for n in names if normalise_label(text) in n
-        ]
-        hint = f' (did you mean "{bare[close[0]]}"?)' if close else ""
-        if re.fullmatch("[A-Z]{1,2}", text):
-            hint = f" (for the whole column, give {text}:{text})"
-        elif re.search("[,;]", text) and not close:
-            hint = " (for several, repeat the option)"
-        return SheetfitError(f'"{text}" is no header, range or name{hint}; {self.listing()}')
+        if close := get_close_matches(wanted, bare, 1) or [n for n in names if wanted in n]:
+            return refusal("data.header_misspelt", meant=bare[close[0]])
+        return refusal("data.header_is_list" if re.search("[,;]", text) else "data.no_header")
 
     @cached_property
     def _first_columns(self) -> list[Source]:
-        """Enough of them for a message."""
+        """The first numeric columns with headers, or else such rows."""
         in_columns = list(islice(self.numeric(), _COLUMNS_TRIED))
         return in_columns or list(islice(self.numeric(in_rows=True), _COLUMNS_TRIED))
 
     def _under(self, header: Vector) -> Source | None:
-        return starting_at(self._workbook, header.at(header.first + 1), header, self._avoid)
+        """The data under a header."""
+        return starting_at(self._workbook, header.at(header.first + 1), header, self._excluded)
 
     def _cells_with(self, text: str) -> Iterator[Vector]:
-        """Where a text stands, or a number that it spells, such as a year, starts a column."""
+        """The cells that hold the text, or that start a column with the number that it spells."""
         wanted = normalise_label(text)
         strings = self._workbook.texts.strings
         word = wanted.partition(" ")[0]  # a quick sieve, as there may be a million strings
         places = [place for place, s in enumerate(strings) if not s.isascii() or word in s.lower()]
         places = [place for place in places if wanted in _spellings(strings[place])]
         [number] = text_columns.read_column([text], date1904=self._workbook.date1904).values
-        for sheet in self._sheets if places or not np.isnan(number) else ():
+        if not places and np.isnan(number):
+            return
+        for sheet in self._sheets:
             for area, cells in sheet.values.columns():
                 found = (cells == number) & ~np.append(False, is_number(cells)[:-1])
                 texts = is_text(cells)
@@ -115,10 +118,11 @@ class Headers:
     def _heads(self, in_rows: bool) -> Iterator[Vector]:
         """The cells that head two or more numbers."""
         for cell in filter(self._is_allowed, self._starts(in_rows)):
-            if in_rows:
-                yield from [cell] if self._leading_numbers(cell).sum() > 1 else []
-            elif self._leading_numbers(cell.at(cell.first - 1)).sum() > 1:
-                yield from filter(None, [heading_of(self._workbook, cell)])
+            above = cell if in_rows else cell.at(cell.first - 1)
+            if self._leading_numbers(above).sum() < 2:
+                continue
+            if header := cell if in_rows else heading_of(self._workbook, cell):
+                yield header
 
     def _starts(self, in_rows: bool) -> Iterator[Vector]:
         """The first cell of each stretch of numbers; in rows, each word that something follows."""
@@ -133,18 +137,20 @@ class Headers:
                     yield Vector.of(sheet, area._replace(top=row, bottom=row), in_rows)[0]
 
     def _is_allowed(self, cell: Vector) -> bool:
-        return not any(a.sheet == cell.sheet.name and cell.part_in(a.area) for a in self._avoid)
+        return not self._excluded.overlaps(cell.address)
 
     def _leading_numbers(self, header: Vector) -> np.ndarray:
+        """A mask of the numbers among the first cells under a header."""
         glance = header.between(header.first + 1, header.first + _GLANCE)
         return contents_of(self._workbook, glance.read()).numbers
 
-    def _faults(self, source: Source, header: Vector, text: str) -> tuple[bool, ...]:
-        """What speaks against a column, the worst first. The first rules it out."""
+    def _faults(self, source: Source, header: Vector, text: str) -> tuple[bool, ...] | None:
+        """The signs that this is not the column meant, worst first; None if it cannot be."""
         name, contents = self.name_of(source), contents_of(self._workbook, source.line.read())
         is_figure = bool(is_number(header.read())[0])
+        if not contents.is_numeric and (is_figure or not self._heads_words(header)):
+            return None
         return (
-            not contents.is_numeric and (is_figure or not self._heads_words(header)),
             is_figure and (header.in_rows or heading_of(self._workbook, header) != header),
             source.line.length < 2,
             not contents.is_numeric,
@@ -156,40 +162,32 @@ class Headers:
         )
 
     def _heads_words(self, header: Vector) -> bool:
-        """Whether a cell above words is their header: it is in a row of headers over numbers."""
-        sides = [header.beside(steps) for steps in (-3, -2, -1, 1, 2, 3)]
+        """True if a cell above words is their header: its neighbours head numbers."""
+        sides = [header.beside(steps) for steps in _NEIGHBOURS]
         sides = [side for side in sides if side.area.on_sheet]
         heads = [side for side in sides if contents_of(self._workbook, side.read()).words[0]]
         return any(self._leading_numbers(head).sum() > 1 for head in heads)
 
 
-def repeated(text: str, sources: Sequence[Source]) -> SheetfitError | None:
-    """The refusal of a header that stands over different data in different places."""
-    if all(np.array_equal(bits(s.line.read()), bits(sources[0].line.read())) for s in sources):
-        return None
-    cells = listed([source.label.address for source in sources if source.label])
-    return SheetfitError(
-        f'"{text}" heads different data in {cells}; give the range that you mean, '
-        f"such as {sources[0].line.address}"
-    )
-
-
 def _is_among(cell: Vector, source: Source) -> bool:
-    """Whether the cell lies under some of a column's numbers, and above the rest."""
+    """True if the cell lies under some of a column's numbers, and above the rest."""
     line = source.line
     is_inside = cell == line.at(cell.first) and line.first < cell.first < line.last
     return is_inside and bool(is_number(line.between(line.first, cell.first).read()).any())
 
 
 def _spellings(header: str) -> tuple[str, str]:
+    """The normalised header with and without its unit."""
     whole = normalise_label(header)
     return whole, name_and_unit(whole)[0]
 
 
 def is_in_summary(header: Vector) -> bool:
-    """Whether its table has row labels under an empty corner, as tests and correlations have."""
+    """True if the header is in a summary table: one with row labels under an empty corner."""
     corner = header.between(header.first, header.first + 1)
-    while corner.place > 1 and not is_blank((corner := corner.beside(-1)).read())[0]:
-        pass
+    while corner.place > 1:
+        corner = corner.beside(-1)
+        if is_blank(corner.read())[0]:
+            break
     cells = corner.read()
     return bool(is_blank(cells)[0] and is_text(cells)[1])

@@ -1,34 +1,28 @@
 """Which cell heads a column of numbers, among titles, units and stray entries."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection.cell_kinds import CellKinds, contents_of
 from sheetfit.data.detection.labels import cell_label
 from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
-from sheetfit.values import Mask
 
 _REACH = 4  # cells above and below a column's first number that are looked at
+_COMPARED = 20  # numbers under a cell that show their usual size
+_OUTLIER_RANGES = 2  # a number this many ranges from their median is not one of them
 YEARS = range(1900, 2101)
 _ONLY_A_UNIT = r"[(\[（].*[)\]）]"
-
-
-class _Top(NamedTuple):
-    """A column from some cells above a row to some cells below it."""
-
-    words: Mask
-    numbers: Mask
 
 
 def heading_of(workbook: Workbook, first: Vector) -> Vector | None:
     """The header of the numbers that begin in this cell. It may be that cell, as a year can be."""
     around = first.between(max(first.first - _REACH, 1), first.first + _REACH)
-    own, here = _top(workbook, around), first.first - around.first
+    own, here = contents_of(workbook, around.read()), first.first - around.first
     sides = [around.beside(step) for step in (-1, 1) if first.beside(step).area.on_sheet]
-    tops = [top for side in sides if (top := _top(workbook, side)).numbers[here + 1 :].sum() > 1]
+    tops = [contents_of(workbook, side.read()) for side in sides]
+    tops = [top for top in tops if top.numbers[here + 1 :].sum() > 1]  # the numeric neighbours
     start = np.flatnonzero(own.numbers[:here]).max(initial=-1) + 1
     places = (np.flatnonzero(own.words[start:here]) + start).tolist()
     may_be_name = here - 1 not in places and own.numbers[here + 1]
@@ -46,21 +40,16 @@ def heading_of(workbook: Workbook, first: Vector) -> Vector | None:
     return None if is_among_data else around.at(around.first + place)
 
 
-def _top(workbook: Workbook, line: Vector) -> _Top:
-    contents = contents_of(workbook, line.read())
-    return _Top(contents.words, contents.numbers)
-
-
 def _is_number_as_name(
-    workbook: Workbook, cell: Vector, sides: list[_Top], here: int, words_above: list[int]
+    workbook: Workbook, cell: Vector, sides: list[CellKinds], here: int, words_above: list[int]
 ) -> bool:
-    """It stands beside another column's header, or in a row of years over other numbers."""
+    """True if a number is a header: it stands beside another header, or in a row of years."""
     if any(side.words[place] for side in sides for place in words_above):
         return False
     if any(side.words[here] and not side.numbers[:here].any() for side in sides):
-        return _is_odd_one(workbook, cell)
+        return _is_outlier(workbook, cell)
     years = [_is_year(workbook, cell.beside(step)) for step in (-1, 1) if cell.place + step > 0]
-    return any(years) and _is_year(workbook, cell) and _is_odd_one(workbook, cell)
+    return any(years) and _is_year(workbook, cell) and _is_outlier(workbook, cell)
 
 
 def _is_year(workbook: Workbook, cell: Vector) -> bool:
@@ -68,10 +57,10 @@ def _is_year(workbook: Workbook, cell: Vector) -> bool:
     return text.isdecimal() and int(text) in YEARS
 
 
-def _is_odd_one(workbook: Workbook, cell: Vector) -> bool:
-    """Whether it is text, or a number far from those under it."""
-    first, *rest = cell.between(cell.first, cell.first + 5 * _REACH).read().tolist()
+def _is_outlier(workbook: Workbook, cell: Vector) -> bool:
+    """True if the cell holds text, or a number far from those under it."""
+    first, *rest = cell.between(cell.first, cell.first + _COMPARED).read().tolist()
     numbers = np.array(rest)[~np.isnan(rest)]
     if len(numbers) < 2:
         return False
-    return not abs(first - np.median(numbers)) <= 2 * np.ptp(numbers)
+    return not abs(first - np.median(numbers)) <= _OUTLIER_RANGES * np.ptp(numbers)

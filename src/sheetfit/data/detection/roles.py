@@ -6,12 +6,13 @@ import numpy as np
 
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.labels import cell_label, normalise_label
-from sheetfit.data.detection.total_labels import said_by
+from sheetfit.data.detection.total_labels import label_kinds
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.formula.address import true_spans
 from sheetfit.values import Ints, Mask, bits
 
 _LONGEST_GAP = 10  # empty rows that a table may have inside it
+_TITLED_GAP = 5  # or this many, if one of them holds a title
 _WIDE_GAP = 2  # rows, empty or with a title, that set a table apart from the one above
 _FEWEST_ROWS = 2  # that show a table to go on
 _CAPITALS = 3  # words with capitals that make a row of headers, and not one of values
@@ -20,6 +21,8 @@ _ROWS_FOR_SCALE = 8  # fewer do not show how far the numbers range
 
 
 class Role(IntEnum):
+    """What a row is to the column above it."""
+
     EMPTY = 0
     DATA = 1
     INCOMPLETE = 2  # a row of the table that has no value in this column
@@ -33,6 +36,7 @@ class Role(IntEnum):
 
 
 def roles_in(excerpt: Excerpt) -> Ints:
+    """The `Role` of each row of the excerpt."""
     own, rows = excerpt.contents, np.arange(excerpt.line.length)
     has_value = own.numbers & excerpt.has_number
     if not excerpt.is_numeric:
@@ -45,7 +49,9 @@ def roles_in(excerpt: Excerpt) -> Ints:
         Role.HEADER: repeated,
         Role.REMARK: own.words | own.numbers,
     }
-    roles = np.select(list(kinds.values()), list(kinds), Role.EMPTY)
+    roles = np.zeros(len(rows), np.int8)
+    for role, chosen in reversed(kinds.items()):  # the first that applies wins
+        roles[chosen] = role
     end, may_go_on = _end_of_table(excerpt, repeated)
     totals, unclear = totals_in(excerpt, excerpt.has_number & (rows < end))
     closing = _closing_total(totals, excerpt.is_alike & ~totals & (rows < end))
@@ -57,7 +63,7 @@ def roles_in(excerpt: Excerpt) -> Ints:
     if may_go_on:
         unclear[end:] = excerpt.is_alike[end:]
     elif closing >= end:
-        unclear |= _doubtful_end(excerpt, excerpt.has_number & ~totals, end)
+        unclear |= _unclear_last_rows(excerpt, excerpt.has_number & ~totals, end)
     roles[min(closing, end) :] = Role.BELOW
     roles[unclear & has_value] = Role.UNCLEAR
     roles[totals] = Role.TOTALS
@@ -66,16 +72,18 @@ def roles_in(excerpt: Excerpt) -> Ints:
 
 
 def _repeated_headers(excerpt: Excerpt) -> Mask:
-    """The rows that hold nothing but what stands above the data."""
+    """A mask of the rows that only repeat the headers above the data."""
     found: Mask = excerpt.words.any(axis=0) & ~excerpt.has_number
+    if not found.any():
+        return found
     for cells, heads in zip(excerpt.cells, excerpt.heads):
         names = {"", *(normalise_label(cell_label(excerpt.workbook, head)) for head in heads)}
         distinct, which = np.unique(bits(cells[found]), return_inverse=True)
-        spelled = (
+        labels = (
             normalise_label(cell_label(excerpt.workbook, cell))
             for cell in distinct.view(np.float64)
         )
-        found[found] = np.array([name in names for name in spelled], bool)[which]
+        found[found] = np.array([name in names for name in labels], bool)[which]
     return found
 
 
@@ -89,6 +97,13 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
         return int(np.append(excerpt.contents.blank, True).argmax()), False
     if excerpt.first > _LONGEST_GAP:
         return 0, False
+    if excerpt.has_number.all():
+        return line.length, False
+    return _end_among_gaps(excerpt, repeated)
+
+
+def _end_among_gaps(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
+    """`_end_of_table` where numbers come in several stretches: the first gap that ends it."""
     # The stretches of rows with numbers, and what stands in each gap between two of them.
     starts, stops = np.array(true_spans(excerpt.has_number)).T
     above, below = stops[:-1], starts[1:]
@@ -102,41 +117,42 @@ def _end_of_table(excerpt: Excerpt, repeated: Mask) -> tuple[int, bool]:
     is_empty = np.asarray(excerpt.blank.all(axis=0))
     remarks = excerpt.words.any(axis=0) & ~headers & ~repeated & ~excerpt.has_number
     apart, titles = in_gaps(is_empty | remarks), in_gaps(remarks | is_empty & excerpt.labels.any(0))
-    is_titled = (in_gaps(remarks) > 0) & (apart > _LONGEST_GAP / 2)
+    is_titled = (in_gaps(remarks) > 0) & (apart > _TITLED_GAP)
     is_new &= (apart > 0) | (len(excerpt.measures) > 1)  # else it stands in for a number
     is_copy = is_again & (excerpt.values[:, starts[0]] == excerpt.values[:, below].T).all(axis=1)
+    # Stretches with no row like the data, and those of them that are a block of results.
     is_foreign = ~np.logical_or.reduceat(excerpt.is_alike, starts)
     has_stand_in = excerpt.numbers[0] & (~excerpt.numbers & ~excerpt.blank).any(axis=0)
     is_results = is_foreign & (stops > starts) & ~np.logical_or.reduceat(has_stand_in, starts)
     is_results[: is_foreign.argmin()] = False
     ends = is_new | is_copy | is_titled | is_results[:-1] | (apart > _LONGEST_GAP)
     ends |= is_again & (apart + titles > _WIDE_GAP)
-    at = int(np.append(ends, True).argmax())
-    end = int(stops[np.flatnonzero(~is_foreign[: at + 1]).max(initial=0)]) + 1
-    if at == len(ends) or is_copy[at] or is_foreign[at + 1]:
+    gap = int(np.append(ends, True).argmax())
+    end = int(stops[np.flatnonzero(~is_foreign[: gap + 1]).max(initial=0)]) + 1
+    if gap == len(ends) or is_copy[gap] or is_foreign[gap + 1]:
         return end, False
-    if is_new[at] and _is_set_as_header(excerpt, below[at] - 1, apart[at]):
+    if is_new[gap] and _stands_as_header(excerpt, below[gap] - 1, apart[gap]):
         return end, False
-    return end, bool(is_again[at] and not is_new[at]) or _is_of_one_scale(excerpt, end, below[at])
+    return end, bool(is_again[gap] and not is_new[gap]) or _has_same_scale(excerpt, end, below[gap])
 
 
 def _new_headers(excerpt: Excerpt) -> Mask:
-    """The rows with different words over the columns of numbers, and no number."""
+    """A mask of the rows with no number, and with different words over the numeric columns."""
     found = (excerpt.words.sum(axis=0) >= min(2, len(excerpt.measures))) & ~excerpt.has_number
     cells = bits(excerpt.cells[excerpt.measures][:, found])
     found[found] = (cells != cells[0]).any(axis=0) | (len(cells) == 1)
     return np.asarray(found & ~excerpt.contents.blank)
 
 
-def _is_set_as_header(excerpt: Excerpt, row: int, apart: int) -> bool:
-    """Whether it stands apart, and so is no row of data with "unknown" and "sold" for values."""
+def _stands_as_header(excerpt: Excerpt, row: int, apart: int) -> bool:
+    """True if a row of words is set off enough to be a header, and not data such as "sold"."""
     initials = [cell_label(excerpt.workbook, cell)[:1] for cell in excerpt.cells[:, row]]
     capitals = sum(initial.isupper() or initial.isdigit() for initial in initials)
     return apart >= (1 if capitals >= _CAPITALS else _WIDE_GAP)
 
 
-def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
-    """Whether the rows from `start` on may measure what those before `end` do."""
+def _has_same_scale(excerpt: Excerpt, end: int, start: int) -> bool:
+    """True if the rows from `start` on are of about the size of those before `end`."""
     above, sizes = np.abs(excerpt.values[:, :end]), np.abs(excerpt.values[:, start : start + 2])
     is_larger = np.fmax.reduce(above, axis=1) * _OTHER_SCALE < sizes.T
     is_smaller = np.fmin.reduce(above, axis=1) / _OTHER_SCALE > sizes.T
@@ -146,20 +162,26 @@ def _is_of_one_scale(excerpt: Excerpt, end: int, start: int) -> bool:
     )
 
 
-def _doubtful_end(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
-    """A last stretch of another scale; or the next one, if only its labels or formulas differ."""
-    doubted, spans = np.zeros_like(rows), true_spans(rows)
+def _unclear_last_rows(excerpt: Excerpt, rows: Mask, end: int) -> Mask:
+    """A mask of the rows around the end that may or may not be data.
+
+    They are a lone last row of another scale, or the stretch after the end if only its labels
+    or formulas differ from the data.
+    """
+    unclear, spans = np.zeros_like(rows), true_spans(rows)
     inside = [span for span in spans if span[0] < end]
-    for start, stop in inside[1:][-1:]:
+    if len(inside) > 1:
+        start, stop = inside[-1]
         is_set_off = not excerpt.has_number[start - 1] and stop - start < _FEWEST_ROWS
-        doubted[start : stop + 1] = is_set_off and not _is_of_one_scale(excerpt, start, start)
-    for start, stop in spans[len(inside) :][:1]:
+        unclear[start : stop + 1] = is_set_off and not _has_same_scale(excerpt, start, start)
+    if len(spans) > len(inside):
+        start, stop = spans[len(inside)]
         is_next = start == end + 1 and rows[end - 1] and excerpt.blank[:, end].all()
         if is_next and stop > start and excerpt.numbers[:, start : start + 2].all():
-            is_derived = any(excerpt.read_by(index, start) for index in excerpt.measures)
-            is_derived |= bool(said_by(excerpt.workbook.texts, excerpt.cells[:, start]).any())
-            doubted[start : stop + 1] = not is_derived and _is_of_one_scale(excerpt, end, start)
-    return doubted
+            is_derived = any(excerpt.precedents(index, start) for index in excerpt.measures)
+            is_derived |= bool(label_kinds(excerpt.workbook.texts, excerpt.cells[:, start]).any())
+            unclear[start : stop + 1] = not is_derived and _has_same_scale(excerpt, end, start)
+    return unclear
 
 
 def _closing_total(totals: Mask, data: Mask) -> int:

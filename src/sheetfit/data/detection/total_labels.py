@@ -9,10 +9,12 @@ import numpy as np
 from sheetfit.values import Boxed, Ints, Texts, is_text, payload
 
 
-class Says(IntEnum):
+class LabelKind(IntEnum):
+    """What a row's label claims that the row is."""
+
     NOTHING = 0
     TOTAL = 1  # no firm, person or category is called this
-    SUM = 2
+    SUM = 2  # probably a total, but "Total" is also a firm
     MEAN = 3
     STATISTIC = 4
 
@@ -28,18 +30,22 @@ _WORDS = re.compile(  # a group for each kind, in their order
     r"|((?:(?:min|max|maks)(?:imum)?|lowest|highest|lavest|høyest|median|count|antall|n|sd|var"
     r"|vari[aâ]n\w+)\b|最[大小]|中位數|變異數))"
 )
-_UNREAD = -1
-_READ: WeakKeyDictionary[Texts, Ints] = WeakKeyDictionary()  # every column asks of the same labels
+_NOT_CACHED = -1
+# The kind of each text in a pool, since every column of a table asks about the same labels.
+_CACHE: WeakKeyDictionary[Texts, Ints] = WeakKeyDictionary()
 
 
-def said_by(texts: Texts, cells: Boxed) -> Ints:
-    """What each cell says, as a `Says`."""
-    known = _READ.get(texts, np.zeros(0, np.int64))
-    if lacking := len(texts.strings) - len(known):
-        known = _READ[texts] = np.append(known, np.full(lacking, _UNREAD))
-    said, places = np.zeros(cells.shape, np.int64), payload(cells[is_text(cells)])
-    new = np.unique(places[known[places] == _UNREAD])
+def label_kinds(texts: Texts, cells: Boxed) -> Ints:
+    """The `LabelKind` of each cell."""
+    kinds, has_text = np.zeros(cells.shape, np.int8), is_text(cells)
+    if not has_text.any():
+        return kinds
+    known = _CACHE.get(texts, np.zeros(0, np.int64))
+    if added := len(texts.strings) - len(known):
+        known = _CACHE[texts] = np.append(known, np.full(added, _NOT_CACHED))
+    places = payload(cells[has_text])
+    new = np.unique(places[known[places] == _NOT_CACHED])
     matches = (_WORDS.match(texts.strings[place].rstrip(" :：")) for place in new.tolist())
-    known[new] = np.array([match.lastindex if match else Says.NOTHING for match in matches])
-    said[is_text(cells)] = known[places]
-    return said
+    known[new] = np.array([match.lastindex if match else LabelKind.NOTHING for match in matches])
+    kinds[has_text] = known[places]
+    return kinds

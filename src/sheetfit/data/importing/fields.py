@@ -9,7 +9,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import Doubt
-from sheetfit.data.text_values.text_columns import TextColumn, ambiguity, habits_of, unanimous
+from sheetfit.data.text_values.text_columns import TextColumn, ambiguity, conventions_of, unanimous
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
@@ -89,7 +89,7 @@ def _holds_figures(texts: Strings, column: TextColumn) -> bool:
 
 def _habits(fields: Fields, figures: dict[int, TextColumn], locale: str | None) -> _Habits:
     """What the file shows comes before the locale, which is also the language of formulas."""
-    mark, day_first = habits_of(locale)
+    mark, day_first = conventions_of(locale)
     marks = [column.marks for column in figures.values()]
     if fields.separator == "," and not any(marks):
         undecided = (

@@ -19,7 +19,15 @@ from sheetfit.values import Floats
 
 _Convention = TypeVar("_Habit", str, bool)
 _SCALES = (1e3, 1e4, 1e5, 1e6)  # a lone amount of this size, as in "1000 kr", is a unit
+# Other regions of English, such as en-GB, put the day first.
 _MONTH_FIRST_LOCALES = ("en", "en-us", "zh", "zh-tw")
+
+
+class Conventions(NamedTuple):
+    """How a writer spells numbers and dates; None where that is not known."""
+
+    mark: str | None  # the decimal mark
+    day_first: bool | None
 
 
 class ColumnValues(NamedTuple):
@@ -97,18 +105,20 @@ def read_column(
     return TextColumn(texts, date1904).read(mark, day_first)
 
 
-def unanimous(found: Iterable[set[_Convention]], default: _Convention | None) -> _Convention | None:
+def unanimous(
+    found: Iterable[set[_Convention]], default: _Convention | None = None
+) -> _Convention | None:
     """The one convention that all the sets hold between them, or else the default."""
     conventions = set[_Convention]().union(*found)
     return conventions.pop() if len(conventions) == 1 else default
 
 
-def habits_of(locale: str | None) -> tuple[str | None, bool | None]:
+def conventions_of(locale: str | None) -> Conventions:
     """A locale's decimal mark, and whether it writes the day before the month."""
     if locale is None:
-        return None, None
+        return Conventions(None, None)
     month_first = locale.lower().replace("_", "-") in _MONTH_FIRST_LOCALES
-    return locale_named(locale).decimal, not month_first
+    return Conventions(locale_named(locale).decimal, not month_first)
 
 
 def ambiguity(text: str, where: object) -> SheetfitError:
