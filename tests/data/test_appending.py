@@ -11,7 +11,7 @@ import xlsxwriter
 import sheetfit
 from sheetfit.data.appending import append_rows
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.document import Document
 from tests.tables import document_of, put
@@ -210,7 +210,7 @@ def test_a_refusal_names_the_cause_and_changes_nothing(cells, build, message):
         ("Km,Pris\n", "no rows under its header"),
         ("a,b\n1,2", "no data under the headers"),
         ("1,2,3\n", "no data with 3 columns"),
-        ("Km;Pris\n01/02/2024;2", "--locale"),
+        ("Km;Pris\n01/02/2024;2", "`locale=`"),
     ],
 )
 def test_files_that_do_not_fit_are_refused(text, message):
@@ -220,7 +220,7 @@ def test_files_that_do_not_fit_are_refused(text, message):
 
 def test_areas_to_leave_are_neither_searched_nor_changed():
     copy = {"E1": "Km", "F1": "Pris", "E2": 1, "F2": 3, "E3": 2, "F3": 5, "G1": "=SUM(B2:B5)"}
-    _, sheet, _ = append(book(copy), leave=[Address("Ark1", Area.parse("E1:G9"))])
+    _, sheet, _ = append(book(copy), reports=AddressSet([Address("Ark1", Area.parse("E1:G9"))]))
     assert (sheet["A7"].value, sheet["G1"].value) == (9, "=SUM(B2:B5)")
 
 
@@ -246,7 +246,7 @@ def test_rows_may_come_from_a_workbook_with_other_dates():
 @pytest.mark.parametrize("rows", ["4,8\n5,12", "5,12\n4,8", "1,3", "5,12\n7,13"])
 def test_rows_that_are_there_are_refused_unless_insisted_on(rows):
     document = book()
-    with pytest.raises(SheetfitError, match=r"already has .* --allow-duplicates"):
+    with pytest.raises(SheetfitError, match=r"already has .* `allow_duplicates=`"):
         append(document, f"Km,Pris\n{rows}")
     assert not document.workbook.is_edited
     assert "Added" in append(document, f"Km,Pris\n{rows}", allow_duplicates=True)[0]

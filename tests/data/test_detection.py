@@ -9,10 +9,10 @@ import pytest
 
 import sheetfit
 from sheetfit.data.dataset.observations import observe
-from sheetfit.data.dataset.selection import select
 from sheetfit.data.detection import grown
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
+from tests.data.selecting import select
 from tests.data.test_selection import NAMED, address, cars, notes
 from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 
@@ -131,7 +131,9 @@ def test_a_firm_called_total_counts_in_the_sum():
 )
 def test_a_row_with_two_readings_is_a_question_that_the_option_settles(rows, unclear):
     document = document_of(rows)
-    with pytest.raises(SheetfitError, match=f"may be data, or else .*--exclude {unclear},.*ranges"):
+    with pytest.raises(
+        SheetfitError, match=f"may be data, or else .*`exclude=` {unclear},.*ranges"
+    ):
         cars(document)
     cars(document, exclude=unclear)
 

@@ -4,8 +4,8 @@ import pytest
 
 from sheetfit.audit.suggest import suggest
 from sheetfit.data.dataset.observations import observe
-from sheetfit.data.dataset.selection import select
 from sheetfit.errors import SheetfitError
+from tests.data.selecting import select
 from tests.data.test_selection import HEADER, NAMED, ROWS, cars, notes
 from tests.tables import CARS, PRICE, document_of, put
 

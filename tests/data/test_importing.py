@@ -74,7 +74,7 @@ def test_an_ambiguous_number_is_refused_only_where_it_is_used():
         lambda: book.evaluate("=SUM(OFFSET(A1:A4,0,1))"),
         lambda: book.fill({"E2:E4": "=B2*2"}),
     ):
-        with pytest.raises(SheetfitError, match=r'B3.* "1,234".*--locale en.*--locale nb'):
+        with pytest.raises(SheetfitError, match=r'B3.* "1,234".*`locale=` en.*`locale=` nb'):
             use()
     book["B3"] = 6
     assert book.evaluate("=SLOPE(B:B,A:A)") == 1
@@ -95,7 +95,7 @@ def test_ambiguous_dates_stay_text_and_are_named():
     document, notes, _ = open_data(b"day,y\n01/02/2024,1\n")
     assert cells(document)[1] == ["01/02/2024", 1]
     assert "A2" in notes[-1]
-    assert "--locale" in notes[-1]
+    assert "`locale=`" in notes[-1]
 
 
 def test_dates_are_saved_as_dates():

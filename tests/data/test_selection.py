@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from sheetfit.data.dataset.observations import complete, observe
-from sheetfit.data.dataset.selection import select
 from sheetfit.data.detection import grown
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import Error
+from tests.data.selecting import select
 from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 
 HEADER, ROWS = CARS[:1], CARS[1:]
@@ -194,7 +194,7 @@ def test_output_that_repeats_the_headers_is_not_data():
     put(document, "E1", [[None, *CARS[0]], ["Kjørelengde", 1], ["Pris", -0.99, 1]])
     put(document, "E6", [[None, *CARS[0]], ["Mean", 8.25, 192.75], ["Variance", 20, 4363]])
     put(document, "Rapport!A1", [["Pris", "Kjørelengde"], [1, 2], [3, 4], [5, 6]])
-    cars(document, avoid=[address("Rapport!A1:B4")])
+    cars(document, excluded=[address("Rapport!A1:B4")])
 
 
 def test_a_repeated_header_is_settled_by_the_other_one_or_by_equal_data():

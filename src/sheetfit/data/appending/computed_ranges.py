@@ -6,13 +6,13 @@ from contextlib import suppress
 import numpy as np
 
 from sheetfit.data.appending.growth import Growth
+from sheetfit.data.computed import computed_range
 from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.formula.tree import Call, Constant, Node, Operation, walk
-from sheetfit.values import is_number
+from sheetfit.formula.tree import Call, Node, Operation, walk
 from sheetfit.xlsx.references import ReferenceSite
 
 
@@ -20,7 +20,7 @@ def falling_short(workbook: Workbook, growth: Growth) -> Iterator[str]:
     """The places whose calculated ranges lack new rows, now that those are in the sheet."""
     for tree, site in growth.formulas_seen:
         computed = [node for node in walk(tree) if _computes_range(node)]
-        stops = computed and _stops_at_old_end(workbook, growth, computed, site)
+        stops = bool(computed) and _stops_at_old_end(workbook, growth, computed, site)
         if stops or _has_outgrown_block(workbook, growth, site):
             yield site.label
 
@@ -34,14 +34,17 @@ def _computes_range(node: Node) -> bool:
 def _stops_at_old_end(
     workbook: Workbook, growth: Growth, computed: list[Node], site: ReferenceSite
 ) -> bool:
-    """In a filled formula the first and last cell must agree, since a moving window is no fault."""
+    """True if a computed range has the last old row, but not the last new one.
+
+    In a filled formula the first and last cell must agree, since a moving window is no fault.
+    """
     sheet, cells = site.sheet or growth.block.sheet, site.cells or Area.cell(1, 1)
     if site.run:
         readings = [
             workbook.precedents(sheet, row, cells.left) for row in {cells.top, cells.bottom}
         ]
     else:
-        readings = [[found for node in computed for found in _reached(workbook, sheet, node)]]
+        readings = [list(_ranges_of(workbook, sheet, computed))]
     ends = [
         {
             area.bottom
@@ -54,17 +57,11 @@ def _stops_at_old_end(
     return any(map(growth.falls_short, set.intersection(*ends)))
 
 
-def _reached(workbook: Workbook, sheet: Sheet, node: Node) -> Iterator[Address]:
-    """The range that an expression gives, if it gives one."""
-    corner = Call("INDEX", (node, Constant(1.0), Constant(1.0)))
-    questions = {"ROW": corner, "COLUMN": corner, "ROWS": node, "COLUMNS": node, "SHEET": node}
-    with suppress(SheetfitError):
-        answers = np.array(
-            [workbook.evaluate(Call(name, (of,)), sheet)[0, 0] for name, of in questions.items()]
-        )
-        if is_number(answers).all():
-            top, left, height, width, tab = map(int, answers)
-            yield Address(workbook.tabs[tab - 1], Area.sized(top, left, height, width))
+def _ranges_of(workbook: Workbook, sheet: Sheet, nodes: list[Node]) -> Iterator[Address]:
+    for node in nodes:
+        with suppress(SheetfitError):
+            if found := computed_range(workbook, sheet, node):
+                yield found
 
 
 def _has_outgrown_block(workbook: Workbook, growth: Growth, site: ReferenceSite) -> bool:

@@ -1,11 +1,11 @@
-"""Making room for rows under a block, and extending its table, its formulas and all references."""
+"""Making space for rows under a block, and extending its table, its formulas and all references."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.appending.blocks import Block, areas_on
+from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.appending.computed_ranges import falling_short
 from sheetfit.data.appending.filled import calculated_run, filled_columns, unfilled_columns
 from sheetfit.data.appending.followers import follower_on
@@ -13,9 +13,15 @@ from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area, column_letters
+from sheetfit.formula.address import (
+    Address,
+    AddressSet,
+    Area,
+    column_letters,
+)
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Node
+from sheetfit.i18n.messages import Message
 from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.references import fill_formula, rewrite_references
@@ -24,6 +30,8 @@ _MOST_LISTED = 8  # of what is as it should be; all that misses the new rows is 
 
 
 class Appended(NamedTuple):
+    """What adding rows did: where they went, and what was or was not extended over them."""
+
     address: Address  # of the new rows
     notes: list[str]
     missed: list[str]  # what ran to the end of the data and could not be extended
@@ -36,14 +44,14 @@ class Extension:
     def __init__(
         self,
         document: Document,
-        block: Block,
+        block: DataBlock,
         count: int,
-        leave: Sequence[Address],
+        reports: AddressSet,
         filled: dict[int, int] | None = None,
     ) -> None:
-        self.document, self.workbook, self.leave = document, document.workbook, leave
+        self.document, self.workbook, self.reports = document, document.workbook, reports
         self.block, self.sheet = block, block.sheet
-        self.filled = filled or filled_columns(block, areas_on(block.sheet, leave))
+        self.filled = filled or filled_columns(block, reports.on(block.sheet.name))
         self.growth = Growth(self.workbook, block, self.filled, count)
         self._extended: list[str] = []
 
@@ -52,7 +60,7 @@ class Extension:
         growth, sheet, last = self.growth, self.sheet, self.growth.new_area.bottom
         tables = [table for table in self.workbook.names.tables.values() if table.sheet is sheet]
         taken = [table.area for table in tables if table is not self.block.table]
-        taken += [*sheet.merged, *areas_on(sheet, self.leave)]
+        taken += [*sheet.merged, *self.reports.on(sheet.name)]
         needed = [Area(self.filled.get(c, self.block.last) + 1, c, last, c) for c in growth.columns]
         needed = [area for area in needed if area.height > 0]
         if growth.totals:
@@ -71,72 +79,72 @@ class Extension:
         """Refuse what `make` could not do without loss."""
         name, new = self.sheet.name, self.growth.new_area
         if not new.moved(self.block.totals_rows, 0).on_sheet:
-            raise SheetfitError(f"the new rows would lie beyond the last row of {name}; split it")
+            raise SheetfitError("append.sheet_full", sheet=name)
         if self.block.has_unclear_end:
-            raise SheetfitError(
-                f"row {self.block.last} of {name} may be data, or else a total or another table; "
-                "move it away, or make the data an Excel table to show where they end"
-            )
+            raise SheetfitError("append.unclear_end", row=self.block.last, sheet=name)
         if first := self.obstacle(replaced):
-            cure = "" if self.block.table else ", or make the data a table with a totals row"
-            raise SheetfitError(
-                f"{Address(name, first)} is in the way of the new rows, which need {new}; "
-                f"move it{cure}"
-            )
+            code = "append.in_the_way_of_table" if self.block.table else "append.in_the_way"
+            raise SheetfitError(code, cell=Address(name, first), needed=str(new))
         self._totals_formulas()
 
     def make(self) -> None:
+        """Grow the table, copy styles, extend references and fill formulas down."""
         followers = self._followers()
         self._grow_table()
         for extension in (self, *followers):
             extension._copy_styles()
-        self._extended += rewrite_references(self.document, self.growth, self.leave)
+        self._extended += rewrite_references(self.document, self.growth, self.reports)
         for follower in followers:
-            if [c for c in follower.filled if follower._fill_down(c)]:
+            if follower._fill_columns():
                 self._extended.insert(0, str(Address(follower.sheet.name, follower.block.area)))
             self.growth.missed += follower.growth.missed
-        if columns := [column_letters(c) for c in sorted(self.filled) if self._fill_down(c)]:
-            self._extended.insert(0, f"the formulas filled down ({', '.join(columns)})")
+        if columns := self._fill_columns():
+            self._extended.insert(0, Message("append.filled_down", columns=", ".join(columns)))
 
     def outcome(self, remarks: Sequence[str] = ()) -> Appended:
+        """The account of what was extended and what was not. Call it after writing the rows."""
         growth = self.growth
         missed = [*growth.missed]
         for grown in (growth, *growth.followers.values()):
             missed += falling_short(self.workbook, grown)
-        for area in unfilled_columns(self.block, growth.new_area, areas_on(self.sheet, self.leave)):
+        for area in unfilled_columns(self.block, growth.new_area, self.reports.on(self.sheet.name)):
             missed.append(str(Address(self.sheet.name, area)))
         missed = _distinct(missed)
         address, count = Address(self.sheet.name, growth.new_area), growth.new_area.height
-        notes = [f"Added {count:,} row{'s' * (count > 1)} at {address}", *remarks]
+        added = "append.added_rows" if count > 1 else "append.added_row"
+        notes = [Message(added, count=count, cells=address), *remarks]
         kinds = {
-            "Extended": [label for label in self._extended if label not in missed],
-            "These start far below the first row, and now end at the last": growth.late,
-            "Left as they were, since they ended before the last row": growth.partial,
+            "append.extended": [label for label in self._extended if label not in missed],
+            "append.start_late": growth.late,
+            "append.end_early": growth.partial,
         }
-        for kind, labels in kinds.items():
+        for code, labels in kinds.items():
             if labels := _distinct(labels):
-                notes.append(f"{kind}: {_listed(labels)}")
+                notes.append(Message(code, places=_shortened(labels)))
         if missed:
-            notes.append(f"Could not be extended, so they miss the new rows: {', '.join(missed)}")
+            notes.append(Message("append.missed", places=missed))
         followed = [Address(sheet.name, f.new_area) for sheet, f in growth.followers.items()]
         return Appended(address, notes, missed, followed)
 
     def _followers(self) -> list["Extension"]:
         """For each other sheet that has room, the extension of its formulas that read the data."""
         found: list[Extension] = []
-        unsettled = [sheet for sheet in self.workbook.sheets if sheet is not self.sheet]
-        while follower := next(filter(None, map(self._follower_on, unsettled)), None):
+        remaining = [sheet for sheet in self.workbook.sheets if sheet is not self.sheet]
+        while follower := next(filter(None, map(self._follower_on, remaining)), None):
             found.append(follower)
-            unsettled.remove(follower.sheet)
-            self.growth.lead(follower.growth)
+            remaining.remove(follower.sheet)
+            self.growth.add_follower(follower.growth)
         return found
 
     def _follower_on(self, sheet: Sheet) -> "Extension | None":
+        """The extension of a sheet's formulas that read the data row by row, if it has space."""
         growths = [self.growth, *self.growth.followers.values()]
-        if (block := follower_on(self.workbook, sheet, growths, self.leave)) is None:
+        if (block := follower_on(self.workbook, sheet, growths, self.reports)) is None:
             return None
         filled = dict.fromkeys(block.columns, block.last)
-        follower = Extension(self.document, block, self.growth.new_area.height, self.leave, filled)
+        follower = Extension(
+            self.document, block, self.growth.new_area.height, self.reports, filled
+        )
         return follower if follower.growth.new_area.on_sheet and not follower.obstacle() else None
 
     def _copy_styles(self) -> None:
@@ -146,7 +154,7 @@ class Extension:
             self.document.restyle(self.sheet, area, style)
 
     def _grow_table(self) -> None:
-        """Its totals row goes below the new rows, with its formulas as they are."""
+        """Extend the block's table, and move its totals row below the new rows."""
         table, shift, sheet = self.block.table, self.growth.shift, self.sheet
         if table is None or not shift:
             return
@@ -159,11 +167,14 @@ class Extension:
         self.workbook.set_table(table._replace(area=table.area.span(table.area.moved(shift, 0))))
         for cell, tree, mode in formulas:
             self.workbook.fill(sheet, cell.moved(shift, 0), tree, mode)
-        self._extended.append(f"the table {table.name}")
+        self._extended.append(Message("append.table", name=table.name))
 
     def _totals_formulas(self) -> list[tuple[Area, Node, Mode]]:
+        """The cell, tree and mode of each formula in the table's totals row."""
         formulas = []
-        for row, column in self.growth.totals.cells() if self.growth.totals else ():
+        if self.growth.totals is None:
+            return []
+        for row, column in self.growth.totals.cells():
             if (run := self.sheet.run_at(row, column)) is None:
                 continue
             cell = Area.cell(row, column)
@@ -173,13 +184,17 @@ class Extension:
                 )
             except SheetfitError:
                 raise SheetfitError(
-                    f"the formula in {Address(self.sheet.name, cell)} cannot be moved below the "
-                    "new rows; switch off the table's totals row first"
+                    "append.totals_stuck", cell=Address(self.sheet.name, cell)
                 ) from None
             formulas.append((cell, tree, run.formula.mode))
         return formulas
 
+    def _fill_columns(self) -> list[str]:
+        """Fill each column of formulas down, and give the letters of those that were."""
+        return [column_letters(c) for c in sorted(self.filled) if self._fill_down(c)]
+
     def _fill_down(self, column: int) -> bool:
+        """Fill a column's formula down over the new rows. False if it cannot be, or need not."""
         row, bottom = self.filled[column], self.growth.new_area.bottom
         run = calculated_run(self.block, column) or self.sheet.run_at(row, column)
         if run is None or row >= bottom or (run.block and run.block.size > 1):
@@ -202,6 +217,7 @@ def _distinct(labels: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, labels)))
 
 
-def _listed(labels: list[str]) -> str:
-    more = len(labels) - _MOST_LISTED
-    return ", ".join(labels[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+def _shortened(labels: list[str]) -> list[str]:
+    if len(labels) <= _MOST_LISTED:
+        return labels
+    return [*labels[:_MOST_LISTED], Message("append.more", count=len(labels) - _MOST_LISTED)]

@@ -10,6 +10,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, true_spans
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Ints, Mask, is_blank, is_number
 
 
@@ -24,21 +25,19 @@ def data_rows(
     noted = _noted_rows(workbook, cells, header)
     follows_total = np.logical_or.accumulate(noted["totals"])
     unclear = (noted["unclear"] & ~is_known) | (noted["below"] & ~follows_total)
-    if (unclear := unclear & ~noted["totals"]).any():
-        raise SheetfitError(
-            f"{_rows(unclear)} of {file} may be data, or else a total or another table; remove it "
-            "from the file, or move it up among the other rows if it is data"
-        )
+    unclear &= ~noted["totals"]
+    if unclear.any():
+        raise SheetfitError("append.unclear_rows", rows=_rows(unclear), file=file)
     left_out = {
-        "the totals": noted["totals"],
-        "the repeated header": noted["header"],
-        "what follows the totals": noted["below"],
-        "the remark": _remarks(cells, is_filled),
+        "append.left_out_totals": noted["totals"],
+        "append.left_out_header": noted["header"],
+        "append.left_out_below": noted["below"],
+        "append.left_out_remark": _remarks(cells, is_filled),
     }
-    notes = []
-    for kind, rows in left_out.items():
+    notes: list[str] = []
+    for code, rows in left_out.items():
         if (rows := rows & is_filled).any():
-            notes.append(f"Left out {kind} in {_rows(rows)} of {file}")
+            notes.append(Message(code, rows=_rows(rows), file=file))
             is_filled &= ~rows
     return np.flatnonzero(is_filled), notes
 
@@ -58,7 +57,7 @@ def _noted_rows(workbook: Workbook, cells: Boxed, header: int) -> dict[str, Mask
 
 
 def _remarks(cells: Boxed, is_filled: Mask) -> Mask:
-    """Rows with one text alone, in a column of numbers or set off under the data."""
+    """A mask of the rows with one text alone, in a column of numbers or set off under the data."""
     numbers, filled = is_number(cells) & is_filled[:, None], ~is_blank(cells)
     is_numeric = 2 * numbers.sum(axis=0) >= filled[is_filled].sum(axis=0)
     is_lone_text = is_filled & (filled.sum(axis=1) == 1) & ~numbers.any(axis=1)
@@ -70,6 +69,6 @@ def _remarks(cells: Boxed, is_filled: Mask) -> Mask:
 
 
 def _rows(chosen: Mask) -> str:
-    """As `row 5`, or `rows 5, 7-9`."""
+    """The chosen rows, as `row 5` or `rows 5, 7-9`."""
     spans = ("-".join(dict.fromkeys(map(str, span))) for span in true_spans(chosen, 1))
-    return f"row{'s' * int(chosen.sum() > 1)} {', '.join(spans)}"
+    return Message("append.rows" if chosen.sum() > 1 else "append.row", numbers=", ".join(spans))

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.appending.blocks import Block, references_in
+from sheetfit.data.appending.blocks import DataBlock, references_in
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
-from sheetfit.values import is_blank, is_number
+from sheetfit.values import is_blank
 
 
-def filled_columns(block: Block, leave: Sequence[Area]) -> dict[int, int]:
-    """For each such column, the last row that it is filled to, which may lie beyond the data."""
+def filled_columns(block: DataBlock, reports: Sequence[Area]) -> dict[int, int]:
+    """The columns of formulas beside the data, each with the last row that it is filled to."""
     sheet, bottom = block.sheet, block.bottom
-    ends = sheet.owners.columns(Area(bottom, 1, bottom, limits.COLUMNS))
-    cells = [cell for cell, _ in ends if not any(map(cell.overlap, leave))]
-    runs = {cell.left: sheet.run_at(bottom, cell.left) for cell in cells}
+    _, ends = sheet.formula_cells(Area(bottom, 1, bottom, limits.COLUMNS))
+    free = [c for c in ends.tolist() if not any(area.holds(bottom, c) for area in reports)]
+    runs = {column: sheet.run_at(bottom, column) for column in free}
     filled = {c: run for c, run in runs.items() if run and _is_filled(run, c, block)}
     columns = set(block.columns)
     while joining := {c for c in filled.keys() - columns if _follows(filled[c], c, block, columns)}:
@@ -27,27 +27,29 @@ def filled_columns(block: Block, leave: Sequence[Area]) -> dict[int, int]:
     return {column: bottom for column in block.columns if calculated_run(block, column)} | found
 
 
-def calculated_run(block: Block, column: int) -> Run | None:
+def calculated_run(block: DataBlock, column: int) -> Run | None:
     """The formula of most cells in a table's column. New rows get it, whatever the last row has."""
     if block.table is None:
         return None
     cells = Area(block.top, column, block.bottom, column)
-    owners = block.sheet.owners.read(cells).ravel()
-    ids, counts = np.unique(owners[is_number(owners)], return_counts=True)
+    run_ids = block.sheet.run_ids(cells)
+    ids, counts = np.unique(run_ids[run_ids >= 0], return_counts=True)
     if 2 * counts.max(initial=0) <= cells.height:
         return None
     return block.sheet.runs[int(ids[counts.argmax()])]
 
 
-def unfilled_columns(block: Block, new: Area, leave: Sequence[Area]) -> Iterator[Area]:
+def unfilled_columns(block: DataBlock, new: Area, reports: Sequence[Area]) -> Iterator[Area]:
     """Columns of formulas that read the data row by row, and have nothing in the new rows."""
     sheet, rows = block.sheet, Area(block.top, 1, block.bottom, limits.COLUMNS)
-    for part, owners in sheet.owners.columns(rows):
-        formulas = np.flatnonzero(is_number(owners))
-        if 2 * len(formulas) <= max(rows.height, 2) or any(map(part.overlap, leave)):
+    formula_rows, formula_columns = sheet.formula_cells(rows)
+    columns, starts, counts = np.unique(formula_columns, return_index=True, return_counts=True)
+    for column, start, count in zip(columns.tolist(), starts, counts):
+        top, bottom = formula_rows[[start, start + count - 1]].tolist()
+        part = Area(top, column, bottom, column)
+        if 2 * count <= max(rows.height, 2) or any(map(part.overlap, reports)):
             continue
-        row = part.top + int(formulas[-1])
-        run = sheet.run_at(row, part.left)
+        run = sheet.run_at(part.bottom, part.left)
         if run is None or not is_blank(sheet.read(Area.cell(new.bottom, part.left))).all():
             continue
         if any(
@@ -56,10 +58,11 @@ def unfilled_columns(block: Block, new: Area, leave: Sequence[Area]) -> Iterator
             and new.left <= reference.left <= new.right
             for reference in references_in(run.formula)
         ):
-            yield part._replace(top=part.top + int(formulas[0]), bottom=row)
+            yield part
 
 
-def _is_filled(run: Run, column: int, block: Block) -> bool:
+def _is_filled(run: Run, column: int, block: DataBlock) -> bool:
+    """True if the formula in a column's last row is one that goes on down with the data."""
     return (
         _spans(run, block)
         or repeats_above(block.sheet, block.bottom, column)
@@ -67,13 +70,13 @@ def _is_filled(run: Run, column: int, block: Block) -> bool:
     )
 
 
-def _spans(run: Run, block: Block) -> bool:
-    """An array formula with a result for each row, such as TREND."""
+def _spans(run: Run, block: DataBlock) -> bool:
+    """True for an array formula with a result for each row of the block, such as TREND."""
     return run.block is not None and (run.block.top, run.block.bottom) == (block.top, block.bottom)
 
 
 def repeats_above(sheet: Sheet, row: int, column: int) -> bool:
-    """Whether the cell's formula is filled down from the one above."""
+    """True if the cell's formula is filled down from the one above."""
     run, above = sheet.run_at(row, column), sheet.run_at(row - 1, column)
     if run is None or above is None or (run.block and run.block.size > 1):
         return False
@@ -84,20 +87,21 @@ def _key(run: Run) -> object:
     return relative_key(run.formula.text, run.formula.row, run.formula.column)
 
 
-def _follows(run: Run, column: int, block: Block, columns: set[int]) -> bool:
-    """It stands next to the data from top to bottom, or it reads the data row by row."""
+def _follows(run: Run, column: int, block: DataBlock, columns: set[int]) -> bool:
+    """True if a column of formulas adjoins the data from top to bottom, or reads them by row."""
     if columns & {column - 1, column + 1} and block.sheet.run_at(block.top + 1, column):
         return True
     across = 0 if run.block else column - run.formula.column
     return any(
-        reference.left + across * (not reference.fixed[1]) in columns
+        reference.left + (0 if reference.fixed[1] else across) in columns
         and (reference.sheet or block.sheet.name).lower() == block.sheet.name.lower()
         and (run.block is not None or not reference.fixed[2])
         for reference in references_in(run.formula)
     )
 
 
-def _last_filled(block: Block, column: int) -> int:
+def _last_filled(block: DataBlock, column: int) -> int:
+    """The last row that a column's formula is filled to, which may lie beyond the data."""
     row = block.bottom
     while not block.totals_rows and repeats_above(block.sheet, row + 1, column):
         row += 1

@@ -3,14 +3,22 @@
 import re
 from collections.abc import Mapping
 
-from sheetfit.data.appending.blocks import Block, area_of
+from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.appending.filled import repeats_above
 from sheetfit.engine.model.names import as_reference
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Area
+from sheetfit.formula.address import NO_ADDRESSES, Address, Area
 from sheetfit.formula.parser import FormulaError
-from sheetfit.formula.tree import Call, Name, Node, Reference, TableReference, transform, walk
+from sheetfit.formula.tree import (
+    Call,
+    Name,
+    Node,
+    Reference,
+    TableReference,
+    references,
+    transform,
+)
 from sheetfit.functions import catalogue
 from sheetfit.values import is_blank
 from sheetfit.xlsx.references import ReferenceSite
@@ -20,7 +28,7 @@ class Growth:
     """The `ReferenceMapping` for new rows under a block. Ask it before writing them."""
 
     def __init__(
-        self, workbook: Workbook, block: Block, filled: Mapping[int, int], count: int
+        self, workbook: Workbook, block: DataBlock, filled: Mapping[int, int], count: int
     ) -> None:
         self.names, self.block, self.filled = workbook.names, block, filled
         self.columns = columns = sorted({*block.columns, *filled})
@@ -34,14 +42,16 @@ class Growth:
         self.late: list[str] = []  # they are extended, though they lack most of the old rows
         self.formulas_seen: list[tuple[Node, ReferenceSite]] = []
         self.followers: dict[Sheet, Growth] = {}  # of formulas on other sheets, which grow with it
+        self.excluded = NO_ADDRESSES  # output whose charts are resized when it is refreshed
         self._in_fills: set[tuple[Sheet, int, int]] = set()
 
-    def lead(self, follower: "Growth") -> None:
+    def add_follower(self, follower: "Growth") -> None:
         """Map the references to its rows too, so that ranges on both sheets grow in one step."""
         self.followers[follower.block.sheet] = follower
         follower.formulas_seen, follower._in_fills = self.formulas_seen, self._in_fills
 
     def area(self, sheet: Sheet, area: Area) -> Area:
+        """An area after the new rows: longer if it ran to the end, moved if it is the totals."""
         if sheet in self.followers:
             return self.followers[sheet].area(sheet, area)
         if sheet is not self.block.sheet or not self.touches(area):
@@ -55,37 +65,50 @@ class Growth:
         return area._replace(bottom=max(area.bottom, self.new_area.bottom))
 
     def formulas(self, trees: list[Node], site: ReferenceSite) -> list[Node]:
-        """Ranges that are used together stay equally long: where one cannot grow, none does."""
+        """The formulas with their ranges extended.
+
+        Ranges that are used together stay equally long: where one cannot grow, none does.
+        """
         if site.name.startswith("_sheetfit.toolpak."):  # the audit extends these, all alike
+            return trees
+        written = {reference for tree in trees for reference in references(tree)}
+        is_chart = site.sheet is None and not site.name
+        if is_chart and any(
+            self.excluded.overlaps(Address(r.sheet or "", r.area)) for r in written
+        ):
             return trees
         if site.run and site.cells and site.cells.size == 1:
             self._note_fill(site.run.sheet, site.cells.top, site.cells.left)
         self.formulas_seen += [(tree, site) for tree in trees]
-        written = {node for tree in trees for node in walk(tree) if type(node) is Reference}
-        groups = _groups(trees, site, self)
+        groups = _paired_ranges(trees, site, self)
         owners = {old: self._owner(old, site) for old in written.union(*groups)}
-        news = {old: owner._reference(old, site) for old, owner in owners.items()}
-        keeps_pairs = all(self._pair_up(group, news, written, site) for group in groups)
-        growing = [old for old, new in news.items() if area_of(new).height > area_of(old).height]
-        if not keeps_pairs or any(owners[old]._swallows(old, news[old]) for old in growing):
-            self.missed.append(site.label)
-            news.update({old: old for old in growing})
-        elif not self._follows(site) and any(
-            owners[old]._is_stranded(old, site) for old in written
+        extended = {old: owner._extended(old, site) for old, owner in owners.items()}
+        keeps_pairs = all(self._pair_up(group, extended, written, site) for group in groups)
+        growing = [old for old, new in extended.items() if new.area.height > old.area.height]
+        if not keeps_pairs or any(
+            owners[old]._takes_in_others(old, extended[old]) for old in growing
         ):
             self.missed.append(site.label)
-        elif any(owners[old]._is_partial(old, site) for old in written if news[old] == old):
+            extended.update({old: old for old in growing})
+        elif not self._is_in_follower(site) and any(
+            owners[old]._cannot_follow(old, site) for old in written
+        ):
+            self.missed.append(site.label)
+        elif any(owners[old]._is_partial(old, site) for old in written if extended[old] == old):
             self.partial.append(site.label)
-        elif any(not owners[old]._holds_most(area_of(old)) for old in growing if old in written):
-            self.late += [] if self._is_filled(site) else [site.label]
-        if all(news[old] == old for old in written):
+        elif not self._is_filled(site) and any(
+            not owners[old]._holds_most(old.area) for old in growing if old in written
+        ):
+            self.late.append(site.label)
+        if all(extended[old] == old for old in written):
             return trees
         return [
-            transform(tree, lambda node: news[node] if type(node) is Reference else node)
+            transform(tree, lambda node: extended[node] if type(node) is Reference else node)
             for tree in trees
         ]
 
     def cannot_rewrite(self, text: str, site: ReferenceSite) -> None:
+        """Record an unparsed formula as missed, if its text seems to end with the data."""
         sheet = self.block.sheet
         may_be_here = site.sheet is sheet or sheet.name.replace("'", "''").lower() in text.lower()
         ends = map(int, re.findall(r":\$?[A-Za-z]{1,3}\$?(\d+)", text))
@@ -93,6 +116,7 @@ class Growth:
             self.missed.append(site.label)
 
     def touches(self, area: Area) -> bool:
+        """True if the area has any of the block's columns."""
         return any(area.left <= column <= area.right for column in self.columns)
 
     def falls_short(self, row: int) -> bool:
@@ -118,13 +142,15 @@ class Growth:
         """The growth on the sheet that the reference is to."""
         return next((f for f in self.followers.values() if f._is_here(reference, site)), self)
 
-    def _follows(self, site: ReferenceSite) -> bool:
+    def _is_in_follower(self, site: ReferenceSite) -> bool:
+        """True if the formula is one of those on another sheet that grow with the data."""
         return any(follower._is_beside(site) for follower in self.followers.values())
 
-    def _reference(self, reference: Reference, site: ReferenceSite) -> Reference:
+    def _extended(self, reference: Reference, site: ReferenceSite) -> Reference:
+        """One reference as it is after the new rows."""
         if not self._is_here(reference, site):
             return reference
-        old = area_of(reference)
+        old = reference.area
         new = self.area(self.block.sheet, old)
         if new.top != old.top:
             moves = not self._is_filled(site) or (reference.fixed[0] and reference.fixed[2])
@@ -138,16 +164,16 @@ class Growth:
     def _pair_up(
         self,
         group: set[Reference],
-        news: dict[Reference, Reference],
+        extended: dict[Reference, Reference],
         written: set[Reference],
         site: ReferenceSite,
     ) -> bool:
         """Extend the lagged partners of growing ranges. False if a partner cannot be extended."""
-        for leader in [old for old in group if area_of(news[old]).height > area_of(old).height]:
-            lead = area_of(leader)
+        for leader in [old for old in group if extended[old].area.height > old.area.height]:
+            lead = leader.area
             for partner in group:
-                area = area_of(partner)
-                if area.height != lead.height or area.height == 1 or news[partner] != partner:
+                area = partner.area
+                if area.height != lead.height or area.height == 1 or extended[partner] != partner:
                     continue
                 is_lag = area.top <= lead.top <= area.bottom
                 is_free = partner in written and (
@@ -158,11 +184,12 @@ class Growth:
                     is_lag and is_free and owner._is_here(partner, site) and owner.touches(area)
                 ):
                     return False
-                gain = area_of(news[leader]).height - lead.height
-                news[partner] = _ending_at(partner, area.bottom + gain)
+                gain = extended[leader].area.height - lead.height
+                extended[partner] = _ending_at(partner, area.bottom + gain)
         return True
 
     def _is_here(self, reference: Reference, site: ReferenceSite) -> bool:
+        """True if the reference is to the block's sheet."""
         if reference.sheet is None:
             return site.sheet is self.block.sheet
         return reference.sheet.lower() == self.block.sheet.name.lower() and not reference.last_sheet
@@ -179,7 +206,7 @@ class Growth:
         return site.run is not None and (site.run.sheet, top, left) in self._in_fills
 
     def _note_fill(self, sheet: Sheet, row: int, column: int) -> None:
-        """Cells may be fills of each other without sharing a run, as array formulas are."""
+        """Record if a cell is filled from its neighbour without sharing its run, as arrays are."""
         for below in (row, row + 1):
             if repeats_above(sheet, below, column):
                 self._in_fills |= {(sheet, below - 1, column), (sheet, below, column)}
@@ -203,12 +230,12 @@ class Growth:
             return False
         return all(is_blank(values).all() for _, values in block.sheet.values.columns(rest))
 
-    def _is_stranded(self, reference: Reference, site: ReferenceSite) -> bool:
-        """True if it reads the last old row in a way that no new end can mend.
+    def _cannot_follow(self, reference: Reference, site: ReferenceSite) -> bool:
+        """True if it reads the last old row in a way that no new end can correct.
 
         It spans several sheets, or is filled down somewhere else than beside the data.
         """
-        area, sheet = area_of(reference), self.block.sheet
+        area, sheet = reference.area, self.block.sheet
         if not self.touches(area):
             return False
         if reference.last_sheet:
@@ -226,39 +253,43 @@ class Growth:
         return area.bottom <= self.block.last and self.falls_short(last_read)
 
     def _is_partial(self, reference: Reference, site: ReferenceSite) -> bool:
-        area = area_of(reference)
+        """True if a range holds most of the old rows, but ends before the last."""
+        area = reference.area
         if not self._is_here(reference, site) or self._is_filled(site) or area.height == 1:
             return False
         return self.touches(area) and area.bottom < self.block.last and self._holds_most(area)
 
     def _holds_most(self, area: Area) -> bool:
+        """True if the area has more than half of the old rows."""
         block = self.block
         held = min(area.bottom, block.last) - max(area.top, block.top) + 1
         return 2 * held > block.last - block.top + 1
 
-    def _swallows(self, old: Reference, new: Reference) -> bool:
+    def _takes_in_others(self, old: Reference, new: Reference) -> bool:
         """True if a range that is wider than the data would take in something else."""
-        gained = area_of(new)._replace(top=area_of(old).bottom + 1)
+        gained = new.area._replace(top=old.area.bottom + 1)
         return any(
             part.left not in self.columns and not is_blank(values).all()
             for part, values in self.block.sheet.values.columns(gained)
         )
 
 
-def _groups(trees: list[Node], site: ReferenceSite, growth: Growth) -> list[set[Reference]]:
-    """The ranges whose cells are used side by side. A function with one result ends a group."""
+def _paired_ranges(trees: list[Node], site: ReferenceSite, growth: Growth) -> list[set[Reference]]:
+    """The groups of ranges that are used side by side. A function with one result starts one."""
     groups: list[set[Reference]] = [set()]
     unread = [(tree, groups[0]) for tree in trees]
     for node, group in unread:
         if reference := growth.meaning(node, site):
             group.add(reference)
         elif type(node) is Call and _gives_one_value(node):
-            groups.append(group := set())
+            group = set()
+            groups.append(group)
         unread += [(operand, group) for operand in getattr(node, "operands", ())]
     return groups
 
 
 def _gives_one_value(call: Call) -> bool:
+    """True for a call that reduces ranges to one value, such as SLOPE."""
     function = catalogue.find(call.name)
     if function is None or function.may_spill or function.chooses:
         return False
@@ -266,11 +297,12 @@ def _gives_one_value(call: Call) -> bool:
 
 
 def _has_fixed_end(reference: Reference) -> bool:
+    """True if the reference's last row has a $."""
     return reference.fixed[0 if reference.top > reference.bottom else 2]
 
 
 def _ending_at(reference: Reference, row: int) -> Reference:
-    """The corners may be written in either order."""
+    """The reference with a new last row. Its corners may be written in either order."""
     if reference.top > reference.bottom:
         return reference._replace(top=row)
     return reference._replace(bottom=row)

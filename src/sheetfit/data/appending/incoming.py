@@ -4,24 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.appending.blocks import Block
+from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.appending.file_rows import data_rows
 from sheetfit.data.importing.delimited import read_fields
-from sheetfit.data.importing.fields import Cells, convert
+from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.importing.opening import kind_of, open_data
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.files import Source, name_of, read_bytes
-from sheetfit.formula.address import Area, cell_name, column_letters
+from sheetfit.formula.address import (
+    Area,
+    cell_name,
+    column_letters,
+)
 from sheetfit.formula.dates import SHIFT_1904
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Mask, bits, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import is_date_format, number_format
+from sheetfit.xlsx.styles import is_date_format
 
-_ROWS_ABOVE_DATA = 30
+_ROWS_ABOVE_DATA = 30  # titles and headers that a file may have before its first number
 
 
 class NewRows(NamedTuple):
+    """The values that are to be added under a block."""
+
     numbers: list[int]  # of the rows in the file
     values: dict[int, Boxed]  # by the column that they go into
     formats: dict[int, dict[str, Mask]]
@@ -29,7 +36,10 @@ class NewRows(NamedTuple):
 
 
 class Incoming:
-    """Its rows and columns count from 0, and its texts are in the pool of the workbook."""
+    """The cells of a file to append, with its possible header rows. All count from 0.
+
+    Its texts are in the pool of the workbook that it is to be added to.
+    """
 
     def __init__(
         self, source: Source, workbook: Workbook, locale: str | None, encoding: str | None
@@ -42,7 +52,7 @@ class Incoming:
         else:
             self.cells = _cells_of(open_data(data, name=self.name).document, workbook)
         if is_blank(self.cells.values).all():
-            raise SheetfitError(f"{self.name} is empty, so there are no rows to add")
+            raise SheetfitError("append.empty", file=self.name)
         # The first row with a number, or else the second, is the first that is surely data.
         values = self.cells.values
         numbered = np.flatnonzero(is_number(values[:_ROWS_ABOVE_DATA]).any(axis=1)).tolist()
@@ -51,9 +61,9 @@ class Incoming:
         above = enumerate(values[: self.start if numbered else 1])
         self.headers = {row: names for row, cells in above if (names := self._names_in(cells))}
 
-    def rows_for(self, block: Block, header: int, columns: dict[int, int]) -> NewRows:
+    def rows_for(self, block: DataBlock, header: int, columns: dict[int, int]) -> NewRows:
         """The rows after the header. `columns` says where each of the file's columns goes."""
-        olds = {place: block.typed(column) for place, column in columns.items()}
+        olds = {place: block.constants(column) for place, column in columns.items()}
         cells = self._cells_for(olds)
         if cells.doubts:
             raise cells.doubts[0].refusal
@@ -62,31 +72,31 @@ class Incoming:
         rows = rows[~is_blank(cells.values[rows][:, list(columns)]).all(axis=1)]
         notes[:0] = cells.notes
         if not len(rows):
-            raise SheetfitError(f"{self.name} has no rows under its header, so none can be added")
-        if unnamed := [
-            column_letters(p + 1) for p in self.used if p not in self.headers.get(header, self.used)
-        ]:
-            notes.append(f"Left out of {self.name}, for want of a header: {', '.join(unnamed)}")
+            raise SheetfitError("append.no_rows", file=self.name)
+        named = self.headers.get(header, self.used)
+        if unnamed := ", ".join(column_letters(p + 1) for p in self.used if p not in named):
+            notes.append(Message("append.left_out_unnamed", file=self.name, columns=unnamed))
         values, formats = {}, {}
         for place, column in columns.items():
             values[column] = cells.values[rows, place]
             formats[column] = {code: chosen[rows] for code, chosen in cells.formats[place].items()}
             strays = rows[is_text(values[column])]
             if len(strays) and is_number(olds[place]).mean() > 0.5:
+                cell, letters = cell_name(strays[0] + 1, place + 1), column_letters(column)
                 notes.append(
-                    f"{cell_name(strays[0] + 1, place + 1)} of {self.name} is text, though column "
-                    f"{column_letters(column)} holds numbers"
+                    Message("append.stray_text", cell=cell, file=self.name, column=letters)
                 )
         return NewRows((rows + 1).tolist(), values, formats, notes)
 
     def _names_in(self, row: Boxed) -> dict[int, str]:
         """The row's texts, if it may be a header. A title stands over few of the columns."""
         places = np.flatnonzero(is_text(row)).tolist()
-        is_header = 2 * len({*places} & {*self.used}) + (len(places) > 1) > len(self.used)
+        covered, half = len({*places} & {*self.used}), len(self.used) / 2
+        is_header = covered > half or (covered == half and len(places) > 1)
         return dict(zip(places, self._workbook.texts.unbox_all(row[places]))) if is_header else {}
 
-    def _cells_for(self, olds: dict[int, Boxed]) -> Cells:
-        """Under a column of text, 1042 is a code like the others."""
+    def _cells_for(self, olds: dict[int, Boxed]) -> ImportedCells:
+        """The file's cells, with numbers kept as text where the old column holds only text."""
         codes = [p for p, old in olds.items() if is_text(old).any() and not is_number(old).any()]
         if self._fields is None or not (
             self.cells.doubts or is_number(self.cells.values[:, codes]).any()
@@ -96,7 +106,7 @@ class Incoming:
 
 
 def _has_known_labels(cells: Boxed, olds: dict[int, Boxed]) -> Mask:
-    """The rows whose first text stands in the same column of the old data."""
+    """A mask of the rows whose first text stands in the same column of the old data."""
     texts = is_text(cells)
     first, known = texts.argmax(axis=1), np.zeros(len(cells), bool)
     for place, old in olds.items():
@@ -105,7 +115,7 @@ def _has_known_labels(cells: Boxed, olds: dict[int, Boxed]) -> Mask:
     return known
 
 
-def _cells_of(source: Document, into: Workbook) -> Cells:
+def _cells_of(source: Document, into: Workbook) -> ImportedCells:
     """The values of another workbook's active sheet. Its last row shows which columns are dates."""
     book, sheet = source.workbook, source.active_sheet
     extent = sheet.extent or Area.cell(1, 1)
@@ -115,8 +125,8 @@ def _cells_of(source: Document, into: Workbook) -> Cells:
         others = ~is_number(column)
         column[others] = into.texts.box_all(book.texts.unbox_all(column[others]))
         last = len(column) - int(others[::-1].argmin())
-        code = number_format(source, sheet, last, number)
+        code = source.number_format(sheet, last, number)
         formats.append({} if code == "General" else {code: ~others})
         if is_date_format(code) and any(letter in code.lower() for letter in "dy"):
-            column[~others] += SHIFT_1904 * (book.date1904 - into.date1904)
-    return Cells(values, formats, [], [])
+            column[~others] += SHIFT_1904 * (book.settings.date1904 - into.settings.date1904)
+    return ImportedCells(values, formats, [], [])

@@ -1,168 +1,153 @@
 """Which data a file's rows belong to, and which column each of its columns goes into."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from sheetfit.data.appending.blocks import Block, areas_on, block_under, blocks_on, typed_in
+from sheetfit.data.appending.blocks import DataBlock, block_under, blocks_on
 from sheetfit.data.appending.incoming import Incoming
-from sheetfit.data.detection import is_in_summary
+from sheetfit.data.detection import Headers, is_in_summary
 from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
-from sheetfit.values import bits, is_blank
+from sheetfit.formula.address import Address, AddressSet, Area
+from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
+
+_ROWS_UNDER_HEADER = 3  # data start within these, after units or an empty row
 
 
 class Destination(NamedTuple):
-    block: Block
+    """The block that a file's rows go under, and how the file's columns map to it."""
+
+    block: DataBlock
     header: int  # the file's header row, or the row before its first
     columns: dict[int, int]  # for each column of the file, that of the sheet
 
 
 def destination(
-    document: Document, incoming: Incoming, sheet: str | None, leave: Sequence[Address]
+    document: Document, incoming: Incoming, sheet: str | None, excluded: AddressSet
 ) -> Destination:
-    """Without a sheet's name, the active sheet is tried before the others."""
+    """Find where a file's rows go. Without a sheet's name, the active sheet is tried first."""
     workbook = document.workbook
     first = workbook.sheet(sheet) if sheet else document.active_sheet
     others = [] if sheet else [other for other in workbook.sheets if other is not first]
-    search = _Search(workbook, incoming, leave)
+    search = _DestinationSearch(workbook, incoming, excluded)
     for way in (search.by_header, search.by_position):
         for sheets in ([first], others):
             found = [match for candidate in sheets for match in way(candidate)]
             if len(found) > 1:
-                places = " and ".join(
-                    str(Address(f.block.sheet.name, f.block.area)) for f in found[:2]
-                )
-                raise SheetfitError(
-                    f"the rows of {incoming.name} fit both {places}; name the sheet with --sheet, "
-                    "or tell the two apart by their headers, also in the file"
-                )
+                places = [Address(match.block.sheet.name, match.block.area) for match in found[:2]]
+                raise SheetfitError("append.fits_two", file=incoming.name, places=places)
             if found:
                 return found[0]
     raise search.refusal(first)
 
 
-def _is_summary(block: Block) -> bool:
+def _is_summary(block: DataBlock) -> bool:
+    """True if the block is a summary table, such as that of a test."""
     return is_in_summary(
         Vector(block.sheet, False, block.columns[-1], block.top - 1, block.top - 1)
     )
 
 
-class _Search:
-    def __init__(self, workbook: Workbook, incoming: Incoming, leave: Sequence[Address]) -> None:
-        self.workbook, self.file, self.leave = workbook, incoming, leave
-        self.nearest: tuple[int, str] = (0, "")  # how many headers matched, and what was amiss
+class _DestinationSearch:
+    def __init__(self, workbook: Workbook, incoming: Incoming, excluded: AddressSet) -> None:
+        self.workbook, self.file, self.excluded = workbook, incoming, excluded
+        self.most_matched = 0  # headers, in the row that came nearest to matching
+        self.nearest_fault: SheetfitError | None = None
 
     def by_header(self, sheet: Sheet) -> Iterator[Destination]:
+        """The blocks on a sheet that have the file's headers."""
         for header, names in self.file.headers.items():
-            wanted = {p: normalise_label(name) for p, name in names.items()}
-            found = [
-                Destination(block, header, columns)
-                for row, labels in self._labels(sheet, set(wanted.values())).items()
-                if (columns := self._columns(sheet, row, labels, names))
-                and (
-                    block := block_under(
-                        self.workbook, sheet, row, sorted(columns.values()), self.leave
-                    )
-                )
-                and set(columns.values()) <= set(block.columns)
-            ]
-            if self.nearest[0] >= len(names):  # the real data may have a header twice
+            found = []
+            for row, labels in self._labels(sheet, names).items():
+                if not (columns := self._columns(sheet, row, labels, names)):
+                    continue
+                wanted = sorted(columns.values())
+                block = block_under(self.workbook, sheet, row, wanted, self.excluded)
+                if block and set(wanted) <= set(block.columns):
+                    found.append(Destination(block, header, columns))
+            if self.most_matched >= len(names):  # the real data may have a header twice
                 found = [match for match in found if not _is_summary(match.block)]
             if found:
                 yield from found
                 return
 
     def by_position(self, sheet: Sheet) -> Iterator[Destination]:
-        """The file has all of the block's columns, or those that are typed in."""
+        """For a file with no header: the blocks with as many columns, or as many typed ones."""
         if self.file.headers:
             return
-        for block in blocks_on(self.workbook, sheet, self.leave):
-            typed = [c for c in block.columns if not is_blank(block.typed(c)).all()]
-            for columns in (typed, block.columns):
+        for block in blocks_on(self.workbook, sheet, self.excluded):
+            for columns in (block.typed_columns, block.columns):
                 if len(columns) == len(self.file.used):
-                    chosen = dict(zip(self.file.used, columns))
-                    yield Destination(
-                        block, self.file.start - (not self._repeats(block, chosen)), chosen
-                    )
+                    chosen, start = dict(zip(self.file.used, columns)), self.file.start
+                    header = start if self._repeats_header(block, chosen) else start - 1
+                    yield Destination(block, header, chosen)
                     break
 
     def refusal(self, sheet: Sheet) -> SheetfitError:
+        """The error that says why no destination was found."""
         if self._lies_in_rows(sheet):
-            return SheetfitError(
-                f"the data on {sheet.name} run along rows, and only data in columns can be "
-                "appended to; type the new values in with --set"
-            )
-        if self.nearest[0]:
-            return SheetfitError(self.nearest[1])
+            return SheetfitError("append.in_rows", sheet=sheet.name)
+        if self.nearest_fault:
+            return self.nearest_fault
         if self.file.headers:
             names = ", ".join(self.file.headers[max(self.file.headers)].values())
             return SheetfitError(
-                f"{sheet.name} has no data under the headers of {self.file.name} ({names}); "
-                "use the workbook's headers, or none to match columns by position"
+                "append.no_such_headers", sheet=sheet.name, file=self.file.name, names=names
             )
         return SheetfitError(
-            f"{self.file.name} has no header, and {sheet.name} has no data with "
-            f"{len(self.file.used)} columns like it; give the file the workbook's headers"
+            "append.no_such_width", file=self.file.name, sheet=sheet.name, count=len(self.file.used)
         )
 
     def _lies_in_rows(self, sheet: Sheet) -> bool:
-        """Whether the file's headers stand under each other in one column."""
+        """True if the file's headers stand under each other in one column."""
         for names in self.file.headers.values():
-            rows = self._labels(sheet, set(map(normalise_label, names.values()))).values()
+            rows = self._labels(sheet, names).values()
             places = {(name, columns[0]) for row in rows for name, columns in row.items()}
             if len(places) == len(names) > 1 and len({column for _, column in places}) == 1:
                 return True
         return False
 
-    def _labels(self, sheet: Sheet, keys: set[str]) -> dict[int, dict[str, list[int]]]:
-        """By row, the columns in which each of these headers stands."""
-        texts, left = self.workbook.texts, areas_on(sheet, self.leave)
-        boxes = texts.box_all([text for text in texts.strings if normalise_label(text) in keys])
+    def _labels(self, sheet: Sheet, names: dict[int, str]) -> dict[int, dict[str, list[int]]]:
+        """By row of the sheet, the columns in which each of the file's headers stands."""
         found: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for area, values in sheet.values.columns():
-            for offset in np.flatnonzero(np.isin(bits(values), bits(boxes))).tolist():
-                if not any(other.holds(area.top + offset, area.left) for other in left):
-                    found[area.top + offset][
-                        normalise_label(str(texts.unbox(values[offset])))
-                    ].append(area.left)
+        for cell in Headers(self.workbook, [sheet], self.excluded).cells_with(names.values()):
+            label = normalise_label(cell_label(self.workbook, cell.read()[0]))
+            found[cell.first][label].append(cell.place)
         return found
 
     def _columns(
         self, sheet: Sheet, row: int, labels: dict[str, list[int]], names: dict[int, str]
     ) -> dict[int, int]:
-        """A header that stands twice counts where typed data, and no summary, are under it."""
+        """The sheet's column for each of the file's, by one row's labels; empty if any lacks one.
+
+        A header that stands twice counts where typed data, and no summary, are under it.
+        """
         columns: dict[int, int] = {}
-        faults = []
         for place, name in names.items():
             found = labels.get(normalise_label(name), [])
-            typed = [
-                c
-                for c in found
-                if not is_blank(typed_in(sheet, Area(row + 1, c, row + 3, c))).all()
-            ]
+            below = {c: Area(row + 1, c, row + _ROWS_UNDER_HEADER, c) for c in found}
+            typed = [c for c in found if not is_blank(sheet.read_constants(below[c])).all()]
             own = [c for c in typed if not is_in_summary(Vector(sheet, False, c, row, row))]
-            if len(found := own or typed or found) == 1 and found[0] not in columns.values():
+            found = own or typed or found
+            if len(found) == 1 and found[0] not in columns.values():
                 columns[place] = found[0]
             elif found or place in self.file.used:
-                count = "more than one" if found else "no"
-                faults.append(
-                    f'row {row} of {sheet.name} has {count} header "{name.strip()}" for that column'
-                    f" of {self.file.name}; use the same headers in both, and each only once"
-                )
-        if faults:
-            self.nearest = max(self.nearest, (len(labels), faults[0]))
-        return {} if faults else columns
+                if len(labels) > self.most_matched:
+                    code = "append.header_twice" if found else "append.header_lacking"
+                    self.most_matched = len(labels)
+                    self.nearest_fault = SheetfitError(
+                        code, row=row, sheet=sheet.name, name=name.strip(), file=self.file.name
+                    )
+                return {}
+        return columns
 
-    def _repeats(self, block: Block, columns: dict[int, int]) -> bool:
-        """Whether the first row is the block's header, as when the headers are years."""
+    def _repeats_header(self, block: DataBlock, columns: dict[int, int]) -> bool:
+        """True if the file's first row is the block's header, as when the headers are years."""
         above = [block.sheet.values.get(block.top - 1, column) for column in columns.values()]
         first = self.file.cells.values[self.file.start, list(columns)].tolist()
         return all(

@@ -82,7 +82,7 @@ def _numbers(
     as_text = np.flatnonzero(contents.numbers & ~real)
     if len(as_text):
         strings, which = distinct_texts(workbook, cells[as_text])
-        column = text_columns.TextColumn(strings, workbook.date1904)
+        column = text_columns.TextColumn(strings, workbook.settings.date1904)
         reading = column.read(*conventions)
         is_date = is_date if real.any() else reading.is_date
         suits = is_date | ~column.is_date  # among plain numbers, "3-4" is a remark and not a date

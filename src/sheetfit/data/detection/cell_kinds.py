@@ -39,7 +39,7 @@ def contents_of(workbook: Workbook, cells: Boxed) -> CellKinds:
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
         stripped = [string.strip().lower() for string in strings]
-        is_parsed = text_columns.TextColumn(strings, workbook.date1904).is_parsed
+        is_parsed = text_columns.TextColumn(strings, workbook.settings.date1904).is_parsed
         empty = np.array([not text for text in stripped])
         placeholder = np.array([text in _PLACEHOLDERS for text in stripped])
         blank[text], numbers[text] = empty[which], is_parsed[which]
@@ -54,7 +54,9 @@ def numbers_in(workbook: Workbook, cells: Boxed) -> Floats:
     values = np.where(numbers, cells, np.nan)
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
-        values[text] = text_columns.read_column(strings, date1904=workbook.date1904).values[which]
+        values[text] = text_columns.read_column(
+            strings, date1904=workbook.settings.date1904
+        ).values[which]
     return values
 
 

@@ -56,7 +56,7 @@ class Excerpt:
         return [address.area for address in read if address.sheet == sheet.name]
 
     def _typical_row(self) -> int:
-        """The index of a typical row of data. The very first may be a total, or a starting value."""
+        """The index of a typical row of data. The first may be a total, or a starting value."""
         rows = np.flatnonzero(self.has_number)[:_OPENING]
         counts = self.numbers[:, rows].sum(axis=0)
         fullest = rows[counts == counts.max(initial=0)]

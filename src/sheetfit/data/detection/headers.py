@@ -36,7 +36,7 @@ class Headers:
     def find(self, text: str) -> list[Source]:
         """The columns that the text may mean. Those that suit it less well are left out."""
         ranked: list[tuple[tuple[bool, ...], Source]] = []
-        for cell in self._cells_with(text):
+        for cell in self._candidates(text):
             headers = cell, cell.across(cell.first, cell.place, cell.place)
             if any(_is_among(h, source) for _, source in ranked for h in headers):
                 continue  # the header again, as on each page of a printout
@@ -74,7 +74,7 @@ class Headers:
         from difflib import get_close_matches
 
         refusal = partial(SheetfitError, text=text, columns=self.listing())
-        for cell in self._cells_with(text):
+        for cell in self._candidates(text):
             if is_blank(cell.between(cell.first + 1, cell.first + _GLANCE).read()).all():
                 return refusal("data.nothing_under_header", cell=cell.address)
         if re.fullmatch("[A-Z]{1,2}", text):
@@ -96,21 +96,33 @@ class Headers:
         """The data under a header."""
         return starting_at(self._workbook, header.at(header.first + 1), header, self._excluded)
 
-    def _cells_with(self, text: str) -> Iterator[Vector]:
-        """The cells that hold the text, or that start a column with the number that it spells."""
-        wanted = normalise_label(text)
-        strings = self._workbook.texts.strings
+    def cells_with(self, labels: Iterable[str]) -> Iterator[Vector]:
+        """The cells that hold any of the labels, whatever their case and spacing."""
+        wanted, strings = set(map(normalise_label, labels)), self._workbook.texts.strings
+        return self._cells_holding(
+            [p for p, s in enumerate(strings) if normalise_label(s) in wanted]
+        )
+
+    def _candidates(self, text: str) -> Iterator[Vector]:
+        """The cells that hold the text with or without a unit, or the number that it spells."""
+        wanted, strings = normalise_label(text), self._workbook.texts.strings
         word = wanted.partition(" ")[0]  # a quick sieve, as there may be a million strings
         places = [place for place, s in enumerate(strings) if not s.isascii() or word in s.lower()]
         places = [place for place in places if wanted in _spellings(strings[place])]
-        [number] = text_columns.read_column([text], date1904=self._workbook.date1904).values
-        if not places and np.isnan(number):
+        [number] = text_columns.read_column(
+            [text], date1904=self._workbook.settings.date1904
+        ).values
+        return self._cells_holding(places, number)
+
+    def _cells_holding(self, texts: list[int], number: float = np.nan) -> Iterator[Vector]:
+        """The cells with one of these texts of the pool, or that start a column with the number."""
+        if not texts and np.isnan(number):
             return
         for sheet in self._sheets:
             for area, cells in sheet.values.columns():
                 found = (cells == number) & ~np.append(False, is_number(cells)[:-1])
-                texts = is_text(cells)
-                found[texts] = np.isin(payload(cells[texts]), places)
+                has_text = is_text(cells)
+                found[has_text] = np.isin(payload(cells[has_text]), texts)
                 rows = (np.flatnonzero(found)[:_MOST_IN_A_COLUMN] + area.top).tolist()
                 lines = (Vector(sheet, False, area.left, row, row) for row in rows)
                 yield from filter(self._is_allowed, lines)

@@ -8,11 +8,15 @@ from sheetfit.values import is_number
 FEWEST_POINTS = 3  # two numbers fit any line, so they are not taken for data
 
 
-def numeric_runs(sheet: Sheet, shortest: int = FEWEST_POINTS) -> list[Vector]:
+def numeric_runs(
+    sheet: Sheet, shortest: int = FEWEST_POINTS, constants_only: bool = False
+) -> list[Vector]:
     """Each run of numbers down a column of a calculated sheet, column by column."""
-    return [
-        Vector(sheet, False, area.left, first, last)
-        for area, cells in sheet.values.columns()
-        for first, last in true_spans(is_number(cells), area.top)
-        if last - first + 1 >= shortest
-    ]
+    runs = []
+    for area, cells in sheet.values.columns():
+        numbers = is_number(cells)
+        if constants_only:
+            numbers &= ~sheet.has_formula(area).ravel()
+        spans = true_spans(numbers, area.top)
+        runs += [Vector(sheet, False, area.left, a, b) for a, b in spans if b - a + 1 >= shortest]
+    return runs

@@ -47,7 +47,7 @@ def forecasts_in(excerpt: Excerpt, data: Mask) -> Mask:
 
 
 def _row_label_kinds(excerpt: Excerpt) -> Ints:
-    """The `LabelKind` of each cell, except for the labels of results that stand beside the table."""
+    """The `LabelKind` of each cell, except for the labels of results beside the table."""
     kinds = label_kinds(excerpt.workbook.texts, excerpt.cells)
     for index in range(excerpt.own + 1, len(kinds)):
         if kinds[index].any() and (beyond := excerpt.columns[index].beside(1)).area.on_sheet:

@@ -1,9 +1,8 @@
 """Putting into cells what a person types, or a program gives."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, areas_of
 from sheetfit.formula.locales import Locale
 from sheetfit.formula.user_input.formulas import TypedConstant, TypedFormula, read_entries
 from sheetfit.values import BLANK, Boxed, is_blank
@@ -24,7 +23,9 @@ if TYPE_CHECKING:
     from sheetfit.data.appending.extending import Appended, Extension
 
 
-class _Edit(NamedTuple):
+class _CellEdit(NamedTuple):
+    """An entry that has been read, and is ready to be written."""
+
     sheet: Sheet
     area: Area
     content: TypedFormula | Boxed
@@ -35,31 +36,31 @@ class _Edit(NamedTuple):
         content = self.content
         return isinstance(content, np.ndarray) and content.ndim == 0 and bool(is_blank(content))
 
-    def as_written(self) -> tables.Written:
+    def as_written(self) -> tables.WrittenCells:
         if isinstance(self.content, TypedFormula):
-            return tables.Written(self.sheet, self.area, self.content.tree, False)
-        return tables.Written(self.sheet, self.area, None, self.content.ndim > 0)
+            return tables.WrittenCells(self.sheet, self.area, self.content.tree, False)
+        return tables.WrittenCells(self.sheet, self.area, None, self.content.ndim > 0)
 
 
 def enter(
     document: Document,
-    entries: Sequence[tuple[Sheet, Area, Any]],
+    entries: Sequence[tuple[Sheet, Area, object]],
     locale: Locale | None,
     doubts: Sequence[Doubt] = (),
-    leave: Callable[[], Sequence[Address]] = tuple,
+    reports: Callable[[], Iterable[Address]] = tuple,
 ) -> "list[Appended]":
     """Put the entries in, and give the rows that each table gained by them.
 
     All entries are checked first, so that a mistake in one changes no cell.
 
     Strings are read together, since the language of one settles what another's 12,5 means.
-    Formulas in the areas to `leave` do not follow a table that grows.
+    `reports` gives the cells of our reports, whose formulas do not follow a table that grows.
     """
     workbook = document.workbook
     if workbook.names.tables:
         entries = [part for entry in entries for part in tables.by_header(workbook, *entry)]
     strings = [content for *_, content in entries if isinstance(content, str)]
-    typed = iter(read_entries(strings, locale, list(workbook.names), workbook.date1904))
+    typed = iter(read_entries(strings, locale, list(workbook.names), workbook.settings.date1904))
     edits = [
         _edit(workbook, sheet, area, next(typed) if isinstance(content, str) else content)
         for sheet, area, content in entries
@@ -69,7 +70,7 @@ def enter(
         _apply(document, edits)
         return []
     written = [edit.as_written() for edit in edits if not edit.clears]
-    extensions = list(tables.extensions_for(document, written, leave))
+    extensions = list(tables.extensions_for(document, written, reports))
     for extension in extensions:
         extension.make()
         edits = [_over_new_rows(edit, extension) for edit in edits]
@@ -78,7 +79,8 @@ def enter(
     return [extension.outcome() for extension in extensions]
 
 
-def _check(workbook: Workbook, edits: Sequence[_Edit], doubts: Sequence[Doubt]) -> None:
+def _check(workbook: Workbook, edits: Sequence[_CellEdit], doubts: Sequence[Doubt]) -> None:
+    """Refuse edits that read ambiguous text, or change part of an array formula."""
     replaced: set[Run] = set()
     for edit in edits:
         sheet, area, content, _ = edit
@@ -87,8 +89,8 @@ def _check(workbook: Workbook, edits: Sequence[_Edit], doubts: Sequence[Doubt]) 
         replaced.update(workbook.check_edit(sheet, area, replaced, edit.clears))
 
 
-def _over_new_rows(edit: _Edit, extension: "Extension") -> _Edit:
-    """A formula for a whole column of a table is for the rows that the table gains too."""
+def _over_new_rows(edit: _CellEdit, extension: "Extension") -> _CellEdit:
+    """The edit, with a formula for a table's whole column run on over the rows that it gains."""
     old = extension.block.area
     is_whole = edit.area == old._replace(left=edit.area.left, right=edit.area.right)
     is_inside = edit.sheet is extension.sheet and edit.area.overlap(old) == edit.area
@@ -97,7 +99,8 @@ def _over_new_rows(edit: _Edit, extension: "Extension") -> _Edit:
     return edit._replace(area=edit.area._replace(bottom=extension.growth.new_area.bottom))
 
 
-def _apply(document: Document, edits: Sequence[_Edit]) -> None:
+def _apply(document: Document, edits: Sequence[_CellEdit]) -> None:
+    """Write the edits. After an interruption, the next call writes the rest."""
     workbook, waiting = document.workbook, deque(edits)
 
     def apply_the_rest() -> None:
@@ -108,59 +111,71 @@ def _apply(document: Document, edits: Sequence[_Edit]) -> None:
             else:
                 workbook.write(sheet, area, content)
             for part, code in formats:
-                _format(document, sheet, part, code)
+                _apply_format(document, sheet, part, code)
             waiting.popleft()
 
     workbook.atomically(apply_the_rest)
 
 
-def _edit(workbook: Workbook, sheet: Sheet, area: Area, content: Any) -> _Edit:
+def _edit(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> _CellEdit:
+    """The edit that puts a formula, a typed constant or Python values into an area."""
     if isinstance(content, TypedFormula):
-        return _Edit(sheet, area, content, [])
+        return _CellEdit(sheet, area, content, [])
     if isinstance(content, TypedConstant):
         value, code = content
     elif hasattr(content, "__len__") and (given := as_array(content)).ndim:
         return _edit_of_many(workbook, sheet, area, given)
     else:
-        value, code = as_cell_value(content, workbook.date1904)
-    return _Edit(sheet, area, np.array(workbook.texts.box(value)), [(area, code)] if code else [])
+        value, code = as_cell_value(content, workbook.settings.date1904)
+    return _CellEdit(
+        sheet, area, np.array(workbook.texts.box(value)), [(area, code)] if code else []
+    )
 
 
-def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarray) -> _Edit:
-    """A flat list goes down, unless the cells are part of one row. One cell is the first corner."""
+def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarray) -> _CellEdit:
+    """The edit for a list or array. A flat list goes down, unless the area is part of one row.
+
+    An area of one cell is the first corner.
+    """
     if given.ndim == 1:
         given = given[None] if area.height == 1 < area.width else given[:, None]
     if given.ndim != 2 or not given.size or isinstance(given[0, 0], list | tuple):
-        raise SheetfitError("give a list of values, or a list of rows that are equally long")
+        raise SheetfitError("input.ragged_rows")
     if area.size == 1:
         area = Area.sized(area.top, area.left, *given.shape)
     elif given.shape[1] == area.width and given.shape[0] != area.height:
         area = tables.resized(workbook, sheet, area, given.shape[0])
     if given.shape != (area.height, area.width):
         raise SheetfitError(
-            f"{Address(sheet.name, area)} has {area.height} x {area.width} cells, but "
-            f"{given.shape[0]} x {given.shape[1]} values are given; name its first cell alone"
+            "input.wrong_shape",
+            cells=Address(sheet.name, area),
+            height=area.height,
+            width=area.width,
+            rows=given.shape[0],
+            columns=given.shape[1],
         )
     if given.dtype.kind in "iuf" and not np.isinf(given).any():
-        return _Edit(sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), [])
-    cells = [as_cell_value(item, workbook.date1904) for item in given.ravel()]
+        return _CellEdit(
+            sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), []
+        )
+    cells = [as_cell_value(item, workbook.settings.date1904) for item in given.ravel()]
     boxed = workbook.texts.box_all(value for value, _ in cells).reshape(given.shape)
     codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
-    return _Edit(sheet, area, boxed, list(_stretches(area, codes)))
+    return _CellEdit(sheet, area, boxed, _format_areas(area, codes))
 
 
-def _stretches(area: Area, codes: np.ndarray) -> Iterator[tuple[Area, str]]:
-    """The cells under each other that need the same number format."""
-    for column in np.flatnonzero((codes != "").any(axis=0)).tolist():
-        changes = np.flatnonzero(codes[1:, column] != codes[:-1, column]) + 1
-        for start, stop in pairwise([0, *changes.tolist(), area.height]):
-            if code := codes[start, column]:
-                yield Area.sized(area.top + start, area.left + column, stop - start, 1), code
+def _format_areas(area: Area, codes: np.ndarray) -> list[tuple[Area, str]]:
+    """Each piece of a column that needs a number format, with that format."""
+    return [
+        (part, code)
+        for code in sorted({*codes.ravel()} - {""})
+        for part in areas_of(codes == code, area)
+    ]
 
 
-def _format(document: Document, sheet: Sheet, area: Area, code: str) -> None:
-    """As in Excel, an entry's own format is used only where the cell has none."""
-    from sheetfit.xlsx.styles import Style, apply_style, number_format
+def _apply_format(document: Document, sheet: Sheet, area: Area, code: str) -> None:
+    """Give cells a number format if they have none, as Excel does for an entry."""
+    from sheetfit.xlsx.styles import Style, apply_style
 
-    if number_format(document, sheet, area.top, area.left) == "General":
+    if document.number_format(sheet, area.top, area.left) == "General":
         apply_style(document, sheet, area, Style(number_format=code))

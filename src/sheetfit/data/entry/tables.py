@@ -1,6 +1,6 @@
 """Entries in and beside an Excel table: a frame goes in by header, and the table grows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.data import frames
@@ -9,11 +9,10 @@ from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.tree import Node, Reference, TableReference, walk
 from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.tables.headers import keep_in_step
 
 if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped]
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 Entry = tuple[Sheet, Area, object]
 
 
-class Written(NamedTuple):
+class WrittenCells(NamedTuple):
     """Cells that an entry puts something into."""
 
     sheet: Sheet
@@ -33,7 +32,7 @@ class Written(NamedTuple):
 
 
 def by_header(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> list[Entry]:
-    """A frame for a table, or a row of one, as an entry for each column. Others are as they are."""
+    """An entry split into one for each column, if it is a frame or its row for a table."""
     is_pandas = frames.is_frame(content) or frames.is_series(content)
     if not is_pandas or (table := _table_for(workbook, sheet, area)) is None:
         return [(sheet, area, content)]
@@ -47,7 +46,7 @@ def by_header(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> 
         area = area.overlap(table.data) or Area.cell(table.data.top, area.left)
     columns = [_column_for(table, places, str(name)) for name in frame.columns]
     if len(set(columns)) < len(columns):
-        raise SheetfitError(f"the frame has two columns for one of {table.name}; leave one out")
+        raise SheetfitError("input.column_twice", table=table.name)
     if area.size > 1:
         _check_cover(table, area, columns)
     bottom = area.top if area.size == 1 else area.bottom
@@ -58,20 +57,17 @@ def by_header(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> 
 
 
 def resized(workbook: Workbook, sheet: Sheet, area: Area, rows: int) -> Area:
-    """The area for that many rows, if it is a table's columns. Any other area is as it is."""
+    """The area resized to that many rows if it is a table's columns, and else unchanged."""
     table = workbook.names.table_at(sheet, area.top, area.left)
     if table is None or area.top > table.data.top or area.bottom != table.data.bottom:
         return area
     if rows < area.height:
-        raise SheetfitError(
-            f"{rows} rows are given for the {area.height} of {table.name}, so old ones would stay; "
-            "name the first cell alone if they should"
-        )
+        raise SheetfitError("input.too_few_rows", rows=rows, height=area.height, table=table.name)
     return area._replace(bottom=area.top + rows - 1)
 
 
 def extensions_for(
-    document: Document, entries: Sequence[Written], leave: Callable[[], Sequence[Address]]
+    document: Document, entries: Sequence[WrittenCells], reports: Callable[[], Iterable[Address]]
 ) -> Iterator["Extension"]:
     """The checked growth of each table that entries run on from, or start just under."""
     for table in document.workbook.names.tables.values():
@@ -83,31 +79,33 @@ def extensions_for(
         from sheetfit.data.appending.extending import Extension
 
         block = block_of(table)._replace(last=table.data.bottom)
-        extension = Extension(document, block, bottom - block.last, leave())
+        extension = Extension(document, block, bottom - block.last, AddressSet(reports()))
         replaced = [entry.area for entry in own]
         if runs_on or not extension.obstacle(replaced):  # else Excel too leaves the table alone
             extension.check(replaced)
             yield extension
 
 
-def follow_headers(document: Document, entries: Sequence[Written]) -> None:
+def follow_headers(document: Document, entries: Sequence[WrittenCells]) -> None:
     """Rename the columns whose headers were written. A header just to the right adds a column."""
     workbook = document.workbook
     for table in [table for table in workbook.names.tables.values() if table.header_rows]:
         areas = [e.area for e in entries if e.sheet is table.sheet and e.formula is None]
         while name := _header_beside(workbook, table, areas):
             area = table.area._replace(right=table.area.right + 1)
-            workbook.set_table(table := table._replace(area=area, columns=(*table.columns, name)))
+            table = table._replace(area=area, columns=(*table.columns, name))
+            workbook.set_table(table)
         header = table.area._replace(bottom=table.area.top)
         if not any(map(header.overlap, areas)):
             continue
         # Two headers may be alike on the way to being swapped. Saving tells them apart.
         names = {str(name).lower() for name in workbook.values(table.sheet, header)[0] if name}
         if len(names) == header.width:
-            keep_in_step(document.package, workbook, table, is_new=False)
+            document.update_table_headers(table)
 
 
 def _header_beside(workbook: Workbook, table: Table, written: Sequence[Area]) -> str | None:
+    """The new header that was written just right of a table, if the table can take it in."""
     sheet, column = table.sheet, table.area.right + 1
     cells = table.area._replace(left=column, right=column)
     if not any(area.holds(cells.top, column) for area in written):
@@ -132,7 +130,7 @@ def _table_for(workbook: Workbook, sheet: Sheet, area: Area) -> Table | None:
 
 
 def _as_frame(content: object, places: dict[str, int]) -> "DataFrame | None":
-    """A frame whose columns have names. An index that is named as a column is one of them."""
+    """The content as a frame with named columns, if it is one. A named index becomes a column."""
     if frames.is_series(content) and any(
         normalise_label(str(key)) in places for key in content.index
     ):
@@ -151,35 +149,33 @@ def _as_frame(content: object, places: dict[str, int]) -> "DataFrame | None":
 def _column_for(table: Table, places: dict[str, int], name: str) -> int:
     if normalise_label(name) not in places:
         raise SheetfitError(
-            f"{table.name} has no column {name}; its columns are {', '.join(table.columns)}. "
-            "Rename the frame's, or give .to_numpy() to go by position"
+            "input.no_such_column", table=table.name, column=name, columns=list(table.columns)
         )
     return places[normalise_label(name)]
 
 
 def _check_cover(table: Table, area: Area, columns: list[int]) -> None:
-    """The frame must have the area's columns, but for calculated ones, or old data would stay."""
-    from sheetfit.data.appending.blocks import typed_in
-
+    """Refuse a frame that lacks one of the area's typed columns, or has one outside it."""
     for column, name in enumerate(table.columns, table.area.left):
         is_named = area.left <= column <= area.right
         if column in columns and not is_named:
             raise SheetfitError(
-                f"the column {name} of {table.name} is outside {area}; leave it out"
+                "input.column_outside", column=name, table=table.name, cells=str(area)
             )
         cells = area._replace(left=column, right=column)
-        if is_named and column not in columns and not is_blank(typed_in(table.sheet, cells)).all():
-            raise SheetfitError(
-                f"the frame has no column {name}, so {table.name} would keep its old values; "
-                "add it, or name the columns to fill"
-            )
+        if (
+            is_named
+            and column not in columns
+            and not is_blank(table.sheet.read_constants(cells)).all()
+        ):
+            raise SheetfitError("input.column_lacking", column=name, table=table.name)
 
 
-def _new_bottom(table: Table, entries: Sequence[Written]) -> tuple[int, bool]:
+def _new_bottom(table: Table, entries: Sequence[WrittenCells]) -> tuple[int, bool]:
     """The table's last row of data after the entries, and whether one runs on from inside it."""
     data, runs_on = table.data, False
     inside = [e for e in entries if e.area.left <= data.right and e.area.right >= data.left]
-    summaries = {e.area.top for e in inside if e.formula and _summarises(e.formula)}
+    summaries = {e.area.top for e in inside if e.formula and _reads_range(e.formula)}
     bottom = data.bottom
     for _, area, _, is_list in sorted(inside, key=lambda entry: entry.area.top):
         if area.top < table.area.top or area.bottom <= bottom:
@@ -192,8 +188,8 @@ def _new_bottom(table: Table, entries: Sequence[Written]) -> tuple[int, bool]:
     return bottom, runs_on
 
 
-def _summarises(formula: Node) -> bool:
-    """True if it reads a range of rows. Under a table it is then a total, and not a new row."""
+def _reads_range(formula: Node) -> bool:
+    """True if the formula reads several rows. Under a table it is then a total, not a new row."""
     return any(
         (type(node) is TableReference and "#This Row" not in node.parts)
         or (type(node) is Reference and node.top != node.bottom and not node.sheet)

@@ -9,7 +9,7 @@ _XLSB_FORMULA = {8, 9, 10, 11}  # [MS-XLSB] BrtFmlaString, BrtFmlaNum, BrtFmlaBo
 
 
 def has_formulas(data: bytes, kind: str) -> bool:
-    """A file that cannot be looked through may have some."""
+    """True if the file has a formula record, or cannot be searched for one."""
     try:
         return _in_xls(data) if kind == "xls" else _in_xlsb(data)
     except (OSError, IndexError, ValueError, zipfile.BadZipFile):
@@ -21,12 +21,12 @@ def _in_xls(data: bytes) -> bool:
 
     with OleFileIO(io.BytesIO(data)) as file:
         stream = file.openstream("Workbook" if file.exists("Workbook") else "Book").read()
-    at = 0
-    while at + 4 <= len(stream):
-        record, size = struct.unpack_from("<HH", stream, at)
+    offset = 0
+    while offset + 4 <= len(stream):
+        record, size = struct.unpack_from("<HH", stream, offset)
         if record in _XLS_FORMULA:
             return True
-        at += 4 + size
+        offset += 4 + size
     return False
 
 
@@ -35,21 +35,21 @@ def _in_xlsb(data: bytes) -> bool:
         for part in package.namelist():
             if "sheets/" not in part or not part.endswith(".bin"):
                 continue
-            stream, at = package.read(part), 0
-            while at < len(stream):
-                record, at = _varint(stream, at)
+            stream, offset = package.read(part), 0
+            while offset < len(stream):
+                record, offset = _varint(stream, offset)
                 if record in _XLSB_FORMULA:
                     return True
-                size, at = _varint(stream, at)
-                at += size
+                size, offset = _varint(stream, offset)
+                offset += size
     return False
 
 
-def _varint(stream: bytes, at: int) -> tuple[int, int]:
+def _varint(stream: bytes, offset: int) -> tuple[int, int]:
     """A number in up to four bytes of seven bits, and the place after it."""
     number = 0
     for step in range(4):
-        number |= (stream[at + step] & 0x7F) << 7 * step
-        if stream[at + step] < 0x80:
+        number |= (stream[offset + step] & 0x7F) << 7 * step
+        if stream[offset + step] < 0x80:
             break
-    return number, at + step + 1
+    return number, offset + step + 1

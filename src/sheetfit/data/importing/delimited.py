@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Ints
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _NO_SEPARATOR = "\x1f"
 _ENCODINGS = {
     "utf_8": "UTF-8",
@@ -25,16 +26,14 @@ _ENCODINGS = {
     "utf_16_le": "UTF-16",
     "utf_16_be": "UTF-16",
 }
-# In Windows-1252, a rare sign such as ¤, a sign joined to a sign or an accent, or three accents.
-_UNLIKE_WESTERN_TEXT = (
-    rb"[\xa1\xa2\xa4-\xa6\xa8-\xaa\xac-\xaf\xb6\xb8\xb9\xbc-\xbf]"
-    rb"|[\xa3\xa7\xb0-\xba][\xa1-\xfe]|[\xa1-\xc6][\xa1-\xba]|[\xa1-\xfe]{3}"
-)
-_ASCII_AS_SPACES = b" " * 128 + bytes(range(128, 256))
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200
+_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200  # the start of a file shows its separator
+_BINARY_SHARE = 0.05  # of zero bytes; with more, the file is not text with a flaw
+_SPACED_SHARE = 0.9  # of digits that must parse for spaces to be separators, as prose has them too
 
 
 class Fields(NamedTuple):
+    """The fields of a CSV file as texts. Its rows may differ in length."""
+
     texts: Strings  # row after row
     firsts: Ints  # where each row begins among them, and where the last one ends
     separator: str | None  # None for a single column
@@ -57,19 +56,20 @@ class Fields(NamedTuple):
 
 
 def read_fields(data: bytes, name: str, encoding: str | None = None) -> Fields:
-    text, encoding = _decoded(data, name, encoding)
+    """Decode a CSV file, find its separator and split it."""
+    text, encoding = _decode(data, name, encoding)
     text = text.removeprefix("\ufeff")
-    if (zeros := text.count("\0")) > len(text) / 20:
-        raise SheetfitError(_not_text(name))
+    if (zeros := text.count("\0")) > _BINARY_SHARE * len(text):
+        raise SheetfitError("importing.not_text", file=name)
     if zeros:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise SheetfitError(f"line {line} of {name} holds a zero byte; remove it, or export again")
-    if told := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', text):
-        text, separator = text[told.end() :], told[1]
+        raise SheetfitError("importing.zero_byte", line=line, file=name)
+    if declared := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', text):
+        text, separator = text[declared.end() :], declared[1]
     else:
-        separator = _separator(text[:_SAMPLE_CHARACTERS])
-    told_apart = None if separator == _NO_SEPARATOR else separator
-    fields = Fields(*_split(text, separator, name), told_apart, encoding)
+        separator = _find_separator(text[:_SAMPLE_CHARACTERS])
+    texts, firsts = _split(text, separator, name)
+    fields = Fields(texts, firsts, None if separator == _NO_SEPARATOR else separator, encoding)
     check_size(len(fields.widths), int(fields.widths.max(initial=0)), name)
     if separator == ",":
         _check_for_split_numbers(fields, name)
@@ -77,54 +77,44 @@ def read_fields(data: bytes, name: str, encoding: str | None = None) -> Fields:
 
 
 def check_size(height: int, width: int, name: str) -> None:
+    """Refuse a table that is larger than a sheet can hold."""
     if height > limits.ROWS or width > limits.COLUMNS or height * width > limits.ARRAY_CELLS:
         raise SheetfitError(
-            f"{name} has more than {limits.ROWS:,} rows, {limits.COLUMNS:,} columns or "
-            f"{limits.ARRAY_CELLS:,} cells, which is the limit; split it"
+            "importing.too_large",
+            file=name,
+            rows=limits.ROWS,
+            columns=limits.COLUMNS,
+            cells=limits.ARRAY_CELLS,
         )
 
 
-def _decoded(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
+def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
+    """The file's text, and the name of its encoding."""
     if encoding is not None:
         try:
             return data.decode(encoding), encoding
         except LookupError:
             known = ", ".join(dict.fromkeys(_ENCODINGS.values()))
-            raise SheetfitError(f"there is no encoding {encoding}; try one of {known}") from None
+            raise SheetfitError("importing.no_encoding", encoding=encoding, known=known) from None
         except UnicodeError:
-            raise SheetfitError(f"{name} is not in {encoding}; try without --encoding") from None
+            raise SheetfitError("importing.wrong_encoding", file=name, encoding=encoding) from None
     from charset_normalizer import from_bytes
 
-    # Its rating goes by how much a text looks like prose, which says little about a table.
-    matches = from_bytes(
-        data, cp_isolation=_possible(data), threshold=float("inf"), preemptive_behaviour=False
-    )
-    best = next(
-        (m for sure in ("utf_8", "cp950") for m in matches if m.encoding == sure), matches.best()
-    )
+    # A table is no prose, so no amount of digits and signs rules out an encoding.
+    best = from_bytes(
+        data, cp_isolation=list(_ENCODINGS), threshold=inf, preemptive_behaviour=False
+    ).best()
     if best is None:
-        raise SheetfitError(_not_text(name))
+        raise SheetfitError("importing.not_text", file=name)
     return str(best), _ENCODINGS[best.encoding]
 
 
-def _possible(data: bytes) -> list[str]:
-    """UTF-16 has many zero bytes. "År" and "°C" in Windows-1252 would pass for words in Big5."""
-    if data.count(0) > len(data) / 20 or data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return ["utf_16", "utf_16_le", "utf_16_be"]
-    stretches = set() if data.isascii() else set(data.translate(_ASCII_AS_SPACES).split())
-    may_be_big5 = re.search(_UNLIKE_WESTERN_TEXT, b" ".join(stretches)) is not None
-    return ["utf_8", "cp1252"] + ["cp950"] * may_be_big5
-
-
-def _not_text(name: str) -> str:
-    return (
-        f"{name} is neither a workbook nor text in UTF-8, Windows-1252, Big5 or UTF-16; "
-        "save it as .xlsx or CSV, or name its encoding with --encoding"
-    )
-
-
 def _split(text: str, separator: str, name: str) -> tuple[Strings, Ints]:
-    """The csv module reads the lines up to the last quotation mark; the rest need only cutting."""
+    """All fields, and the index of the first in each row.
+
+    The csv module reads the lines up to the last quotation mark. The rest need only cutting, which
+    NumPy does without making a string of each field.
+    """
     cut = text.rfind('"') + 1
     if cut:
         line_end = re.compile(r"\r\n?|\n").search(text, cut)
@@ -132,16 +122,19 @@ def _split(text: str, separator: str, name: str) -> tuple[Strings, Ints]:
     rows = _quoted_rows(text[:cut].rstrip("\r\n"), separator, name) if cut else []
     head = "".join(["\0".join(row) + "\0" for row in rows])
     lines = text[cut:].rstrip("\r\n")
-    lines = lines.replace("\r\n", "\n").replace("\r", "\n") + "\n" * bool(lines)
+    lines = lines.replace("\r\n", "\n").replace("\r", "\n")
+    if lines:
+        lines += "\n"
     if " " in lines:  # as the csv module does, skip the spaces before a field
         lines = re.sub(rf" (?<![^\n{re.escape(separator)}] ) *", "", lines)
-    texts = Strings.parted_by_zeros(head + lines.replace(separator, "\0").replace("\n", "\0"))
+    texts = Strings.zero_terminated(head + lines.replace(separator, "\0").replace("\n", "\0"))
     ends = np.flatnonzero(codes_of(lines) == ord("\n")) + len(head)
     firsts = np.cumsum([0, *(len(row) or 1 for row in rows)])
     return texts, np.append(firsts, texts.starts.searchsorted(ends, "right"))
 
 
 def _quoted_rows(text: str, separator: str, name: str) -> list[list[str]]:
+    """The rows of a text that has quotation marks. One that is never closed is refused."""
     ended = text + "\n" + _NO_SEPARATOR * 2  # a last row, unless a quote swallows it
     rows: list[list[str]] = []
     try:
@@ -151,10 +144,7 @@ def _quoted_rows(text: str, separator: str, name: str) -> list[list[str]]:
         rows.append([])
         is_whole = False
     if not is_whole:
-        raise SheetfitError(
-            f"row {len(rows)} of {name} has a quotation mark that is never closed, or a field "
-            "too long for a cell; correct that row"
-        )
+        raise SheetfitError("importing.open_quote", row=len(rows), file=name)
     return rows[:-1]
 
 
@@ -162,13 +152,13 @@ def _reader(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 
-def _separator(sample: str) -> str:
+def _find_separator(sample: str) -> str:
     """The separator that leaves most digits in fields that are whole numbers or dates."""
     splits = {separator: _sample_rows(sample, separator) for separator in SEPARATORS}
-    parted = {separator: sum(len(row) > 1 for row in rows) for separator, rows in splits.items()}
-    enough = max(1, max(count for separator, count in parted.items() if separator != " ") / 2)
-    shares = {s: _legible_share(rows) for s, rows in splits.items() if parted[s] >= enough}
-    if shares.get(" ", 0) < 0.9:  # spaces part words too
+    split = {separator: sum(len(row) > 1 for row in rows) for separator, rows in splits.items()}
+    enough = max(1, max(count for separator, count in split.items() if separator != " ") / 2)
+    shares = {s: _parsed_share(rows) for s, rows in splits.items() if split[s] >= enough}
+    if shares.get(" ", 0) < _SPACED_SHARE:
         shares.pop(" ", None)
     best = max(shares, key=shares.__getitem__, default=_NO_SEPARATOR)
     return _NO_SEPARATOR if best in ", " and _is_one_column(sample, best) else best
@@ -181,37 +171,43 @@ def _sample_rows(sample: str, separator: str) -> list[list[str]]:
         return []
 
 
-def _legible_share(rows: list[list[str]]) -> float:
+def _parsed_share(rows: list[list[str]]) -> float:
+    """The share of all digits that are in fields which parse as numbers or dates."""
     fields = [field for row in rows for field in row]
     digits = [sum(map(str.isdigit, field)) for field in fields]
-    legible = sum(count for count, known in zip(digits, TextColumn(fields).is_parsed) if known)
-    return legible / max(sum(digits), 1)
+    parsed = sum(count for count, known in zip(digits, TextColumn(fields).is_parsed) if known)
+    return parsed / max(sum(digits), 1)
 
 
 def _is_one_column(sample: str, separator: str) -> bool:
-    """As in `Price`, `12,5`, `13`: some lines lack the separator, and the rest are one value."""
+    """True if the separator is part of single values, as in the lines `Price`, `12,5`, `13`."""
     lines = [line for line in sample.splitlines()[:_SAMPLE_ROWS] if line.strip()]
-    parted = [line for line in lines if separator in line]
+    split = [line for line in lines if separator in line]
     if separator == " ":  # a header may hold spaces
-        parted = [line for line in parted if line.lstrip()[0].isdigit()]
-    return len(parted) < len(lines) and bool(TextColumn(parted).is_parsed.all())
+        split = [line for line in split if line.lstrip()[0].isdigit()]
+    return len(split) < len(lines) and bool(TextColumn(split).is_parsed.all())
 
 
 def _check_for_split_numbers(fields: Fields, name: str) -> None:
-    """`1,234.5` or `12,5` without quotes makes a row longer than the header."""
+    """Refuse a row that an unquoted `1,234.5` or `12,5` has made longer than the header."""
     widths = fields.widths
     pairs = enumerate(pairwise(map(fields.row, range(min(len(widths), _SAMPLE_ROWS)))))
     tops = (
         top for top, (row, below) in pairs if len(row) > 1 and TextColumn(below).is_parsed.any()
     )
     top = next(tops, None)
-    if top is None or not all(header := fields.row(top)) or TextColumn(header).is_parsed.any():
+    if top is None:
+        return
+    header = fields.row(top)
+    if not all(header) or TextColumn(header).is_parsed.any():
         return
     longer = np.flatnonzero((len(header) < widths) & (widths <= 2 * len(header)))
     for row, last in zip(longer.tolist(), fields.texts.at(fields.firsts[longer + 1] - 1)):
         if row > top and re.fullmatch(r"[\d.]+", last):
             raise SheetfitError(
-                f"row {row + 1} of {name} has {widths[row]} fields under a header of "
-                f"{len(header)}; put quotes around numbers that hold a comma, or give every "
-                "column a header"
+                "importing.split_number",
+                row=row + 1,
+                file=name,
+                fields=int(widths[row]),
+                headers=len(header),
             )

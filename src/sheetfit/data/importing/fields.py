@@ -9,50 +9,54 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import Doubt
-from sheetfit.data.text_values.text_columns import TextColumn, ambiguity, conventions_of, unanimous
+from sheetfit.data.text_values.text_columns import (
+    Conventions,
+    TextColumn,
+    ambiguity,
+    conventions_of,
+    unanimous,
+)
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.formula.user_input.strings import Strings
+from sheetfit.i18n.messages import Message
 from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
 
 _WORDS: dict[str, Value] = {"": None, "TRUE": True, "FALSE": False, **{e.value: e for e in Error}}
-_MARKS = {".": "a decimal point", ",": "a decimal comma"}
+_COLUMNS_LISTED = 10  # in a note
 
 
-class Cells(NamedTuple):
+class ImportedCells(NamedTuple):
+    """A data file's values, ready to be written to a sheet."""
+
     values: Boxed  # shaped (rows, columns)
     formats: list[dict[str, Mask]]  # for each column, which rows each number format is for
     notes: list[str]
     doubts: list[Doubt]  # for each column with ambiguous text that was left as it is
 
 
-class _Habits(NamedTuple):
-    mark: str | None
-    day_first: bool | None
-
-
 def convert(
     fields: Fields, name: str, into: Workbook, locale: str | None, as_text: Collection[int] = ()
-) -> Cells:
-    """Each field stays in its row and column. `as_text` counts columns from 0."""
+) -> ImportedCells:
+    """The cell values of a CSV file. The columns in `as_text`, counted from 0, stay text."""
     height, width = len(fields.widths), int(fields.widths.max(initial=0))
     columns = [fields.column(place) for place in range(width)]
     parsed = {
-        place: TextColumn(texts, into.date1904)
+        place: TextColumn(texts, into.settings.date1904)
         for place, texts in enumerate(columns)
         if place not in as_text
     }
     codes = [place for place, column in parsed.items() if _holds_codes(columns[place], column)]
     parsed = {place: column for place, column in parsed.items() if place not in codes}
-    figures = {p: column for p, column in parsed.items() if _holds_figures(columns[p], column)}
-    habits = _habits(fields, figures, locale)
+    numeric = {p: column for p, column in parsed.items() if _is_numeric(columns[p], column)}
+    conventions = _file_conventions(fields, numeric, locale)
 
     values = np.full((width, height), np.nan)
     formats: list[dict[str, Mask]] = [{} for _ in columns]
     doubts = []
     for place, column in parsed.items():
-        reading = column.read(*habits)
+        reading = column.read(*conventions)
         values[place] = reading.values
         converted = ~np.isnan(reading.values)
         formats[place] = {
@@ -61,89 +65,101 @@ def convert(
             if (chosen := rows & converted).any()
         }
         if reading.ambiguous:
-            doubts.append(_doubt(columns[place], reading.ambiguous, place + 1, name))
+            doubts.append(_ambiguous_cells(columns[place], reading.ambiguous, place + 1, name))
     for place, texts in enumerate(columns):
-        _box_the_rest(
-            values[place], texts, into.texts, f"column {column_letters(place + 1)} of {name}"
-        )
-    notes = [_how_read(fields, name, habits), *_conversions(figures, formats, codes, habits)]
-    return Cells(values.T, formats, notes, doubts)
+        if texts.lengths.max(initial=0) > limits.TEXT_LENGTH:
+            letters, limit = column_letters(place + 1), limits.TEXT_LENGTH
+            raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
+        _box_texts(values[place], texts, into.texts)
+    notes = [
+        _format_note(fields, name, conventions),
+        *_conversion_notes(numeric, formats, codes, conventions),
+    ]
+    return ImportedCells(values.T, formats, notes, doubts)
 
 
-def _doubt(texts: Strings, rows: list[int], column: int, name: str) -> Doubt:
+def _ambiguous_cells(texts: Strings, rows: list[int], column: int, name: str) -> Doubt:
     area = Area(rows[0] + 1, column, rows[-1] + 1, column)
-    return Doubt(area, ambiguity(texts.at(rows[:1])[0], f"{cell_name(area.top, column)} of {name}"))
+    cell = Message("importing.cell", cell=cell_name(area.top, column), file=name)
+    return Doubt(area, ambiguity(texts.at(rows[:1])[0], cell))
 
 
 def _holds_codes(texts: Strings, column: TextColumn) -> bool:
-    """Whole numbers, of which some would lose a leading zero or a sixteenth digit."""
+    """True for whole numbers of which some would lose a leading zero or a sixteenth digit."""
     return column.has_codes and not any(
         re.search(r"\d[.,]\d", text) for text in texts.at(column.is_parsed)
     )
 
 
-def _holds_figures(texts: Strings, column: TextColumn) -> bool:
-    """Mostly numbers or dates. A stray "1.2" among remarks says nothing of the writer's habits."""
+def _is_numeric(texts: Strings, column: TextColumn) -> bool:
+    """True if most texts are numbers or dates. A stray "1.2" among remarks reveals nothing."""
     return bool(2 * column.is_parsed.sum() >= np.count_nonzero(texts.lengths))
 
 
-def _habits(fields: Fields, figures: dict[int, TextColumn], locale: str | None) -> _Habits:
-    """What the file shows comes before the locale, which is also the language of formulas."""
+def _file_conventions(
+    fields: Fields, numeric: dict[int, TextColumn], locale: str | None
+) -> Conventions:
+    """The file's decimal mark and date order: what its columns reveal, or else the locale's."""
     mark, day_first = conventions_of(locale)
-    marks = [column.marks for column in figures.values()]
+    marks = [column.marks for column in numeric.values()]
     if fields.separator == "," and not any(marks):
-        undecided = (
-            fields.column(place).at(column.read(None, True).ambiguous)
-            for place, column in figures.items()
-        )
-        marks = [
-            {"." for texts in undecided if "." in "".join(texts)}
-        ]  # where commas part the fields
-    day_firsts = [column.day_firsts for column in figures.values()]
-    return _Habits(unanimous(marks, mark), unanimous(day_firsts, day_first))
+        for place, column in numeric.items():  # beside commas, the point in 1.234 is a decimal one
+            if "." in "".join(fields.column(place).at(column.read(None, True).ambiguous)):
+                marks = [{"."}]
+    day_firsts = [column.day_firsts for column in numeric.values()]
+    return Conventions(unanimous(marks, mark), unanimous(day_firsts, day_first))
 
 
-def _box_the_rest(values: Boxed, texts: Strings, pool: Texts, where: str) -> None:
+def _box_texts(values: Boxed, texts: Strings, pool: Texts) -> None:
+    """Fill in the fields that are no number or date, as blanks, logicals, errors and text."""
     rows = np.flatnonzero(np.isnan(values) & (texts.lengths > 0))
     values[texts.lengths == 0] = BLANK
     rest = texts.at(rows)
-    if texts.lengths.max(initial=0) > limits.TEXT_LENGTH:
-        raise SheetfitError(
-            f"{where} holds a text of more than {limits.TEXT_LENGTH:,} characters, which no cell "
-            "can hold; shorten it"
-        )
     boxed = {text: pool.box(_WORDS.get(text.strip().upper(), text)) for text in dict.fromkeys(rest)}
     values[rows] = np.fromiter(map(boxed.__getitem__, rest), float, len(rest))
 
 
-def _how_read(fields: Fields, name: str, habits: _Habits) -> str:
-    note = f"Read {name} as {fields.encoding} text"
+def _format_note(fields: Fields, name: str, conventions: Conventions) -> str:
+    """The note on the file's encoding, separator and decimal mark."""
+    note = Message("importing.read_text", file=name, encoding=fields.encoding)
     if fields.separator:
-        note += f" separated by {SEPARATORS.get(fields.separator, repr(fields.separator))}"
-    return note + (f", with {_MARKS[habits.mark]}" if habits.mark else "")
+        separator = repr(fields.separator)
+        if fields.separator in SEPARATORS:
+            separator = Message(f"importing.{SEPARATORS[fields.separator]}")
+        note = Message("importing.separated", note=note, separator=separator)
+    if conventions.mark:
+        note = Message(
+            "importing.point" if conventions.mark == "." else "importing.comma", note=note
+        )
+    return note
 
 
-def _conversions(
-    figures: dict[int, TextColumn],
+def _conversion_notes(
+    numeric: dict[int, TextColumn],
     formats: list[dict[str, Mask]],
     codes: list[int],
-    habits: _Habits,
+    conventions: Conventions,
 ) -> list[str]:
-    dated = [place for place, column in figures.items() if formats[place] and column.is_date.any()]
-    orders = {place: unanimous([figures[place].day_firsts], habits.day_first) for place in dated}
+    """Notes on the columns that were read as dates or percentages, or kept as text."""
+    dated = [place for place, column in numeric.items() if formats[place] and column.is_date.any()]
+    orders = {
+        place: unanimous([numeric[place].day_firsts], conventions.day_first) for place in dated
+    }
     two_way = [
-        place for place in dated if figures[place].day_firsts or figures[place].read().ambiguous
+        place for place in dated if numeric[place].day_firsts or numeric[place].read().ambiguous
     ]
     kinds = {
-        "Read as dates or times": [place for place in dated if place not in two_way],
-        "Read as dates with the day first": [p for p in two_way if orders[p] is True],
-        "Read as dates with the month first": [p for p in two_way if orders[p] is False],
-        "Read as percentages, so 5% is 0.05": [p for p in figures if "%" in "".join(formats[p])],
-        "Kept as text, for their leading zeros or many digits": codes,
+        "importing.dates": [place for place in dated if place not in two_way],
+        "importing.day_first": [p for p in two_way if orders[p] is True],
+        "importing.month_first": [p for p in two_way if orders[p] is False],
+        "importing.percentages": [p for p in numeric if "%" in "".join(formats[p])],
+        "importing.codes": codes,
     }
-    return [f"{kind}: {_listed(places)}" for kind, places in kinds.items() if places]
+    return [Message(code, columns=_columns(places)) for code, places in kinds.items() if places]
 
 
-def _listed(places: list[int]) -> str:
-    letters = ", ".join(column_letters(place + 1) for place in places[:10])
-    return f"column{'s' * (len(places) > 1)} {letters}{' and more' * (len(places) > 10)}"
+def _columns(places: list[int]) -> Message:
+    letters = ", ".join(column_letters(place + 1) for place in places[:_COLUMNS_LISTED])
+    if len(places) > _COLUMNS_LISTED:
+        return Message("importing.first_columns", letters=letters)
+    return Message("importing.columns" if len(places) > 1 else "importing.column", letters=letters)

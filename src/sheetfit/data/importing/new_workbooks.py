@@ -6,20 +6,20 @@ import zipfile
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.importing.binary_formulas import has_formulas
 from sheetfit.data.importing.delimited import check_size, read_fields
-from sheetfit.data.importing.fields import Cells, convert
+from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.python_values import DATE_FORMATS
 from sheetfit.data.text_values.ambiguous_values import Doubt
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.dates import to_serial
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Error, Mask, Texts, is_blank, is_text
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
@@ -30,29 +30,34 @@ _DURATION = (
 )
 _ERRORS = {error.value: error for error in Error}
 _Misread = dict[str, Error | timedelta]  # what calamine gives as text, from some .ods files
-_ROWS_MEASURED, _WIDEST = 30, 40
-_DOUBTS_TOLD = 5
+_ROWS_MEASURED = 30  # for the widths of columns
+_WIDEST = 40  # characters; a long remark must not push the data off the screen
+_AMBIGUITIES_LISTED = 5  # columns that get a note each
+_LONGEST_TITLE = 31  # Excel's limit for a sheet's name
 
 
 def from_text(
     data: bytes, name: str, locale: str | None, encoding: str | None, seed: int | None
 ) -> tuple[Document, list[str], list[Doubt]]:
+    """A CSV file as a new workbook, with notes and the cells that were left as ambiguous text."""
     document = Document.new("Data", seed=seed)
     cells = convert(read_fields(data, name, encoding), name, document.workbook, locale)
     if is_blank(cells.values).all():
-        raise SheetfitError(f"{name} is empty; save or export it again")
-    _place(document, document.workbook.sheets[0], cells)
-    left = [f"Left as text: {doubt.refusal}" for doubt in cells.doubts[:_DOUBTS_TOLD]]
-    if untold := cells.doubts[_DOUBTS_TOLD:]:
-        left.append(f"Left as text: such values in {len(untold):,} more columns")
-    return document, cells.notes + left, cells.doubts
+        raise SheetfitError("importing.empty", file=name)
+    _write_sheet(document, document.workbook.sheets[0], cells)
+    notes, listed = list(cells.notes), cells.doubts[:_AMBIGUITIES_LISTED]
+    notes += [Message("importing.left_as_text", cause=each.refusal.message) for each in listed]
+    if more := len(cells.doubts) - len(listed):
+        notes.append(Message("importing.more_left_as_text", count=more))
+    return document, notes, cells.doubts
 
 
 def from_other_format(
     data: bytes, name: str, kind: str, seed: int | None
 ) -> tuple[Document, list[str]]:
+    """An .xls, .xlsb or .ods file as a new workbook of values, with notes."""
     sheets = _sheets_in(data, name, kind)
-    content = _ods_content(data) if kind == "ods" else b""
+    content = zipfile.ZipFile(io.BytesIO(data)).read("content.xml") if kind == "ods" else b""
     spelled = {text: error for text, error in _ERRORS.items() if text.encode() in content}
     misread: _Misread = {**spelled, **_durations(content)}
     titles = _legal_titles(list(sheets))
@@ -60,17 +65,18 @@ def from_other_format(
     for title, rows in zip(titles, sheets.values()):
         sheet = document.workbook.sheets[0] if title == titles[0] else document.add_sheet(title)
         if rows:
-            _place(document, sheet, _cells(rows, document.workbook.texts, misread))
+            _write_sheet(document, sheet, _imported_cells(rows, document.workbook.texts, misread))
     if kind == "ods":
         document.has_unread_formulas = partial(bool, b":formula=" in content)
     else:
         document.has_unread_formulas = partial(has_formulas, data, kind)
-    notes = [f"Read the values of {name} as .{kind}; its formulas and charts are left out"]
-    notes += [f"The sheet {old} is named {new}" for old, new in zip(sheets, titles) if old != new]
+    notes: list[str] = [Message("importing.read_values", file=name, kind=kind)]
+    renamed = [(old, new) for old, new in zip(sheets, titles) if old != new]
+    notes += [Message("importing.sheet_renamed", old=old, new=new) for old, new in renamed]
     return document, notes
 
 
-def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[Any]]]:
+def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[object]]]:
     """The rows of each worksheet, from A1."""
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
 
@@ -87,26 +93,20 @@ def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[Any]]]:
     except (SheetfitError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except PasswordError:
-        raise SheetfitError(f"{name} is encrypted; save it without a password") from None
+        raise SheetfitError("importing.encrypted", file=name) from None
     except BaseException:  # a panic in calamine is no Exception
         sheets = {}
     if not sheets:
-        raise SheetfitError(
-            f"{name} is damaged, encrypted or not a spreadsheet, though it begins as .{kind} "
-            "does; open it in a spreadsheet program and save it as .xlsx"
-        )
+        raise SheetfitError("importing.damaged", file=name, kind=kind)
     return sheets
-
-
-def _ods_content(data: bytes) -> bytes:
-    return zipfile.ZipFile(io.BytesIO(data)).read("content.xml")
 
 
 def _durations(content: bytes) -> dict[str, timedelta]:
     """The durations of an .ods file by their spelling, as calamine gives most of them as text."""
     found = {}
     for spelled in set(re.findall(rb':time-value="([^"]*)"', content)):
-        if parts := re.fullmatch(_DURATION, text := spelled.decode()):
+        text = spelled.decode()
+        if parts := re.fullmatch(_DURATION, text):
             amounts = {unit: float(amount) for unit, amount in parts.groupdict("0").items()}
             with suppress(OverflowError):
                 found[text] = timedelta(**amounts) * (-1 if text.startswith("-") else 1)
@@ -117,25 +117,24 @@ def _check_unpacked_size(data: bytes, name: str) -> None:
     if data.startswith(b"PK"):
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
         if sum(part.file_size for part in parts) > limits.UNPACKED_BYTES:
-            raise SheetfitError(
-                f"{name} unpacks to more than {limits.UNPACKED_BYTES:,} bytes, which is the "
-                "limit; split it"
-            )
+            raise SheetfitError("importing.unpacks_large", file=name, limit=limits.UNPACKED_BYTES)
 
 
 def _legal_titles(names: list[str]) -> list[str]:
-    """LibreOffice allows longer names than Excel does."""
+    """The sheet names, made legal and distinct for Excel. LibreOffice allows more."""
     titles: dict[str, str] = {}
     for name in names:
-        title = stem = re.sub(r"[][:*?/\\]", "_", name)[:31].strip("'") or "Sheet"
+        title = stem = re.sub(r"[][:*?/\\]", "_", name)[:_LONGEST_TITLE].strip("'") or "Sheet"
         count = 1
         while title.lower() in titles or title.lower() == "history":
-            title = f"{stem[:25]} ({(count := count + 1)})"
+            count += 1
+            title = f"{stem[: _LONGEST_TITLE - len(' (999)')]} ({count})"
         titles[title.lower()] = title
     return list(titles.values())
 
 
-def _cells(rows: list[list[Any]], pool: Texts, misread: _Misread) -> Cells:
+def _imported_cells(rows: list[list[object]], pool: Texts, misread: _Misread) -> ImportedCells:
+    """The rows that calamine gives, as cell values with the formats of their dates."""
     from python_calamine import CellError
 
     values, formats = [], []
@@ -147,31 +146,26 @@ def _cells(rows: list[list[Any]], pool: Texts, misread: _Misread) -> Cells:
             column = tuple(
                 _ERRORS.get(v.value, Error.VALUE) if type(v) is CellError else v for v in column
             )
-        formats.append(
-            {
-                DATE_FORMATS[kind]: np.array([type(value) is kind for value in column], bool)
-                for kind in kinds & DATE_FORMATS.keys()
-            }
-        )
-        plain = (
-            to_serial(v) if type(v) in DATE_FORMATS else None if v == "" else v for v in column
-        )
-        values.append(pool.box_all(plain))
-    return Cells(np.array(values).T, formats, [], [])
+        dates = kinds & DATE_FORMATS.keys()
+        formats.append({DATE_FORMATS[d]: np.array([type(v) is d for v in column]) for d in dates})
+        if dates:
+            column = tuple(to_serial(v) if type(v) in dates else v for v in column)
+        values.append(pool.box_all(None if v == "" else v for v in column))
+    return ImportedCells(np.array(values).T, formats, [], [])
 
 
-def _place(document: Document, sheet: Sheet, cells: Cells) -> None:
+def _write_sheet(document: Document, sheet: Sheet, cells: ImportedCells) -> None:
     height, width = cells.values.shape
     document.workbook.write(sheet, Area(1, 1, height, width), cells.values)
     for column, formats in enumerate(cells.formats, 1):
         for code, rows in formats.items():
             area = Area(1, column, height, column)
             apply_style(document, sheet, area, Style(number_format=code), where=rows[:, None])
-    set_widths(document, sheet, _widths(document.workbook.texts, cells))
+    set_widths(document, sheet, _column_widths(document.workbook.texts, cells))
 
 
-def _widths(pool: Texts, cells: Cells) -> dict[int, float]:
-    """Room for dates and headers. A title that is alone in its row may run on."""
+def _column_widths(pool: Texts, cells: ImportedCells) -> dict[int, float]:
+    """Widths that fit dates and headers. A title that is alone in its row may run on."""
     top = cells.values[:_ROWS_MEASURED]
     shared: Mask = (~is_blank(top)).sum(axis=1) > 1
     widths: dict[int, float] = {}

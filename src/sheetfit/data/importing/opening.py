@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from sheetfit.data.text_values.ambiguous_values import Doubt
-from sheetfit.files import Source, name_of, read_bytes
+from sheetfit.files import Source, file_format, name_of, read_bytes
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.package import Package
 
 Kind = Literal["xlsx", "xls", "xlsb", "ods", "text"]
-_ZIP, _COMPOUND = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_NOT_TABLES = (b"%pdf", b"{\\rtf", b"\x1f\x8b", b"<?xml", b"<!doctype", b"<html", b"<table")
+_KINDS: dict[str, Kind] = {"ods": "ods", "xlsb": "xlsb", "xls": "xls", "other": "text"}
 
 
 class Opened(NamedTuple):
+    """A data file as a workbook."""
+
     document: Document
     notes: list[str]  # how the file was read, and what was converted
     doubts: Sequence[Doubt] = ()
@@ -26,6 +27,7 @@ def open_data(
     seed: int | None = None,
     name: str | None = None,
 ) -> Opened:
+    """Open a workbook, or a CSV, .xls, .xlsb or .ods file as a new workbook."""
     data, name = read_bytes(source), name or name_of(source)
     kind = kind_of(data, name)
     if kind == "xlsx":
@@ -44,18 +46,11 @@ def open_data(
 
 
 def kind_of(data: bytes, name: str) -> Kind:
-    """By content. Only what is named .xlsx must be that, as in Excel, since it may be saved over.
+    """The kind of a data file, by its content.
 
-    What cannot be read at all counts as .xlsx, whose reader tells the user what it is.
+    What is named .xlsx must be that, as in Excel, since it may be saved over. What cannot be read
+    at all counts as .xlsx too, whose reader tells the user what it is.
     """
     if not data or name.lower().endswith((".xlsx", ".xlsm")):
         return "xlsx"
-    if data.startswith(_ZIP):
-        listing = data[-200_000:]  # a zip ends with the names of its parts
-        if b"META-INF/manifest.xml" in listing or data[30:38] == b"mimetype":
-            return "ods"
-        return "xlsb" if b"xl/workbook.bin" in listing else "xlsx"
-    if data.startswith(_COMPOUND):
-        return "xlsx" if "EncryptedPackage".encode("utf-16-le") in data else "xls"
-    start = data[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    return "xlsx" if start.startswith(_NOT_TABLES) else "text"
+    return _KINDS.get(file_format(data), "xlsx")

@@ -14,6 +14,8 @@ from sheetfit.values import is_text
 
 
 class Doubt(NamedTuple):
+    """A column of a data file with ambiguous texts, and the error that using them raises."""
+
     area: Area  # on the first sheet: one column, from its first such text to its last
     refusal: SheetfitError
 
@@ -21,7 +23,7 @@ class Doubt(NamedTuple):
 def refuse_use(
     doubts: Sequence[Doubt], workbook: Workbook, sheet: Sheet, cells: Area, formula: Node
 ) -> None:
-    """A formula would pass over them in silence, as it does over any text."""
+    """Refuse a formula that reads ambiguous texts, which it would pass over in silence."""
     if not doubts:
         return
     data, corner = workbook.sheets[0], cells[:2]
@@ -33,10 +35,8 @@ def refuse_use(
         if precedent.sheet is data
     ]
     for doubt in doubts:
-        used = (
-            [doubt.area]
-            if reading.has_dynamic_references
-            else filter(None, map(doubt.area.overlap, areas))
-        )
+        used = [doubt.area]
+        if not reading.has_dynamic_references:
+            used = [part for area in areas if (part := doubt.area.overlap(area))]
         if any(is_text(data.read(area)).any() for area in used):
             raise doubt.refusal

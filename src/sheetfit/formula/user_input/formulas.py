@@ -1,4 +1,4 @@
-"""What a person types into a cell, and which language it is in."""
+"""Typed formulas, and finding the language that they are in."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -11,6 +11,7 @@ from sheetfit.formula.printer import to_display
 from sheetfit.formula.tree import Node
 from sheetfit.formula.user_input.constants import TypedConstant, looks_numeric, read_constant
 from sheetfit.formula.user_input.parser import TypedParser
+from sheetfit.i18n.messages import Message
 
 # English Excel on a computer whose region has the decimal comma.
 _ENGLISH_ABROAD = Locale("en", "English")
@@ -24,36 +25,40 @@ _CURLY = r"([\u201c-\u201e][^\u201c-\u201e\"]*+[\u201c-\u201e\"]|[\u2018\u2019][
 
 
 class TypedFormula(NamedTuple):
+    """A formula that was typed, as opposed to a `TypedConstant`."""
+
     tree: Node
 
 
 def read_formula(text: str, locale: Locale | None, names: Collection[str] = ()) -> Node:
-    """Without a locale, English comes first, and then the languages that read it alike.
+    """Parse a typed formula. `names` are the workbook's defined names and tables.
 
-    `names` are the workbook's defined names and tables.
+    Without a locale, English is tried first, and then all other languages, which must agree.
     """
-    text = _tidied(text)
-    turns = [[ENGLISH], _ALL[1:]] if locale is None else [[locale]]
+    text = _with_plain_marks(text)
+    rounds = [[ENGLISH], _ALL[1:]] if locale is None else [[locale]]
     if locale and locale.decimal == ",":
-        turns.append([_ENGLISH_ABROAD, ENGLISH])
+        rounds.append([_ENGLISH_ABROAD, ENGLISH])
     tried: list[TypedParser] = []
-    for locales in turns:
-        tried += (parsers := [TypedParser(text, each, names) for each in locales])
+    for locales in rounds:
+        parsers = [TypedParser(text, each, names) for each in locales]
+        tried += parsers
         if readings := {parser.locale: tree for parser in parsers if (tree := parser.attempt())}:
             if locale is None and _ENGLISH_ABROAD in readings:
                 _refuse_thousands(text)
-            return _agreed(readings, text)
-    raise max((parser.complaint() for parser in tried), key=lambda complaint: complaint[0])[1]
+            return _only_reading(readings, text)
+    _, likeliest = max((parser.ranked_error() for parser in tried), key=lambda pair: pair[0])
+    raise likeliest
 
 
 def read_entries(
     texts: Sequence[str], locale: Locale | None, names: Collection[str] = (), date1904: bool = False
 ) -> list[TypedFormula | TypedConstant]:
-    """Entries that are typed together. Without a locale, constants follow the formulas'."""
-    trees = {text: tree for text in texts if (tree := _formula_in(text, locale, names))}
+    """Read texts that are typed together. Without a locale, constants follow the formulas'."""
+    trees = {text: tree for text in texts if (tree := _read_if_formula(text, locale, names))}
     locales = [locale] if locale else list(_ALL)
     if locale is None and any(text not in trees for text in texts):
-        locales = _locales_shown(trees, names)
+        locales = _locales_of(trees, names)
     return [
         TypedFormula(trees[text])
         if text in trees
@@ -62,7 +67,8 @@ def read_entries(
     ]
 
 
-def _formula_in(text: str, locale: Locale | None, names: Collection[str]) -> Node | None:
+def _read_if_formula(text: str, locale: Locale | None, names: Collection[str]) -> Node | None:
+    """The formula that a text is, or None if it is a constant."""
     start = text.lstrip()[:2].translate(_PLAIN_MARKS)
     if start.startswith(("=", "{=")):
         return read_formula(text, locale, names)
@@ -74,18 +80,18 @@ def _formula_in(text: str, locale: Locale | None, names: Collection[str]) -> Nod
     return None
 
 
-def _locales_shown(trees: dict[str, Node], names: Collection[str]) -> list[Locale]:
+def _locales_of(trees: dict[str, Node], names: Collection[str]) -> list[Locale]:
     """The locales that all these formulas may be in, or all of them if the formulas disagree."""
     locales = list(_ALL)
     for text, tree in trees.items():
-        parsers = (TypedParser(_tidied(text), each, names) for each in locales)
+        parsers = (TypedParser(_with_plain_marks(text), each, names) for each in locales)
         readings = ((parser.locale, parser.attempt()) for parser in parsers)
         locales = [each for each, read in readings if read and _meaning(read) == _meaning(tree)]
     return locales or list(_ALL)
 
 
-def _tidied(text: str) -> str:
-    """With plain marks and without the braces of `{=...}`, but each character in its place."""
+def _with_plain_marks(text: str) -> str:
+    """The text with plain signs and quotes, and no braces as in `{=...}`. Positions are kept."""
 
     def plain(match: re.Match[str]) -> str:
         if curly := match[2]:
@@ -99,31 +105,32 @@ def _tidied(text: str) -> str:
     return f" {bare[1:-1]}" if bare.startswith("{=") and bare.endswith("}") else text
 
 
-def _agreed(readings: dict[Locale, Node], text: str) -> Node:
+def _only_reading(readings: dict[Locale, Node], text: str) -> Node:
+    """The formula that all the languages read. Different readings are refused."""
     first, *others = readings
     for other in others:
         if _meaning(readings[other]) != _meaning(readings[first]):
-            one, another = (
-                f"{to_display(readings[each])} {_described(each)}" for each in (first, other)
+            raise SheetfitError(
+                "input.two_formulas",
+                text=text.strip(),
+                one=_in_language(readings[first], first),
+                other=_in_language(readings[other], other),
             )
-            cure = "name a language with --locale, and keep to its names and separators"
-            raise SheetfitError(f"{text.strip()} is {one}, but {another}; {cure}")
     return readings[first]
 
 
-def _described(locale: Locale) -> str:
-    if locale is _ENGLISH_ABROAD:
-        return "in English with decimal commas"
-    return f"in {locale.language} ({locale.code})"
+def _in_language(tree: Node, locale: Locale) -> Message:
+    code = "input.in_english_abroad" if locale is _ENGLISH_ABROAD else "input.in_language"
+    return Message(code, formula=to_display(tree), language=locale.language, locale=locale.code)
 
 
 def _meaning(tree: Node) -> str:
+    """The formula's text in a form that is equal for formulas that calculate alike."""
     return re.sub(r"[\w.]+\(", lambda call: _SUCCESSORS.get(call[0], call[0]), to_display(tree))
 
 
 def _refuse_thousands(text: str) -> None:
-    """Nothing in `=A1*1,000` says whether that is one or a thousand."""
+    """Refuse a number such as that of `=A1*1,000`, which may be one or a thousand."""
     bare = re.sub(_QUOTED, "", text)
     if ";" not in bare and (number := re.search(r"(?<![\w,$])[1-9]\d{0,2},\d{3}(?!\d)", bare)):
-        cure = "leave out the comma if it marks thousands, or add --locale if it is a decimal comma"
-        raise SheetfitError(f"{number[0]} can be read two ways; {cure}")
+        raise SheetfitError("input.comma_in_formula", text=number[0])

@@ -8,31 +8,33 @@ from sheetfit.formula.locales import LOCALES, Locale
 from sheetfit.formula.parser import TRIMS, FormulaError, Parser
 from sheetfit.formula.tree import ETA, Call, Name, Node, Variables, scoped_operands
 from sheetfit.formula.vocabulary import excel_functions
+from sheetfit.i18n.messages import Message
 from sheetfit.limits import FORMULA_TEXT_LENGTH
 from sheetfit.values import Value
 
 _TAKE_FUNCTIONS = ("BYCOL", "BYROW", "GROUPBY", "MAKEARRAY", "MAP", "PIVOTBY", "REDUCE", "SCAN")
-_LEAST_LIKENESS = 0.7
+_LEAST_LIKENESS = 0.7  # of a word and its suggested spelling; about two typos in seven letters
 
 
 class TypedParser(Parser):
-    """After `attempt`, it holds the tree or else what went wrong."""
+    """A parser that also refuses unknown functions and names, and suggests what was meant."""
 
     def __init__(self, text: str, locale: Locale, names: Iterable[str]) -> None:
         super().__init__(text, locale)
         self.tree: Node | None = None
         self._names = {name.upper(): name for name in names}
         self._places: dict[str, int] = {}  # where each word that stands alone first does
-        self._strange_calls: dict[str, int] = {}
+        self._unknown_calls: dict[str, int] = {}
         self._known_calls = 0
-        self._mistake: FormulaError | None = None
+        self._syntax_error: FormulaError | None = None
         self._unknown = ("", 0, False)  # the word, its place, and whether it is called
 
     def attempt(self) -> Node | None:
+        """The formula's tree, or None if it has a mistake, which `ranked_error` then gives."""
         try:
             tree = self.formula()
         except FormulaError as mistake:
-            self._mistake = mistake
+            self._syntax_error = mistake
             return None
         if unknown := next(self._unknown_words(tree), None):
             self._unknown = unknown
@@ -40,26 +42,26 @@ class TypedParser(Parser):
             self.tree = tree
         return self.tree
 
-    def complaint(self) -> tuple[tuple[float, ...], FormulaError]:
-        """How likely it is that this was the language meant, and the mistake if it was."""
-        if self._mistake:
-            return (self._known_calls, self._mistake.position, 0), self._mistake
+    def ranked_error(self) -> tuple[tuple[float, ...], FormulaError]:
+        """The mistake, after a rank that is higher the likelier this language was meant."""
+        if self._syntax_error:
+            return (self._known_calls, self._syntax_error.position, 0), self._syntax_error
         word, place, called = self._unknown
-        likeness, meant = self._nearest(word, called)
-        cause = f"{word} is not {'a function' if called else 'a name in the workbook'}"
+        likeness, meant = self._suggestion(word, called)
+        cause = Message("input.no_function" if called else "input.no_name", word=word)
         if likeness == 1 and called:
-            cause += f" in {self.locale.language}"
+            cause = Message("input.no_function_in", word=word, language=self.locale.language)
         if meant:
-            cause += f"; did you mean {meant}?"
+            cause = Message("input.did_you_mean", cause=cause, meant=meant)
         elif not called:
-            cause += '; if it is text, put it between "quotes"'
+            cause = Message("input.quote_text", cause=cause)
         return (self._known_calls, len(self.text) + 1, likeness), self.error(cause, place)
 
     def function_name(self, word: str, position: int) -> str:
         if english := self.locale.function_named(word):
             self._known_calls += 1
         elif word not in syntax.FILE_OPERATORS and word not in TRIMS:
-            self._strange_calls.setdefault(word, position)
+            self._unknown_calls.setdefault(word, position)
         return english or word
 
     def name(self, word: str, position: int) -> Node:
@@ -70,11 +72,13 @@ class TypedParser(Parser):
     def _call(self, word: str, position: int) -> Node:
         node = super()._call(word, position)
         if isinstance(node, Call) and node.name in _TAKE_FUNCTIONS:
-            return Call(node.name, tuple(self._as_passed(each, position) for each in node.operands))
+            return Call(
+                node.name, tuple(self._function_argument(each, position) for each in node.operands)
+            )
         return node
 
-    def _as_passed(self, node: Node, call_position: int) -> Node:
-        """The SUM of `BYROW(A1:C9, SUM)` is the function, unless it was given another meaning."""
+    def _function_argument(self, node: Node, call_position: int) -> Node:
+        """An argument, with a bare function name such as the SUM of `BYROW(A1:C9, SUM)` marked."""
         word = node.name.upper() if isinstance(node, Name) else ""
         english = self.locale.function_named(word)
         if not english or word in self._names or self._places.get(word, 0) < call_position:
@@ -85,11 +89,12 @@ class TypedParser(Parser):
     def _value(self, match: re.Match[str]) -> Value:
         value = super()._value(match)
         if isinstance(value, str) and len(value) > FORMULA_TEXT_LENGTH:
-            cause = f"a text in a formula may have at most {FORMULA_TEXT_LENGTH} characters"
-            raise self.error(f"{cause}; join shorter ones with &", match.start("text"))
+            cause = Message("input.formula_text_too_long", limit=FORMULA_TEXT_LENGTH)
+            raise self.error(cause, match.start("text"))
         return value
 
     def _unknown_words(self, tree: Node) -> Iterator[tuple[str, int, bool]]:
+        """Each word that means nothing, with its position and whether it is called."""
         waiting: list[tuple[Node, Variables]] = [(tree, {})]
         while waiting:
             node, variables = waiting.pop()
@@ -103,10 +108,11 @@ class TypedParser(Parser):
                 continue
             if isinstance(node, Name):
                 yield node.name, self._places.get(word, max(0, self.text.find(node.name))), False
-            elif word in self._strange_calls:
-                yield word, self._strange_calls[word], True
+            elif word in self._unknown_calls:
+                yield word, self._unknown_calls[word], True
 
-    def _nearest(self, word: str, called: bool) -> tuple[float, str | None]:
+    def _suggestion(self, word: str, called: bool) -> tuple[float, str | None]:
+        """The known word that an unknown one is most like, after their likeness from 0 to 1."""
         from difflib import SequenceMatcher, get_close_matches
 
         word, locale = word.upper(), self.locale
@@ -117,6 +123,6 @@ class TypedParser(Parser):
                 return 1, locale.local_name(english)
         words = map(locale.local_name, excel_functions()) if called else locale.logicals
         spellings = {each: each for each in words} | self._names
-        for near in get_close_matches(word, spellings, 1, _LEAST_LIKENESS):
-            return SequenceMatcher(None, near, word).ratio(), spellings[near]
+        if near := get_close_matches(word, spellings, 1, _LEAST_LIKENESS):
+            return SequenceMatcher(None, near[0], word).ratio(), spellings[near[0]]
         return 0, None

@@ -8,6 +8,8 @@ from sheetfit.values import Ints, Mask
 
 
 class Strings:
+    """A list of texts, each given by its start and length in one string."""
+
     def __init__(self, whole: str, characters: np.ndarray, starts: Ints, lengths: Ints) -> None:
         self._whole, self.characters, self.starts, self.lengths = whole, characters, starts, lengths
 
@@ -17,8 +19,8 @@ class Strings:
         return cls(whole, codes_of(whole), lengths.cumsum() - lengths, lengths)
 
     @classmethod
-    def parted_by_zeros(cls, whole: str) -> "Strings":
-        """Each text ends with a zero character."""
+    def zero_terminated(cls, whole: str) -> "Strings":
+        """The texts in a string where each ends with a zero character."""
         characters = codes_of(whole)
         ends = np.flatnonzero(characters == 0)
         lengths = np.diff(ends, prepend=-1) - 1
@@ -28,6 +30,7 @@ class Strings:
         return len(self.starts)
 
     def at(self, places: Ints | Mask | Sequence[int] | slice) -> list[str]:
+        """Some of the texts, as Python strings."""
         starts, whole = self.starts[places], self._whole
         ends = starts + self.lengths[places]
         return [whole[start:end] for start, end in zip(starts.tolist(), ends.tolist())]
@@ -39,7 +42,7 @@ class Strings:
 
 
 def codes_of(text: str) -> np.ndarray:
-    """One number for each character, and a byte each where that is enough."""
+    """The text's character codes, in a byte each where that is enough."""
     try:
         return np.frombuffer(text.encode("latin-1"), np.uint8)
     except UnicodeEncodeError:
