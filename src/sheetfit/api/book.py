@@ -206,13 +206,15 @@ class Book:
         from sheetfit.toolpak import output_areas
 
         self._staleness.note_edit()
+        reports = self._staleness.report_areas()
         appended = append_rows(
             self.document,
             rows,
             sheet,
             self.locale,
             encoding,
-            excluded=self._staleness.report_areas() | output_areas(self.document),
+            excluded=reports | output_areas(self.document),
+            reports=reports,
             allow_duplicates=allow_duplicates,
         )
         self._staleness.note_new_rows([appended])
