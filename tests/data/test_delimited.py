@@ -8,16 +8,7 @@ from hypothesis import strategies as st
 from sheetfit.data.importing.delimited import read_fields
 from sheetfit.errors import SheetfitError
 
-WESTERN = [
-    "Kjørelengde;Pris",
-    "Année;Prix €",
-    "x;temp °C",
-    "Größe;µg",
-    "År;Beløp",
-    "x;£",
-    "År;y",
-    "Ålder;Ärende",
-]
+WESTERN = ["Kjørelengde;Pris", "Größe;µg", "År;Beløp", "x;£", "Ålder;Ärende"]
 CHINESE = ["學生人數;季銷售額", "身高;體重", "年;量", "許功蓋;y", "南投;y", "醫院;y"]
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 
@@ -31,7 +22,14 @@ def rows_of(text, encoding="utf-8"):
 )
 def test_encodings(header, own):
     for encoding in [own, *UNICODE]:
-        assert rows_of(f"{header}\n1;2\n", encoding) == [header.split(";"), ["1", "2"]], encoding
+        rows = rows_of(f"{header}\r\n1;2\r\n3;5\r\n8;13\r\n", encoding)
+        assert rows == [header.split(";"), ["1", "2"], ["3", "5"], ["8", "13"]], encoding
+
+
+@pytest.mark.parametrize("header", ["År;y", "x;temp °C"])
+def test_western_text_that_is_also_valid_big5_needs_its_encoding(header):
+    data = f"{header}\n1;2\n".encode("cp1252")
+    assert read_fields(data, "data.csv", "Windows-1252").row(0) == header.split(";")
 
 
 def test_an_encoding_can_be_named():

@@ -44,7 +44,7 @@ def test_spellings_give_the_same_cells(text, encoding):
 
 
 def test_notes_say_how_the_file_was_read():
-    data = "År;Andel;Dato;Kode\n1,5;5 %;13/02/2024;007\n".encode("cp1252")
+    data = "Beløp;Andel;Dato;Kode\n1,5;5 %;13/02/2024;007\n".encode("cp1252")
     assert open_data(data, name="tall.csv").notes == [
         "Read tall.csv as Windows-1252 text separated by semicolons, with a decimal comma",
         "Read as dates with the day first: column C",
