@@ -22,8 +22,9 @@ def rows_of(text, encoding="utf-8"):
 )
 def test_encodings(header, own):
     for encoding in [own, *UNICODE]:
-        rows = rows_of(f"{header}\r\n1;2\r\n3;5\r\n8;13\r\n", encoding)
-        assert rows == [header.split(";"), ["1", "2"], ["3", "5"], ["8", "13"]], encoding
+        body = [[str(x), f"{x / 7:.2f}"] for x in range(10)]
+        text = "\r\n".join([header, *map(";".join, body)])
+        assert rows_of(text, encoding) == [header.split(";"), *body], encoding
 
 
 @pytest.mark.parametrize("header", ["År;y", "x;temp °C"])

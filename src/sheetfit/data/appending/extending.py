@@ -13,12 +13,7 @@ from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import (
-    Address,
-    AddressSet,
-    Area,
-    column_letters,
-)
+from sheetfit.formula.address import Address, AddressSet, Area, column_letters
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Node
 from sheetfit.i18n.messages import Message
@@ -127,7 +122,7 @@ class Extension:
         return Appended(address, notes, missed, followed)
 
     def _followers(self) -> list["Extension"]:
-        """For each other sheet that has room, the extension of its formulas that read the data."""
+        """For each other sheet that has space, the extension of its formulas that read the data."""
         found: list[Extension] = []
         remaining = [sheet for sheet in self.workbook.sheets if sheet is not self.sheet]
         while follower := next(filter(None, map(self._follower_on, remaining)), None):
@@ -141,10 +136,8 @@ class Extension:
         growths = [self.growth, *self.growth.followers.values()]
         if (block := follower_on(self.workbook, sheet, growths, self.reports)) is None:
             return None
-        filled = dict.fromkeys(block.columns, block.last)
-        follower = Extension(
-            self.document, block, self.growth.new_area.height, self.reports, filled
-        )
+        filled, count = dict.fromkeys(block.columns, block.last), self.growth.new_area.height
+        follower = Extension(self.document, block, count, self.reports, filled)
         return follower if follower.growth.new_area.on_sheet and not follower.obstacle() else None
 
     def _copy_styles(self) -> None:
@@ -171,21 +164,18 @@ class Extension:
 
     def _totals_formulas(self) -> list[tuple[Area, Node, Mode]]:
         """The cell, tree and mode of each formula in the table's totals row."""
-        formulas = []
         if self.growth.totals is None:
             return []
+        formulas = []
         for row, column in self.growth.totals.cells():
             if (run := self.sheet.run_at(row, column)) is None:
                 continue
-            cell = Area.cell(row, column)
+            cell, text = Area.cell(row, column), run.formula.text_at(row, column)
             try:
-                tree = self.workbook.as_typed(
-                    self.sheet, cell, parse(run.formula.text_at(row, column))
-                )
+                tree = self.workbook.as_typed(self.sheet, cell, parse(text))
             except SheetfitError:
-                raise SheetfitError(
-                    "append.totals_stuck", cell=Address(self.sheet.name, cell)
-                ) from None
+                address = Address(self.sheet.name, cell)
+                raise SheetfitError("append.totals_stuck", cell=address) from None
             formulas.append((cell, tree, run.formula.mode))
         return formulas
 

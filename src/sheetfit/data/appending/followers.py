@@ -8,12 +8,7 @@ from sheetfit.data.appending.filled import filled_columns, repeats_above
 from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import (
-    Address,
-    AddressSet,
-    Area,
-    areas_of_cells,
-)
+from sheetfit.formula.address import Address, AddressSet, Area, areas_of_cells
 
 
 def follower_on(

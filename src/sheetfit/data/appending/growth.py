@@ -10,15 +10,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import NO_ADDRESSES, Address, Area
 from sheetfit.formula.parser import FormulaError
-from sheetfit.formula.tree import (
-    Call,
-    Name,
-    Node,
-    Reference,
-    TableReference,
-    references,
-    transform,
-)
+from sheetfit.formula.tree import Call, Name, Node, Reference, TableReference, references, transform
 from sheetfit.functions import catalogue
 from sheetfit.values import is_blank
 from sheetfit.xlsx.references import ReferenceSite

@@ -12,11 +12,7 @@ from sheetfit.data.importing.opening import kind_of, open_data
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.files import Source, name_of, read_bytes
-from sheetfit.formula.address import (
-    Area,
-    cell_name,
-    column_letters,
-)
+from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.formula.dates import SHIFT_1904
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Mask, bits, is_blank, is_number, is_text

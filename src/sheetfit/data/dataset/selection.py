@@ -90,11 +90,8 @@ class Finder:
         excluded: Iterable[Address],
         detect: bool = False,
     ) -> None:
-        self._workbook, self._excluded, self._detect = (
-            document.workbook,
-            AddressSet(excluded),
-            detect,
-        )
+        self._workbook, self._detect = document.workbook, detect
+        self._excluded = AddressSet(excluded)
         self._workbook.calculate()
         self._home = document.active_sheet if sheet is None else self._workbook.sheet(sheet)
         self._sheets = self._workbook.sheets if sheet is None else [self._home]
@@ -112,14 +109,13 @@ class Finder:
             for item, choices in zip(data, headed)
         ]
         every = [source for sources in found for source in sources]
-        found = [[_aligned(source, every) for source in sources] for sources in found]
-        if labels is None:
-            headed_spans = self._spans_with_labels(every)
-            found = [
-                [self._with_found_label(s, every, headed_spans) for s in group] for group in found
-            ]
-        if self._detect:
-            found = [[self._with_roles(source) for source in group] for group in found]
+        headed_spans = self._spans_with_labels(every) if labels is None else set()
+        for sources in found:
+            sources[:] = [_aligned(source, every) for source in sources]
+            if labels is None:
+                sources[:] = [self._with_found_label(s, every, headed_spans) for s in sources]
+            if self._detect:
+                sources[:] = map(self._with_roles, sources)
         return found
 
     def _with_roles(self, source: Source) -> Source:
@@ -167,9 +163,8 @@ class Finder:
         """The columns of a range, a defined name or a table."""
         sheet, area = self._locate(item)
         if area.height == limits.ROWS or area.width == limits.COLUMNS:
-            lines = Vector.of(
-                sheet, self._workbook.occupied(sheet, area), area.height < limits.ROWS
-            )
+            used = self._workbook.occupied(sheet, area)
+            lines = Vector.of(sheet, used, in_rows=area.height < limits.ROWS)
             return [self._in_whole_column(line, labels) for line in lines]
         lines = Vector.of(sheet, area, in_rows)
         if self._is_table_body(item, sheet, area):
@@ -256,10 +251,8 @@ def _choose_column(text: str, choices: list[Source], headed: list[list[Source]])
         choices = [source for source in choices if _table_key(source) in tables] or choices
     first = bits(choices[0].line.read())
     if not all(np.array_equal(bits(other.line.read()), first) for other in choices[1:]):
-        cells, example = (
-            listed([s.label.address for s in choices if s.label]),
-            choices[0].line.address,
-        )
+        cells = listed([source.label.address for source in choices if source.label])
+        example = choices[0].line.address
         raise SheetfitError("data.header_repeated", text=text, cells=cells, example=example)
     return choices[0]
 

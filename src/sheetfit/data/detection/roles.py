@@ -35,7 +35,7 @@ class Role(IntEnum):
     UNCLEAR = 9  # data, or else a total or another table
 
 
-def roles_in(excerpt: Excerpt) -> Ints:
+def roles_in(excerpt: Excerpt) -> np.ndarray:
     """The `Role` of each row of the excerpt."""
     own, rows = excerpt.contents, np.arange(excerpt.line.length)
     has_value = own.numbers & excerpt.has_number

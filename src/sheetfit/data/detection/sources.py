@@ -11,11 +11,7 @@ from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import (
-    NO_ADDRESSES,
-    Address,
-    AddressSet,
-)
+from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Mask, is_number, is_text
 from sheetfit.xlsx.document import Document
@@ -103,11 +99,7 @@ def rows_above(document: Document, ranges: Sequence[Address]) -> int:
 
 
 def _rows_added(
-    workbook: Workbook,
-    line: Vector,
-    excluded: AddressSet,
-    ask: bool = False,
-    detect: bool = False,
+    workbook: Workbook, line: Vector, excluded: AddressSet, ask: bool = False, detect: bool = False
 ) -> int:
     """The number of rows of data under a vector. `ask` and `detect` are as in `grown`."""
     if not (source := starting_at(workbook, line, None, excluded)):

@@ -35,7 +35,7 @@ _NOT_CACHED = -1
 _CACHE: WeakKeyDictionary[Texts, Ints] = WeakKeyDictionary()
 
 
-def label_kinds(texts: Texts, cells: Boxed) -> Ints:
+def label_kinds(texts: Texts, cells: Boxed) -> np.ndarray:
     """The `LabelKind` of each cell."""
     kinds, has_text = np.zeros(cells.shape, np.int8), is_text(cells)
     if not has_text.any():

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -76,11 +77,11 @@ def from_other_format(
     return document, notes
 
 
-def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, list[list[object]]]:
+def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, Sequence[Sequence[object]]]:
     """The rows of each worksheet, from A1."""
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
 
-    sheets = {}
+    sheets: dict[str, Sequence[Sequence[object]]] = {}
     try:
         _check_unpacked_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -133,7 +134,9 @@ def _legal_titles(names: list[str]) -> list[str]:
     return list(titles.values())
 
 
-def _imported_cells(rows: list[list[object]], pool: Texts, misread: _Misread) -> ImportedCells:
+def _imported_cells(
+    rows: Sequence[Sequence[object]], pool: Texts, misread: _Misread
+) -> ImportedCells:
     """The rows that calamine gives, as cell values with the formats of their dates."""
     from python_calamine import CellError
 

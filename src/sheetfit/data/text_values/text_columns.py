@@ -17,7 +17,7 @@ from sheetfit.formula.user_input.patterns import groups_of, readings_of
 from sheetfit.formula.user_input.strings import Strings
 from sheetfit.values import Floats
 
-_Convention = TypeVar("_Habit", str, bool)
+_Convention = TypeVar("_Convention", str, bool)
 _SCALES = (1e3, 1e4, 1e5, 1e6)  # a lone amount of this size, as in "1000 kr", is a unit
 # Other regions of English, such as en-GB, put the day first.
 _MONTH_FIRST_LOCALES = ("en", "en-us", "zh", "zh-tw")
@@ -46,7 +46,7 @@ class TextColumn:
     """
 
     def __init__(self, texts: Sequence[str] | Strings, date1904: bool = False) -> None:
-        english, continental = np.full((2, len(texts)), np.nan)
+        english, continental = np.full(len(texts), np.nan), np.full(len(texts), np.nan)
         self._english, self._continental = english, continental
         self.is_date = np.zeros(len(texts), bool)
         self.formats: dict[str, np.ndarray] = {}  # which texts each number format is for
@@ -80,7 +80,7 @@ class TextColumn:
         english, continental, is_parsed = self._english, self._continental, self.is_parsed
         is_continental = np.where(self.is_date, day_first is True, mark == ",")
         is_continental = (is_continental & ~np.isnan(continental)) | np.isnan(english)
-        values = np.where(is_continental, continental, english)
+        values: Floats = np.where(is_continental, continental, english)
         is_open = np.where(self.is_date, day_first is None, mark is None)
         ambiguous = is_open & (abs(english - continental) > 0)
         values[ambiguous] = np.nan

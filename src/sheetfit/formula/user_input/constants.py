@@ -17,6 +17,7 @@ from sheetfit.limits import TEXT_LENGTH
 from sheetfit.values import Value
 
 _NUMERIC = rf"[-+( ]*{CURRENCY}?[- ]*[.,]?\d[-\d.,/: ]*(?:[eE][-+]?\d+)? *(?:%|{CURRENCY})?\)?"
+_PLAIN = r"-?[0-9]{1,15}(?:\.(?![0-9]{3}$)[0-9]+)?"  # the same in every locale, unlike 1.234
 _LONGEST_NUMBER = 255  # characters; it bounds the time that matching takes
 
 
@@ -105,6 +106,8 @@ def _choices(text: str, date1904: bool) -> _Choices | None:
     """The readings of a text, or None if it is no number or date."""
     if len(text) > _LONGEST_NUMBER or not re.search(r"\d", text):
         return None
+    if re.fullmatch(_PLAIN, text):
+        return _Choices(False, float(text) + 0.0, float(text) + 0.0, None)
     if found := readings_of(TextGroup.of(text), date1904):
         english, continental = float(found.english[0]), float(found.continental[0])
         choices = _Choices(found.is_date, english, continental, found.number_format)
