@@ -85,8 +85,8 @@ def test_the_extension_must_suit_the_content(tmp_path):
     document = Document.open(GOOD)
     with pytest.raises(SheetfitError, match=r"not a \.csv file"):
         document.save(tmp_path / "a.csv")
-    document.package.write("xl/vbaProject.bin", b"macros", "application/vnd.ms-office.vbaProject")
-    document.package.relate("xl/workbook.xml", "vbaProject", "xl/vbaProject.bin")
+    part = ("xl/vbaProject.bin", b"macros", "application/vnd.ms-office.vbaProject")
+    document.package.add("xl/workbook.xml", "vbaProject", *part)
     with pytest.raises(SheetfitError, match=r"macros; name it a\.xlsm"):
         document.save(tmp_path / "a.xlsx")
     document.save(path := tmp_path / "a.xlsm")

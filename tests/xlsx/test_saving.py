@@ -140,8 +140,8 @@ def test_overwriting_the_first_cell_of_a_shared_formula_orphans_none():
 def test_the_calculation_chain_goes_when_a_formula_does(cell, stays):
     document = Document.open(with_rows(SHARED_FORMULA))
     chain = f'<calcChain xmlns="{MAIN}"><c r="B2" i="1"/></calcChain>'
-    document.package.write("xl/calcChain.xml", chain.encode(), "application/calcChain+xml")
-    document.package.relate("xl/workbook.xml", "calcChain", "xl/calcChain.xml")
+    part = ("xl/calcChain.xml", chain.encode(), "application/calcChain+xml")
+    document.package.add("xl/workbook.xml", "calcChain", *part)
     put(document, cell, 9)
     mentions = [name for name, xml in parts(document.to_bytes()).items() if b"calcChain" in xml]
     assert len(mentions) == 3 * stays

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from isal import isal_zlib
 from isal.igzip_lib import IsalError
 
+from sheetfit.errors import SheetfitError
+
 _STORED, _DEFLATED = 0, 8
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _NEW_YEAR_1980 = 0x21 << 16
 _SEE_ZIP64 = 0xFFFF_FFFF
 _BLOCK = 1 << 20
-_WORTH_A_THREAD = 6 * _BLOCK
+_WORTH_A_THREAD = 6 * _BLOCK  # for less, starting the thread costs more than it saves
 
 # Version needed, flags, method, time, checksum, packed size, size, and lengths of name and extras.
 _DESCRIPTION = struct.Struct("<3H4I2H")
@@ -20,15 +22,13 @@ _ENTRY_END = struct.Struct("<3H2I")  # comment length, disk, two sets of attribu
 _END = struct.Struct("<4s4H2IH")
 
 
-class Damaged(Exception):
-    """The file breaks the rules of its format. The message says how."""
-
-
-class Encrypted(Exception):
-    """The zip archive needs a password."""
+class Damaged(SheetfitError):
+    """A way in which a file breaks its format. `Package.damaged` words it for the user."""
 
 
 class Member(NamedTuple):
+    """One file in the archive, as it is compressed there."""
+
     packed: bytes | memoryview
     size: int
     checksum: int
@@ -45,11 +45,11 @@ class Member(NamedTuple):
             return deflater.compress(block)
 
         is_large = likely_size > _WORTH_A_THREAD
-        packed = list(_map_beside(pack, blocks) if is_large else map(pack, blocks))
+        packed = list(_map_in_thread(pack, blocks) if is_large else map(pack, blocks))
         return cls(b"".join([*packed, deflater.flush()]), size, checksum)
 
     def blocks(self) -> Iterator[bytes]:
-        """The content, a little at a time, and never more than the size that it declares."""
+        """The unpacked content, a little position a time, and never more than its declared size."""
         size = checksum = 0
         for block in self._unpacked():
             size, checksum = size + len(block), isal_zlib.crc32(block, checksum)
@@ -57,53 +57,55 @@ class Member(NamedTuple):
                 break
             yield block
         if (size, checksum) != (self.size, self.checksum):
-            raise Damaged("its content does not match its checksum")
+            raise Damaged("xlsx.checksum")
 
     def _unpacked(self) -> Iterator[bytes]:
         if self.method == _STORED:
-            yield from (bytes(self.packed[at : at + _BLOCK]) for at in range(0, self.size, _BLOCK))
+            yield from (
+                bytes(self.packed[position : position + _BLOCK])
+                for position in range(0, self.size, _BLOCK)
+            )
             return
         if self.method != _DEFLATED:
-            raise Damaged("it is compressed in a way that Excel does not read")
+            raise Damaged("xlsx.compression")
         inflater, step = isal_zlib.decompressobj(-15), _BLOCK // 8
         try:
-            for at in range(0, len(self.packed), step):
-                block = inflater.decompress(self.packed[at : at + step], _BLOCK)
+            for position in range(0, len(self.packed), step):
+                block = inflater.decompress(self.packed[position : position + step], _BLOCK)
                 while block:
                     yield block
-                    block = (
-                        b""
-                        if inflater.eof
-                        else inflater.decompress(inflater.unconsumed_tail, _BLOCK)
-                    )
+                    if inflater.eof:
+                        return
+                    block = inflater.decompress(inflater.unconsumed_tail, _BLOCK)
         except IsalError:  # type: ignore[misc]
-            raise Damaged("its content cannot be unpacked") from None
+            raise Damaged("xlsx.not_unpacked") from None
 
 
-def unzip(data: bytes) -> dict[str, Member]:
+def unzip(data: bytes, file_name: str) -> dict[str, Member]:
+    """The members of an archive by name, still compressed."""
     try:
-        return dict(_members(data))
+        return dict(_members(data, file_name))
     except (struct.error, ValueError, OverflowError, StopIteration):
-        raise Damaged("its list of contents cannot be read") from None
+        raise Damaged("xlsx.zip_directory") from None
 
 
 def zipped(members: dict[str, Member]) -> bytes:
     body: list[bytes | memoryview] = []
     directory, offset = [], 0
     for name, (packed, size, checksum, method, time) in members.items():
-        spelled, flags = name.encode(), 0 if name.isascii() else _UTF8_NAME
-        sizes = (len(packed), size, len(spelled), 0)
+        encoded, flags = name.encode(), 0 if name.isascii() else _UTF8_NAME
+        sizes = (len(packed), size, len(encoded), 0)
         description = _DESCRIPTION.pack(20, flags, method, time, checksum, *sizes)
-        directory += [b"PK\1\2\x14\0", description, _ENTRY_END.pack(0, 0, 0, 0, offset), spelled]
-        body += [header := b"PK\3\4" + description + spelled, packed]
+        directory += [b"PK\1\2\x14\0", description, _ENTRY_END.pack(0, 0, 0, 0, offset), encoded]
+        body += [header := b"PK\3\4" + description + encoded, packed]
         offset += len(header) + len(packed)
     listing, count = b"".join(directory), len(members)
     end = _END.pack(b"PK\5\6", 0, 0, count, count, len(listing), offset, 0)
     return b"".join([*body, listing, end])
 
 
-def _map_beside(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Another core works on each block while this one makes the next."""
+def _map_in_thread(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Like `map`, but another thread works on each block while this one makes the next."""
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as worker:
@@ -114,33 +116,33 @@ def _map_beside(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Iter
         yield previous.result()
 
 
-def _members(data: bytes) -> Iterator[tuple[str, Member]]:
+def _members(data: bytes, file_name: str) -> Iterator[tuple[str, Member]]:
     end = data.rindex(b"PK\5\6")
-    *_, count, _, at, _ = _END.unpack_from(data, end)
+    *_, count, _, position, _ = _END.unpack_from(data, end)
     if data[end - 20 : end - 16] == b"PK\6\7":
         (zip64_end,) = struct.unpack_from("<Q", data, end - 12)
-        count, _, at = struct.unpack_from("<3Q", data, zip64_end + 32)
+        count, _, position = struct.unpack_from("<3Q", data, zip64_end + 32)
     if count >= 0xFFFF:
-        raise Damaged("it has more parts than a workbook can")
+        raise Damaged("xlsx.too_many_parts")
     for _ in range(count):
         _, flags, method, time, checksum, packed, size, name, extras = _DESCRIPTION.unpack_from(
-            data, at + 6
+            data, position + 6
         )
-        comment, *_, offset = _ENTRY_END.unpack_from(data, at + 32)
+        comment, *_, offset = _ENTRY_END.unpack_from(data, position + 32)
         if flags & _ENCRYPTED:
-            raise Encrypted
-        name_end = at + 46 + name
+            raise SheetfitError("xlsx.is_encrypted", name=file_name)
+        name_end = position + 46 + name
         if _SEE_ZIP64 in (size, packed, offset):
-            size, packed, offset = _widened([size, packed, offset], data, name_end)
-        if not (data.startswith(b"PK\1\2", at) and data.startswith(b"PK\3\4", offset)):
+            size, packed, offset = _zip64_fields([size, packed, offset], data, name_end)
+        if not (data.startswith(b"PK\1\2", position) and data.startswith(b"PK\3\4", offset)):
             raise ValueError
         start = offset + 30 + sum(struct.unpack_from("<2H", data, offset + 26))
         member = Member(memoryview(data)[start : start + packed], size, checksum, method, time)
-        yield data[at + 46 : name_end].decode(errors="replace").replace("\\", "/"), member
-        at = name_end + extras + comment
+        yield data[position + 46 : name_end].decode(errors="replace").replace("\\", "/"), member
+        position = name_end + extras + comment
 
 
-def _widened(fields: list[int], data: bytes, extras: int) -> list[int]:
+def _zip64_fields(fields: list[int], data: bytes, extras: int) -> list[int]:
     """The fields, with those that are too large for their place taken from the Zip64 extra."""
     while (extra := struct.unpack_from("<2H", data, extras))[0] != 1:
         extras += 4 + extra[1]

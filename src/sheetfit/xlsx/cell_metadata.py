@@ -1,10 +1,10 @@
-"""The marks that cells carry for what older Excel lacks: spilling formulas, and newer errors."""
+"""Cell metadata: the `cm` and `vm` marks for spilling formulas and for newer errors."""
 
 from functools import cached_property
 
 from sheetfit.values import Error
 from sheetfit.xlsx import markup, ordering
-from sheetfit.xlsx.markup import SPREADSHEET, Element, add
+from sheetfit.xlsx.markup import SPREADSHEET, Element, add, add_counted
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 
 _ERRORS = list(Error)  # by the errorType of a rich value
@@ -24,6 +24,8 @@ _BEHAVIOUR = """copy pasteAll pasteValues merge splitFirst rowColShift clearForm
 
 
 class Metadata:
+    """A package's cell metadata, read and added to on demand."""
+
     def __init__(self, package: Package) -> None:
         self._package = package
         self._error_marks: dict[Error, int] = {}
@@ -49,23 +51,29 @@ class Metadata:
 
     @cached_property
     def _rich_errors(self) -> dict[int, Error]:
-        parts = [self._package.find(kind) for kind in ("rdRichValue", "rdRichValueStructure")]
-        values, structures = (_numbered(self._package.skim(p), "*") if p else {} for p in parts)
+        """The error that each `vm` mark stands for."""
+        values, structures = self._entries("rdRichValue"), self._entries("rdRichValueStructure")
         errors = {str(code): error for code, error in enumerate(_ERRORS)}
         found = {}
         for mark, block in self._marks("valueMetadata", _RICH).items():
             value = values.get(block.get("i", ""))
-            if value is not None and (structure := structures.get(value.get("s", ""))) is not None:
-                fields = {key.get("n"): v.text for key, v in zip(structure, value.findall("{*}v"))}
-                if structure.get("t") == "_error" and fields.get("errorType") in errors:
-                    found[mark] = errors[str(fields["errorType"])]
+            structure = None if value is None else structures.get(value.get("s", ""))
+            if value is None or structure is None:
+                continue
+            fields = {key.get("n"): v.text for key, v in zip(structure, value.findall("{*}v"))}
+            if structure.get("t") == "_error" and fields.get("errorType") in errors:
+                found[mark] = errors[str(fields["errorType"])]
         return found
+
+    def _entries(self, kind: str) -> dict[str, Element]:
+        part = self._package.find(kind)
+        return _numbered(self._package.xml(part), "*") if part else {}
 
     def _marks(self, list_tag: str, name: str) -> dict[int, Element]:
         """For each mark of this type, the element that describes it."""
         if (part := self._package.find("sheetMetadata")) is None:
             return {}
-        root = self._package.skim(part)
+        root = self._package.xml(part)
         found: dict[int, Element] = {}
         types = _numbered(root, "{*}metadataTypes/*", 1)
         blocks = _numbered(root, f"{{*}}futureMetadata[@name='{name}']/{{*}}bk")
@@ -82,8 +90,8 @@ class Metadata:
             fields = {"colOffset": 0, "errorType": fields["errorType"], "rwOffset": 0, "subType": 1}
         structures = self._rich_part("rdRichValueStructure", "rvStructures")
         values = self._rich_part("rdRichValue", "rvData")
-        value = _counted(values, "rv", s=len(structures))
-        structure = _counted(structures, "s", t="_error")
+        value = add_counted(values, "rv", s=len(structures))
+        structure = add_counted(structures, "s", t="_error")
         for key, number in fields.items():
             add(structure, "k", n=key, t="i")
             add(value, "v").text = str(number)
@@ -95,19 +103,20 @@ class Metadata:
         root = self._part("sheetMetadata", "xl/metadata.xml", empty, content_type)
         types = ordering.child(root, "metadataTypes")
         if name not in [kind.get("name") for kind in types]:
-            flags = dict.fromkeys(_BEHAVIOUR.split() + ["cellMeta"] * (name == _DYNAMIC), 1)
-            _counted(types, "metadataType", name=name, minSupportedVersion=120000, **flags)
+            flags = dict.fromkeys(_BEHAVIOUR.split(), 1)
+            if name == _DYNAMIC:
+                flags["cellMeta"] = 1
+            add_counted(types, "metadataType", name=name, minSupportedVersion=120000, **flags)
         if (blocks := root.find(f"{{*}}futureMetadata[@name='{name}']")) is None:
             blocks = ordering.insert(root, "futureMetadata")
             blocks.set("name", name)
-        extensions = markup.parse(
-            f'<extLst xmlns="{SPREADSHEET}">{_EXTENSIONS[name]}</extLst>'.encode()
-        )
+        xml = f'<extLst xmlns="{SPREADSHEET}">{_EXTENSIONS[name]}</extLst>'
+        extensions = markup.parse(xml.encode())
         extensions[0][0].attrib.update(list(description.items()))
-        _counted(blocks, "bk").append(extensions)
+        add_counted(blocks, "bk").append(extensions)
         marks = ordering.child(root, list_tag)
         kind = [kind.get("name") for kind in types].index(name) + 1
-        add(_counted(marks, "bk"), "rc", t=kind, v=len(blocks) - 1)
+        add(add_counted(marks, "bk"), "rc", t=kind, v=len(blocks) - 1)
         return len(marks)
 
     def _rich_part(self, kind: str, tag: str) -> Element:
@@ -119,18 +128,13 @@ class Metadata:
         )
 
     def _part(self, kind: str, name: str, empty: str, content_type: str) -> Element:
+        """The tree to edit of the part of this kind, which is added as `empty` if need be."""
         package = self._package
-        if (part := package.find(kind.rpartition("/")[2])) is None:
-            package.write(part := name, empty.encode(), content_type)
-            package.relate(package.workbook_part, kind, part)
-        return package.edit(part)
+        part = package.find(kind.rpartition("/")[2])
+        if part is None:
+            package.add(package.workbook_part, kind, name, empty.encode(), content_type)
+        return package.edit(part or name)
 
 
 def _numbered(root: Element, path: str, first: int = 0) -> dict[str, Element]:
     return {str(number): element for number, element in enumerate(root.findall(path), first)}
-
-
-def _counted(parent: Element, tag: str, **attributes: object) -> Element:
-    element = add(parent, tag, **attributes)
-    parent.set("count", str(len(parent)))
-    return element

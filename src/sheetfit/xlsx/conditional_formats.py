@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert
 from sheetfit.xlsx.stylesheet import Style
 
 
 def add_formula_rule(
-    document: Document, sheet: Sheet, areas: Sequence[Area], formula: str, style: Style
+    document: LoadedFile, sheet: Sheet, areas: Sequence[Area], formula: str, style: Style
 ) -> None:
     """Give the areas the style's font and number format while the formula is true."""
     frame, index = document.frame(sheet), document.stylesheet.differential(style)
@@ -22,7 +22,7 @@ def add_formula_rule(
     add(rule, "formula").text = formula
 
 
-def remove_rules_using(document: Document, sheet: Sheet, text: str) -> None:
+def remove_rules_using(document: LoadedFile, sheet: Sheet, text: str) -> None:
     """Remove the rules whose formula contains the text."""
     frame = document.frame(sheet)
     for holder in frame.findall("{*}conditionalFormatting"):

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.results import agree
 from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.recalc.saved_results import agree
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
-from sheetfit.values import NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_text
+from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, bits, identical, is_text
 from sheetfit.xlsx.cells.changes import Changes
 from sheetfit.xlsx.cells.keys import columns_of, rows_of
 
@@ -19,32 +19,33 @@ class Edits:
 
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook
-        self.is_any = workbook.is_edited  # or else a result differs by more than rounding
+        self.has_changes = workbook.is_edited  # also if a result differs by more than rounding
         self._results: dict[Sheet, Grid] = {}
         self._replaced: list[Ints] = []
 
     def add(self, sheet: Sheet, results: Grid, changes: Changes | None) -> None:
+        """Record a sheet's results, and the cells that this save writes."""
         self._results[sheet] = results
         if changes is not None:
             keys = changes.keys[changes.has_new_value]
             olds = sheet.saved.gather(rows_of(keys), columns_of(keys))
             self._replaced.append(bits(olds[is_text(olds)]))
-            if not self.is_any:
-                self.is_any = not agree(changes.values[changes.has_new_value], olds).all()
+            if not self.has_changes:
+                self.has_changes = not agree(changes.values[changes.has_new_value], olds).all()
 
     def values(self, sheet: Sheet, area: Area) -> Boxed:
         return self._results[sheet].read(area)
 
-    def doubtful(self, sheet: Sheet, area: Area) -> Mask:
+    def may_differ(self, sheet: Sheet, area: Area) -> Mask:
         """The cells of which a copy may be out of date."""
         differs = ~agree(self.values(sheet, area), sheet.saved.read(area))
-        return differs | self._reached(sheet, area)
+        return differs | sheet.is_touched(area)
 
     def has_changed(self, sheet: Sheet, area: Area) -> bool:
-        """Whether any cell has another value. Just being calculated at last is no change."""
+        """True if a cell in the area has another value. A first result is no change."""
         for block in {*self._results[sheet].blocks(area), *sheet.saved.blocks(area)}:
             saved = sheet.saved.read(block)
-            is_known = ~identical(saved, NO_RESULT) | self._reached(sheet, block)
+            is_known = ~identical(saved, NO_RESULT) | sheet.is_touched(block)
             if (is_known & ~agree(self.values(sheet, block), saved)).any():
                 return True
         return False
@@ -59,6 +60,3 @@ class Edits:
         held = np.concatenate([removed[:0], *(bits(values[is_text(values)]) for values in columns)])
         removed = removed[~np.isin(removed, held)]
         return set(self.workbook.texts.unbox_all(removed.view(np.float64)).tolist())
-
-    def _reached(self, sheet: Sheet, area: Area) -> Mask:
-        return identical(self.workbook.saved_results.touched[sheet].read(area), TRUE)

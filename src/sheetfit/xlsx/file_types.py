@@ -1,4 +1,4 @@
-"""Excel will not open a file whose extension contradicts its content."""
+"""Workbook file suffixes. Excel will not open a file whose suffix contradicts its content."""
 
 import os
 
@@ -22,17 +22,18 @@ def is_workbook_name(path: FilePath) -> bool:
     return os.path.splitext(path)[1].lower() in _WORKBOOKS
 
 
-def suit_extension(package: Package, path: FilePath) -> None:
+def match_content_type(package: Package, path: FilePath) -> None:
     """Declare the package to be what the file's name says, or refuse if it cannot be."""
     stem, extension = os.path.splitext(os.path.basename(path))
     extension = extension.lower()
     has_macros = any(map(package.find, ("vbaProject", "xlMacrosheet", "xlIntlMacrosheet")))
-    better = f"name it {stem}{'.xlsm' if has_macros else '.xlsx'}"
+    better = stem + (".xlsm" if has_macros else ".xlsx")
+    fields = {"path": os.fspath(path), "extension": extension, "better": better}
     if extension in _OTHER_FORMATS.split():
-        raise SheetfitError(f"cannot save {path}: a workbook is not a {extension} file; {better}")
+        raise SheetfitError("xlsx.other_extension", **fields)
     if extension not in _WORKBOOKS:
         return
     if has_macros and extension not in _WITH_MACROS:
-        raise SheetfitError(f"cannot save {path}: {extension} cannot hold its macros; {better}")
+        raise SheetfitError("xlsx.extension_without_macros", **fields)
     if package.content_type(package.workbook_part) != _WORKBOOKS[extension]:
         package.declare(package.workbook_part, _WORKBOOKS[extension])

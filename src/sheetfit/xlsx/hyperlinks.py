@@ -9,24 +9,25 @@ from sheetfit.xlsx.package import Package
 from sheetfit.xlsx.sheet_part import SheetPart
 
 
-def remove_spent_links(package: Package, workbook: Workbook, part: SheetPart) -> None:
+def remove_stale_links(package: Package, workbook: Workbook, part: SheetPart) -> None:
     """Remove the links of cleared cells, and those that spell out a text that was replaced."""
     holder = part.frame.find("{*}hyperlinks") if part.came_with_hyperlinks else None
     if holder is None:
         return
-    targets, freed = package.outside_targets(part.part), set()
+    targets, freed = package.external_targets(part.part), set()
     for link in list(holder):
         key = link.get(RELATIONSHIP_ID, "")
-        if _is_spent(workbook, part, link, targets.get(key, "")):
+        if _is_stale(workbook, part, link, targets.get(key, "")):
             holder.remove(link)
             freed.add(key)
-    if freed := (freed & targets.keys()) - {link.get(RELATIONSHIP_ID) for link in holder}:
+    freed = (freed & targets.keys()) - {link.get(RELATIONSHIP_ID) for link in holder}
+    if freed:
         package.unrelate(part.part, freed)
     if not len(holder):  # Excel repairs a file with an empty list
         part.frame.remove(holder)
 
 
-def _is_spent(workbook: Workbook, part: SheetPart, link: Element, target: str) -> bool:
+def _is_stale(workbook: Workbook, part: SheetPart, link: Element, target: str) -> bool:
     try:
         row, column, *_ = Area.parse(link.get("ref", ""))
     except ValueError:
@@ -37,5 +38,5 @@ def _is_spent(workbook: Workbook, part: SheetPart, link: Element, target: str) -
     new = workbook.texts.unbox(part.sheet.values.get(row, column))
     if old is None or old == new:
         return False
-    spelled = f"{unquote(target)} {link.get('display', '')}".lower()
-    return new is None or (isinstance(old, str) and old.lower() in spelled)
+    link_text = f"{unquote(target)} {link.get('display', '')}".lower()
+    return new is None or (isinstance(old, str) and old.lower() in link_text)

@@ -1,4 +1,4 @@
-"""The copy of other files' values that a workbook keeps for its links."""
+"""External links: the copy that a workbook keeps of other files' values."""
 
 from contextlib import suppress
 
@@ -17,12 +17,12 @@ from sheetfit.xlsx.package import Package
 def read_link(package: Package, workbook: Workbook, number: int) -> Link | None:
     """The link that formulas call [number], unless it is missing or damaged."""
     main = package.workbook_part
-    entries = package.skim(main).findall("{*}externalReferences/*")
+    entries = package.xml(main).findall("{*}externalReferences/*")
     if not 0 < number <= len(entries):
         return None
     part = package.related(main, "externalLink").get(entries[number - 1].get(RELATIONSHIP_ID, ""))
     with suppress(SheetfitError, ValueError, KeyError):
-        return _link(package.skim(part), workbook.texts, number) if part else None
+        return _link(package.xml(part), workbook.texts, number) if part else None
     return None
 
 

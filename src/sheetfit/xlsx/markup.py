@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, TypeAlias
-from xml.etree import ElementTree
+from typing import TypeAlias
+
+from lxml import etree
 
 from sheetfit.xlsx.archive import Damaged
 
-if TYPE_CHECKING:
-    from lxml.etree import _Element
-
-Element: TypeAlias = "_Element"
+Element: TypeAlias = etree._Element
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 SPREADSHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -21,61 +18,48 @@ RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relations
 MAIN, RELATIONSHIP_ID = f"{{{SPREADSHEET}}}", f"{{{RELATIONSHIPS}}}id"
 TRUTHS = ("1", "true")
 
-_SMALL = 10_000  # bytes
-_SAFE: dict[str, Any] = {
-    "resolve_entities": False,
-    "no_network": True,
-    "remove_comments": True,
-    "remove_pis": True,
-}
+_SAFE = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
+_PARSER = etree.XMLParser(**_SAFE)  # type: ignore[arg-type]
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 _FAMILIES = rb"(spreadsheetml|drawingml|officeDocument)"
 _SHARED_NAMES = rb"(?=main|chart|spreadsheetDrawing|relationships)"
 
+etree.register_namespace("r", RELATIONSHIPS)  # some readers know it by no other prefix
+
 
 def parse(data: bytes) -> Element:
-    """An lxml tree, which keeps prefixes and so can be saved again."""
-    from lxml import etree
-
-    etree.register_namespace("r", RELATIONSHIPS)  # some readers know it by no other prefix
+    """The root element of some XML. Raises Damaged if it is ill formed or could have entities."""
     with _parsing(data):
-        return etree.fromstring(data, etree.XMLParser(**_SAFE))
+        return etree.fromstring(data, _PARSER)
 
 
 def elements(data: bytes, tags: list[str]) -> Iterator[Element]:
-    """The elements with these tags, each as soon as it is whole."""
-    from lxml import etree
-
+    """The elements with these tags, each as soon as it is parsed."""
     with _parsing(data):
         yield from (element for _, element in etree.iterparse(BytesIO(data), tag=tags, **_SAFE))
 
 
-def skim(data: bytes) -> Any:
-    """A tree to read only. Importing lxml takes longer than recalculating a small workbook."""
-    return (_skim_once if len(data) < _SMALL else _skim)(data)
-
-
-def _skim(data: bytes) -> Any:
-    with _parsing(data):
-        return ElementTree.fromstring(data)
-
-
-# Small parts, such as lists of relationships, are often the same from file to file.
-_skim_once = lru_cache(64)(_skim)
-
-
 def serialized(root: Element) -> bytes:
-    from lxml import etree
-
     return DECLARATION + etree.tostring(root, encoding="UTF-8", xml_declaration=False)
 
 
 def add(parent: Element, tag: str, **attributes: object) -> Element:
     """Append a child in its parent's namespace."""
     namespace = parent.tag[: parent.tag.find("}") + 1]
-    spelled = {name: str(value) for name, value in attributes.items()}
-    parent.append(element := parent.makeelement(namespace + tag, spelled))
-    return element
+    texts = {name: str(value) for name, value in attributes.items()}
+    return etree.SubElement(parent, namespace + tag, texts)
+
+
+def add_counted(parent: Element, tag: str, **attributes: object) -> Element:
+    """Append a child to a list that has a `count` attribute."""
+    parent.set("count", str(len(parent) + 1))
+    return add(parent, tag, **attributes)
+
+
+def attribute(parent: Element, path: str, name: str = "val") -> str | None:
+    """An attribute of the first element at the path, or None if either is missing."""
+    found = parent.find(path)
+    return None if found is None else found.get(name)
 
 
 def local_name(tag: str) -> str:
@@ -83,7 +67,7 @@ def local_name(tag: str) -> str:
 
 
 def from_strict(data: bytes) -> bytes:
-    """Strict Open XML with the usual namespaces, so that no other code need know of it."""
+    """Strict Open XML with the transitional namespaces, which are all that other code knows."""
     strict = rb"""(?<==["'])http://purl\.oclc\.org/ooxml/%b/%b""" % (_FAMILIES, _SHARED_NAMES)
     return re.sub(strict, rb"http://schemas.openxmlformats.org/\1/2006/", data)
 
@@ -98,14 +82,14 @@ def escape(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Character data as an XML parser gives it."""
+    """Character data with its entities and line ends resolved, as an XML parser gives it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return re.sub(r"&[#\w]*;?", _character, text) if "&" in text else text
 
 
 def encode_controls(text: str) -> str:
-    """With _xHHHH_ for what XML cannot hold, and for the start of what looks like that already."""
+    """Text with _xHHHH_ escapes for the characters that XML cannot hold, and for a literal _x."""
     if text.isprintable() and "_x" not in text:
         return text
     control = r"\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"
@@ -121,22 +105,22 @@ def decode_controls(text: str) -> str:
 
 
 def _character(reference: re.Match[str]) -> str:
-    spelled = reference[0]
-    if spelled in _ENTITIES:
-        return _ENTITIES[spelled]
-    if code := re.fullmatch(r"&#(?:x0*([0-9A-Fa-f]{1,6})|0*([0-9]{1,7}));", spelled):
+    text = reference[0]
+    if text in _ENTITIES:
+        return _ENTITIES[text]
+    if code := re.fullmatch(r"&#(?:x0*([0-9A-Fa-f]{1,6})|0*([0-9]{1,7}));", text):
         number = int(code[1], 16) if code[1] else int(code[2])
         if 0 < number < 0xD800 or 0xE000 <= number <= 0x10FFFF:
             return chr(number)
-    raise Damaged("its XML has a stray &")
+    raise Damaged("xlsx.stray_ampersand")
 
 
 @contextmanager
 def _parsing(data: bytes) -> Iterator[None]:
-    # Entities can only be declared there. Without its zero bytes, UTF-16 reads as ASCII.
+    # Only a DOCTYPE can declare entities. Without its zero bytes, UTF-16 reads as ASCII.
     if b"<!DOCTYPE" in data.replace(b"\0", b""):
-        raise Damaged("its XML has a DOCTYPE, which workbooks may not")
+        raise Damaged("xlsx.doctype")
     try:
         yield
     except (SyntaxError, ValueError, LookupError):
-        raise Damaged("its XML is not well formed") from None
+        raise Damaged("xlsx.bad_xml") from None

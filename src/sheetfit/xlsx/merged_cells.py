@@ -1,4 +1,4 @@
-"""Merged cells, which give a sentence room to wrap without making its row taller."""
+"""Merged cells: merging and unmerging areas of a sheet."""
 
 from collections.abc import Sequence
 
@@ -6,23 +6,23 @@ from lxml import etree
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.ordering import child
 
 
-def merge(document: Document, sheet: Sheet, areas: Sequence[Area]) -> None:
+def merge(document: LoadedFile, sheet: Sheet, areas: Sequence[Area]) -> None:
     if areas:
-        _keep(document, sheet, [*sheet.merged, *areas])
+        _set_merged(document, sheet, [*sheet.merged, *areas])
 
 
-def unmerge(document: Document, sheet: Sheet, areas: Sequence[Area]) -> None:
-    """Part all merged cells that touch the areas."""
+def unmerge(document: LoadedFile, sheet: Sheet, areas: Sequence[Area]) -> None:
+    """Unmerge all merged cells that overlap the areas."""
     others = [merged for merged in sheet.merged if not any(map(merged.overlap, areas))]
     if len(others) < len(sheet.merged):
-        _keep(document, sheet, others)
+        _set_merged(document, sheet, others)
 
 
-def _keep(document: Document, sheet: Sheet, areas: list[Area]) -> None:
+def _set_merged(document: LoadedFile, sheet: Sheet, areas: list[Area]) -> None:
     sheet.merged = areas
     frame = document.frame(sheet)
     holder = child(frame, "mergeCells")

@@ -11,24 +11,23 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.writer.excel import ExcelWriter
 
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 from sheetfit.xlsx.document import Document
 
 
 def from_openpyxl(workbook: Workbook, seed: int | None = None) -> Document:
-    """The caller's workbook is left as it was."""
+    """A document with the content of an openpyxl workbook, which is left as it was."""
     if workbook.read_only or workbook.write_only:
-        raise SheetfitError(
-            "a read-only or write-only openpyxl workbook cannot be copied; give its file instead"
-        )
+        raise SheetfitError("xlsx.openpyxl_streaming")
     if not workbook.worksheets:
-        raise SheetfitError("the openpyxl workbook has no worksheet; add one with create_sheet")
+        raise SheetfitError("xlsx.openpyxl_no_sheet")
     file = io.BytesIO()
-    ExcelWriter(_stand_in(workbook), ZipFile(file, "w")).save()
-    return Document.open(file.getvalue(), seed=seed, name="the openpyxl workbook")
+    ExcelWriter(_copy_to_save(workbook), ZipFile(file, "w")).save()
+    return Document.open(file.getvalue(), seed=seed, name=Message("xlsx.openpyxl_workbook"))
 
 
 def to_openpyxl(document: Document, values: bool = False) -> Workbook:
-    """A cell in openpyxl has a formula or a value, never both; `values` chooses."""
+    """An openpyxl workbook with the formulas, or with `values` their results, never both."""
     return load_workbook(
         io.BytesIO(document.to_bytes(recalculated=values)),
         data_only=values,
@@ -36,26 +35,29 @@ def to_openpyxl(document: Document, values: bool = False) -> Workbook:
     )
 
 
-def _stand_in(workbook: Any) -> Any:
-    """Saving closes a workbook's pictures and fixes its tables' headers, so a copy is saved."""
-    twin = copy(workbook)
-    twin._pivots = []
-    twin._sheets = [copy(sheet) for sheet in workbook._sheets]
-    for sheet in twin._sheets:
-        sheet._parent = twin
+# What follows reaches into openpyxl's private attributes, which have no types.
+
+
+def _copy_to_save(workbook: Any) -> Any:
+    """A copy of the workbook, as saving closes its pictures and fixes its tables' headers."""
+    duplicate = copy(workbook)
+    duplicate._pivots = []
+    duplicate._sheets = [copy(sheet) for sheet in workbook._sheets]
+    for sheet in duplicate._sheets:
+        sheet._parent = duplicate
         if isinstance(sheet, Worksheet):
             _detach(sheet)
-    return twin
+    return duplicate
 
 
 def _detach(sheet: Any) -> None:
-    sheet._cells = {place: _as_written(cell, sheet) for place, cell in sheet._cells.items()}
-    sheet._images = [_own_picture(picture) for picture in sheet._images]
+    sheet._cells = {place: _cell_to_save(cell, sheet) for place, cell in sheet._cells.items()}
+    sheet._images = [_picture_to_save(picture) for picture in sheet._images]
     sheet._tables = type(sheet._tables)({t.name: deepcopy(t) for t in sheet._tables.values()})
 
 
-def _as_written(cell: Any, sheet: Any) -> Any:
-    """openpyxl writes 16 digits of a number, and some need 17. Digits given as text it leaves."""
+def _cell_to_save(cell: Any, sheet: Any) -> Any:
+    """The cell, or a copy with its number as text where openpyxl's 16 digits are too few."""
     value = cell._value
     if isinstance(value, float) and isfinite(value) and float(f"{value:.16g}") != value:
         cell = copy(cell)
@@ -66,8 +68,8 @@ def _as_written(cell: Any, sheet: Any) -> Any:
     return cell
 
 
-def _own_picture(picture: Any) -> Any:
-    twin = copy(picture)
+def _picture_to_save(picture: Any) -> Any:
+    duplicate = copy(picture)
     if isinstance(picture.ref, io.BytesIO):
-        twin.ref = io.BytesIO(picture.ref.getvalue())
-    return twin
+        duplicate.ref = io.BytesIO(picture.ref.getvalue())
+    return duplicate

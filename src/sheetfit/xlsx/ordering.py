@@ -26,13 +26,13 @@ _ORDERS = {
 
 
 def child(parent: Element, tag: str) -> Element:
-    """The child of a part's root that has this local name, added if it is missing."""
+    """The child with this name, which is inserted if it is missing."""
     found = parent.find("{*}" + local_name(tag))
     return insert(parent, tag) if found is None else found
 
 
 def insert(parent: Element, tag: str) -> Element:
-    """A new child, after any others of its name."""
+    """A new child in the place that the schema gives it, after any others of its name."""
     order = _ORDERS[local_name(parent.tag)].split()
     later = order[order.index(local_name(tag)) + 1 :]
     element = markup.add(parent, local_name(tag))

@@ -1,172 +1,185 @@
 """The parts of a workbook file, their content types and the relationships between them."""
 
 import posixpath
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import count
-from typing import Any
 from urllib.parse import unquote
 
 from sheetfit import limits
-from sheetfit.files import too_large
-from sheetfit.xlsx import file_errors, markup
-from sheetfit.xlsx.archive import Damaged, Encrypted, Member, unzip, zipped
+from sheetfit.errors import SheetfitError
+from sheetfit.files import file_format, too_large
+from sheetfit.i18n.messages import Message
+from sheetfit.xlsx import markup
+from sheetfit.xlsx.archive import Damaged, Member, unzip, zipped
 from sheetfit.xlsx.markup import Element
 
 CONTENT_TYPES = "[Content_Types].xml"
 SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
-NO_RELATIONSHIPS = (
+_NO_RELATIONSHIPS = (
     b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
 )
 # Cells have addresses that all differ, so no real sheet shrinks nearly this much.
 _LARGE, _BOMB_RATIO = 100_000_000, 300
+_ZIP_END = 66_000  # bytes; a zip's last record, with the longest comment that it may have
+# Parts that show what kind of other file a zip archive is.
+_FOREIGN_PARTS = {
+    "content.xml": "ods",
+    "index/document.iwa": "numbers",
+    "index.zip": "numbers",
+    "word/document.xml": "word",
+    "ppt/presentation.xml": "powerpoint",
+}
 
 
 class Package:
-    """Parts are named without a leading "/", in any letter case. "" is the package itself.
+    """The parts of an .xlsx file, with their content types and relationships.
 
-    Trees always have the usual namespaces, also when the file is Strict Open XML.
+    Parts are named without a leading "/", in any letter case, and "" is the package itself.
+    Trees have the transitional namespaces, also when the file is Strict Open XML.
     """
 
     def __init__(self, members: dict[str, Member], name: str) -> None:
         self.name = name
         self._members = members
-        self._spellings = {part.lower(): part for part in members}
+        self._stored_names = {part.lower(): part for part in members}
         self._trees: dict[str, Element] = {}
-        self._skimmed: dict[str, Any] = {}
         self._edited: set[str] = set()
         self.is_strict = False
-        main = next(iter(self.related("", "officeDocument").values()), "")
-        if "xl/workbook.bin" in self or main.startswith(("word/", "ppt/")) or not main:
-            raise file_errors.not_a_workbook(name, self._spellings)
+        main = self.find("officeDocument", owner="")
+        if not main or main.startswith(("word/", "ppt/")):
+            raise self._not_a_workbook()
         self.workbook_part = main
-        self.is_strict = any("purl.oclc.org" in link.get("Type", "") for link in self._links(""))
+        self.is_strict = any(
+            "purl.oclc.org" in link.get("Type", "") for link in self._relationships("")
+        )
 
     @classmethod
     def open(cls, data: bytes, name: str) -> "Package":
-        if not data.startswith(b"PK") or b"PK\5\6" not in data[-66_000:]:
-            raise file_errors.not_a_zip(name, data)
+        _check_is_zip(data, name)
         try:
-            members = unzip(data)
-        except Encrypted:
-            raise file_errors.encrypted(name) from None
-        except Damaged as how:
-            raise file_errors.damaged(name, how) from None
+            members = unzip(data, name)
+        except Damaged as damage:
+            raise SheetfitError("xlsx.damaged", name=name, cause=damage.message) from None
         if sum(max(m.size, len(m.packed)) for m in members.values()) > limits.UNPACKED_BYTES:
             raise too_large(name)
         if any(m.size > _LARGE and m.size > _BOMB_RATIO * len(m.packed) for m in members.values()):
-            raise file_errors.damaged(name, "it unpacks to far more than any workbook of its size")
+            raise SheetfitError("xlsx.damaged", name=name, cause=Message("xlsx.zip_bomb"))
         return cls(members, name)
 
+    def damaged(self, code: str, /, **fields: object) -> SheetfitError:
+        """The error that calls this file damaged, with the code and fields of the cause."""
+        return SheetfitError("xlsx.damaged", name=self.name, cause=Message(code, **fields))
+
+    def _not_a_workbook(self) -> SheetfitError:
+        if any(part.startswith("xl/worksheets/") and part.endswith(".xml") for part in self):
+            return self.damaged("xlsx.no_sheet_list")
+        kind = next((kind for part, kind in _FOREIGN_PARTS.items() if part in self), "zip")
+        return SheetfitError(f"xlsx.is_{kind}", name=self.name)
+
     def __contains__(self, part: str) -> bool:
-        return part.lower() in self._spellings
+        return part.lower() in self._stored_names
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._members))
 
     def copy(self) -> "Package":
-        twin = copy(self)
-        twin._members = self._members | self._edited_members()
-        twin._spellings, twin._skimmed = dict(self._spellings), {}
-        twin._trees, twin._edited = {}, set()
-        return twin
+        duplicate = copy(self)
+        duplicate._members = self._current_members()
+        duplicate._stored_names = dict(self._stored_names)
+        duplicate._trees, duplicate._edited = {}, set()
+        return duplicate
 
     def to_bytes(self) -> bytes:
-        return zipped(self._members | self._edited_members())
+        return zipped(self._current_members())
 
     def has_same_parts(self, other: "Package") -> bool:
         return self._checksums() == other._checksums()
 
     def _checksums(self) -> dict[str, tuple[int, int]]:
-        members = self._members | self._edited_members()
-        return {part: (member.size, member.checksum) for part, member in members.items()}
+        return {part: (m.size, m.checksum) for part, m in self._current_members().items()}
 
     # Content
 
     def blocks(self, part: str) -> Iterator[bytes]:
         """The part's bytes, a little at a time."""
-        part = self._spelled(part)
+        part = self._stored_name(part)
         if part in self._edited:
-            yield self.as_filed(markup.serialized(self._trees[part]))
+            yield self.to_file_namespaces(markup.serialized(self._trees[part]))
             return
         try:
             yield from self._members[part].blocks()
-        except Damaged as how:
-            raise file_errors.damaged(self.name, f"in {part}, {how}") from None
+        except Damaged as damage:
+            raise self.damaged("xlsx.in_part", part=part, cause=damage.message) from None
 
     def read(self, part: str) -> bytes:
         return b"".join(self.blocks(part))
 
-    def write(
-        self, part: str, data: bytes | Iterable[bytes], content_type: str | None = None
-    ) -> None:
-        """Add or replace a part. Data that is given in blocks is taken exactly as it is."""
-        part = self._spellings.get(part.lower(), part)
-        blocks = [self.as_filed(data)] if isinstance(data, bytes) else data
+    def write(self, part: str, data: bytes | Iterable[bytes]) -> None:
+        """Set a part's bytes. Data that is given in blocks keeps its namespaces as they are."""
+        part = self._stored_names.get(part.lower(), part)
+        blocks = [self.to_file_namespaces(data)] if isinstance(data, bytes) else data
         member = Member.of(blocks, self._members[part].size if part in self else 0)
-        self._spellings[part.lower()] = part
+        self._stored_names[part.lower()] = part
         self._forget(part)
         self._members[part] = member
-        if content_type and self.content_type(part) != content_type:
-            self.declare(part, content_type)
+
+    def add(self, owner: str, kind: str, part: str, data: bytes, content_type: str) -> str:
+        """Add a part with its content type, and return the id of the owner's relationship to it."""
+        self.write(part, data)
+        self.declare(part, content_type)
+        return self.relate(owner, kind, part)
 
     def xml(self, part: str) -> Element:
-        """The part's lxml tree, to read."""
-        if (part := self._spelled(part)) not in self._trees:
-            self._trees[part] = self._parsed(part, markup.parse)
+        """The part's tree, to read."""
+        part = self._stored_name(part)
+        if part not in self._trees:
+            try:
+                self._trees[part] = markup.parse(self.from_file_namespaces(self.read(part)))
+            except Damaged as damage:
+                raise self.damaged("xlsx.in_part", part=part, cause=damage.message) from None
         return self._trees[part]
 
     def edit(self, part: str) -> Element:
-        """The part's lxml tree. Changes to it are saved."""
+        """The part's tree. Changes to it are saved."""
         root = self.xml(part)
-        self._edited.add(self._spelled(part))
+        self._edited.add(self._stored_name(part))
         return root
-
-    def skim(self, part: str) -> Element:
-        """A tree to read with what lxml and ElementTree have in common."""
-        if (part := self._spelled(part)) in self._trees:
-            return self._trees[part]
-        if part not in self._skimmed:
-            self._skimmed[part] = self._parsed(part, markup.skim)
-        return self._skimmed[part]
 
     def remove(self, part: str) -> None:
         """Take out a part, with its content type and the relationships from it and to it."""
         if part not in self:
             return
         for source in ["", *self]:
-            ids = {
-                key
-                for key, target in self.related(source).items()
-                if target.lower() == part.lower()
-            }
-            if ids:
+            links = self.related(source).items()
+            if ids := {key for key, target in links if target == self._stored_name(part)}:
                 self.unrelate(source, ids)
         self.declare(part, None)
-        for gone in (part, _links_part(part)):
-            if spelled := self._spellings.pop(gone.lower(), None):
-                self._forget(spelled)
-                del self._members[spelled]
+        for gone in (part, _relationships_part(part)):
+            if stored := self._stored_names.pop(gone.lower(), None):
+                self._forget(stored)
+                del self._members[stored]
 
     def free_name(self, pattern: str) -> str:
         """The first name like "xl/charts/chart{}.xml" that no part has."""
         return next(name for name in map(pattern.format, count(1)) if name not in self)
 
-    def as_usual(self, xml: bytes) -> bytes:
+    def from_file_namespaces(self, xml: bytes) -> bytes:
         return markup.from_strict(xml) if self.is_strict else xml
 
-    def as_filed(self, xml: bytes) -> bytes:
+    def to_file_namespaces(self, xml: bytes) -> bytes:
         return markup.to_strict(xml) if self.is_strict else xml
 
     # Content types
 
     def content_type(self, part: str) -> str | None:
         """The type that is declared for this very part, and not just for its extension."""
-        return next(
-            (e.get("ContentType") for e in _overrides(self.skim(CONTENT_TYPES), part)), None
-        )
+        overrides = _overrides(self.xml(CONTENT_TYPES), part)
+        return overrides[0].get("ContentType") if overrides else None
 
     def declare(self, part: str, content_type: str | None) -> None:
+        """Set a part's content type, or with None remove it."""
         types = self.edit(CONTENT_TYPES)
         for override in _overrides(types, part):
             types.remove(override)
@@ -178,65 +191,73 @@ class Package:
     def related(self, part: str, kind: str | None = None) -> dict[str, str]:
         """The parts that this one refers to, by id. `kind` is the last word of their type."""
         found = {}
-        for link in self._links(part):
+        for link in self._relationships(part):
             wanted = kind is None or link.get("Type", "").endswith(f"/{kind}")
             if wanted and link.get("TargetMode") != "External":
                 path = posixpath.join("/", posixpath.dirname(part), link.get("Target", ""))
                 path = posixpath.normpath(path).lstrip("/").lower()
-                if target := self._spellings.get(path) or self._spellings.get(unquote(path)):
+                if target := self._stored_names.get(path) or self._stored_names.get(unquote(path)):
                     found[link.get("Id", "")] = target
         return found
 
-    def find(self, kind: str) -> str | None:
-        """The workbook's one part of a kind, such as "styles"."""
-        return next(iter(self.related(self.workbook_part, kind).values()), None)
+    def find(self, kind: str, owner: str | None = None) -> str | None:
+        """The one part of a kind, such as "styles", that the owner or else the workbook has."""
+        owner = self.workbook_part if owner is None else owner
+        return next(iter(self.related(owner, kind).values()), None)
 
-    def relate(self, part: str, kind: str, target: str) -> str:
+    def relate(self, owner: str, kind: str, part: str) -> str:
         """Add a relationship, and return its id. `kind` may also be a whole type."""
-        if _links_part(part) not in self:
-            self.write(_links_part(part), NO_RELATIONSHIPS)
-        links = self.edit(_links_part(part))
+        if _relationships_part(owner) not in self:
+            self.write(_relationships_part(owner), _NO_RELATIONSHIPS)
+        links = self.edit(_relationships_part(owner))
         taken = {link.get("Id") for link in links}
         key = next(key for key in map("rId{}".format, count(1)) if key not in taken)
         whole_type = kind if "/" in kind else f"{markup.RELATIONSHIPS}/{kind}"
-        path = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(part)}")
+        path = posixpath.relpath(f"/{part}", f"/{posixpath.dirname(owner)}")
         markup.add(links, "Relationship", Id=key, Type=whole_type, Target=path)
         return key
 
     def unrelate(self, part: str, ids: set[str]) -> None:
-        links = self.edit(_links_part(part))
+        links = self.edit(_relationships_part(part))
         links[:] = [link for link in links if link.get("Id") not in ids]
 
-    def outside_targets(self, part: str) -> dict[str, str]:
+    def external_targets(self, part: str) -> dict[str, str]:
         """The addresses outside the package that this part refers to, by id."""
-        links = (link for link in self._links(part) if link.get("TargetMode") == "External")
+        links = (link for link in self._relationships(part) if link.get("TargetMode") == "External")
         return {link.get("Id", ""): link.get("Target", "") for link in links}
 
-    def _links(self, part: str) -> Iterable[Element]:
-        return self.skim(_links_part(part)) if _links_part(part) in self else ()
+    def _relationships(self, part: str) -> Iterable[Element]:
+        return self.xml(_relationships_part(part)) if _relationships_part(part) in self else ()
 
-    def _spelled(self, part: str) -> str:
+    def _stored_name(self, part: str) -> str:
         if part not in self:
-            raise file_errors.damaged(self.name, f"{part} is missing from it")
-        return self._spellings[part.lower()]
+            raise self.damaged("xlsx.missing_part", part=part)
+        return self._stored_names[part.lower()]
 
-    def _parsed(self, part: str, parser: Any) -> Element:
-        data = self.read(part)
-        try:
-            return parser(self.as_usual(data))
-        except Damaged as how:
-            raise file_errors.damaged(self.name, f"in {part}, {how}") from None
-
-    def _edited_members(self) -> dict[str, Member]:
-        return {part: Member.of(self.blocks(part)) for part in self._edited}
+    def _current_members(self) -> dict[str, Member]:
+        return self._members | {part: Member.of(self.blocks(part)) for part in self._edited}
 
     def _forget(self, part: str) -> None:
         self._trees.pop(part, None)
-        self._skimmed.pop(part, None)
         self._edited.discard(part)
 
 
-def _links_part(part: str) -> str:
+def _check_is_zip(data: bytes, name: str) -> None:
+    """Refuse any other file, with an error that says what it is."""
+    kind: str = file_format(data)
+    if kind == "zip":
+        if b"PK\5\6" in data[-_ZIP_END:]:
+            return
+        kind = "truncated"
+    elif kind == "other":
+        if name.startswith("~$"):
+            raise SheetfitError("xlsx.is_lock_file", name=name, workbook=name[2:])
+        is_text = b"\0" not in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        kind = "text" if is_text else "unknown"
+    raise SheetfitError(f"xlsx.is_{kind}", name=name)
+
+
+def _relationships_part(part: str) -> str:
     folder, slash, name = part.rpartition("/")
     return f"{folder}{slash}_rels/{name}.rels"
 

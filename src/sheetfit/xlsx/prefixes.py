@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from copy import copy
+from functools import cache
 
 from sheetfit.engine.model.runs import Formula, Run
 from sheetfit.engine.model.sheet import Sheet
@@ -18,25 +19,29 @@ from sheetfit.xlsx.sheet_part import SheetPart
 
 _PREFIX = r"(?i:_xl(?:fn|ws)\.)*"
 _CALL = rf"{syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS}|{_PREFIX}({syntax.NAME})(\(?)"
+_DIGITS = b"0123456789"
 _WITH_VARIABLES = ("LET", "LAMBDA")
 
 
 def prefixed_runs(workbook: Workbook, sheet: Sheet) -> dict[int, Run]:
     """By id, a copy of each run whose formula lacks a prefix, with the formula as it should be."""
     lacking = _lacking(workbook, [run.formula.text for run in sheet.runs])
+    if not lacking:
+        return {}
     found = {}
-    for run in sheet.runs if lacking else ():
+    for run in sheet.runs:
         old = run.formula
         text = _prefixed(old.text, lacking)
-        if text != old.text and not (workbook.has_macros and _may_call_a_macro(run)):
-            found[run.id] = twin = copy(run)
-            twin.formula = Formula(text, old.row, old.column, old.mode)
+        if text != old.text and not (workbook.settings.has_macros and _may_call_a_macro(run)):
+            found[run.id] = copy(run)
+            found[run.id].formula = Formula(text, old.row, old.column, old.mode)
     return found
 
 
 def prefix_names(package: Package, workbook: Workbook) -> None:
     """Add the prefixes that the formulas of defined names lack."""
-    if not (lacking := _lacking(workbook, (n.text for n in workbook.names.defined.values()))):
+    lacking = _lacking(workbook, (name.text for name in workbook.names.defined.values()))
+    if not lacking:
         return
     for entry in package.xml(package.workbook_part).iterfind("{*}definedNames/*"):
         old = markup.decode_controls(entry.text or "")
@@ -58,22 +63,36 @@ def prefix_rules(workbook: Workbook, part: SheetPart) -> None:
 
 def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:
     """The functions that some of these formulas may call without all their prefixes."""
+    # Without their digits, most formulas are alike, and few are left to search.
+    alike = set("\0".join(formulas).encode(errors="replace").translate(None, _DIGITS).split(b"\0"))
     # Backwards, each match starts at a "(", which lets the search skip ahead.
-    backwards = set(re.findall(r"\(([\w.]+)", " ".join(formulas)[::-1]))
+    backwards = set(re.findall(rb"\(([\w.]+)", b" ".join(alike)[::-1]))
     lacking, prefixes = set(), excel_functions()
-    for spelled in (word[::-1].upper() for word in backwards):
-        name = spelled.removeprefix("_XLFN.").removeprefix("_XLWS.")
-        prefix = prefixes.get(name)
-        if prefix and (spelled != prefix.upper() + name or name in _WITH_VARIABLES):
-            lacking.add(name)
+    for called in (word[::-1].upper() for word in backwards):
+        bare = called.removeprefix(b"_XLFN.").removeprefix(b"_XLWS.")
+        for name in _newer_functions().get(bare, ()):
+            if called != prefixes[name].upper().encode() + bare or name in _WITH_VARIABLES:
+                lacking.add(name)
     return {name for name in lacking if (None, name.lower()) not in workbook.names.defined}
 
 
+@cache
+def _newer_functions() -> dict[bytes, list[str]]:
+    """The functions that need a prefix, by their names without digits."""
+    names: dict[bytes, list[str]] = {}
+    for name, prefix in excel_functions().items():
+        if prefix:
+            names.setdefault(name.encode().translate(None, _DIGITS), []).append(name)
+    return names
+
+
 def _prefixed(text: str, lacking: set[str]) -> str:
+    """The formula with prefixes on its calls of the `lacking` functions."""
     called = set()
 
-    def spell(found: re.Match[str]) -> str:
-        if found[2] and (name := found[1].upper()) in lacking:
+    def with_prefix(found: re.Match[str]) -> str:
+        name = found[1].upper() if found[2] else None
+        if name in lacking:
             called.add(name)
             return f"{excel_functions()[name]}{name}("
         return found[0]
@@ -81,12 +100,12 @@ def _prefixed(text: str, lacking: set[str]) -> str:
     upper = text.upper()
     if not any(f"{name}(" in upper for name in lacking):
         return text
-    text = re.sub(_CALL, spell, text)
+    text = re.sub(_CALL, with_prefix, text)
     return _with_variables(text) if called.intersection(_WITH_VARIABLES) else text
 
 
 def _with_variables(text: str) -> str:
-    """With `_xlpm.` before the variables of LET and LAMBDA."""
+    """The formula with `_xlpm.` before the variables of LET and LAMBDA."""
     try:
         printed = to_file(parse(text))
     except FormulaError:
@@ -97,6 +116,6 @@ def _with_variables(text: str) -> str:
 
 
 def _may_call_a_macro(run: Run) -> bool:
-    """Older workbooks have macros with the names of newer functions, and Excel ran those."""
+    """True if Excel saved a result without the prefix, as it does for a macro of that name."""
     saved = run.sheet.saved.gather(run.rows, run.columns)
     return not (identical(saved, NO_RESULT) | identical(saved, NAME)).all()

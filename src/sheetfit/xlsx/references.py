@@ -1,38 +1,32 @@
-"""Rewriting the references throughout a workbook, when cells move or a range changes size."""
+"""Rewriting references throughout a workbook, when a range changes size or a name changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
+from sheetfit.engine.model.grid import EVERYWHERE
 from sheetfit.engine.model.precedents import DATA_TABLE
-from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.runs import Formula, Mode, Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet, Area, areas_of
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.shifting import shifted
 from sheetfit.formula.tree import Node
+from sheetfit.i18n.messages import Message
+from sheetfit.xlsx import pivots
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.charts.ranges import change_ranges
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import Element, local_name
+from sheetfit.xlsx.tables.parts import tables_in
 
-# The elements that apply to areas of a sheet, and what a user calls each.
-_RULES = {
-    "autoFilter": "the filter",
-    "conditionalFormatting": "the conditional format",
-    "dataValidation": "the validation",
-    "protectedRange": "the editable range",
-    "sparkline": "the sparkline",
-    "sortState": "",
-    "sortCondition": "",
-    "ignoredError": "",
-}
+# The elements that apply to areas of a sheet: those that users know of, and the others.
+_RULES = ("autoFilter", "conditionalFormatting", "dataValidation", "protectedRange", "sparkline")
+_HIDDEN_RULES = ("sortState", "sortCondition", "ignoredError")
 _FORMULA_TAGS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f", "{*}cfvo")
 
 
@@ -60,16 +54,24 @@ class ReferenceMapping(Protocol):
 
 
 def rewrite_references(
-    document: Document, mapping: ReferenceMapping, leave: Sequence[Address] = ()
+    document: LoadedFile,
+    mapping: ReferenceMapping,
+    excluded: Iterable[Address] = NO_ADDRESSES,
+    is_renaming: bool = False,
 ) -> list[str]:
     """Apply the mapping to formulas, rules, charts, pivot sources and names; list what changed.
 
-    Whatever stands in the areas to `leave` stays as it is. Names come last, so that the mapping
-    can look up what they meant.
+    Whatever stands in the `excluded` areas stays as it is. Names come last, so that the mapping
+    can look up what they meant. With `is_renaming`, formulas mean what they did, and so keep
+    their results.
     """
-    rewriter = _Rewriter(document, mapping, leave)
+    rewriter = _Rewriter(document, mapping, AddressSet(excluded))
     for sheet in document.workbook.sheets:
-        rewriter.cells(sheet)
+        if is_renaming:
+            rewriter.rename_in_cells(sheet)
+            rewriter.rename_in_tables(sheet)
+        else:
+            rewriter.cells(sheet)
         rewriter.rules(sheet)
     rewriter.charts()
     rewriter.pivots()
@@ -85,17 +87,19 @@ def fill_formula(workbook: Workbook, sheet: Sheet, area: Area, text: str, mode: 
 
 
 class _Rewriter:
+    """Applies a mapping to each kind of thing that has references, and lists what changes."""
+
     def __init__(
-        self, document: Document, mapping: ReferenceMapping, leave: Sequence[Address]
+        self, document: LoadedFile, mapping: ReferenceMapping, excluded: AddressSet
     ) -> None:
         self.document, self.workbook = document, document.workbook
-        self.mapping, self.leave = mapping, leave
+        self.mapping, self.excluded = mapping, excluded
         self.changed: list[str] = []
 
     def cells(self, sheet: Sheet) -> None:
-        for run in sheet.runs_in(sheet.extent) if sheet.extent else ():
-            for area in _strips(run):
-                if self._is_left(sheet.name, area):
+        for run in sheet.runs_in(EVERYWHERE):
+            for area in _areas_held(run):
+                if self.excluded.overlaps(Address(sheet.name, area)):
                     continue
                 site = ReferenceSite(str(Address(sheet.name, area)), sheet, area, run)
                 if run.formula.text.startswith(f"{DATA_TABLE}("):  # its shape is its meaning
@@ -107,8 +111,28 @@ class _Rewriter:
                     except SheetfitError:
                         self.mapping.cannot_rewrite(text, site)
 
+    def rename_in_cells(self, sheet: Sheet) -> None:
+        for run in sheet.runs:
+            old = run.formula
+            site = ReferenceSite("", sheet, Area.cell(old.row, old.column), run)
+            if text := self._rewritten(old.text, site):
+                run.formula = Formula(text, old.row, old.column, old.mode)
+                sheet.edited += _areas_held(run)
+
+    def rename_in_tables(self, sheet: Sheet) -> None:
+        """Rewrite the formulas that table parts keep for calculated columns and totals."""
+        package = self.document.package
+        for table, part in tables_in(package, self.document.sheet_parts[sheet]):
+            site = ReferenceSite("", sheet, table.area)
+            for formula in package.xml(part).iterfind("{*}tableColumns/*/*"):
+                if text := self._rewritten(formula.text or "", site):
+                    formula.text = text
+                    package.edit(part)
+
     def rules(self, sheet: Sheet) -> None:
-        for rule in self.document.frame(sheet).iter(*("{*}" + tag for tag in _RULES)):
+        for rule in self.document.frame(sheet).iter(
+            *("{*}" + tag for tag in _RULES + _HIDDEN_RULES)
+        ):
             with suppress(ValueError):  # Excel too passes over a rule for no valid area
                 self._rule(sheet, rule)
         if sheet.filtered:
@@ -117,35 +141,36 @@ class _Rewriter:
     def charts(self) -> None:
         for chart in charts_in(self.document):
             is_ours = chart.name.startswith("sheetfit ")  # a refresh brings it up to date
-            if is_ours or (chart.anchor and self._is_left(chart.sheet, chart.anchor)):
+            if is_ours or (
+                chart.anchor and self.excluded.overlaps(Address(chart.sheet, chart.anchor))
+            ):
                 continue
-            site = ReferenceSite(f'the chart "{chart.title or chart.name}"')
+            site = ReferenceSite(Message("xlsx.the_chart", name=chart.title or chart.name))
             if change_ranges(self.document, chart, partial(self.mapping.formulas, site=site)):
                 self.changed.append(site.label)
 
     def pivots(self) -> None:
         package = self.document.package
-        for part in package.related(package.workbook_part, "pivotCacheDefinition").values():
-            for source in package.xml(part).iter("{*}worksheetSource") if part in package else ():
+        for part in pivots.cache_parts(package):
+            for source in pivots.sources_in(package.xml(part)):
                 sheet = self.workbook.names.sheets.get(source.get("sheet", "").lower())
-                is_elsewhere = any(local_name(str(key)) == "id" for key in source.attrib)
-                if sheet is None or is_elsewhere:
+                if sheet is None or local_name(source.tag) != "worksheetSource":
                     continue
                 with suppress(ValueError):
                     old = Area.parse(source.get("ref", ""))
                     if (new := self.mapping.area(sheet, old)) != old:
                         package.edit(part)
                         source.set("ref", str(new))
-                        self.changed.append(f"the pivot table of {Address(sheet.name, old)}")
+                        address = Address(sheet.name, old)
+                        self.changed.append(Message("xlsx.the_pivot_table", address=address))
 
     def names(self) -> None:
         changed = []
         for name in self.workbook.names.defined.values():
-            shown = name.name.removeprefix("_xlnm.")
-            is_hidden = shown.lower().startswith(("_sheetfit.", "_filterdatabase"))
-            site = ReferenceSite(
-                "" if is_hidden else f"the name {shown}", name.sheet, name=name.name
-            )
+            title = name.name.removeprefix("_xlnm.")
+            is_hidden = title.lower().startswith(("_sheetfit.", "_filterdatabase"))
+            label = "" if is_hidden else Message("xlsx.the_name", name=title)
+            site = ReferenceSite(label, name.sheet, name=name.name)
             if text := self._rewritten(name.text, site):
                 changed.append(name._replace(text=text))
                 self.changed.append(site.label)
@@ -175,45 +200,41 @@ class _Rewriter:
         self.workbook.fill(sheet, area, parse(text), mode)
 
     def _rule(self, sheet: Sheet, rule: Element) -> None:
-        """The areas are in an attribute, or in an element of their own in Excel 2010's rules."""
+        """Rewrite one rule. Its areas are in an attribute, or since Excel 2010 in an element."""
         inner, key = rule.find("{*}sqref"), "ref" if "ref" in rule.attrib else "sqref"
         listing = rule.get(key, "") if inner is None else inner.text or ""
         olds = [Area.parse(text) for text in listing.split()]
-        if not olds or self._is_left(sheet.name, olds[0]):
+        if not olds or self.excluded.overlaps(Address(sheet.name, olds[0])):
             return
-        called = _RULES[local_name(rule.tag)]
-        site = ReferenceSite(
-            called and f"{called} of {Address(sheet.name, olds[0])}", sheet, olds[0]
-        )
+        tag, label = local_name(rule.tag), ""
+        if tag in _RULES:
+            label = Message(f"xlsx.the_{tag}", address=Address(sheet.name, olds[0]))
+        site = ReferenceSite(label, sheet, olds[0])
         for holder in rule.iter(*_FORMULA_TAGS):
             old = holder.get("val") or holder.text or ""
             if old.strip() and (text := self._rewritten(old, site)):
-                _put(holder, "val", text)
+                _set_attribute_or_text(holder, "val", text)
                 self.changed.append(site.label)
-        is_one_cell = local_name(rule.tag) == "sparkline"
-        news = olds if is_one_cell else [self.mapping.area(sheet, old) for old in olds]
+        if tag == "sparkline":  # it stands in one cell
+            return
+        news = [self.mapping.area(sheet, old) for old in olds]
         if news != olds:
-            _put(rule if inner is None else inner, key, " ".join(map(str, news)))
+            _set_attribute_or_text(rule if inner is None else inner, key, " ".join(map(str, news)))
             self.changed.append(site.label)
 
-    def _is_left(self, sheet: str, area: Area) -> bool:
-        return any(other.sheet == sheet and other.area.overlap(area) for other in self.leave)
 
-
-def _put(element: Element, attribute: str, text: str) -> None:
-    """Set the attribute if the element has it, and else its text."""
+def _set_attribute_or_text(element: Element, attribute: str, text: str) -> None:
     if attribute in element.attrib:
         element.set(attribute, text)
     else:
         element.text = text
 
 
-def _strips(run: Run) -> Iterator[Area]:
+def _areas_held(run: Run) -> list[Area]:
     """An array formula's block, or else each unbroken part of a column that the run still holds."""
     if run.block or run.size == 1:
-        yield from [run.bounds] if run.owned().all() else []
-        return
-    for part, owners in list(run.sheet.owners.columns(run.bounds)):
-        edges = np.flatnonzero(np.diff(owners == run.id, prepend=False, append=False)) + part.top
-        for top, stop in edges.reshape(-1, 2).tolist():
-            yield part._replace(top=top, bottom=stop - 1)
+        return [run.bounds] if run.owned().all() else []
+    blocks = run.sheet.formula_blocks(run.bounds)
+    return [
+        area for block in blocks for area in areas_of(run.sheet.run_ids(block) == run.id, block)
+    ]

@@ -1,55 +1,60 @@
-"""A file does not record the region of its calculation, but its saved results may show it."""
+"""Region inference: a file does not record its regional settings, but its results may show them."""
 
 import re
 from collections.abc import Callable
 
+from sheetfit.engine.model.results import agree
 from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.recalc.saved_results import agree
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.regions import BRITAIN, REGIONS, UNITED_STATES, Region
-from sheetfit.values import NO_RESULT, Mask, identical, is_number
+from sheetfit.values import NO_RESULT, Mask, identical
 
-_SUSPECTS = (UNITED_STATES, REGIONS["nb"], REGIONS["de"], BRITAIN)
+_CANDIDATES = (UNITED_STATES, REGIONS["nb"], REGIONS["de"], BRITAIN)
+# Text that some region reads or writes otherwise than the United States does.
 _FOREIGN = r"[,/](?<=\d.)\d|[-.](?<=\d.)\d\d?[-.]\d{4}|\xa0\d|åå|SANN\b|WAHR\b|FALSCH\b"
 
 
-def revealed_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
-    """The region in which most saved results come out as they are; on a tie, the user's own."""
-    best = workbook.usual_region
-    if best == UNITED_STATES and not re.search(_FOREIGN, "\0".join(workbook.texts.strings)):
-        return best
-    if not any(map(_may_tell, workbook.sheets)):
-        return best
-    fewest = None
-    for region in dict.fromkeys([best, *_SUSPECTS]):
-        trial = reload()
-        trial.region, trial.deadline, trial.keeps_volatile = region, workbook.deadline, True
-        misses = _misses(trial)
-        if fewest is None or misses < fewest:
-            best, fewest = region, misses
-        if not misses:
+def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
+    """The region in which most saved results come out as they are; on a tie, the user's own.
+
+    `reload` gives the workbook as the file has it, without the edits made since.
+    """
+    usual, deadline = workbook.settings.usual_region, workbook.settings.deadline
+    if usual == UNITED_STATES and not re.search(_FOREIGN, "\0".join(workbook.texts.strings)):
+        return usual
+    if not any(map(_has_evidence, workbook.sheets)):
+        return usual
+    original, misses = reload(), {}
+    for region in dict.fromkeys([usual, *_CANDIDATES]):
+        trial = original.fork()
+        trial.settings = trial.settings._replace(
+            usual_region=region, find_region=None, keeps_volatile=True, deadline=deadline
+        )
+        misses[region] = _misses(trial)
+        if not misses[region]:
             break
-    return best
+    return min(misses, key=misses.__getitem__)
 
 
-def _may_tell(sheet: Sheet) -> bool:
-    """By its saved results, or by a number format that only some regions can read."""
-    has_results = any(_telling(sheet, area).any() for area in sheet.owners.blocks())
+def _has_evidence(sheet: Sheet) -> bool:
+    """True if the sheet has saved results, or a TEXT format that not all regions read."""
+    has_results = any(_has_saved_result(sheet, area).any() for area in sheet.formula_blocks())
     return has_results or any("TEXT(" in run.formula.text for run in sheet.runs)
 
 
-def _telling(sheet: Sheet, area: Area) -> Mask:
+def _has_saved_result(sheet: Sheet, area: Area) -> Mask:
     """The formula cells with a saved result. Programs that do not calculate save 0."""
     saved = sheet.saved.read(area)
-    return is_number(sheet.owners.read(area)) & ~identical(saved, NO_RESULT) & (saved != 0)
+    return sheet.has_formula(area) & ~identical(saved, NO_RESULT) & (saved != 0)
 
 
 def _misses(workbook: Workbook) -> int:
+    """Calculate, and count the formulas that fail or differ from their saved results."""
     workbook.calculate()
     differing = (
-        _telling(sheet, area) & ~agree(sheet.read(area), sheet.saved.read(area))
+        _has_saved_result(sheet, area) & ~agree(sheet.read(area), sheet.saved.read(area))
         for sheet in workbook.sheets
-        for area in sheet.owners.blocks()
+        for area in sheet.formula_blocks()
     )
-    return len(workbook.saved_results.reasons) + sum(int(cells.sum()) for cells in differing)
+    return workbook.failure_count + sum(int(cells.sum()) for cells in differing)

@@ -2,13 +2,13 @@
 
 import re
 
-from sheetfit.xlsx import file_errors, markup
+from sheetfit.xlsx import markup
 from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.strings import shared_strings
 from sheetfit.xlsx.package import Package
 
-_OTHER_SHEETS = ("xlMacrosheet", "xlIntlMacrosheet")
+_MACRO_SHEETS = ("xlMacrosheet", "xlIntlMacrosheet")
 
 
 def read_texts(package: Package) -> list[str]:
@@ -16,15 +16,17 @@ def read_texts(package: Package) -> list[str]:
     try:
         return shared_strings(package.read(part)) if part else []
     except (Damaged, UnicodeDecodeError):
-        raise file_errors.damaged(package.name, "its texts cannot be read") from None
+        raise package.damaged("xlsx.bad_texts") from None
 
 
 def erase_texts(package: Package, texts: list[str], removed: set[str]) -> None:
     """Empty the items that hold a removed text. All keep their numbers, so no sheet changes."""
-    if not removed or not (part := package.find("sharedStrings")):
+    part = package.find("sharedStrings") if removed else None
+    if part is None:
         return
     numbers = {number for number, text in enumerate(texts) if text in removed and text}
-    if not (numbers := numbers - _used_by_macros(package)):
+    numbers -= _used_by_macros(package)
+    if not numbers:
         return
     xml = package.read(part)
     if not is_plain(xml):
@@ -41,8 +43,8 @@ def erase_texts(package: Package, texts: list[str], removed: set[str]) -> None:
 
 
 def _used_by_macros(package: Package) -> set[int]:
-    """Macro sheets are not loaded, but their cells share the texts."""
+    """The numbers of the texts in macro sheets, which are not loaded."""
     main = package.workbook_part
-    parts = [part for kind in _OTHER_SHEETS for part in package.related(main, kind).values()]
+    parts = [part for kind in _MACRO_SHEETS for part in package.related(main, kind).values()]
     values = (v for part in parts for v in package.xml(part).iterfind(".//{*}c[@t='s']/{*}v"))
     return {int(value.text) for value in values if value.text and value.text.isdecimal()}

@@ -3,30 +3,40 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area, cell_name
+from sheetfit.i18n.messages import Message
 from sheetfit.values import Ints, is_blank
-from sheetfit.xlsx import file_errors, markup
+from sheetfit.xlsx import markup
 from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells import insertion
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
-from sheetfit.xlsx.cells.keys import columns_of, keys_of, narrow_places, places_in, rows_of
+from sheetfit.xlsx.cells.keys import (
+    columns_of,
+    compact_rows_and_columns,
+    indexes_in,
+    keys_of,
+    rows_of,
+)
 from sheetfit.xlsx.cells.normalising import around_rows, plain_sheet, without_prefix
-from sheetfit.xlsx.cells.scanning import END, Layout, NotPlain, Scan, scan, sections
+from sheetfit.xlsx.cells.scanning import END, CellOffsets, NotPlain, Scan, scan, sections
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
 
-_NEW_CELLS_AT_ONCE = 20_000
+_NEW_CELLS_AT_ONCE = 20_000  # about a chunk's worth
 
 
 class SheetPart:
+    """A worksheet's XML. Its rows are read in chunks; the rest of it is its frame."""
+
     def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
         self.part, self.sheet, self._package = part, sheet, package
         self._plain: bytes | None = None  # stands in for a part that is in another form
@@ -37,25 +47,27 @@ class SheetPart:
                     return self._load(values)
                 self._plain = rewrite(self._plain or package.read(part))
             self._load(values)
-        except (Damaged, NotPlain, UnicodeDecodeError) as how:
-            cause = how if isinstance(how, Damaged) else "the cells cannot be read"
-            raise file_errors.damaged(package.name, f"in the sheet {sheet.name}, {cause}") from None
+        except (Damaged, NotPlain, UnicodeDecodeError) as error:
+            cause = error.message if isinstance(error, Damaged) else Message("xlsx.bad_cells")
+            raise package.damaged("xlsx.in_sheet", sheet=sheet.name, cause=cause) from None
 
     @property
     def frame(self) -> Element:
+        """The sheet's root element, with an empty `sheetData`."""
         if self._frame is None:
             self._frame = self._parsed_frame()
         return self._frame
 
     @property
     def has_new_frame(self) -> bool:
+        """True if the frame has been edited."""
         if self._frame is None:
             return False
         return markup.serialized(self._frame) != markup.serialized(self._parsed_frame())
 
     @property
     def came_with_rule_formulas(self) -> bool:
-        """Of conditional formats or validations. Told without parsing the frame."""
+        """True if conditional formats or validations in the file may call functions."""
         return b"(" in self._tail and b"formula" in self._tail
 
     @property
@@ -66,18 +78,23 @@ class SheetPart:
         """The part with the changes made, a little at a time."""
         head, tail = self._head, self._tail
         if self._frame is not None:
-            head, tail = map(self._package.as_filed, around_rows(self._frame))
+            head, tail = map(self._package.to_file_namespaces, around_rows(self._frame))
         chunks = sections(self._blocks())
         next(chunks)
-        yield head if changes is None else self._with_dimension(head, changes)
+        if changes is None:
+            yield head
+            yield from islice(chunks, len(self._chunks))
+            yield tail
+            return
+        yield self._with_dimension(head, changes)
         done = 0
-        for (last_row, layout), chunk in zip(self._chunks, chunks):
-            stop = 0 if changes is None else _count_through(changes, last_row)
-            if changes is not None and stop > done:
-                chunk = self._patched_chunk(chunk, layout, changes.pick(slice(done, stop)), writer)
+        for (last_row, offsets), chunk in zip(self._chunks, chunks):
+            stop = _count_through(changes, last_row)
+            if stop > done:
+                chunk = self._patched_chunk(chunk, offsets, changes.pick(slice(done, stop)), writer)
                 done = stop
             yield chunk
-        while changes is not None and done < len(changes.keys):
+        while done < len(changes.keys):
             stop = _count_through(changes, rows_of(changes.keys[done:][:_NEW_CELLS_AT_ONCE])[-1])
             yield self._patched_chunk(b"", None, changes.pick(slice(done, stop)), writer)
             done = stop
@@ -91,54 +108,54 @@ class SheetPart:
     def _load(self, reader: ValueReader) -> None:
         chunks, formulas = sections(self._blocks()), FormulaReader()
         self._head = next(chunks)
-        self._chunks: list[tuple[int, Layout | None]] = []  # with the last row of each
+        self._chunks: list[tuple[int, CellOffsets | None]] = []  # with the last row of each
         self._extent: Area | None = None
         self.styles, self.sheet.hidden_rows = CellStyles(), set()
         cells, last_row = [], 0
         while not (chunk := next(chunks)).startswith(END):
             found = scan(chunk)
-            layout, last_row = found.layout, _last_row(found, last_row)
-            if len(with_formulas := found.has_formula.nonzero()[0]):
-                with_formulas = formulas.read(found)
-            filled = ~is_blank(values := reader.read(found, with_formulas))
-            cells.append((*narrow_places(layout.keys[filled]), values[filled]))
+            offsets, last_row = found.offsets, _last_row(found, last_row)
+            with_formulas = formulas.read(found)
+            values = reader.read(found, with_formulas)
+            filled = ~is_blank(values)
+            cells.append((*compact_rows_and_columns(offsets.keys[filled]), values[filled]))
             # Results are likely to be written, and then the chunk need not be scanned again.
-            self._chunks.append((last_row, layout.compact() if len(with_formulas) else None))
-            self._extent = _widened(self._extent, layout.keys)
-            self._read_rows(layout, found.row_tags.joined())
+            self._chunks.append((last_row, offsets.compact() if len(with_formulas) else None))
+            self._extent = _extent_with(self._extent, offsets.keys)
+            self._read_rows(offsets, found.row_tags.joined())
         self._tail = chunk
         self._read_frame()
         rows, columns, values = map(np.concatenate, zip(*cells))
         cells.clear()
         self.sheet.load(rows, columns, values)
         del rows, columns, values
-        self.shared = formulas.hand_to(self.sheet)
+        self.shared = formulas.add_to(self.sheet)
 
-    def _read_rows(self, layout: Layout, tags: bytes) -> None:
+    def _read_rows(self, offsets: CellOffsets, tags: bytes) -> None:
         if b"'" in tags or b"&" in tags or b" =" in tags or b"= " in tags:
             raise NotPlain
-        self.styles.read_chunk(layout, tags)
+        self.styles.read_chunk(offsets, tags)
         if re.search(rb'hidden="[1t]', tags):
-            self.sheet.hidden_rows.update(
-                map(int, re.findall(rb'<row r="(\d+)"[^<]*hidden="[1t]', tags))
-            )
+            hidden = re.findall(rb'<row r="(\d+)"[^<]*hidden="[1t]', tags)
+            self.sheet.hidden_rows.update(map(int, hidden))
 
     def _read_frame(self) -> None:
-        root = markup.skim(self._head + self._tail)
+        root = self._parsed_frame()
         self.sheet.merged = _areas(root, "{*}mergeCells/*")
         self.sheet.filtered = next(iter(_areas(root, "{*}autoFilter[{*}filterColumn]")), None)
         self.styles.read_columns(root)
 
     def _parsed_frame(self) -> Element:
-        return markup.parse(self._package.as_usual(self._head + self._tail))
+        return markup.parse(self._package.from_file_namespaces(self._head + self._tail))
 
     # Patching
 
     def _patched_chunk(
-        self, chunk: bytes, layout: Layout | None, changes: Changes, writer: CellWriter
+        self, chunk: bytes, offsets: CellOffsets | None, changes: Changes, writer: CellWriter
     ) -> bytes:
-        layout = layout or scan(chunk).layout
-        cells = places_in(layout.keys, changes.keys)
+        """A chunk of rows with the changes made, and the cells inserted that they need."""
+        offsets = offsets or scan(chunk).offsets
+        cells = indexes_in(offsets.keys, changes.keys)
         if (cells < 0).any():
             is_needed = (cells >= 0) | changes.needs_cell
             changes, is_missing = changes.pick(is_needed), cells[is_needed] < 0
@@ -147,19 +164,21 @@ class SheetPart:
                 styles = self.styles.inherited(changes.keys[inherits])
                 changes.styles[inherits] = np.where(styles == 0, KEEP_STYLE, styles)
                 chunk = insertion.with_cells(chunk, changes.keys[is_missing])
-                layout = scan(chunk).layout
-            cells = layout.keys.searchsorted(changes.keys)
-        return writer.patched(chunk, layout, cells, changes) if len(cells) else chunk
+                offsets = scan(chunk).offsets
+            cells = offsets.keys.searchsorted(changes.keys)
+        return writer.patched(chunk, offsets, cells, changes) if len(cells) else chunk
 
     def _with_dimension(self, head: bytes, changes: Changes) -> bytes:
-        if (extent := _widened(self._extent, changes.keys[changes.needs_cell])) is None:
+        """The sheet's head, with its `dimension` widened to hold the new cells."""
+        extent = _extent_with(self._extent, changes.keys[changes.needs_cell])
+        if extent is None:
             return head
         corners = dict.fromkeys([cell_name(*extent[:2]), cell_name(*extent[2:])])
         reference = rb"\g<1>" + ":".join(corners).encode()
         return re.sub(rb"""(dimension\s+ref=["'])[^"']*""", reference, head, count=1)
 
 
-def _widened(extent: Area | None, keys: Ints) -> Area | None:
+def _extent_with(extent: Area | None, keys: Ints) -> Area | None:
     if not len(keys):
         return extent
     (top, bottom), columns = rows_of(keys[[0, -1]]).tolist(), columns_of(keys)
@@ -168,7 +187,8 @@ def _widened(extent: Area | None, keys: Ints) -> Area | None:
 
 
 def _last_row(found: Scan, previous: int) -> int:
-    rows, keys = np.append(previous, found.rows), found.layout.keys
+    """The number of a chunk's last row. Raises NotPlain if rows or cells are out of order."""
+    rows, keys = np.append(previous, found.rows), found.offsets.keys
     if (rows[1:] <= rows[:-1]).any() or (keys[1:] <= keys[:-1]).any():
         raise NotPlain
     return int(rows[-1])
@@ -183,4 +203,5 @@ def _areas(root: Element, path: str) -> list[Area]:
 
 
 def _count_through(changes: Changes, row: int) -> int:
+    """How many of the changes are in this row or above it."""
     return int(changes.keys.searchsorted(keys_of(row + 1, 0)))

@@ -2,12 +2,12 @@
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import cell_name
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import child
 
 
-def freeze_panes(document: Document, sheet: Sheet, rows: int, columns: int) -> None:
+def freeze_panes(document: LoadedFile, sheet: Sheet, rows: int, columns: int) -> None:
     """Keep the first rows and columns, at least one of each, in view while the rest scrolls."""
     views = child(document.frame(sheet), "sheetViews")
     view = views[0] if len(views) else add(views, "sheetView", workbookViewId=0)

@@ -7,32 +7,32 @@ from typing import IO
 from isal import isal_zlib
 
 from sheetfit import files
-from sheetfit.errors import SheetfitError
 
 
 class SourceFile:
-    """It is known by its content, as a time stamp may be coarse, or change for no reason."""
+    """The file that was opened. A checksum shows changes, as time stamps may be coarse."""
 
     def __init__(self, source: files.Source, data: bytes) -> None:
         path = files.path_of(source)
         self.path = path and os.path.realpath(path)
         self._handle = source if hasattr(source, "read") else None
-        self.now_holds(data)
+        self.remember(data)
 
-    def now_holds(self, data: bytes) -> None:
+    def remember(self, data: bytes) -> None:
         self._fingerprint = _fingerprint(data)
 
     def is_same(self, target: files.Target) -> bool:
-        """By whatever name, link or handle."""
+        """True if the target is this file, by whatever name, link or handle."""
         if target is self._handle:
             return True
+        path = files.path_of(target)
         with suppress(OSError):
-            if self.path and (path := files.path_of(target)):
+            if self.path and path:
                 return os.path.samefile(path, self.path)
         return False
 
     def content(self) -> bytes:
-        """What it holds now: nothing if it is gone, or was just opened for writing."""
+        """The file's bytes now: none if it is gone, or was just opened for writing."""
         if self.path and os.path.isfile(self.path):
             return files.read_bytes(self.path)
         handle: IO[bytes] | None = self._handle  # type: ignore[assignment]
@@ -41,12 +41,9 @@ class SourceFile:
         handle.seek(0)
         return handle.read()
 
-    def check_unchanged(self, content: bytes, name: str) -> None:
-        if _fingerprint(content) != self._fingerprint:
-            raise SheetfitError(
-                f"{name} was saved by someone else after it was opened here, and their changes "
-                "would be lost; open it again, or save under another name"
-            )
+    def has_changed(self, content: bytes) -> bool:
+        """True if the content is not what was last read or written here."""
+        return _fingerprint(content) != self._fingerprint
 
 
 def _fingerprint(data: bytes) -> tuple[int, int]:

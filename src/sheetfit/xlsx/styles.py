@@ -1,29 +1,27 @@
 """How cells look: their styles, number formats and column widths."""
 
-import re
 from collections.abc import Mapping
 from copy import deepcopy
-from functools import lru_cache
 
 import numpy as np
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import Mask
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import MAIN, Element
 from sheetfit.xlsx.ordering import child
-from sheetfit.xlsx.stylesheet import Style
+from sheetfit.xlsx.stylesheet import Style, is_date_format
 
 __all__ = ["Style", "apply_style", "is_date", "is_date_format", "number_format", "set_widths"]
 
-_USUAL_WIDTH, _WIDEST = 9.14, 255
+_USUAL_WIDTH, _WIDEST = 9.14, 255  # Excel's, in characters
 
 
 def apply_style(
-    document: Document, sheet: Sheet, area: Area, style: Style, where: Mask | None = None
+    document: LoadedFile, sheet: Sheet, area: Area, style: Style, where: Mask | None = None
 ) -> None:
-    """Each cell keeps what the style leaves open. `where` chooses among the area's cells."""
+    """Style an area, or its cells in `where`. Each keeps what the style does not set."""
     stylesheet = document.stylesheet
     if area.size == 1 and where is None:
         old = document.style_at(sheet, area.top, area.left)
@@ -37,42 +35,39 @@ def apply_style(
     document.restyle(sheet, area, indexes)
 
 
-def number_format(document: Document, sheet: Sheet, row: int, column: int) -> str:
+def number_format(document: LoadedFile, sheet: Sheet, row: int, column: int) -> str:
     return document.number_format(sheet, row, column)
 
 
-def is_date(document: Document, sheet: Sheet, row: int, column: int) -> bool:
+def is_date(document: LoadedFile, sheet: Sheet, row: int, column: int) -> bool:
     """Whether the cell shows a number as a date or a time."""
     return is_date_format(number_format(document, sheet, row, column))
 
 
-@lru_cache(256)
-def is_date_format(code: str) -> bool:
-    literal = r'(?i)"[^"]*"|[\\_*].|\[(?!h+\]|m+\]|s+\])[^]]*\]|General'
-    return bool(re.search("(?i)[dmyhs]", re.sub(literal, "", code)))
-
-
 def set_widths(
-    document: Document, sheet: Sheet, widths: Mapping[int, float], only_wider: bool = True
+    document: LoadedFile, sheet: Sheet, widths: Mapping[int, float], only_wider: bool = True
 ) -> None:
-    """Widths are in characters."""
+    """Set the widths of columns, in characters. With `only_wider`, none gets narrower."""
     frame = document.frame(sheet)
     plain = frame.makeelement(MAIN + "col")
     defaults = frame.find("{*}sheetFormatPr[@defaultColWidth]")
     usual = _USUAL_WIDTH if defaults is None else float(defaults.attrib["defaultColWidth"])
-    spans = sorted(frame.iterfind("{*}cols/{*}col"), key=lambda span: -_ends(span)[0])
-    done = []
+    spans = sorted(frame.iterfind("{*}cols/{*}col"), key=lambda span: -_bounds(span)[0])
+    done = []  # a <col> spans several columns, and is split around each that is set
     for column, width in sorted(widths.items()):
-        while spans and _ends(spans[-1])[1] < column:
+        while spans and _bounds(spans[-1])[1] < column:
             done.append(spans.pop())
-        held = spans[-1] if spans and _ends(spans[-1])[0] <= column else None
+        held = spans[-1] if spans and _bounds(spans[-1])[0] <= column else None
         if only_wider and width <= float(usual if held is None else held.get("width", usual)):
             continue
         if held is not None:
-            first, last = _ends(spans.pop())
-            done += [_part(held, first, column - 1)] if first < column else []
-            spans += [_part(held, column + 1, last)] if column < last else []
-        done.append(own := _part(plain if held is None else held, column, column))
+            first, last = _bounds(spans.pop())
+            if first < column:
+                done.append(_copy_for(held, first, column - 1))
+            if column < last:
+                spans.append(_copy_for(held, column + 1, last))
+        own = _copy_for(plain if held is None else held, column, column)
+        done.append(own)
         own.attrib.update({"width": f"{min(width, _WIDEST):.2f}", "customWidth": "1"})
         own.attrib.pop("bestFit", "")
     if done:
@@ -81,11 +76,11 @@ def set_widths(
         child(frame, "cols")[:] = done + spans[::-1]
 
 
-def _ends(span: Element) -> tuple[int, int]:
+def _bounds(span: Element) -> tuple[int, int]:
     return int(span.get("min", 1)), int(span.get("max", 1))
 
 
-def _part(span: Element, first: int, last: int) -> Element:
+def _copy_for(span: Element, first: int, last: int) -> Element:
     part = deepcopy(span)
     part.attrib.update({"min": str(first), "max": str(last)})
     return part

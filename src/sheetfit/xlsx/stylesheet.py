@@ -1,15 +1,17 @@
 """A workbook's table of styles. Cells refer to it by index, so it is only ever added to."""
 
+import re
 from copy import deepcopy
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sheetfit.xlsx.markup import SPREADSHEET, Element, add, parse
+from sheetfit.xlsx.markup import DECLARATION, SPREADSHEET, Element, add, add_counted, parse
 from sheetfit.xlsx.ordering import child, put_in_order
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 
 
 class Style(NamedTuple):
-    """None keeps what the cell has. Colours are "RRGGBB"."""
+    """Changes to a cell's look. None keeps what the cell has. Colours are "RRGGBB"."""
 
     bold: bool | None = None
     italic: bool | None = None
@@ -60,31 +62,44 @@ _BUILT_IN = {
 # Dates and times whose spelling depends on the East Asian language of the reader's Excel.
 _EAST_ASIAN = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy/m/d") | {32: "h:m", 33: "h:m:s"}
 _FIRST_CUSTOM = 164
-_EMPTY = f'<styleSheet xmlns="{SPREADSHEET}"/>'.encode()
 
-# What every workbook has, and what is supplied where its writer left it out.
-_LEAST = {
-    "fonts": '<font><sz val="11"/><name val="Calibri"/><family val="2"/></font>',
-    "fills": '<fill><patternFill patternType="none"/></fill>'
-    '<fill><patternFill patternType="gray125"/></fill>',
-    "borders": "<border><left/><right/><top/><bottom/><diagonal/></border>",
-    "cellStyleXfs": '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>',
-    "cellXfs": '<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>',
-    "cellStyles": '<cellStyle name="Normal" xfId="0" builtinId="0"/>',
-}
+# The lists that Excel needs, for a new workbook and for one whose writer left some out.
+_DEFAULT_STYLES = (
+    f'<styleSheet xmlns="{SPREADSHEET}">'
+    '<fonts count="1"><font><sz val="11"/><name val="Calibri"/><family val="2"/></font></fonts>'
+    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
+    '<fill><patternFill patternType="gray125"/></fill></fills>'
+    '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
+    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
+    '<cellXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/></cellXfs>'
+    '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
+    "</styleSheet>"
+).encode()
+
+
+def add_default_styles(package: Package) -> str:
+    """Add the default stylesheet to a package that has none, and return its part."""
+    part, content_type = "xl/styles.xml", SPREADSHEET_TYPE.format("styles")
+    package.add(package.workbook_part, "styles", part, DECLARATION + _DEFAULT_STYLES, content_type)
+    return part
+
+
+@lru_cache(256)
+def is_date_format(code: str) -> bool:
+    """True if the number format shows a date or a time."""
+    literal = r'(?i)"[^"]*"|[\\_*].|\[(?!h+\]|m+\]|s+\])[^]]*\]|General'
+    return bool(re.search("(?i)[dmyhs]", re.sub(literal, "", code)))
 
 
 class Stylesheet:
     def __init__(self, package: Package) -> None:
-        self._package = package
-        self._part = package.find("styles") or ""
-        root = package.xml(self._part) if self._part else parse(_EMPTY)
+        self._package, part = package, package.find("styles")
+        root = package.xml(part) if part else parse(_DEFAULT_STYLES)
         self._codes = {
             int(entry.get("numFmtId", 0)): entry.get("formatCode", "General")
             for entry in root.iterfind("{*}numFmts/{*}numFmt")
         }
         self._format_ids = [int(xf.get("numFmtId", 0)) for xf in root.iterfind("{*}cellXfs/{*}xf")]
-        self._lists: dict[str, _Entries] = {}
         self._derived: dict[tuple[int, Style], int] = {}
 
     def number_format(self, index: int) -> str:
@@ -99,56 +114,56 @@ class Stylesheet:
 
     def differential(self, style: Style) -> int:
         """The index, for a conditional format, of the style's font and number format."""
-        self._lists = self._lists or self._open_lists()
-        holder = child(self._package.edit(self._part), "dxfs")
+        holder = child(self._root, "dxfs")
         entries, entry = _Entries(holder), add(holder, "dxf")
         holder.remove(entry)
-        _font(add(entry, "font"), style)
-        if (code := style.number_format) is not None:
+        _change_font(add(entry, "font"), style)
+        code = style.number_format
+        if code is not None:
             add(entry, "numFmt", numFmtId=self._format_id(code), formatCode=code)
         return entries.add(entry)
 
     def _derive(self, index: int, style: Style) -> int:
-        if not self._lists:
-            self._lists = self._open_lists()
         xf = self._lists["cellXfs"].copy(index)
-        for word, change in (("font", _font), ("fill", _fill), ("border", _border)):
-            entries = self._lists[word + "s"]
-            if change(entry := entries.copy(int(xf.get(word + "Id", 0))), style):
-                xf.attrib.update(
-                    {word + "Id": str(entries.add(entry)), "apply" + word.title(): "1"}
-                )
+        for tag, change in (
+            ("font", _change_font),
+            ("fill", _change_fill),
+            ("border", _change_border),
+        ):
+            entries = self._lists[f"{tag}s"]
+            entry = entries.copy(int(xf.get(f"{tag}Id", 0)))
+            if change(entry, style):
+                xf.set(f"{tag}Id", str(entries.add(entry)))
+                xf.set(f"apply{tag.title()}", "1")
         if style.number_format is not None:
             xf.set("numFmtId", str(self._format_id(style.number_format)))
             xf.set("applyNumberFormat", "1")
-        _align(xf, style)
+        _change_alignment(xf, style)
         new = self._lists["cellXfs"].add(xf)
         self._format_ids[new : new + 1] = [int(xf.get("numFmtId", 0))]
         return new
 
-    def _open_lists(self) -> dict[str, "_Entries"]:
-        package = self._package
-        if not self._part:
-            self._part = "xl/styles.xml"
-            package.write(self._part, _EMPTY, SPREADSHEET_TYPE.format("styles"))
-            package.relate(package.workbook_part, "styles", self._part)
-        lists = {}
-        for tag, least in _LEAST.items():
-            holder = child(package.edit(self._part), tag)
+    @cached_property
+    def _root(self) -> Element:
+        """The stylesheet's tree to edit, with the default for each list that it lacks."""
+        root = self._package.edit(self._package.find("styles") or add_default_styles(self._package))
+        for default in parse(_DEFAULT_STYLES).findall("*"):
+            holder = child(root, default.tag)
             if not len(holder):
-                holder.extend(parse(f'<list xmlns="{SPREADSHEET}">{least}</list>'.encode()))
-                holder.set("count", str(len(holder)))
-            lists[tag] = _Entries(holder)
-        return lists
+                root.replace(holder, default)
+        return root
+
+    @cached_property
+    def _lists(self) -> dict[str, "_Entries"]:
+        tags = ("fonts", "fills", "borders", "cellXfs")
+        return {tag: _Entries(child(self._root, tag)) for tag in tags}
 
     def _format_id(self, code: str) -> int:
         for key, known in (_BUILT_IN | self._codes).items():
             if known == code:
                 return key
         key = max(_FIRST_CUSTOM - 1, 0, *self._codes) + 1
-        formats = child(self._package.edit(self._part), "numFmts")
-        add(formats, "numFmt", numFmtId=key, formatCode=code)
-        formats.set("count", str(len(formats)))
+        add_counted(child(self._root, "numFmts"), "numFmt", numFmtId=key, formatCode=code)
         self._codes[key] = code
         return key
 
@@ -164,6 +179,7 @@ class _Entries:
         return deepcopy(self._entries[index if index < len(self._entries) else 0])
 
     def add(self, entry: Element) -> int:
+        """The index of an entry like this one, which is appended if there is none."""
         if not self._indexes:
             for index, known in enumerate(self._entries):
                 self._indexes.setdefault(_content(known), index)
@@ -179,11 +195,12 @@ def _content(entry: Element) -> object:
     return tuple([(element.tag, frozenset(element.items())) for element in entry.iter("{*}*")])
 
 
-def _opaque(color: str) -> str:
+def _argb(color: str) -> str:
     return "FF" + color.upper()[-6:]
 
 
-def _font(font: Element, style: Style) -> bool:
+def _change_font(font: Element, style: Style) -> bool:
+    """Apply the style to a font. Like the next two, returns whether the style sets any of it."""
     for tag, wanted in (("b", style.bold), ("i", style.italic), ("strike", style.strike)):
         if wanted:
             child(font, tag).clear()
@@ -192,33 +209,35 @@ def _font(font: Element, style: Style) -> bool:
     if style.size is not None:
         child(font, "sz").set("val", f"{style.size:g}")
     if style.color is not None:
-        (color := child(font, "color")).clear()
-        color.set("rgb", _opaque(style.color))
+        color = child(font, "color")
+        color.clear()
+        color.set("rgb", _argb(style.color))
     put_in_order(font)  # openpyxl writes them in an order that validators object to
     return (style.bold, style.italic, style.strike, style.size, style.color) != (None,) * 5
 
 
-def _fill(fill: Element, style: Style) -> bool:
+def _change_fill(fill: Element, style: Style) -> bool:
     if style.fill is not None:
         fill.clear()
         pattern = add(fill, "patternFill", patternType="solid")
-        add(pattern, "fgColor", rgb=_opaque(style.fill))
+        add(pattern, "fgColor", rgb=_argb(style.fill))
         add(pattern, "bgColor", indexed=64)
     return style.fill is not None
 
 
-def _border(border: Element, style: Style) -> bool:
+def _change_border(border: Element, style: Style) -> bool:
     lines = {side: getattr(style, side) for side in ("left", "right", "top", "bottom")}
     for side, line in lines.items():
         if line is not None:
-            (edge := child(border, side)).clear()
+            edge = child(border, side)
+            edge.clear()
             if line != "none":
                 edge.set("style", line)
                 add(edge, "color", indexed=64)
     return any(lines.values())
 
 
-def _align(xf: Element, style: Style) -> None:
+def _change_alignment(xf: Element, style: Style) -> None:
     wrap = None if style.wrap is None else str(int(style.wrap))
     wanted = {"horizontal": style.align, "vertical": style.vertical, "wrapText": wrap}
     for attribute, value in wanted.items():

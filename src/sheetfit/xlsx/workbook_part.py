@@ -3,16 +3,40 @@
 import re
 from typing import NamedTuple
 
+from lxml import etree
+
 from sheetfit.engine.model.names import DefinedName
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx import file_errors, markup, ordering
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, TRUTHS, Element, local_name
-from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx import markup, ordering
+from sheetfit.xlsx.archive import Member
+from sheetfit.xlsx.markup import (
+    DECLARATION,
+    RELATIONSHIP_ID,
+    RELATIONSHIPS,
+    SPREADSHEET,
+    TRUTHS,
+    Element,
+    attribute,
+)
+from sheetfit.xlsx.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.stylesheet import add_default_styles
 
+_PACKAGING = "http://schemas.openxmlformats.org/package/2006"
+_EMPTY_WORKBOOK = {
+    CONTENT_TYPES: f'<Types xmlns="{_PACKAGING}/content-types"><Default Extension="rels" '
+    'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+    '<Default Extension="xml" ContentType="application/xml"/>'
+    f'<Override PartName="/xl/workbook.xml" ContentType="{SPREADSHEET_TYPE.format("sheet.main")}"/>'
+    "</Types>",
+    "_rels/.rels": f'<Relationships xmlns="{_PACKAGING}/relationships"><Relationship Id="rId1" '
+    f'Type="{RELATIONSHIPS}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
+    "xl/workbook.xml": f'<workbook xmlns="{SPREADSHEET}" xmlns:r="{RELATIONSHIPS}"><workbookPr/>'
+    '<bookViews><workbookView/></bookViews><sheets/><calcPr calcId="191029"/></workbook>',
+}
 _EMPTY_SHEET = (
-    f'<worksheet xmlns="{SPREADSHEET}" xmlns:r="{markup.RELATIONSHIPS}"><dimension ref="A1"/>'
+    f'<worksheet xmlns="{SPREADSHEET}" xmlns:r="{RELATIONSHIPS}"><dimension ref="A1"/>'
     '<sheetViews><sheetView workbookViewId="0"/></sheetViews><sheetData/></worksheet>'
 )
 _LONGEST_SHEET_NAME = 31
@@ -24,35 +48,44 @@ class Tab(NamedTuple):
     is_visible: bool
 
 
+def new_package(name: str, sheet: str) -> Package:
+    """The package of a new workbook with one empty sheet."""
+    parts = {part: Member.of([DECLARATION, xml.encode()]) for part, xml in _EMPTY_WORKBOOK.items()}
+    package = Package(parts, name)
+    add_default_styles(package)
+    add_worksheet(package, sheet)
+    return package
+
+
 def tabs(package: Package) -> list[Tab]:
     """All sheets in order, chart sheets too."""
     main = package.workbook_part
     worksheets, everything = package.related(main, "worksheet"), package.related(main)
     found = []
-    for entry in package.skim(main).findall("{*}sheets/{*}sheet"):
+    for entry in package.xml(main).findall("{*}sheets/{*}sheet"):
         name, key = markup.decode_controls(entry.get("name", "")), entry.get(RELATIONSHIP_ID)
         if key and key not in everything:
-            raise file_errors.damaged(package.name, f"the sheet {name} is missing from it")
-        found.append(
-            Tab(name, worksheets.get(key or ""), entry.get("state", "visible") == "visible")
-        )
+            raise package.damaged("xlsx.missing_sheet", sheet=name)
+        is_visible = entry.get("state", "visible") == "visible"
+        found.append(Tab(name, worksheets.get(key or ""), is_visible))
     return found
 
 
 def active_tab(package: Package) -> int:
-    view = package.skim(package.workbook_part).find("{*}bookViews/*")
-    number = "" if view is None else view.get("activeTab", "")
+    number = _setting(package, "bookViews/*", "activeTab") or ""
     return int(number) if number.isdecimal() else 0
 
 
 def uses_1904(package: Package) -> bool:
-    properties = package.skim(package.workbook_part).find("{*}workbookPr")
-    return properties is not None and properties.get("date1904") in TRUTHS
+    return _setting(package, "workbookPr", "date1904") in TRUTHS
 
 
 def rounds_as_displayed(package: Package) -> bool:
-    settings = package.skim(package.workbook_part).find("{*}calcPr")
-    return settings is not None and settings.get("fullPrecision", "1") not in TRUTHS
+    return _setting(package, "calcPr", "fullPrecision") not in (None, *TRUTHS)
+
+
+def _setting(package: Package, path: str, name: str) -> str | None:
+    return attribute(package.xml(package.workbook_part), "{*}" + path, name)
 
 
 # Sheets
@@ -60,17 +93,15 @@ def rounds_as_displayed(package: Package) -> bool:
 
 def add_worksheet(package: Package, name: str) -> str:
     """Put an empty sheet last, and return its part."""
-    old = tabs(package)
-    _check_sheet_name(name, [tab.name for tab in old])
-    part = package.free_name("xl/worksheets/sheet{}.xml")
-    package.write(
-        part, markup.DECLARATION + _EMPTY_SHEET.encode(), SPREADSHEET_TYPE.format("worksheet")
-    )
-    sheets = ordering.child(package.edit(package.workbook_part), "sheets")
-    taken = [int(number) for entry in sheets if (number := entry.get("sheetId", "")).isdecimal()]
-    attributes = {"name": markup.encode_controls(name), "sheetId": str(max(taken, default=0) + 1)}
-    attributes[RELATIONSHIP_ID] = package.relate(package.workbook_part, "worksheet", part)
-    _forget_titles(package)
+    _check_sheet_name(name, [tab.name for tab in tabs(package)])
+    part, xml = package.free_name("xl/worksheets/sheet{}.xml"), DECLARATION + _EMPTY_SHEET.encode()
+    main, content_type = package.workbook_part, SPREADSHEET_TYPE.format("worksheet")
+    sheets = ordering.child(package.edit(main), "sheets")
+    ids = [entry.get("sheetId", "") for entry in sheets]
+    last_id = max(map(int, filter(str.isdecimal, ids)), default=0)
+    attributes = {"name": markup.encode_controls(name), "sheetId": str(last_id + 1)}
+    attributes[RELATIONSHIP_ID] = package.add(main, "worksheet", part, xml, content_type)
+    _remove_title_list(package)
     # Last, and in one step, so that an interruption leaves no tab without its part.
     sheets.append(sheets.makeelement(sheets.tag.removesuffix("s"), attributes))
     return part
@@ -78,49 +109,39 @@ def add_worksheet(package: Package, name: str) -> str:
 
 def _check_sheet_name(name: str, taken: list[str]) -> None:
     if name.lower() in map(str.lower, taken):
-        fault = "the workbook has a sheet of that name"
-    elif not 0 < len(name.encode("utf-16-le", "surrogatepass")) <= 2 * _LONGEST_SHEET_NAME:
-        fault = f"Excel allows 1 to {_LONGEST_SHEET_NAME} characters"
-    elif re.search(r"[][:*?/\\\x00-\x1f]|^'|'$", name):
-        fault = r"Excel allows none of [ ] : * ? / \, and no apostrophe at either end"
-    elif name.lower() == "history":
-        fault = "Excel keeps that name for itself"
-    else:
-        return
-    raise SheetfitError(f"a new sheet cannot be named {name!r}: {fault}; choose another name")
+        raise SheetfitError("xlsx.sheet_name_taken", name=name)
+    if not 0 < len(name.encode("utf-16-le", "surrogatepass")) <= 2 * _LONGEST_SHEET_NAME:
+        raise SheetfitError("xlsx.sheet_name_length", name=name, most=_LONGEST_SHEET_NAME)
+    if re.search(r"[][:*?/\\\x00-\x1f]|^'|'$", name):
+        raise SheetfitError("xlsx.sheet_name_characters", name=name)
+    if name.lower() == "history":
+        raise SheetfitError("xlsx.sheet_name_reserved", name=name)
 
 
-def _forget_titles(package: Package) -> None:
-    """The summary's list of sheets and names is optional, but a wrong one makes Excel repair."""
-    for part in (
-        p
-        for kind in ("extended-properties", "extendedProperties")
-        for p in package.related("", kind).values()
-    ):
-        for element in list(summary := package.edit(part)):
-            if local_name(element.tag) in ("HeadingPairs", "TitlesOfParts"):
-                summary.remove(element)
+def _remove_title_list(package: Package) -> None:
+    """Remove the summary's optional list of sheets and names. A wrong one makes Excel repair."""
+    part = package.find("extended-properties", "") or package.find("extendedProperties", "")
+    if part:
+        etree.strip_elements(package.edit(part), "{*}HeadingPairs", "{*}TitlesOfParts")
 
 
 # Defined names
 
 
 def defined_names(package: Package, workbook: Workbook) -> list[tuple[DefinedName, Element]]:
-    entries = package.skim(package.workbook_part).findall("{*}definedNames/*")
+    """Each defined name with its element. Those that belong to a chart sheet are left out."""
+    entries = package.xml(package.workbook_part).findall("{*}definedNames/*")
     scopes = _scopes(package, workbook) if entries else {}
-    return [
-        (
-            DefinedName(
-                entry.get("name", ""), markup.decode_controls(entry.text or ""), scopes[scope]
-            ),
-            entry,
-        )
-        for entry in entries
-        if (scope := entry.get("localSheetId")) in scopes
-    ]
+    found = []
+    for entry in entries:
+        scope, text = entry.get("localSheetId"), markup.decode_controls(entry.text or "")
+        if scope in scopes:
+            found.append((DefinedName(entry.get("name", ""), text, scopes[scope]), entry))
+    return found
 
 
 def save_names(package: Package, workbook: Workbook) -> None:
+    """Write the workbook's defined names into the part, if any has changed."""
     wanted = workbook.names.defined
     if wanted == {_key(name): name for name, _ in defined_names(package, workbook)}:
         return
@@ -136,7 +157,7 @@ def save_names(package: Package, workbook: Workbook) -> None:
         if number := numbers[name.sheet]:
             entry.set("localSheetId", number)
     if wanted.keys() != old.keys():
-        _forget_titles(package)
+        _remove_title_list(package)
 
 
 def _key(name: DefinedName) -> tuple[Sheet | None, str]:
@@ -144,22 +165,20 @@ def _key(name: DefinedName) -> tuple[Sheet | None, str]:
 
 
 def _scopes(package: Package, workbook: Workbook) -> dict[str | None, Sheet | None]:
-    worksheets = [(number, tab) for number, tab in enumerate(tabs(package)) if tab.part]
-    return {None: None} | {
-        str(number): sheet for (number, _), sheet in zip(worksheets, workbook.sheets)
-    }
+    """The sheet for each `localSheetId`, which counts chart sheets too. None is the workbook."""
+    numbers = [str(number) for number, tab in enumerate(tabs(package)) if tab.part]
+    return {None: None, **dict(zip(numbers, workbook.sheets))}
 
 
 # Calculation
 
 
 def calculates_on_opening(package: Package) -> bool:
-    settings = package.skim(package.workbook_part).find("{*}calcPr")
-    return settings is not None and settings.get("fullCalcOnLoad") in TRUTHS
+    return _setting(package, "calcPr", "fullCalcOnLoad") in TRUTHS
 
 
 def calculate_on_opening(package: Package, is_needed: bool) -> None:
-    """Ask only when a result is missing, since Excel then also asks to save on closing."""
+    """Set whether Excel calculates on opening. It then also asks to save on closing."""
     part = package.workbook_part
     if is_needed == calculates_on_opening(package):
         return

@@ -1,7 +1,7 @@
 """Which cells of a sheet differ from its file."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +10,14 @@ from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_blank
-from sheetfit.xlsx.cells.formula_reading import Shared
+from sheetfit.xlsx.cells.formula_reading import SharedFormulas
 from sheetfit.xlsx.cells.keys import columns_of, keys_in, rows_of
 
 KEEP_STYLE = -1
 
 
 class Changes(NamedTuple):
-    """Cells in file order."""
+    """The cells that a save must write, in file order."""
 
     keys: Ints
     values: Boxed
@@ -29,24 +29,26 @@ class Changes(NamedTuple):
     def needs_cell(self) -> Mask:
         return ~is_blank(self.values) | (self.styles != KEEP_STYLE)
 
-    def pick(self, chosen: Any) -> "Changes":
-        return Changes(*(field[chosen] for field in self))
+    def pick(self, chosen: Mask | slice) -> "Changes":
+        return Changes._make(field[chosen] for field in self)
 
 
 def changes_in(
-    sheet: Sheet, results: Grid, styles: Grid, shared: Shared, respelled: Collection[Run]
+    sheet: Sheet, results: Grid, styles: Grid, shared: SharedFormulas, prefixed: Collection[Run]
 ) -> Changes | None:
-    """The formulas of the `respelled` runs are written anew, as if they were edited."""
-    edited = _edited(sheet, shared, respelled)
-    reach = edited.copy() if edited.blocks() or styles.blocks() else sheet.owners
-    if reach is not sheet.owners:
-        for area in [*styles.blocks(), *sheet.owners.blocks()]:
-            reach.write(area, TRUE)
-    blocks = (_in_block(area, sheet, results, edited, styles) for area in reach.blocks())
+    """The cells to write, or None if there are none. Those of `prefixed` runs count as edited."""
+    edited = _edited(sheet, shared, prefixed)
+    areas = sheet.formula_blocks()
+    if edited.blocks() or styles.blocks():
+        candidates = edited.copy()
+        for area in [*styles.blocks(), *areas]:
+            candidates.write(area, TRUE)
+        areas = candidates.blocks()
+    blocks = (_in_block(area, sheet, results, edited, styles) for area in areas)
     found = [changes for changes in blocks if changes is not None]
     if not found:
         return None
-    # One field at a time, to need less memory.
+    # One field is_changed a time, to need less memory.
     fields = list(zip(*found))
     found.clear()
     order = np.concatenate(fields[0]).argsort(kind="stable")
@@ -57,33 +59,35 @@ def _in_block(
     area: Area, sheet: Sheet, results: Grid, edited: Grid, styles: Grid
 ) -> Changes | None:
     values = results.read(area)
-    has_new_value = _as_filed(values) != _as_filed(sheet.saved.read(area))
+    has_new_value = _bits_to_save(values) != _bits_to_save(sheet.saved.read(area))
     is_edited = has_new_value & is_blank(values)  # a spill has left it
     if edited.used(area):
         is_edited |= ~is_blank(edited.read(area))
         has_new_value |= is_edited
-    indices = np.full(values.shape, KEEP_STYLE, np.int32)
+    indices: np.ndarray = np.full(values.shape, KEEP_STYLE, np.int32)
     if styles.used(area):
         indices[:] = np.nan_to_num(styles.read(area), nan=KEEP_STYLE)
-    if not (at := has_new_value | (indices != KEEP_STYLE)).any():
+    is_changed = has_new_value | (indices != KEEP_STYLE)
+    if not is_changed.any():
         return None
-    keys = keys_in(area)
-    return Changes(keys[at], values[at], has_new_value[at], is_edited[at], indices[at])
+    return Changes(keys_in(area), values, has_new_value, is_edited, indices).pick(is_changed)
 
 
-def _edited(sheet: Sheet, shared: Shared, respelled: Collection[Run]) -> Grid:
+def _edited(sheet: Sheet, shared: SharedFormulas, prefixed: Collection[Run]) -> Grid:
+    """A grid that is TRUE in each cell whose formula or constant must be written anew."""
     edited = Grid()
     for area in sheet.edited:
         edited.write(area, TRUE)
-    for run in respelled:
-        if (owned := run.owned()).any():
+    for run in prefixed:
+        owned = run.owned()
+        if owned.any():
             edited.scatter(*run.places(owned), TRUE)
-    if (sheet.edited or respelled) and len(shared.members):
+    if (sheet.edited or prefixed) and len(shared.members):
         # The text of a shared formula goes with its first cell, so the others need their own.
         lost = identical(edited.gather(rows_of(shared.masters), columns_of(shared.masters)), TRUE)
         edited.scatter(rows_of(shared.members[lost]), columns_of(shared.members[lost]), TRUE)
     return edited
 
 
-def _as_filed(values: Boxed) -> Ints:
+def _bits_to_save(values: Boxed) -> Ints:
     return np.where(identical(values, NO_RESULT), BLANK_TAG, bits(values))

@@ -1,4 +1,4 @@
-"""Telling which cells hold fills of one formula, with Python work for each run, not each cell."""
+"""Reading formulas: finding the cells that are fills of one formula, in bulk."""
 
 from collections.abc import Hashable
 from itertools import pairwise
@@ -15,35 +15,42 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
 from sheetfit.values import NO_RESULT, Ints, Mask, is_blank
 from sheetfit.xlsx.archive import Damaged
-from sheetfit.xlsx.cells.keys import columns_of, keys_of, narrow_places, places_in, rows_of
+from sheetfit.xlsx.cells.keys import (
+    columns_of,
+    compact_rows_and_columns,
+    indexes_in,
+    keys_of,
+    rows_of,
+)
 from sheetfit.xlsx.cells.scanning import Scan, attributes_in
-from sheetfit.xlsx.cells.spans import Spans, windows
+from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
-from sheetfit.xlsx.cells.templates import Template
+from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
 from sheetfit.xlsx.markup import encode_controls
 
 _NONE = -1
-_WORTH_A_TEMPLATE = 8  # cells
-_TALL = 1000
+_TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
 _MODES = (Mode.PLAIN, Mode.ARRAY, Mode.DYNAMIC)
 _ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
 
 
-class Shared(NamedTuple):
+class SharedFormulas(NamedTuple):
     """The cells of shared formulas that have no text of their own, and the cells that have it."""
 
     members: Ints
     masters: Ints
 
 
-class _Cells(NamedTuple):
+class _FormulaCells(NamedTuple):
     rows: Ints
     columns: Ints
-    texts: Spans
+    texts: ByteSpans
     which: Ints  # each cell's formula, filled in as it is found
 
 
 class FormulaReader:
+    """Collects a sheet's formulas chunk by chunk, holding each filled formula once."""
+
     def __init__(self) -> None:
         self._formulas: list[Formula] = []
         self._known: dict[tuple[Mode, Hashable], int] = {}
@@ -53,47 +60,49 @@ class FormulaReader:
         self._chunks: list[tuple[Ints, ...]] = []  # rows, columns, formulas and shared groups
 
     def read(self, scan: Scan) -> Ints:
-        """Returns the cells that have a formula. Excel puts an empty <f> in some that do not."""
-        keys = scan.layout.keys[scan.has_formula]
-        cells = _Cells(
-            rows_of(keys), columns_of(keys), scan.formulas, np.full(len(keys), _NONE, np.int32)
-        )
+        """Read a chunk, and return its formula cells. Excel puts an empty <f> in some others."""
+        keys = scan.offsets.keys[scan.has_formula]
+        if not len(keys):
+            return keys
+        which: NDArray = np.full(len(keys), _NONE, np.int32)
+        cells = _FormulaCells(rows_of(keys), columns_of(keys), scan.formulas, which)
         modes, groups = self._read_tags(scan, cells)
         modes[cells.texts.lengths == 0] = _NONE
         for code in range(modes.max() + 1):
             self._group(cells, (modes == code).nonzero()[0], _MODES[code])
-        self._chunks.append((*narrow_places(keys), cells.which, groups))
+        self._chunks.append((*compact_rows_and_columns(keys), cells.which, groups))
         return scan.has_formula.nonzero()[0][(cells.texts.lengths > 0) | (groups != _NONE)]
 
-    def hand_to(self, sheet: Sheet) -> Shared:
+    def add_to(self, sheet: Sheet) -> SharedFormulas:
+        """Add all the formulas to the sheet, and return its shared formulas."""
         members = masters = np.zeros(0, np.int64)
         if not self._chunks:
-            return Shared(members, masters)
+            return SharedFormulas(members, masters)
         rows, columns, which, groups = map(np.concatenate, zip(*self._chunks))
         self._chunks.clear()
         if self._groups:
             members, masters = _members_and_masters(groups, which != _NONE)
             which[members] = which[masters]
             # One whose text is lost is still no constant. The engine reports it as unreadable.
-            which[(groups != _NONE) & (which == _NONE)] = self._identify(b"", 1, 1, Mode.PLAIN)
-        is_left = which != _NONE
+            which[(groups != _NONE) & (which == _NONE)] = self._formula_index(b"", 1, 1, Mode.PLAIN)
+        is_pending = which != _NONE
         # Tall columns go one by one, which takes less sorting and less memory.
-        for column in (np.bincount(columns) >= len(columns) // 32 + _TALL).nonzero()[0]:
-            cells = (is_left & (columns == column)).nonzero()[0]
+        for column in (np.bincount(columns) >= len(columns) // 32 + _TALL_COLUMN).nonzero()[0]:
+            cells = (is_pending & (columns == column)).nonzero()[0]
             sheet.add_formulas(rows[cells], columns[cells], which[cells], self._formulas)
-            is_left[cells] = False
-        sheet.add_formulas(rows[is_left], columns[is_left], which[is_left], self._formulas)
+            is_pending[cells] = False
+        sheet.add_formulas(rows[is_pending], columns[is_pending], which[is_pending], self._formulas)
         for filled in sheet.add_arrays(self._arrays):
             saved = sheet.saved.gather(*filled)
             sheet.saved.scatter(*filled, np.where(is_blank(saved), NO_RESULT, saved))
-        return Shared(*(keys_of(rows[cells], columns[cells]) for cells in (members, masters)))
-
-    def _read_tags(self, scan: Scan, cells: _Cells) -> tuple[NDArray, NDArray]:
-        """Each cell's place in _MODES, or _NONE if it is dealt with here; and its shared group."""
-        modes, groups = (
-            np.zeros(len(cells.rows), np.int32),
-            np.full(len(cells.rows), _NONE, np.int32),
+        return SharedFormulas(
+            *(keys_of(rows[cells], columns[cells]) for cells in (members, masters))
         )
+
+    def _read_tags(self, scan: Scan, cells: _FormulaCells) -> tuple[NDArray, NDArray]:
+        """Each cell's place in _MODES, or _NONE if it is dealt with here; and its shared group."""
+        modes = np.zeros(len(cells.rows), np.int32)
+        groups = np.full_like(modes, _NONE)
         marked = (scan.formula_tags.lengths > len(b">")).nonzero()[0]
         if not len(marked):
             return modes, groups
@@ -101,9 +110,9 @@ class FormulaReader:
         tags = list(map(attributes_in, texts))
         groups[marked] = np.array(list(map(self._group_of, tags)))[tag_of]
         is_block = np.array([tag.get(b"t") in (b"array", b"dataTable") for tag in tags])[tag_of]
-        tail_of = scan.layout.tail_of[scan.has_formula]
+        tail_of = scan.offsets.tail_of[scan.has_formula]
         for cell, tag in zip(marked[is_block].tolist(), tag_of[is_block].tolist()):
-            is_dynamic = scan.layout.tails[tail_of[cell]].attributes.get(b"cm", b"0") != b"0"
+            is_dynamic = scan.offsets.tails[tail_of[cell]].attributes.get(b"cm", b"0") != b"0"
             modes[cell] = self._read_block(cells, cell, tags[tag], is_dynamic)
         return modes, groups
 
@@ -113,8 +122,9 @@ class FormulaReader:
         return self._groups.setdefault(tag[b"si"], len(self._groups))
 
     def _read_block(
-        self, cells: _Cells, cell: int, tag: dict[bytes, bytes], is_dynamic: bool
+        self, cells: _FormulaCells, cell: int, tag: dict[bytes, bytes], is_dynamic: bool
     ) -> int:
+        """Record an array formula or a data table. One of a single cell gets a mode instead."""
         row, column = int(cells.rows[cell]), int(cells.columns[cell])
         block = _block(tag.get(b"ref", b"").decode(), row, column)
         mode = Mode.DYNAMIC if is_dynamic else Mode.ARRAY
@@ -124,59 +134,61 @@ class FormulaReader:
         elif block.size == 1:
             return _MODES.index(mode)
         else:
-            text = plain_text(cells.texts.at(cell))
+            text = plain_text(cells.texts.get(cell))
         if text:
             self._arrays.append((Formula(text, row, column, mode), block))
         return _NONE
 
-    def _group(self, cells: _Cells, pending: Ints, mode: Mode) -> None:
-        """Look for fills along the longer lines of cells, then the shorter, then cell by cell."""
-        if len(pending) >= _WORTH_A_TEMPLATE:
+    def _group(self, cells: _FormulaCells, pending: Ints, mode: Mode) -> None:
+        """Find each cell's formula: by fills along rows and columns, and then one by one."""
+        if len(pending) >= WORTH_A_TEMPLATE:
             rows, columns = cells.rows[pending], cells.columns[pending]
             is_tall = rows[-1] - rows[0] >= np.count_nonzero(np.bincount(columns)) // 4
-            for lines in (cells.columns, cells.rows)[:: 1 if is_tall else -1]:
+            for lines in (cells.columns, cells.rows) if is_tall else (cells.rows, cells.columns):
                 for line in _long_lines(pending, lines[pending]):
-                    self._follow(cells, line, mode)
+                    self._match_fills(cells, line, mode)
                 pending = pending[cells.which[pending] == _NONE]
         places = zip(cells.rows[pending].tolist(), cells.columns[pending].tolist())
         cells.which[pending] = [
-            self._identify(text, row, column, mode)
+            self._formula_index(text, row, column, mode)
             for text, (row, column) in zip(cells.texts.pick(pending).texts(), places)
         ]
 
-    def _follow(self, cells: _Cells, line: Ints, mode: Mode) -> None:
+    def _match_fills(self, cells: _FormulaCells, line: Ints, mode: Mode) -> None:
         """Take one cell's formula, and find all in the line that have the text it predicts."""
         misses = 0
-        while len(line) >= _WORTH_A_TEMPLATE and misses < 2:
+        while len(line) >= WORTH_A_TEMPLATE and misses < 2:
             middle = len(line) // 2
             rows, columns, texts = cells.rows[line], cells.columns[line], cells.texts.pick(line)
-            sample = texts.at(middle)
-            which = self._identify(sample, int(rows[middle]), int(columns[middle]), mode)
+            sample = texts.get(middle)
+            which = self._formula_index(sample, int(rows[middle]), int(columns[middle]), mode)
             same = _predicted(self._template(which, sample), rows, columns, texts)
             same[middle] = True
             cells.which[line[same]] = which
             rest = line[~same]
-            misses += len(line) - len(rest) < max(3, len(line) // 64)
+            if len(line) - len(rest) < max(3, len(line) // 64):  # too few to pay for the search
+                misses += 1
             line = rest
 
-    def _identify(self, spelled: bytes, row: int, column: int, mode: Mode) -> int:
-        text = plain_text(spelled).removeprefix("=")
+    def _formula_index(self, xml: bytes, row: int, column: int, mode: Mode) -> int:
+        """The index of the formula that this is a fill of, which is added if it is new."""
+        text = plain_text(xml).removeprefix("=")
         which = self._known.setdefault((mode, relative_key(text, row, column)), len(self._formulas))
         if which == len(self._formulas):
             self._formulas.append(Formula(text, row, column, mode))
         return which
 
     def _template(self, which: int, sample: bytes) -> Template:
-        """Programs differ in what they escape, so do as the sample does."""
+        """The formula's template, escaping the same characters as the sample: programs differ."""
         escapes = tuple(pair for pair in _ESCAPES if pair[1].encode() in sample)
 
-        def spell(text: str) -> bytes:
+        def escape(text: str) -> bytes:
             for character, entity in escapes:
                 text = text.replace(character, entity)
             return encode_controls(text).encode()
 
         if (which, escapes) not in self._templates:
-            self._templates[which, escapes] = Template(self._formulas[which], spell)
+            self._templates[which, escapes] = Template(self._formulas[which], escape)
         return self._templates[which, escapes]
 
 
@@ -186,11 +198,12 @@ def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
     cells, lines = cells[order], lines[order]
     edges = [0, *((lines[1:] != lines[:-1]).nonzero()[0] + 1).tolist(), len(cells)]
     return [
-        cells[start:stop] for start, stop in pairwise(edges) if stop - start >= _WORTH_A_TEMPLATE
+        cells[start:stop] for start, stop in pairwise(edges) if stop - start >= WORTH_A_TEMPLATE
     ]
 
 
-def _predicted(template: Template, rows: Ints, columns: Ints, texts: Spans) -> Mask:
+def _predicted(template: Template, rows: Ints, columns: Ints, texts: ByteSpans) -> Mask:
+    """Which cells hold exactly the text that the template gives them."""
     expected = template.texts(rows, columns, b"", b"<")
     data = texts.data.ljust(texts.starts.max() + expected.itemsize, b"\0")
     found = windows(data, expected.dtype.str)[texts.starts]
@@ -202,7 +215,7 @@ def _members_and_masters(groups: Ints, has_text: Mask) -> tuple[Ints, Ints]:
     """The cells that take their formula from another, and the cell that each takes it from."""
     members, masters = (((groups != _NONE) & side).nonzero()[0] for side in (~has_text, has_text))
     known, first = np.unique(groups[masters], return_index=True)
-    places = places_in(known, groups[members])
+    places = indexes_in(known, groups[members])
     return members[places >= 0], masters[first][places[places >= 0]]
 
 
@@ -218,5 +231,5 @@ def _block(reference: str, row: int, column: int) -> Area:
     except ValueError:
         return Area.cell(row, column)
     if block.size > limits.ARRAY_CELLS:
-        raise Damaged(f"the array formula in {block} has more than {limits.ARRAY_CELLS:,} cells")
+        raise Damaged("xlsx.large_array", area=str(block), most=limits.ARRAY_CELLS)
     return block if (block.top, block.left) == (row, column) else Area.cell(row, column)

@@ -29,13 +29,13 @@ def columns_of(keys: Ints) -> Ints:
     return keys & (1 << _COLUMN_BITS) - 1
 
 
-def narrow_places(keys: Ints) -> tuple[Ints, Ints]:
+def compact_rows_and_columns(keys: Ints) -> tuple[Ints, Ints]:
     """Rows and columns in little memory, for a whole sheet's worth."""
     return rows_of(keys).astype(np.int32), columns_of(keys).astype(np.int16)
 
 
-def places_in(ordered: Ints, wanted: Ints) -> Ints:
-    """Where each wanted number stands among the ordered ones, or -1."""
+def indexes_in(ordered: Ints, wanted: Ints) -> Ints:
+    """The index of each wanted number among the ordered ones, or -1."""
     if not len(ordered):
         return np.full(np.shape(wanted), -1)
     places = ordered.searchsorted(wanted)
@@ -58,6 +58,7 @@ def cell_names(keys: Ints) -> Strings:
 
 @cache
 def _numerals(bits: int) -> Strings:
+    """The numerals from 0 up to 2**bits, as text."""
     count = min(1 << bits, limits.ROWS + 2)
     if count <= 16:
         return np.arange(count).astype("S2")
@@ -69,6 +70,7 @@ def _numerals(bits: int) -> Strings:
 
 @cache
 def _letters(beyond_z: bool) -> Strings:
+    """Column names by number: A to Z, or all of them."""
     one = np.frombuffer(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", "S1")
     if not beyond_z:
         return np.concatenate([[b""], one])

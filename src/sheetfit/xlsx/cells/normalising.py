@@ -14,15 +14,16 @@ from sheetfit.xlsx import markup
 from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.scanning import is_plain
-from sheetfit.xlsx.cells.spans import Spans
+from sheetfit.xlsx.cells.spans import ByteSpans
 from sheetfit.xlsx.markup import Element, escape, local_name
 
 _ROW_START, _ROW_END = 0, limits.COLUMNS + 1  # the columns that a row's tags are sorted into
+_Pairs = tuple[tuple[Any, Any], ...]  # attributes or namespaces, as lxml gives them
 _XML = (("xml", "http://www.w3.org/XML/1998/namespace"),)
 
 
 def without_prefix(xml: bytes) -> bytes:
-    """The Open XML SDK writes <x:c> for <c>, and is otherwise plain."""
+    """The XML with <c> for <x:c>, as the Open XML SDK writes a sheet that is otherwise plain."""
     root = re.search(rb"<(\w+):(?:worksheet|sst)\b[^<>]*?\sxmlns:\1(=\"[^\"]*\")", xml[:4000])
     if root is None or not is_plain(xml) or b" xmlns=" in xml:
         return xml
@@ -40,7 +41,7 @@ def plain_sheet(xml: bytes) -> bytes:
         if parent is not None and local_name(parent.tag) == "sheetData":
             rows.add(element, (*parent.nsmap.items(), *_XML))
             element.clear()
-    raise Damaged("it has no sheetData")
+    raise Damaged("xlsx.no_sheet_data")
 
 
 def plain_strings(xml: bytes) -> bytes:
@@ -61,25 +62,25 @@ def around_rows(root: Element) -> tuple[bytes, bytes]:
 
 
 class _Rows:
-    """Plain tags and cells in any order. Of several for one place, the last counts."""
+    """Collects plain row tags and cells in any order. Of several for one place, the last counts."""
 
     def __init__(self) -> None:
         self._text, self._places, self._number = bytearray(), array("i"), 0
 
-    def add(self, row: Element, prefixes: tuple[Any, ...]) -> None:
+    def add(self, row: Element, prefixes: _Pairs) -> None:
         self._number = number = _row_number(row.get("r"), self._number)
         column = 0
         for cell in row.iterchildren("{*}c"):
-            down, column = _place(cell.get("r"), number, column)
-            self._put(down, column, _cell(cell, cell_name(down, column)))
-            if down != number:
-                self._put_row(down, "")
-        self._put_row(number, _attributes(_traits(row), prefixes))
+            cell_row, column = _cell_position(cell.get("r"), number, column)
+            self._put(cell_row, column, _cell(cell, cell_name(cell_row, column)))
+            if cell_row != number:
+                self._put_row(cell_row, "")
+        self._put_row(number, _attributes(_other_attributes(row), prefixes))
 
     def in_order(self) -> bytes:
         rows, columns, lengths = np.array(self._places, np.int64).reshape(-1, 3).T
         _, last = np.unique(keys_of(rows, columns)[::-1], return_index=True)
-        pieces = Spans(bytes(self._text), lengths.cumsum() - lengths, lengths)
+        pieces = ByteSpans(bytes(self._text), lengths.cumsum() - lengths, lengths)
         return pieces.pick(len(rows) - 1 - last).joined()
 
     def _put_row(self, number: int, attributes: str) -> None:
@@ -91,21 +92,21 @@ class _Rows:
         self._places.extend((row, column, len(encoded)))
 
 
-def _row_number(spelled: str | None, previous: int) -> int:
-    spelled = spelled or str(previous + 1)
-    number = re.fullmatch(r"\s*\+?0*([0-9]{1,7})(\.0*)?\s*", spelled)
+def _row_number(text: str | None, previous: int) -> int:
+    text = text or str(previous + 1)
+    number = re.fullmatch(r"\s*\+?0*([0-9]{1,7})(\.0*)?\s*", text)
     if not number or not 1 <= int(number[1]) <= limits.ROWS:
-        raise Damaged(f"it has a row numbered {spelled[:20]!r}")
+        raise Damaged("xlsx.bad_row", text=text[:20])
     return int(number[1])
 
 
-def _place(spelled: str | None, row: int, previous: int) -> tuple[int, int]:
+def _cell_position(text: str | None, row: int, previous: int) -> tuple[int, int]:
     column = previous + 1
-    if spelled:
-        address = re.fullmatch(r"\s*\$?([A-Za-z]{1,3})\$?([0-9]{1,7})\s*", spelled)
+    if text:
+        address = re.fullmatch(r"\s*\$?([A-Za-z]{1,3})\$?([0-9]{1,7})\s*", text)
         row, column = (int(address[2]), column_number(address[1])) if address else (0, 0)
     if not (1 <= row <= limits.ROWS and column <= limits.COLUMNS):
-        raise Damaged(f"it has a cell at {(spelled or 'XFE')[:20]!r}")
+        raise Damaged("xlsx.bad_address", text=(text or "XFE")[:20])
     return row, column
 
 
@@ -120,16 +121,16 @@ def _cell(cell: Element, name: str) -> str:
         elif tag == "v":
             is_number = cell.get("t", "n") in ("n", "s")
             value = _number(cell, child.text or "", name) if is_number else _element(child)
-    return f'<c r="{name}"{_attributes(_traits(cell))}>{formula}{value}{inline}</c>'
+    return f'<c r="{name}"{_attributes(_other_attributes(cell))}>{formula}{value}{inline}</c>'
 
 
-def _number(cell: Element, spelled: str, name: str) -> str:
-    if not spelled.strip():
+def _number(cell: Element, text: str, name: str) -> str:
+    if not text.strip():
         return ""
     try:
-        number = float(spelled)
+        number = float(text)
     except ValueError:
-        raise Damaged(f"{name} holds {spelled[:20]!r} where a number should be") from None
+        raise Damaged("xlsx.bad_number", cell=name, text=text[:20]) from None
     if math.isfinite(number):
         return f"<v>{repr(number).removesuffix('.0')}</v>"
     cell.set("t", "e")
@@ -145,17 +146,18 @@ def _element(element: Element) -> str:
     return f"<{name}{_attributes(tuple(element.items()))}>{content}</{name}>"
 
 
-def _traits(row_or_cell: Element) -> tuple[Any, ...]:
+def _other_attributes(row_or_cell: Element) -> _Pairs:
+    """The attributes other than the address."""
     return tuple([pair for pair in row_or_cell.items() if pair[0] != "r"])
 
 
 @lru_cache(maxsize=1024)
-def _attributes(items: tuple[Any, ...], prefixes: tuple[Any, ...] = _XML) -> str:
-    """Those of a namespace that has none of these prefixes are left out."""
-    spelled, known = "", {"": ""} | {uri: f"{prefix}:" for prefix, uri in prefixes if prefix}
+def _attributes(items: _Pairs, prefixes: _Pairs = _XML) -> str:
+    """Attributes as XML text, but not those whose namespace has none of the prefixes."""
+    text, known = "", {"": ""} | {uri: f"{prefix}:" for prefix, uri in prefixes if prefix}
     for name, value in items:
         namespace, _, local = name.removeprefix("{").rpartition("}")
         if namespace in known:
             quoted = escape(value.strip()).replace('"', "&quot;")
-            spelled += f' {known[namespace]}{local}="{quoted}"'
-    return spelled
+            text += f' {known[namespace]}{local}="{quoted}"'
+    return text

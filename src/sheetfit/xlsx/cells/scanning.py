@@ -14,7 +14,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.values import Ints, Mask
 from sheetfit.xlsx.cells.keys import keys_of
-from sheetfit.xlsx.cells.spans import FIRST_BYTES, Spans, windows
+from sheetfit.xlsx.cells.spans import FIRST_BYTES, ByteSpans, windows
 
 END = b"</sheetData>"
 _CHUNK = 600_000  # bytes; what is made from a chunk should fit in the processor's cache
@@ -36,7 +36,7 @@ class NotPlain(Exception):
     """The sheet is not in the plain form, or not well formed."""
 
 
-class Tail(NamedTuple):
+class TagTail(NamedTuple):
     """The rest of a cell's start tag, after its address."""
 
     attributes: dict[bytes, bytes]
@@ -45,34 +45,36 @@ class Tail(NamedTuple):
     style: int
 
 
-class Layout(NamedTuple):
-    """Where the parts of each cell are: <c r="A1" (tail) s="1"> (formula) <f> (value) <v> (end)."""
+class CellOffsets(NamedTuple):
+    """Where each cell's parts start: <c r="A1" (tail) s="1"> (formula) <f> (value) <v> (end)."""
 
     keys: Ints
-    tail_at: Ints
-    formula_at: Ints
-    value_at: Ints
-    end_at: Ints
-    tails: list[Tail]
+    tail_start: Ints
+    formula_start: Ints
+    value_start: Ints
+    content_end: Ints
+    tails: list[TagTail]
     tail_of: Ints
 
-    def compact(self) -> "Layout":
-        """In less memory, to be kept until the sheet is saved."""
-        places = ("tail_at", "formula_at", "value_at", "end_at")
+    def compact(self) -> "CellOffsets":
+        """A copy in less memory, to be kept until the sheet is saved."""
+        places = ("tail_start", "formula_start", "value_start", "content_end")
         return self._replace(**{name: getattr(self, name).astype(np.int32) for name in places})
 
 
 class Scan(NamedTuple):
-    layout: Layout
+    """The rows, cells, formulas and values that `scan` finds in a chunk."""
+
+    offsets: CellOffsets
     starts: Ints
     rows: Ints
-    row_tags: Spans
+    row_tags: ByteSpans
     row_ends: Ints  # of the rows that have an end tag
     has_formula: Mask
-    formula_tags: Spans  # for each cell that has a formula, what follows "<f" in its start tag
-    formulas: Spans
+    formula_tags: ByteSpans  # for each cell that has a formula, what follows "<f" in its start tag
+    formulas: ByteSpans
     has_value: Mask  # it has a <v>
-    values: Spans  # for every cell
+    values: ByteSpans  # for every cell
 
 
 def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -80,18 +82,22 @@ def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
     blocks = iter(blocks)
     pending = b""
     while not (start := re.search(rb"<sheetData\b([^<>]*?)(/?)>", pending)):
-        if not (more := _more(blocks, len(pending))):
+        more = _more_blocks(blocks, len(pending))
+        if not more:
             raise NotPlain
         pending = b"".join([pending, *more])
-    if not is_plain(head := pending[: start.start()]):
+    head = pending[: start.start()]
+    if not is_plain(head):
         raise NotPlain
     yield b"%b<sheetData%b>" % (head, start[1])
-    pending, done = END * len(start[2]) + pending[start.end() :], 0
+    pending, done = pending[start.end() :], 0
+    if start[2]:  # <sheetData/>
+        pending = END + pending
     while True:
-        while (cut := _cut(pending, done)) > 0:
+        while (cut := _chunk_end(pending, done)) > 0:
             yield pending[done:cut]
             done = cut
-        if not (more := _more(blocks, len(pending) - done)):
+        if not (more := _more_blocks(blocks, len(pending) - done)):
             break
         pending, done = b"".join([pending[done:], *more]), 0
     if (end := pending.rfind(END, done)) < 0:
@@ -101,22 +107,23 @@ def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def is_plain(xml: bytes) -> bool:
-    """Whether it is UTF-8, and each "<" in it starts a tag."""
+    """True if the XML is UTF-8, and each "<" in it starts a tag."""
     other_encoding = re.search(rb"""^[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""", xml[:100])
     has_markup = any(mark[1:] in xml and xml.find(mark, 4) >= 0 for mark in (b"<!", b"<?"))
     return not (other_encoding or has_markup or b"\0" in xml or b"<!" in xml[:5])
 
 
 def scan(chunk: bytes) -> Scan:
+    """Find all tags in a chunk of whole rows. Raises NotPlain if it is in another form."""
     if b"\0" in chunk:
         raise NotPlain
     data = chunk + _SENTINELS
     octets = np.frombuffer(data, np.uint8)
-    at = (octets == ord("<")).nonzero()[0]
-    tags = windows(data, "<u4")[at]
+    positions = (octets == ord("<")).nonzero()[0]
+    tags = windows(data, "<u4")[positions]
     cells, rows, row_ends = ((tags == tag).nonzero()[0] for tag in (_CELL, _ROW, _ROW_END))
 
-    # Step through the tags of all cells at once.
+    # Step through the tags of all cells positions once.
     formula = cells + 1
     has_formula = tags[formula] & 0xFFFF == _FORMULA
     formula_end = formula + has_formula
@@ -124,7 +131,8 @@ def scan(chunk: bytes) -> Scan:
     has_value = tags[value] & 0xFFFF == _VALUE
     value_end = value + has_value
     end = value_end + (tags[value_end] == _VALUE_END)
-    if (inline := tags[end] & 0xFFFF == _INLINE).any():
+    inline = tags[end] & 0xFFFF == _INLINE
+    if inline.any():
         ends = np.append((tags == _CELL_END).nonzero()[0], len(tags) - 1)
         end[inline] = ends[ends.searchsorted(end[inline])]
     is_open = tags[end] == _CELL_END
@@ -132,25 +140,30 @@ def scan(chunk: bytes) -> Scan:
     if in_cells + len(rows) + len(row_ends) != len(tags) - 2:
         raise NotPlain
 
-    row_starts, starts, formula_at, value_at = at[rows], at[cells], at[formula], at[value]
+    row_starts, starts, formula_start, value_start = (
+        positions[rows],
+        positions[cells],
+        positions[formula],
+        positions[value],
+    )
     counts = np.append(cells.searchsorted(rows), len(cells))
-    numbers, keys, tail_at = _addresses(data, row_starts, counts[1:] - counts[:-1], starts)
-    tails, tail_of = _tails(Spans(data, tail_at, formula_at - tail_at))
+    numbers, keys, tail_start = _addresses(data, row_starts, counts[1:] - counts[:-1], starts)
+    tails, tail_of = _tails(ByteSpans(data, tail_start, formula_start - tail_start))
     if (np.array([tail.is_closed for tail in tails])[tail_of] == is_open).any():
         raise NotPlain
-    opened = formula_at[has_formula]
-    formulas = _contents(data, opened, at[formula_end[has_formula]])
+    opened = formula_start[has_formula]
+    formulas = _contents(data, opened, positions[formula_end[has_formula]])
     return Scan(
-        Layout(keys, tail_at, formula_at, value_at, at[end], tails, tail_of),
+        CellOffsets(keys, tail_start, formula_start, value_start, positions[end], tails, tail_of),
         starts,
         numbers,
-        Spans(data, row_starts, at[rows + 1] - row_starts),
-        at[row_ends],
+        ByteSpans(data, row_starts, positions[rows + 1] - row_starts),
+        positions[row_ends],
         has_formula,
-        Spans(data, opened + 2, formulas.starts - opened - 2),
+        ByteSpans(data, opened + 2, formulas.starts - opened - 2),
         formulas,
         has_value,
-        _contents(data, value_at, at[value_end]),
+        _contents(data, value_start, positions[value_end]),
     )
 
 
@@ -161,14 +174,14 @@ def attributes_in(rest_of_tag: bytes) -> dict[bytes, bytes]:
     return dict(zip(parts[1::3], parts[2::3]))
 
 
-def _cut(rows: bytes, start: int) -> int:
+def _chunk_end(rows: bytes, start: int) -> int:
     """Where the chunk ends, or -1. Long rows get a larger one, as some work is done per column."""
     row_length = rows.find(b'<row r="', start + 1) - start
     return rows.find(b'<row r="', start + min(max(_CHUNK, 200 * row_length), 4 * _CHUNK))
 
 
-def _more(blocks: Iterator[bytes], wanted: int) -> list[bytes]:
-    """Doubling what is pending keeps the search in it linear, even if it has no row to cut at."""
+def _more_blocks(blocks: Iterator[bytes], wanted: int) -> list[bytes]:
+    """Blocks of over `wanted` bytes. Doubling so keeps the search for a row's start linear."""
     more = []
     while wanted >= 0 and (block := next(blocks, None)) is not None:
         more.append(block)
@@ -184,7 +197,7 @@ def _addresses(data: bytes, rows: Ints, counts: Ints, cells: Ints) -> tuple[Ints
     if counts.sum() != len(cells) or (words[rows] != _word(b'<row r="')).any():
         raise NotPlain
     try:
-        numbers = Spans(data, rows + len(b'<row r="'), widths).numbers().astype(np.int64)
+        numbers = ByteSpans(data, rows + len(b'<row r="'), widths).numbers().astype(np.int64)
     except ValueError:
         raise NotPlain from None
 
@@ -206,27 +219,30 @@ def _addresses(data: bytes, rows: Ints, counts: Ints, cells: Ints) -> tuple[Ints
     return numbers, keys, digits_at + (widths + 1).repeat(counts)
 
 
-def _tails(spans: Spans) -> tuple[list[Tail], Ints]:
-    says_more = (spans.lengths != len(b">")).nonzero()[0]
-    texts, which = spans.pick(says_more).distinct()
+def _tails(spans: ByteSpans) -> tuple[list[TagTail], Ints]:
+    """The distinct tails of the cells' start tags, and which of them each cell has."""
+    has_attributes = (spans.lengths != len(b">")).nonzero()[0]
+    texts, which = spans.pick(has_attributes).distinct()
     tail_of = np.zeros(len(spans.starts), np.min_scalar_type(len(texts)))
-    tail_of[says_more] = which + 1
+    tail_of[has_attributes] = which + 1
     return list(map(_tail, [b">", *texts])), tail_of
 
 
 @lru_cache(maxsize=4096)
-def _tail(text: bytes) -> Tail:
+def _tail(text: bytes) -> TagTail:
     attributes = attributes_in(text)
-    if not re.fullmatch(rb"[0-9]{0,9}", style := attributes.get(b"s", b"")):
+    style = attributes.get(b"s", b"")
+    if not re.fullmatch(rb"[0-9]{0,9}", style):
         raise NotPlain
-    return Tail(attributes, b"/>" in text, attributes.get(b"t", b"n"), int(style or 0))
+    return TagTail(attributes, b"/>" in text, attributes.get(b"t", b"n"), int(style or 0))
 
 
-def _contents(data: bytes, tags: Ints, next_tags: Ints) -> Spans:
+def _contents(data: bytes, tags: Ints, next_tags: Ints) -> ByteSpans:
     """The text after each start tag of a one-letter element; none where there is no such tag."""
     octets, starts = np.frombuffer(data, np.uint8), tags + len(b"<v>")
-    if (longer := (octets[tags + 2] != ord(">")) & (tags < next_tags)).any():
+    longer = (octets[tags + 2] != ord(">")) & (tags < next_tags)  # the tag has attributes
+    if longer.any():
         closers = np.append((octets == ord(">")).nonzero()[0], len(data) - 2)
         closers = closers[closers.searchsorted(tags[longer])]
         starts[longer] = np.where(octets[closers - 1] == ord("/"), next_tags[longer], closers + 1)
-    return Spans(data, starts, np.maximum(next_tags - starts, 0))
+    return ByteSpans(data, starts, np.maximum(next_tags - starts, 0))

@@ -9,8 +9,8 @@ import numpy as np
 from sheetfit.engine.model.grid import Grid
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints, is_blank
-from sheetfit.xlsx.cells.keys import columns_of, keys_in, places_in, rows_of
-from sheetfit.xlsx.cells.scanning import Layout
+from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, rows_of
+from sheetfit.xlsx.cells.scanning import CellOffsets
 from sheetfit.xlsx.markup import Element
 
 
@@ -21,8 +21,8 @@ class CellStyles:
         self._of_rows: dict[int, int] = {}
         self._of_columns: list[tuple[int, int, int]] = []
 
-    def read_chunk(self, layout: Layout, row_tags: bytes) -> None:
-        self._chunks.append((layout.keys, [tail.style for tail in layout.tails], layout.tail_of))
+    def read_chunk(self, offsets: CellOffsets, row_tags: bytes) -> None:
+        self._chunks.append((offsets.keys, [tail.style for tail in offsets.tails], offsets.tail_of))
         if re.search(rb'customFormat="[1t]', row_tags):
             styled = rb'<row r="(\d+)"(?=[^<]*customFormat="[1t])[^<]*\ss="(\d{1,9})"'
             self._of_rows |= {int(row): int(style) for row, style in re.findall(styled, row_tags)}
@@ -34,24 +34,28 @@ class CellStyles:
                 self._of_columns.append((first, last, style))
 
     def within(self, area: Area) -> Ints:
+        """The style of each cell in the area."""
         keys, new = keys_in(area), self.new.read(area)
-        filed_keys, filed_styles = self._filed
-        places = places_in(filed_keys, keys)
+        saved_keys, saved_styles = self._saved
+        places = indexes_in(saved_keys, keys)
         styles = np.empty_like(keys)
-        styles[places >= 0] = filed_styles[places[places >= 0]]
+        styles[places >= 0] = saved_styles[places[places >= 0]]
         styles[places < 0] = self.inherited(keys[places < 0])
         return np.where(is_blank(new), styles, new).astype(np.int64)
 
     def inherited(self, keys: Ints) -> Ints:
         """The styles of cells that are not in the file."""
         styles, columns = np.zeros(len(keys), np.int64), columns_of(keys)
-        for first, last, style in self._of_columns if len(keys) else ():
+        if not len(keys):
+            return styles
+        for first, last, style in self._of_columns:
             styles[(first <= columns) & (columns <= last)] = style
         if self._of_rows:
             styles[:] = list(map(self._of_rows.get, rows_of(keys).tolist(), styles.tolist()))
         return styles
 
     @cached_property
-    def _filed(self) -> tuple[Ints, Ints]:
+    def _saved(self) -> tuple[Ints, Ints]:
+        """The keys and styles of the cells in the file."""
         styles = [np.array(styles, np.int32)[which] for _, styles, which in self._chunks]
         return np.concatenate([keys for keys, _, _ in self._chunks]), np.concatenate(styles)

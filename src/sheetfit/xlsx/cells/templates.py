@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -13,24 +12,29 @@ from sheetfit.values import Ints, Mask
 from sheetfit.xlsx.cells.keys import column_names, row_names
 from sheetfit.xlsx.cells.spans import Strings
 
+WORTH_A_TEMPLATE = 8  # cells; fewer are faster one by one
+
 
 class Template:
-    def __init__(self, formula: Formula, spell: Callable[[str], bytes]) -> None:
-        """`spell` escapes the parts that filling leaves alone."""
+    """A formula's text in pieces: fixed bytes, and (is a row, offset) for what filling moves."""
+
+    def __init__(self, formula: Formula, escape: Callable[[str], bytes]) -> None:
         self._pieces: list[bytes | tuple[bool, int]] = [
-            spell(piece)
+            escape(piece)
             if isinstance(piece, str)
             else (piece.is_row, piece.index - (formula.row if piece.is_row else formula.column))
             for piece in pieces(formula.text)
         ]
 
     def texts(self, rows: Ints, columns: Ints, before: bytes, after: bytes) -> Strings:
-        """Right for the cells where the formula `fits`."""
+        """The formula's text in each cell, between `before` and `after`. Right where it `fits`."""
         in_one_column = columns[0] == columns[-1] and (columns == columns[0]).all()
-        parts: list[Any] = [before]
+        parts: list[bytes | Strings] = [before]
         for piece in [*self._pieces, after]:
-            part: Any = piece
-            if isinstance(piece, tuple):
+            part: bytes | Strings
+            if isinstance(piece, bytes):
+                part = piece
+            else:
                 is_row, offset = piece
                 if is_row:
                     part = row_names(rows + offset)
@@ -42,10 +46,12 @@ class Template:
                 parts[-1] += part
             else:
                 parts.append(part)
-        return reduce(np.strings.add, parts) if len(parts) > 1 else np.full(len(rows), parts[0])
+        if len(parts) == 1:
+            return np.full(len(rows), parts[0])
+        return reduce(np.strings.add, map(np.asarray, parts))
 
     def fits(self, rows: Ints, columns: Ints) -> Mask:
-        """Where none of its references falls off the sheet."""
+        """Which cells the formula can be filled into with no reference off the sheet."""
         fits = np.ones(len(rows), bool)
         for axis, places, last in ((True, rows, limits.ROWS), (False, columns, limits.COLUMNS)):
             offsets = [p[1] for p in self._pieces if isinstance(p, tuple) and p[0] == axis and p[1]]

@@ -9,8 +9,8 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.dates import to_serial
 from sheetfit.values import BLANK, ERRORS, FALSE, NO_RESULT, TRUE, Boxed, Error, Ints
 from sheetfit.xlsx.archive import Damaged
-from sheetfit.xlsx.cells.scanning import NotPlain, Scan, Tail
-from sheetfit.xlsx.cells.spans import Spans
+from sheetfit.xlsx.cells.scanning import NotPlain, Scan, TagTail
+from sheetfit.xlsx.cells.spans import ByteSpans
 from sheetfit.xlsx.cells.strings import inline_strings, plain_text
 
 _ERRORS = {error.value.encode(): boxed for error, boxed in ERRORS.items()}
@@ -21,29 +21,32 @@ class ValueReader:
         self, workbook: Workbook, shared: Boxed, rich_error: Callable[[bytes], Error | None]
     ) -> None:
         """`rich_error` gives the error that a cell's `vm` attribute stands for."""
-        self._box, self._date1904 = workbook.texts.box, workbook.date1904
+        self._box, self._date1904 = workbook.texts.box, workbook.settings.date1904
         self._shared, self._rich_error = shared, rich_error
 
     def read(self, scan: Scan, formulas: Ints) -> Boxed:
+        """The value of each cell in a chunk. `formulas` are the cells that have one."""
         values = np.full(len(scan.starts), BLANK)
         values[formulas] = NO_RESULT
-        tails, tail_of = scan.layout.tails, scan.layout.tail_of
+        tails, tail_of = scan.offsets.tails, scan.offsets.tail_of
         forms = list(map(self._form, tails))
         is_filled = scan.values.lengths > 0
         for form in dict.fromkeys(forms):
             chosen = np.array([other == form for other in forms])[tail_of]
             if form == b"inlineStr":
-                chosen &= scan.layout.end_at > scan.layout.value_at
+                chosen &= scan.offsets.content_end > scan.offsets.value_start
             else:
                 chosen &= scan.has_value if form == b"str" else is_filled
-            if len(cells := chosen.nonzero()[0]):
+            if chosen.any():
+                cells = chosen.nonzero()[0]
                 values[cells] = self._values(scan, cells, form)
         return values
 
-    def _form(self, tail: Tail) -> bytes | Error:
+    def _form(self, tail: TagTail) -> bytes | Error:
         """The cell's type, or the error that it holds in a rich value."""
-        is_rich = tail.type == b"e" and b"vm" in tail.attributes
-        return (is_rich and self._rich_error(tail.attributes[b"vm"])) or tail.type
+        if tail.type == b"e" and b"vm" in tail.attributes:
+            return self._rich_error(tail.attributes[b"vm"]) or tail.type
+        return tail.type
 
     def _values(self, scan: Scan, cells: Ints, form: bytes | Error) -> Boxed | float:
         if isinstance(form, Error):
@@ -54,13 +57,12 @@ class ValueReader:
         if form == b"s":
             places = _numbers(spans)
             if places.min() < 0 or places.max() >= len(self._shared):
-                raise Damaged("a cell refers to a text that is not in the file")
+                raise Damaged("xlsx.missing_text")
             return self._shared[places.astype(np.int64)]
         if form == b"inlineStr":
-            starts = scan.layout.value_at[cells]
-            elements, which = Spans(
-                spans.data, starts, scan.layout.end_at[cells] - starts
-            ).distinct()
+            starts = scan.offsets.value_start[cells]
+            lengths = scan.offsets.content_end[cells] - starts
+            elements, which = ByteSpans(spans.data, starts, lengths).distinct()
             # A few programs put an inline string in <v>.
             elements = [e if b"<is" in e else e.replace(b"<v", b"<t") for e in elements]
             return np.array(list(map(self._box, inline_strings(elements))))[which]
@@ -82,10 +84,10 @@ class ValueReader:
                 return to_serial(time.fromisoformat(text).replace(tzinfo=None))
             return to_serial(datetime.fromisoformat(text).replace(tzinfo=None), self._date1904)
         except ValueError:
-            raise Damaged(f"a cell holds {text[:30]!r} where a date should be") from None
+            raise Damaged("xlsx.bad_date", text=text[:30]) from None
 
 
-def _numbers(spans: Spans) -> Boxed:
+def _numbers(spans: ByteSpans) -> Boxed:
     try:
         return spans.numbers()
     except ValueError:

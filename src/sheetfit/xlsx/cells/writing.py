@@ -8,131 +8,130 @@ import orjson
 from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.values import (
-    BLANK_TAG,
-    NUM,
-    PENDING,
-    Boxed,
-    Error,
-    Ints,
-    Mask,
-    Texts,
-    bits,
-    bits_of,
-)
+from sheetfit.values import BLANK_TAG, NUM, PENDING, Boxed, Error, Ints, Mask, Texts, bits, bits_of
 from sheetfit.xlsx.cell_metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.keys import cell_names, columns_of, rows_of
-from sheetfit.xlsx.cells.scanning import Layout, Tail
-from sheetfit.xlsx.cells.spans import Edit, Spans, spliced
-from sheetfit.xlsx.cells.templates import Template
+from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
+from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
+from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
 from sheetfit.xlsx.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
 _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Error)
 _NUMBER, _KEEP_FORM = 0, len(_FORMS)
 _KEEP_MARK, _NO_MARK, _DYNAMIC_MARK = range(3)
-_WORTH_A_TEMPLATE = 8  # cells
 
 
 class CellWriter:
+    """Writes one sheet's changes. The `prefixed` runs replace the sheet's own of those ids."""
+
     def __init__(
-        self, sheet: Sheet, texts: Texts, metadata: Metadata, respelled: dict[int, Run]
+        self, sheet: Sheet, texts: Texts, metadata: Metadata, prefixed: dict[int, Run]
     ) -> None:
-        """The `respelled` runs stand in for the sheet's own of those ids."""
-        self._respelled = respelled
+        self._prefixed = prefixed
         self._sheet, self._texts, self._metadata = sheet, texts, metadata
         self.has_changed_formulas = False
 
-    def patched(self, chunk: bytes, layout: Layout, cells: Ints, changes: Changes) -> bytes:
-        """`cells` gives the place in the layout of each change."""
+    def patched(self, chunk: bytes, offsets: CellOffsets, cells: Ints, changes: Changes) -> bytes:
+        """The chunk with the changes made. `cells` gives each change's index in `offsets`."""
         forms, marks = np.full(len(cells), _KEEP_FORM), np.full(len(cells), _KEEP_MARK)
-        is_constant, edits = np.zeros(len(cells), bool), []
-        if len(edited := changes.is_edited.nonzero()[0]):
+        is_constant, splices = np.zeros(len(cells), bool), []
+        edited = changes.is_edited.nonzero()[0]
+        if len(edited):
             keys = changes.keys[edited]
-            owners = self._sheet.owners.gather(rows_of(keys), columns_of(keys))
-            is_constant[edited] = np.isnan(owners)
-            for part, formulas, mark in self._formulas(
-                keys, np.where(np.isnan(owners), -1, owners)
-            ):
-                at, marks[edited[part]] = cells[edited[part]], mark
-                starts, ends = layout.formula_at[at], layout.value_at[at]
-                edits.append(Edit(starts, ends, formulas))
+            owners = self._sheet.run_ids_at(rows_of(keys), columns_of(keys))
+            is_constant[edited] = owners < 0
+            for part, formulas, mark in self._formulas(keys, owners):
+                chosen, marks[edited[part]] = cells[edited[part]], mark
+                starts, ends = offsets.formula_start[chosen], offsets.value_start[chosen]
+                splices.append(Splice(starts, ends, formulas))
                 self.has_changed_formulas |= bool(formulas.lengths.any() or (starts < ends).any())
-        is_finite = np.isfinite(changes.values)
-        if len(numbers := (changes.has_new_value & is_finite).nonzero()[0]):
-            at, forms[numbers] = cells[numbers], _NUMBER
-            edits.append(
-                Edit(layout.value_at[at], layout.end_at[at], _spelled(changes.values[numbers]))
-            )
-        for constant in (False, True):
-            others = changes.has_new_value & ~is_finite & (is_constant == constant)
-            if others.any():
-                at = cells[others]
-                texts, forms[others] = self._other_values(changes.values[others], constant)
-                edits.append(Edit(layout.value_at[at], layout.end_at[at], texts))
-        opening, closing = self._tags(layout, cells, forms, marks, changes.styles)
-        return spliced(chunk, [*opening, *edits, *closing])
 
-    def _other_values(self, values: Boxed, constant: bool) -> tuple[Spans, Ints]:
+        def replace_values(chosen: Ints, texts: ByteSpans) -> None:
+            splices.append(Splice(offsets.value_start[chosen], offsets.content_end[chosen], texts))
+
+        numbers = changes.has_new_value & np.isfinite(changes.values)
+        if numbers.any():
+            forms[numbers] = _NUMBER
+            replace_values(cells[numbers], _number_elements(changes.values[numbers]))
+        for constant in (False, True):
+            others = changes.has_new_value & ~numbers & (is_constant == constant)
+            if others.any():
+                texts, forms[others] = self._other_values(changes.values[others], constant)
+                replace_values(cells[others], texts)
+        opening, closing = self._tags(offsets, cells, forms, marks, changes.styles)
+        return spliced(chunk, [*opening, *splices, *closing])
+
+    def _other_values(self, values: Boxed, constant: bool) -> tuple[ByteSpans, Ints]:
+        """The elements and forms of values that are not numbers."""
         patterns = bits(values)
         is_boxed = (patterns >= BLANK_TAG) & (patterns < bits_of(PENDING))
         distinct, which = np.unique(np.where(is_boxed, patterns, bits_of(NUM)), return_inverse=True)
         unboxed = map(self._texts.unbox, distinct.view(np.float64).tolist())
         texts, forms = zip(*(_other_value(value, constant) for value in unboxed))
-        return Spans.of(texts).pick(which), np.array(list(map(_FORMS.index, forms)))[which]
+        return ByteSpans.of(texts).pick(which), np.array(list(map(_FORMS.index, forms)))[which]
 
-    def _formulas(self, keys: Ints, owners: Boxed) -> list[tuple[Ints, Spans, Ints | int]]:
-        """Some of the cells, their <f> elements, and whether those are marked as dynamic."""
+    def _formulas(self, keys: Ints, owners: Ints) -> list[tuple[Ints, ByteSpans, Ints | int]]:
+        """Groups of cells, each with its <f> elements and its marks for dynamic arrays."""
         order = owners.argsort(kind="stable")
         edges = np.diff(owners[order], prepend=-2, append=-2).nonzero()[0]
-        found: list[tuple[Ints, Spans, Ints | int]] = []
+        found: list[tuple[Ints, ByteSpans, Ints | int]] = []
         singly = [order[:0]]
         for start, stop in pairwise(edges.tolist()):
             cells, owner = order[start:stop], int(owners[order[start]])
             if owner < 0:
-                found.append((cells, Spans.of([b""]).pick(cells * 0), _NO_MARK))
+                found.append((cells, ByteSpans.of([b""]).pick(cells * 0), _NO_MARK))
                 continue
             run = self._run(owner)
-            if run.block is None and len(cells) >= _WORTH_A_TEMPLATE:
-                fits, formulas = _filled(run, keys[cells])
+            if run.block is None and len(cells) >= WORTH_A_TEMPLATE:
+                fits, formulas = _fill_elements(run, keys[cells])
                 is_dynamic = run.formula.mode is Mode.DYNAMIC
                 found.append((cells[fits], formulas, _DYNAMIC_MARK if is_dynamic else _NO_MARK))
                 cells = cells[~fits]
             singly.append(cells)
-        if len(cells := np.concatenate(singly)):
-            runs = map(self._run, owners[cells].astype(int).tolist())
+        cells = np.concatenate(singly)
+        if len(cells):
+            runs = map(self._run, owners[cells].tolist())
             places = rows_of(keys[cells]).tolist(), columns_of(keys[cells]).tolist()
-            texts, marks = zip(*map(_formula, runs, *places))
-            found.append((cells, Spans.of(texts), np.array(marks)))
+            texts, marks = zip(*map(_formula_element, runs, *places))
+            found.append((cells, ByteSpans.of(texts), np.array(marks)))
         return found
 
     def _run(self, owner: int) -> Run:
-        return self._respelled.get(owner) or self._sheet.runs[owner]
+        return self._prefixed.get(owner) or self._sheet.runs[owner]
 
     def _tags(
-        self, layout: Layout, cells: Ints, forms: Ints, marks: Ints, styles: Ints
-    ) -> tuple[list[Edit], list[Edit]]:
+        self, offsets: CellOffsets, cells: Ints, forms: Ints, marks: Ints, styles: Ints
+    ) -> tuple[list[Splice], list[Splice]]:
         """The start tags that must change, and end tags for the cells that had none."""
-        tail_of = layout.tail_of[cells]
-        stays = np.array(list(map(_form_that_fits, layout.tails)))[tail_of] == forms
+        tail_of = offsets.tail_of[cells]
+        stays = np.array(list(map(_form_that_fits, offsets.tails)))[tail_of] == forms
         stays &= (styles == KEEP_STYLE) & (marks != _DYNAMIC_MARK)
-        if not len(changed := (~stays).nonzero()[0]):
+        changed = (~stays).nonzero()[0]
+        if not len(changed):
             return [], []
-        traits = np.array([tail_of, forms, marks, styles - KEEP_STYLE])[:, changed]
-        sizes = traits.max(1) + 1
-        distinct, which = np.unique(np.ravel_multi_index(tuple(traits), sizes), return_inverse=True)
+        properties = np.array([tail_of, forms, marks, styles - KEEP_STYLE])[:, changed]
+        sizes = properties.max(1) + 1
+        distinct, which = np.unique(
+            np.ravel_multi_index(tuple(properties), sizes), return_inverse=True
+        )
         tails = [
-            self._tail(layout.tails[tail], form, mark, style + KEEP_STYLE)
+            self._tail(offsets.tails[tail], form, mark, style + KEEP_STYLE)
             for tail, form, mark, style in np.transpose(np.unravel_index(distinct, sizes)).tolist()
         ]
-        at = cells[changed]
-        opening = Edit(layout.tail_at[at], layout.formula_at[at], Spans.of(tails).pick(which))
-        was_closed = np.array([tail.is_closed for tail in layout.tails])[tail_of[changed]]
-        ends = layout.end_at[at[was_closed]]
-        return [opening], [Edit(ends, ends, Spans.of([b"</c>"]).pick(ends * 0))]
+        chosen = cells[changed]
+        opening = Splice(
+            offsets.tail_start[chosen],
+            offsets.formula_start[chosen],
+            ByteSpans.of(tails).pick(which),
+        )
+        was_closed = np.array([tail.is_closed for tail in offsets.tails])[tail_of[changed]]
+        ends = offsets.content_end[chosen[was_closed]]
+        return [opening], [Splice(ends, ends, ByteSpans.of([b"</c>"]).pick(ends * 0))]
 
-    def _tail(self, old: Tail, form: int, mark: int, style: int) -> bytes:
+    def _tail(self, old: TagTail, form: int, mark: int, style: int) -> bytes:
+        """The tail of a cell's start tag, with a new form, mark and style."""
         new: dict[bytes, bytes] = {}
         if style != KEEP_STYLE:
             new[b"s"] = b"%d" % style if style else b""
@@ -148,21 +147,22 @@ class CellWriter:
         return b"".join(b' %b="%b"' % pair for pair in attributes.items() if pair[1]) + b">"
 
 
-def _form_that_fits(tail: Tail) -> int:
+def _form_that_fits(tail: TagTail) -> int:
     """The form of value that needs no change to this tail, whatever else happens to the cell."""
     has_marks = b"cm" in tail.attributes or b"vm" in tail.attributes
     fits = tail.type in _FORMS and not (tail.is_closed or has_marks)
     return _FORMS.index(tail.type) if fits else -1
 
 
-def _spelled(numbers: Boxed) -> Spans:
+def _number_elements(numbers: Boxed) -> ByteSpans:
+    """A <v> element for each number, in its shortest exact form."""
     listed = orjson.dumps(numbers + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)
     listed = b",%b," % listed[1:-1]
     if (numbers == np.rint(numbers)).any():
         listed = listed.replace(b".0,", b",")
     commas = (np.frombuffer(listed, np.uint8) == ord(",")).nonzero()[0]
     starts = commas + np.arange(len(commas)) * (len(b"</v><v>") - 1) + len(b"</v>")
-    return Spans(listed.replace(b",", b"</v><v>"), starts[:-1], starts[1:] - starts[:-1])
+    return ByteSpans(listed.replace(b",", b"</v><v>"), starts[:-1], starts[1:] - starts[:-1])
 
 
 def _other_value(value: object, constant: bool) -> tuple[bytes, bytes | Error]:
@@ -180,7 +180,7 @@ def _other_value(value: object, constant: bool) -> tuple[bytes, bytes | Error]:
     return b"", b"n"
 
 
-def _formula(run: Run, row: int, column: int) -> tuple[bytes, int]:
+def _formula_element(run: Run, row: int, column: int) -> tuple[bytes, int]:
     if run.block and (row, column) != (run.rows, run.columns):
         return b"", _NO_MARK
     text, mode = _escaped(run.formula.text_at(row, column)), run.formula.mode
@@ -191,7 +191,7 @@ def _formula(run: Run, row: int, column: int) -> tuple[bytes, int]:
     return b'<f t="array" ref="%b">%b</f>' % (block, text), mark
 
 
-def _filled(run: Run, keys: Ints) -> tuple[Mask, Spans]:
+def _fill_elements(run: Run, keys: Ints) -> tuple[Mask, ByteSpans]:
     """The cells where the formula's template holds, and their <f> elements."""
     template, rows, columns = Template(run.formula, _escaped), rows_of(keys), columns_of(keys)
     if run.formula.mode is Mode.PLAIN:
@@ -200,7 +200,7 @@ def _filled(run: Run, keys: Ints) -> tuple[Mask, Spans]:
         opening = np.strings.add(b'<f t="array" ref="', cell_names(keys))
         texts = np.strings.add(opening, template.texts(rows, columns, b'">', b"</f>"))
     fits = template.fits(rows, columns)
-    return fits, Spans.of_strings(texts).pick(fits)
+    return fits, ByteSpans.of_strings(texts).pick(fits)
 
 
 def _escaped(text: str) -> bytes:

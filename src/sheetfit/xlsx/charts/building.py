@@ -1,5 +1,6 @@
 """The XML of a new chart, built with openpyxl's classes."""
 
+import math
 from typing import Any
 
 from lxml import etree
@@ -30,37 +31,43 @@ from sheetfit.formula.address import Address
 from sheetfit.values import Boxed, is_text
 from sheetfit.xlsx.charts.caches import CHART, fill_cache, printable
 from sheetfit.xlsx.charts.description import TRENDLINE_TYPES, Chart, Series, Trendline
-from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import is_date, number_format
+from sheetfit.xlsx.loaded_file import LoadedFile
+from sheetfit.xlsx.markup import parse, serialized
+from sheetfit.xlsx.stylesheet import is_date_format
 
 _COLORS = ("2F6DB5", "E07B28", "3E9651", "8E5BB5", "C0392B", "7F7F7F")
-_INK, _AXIS, _GRID = "404040", "8C8C8C", "E3E3E3"
+_TEXT, _AXIS, _GRID = "404040", "8C8C8C", "E3E3E3"
 _POINT = 12_700  # in the drawing's units
+# The most points for each size of marker, so that a dense cloud stays readable.
+_MARKER_SIZES = ((100, 6), (1_000, 4), (math.inf, 2))
 _USUAL_LOOK = {"scatter": "markers", "line": "line", "column": None}
 
 
-def chart_xml(document: Document, chart: Chart) -> bytes:
+def chart_xml(document: LoadedFile, chart: Chart) -> bytes:
     container = ChartContainer(
         title=_title(chart.title, 13),
         autoTitleDeleted=not chart.title,
         plotArea=_plot_area(document, chart),
-        legend=Legend(legendPos="b", overlay=False, txPr=_lettering()) if chart.legend else None,
+        legend=Legend(legendPos="b", overlay=False, txPr=_label_font()) if chart.legend else None,
         plotVisOnly=False,
         dispBlanksAs="span" if chart.kind == "line" else "gap",  # LibreOffice would draw zeros
     )
     frame = GraphicalProperties(solidFill="FFFFFF", ln=_line(_GRID, 0.75))
     space: Any = ChartSpace(
-        date1904=document.workbook.date1904, roundedCorners=False, chart=container, spPr=frame
+        date1904=document.workbook.settings.date1904,
+        roundedCorners=False,
+        chart=container,
+        spPr=frame,
     )
     # Parsing gives openpyxl's plain tags their namespace.
-    root = etree.fromstring(etree.tostring(space.to_tree()))
+    root = parse(etree.tostring(space.to_tree()))
     addresses = {a.absolute(): a for series in chart.series for a in (series.x, series.y) if a}
     for reference in list(root.iter(CHART + "numRef", CHART + "strRef")):
         fill_cache(document, reference, addresses[reference.findtext(CHART + "f", "")])
-    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
+    return serialized(root)
 
 
-def _plot_area(document: Document, chart: Chart) -> PlotArea:
+def _plot_area(document: LoadedFile, chart: Chart) -> PlotArea:
     plots: dict[tuple[bool, bool], Any] = {}  # by (is on the second axis, is of columns)
     for index, series in enumerate(chart.series):
         look = series.look or _USUAL_LOOK[chart.kind]
@@ -73,7 +80,8 @@ def _plot_area(document: Document, chart: Chart) -> PlotArea:
     return area
 
 
-def _plot(document: Document, chart: Chart, first: Series, look: str | None) -> Any:
+def _plot(document: LoadedFile, chart: Chart, first: Series, look: str | None) -> Any:
+    """An empty plot with its two axes, suited to its first series."""
     plot: Any
     if chart.kind == "scatter":
         plot = ScatterChart(scatterStyle="lineMarker", varyColors=False)
@@ -85,48 +93,48 @@ def _plot(document: Document, chart: Chart, first: Series, look: str | None) -> 
     across = NumericAxis if chart.kind == "scatter" else TextAxis
     x = plot.x_axis = across(axId=x_id, crossAx=y_id, axPos="b")
     y = plot.y_axis = NumericAxis(axId=y_id, crossAx=x_id, axPos="l")
-    _dress(x, _format(document, first.x))
-    _dress(y, _format(document, first.y))
+    _style_axis(x, _tick_format(document, first.x))
+    _style_axis(y, _tick_format(document, first.y))
     y.crossBetween = "midCat" if chart.kind == "scatter" else "between"
     if first.second_axis:
         x.delete, y.axPos, y.crosses, y.tickLblPos = True, "r", "max", "nextTo"
-        y.scaling.min, y.scaling.max = _range_of_shares(document, first.y)
+        y.scaling.min, y.scaling.max = _percent_limits(document, first.y)
     else:
         x.title, y.title = _title(chart.x_title), _title(chart.y_title, upright=True)
         y.majorGridlines = ChartLines(GraphicalProperties(ln=_line(_GRID, 0.75)))
     return plot
 
 
-def _dress(axis: Any, code: str) -> None:
-    """Labels stay at the edge, where points around zero do not cover them."""
+def _style_axis(axis: Any, code: str) -> None:
+    """Set an axis's line, font and number format. Labels stay at the edge, clear of points."""
     axis.delete, axis.crosses, axis.tickLblPos = False, "autoZero", "low"
     axis.majorTickMark, axis.minorTickMark, axis.majorGridlines = "out", "none", None
     axis.scaling.orientation = "minMax"
     axis.numFmt = NumFmt(code, sourceLinked=False)
-    axis.spPr, axis.txPr = GraphicalProperties(ln=_line(_AXIS, 0.75)), _lettering()
+    axis.spPr, axis.txPr = GraphicalProperties(ln=_line(_AXIS, 0.75)), _label_font()
 
 
-def _format(document: Document, address: Address | None) -> str:
-    """Ticks are round numbers, which need none of the cells' decimals."""
+def _tick_format(document: LoadedFile, address: Address | None) -> str:
+    """The number format of an axis: the cells' own only for dates and percentages."""
     if address is None:
         return "General"
-    cell = (document.workbook.sheet(address.sheet), address.area.top, address.area.left)
-    code = number_format(document, *cell)
-    return code if is_date(document, *cell) or "%" in code else "General"
+    code = document.number_format(document.workbook.sheet(address.sheet), *address.area[:2])
+    return code if is_date_format(code) or "%" in code else "General"
 
 
-def _range_of_shares(document: Document, address: Address) -> tuple[int | None, int | None]:
+def _percent_limits(document: LoadedFile, address: Address) -> tuple[int | None, int | None]:
+    """Axis limits of 0 and 1 for percentages that lie between them, and else no limits."""
     values = _values(document, address)
-    are_shares = "%" in _format(document, address) and not ((values < 0) | (values > 1)).any()
+    are_shares = "%" in _tick_format(document, address) and not ((values < 0) | (values > 1)).any()
     return (0, 1) if are_shares else (None, None)
 
 
-def _values(document: Document, address: Address) -> Boxed:
+def _values(document: LoadedFile, address: Address) -> Boxed:
     return document.workbook.read(document.workbook.sheet(address.sheet), address.area)
 
 
 def _series(
-    document: Document, chart: Chart, series: Series, look: str | None, index: int
+    document: LoadedFile, chart: Chart, series: Series, look: str | None, index: int
 ) -> PlottedSeries:
     color = _COLORS[index % len(_COLORS)]
     plotted = PlottedSeries(idx=index, order=index, tx=SeriesLabel(v=printable(series.name)))
@@ -153,15 +161,15 @@ def _series(
 
 
 def _marker(color: str, count: int) -> Marker:
-    size = 6 if count <= 100 else 4 if count <= 1_000 else 2
+    size = next(size for most, size in _MARKER_SIZES if count <= most)
     filled = GraphicalProperties(solidFill=color, ln=LineProperties(noFill=True))
     return Marker("circle", size, spPr=filled)
 
 
 def _trendline(trendline: Trendline) -> PlottedTrendline:
-    label: Any = TrendlineLabel(numFmt=NumFmt("General", sourceLinked=False), txPr=_lettering())
+    label: Any = TrendlineLabel(numFmt=NumFmt("General", sourceLinked=False), txPr=_label_font())
     kind: Any = TRENDLINE_TYPES[trendline.kind]
-    line: Any = GraphicalProperties(ln=_line(_INK, 1.25))
+    line: Any = GraphicalProperties(ln=_line(_TEXT, 1.25))
     return PlottedTrendline(
         spPr=line,
         trendlineType=kind,
@@ -179,10 +187,10 @@ def _line(color: str, points: float) -> LineProperties:
 
 
 def _font(size: int) -> CharacterProperties:
-    return CharacterProperties(sz=size * 100, b=False, solidFill=_INK)
+    return CharacterProperties(sz=size * 100, b=False, solidFill=_TEXT)
 
 
-def _lettering() -> RichText:
+def _label_font() -> RichText:
     return RichText(p=[Paragraph(ParagraphProperties(defRPr=_font(9)), r=[])])
 
 

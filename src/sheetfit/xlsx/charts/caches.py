@@ -1,17 +1,15 @@
 """The copy of its cells' values that a chart keeps, which is all that previews draw."""
 
-from lxml import etree
-
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
 from sheetfit.xlsx.chart_caches import sample_of
-from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import number_format
+from sheetfit.xlsx.loaded_file import LoadedFile
+from sheetfit.xlsx.markup import Element, add
 
 CHART = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
 
 
-def fill_cache(document: Document, reference: etree._Element, address: Address) -> None:
+def fill_cache(document: LoadedFile, reference: Element, address: Address) -> None:
     """Point a `numRef` or `strRef` at the address. A long series is cached as an even sample."""
     workbook, (name, area) = document.workbook, address
     sheet = workbook.sheet(name)
@@ -21,18 +19,16 @@ def fill_cache(document: Document, reference: etree._Element, address: Address) 
     places = places[is_number(values[places]) | (holds_text & is_text(values[places]))]
 
     reference[:] = []
-    etree.SubElement(reference, CHART + "f").text = address.absolute()
-    cache = etree.SubElement(reference, CHART + ("strCache" if holds_text else "numCache"))
+    add(reference, "f").text = address.absolute()
+    cache = add(reference, "strCache" if holds_text else "numCache")
     if not holds_text:
-        code = number_format(document, sheet, area.top, area.left)
-        etree.SubElement(cache, CHART + "formatCode").text = code
-    etree.SubElement(cache, CHART + "ptCount", val=str(len(values)))
+        add(cache, "formatCode").text = document.number_format(sheet, area.top, area.left)
+    add(cache, "ptCount", val=len(values))
     for place, value in zip(places.tolist(), workbook.texts.unbox_all(values[places])):
-        point = etree.SubElement(cache, CHART + "pt", idx=str(place))
         text = printable(value) if isinstance(value, str) else repr(value).removesuffix(".0")
-        etree.SubElement(point, CHART + "v").text = text
+        add(add(cache, "pt", idx=place), "v").text = text
 
 
 def printable(text: str) -> str:
-    """Without the characters that XML cannot hold."""
+    """The text with a space for each character that is not printable, as XML may refuse it."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -25,7 +25,7 @@ class Trendline(NamedTuple):
 
 
 class SeriesInfo(NamedTuple):
-    """An address is None unless the series takes it from one range of this workbook."""
+    """A series that is found in a chart. An address is None unless it is one range here."""
 
     name: str
     x: Address | None
@@ -35,6 +35,8 @@ class SeriesInfo(NamedTuple):
 
 
 class ChartInfo(NamedTuple):
+    """A chart that is found in a workbook."""
+
     sheet: str
     anchor: Area | None  # None on a chart sheet
     kind: str  # "scatter", "line", "column", "bar", "pie", "area" and so on
@@ -51,6 +53,8 @@ class TextBox(NamedTuple):
 
 
 class Series(NamedTuple):
+    """A series of a new chart."""
+
     name: str
     x: Address | None
     y: Address
@@ -60,7 +64,7 @@ class Series(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """In a column chart, a series with a `look` is drawn as a line over the columns."""
+    """A new chart. Among columns, a series with a `look` is drawn as a line."""
 
     kind: str  # "scatter", "column" or "line"
     series: Sequence[Series]

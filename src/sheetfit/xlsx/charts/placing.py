@@ -1,14 +1,12 @@
 """Putting a chart on a sheet and taking it off. The sheet's other charts are not touched."""
 
-from lxml import etree
-
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts.caches import printable
 from sheetfit.xlsx.charts.description import Chart, ChartInfo
 from sheetfit.xlsx.charts.reading import chart_link
-from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, RELATIONSHIPS
+from sheetfit.xlsx.loaded_file import LoadedFile
+from sheetfit.xlsx.markup import RELATIONSHIP_ID, RELATIONSHIPS, parse
 from sheetfit.xlsx.ordering import child
 
 _CHART_TYPE = "application/vnd.openxmlformats-officedocument.drawingml.chart+xml"
@@ -30,28 +28,27 @@ _ANCHOR = f"""<xdr:twoCellAnchor {_NAMESPACES}>
 </xdr:graphicFrame><xdr:clientData/></xdr:twoCellAnchor>""".replace("\n", "")
 
 
-def add_chart(document: Document, sheet: Sheet, chart: Chart, anchor: Area, name: str) -> None:
-    """The chart covers the anchor's cells. `charts_in` finds it again by its name."""
+def add_chart(document: LoadedFile, sheet: Sheet, chart: Chart, anchor: Area, name: str) -> None:
+    """Put a chart over the anchor's cells. `charts_in` finds it again by its name."""
     from sheetfit.xlsx.charts.building import chart_xml
 
     package, xml = document.package, chart_xml(document, chart)
     part = package.free_name("xl/charts/chart{}.xml")
-    package.write(part, xml, _CHART_TYPE)
     drawing = _drawing_of(document, sheet)
     root = package.edit(drawing)
     placed = _ANCHOR.format(
         start=_CORNER.format(anchor.top - 1, anchor.left - 1),
         end=_CORNER.format(anchor.bottom, anchor.right),
         shape=max((int(shape.get("id", 0)) for shape in root.iter("{*}cNvPr")), default=1) + 1,
-        link=package.relate(drawing, "chart", part),
+        link=package.add(drawing, "chart", part, xml, _CHART_TYPE),
     )
-    root.append(element := etree.fromstring(placed))
-    about = next(element.iter("{*}cNvPr"))
-    about.set("name", printable(name))
-    about.set("descr", printable(chart.title))
+    root.append(parse(placed.encode()))
+    properties = next(root[-1].iter("{*}cNvPr"))
+    properties.set("name", printable(name))
+    properties.set("descr", printable(chart.title))
 
 
-def remove_chart(document: Document, chart: ChartInfo) -> None:
+def remove_chart(document: LoadedFile, chart: ChartInfo) -> None:
     package = document.package
     sheet = document.workbook.sheet(chart.sheet)
     drawing = _drawing_of(document, sheet)
@@ -72,13 +69,13 @@ def remove_chart(document: Document, chart: ChartInfo) -> None:
         document.frame(sheet).remove(child(document.frame(sheet), "drawing"))
 
 
-def _drawing_of(document: Document, sheet: Sheet) -> str:
-    """A sheet has at most one drawing, which holds all its charts and pictures."""
+def _drawing_of(document: LoadedFile, sheet: Sheet) -> str:
+    """The sheet's one drawing part, which holds its charts and pictures, added if need be."""
     package, owner = document.package, document.part_of(sheet)
     link = child(document.frame(sheet), "drawing")
-    drawing = package.related(owner, "drawing").get(link.get(RELATIONSHIP_ID, ""), "")
-    if drawing not in package:
+    drawing = package.related(owner, "drawing").get(link.get(RELATIONSHIP_ID, ""))
+    if drawing is None:
         drawing = package.free_name("xl/drawings/drawing{}.xml")
-        package.write(drawing, f"<xdr:wsDr {_NAMESPACES}/>".encode(), _DRAWING_TYPE)
-        link.set(RELATIONSHIP_ID, package.relate(owner, "drawing", drawing))
+        empty = f"<xdr:wsDr {_NAMESPACES}/>".encode()
+        link.set(RELATIONSHIP_ID, package.add(owner, "drawing", drawing, empty, _DRAWING_TYPE))
     return drawing

@@ -8,16 +8,16 @@ from sheetfit.formula.tree import Node, Reference
 from sheetfit.xlsx.charts.caches import fill_cache
 from sheetfit.xlsx.charts.description import ChartInfo
 from sheetfit.xlsx.charts.reading import address_in
-from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import Element, local_name
 
 _SOURCES = ("xVal", "yVal", "cat", "val", "bubbleSize", "plus", "minus")
 
 
 def change_ranges(
-    document: Document, chart: ChartInfo, changed: Callable[[list[Node]], list[Node]]
+    document: LoadedFile, chart: ChartInfo, changed: Callable[[list[Node]], list[Node]]
 ) -> bool:
-    """`changed` gets the ranges of one series at a time. An unchanged chart keeps its bytes."""
+    """Map the ranges of each series through `changed`. True if any became different."""
     is_changed = False
     for series in document.package.xml(chart.part).iterfind(".//{*}ser"):
         sources = series.iter(*("{*}" + tag for tag in _SOURCES))
@@ -29,14 +29,14 @@ def change_ranges(
             continue
         for reference, old, new in zip(references, olds, changed(olds)):
             if new != old:
-                _point(document, reference, new)
+                _set_range(document, reference, new)
                 is_changed = True
     if is_changed:
         document.package.edit(chart.part)
     return is_changed
 
 
-def _point(document: Document, reference: Element, target: Node) -> None:
+def _set_range(document: LoadedFile, reference: Element, target: Node) -> None:
     address = address_in(document, to_file(target)) if type(target) is Reference else None
     if address and local_name(reference.tag) in ("numRef", "strRef"):
         fill_cache(document, reference, address)

@@ -12,27 +12,26 @@ from sheetfit.xlsx.charts.description import (
     TextBox,
     Trendline,
 )
-from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, local_name
+from sheetfit.xlsx.loaded_file import LoadedFile
+from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, attribute, local_name
 
 _USUAL_ROW, _USUAL_COLUMN = 190_500, 609_600  # in the drawing's units
 _TRENDLINE_KINDS = {spelling: kind for kind, spelling in TRENDLINE_TYPES.items()}
 
 
-def charts_in(document: Document) -> list[ChartInfo]:
+def charts_in(document: LoadedFile) -> list[ChartInfo]:
     found, package = [], document.package
     for sheet, drawing, is_worksheet in _drawings(document):
         parts = package.related(drawing, "chart")
         for anchor, frame in _shapes(package.xml(drawing), "graphicFrame"):
-            part = parts.get(chart_link(frame), "")
-            if part in package:
+            if part := parts.get(chart_link(frame)):
                 area = _area(anchor) if is_worksheet else None
-                name = _attribute(frame, ".//{*}cNvPr", "name") or ""
+                name = attribute(frame, ".//{*}cNvPr", "name") or ""
                 found.append(_chart(document, sheet, area, name, part))
     return found
 
 
-def text_boxes_in(document: Document) -> list[TextBox]:
+def text_boxes_in(document: LoadedFile) -> list[TextBox]:
     """Every shape that has text, on a sheet or inside a chart."""
     found, package = [], document.package
     for sheet, drawing, is_worksheet in _drawings(document):
@@ -40,17 +39,17 @@ def text_boxes_in(document: Document) -> list[TextBox]:
             found.append(TextBox(sheet, _area(anchor) if is_worksheet else None, _text(shape)))
     for chart in charts_in(document):
         for part in package.related(chart.part, "chartUserShapes").values():
-            shapes = _shapes(package.xml(part), "sp") if part in package else ()
+            shapes = _shapes(package.xml(part), "sp")
             found += [TextBox(chart.sheet, chart.anchor, _text(shape)) for _, shape in shapes]
     return [box for box in found if box.text]
 
 
 def chart_link(frame: Element) -> str:
     """The id of the relationship to a frame's chart."""
-    return _attribute(frame, ".//{*}chart", RELATIONSHIP_ID) or ""
+    return attribute(frame, ".//{*}chart", RELATIONSHIP_ID) or ""
 
 
-def address_in(document: Document, text: str | None) -> Address | None:
+def address_in(document: LoadedFile, text: str | None) -> Address | None:
     """The one range of this workbook that a chart's formula stands for, also by a defined name."""
     workbook = document.workbook
     try:
@@ -62,23 +61,20 @@ def address_in(document: Document, text: str | None) -> Address | None:
     if type(node) is not Reference or node.last_sheet:
         return None
     sheet = workbook.names.sheets.get((node.sheet or "").lower())
-    (top, bottom), (left, right) = sorted((node.top, node.bottom)), sorted((node.left, node.right))
-    return Address(sheet.name, Area(top, left, bottom, right)) if sheet else None
+    return Address(sheet.name, node.area) if sheet else None
 
 
-def _drawings(document: Document) -> Iterator[tuple[str, str, bool]]:
+def _drawings(document: LoadedFile) -> Iterator[tuple[str, str, bool]]:
     """Each drawing's sheet and part, and whether the sheet has cells."""
     package = document.package
     chart_sheets = package.related(package.workbook_part, "chartsheet")
     owners = {document.part_of(sheet): sheet.name for sheet in document.workbook.sheets}
-    if chart_sheets:
-        for entry in package.xml(package.workbook_part).iterfind("{*}sheets/{*}sheet"):
-            if part := chart_sheets.get(entry.get(RELATIONSHIP_ID, "")):
-                owners[part] = entry.get("name", "")
+    for entry in package.xml(package.workbook_part).iterfind("{*}sheets/{*}sheet"):
+        if part := chart_sheets.get(entry.get(RELATIONSHIP_ID, "")):
+            owners[part] = entry.get("name", "")
     for part, name in owners.items():
         for drawing in package.related(part, "drawing").values():
-            if drawing in package:
-                yield name, drawing, part not in chart_sheets.values()
+            yield name, drawing, part not in chart_sheets.values()
 
 
 def _shapes(drawing: Element, tag: str) -> Iterator[tuple[Element, Element]]:
@@ -90,10 +86,10 @@ def _shapes(drawing: Element, tag: str) -> Iterator[tuple[Element, Element]]:
 
 
 def _area(anchor: Element) -> Area:
-    """Where only a size is given, rows and columns are taken to be of the usual size."""
+    """The cells under an anchor. Where it gives only a size, cells count as the usual size."""
 
-    def number(path: str, attribute: str = "") -> int:
-        text = _attribute(anchor, path, attribute) if attribute else anchor.findtext(path)
+    def number(path: str, name: str = "") -> int:
+        text = attribute(anchor, path, name) if name else anchor.findtext(path)
         return max(int(float(text or 0)), 0)
 
     edges = []
@@ -105,7 +101,7 @@ def _area(anchor: Element) -> Area:
     return Area(top, left, bottom, right)
 
 
-def _chart(document: Document, sheet: str, area: Area | None, name: str, part: str) -> ChartInfo:
+def _chart(document: LoadedFile, sheet: str, area: Area | None, name: str, part: str) -> ChartInfo:
     root = document.package.xml(part)
     plots = [plot for plot in root.iterfind(".//{*}plotArea/{*}*") if plot.tag.endswith("Chart")]
     series = tuple(
@@ -119,17 +115,18 @@ def _chart(document: Document, sheet: str, area: Area | None, name: str, part: s
 
 def _kind(plot: Element) -> str:
     kind = local_name(plot.tag).removesuffix("Chart").removesuffix("3D")
-    return "column" if kind == "bar" and _attribute(plot, "{*}barDir") != "bar" else kind
+    return "column" if kind == "bar" and attribute(plot, "{*}barDir") != "bar" else kind
 
 
-def _series(document: Document, plotted: Element, kind: str) -> SeriesInfo:
+def _series(document: LoadedFile, plotted: Element, kind: str) -> SeriesInfo:
     def source(*tags: str) -> Address | None:
         # A reference's own formula is its first child; others lie in its extensions.
         texts = (plotted.findtext(f"{{*}}{tag}/{{*}}*/{{*}}f") for tag in tags)
         return address_in(document, next(filter(None, texts), None))
 
     name = _text(plotted.find("{*}tx"))
-    if not name and (label := source("tx")):
+    label = None if name else source("tx")
+    if label:
         workbook = document.workbook
         name = str(workbook.value(workbook.sheet(label.sheet), *label.area[:2]) or "")
     trendlines = tuple(map(_trendline, plotted.iterfind("{*}trendline")))
@@ -137,9 +134,9 @@ def _series(document: Document, plotted: Element, kind: str) -> SeriesInfo:
 
 
 def _trendline(line: Element) -> Trendline:
-    kind = _TRENDLINE_KINDS.get(_attribute(line, "{*}trendlineType") or "", "linear")
-    order = _attribute(line, "{*}order" if kind == "polynomial" else "{*}period") or 2
-    intercept = _attribute(line, "{*}intercept")
+    kind = _TRENDLINE_KINDS.get(attribute(line, "{*}trendlineType") or "", "linear")
+    order = attribute(line, "{*}order" if kind == "polynomial" else "{*}period") or 2
+    intercept = attribute(line, "{*}intercept")
     return Trendline(
         kind,
         int(order) if kind in ("polynomial", "moving-average") else None,
@@ -149,17 +146,12 @@ def _trendline(line: Element) -> Trendline:
     )
 
 
-def _is_on(flag: "Element | None") -> bool:
+def _is_on(flag: Element | None) -> bool:
     return flag is not None and flag.get("val", "1") in TRUTHS
 
 
-def _attribute(parent: Element, path: str, name: str = "val") -> str | None:
-    found = parent.find(path)
-    return None if found is None else found.get(name)
-
-
-def _text(holder: "Element | None") -> str:
-    """The typed paragraphs, or else the copy of a cell's text."""
+def _text(holder: Element | None) -> str:
+    """The text of a title or shape: its typed paragraphs, or else its copy of a cell's text."""
     if holder is None:
         return ""
     lines = [

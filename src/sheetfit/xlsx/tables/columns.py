@@ -1,9 +1,11 @@
 """Keeping a table part's calculated columns and totals row the same as its cells."""
 
+from collections import Counter
+
 import numpy as np
 
 from sheetfit.engine.model.names import Table
-from sheetfit.engine.model.runs import Mode, Run
+from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse
@@ -28,11 +30,13 @@ _CALCULATED, _TOTALS = "calculatedColumnFormula", "totalsRowFormula"
 
 
 def describe_columns(package: Package, workbook: Workbook, table: Table) -> None:
-    """Update each `tableColumn` whose cells have been edited. A true part keeps its bytes."""
+    """Update each `tableColumn` whose cells are edited. An unchanged part keeps its bytes."""
     edited = [area for area in table.sheet.edited if area.overlap(table.area)]
-    if not edited or (part := part_of(package, table)) is None:
+    part = part_of(package, table) if edited else None
+    if part is None:
         return
-    before = markup.serialized(root := package.xml(part))
+    root = package.xml(part)
+    before = markup.serialized(root)
     for column, element in enumerate(root.findall("{*}tableColumns/*"), table.area.left):
         cells = table.data._replace(left=column, right=column)
         if any(map(cells.overlap, edited)):
@@ -44,19 +48,19 @@ def describe_columns(package: Package, workbook: Workbook, table: Table) -> None
 
 
 def _describe_calculation(table: Table, cells: Area, element: Element) -> None:
-    """The formula of most cells is the column's. Else the old one stays while any cell has it."""
-    owners = table.sheet.owners.read(cells).ravel()
-    counts: dict[str, int] = {}
-    runs: dict[str, Run] = {}
-    for run in table.sheet.runs_among(owners):
+    """Set the column's formula: that of most cells, or the old one while any cell has it."""
+    ids = table.sheet.run_ids(cells)
+    counts: Counter[str] = Counter()
+    modes: dict[str, Mode] = {}
+    for run in table.sheet.runs_in(cells):
         text = run.formula.text_at(cells.top, cells.left)
-        own = 1 if run.size == 1 else int(np.count_nonzero(owners == run.id))
-        counts[text], runs[text] = counts.get(text, 0) + own, run
+        counts[text] += 1 if run.size == 1 else int(np.count_nonzero(ids == run.id))
+        modes[text] = run.formula.mode
     old = element.findtext("{*}" + _CALCULATED)
-    commonest = max(counts, key=lambda text: counts[text], default=None)
+    commonest = max(counts, key=counts.__getitem__, default=None)
     if commonest is not None and 2 * counts[commonest] > cells.height and "#REF!" not in commonest:
         if old is None or _tree(old) != _tree(commonest):
-            _set_formula(element, _CALCULATED, commonest, runs[commonest].formula.mode)
+            _set_formula(element, _CALCULATED, commonest, modes[commonest])
     elif old is not None and _tree(old) not in map(_tree, counts):
         _set_formula(element, _CALCULATED, None)
 
@@ -70,16 +74,18 @@ def _describe_total(workbook: Workbook, table: Table, column: int, element: Elem
         _set_formula(element, _TOTALS, text if function == "custom" else None, run.formula.mode)
     else:
         _set_formula(element, _TOTALS, None)
-        if isinstance(value := workbook.value(table.sheet, row, column), str):
+        value = workbook.value(table.sheet, row, column)
+        if isinstance(value, str):
             label = attribute_text(value)
     for key, setting in (("totalsRowFunction", function), ("totalsRowLabel", label)):
         if setting is not None:
             element.set(key, setting)
-        elif key in element.attrib:
-            del element.attrib[key]
+        else:
+            element.attrib.pop(key, "")
 
 
 def _offered_function(tree: Node | str, column: str) -> str | None:
+    """The totals row's name for the formula, if it is a SUBTOTAL of this column."""
     match tree:
         case Call("SUBTOTAL", (Constant(float(code)), TableReference(_, (), first, last))):
             if str(first).lower() == str(last).lower() == column.lower():
@@ -92,13 +98,16 @@ def _set_formula(element: Element, tag: str, text: str | None, mode: Mode = Mode
         element.remove(old)
     if text is None:
         return
-    formula = markup.add(element, tag, **({} if mode is Mode.PLAIN else {"array": 1}))
+    formula = markup.add(element, tag)
+    if mode is not Mode.PLAIN:
+        formula.set("array", "1")
     formula.text = text
     follows = tag == _TOTALS and element.find("{*}" + _CALCULATED) is not None
     element.insert(int(follows), formula)  # the schema has the two first, in this order
 
 
 def _tree(text: str) -> Node | str:
+    """The formula's tree, or its text if that cannot be parsed."""
     try:
         return parse(text)
     except FormulaError:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.xlsx import file_errors, markup, ordering
+from sheetfit.xlsx import markup, ordering
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, Element
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
 from sheetfit.xlsx.sheet_part import SheetPart
@@ -21,9 +21,9 @@ def tables_in(package: Package, sheet_part: SheetPart) -> Iterator[tuple[Table, 
     """Each table on the sheet, with its part."""
     for part in package.related(sheet_part.part, "table").values():
         try:
-            yield _read(package.skim(part), sheet_part.sheet), part
+            yield _read(package.xml(part), sheet_part.sheet), part
         except ValueError:
-            raise file_errors.damaged(package.name, f"the table in {part} cannot be read") from None
+            raise package.damaged("xlsx.bad_table", part=part) from None
 
 
 def table_parts(package: Package) -> list[str]:
@@ -32,36 +32,36 @@ def table_parts(package: Package) -> list[str]:
 
 
 def part_of(package: Package, table: Table) -> str | None:
-    """None for a table that has not been saved yet."""
+    """The table's part, or None if it has not been saved yet."""
     parts = table_parts(package)
-    return next((p for p in parts if _name(package.skim(p)).lower() == table.name.lower()), None)
+    return next((p for p in parts if _name(package.xml(p)).lower() == table.name.lower()), None)
 
 
 def attribute_text(text: str) -> str:
+    """Text escaped for an attribute, where a line break would become a space."""
     return markup.encode_controls(text).replace("\n", "_x000a_")
 
 
 def is_filtered(package: Package, part: str) -> bool:
-    return package.skim(part).find("{*}autoFilter/{*}filterColumn") is not None
+    return package.xml(part).find("{*}autoFilter/{*}filterColumn") is not None
 
 
 def save_table(package: Package, sheet_part: SheetPart, table: Table) -> None:
+    """Update the table's part if the table has changed, or add a part if it is new."""
     for old, part in tables_in(package, sheet_part):
         if old.name.lower() == table.name.lower():
             if old != table:
                 _update(package.edit(part), table)
             return
-    taken = [int(package.skim(part).get("id", "0")) for part in table_parts(package)]
+    taken = [int(package.xml(part).get("id", "0")) for part in table_parts(package)]
     part = package.free_name("xl/tables/table{}.xml")
-    package.write(part, _EMPTY_TABLE.encode(), SPREADSHEET_TYPE.format("table"))
+    content_type = SPREADSHEET_TYPE.format("table")
+    key = package.add(sheet_part.part, "table", part, _EMPTY_TABLE.encode(), content_type)
     root = package.edit(part)
     root.attrib.update({"id": str(max(taken, default=0) + 1), "name": table.name})
     _update(root, table)
     listing = ordering.child(sheet_part.frame, "tableParts")
-    markup.add(listing, "tablePart").set(
-        RELATIONSHIP_ID, package.relate(sheet_part.part, "table", part)
-    )
-    listing.set("count", str(len(listing)))
+    markup.add_counted(listing, "tablePart").set(RELATIONSHIP_ID, key)
 
 
 def _name(root: Element) -> str:

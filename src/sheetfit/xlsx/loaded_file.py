@@ -1,0 +1,100 @@
+"""A workbook file as it is loaded: its cells in the engine, and all else in its package."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Area
+from sheetfit.values import Ints
+from sheetfit.xlsx import workbook_part
+from sheetfit.xlsx.cell_metadata import Metadata
+from sheetfit.xlsx.cells.value_reading import ValueReader
+from sheetfit.xlsx.links import read_link
+from sheetfit.xlsx.markup import Element
+from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.shared_strings import read_texts
+from sheetfit.xlsx.sheet_part import SheetPart
+from sheetfit.xlsx.stylesheet import Stylesheet
+from sheetfit.xlsx.tables.parts import is_filtered, tables_in
+
+
+class LoadedFile:
+    """A package with its workbook. `Document` adds opening and saving.
+
+    Cells, names and tables are edited through `workbook`, and other parts through `package`.
+    The package keeps the sheets as they were loaded.
+    """
+
+    def __init__(self, package: Package, seed: int | None = None) -> None:
+        self.package, self.name = package, package.name
+        self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
+        workbook.names.links = Links(partial(read_link, package, workbook))
+        self.shared_texts = read_texts(package)
+        self.sheet_parts: dict[Sheet, SheetPart] = {}
+        self.loaded_tables: set[str] = set()
+        shared = workbook.texts.box_all(self.shared_texts)
+        reader = ValueReader(workbook, shared, Metadata(package).error_of)
+        tabs = workbook_part.tabs(package)
+        for tab in tabs:
+            if tab.part:
+                self._load_sheet(tab.name, tab.part, reader)
+            else:
+                workbook.tabs.append(tab.name)
+        if not workbook.sheets:
+            raise SheetfitError("xlsx.no_worksheet", name=self.name)
+        for name, _ in workbook_part.defined_names(package, workbook):
+            workbook.define(name)
+        preferred = [*tabs[workbook_part.active_tab(package) :][:1], *tabs]
+        visible = (workbook.sheet(tab.name) for tab in preferred if tab.part and tab.is_visible)
+        self.active_sheet = next(visible, workbook.sheets[0])
+
+    def add_sheet(self, name: str) -> Sheet:
+        reader = ValueReader(self.workbook, np.zeros(0), lambda mark: None)  # it has no cells
+        place = len(workbook_part.tabs(self.package))
+
+        def add() -> None:
+            added = workbook_part.tabs(self.package)[place:]  # by a try that was interrupted
+            part = added[0].part if added else workbook_part.add_worksheet(self.package, name)
+            assert part
+            self._load_sheet(name, part, reader)
+
+        self.workbook.atomically(add)
+        return self.workbook.sheet(name)
+
+    def part_of(self, sheet: Sheet) -> str:
+        return self.sheet_parts[sheet].part
+
+    def frame(self, sheet: Sheet) -> Element:
+        """The sheet's root element, with an empty `sheetData`. Changes to it are saved."""
+        return self.sheet_parts[sheet].frame
+
+    def style_at(self, sheet: Sheet, row: int, column: int) -> int:
+        return int(self.styles_in(sheet, Area.cell(row, column))[0, 0])
+
+    def styles_in(self, sheet: Sheet, area: Area) -> Ints:
+        """Each cell's index in `cellXfs`. An empty cell has that of its row or column."""
+        return self.sheet_parts[sheet].styles.within(area)
+
+    def restyle(self, sheet: Sheet, area: Area, styles: int | Ints) -> None:
+        """Set the cells' indexes in `cellXfs`."""
+        self.sheet_parts[sheet].styles.new.write(area, np.asarray(styles, np.float64))
+
+    def number_format(self, sheet: Sheet, row: int, column: int) -> str:
+        return self.stylesheet.number_format(self.style_at(sheet, row, column))
+
+    @cached_property
+    def stylesheet(self) -> Stylesheet:
+        return Stylesheet(self.package)
+
+    def _load_sheet(self, name: str, part: str, reader: ValueReader) -> None:
+        sheet = self.workbook.add_sheet(name)
+        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, reader)
+        for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
+            self.workbook.set_table(table)
+            self.loaded_tables.add(table.name)
+            if is_filtered(self.package, table_part):
+                sheet.filtered = table.area.span(sheet.filtered or table.area)
