@@ -12,7 +12,6 @@ from sheetfit.xlsx.styles import (
     apply_style,
     is_date,
     is_date_format,
-    number_format,
     set_widths,
 )
 
@@ -58,7 +57,7 @@ def test_a_mask_chooses_the_cells():
     style, where = Style(number_format="yyyy-mm-dd"), np.array([[False], [True]])
     apply_style(document, sheet, Area.parse("A1:A2"), style, where)
     assert [is_date(document, sheet, row, 1) for row in (1, 2)] == [False, True]
-    assert number_format(document, sheet, 2, 1) == "yyyy-mm-dd"
+    assert document.number_format(sheet, 2, 1) == "yyyy-mm-dd"
 
 
 def test_a_workbook_without_styles_gets_them():

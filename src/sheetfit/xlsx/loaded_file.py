@@ -48,6 +48,7 @@ class LoadedFile:
             raise SheetfitError("xlsx.no_worksheet", name=self.name)
         for name, _ in workbook_part.defined_names(package, workbook):
             workbook.define(name)
+        self.saved_names = dict(workbook.names.defined)  # as the package has them
         preferred = [*tabs[workbook_part.active_tab(package) :][:1], *tabs]
         visible = (workbook.sheet(tab.name) for tab in preferred if tab.part and tab.is_visible)
         self.active_sheet = next(visible, workbook.sheets[0])

@@ -21,7 +21,9 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     workbook = document.workbook
     if workbook.names.tables:
         _save_tables(document)
-    workbook_part.save_names(document.package, workbook)
+    if workbook.names.defined != document.saved_names:
+        workbook_part.save_names(document.package, workbook)
+        document.saved_names = dict(workbook.names.defined)
     workbook.calculate()
     if workbook.is_edited:
         for part in document.sheet_parts.values():
@@ -42,7 +44,8 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     if any(writer.has_changed_formulas for writer in writers):
         package.remove(package.find("calcChain") or "")
     # A request that the file came with stays while any saved result stands in for our own.
-    if lacks_results or (writers and not workbook.failure_count):
+    is_known = lacks_results or (writers and not workbook.failure_count)
+    if is_known and lacks_results != workbook_part.calculates_on_opening(document.package):
         workbook_part.calculate_on_opening(package, lacks_results)
     prefixes.prefix_names(package, workbook)
     return package, _update_copies(document, package, edits) if edits.has_changes else []

@@ -13,7 +13,7 @@ from sheetfit.xlsx.markup import MAIN, Element
 from sheetfit.xlsx.ordering import child
 from sheetfit.xlsx.stylesheet import Style, is_date_format
 
-__all__ = ["Style", "apply_style", "is_date", "is_date_format", "number_format", "set_widths"]
+__all__ = ["Style", "apply_style", "is_date", "is_date_format", "set_widths"]
 
 _USUAL_WIDTH, _WIDEST = 9.14, 255  # Excel's, in characters
 
@@ -35,13 +35,9 @@ def apply_style(
     document.restyle(sheet, area, indexes)
 
 
-def number_format(document: LoadedFile, sheet: Sheet, row: int, column: int) -> str:
-    return document.number_format(sheet, row, column)
-
-
 def is_date(document: LoadedFile, sheet: Sheet, row: int, column: int) -> bool:
     """Whether the cell shows a number as a date or a time."""
-    return is_date_format(number_format(document, sheet, row, column))
+    return is_date_format(document.number_format(sheet, row, column))
 
 
 def set_widths(

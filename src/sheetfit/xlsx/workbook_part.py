@@ -141,10 +141,8 @@ def defined_names(package: Package, workbook: Workbook) -> list[tuple[DefinedNam
 
 
 def save_names(package: Package, workbook: Workbook) -> None:
-    """Write the workbook's defined names into the part, if any has changed."""
+    """Write the workbook's defined names into the part."""
     wanted = workbook.names.defined
-    if wanted == {_key(name): name for name, _ in defined_names(package, workbook)}:
-        return
     entries = ordering.child(package.edit(package.workbook_part), "definedNames")
     old = {_key(name): entry for name, entry in defined_names(package, workbook)}
     numbers = {sheet: number for number, sheet in _scopes(package, workbook).items()}
@@ -180,8 +178,6 @@ def calculates_on_opening(package: Package) -> bool:
 def calculate_on_opening(package: Package, is_needed: bool) -> None:
     """Set whether Excel calculates on opening. It then also asks to save on closing."""
     part = package.workbook_part
-    if is_needed == calculates_on_opening(package):
-        return
     if is_needed:
         ordering.child(package.edit(part), "calcPr").set("fullCalcOnLoad", "1")
     else:

@@ -4,9 +4,7 @@ from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
 from sheetfit.xlsx.chart_caches import sample_of
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import Element, add
-
-CHART = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+from sheetfit.xlsx.markup import Element, add, local_name
 
 
 def fill_cache(document: LoadedFile, reference: Element, address: Address) -> None:
@@ -15,7 +13,7 @@ def fill_cache(document: LoadedFile, reference: Element, address: Address) -> No
     sheet = workbook.sheet(name)
     values = workbook.read(sheet, area).ravel()
     places = sample_of(len(values))
-    holds_text = reference.tag == CHART + "strRef"
+    holds_text = local_name(reference.tag) == "strRef"
     places = places[is_number(values[places]) | (holds_text & is_text(values[places]))]
 
     reference[:] = []
