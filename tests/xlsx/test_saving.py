@@ -10,7 +10,8 @@ from sheetfit.engine.model.runs import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Error
-from sheetfit.xlsx import archive, ordering
+from sheetfit.xlsx import ordering
+from sheetfit.xlsx.container import archive
 from sheetfit.xlsx.document import Document
 from tests.xlsx.packages import (
     MAIN,

@@ -7,7 +7,7 @@ from sheetfit.formula.address import Area
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert
-from sheetfit.xlsx.stylesheet import Style
+from sheetfit.xlsx.parts.stylesheet import Style
 
 
 def add_formula_rule(

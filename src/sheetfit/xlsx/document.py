@@ -10,11 +10,12 @@ from sheetfit.engine.model.names import Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.regions import Region
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import signatures, workbook_part
+from sheetfit.xlsx import workbook_part
+from sheetfit.xlsx.container import signatures
+from sheetfit.xlsx.container.source_file import SourceFile
 from sheetfit.xlsx.file_types import match_content_type
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.sources import SourceFile
 
 
 class Document(LoadedFile):
@@ -31,7 +32,7 @@ class Document(LoadedFile):
             has_macros=package.find("vbaProject") is not None, find_region=self._infer_region
         )
         if workbook_part.rounds_as_displayed(package):
-            from sheetfit.xlsx.precision import round_as_displayed
+            from sheetfit.xlsx.calculation.precision import round_as_displayed
 
             settings = settings._replace(as_shown=partial(round_as_displayed, self))
         self.workbook.settings = settings
@@ -55,7 +56,7 @@ class Document(LoadedFile):
 
     def update_table_headers(self, table: Table) -> None:
         """Name a table's columns after its header cells, and rewrite the formulas that use them."""
-        from sheetfit.xlsx.tables.headers import update_headers
+        from sheetfit.xlsx.table_headers import update_headers
 
         update_headers(self, table, is_new=False)
 
@@ -104,6 +105,6 @@ class Document(LoadedFile):
         self.notes += [note for note in notes if note not in self.notes]
 
     def _infer_region(self) -> Region:
-        from sheetfit.xlsx.region_inference import infer_region
+        from sheetfit.xlsx.calculation.region_inference import infer_region
 
         return infer_region(self.workbook, lambda: Document(self.package).workbook)

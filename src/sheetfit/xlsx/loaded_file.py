@@ -11,14 +11,14 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints
 from sheetfit.xlsx import workbook_part
-from sheetfit.xlsx.cell_metadata import Metadata
+from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.value_reading import ValueReader
-from sheetfit.xlsx.links import read_link
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.shared_strings import read_texts
-from sheetfit.xlsx.sheet_part import SheetPart
-from sheetfit.xlsx.stylesheet import Stylesheet
+from sheetfit.xlsx.parts.external_links import read_link
+from sheetfit.xlsx.parts.shared_strings import read_texts
+from sheetfit.xlsx.parts.sheet_part import SheetPart
+from sheetfit.xlsx.parts.stylesheet import Stylesheet
 from sheetfit.xlsx.tables.parts import is_filtered, tables_in
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from sheetfit.xlsx.archive import Damaged
+from sheetfit.xlsx.container.archive import Damaged
 
 Element: TypeAlias = etree._Element
 

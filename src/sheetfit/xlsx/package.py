@@ -12,7 +12,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import file_format, too_large
 from sheetfit.i18n.messages import Message
 from sheetfit.xlsx import markup
-from sheetfit.xlsx.archive import Damaged, Member, unzip, zipped
+from sheetfit.xlsx.container.archive import Damaged, Member, unzip, zipped
 from sheetfit.xlsx.markup import Element
 
 CONTENT_TYPES = "[Content_Types].xml"

@@ -17,9 +17,9 @@ from sheetfit.formula.printer import to_file
 from sheetfit.formula.shifting import shifted
 from sheetfit.formula.tree import Node
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import pivots
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.charts.ranges import change_ranges
+from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import Element, local_name
 from sheetfit.xlsx.tables.parts import tables_in

@@ -4,15 +4,17 @@ from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.i18n.messages import Message
 from sheetfit.values import NO_RESULT, identical
-from sheetfit.xlsx import pivots, prefixes, workbook_part
-from sheetfit.xlsx.cell_metadata import Metadata
+from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.cells.changes import changes_in
+from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.writing import CellWriter
-from sheetfit.xlsx.edits import Edits
-from sheetfit.xlsx.hyperlinks import remove_stale_links
+from sheetfit.xlsx.copies import pivots
+from sheetfit.xlsx.copies.edits import Edits
+from sheetfit.xlsx.copies.hyperlinks import remove_stale_links
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.shared_strings import erase_texts
+from sheetfit.xlsx.parts import prefixes
+from sheetfit.xlsx.parts.shared_strings import erase_texts
 from sheetfit.xlsx.tables.parts import save_table
 
 
@@ -52,8 +54,8 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
 
 
 def _save_tables(document: LoadedFile) -> None:
+    from sheetfit.xlsx.table_headers import update_headers
     from sheetfit.xlsx.tables.columns import describe_columns
-    from sheetfit.xlsx.tables.headers import update_headers
 
     tables = document.workbook.names.tables
     for table in list(tables.values()):
@@ -67,7 +69,7 @@ def _update_copies(document: LoadedFile, package: Package, edits: Edits) -> list
     """Update the parts that hold copies of cells, and return notes on those that cannot be."""
     erase_texts(package, document.shared_texts, edits.removed_texts)
     if any("drawing" in part.lower() for part in package):
-        from sheetfit.xlsx.chart_caches import ChartCaches
+        from sheetfit.xlsx.copies.chart_caches import ChartCaches
 
         caches = ChartCaches(package, edits, document.number_format)
         caches.update_charts()

@@ -11,7 +11,7 @@ from sheetfit.values import Mask
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import MAIN, Element
 from sheetfit.xlsx.ordering import child
-from sheetfit.xlsx.stylesheet import Style, is_date_format
+from sheetfit.xlsx.parts.stylesheet import Style, is_date_format
 
 __all__ = ["Style", "apply_style", "is_date", "is_date_format", "set_widths"]
 

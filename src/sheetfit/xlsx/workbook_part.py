@@ -10,7 +10,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.xlsx import markup, ordering
-from sheetfit.xlsx.archive import Member
+from sheetfit.xlsx.container.archive import Member
 from sheetfit.xlsx.markup import (
     DECLARATION,
     RELATIONSHIP_ID,
@@ -21,7 +21,7 @@ from sheetfit.xlsx.markup import (
     attribute,
 )
 from sheetfit.xlsx.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
-from sheetfit.xlsx.stylesheet import add_default_styles
+from sheetfit.xlsx.parts.stylesheet import add_default_styles
 
 _PACKAGING = "http://schemas.openxmlformats.org/package/2006"
 _EMPTY_WORKBOOK = {

@@ -14,7 +14,6 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
 from sheetfit.values import NO_RESULT, Ints, Mask, is_blank
-from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.keys import (
     columns_of,
     compact_rows_and_columns,
@@ -26,6 +25,7 @@ from sheetfit.xlsx.cells.scanning import Scan, attributes_in
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
+from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.markup import encode_controls
 
 _NONE = -1

@@ -11,10 +11,10 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.formula.address import cell_name, column_number
 from sheetfit.xlsx import markup
-from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.spans import ByteSpans
+from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.markup import Element, escape, local_name
 
 _ROW_START, _ROW_END = 0, limits.COLUMNS + 1  # the columns that a row's tags are sorted into

@@ -8,10 +8,10 @@ import numpy as np
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.dates import to_serial
 from sheetfit.values import BLANK, ERRORS, FALSE, NO_RESULT, TRUE, Boxed, Error, Ints
-from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.scanning import NotPlain, Scan, TagTail
 from sheetfit.xlsx.cells.spans import ByteSpans
 from sheetfit.xlsx.cells.strings import inline_strings, plain_text
+from sheetfit.xlsx.container.archive import Damaged
 
 _ERRORS = {error.value.encode(): boxed for error, boxed in ERRORS.items()}
 

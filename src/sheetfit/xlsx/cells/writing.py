@@ -9,9 +9,9 @@ from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NUM, PENDING, Boxed, Error, Ints, Mask, Texts, bits, bits_of
-from sheetfit.xlsx.cell_metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.keys import cell_names, columns_of, rows_of
+from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template

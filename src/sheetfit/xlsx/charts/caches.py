@@ -2,7 +2,7 @@
 
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
-from sheetfit.xlsx.chart_caches import sample_of
+from sheetfit.xlsx.copies.chart_caches import sample_of
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import Element, add, local_name
 

@@ -9,7 +9,7 @@ from sheetfit.formula.address import Area
 from sheetfit.xlsx import markup, ordering
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, Element
 from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
-from sheetfit.xlsx.sheet_part import SheetPart
+from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 _EMPTY_TABLE = (
     f'<table xmlns="{SPREADSHEET}"><autoFilter/><tableColumns/>'

@@ -3,9 +3,9 @@
 import re
 
 from sheetfit.xlsx import markup
-from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.strings import shared_strings
+from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.package import Package
 
 _MACRO_SHEETS = ("xlMacrosheet", "xlIntlMacrosheet")

@@ -12,7 +12,6 @@ from sheetfit.formula.address import Area, cell_name
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx import markup
-from sheetfit.xlsx.archive import Damaged
 from sheetfit.xlsx.cells import insertion
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
@@ -28,6 +27,7 @@ from sheetfit.xlsx.cells.scanning import END, CellOffsets, NotPlain, Scan, scan,
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter
+from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
 

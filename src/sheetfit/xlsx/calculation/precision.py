@@ -12,7 +12,7 @@ from sheetfit.functions.references import highest, lowest
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import Boxed, Floats, is_number
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.stylesheet import is_date_format
+from sheetfit.xlsx.parts.stylesheet import is_date_format
 
 _LITERAL = r'"[^"]*"|[\\_*].|\[[^]]*\]'
 

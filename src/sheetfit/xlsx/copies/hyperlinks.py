@@ -6,7 +6,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, Element
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.sheet_part import SheetPart
+from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 
 def remove_stale_links(package: Package, workbook: Workbook, part: SheetPart) -> None:

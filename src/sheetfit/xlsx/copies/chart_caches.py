@@ -21,7 +21,7 @@ from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED
 from sheetfit.values import NA, Boxed, Ints, Mask, Value, bits_of, is_blank, is_number, is_text
 from sheetfit.xlsx import markup
 from sheetfit.xlsx.cells.strings import plain_text
-from sheetfit.xlsx.edits import Edits
+from sheetfit.xlsx.copies.edits import Edits
 from sheetfit.xlsx.markup import Element, local_name
 from sheetfit.xlsx.package import CONTENT_TYPES, Package
 

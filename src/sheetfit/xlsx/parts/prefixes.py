@@ -15,7 +15,7 @@ from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import NAME, NO_RESULT, identical
 from sheetfit.xlsx import markup
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.sheet_part import SheetPart
+from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 _PREFIX = r"(?i:_xl(?:fn|ws)\.)*"
 _CALL = rf"{syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS}|{_PREFIX}({syntax.NAME})(\(?)"

@@ -10,7 +10,7 @@ from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Name
 from sheetfit.i18n.messages import Message
 from sheetfit.xlsx import markup, workbook_part
-from sheetfit.xlsx.edits import Edits
+from sheetfit.xlsx.copies.edits import Edits
 from sheetfit.xlsx.markup import RELATIONSHIP_ID, Element
 from sheetfit.xlsx.package import Package
 

@@ -1,0 +1,1 @@
+"""Calculation settings that come from the file: its region, and precision as displayed."""

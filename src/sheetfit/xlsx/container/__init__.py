@@ -1,0 +1,1 @@
+"""The file as a container: the zip archive, its parts and relationships, and XML."""

@@ -1,0 +1,1 @@
+"""The parts that keep copies of cells, which saving keeps true: charts, pivots and hyperlinks."""
