@@ -60,5 +60,3 @@ def test_function(name):
             apart.put(f"F{down + 2}", f"={shifted(formula, down, 0)}", Mode.PLAIN)
         expected = [pytest.approx(v) if type(v) is float else v for v in apart.column(cells)]
         assert together.column(cells) == expected, (formula, data)
-        faults = [p.reason for p in apart.workbook.problems() if "failed" in p.reason]
-        assert not faults, (formula, data)

@@ -67,7 +67,8 @@ class Area(NamedTuple):
         form = (text.count(":") + 1, len(corners), len(rows), len(columns))
         if form in ((1, 1, 1, 1), (2, 2, 2, 2), (2, 2, 0, 2), (2, 2, 2, 0)):
             rows, columns = rows or [1, ROWS], columns or [1, COLUMNS]
-            if (area := cls(rows[0], columns[0], rows[-1], columns[-1])).on_sheet:
+            area = cls(rows[0], columns[0], rows[-1], columns[-1])
+            if area.on_sheet:
                 return area
         raise ValueError(f"{text!r} is not a cell or a range")
 

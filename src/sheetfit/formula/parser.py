@@ -220,7 +220,8 @@ class Parser:
             return match["text"][1:-1].replace('""', '"')
         if match["error"]:
             return self.locale.errors.get(match["error"].upper(), Error.NAME)
-        if isinstance(logical := self.name(match["name"], match.start("name")), Constant):
+        logical = self.name(match["name"], match.start("name"))
+        if isinstance(logical, Constant):
             return logical.value
         raise self.error(Message("formula.array_of_constants"), match.start("name"))
 
@@ -272,7 +273,8 @@ class Parser:
         while end == separator:
             match = self._patterns.operator.match(self.text, self.position)
             assert match
-            if (end := match[1]) in (separator, ")"):
+            end = match[1]
+            if end in (separator, ")"):
                 self.position = match.end()
                 if arguments or end == separator:
                     arguments.append(Constant(None))

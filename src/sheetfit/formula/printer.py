@@ -50,7 +50,8 @@ class _Printer(NamedTuple):
         written: list[str] = []
         waiting: list[_Piece] = [(tree, {})]
         while waiting:
-            if isinstance(piece := waiting.pop(), str):
+            piece = waiting.pop()
+            if isinstance(piece, str):
                 written.append(piece)
             else:
                 waiting += reversed([*self._pieces(*piece)])

@@ -61,7 +61,8 @@ def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
         return payload(values).astype(np.float64)
     kept = is_number(values) | is_error(values)
     numbers = np.where(kept, values, payload(values) * is_logical(values))
-    if (text := is_text(values)).any():
+    text = is_text(values)
+    if text.any():
         numbers[text] = each_distinct(values[text], read)
     return numbers
 

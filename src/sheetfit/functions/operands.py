@@ -58,7 +58,8 @@ def as_value(operand: Any) -> Any:
     """An operand with any reference read: a float, an array or a `Tall`."""
     form = type(operand)
     if form is Ref:
-        if (rows := _head_rows(operand)) is not None:
+        rows = _head_rows(operand)
+        if rows is not None:
             return _tall_once(operand, rows)
         large = operand.batch == 1 and operand.height * operand.width >= WORTH_SHARING
         return _values_once(operand) if large else compact(operand.values())

@@ -83,9 +83,11 @@ def _compare_exactly(left: Boxed, right: Boxed, ordered: bool) -> Floats:
     left_kind, right_kind = _kind_rank(left), _kind_rank(right)
     result = np.where(left_kind == right_kind, bits(left) - bits(right), left_kind - right_kind)
     result = result.astype(np.float64)
-    if (numbers := (left_kind == 0) & (right_kind == 0)).any():
+    numbers = (left_kind == 0) & (right_kind == 0)
+    if numbers.any():
         result[numbers] = _to_15_digits(left[numbers]) - _to_15_digits(right[numbers])
-    if (texts := is_text(left) & is_text(right)).any():
+    texts = is_text(left) & is_text(right)
+    if texts.any():
         both = np.stack([left[texts], right[texts]])
         first, second = text_ranks(both) if ordered else caller().texts.caseless(both)
         result[texts] = first - second
@@ -94,7 +96,8 @@ def _compare_exactly(left: Boxed, right: Boxed, ordered: bool) -> Floats:
 
 def _blank_as(values: Boxed, other: Boxed) -> Boxed:
     """The values with each blank as 0, "" or FALSE, to match the type that it is compared with."""
-    if not (blank := is_blank(values)).any():
+    blank = is_blank(values)
+    if not blank.any():
         return values
     empty = caller().texts.box("")
     nothing = np.where(is_text(other), empty, np.where(is_logical(other), FALSE, 0.0))

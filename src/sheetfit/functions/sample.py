@@ -166,7 +166,8 @@ def sample_kind(
 def _side_by_side(parts: list[Boxed]) -> Boxed:
     if len(parts) == 1:
         return parts[0]
-    if (cells := max(map(len, parts))) > 1:
+    cells = max(map(len, parts))
+    if cells > 1:
         check_array_size(cells, sum(part.shape[1] for part in parts))
         parts = [np.broadcast_to(part, (cells, part.shape[1])) for part in parts]
     return np.concatenate(parts, axis=1)

@@ -1,48 +1,34 @@
 """Everyday mathematics on single numbers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
 from sheetfit.functions.operands import where
-from sheetfit.values import DIV0, NUM
+from sheetfit.values import DIV0, NUM, Floats
 
 _LARGEST_QUOTIENT = 1.1259e12  # from here on, Excel's MOD gives #NUM!
 
 
-@function("ABS", on_floats=True)
-def absolute(number: Number) -> Number:
-    return abs(number)
+def _declare(name: str, of: Callable[[Floats], Floats]) -> None:
+    @function(name, on_floats=True)
+    def unary(number: Number) -> Number:
+        return of(number)
 
 
-@function("SIGN", on_floats=True)
-def sign(number: Number) -> Number:
-    return np.sign(number)
-
-
-@function("SQRT", on_floats=True)
-def square_root(number: Number) -> Number:
-    return np.sqrt(number)
+_declare("ABS", abs)
+_declare("SIGN", np.sign)
+_declare("SQRT", np.sqrt)
+_declare("EXP", np.exp)
+_declare("LN", np.log)
+_declare("LOG10", np.log10)
 
 
 @function("SQRTPI")
 def square_root_of_pi_times(number: StrictNumber) -> Number:
     return np.sqrt(number * np.pi)
-
-
-@function("EXP", on_floats=True)
-def exponential(number: Number) -> Number:
-    return np.exp(number)
-
-
-@function("LN", on_floats=True)
-def natural_logarithm(number: Number) -> Number:
-    return np.log(number)
-
-
-@function("LOG10", on_floats=True)
-def common_logarithm(number: Number) -> Number:
-    return np.log10(number)
 
 
 @function("LOG")

@@ -32,7 +32,8 @@ def t_test(array1: ArrayOperand, array2: ArrayOperand, tails: Integer, type: Int
     result = np.array(NUM, ndmin=3)
     if (type == 1).any():
         result = np.where(type == 1, _paired_t(array1, array2, tails), result)
-    if (unpaired := (type == 2) | (type == 3)).any():
+    unpaired = (type == 2) | (type == 3)
+    if unpaired.any():
         result = np.where(unpaired, _unpaired_t(array1, array2, tails, type == 2), result)
     return num_error_unless((tails == 1) | (tails == 2), result)
 

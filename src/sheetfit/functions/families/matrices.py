@@ -62,7 +62,8 @@ def _if_all_numbers(result: Boxed, *arrays: Boxed) -> Boxed:
 
 def _running_sums(first: Any, second: Any, term: Term, if_none: float) -> Number | None:
     """The sums over two ranges that grow in step, in one pass; None for other operands."""
-    if not (grown := growing_pairs(first, second)):
+    grown = growing_pairs(first, second)
+    if not grown:
         return None
     x, y, ends = grown
     if max(highest_tag(x), highest_tag(y)) >= ERROR_TAG:
@@ -104,7 +105,8 @@ def _text_cell_as_error(operand: Any) -> Any:
 def _declare_paired_sum(name: str, term: Term) -> None:
     @function(name)
     def paired_sum(array_x: ArrayOperand, array_y: ArrayOperand) -> Number:
-        if (sums := _running_sums(array_x, array_y, term, DIV0)) is not None:
+        sums = _running_sums(array_x, array_y, term, DIV0)
+        if sums is not None:
             return sums
         if np.prod(shape_of(array_x)) != np.prod(shape_of(array_y)):
             raise ExcelError(Error.NA)

@@ -38,11 +38,8 @@ def random_array(
     invalid = (low > high) | (whole & ((low % 1 != 0) | (high % 1 != 0)))
     if invalid.all():
         raise ExcelError(Error.VALUE)
-    return np.where(
-        invalid,
-        VALUE,
-        np.where(whole, _integers_between(draws, low, high), low + draws * (high - low)),
-    )
+    numbers = np.where(whole, _integers_between(draws, low, high), low + draws * (high - low))
+    return np.where(invalid, VALUE, numbers)
 
 
 def _integers_between(draws: Floats, low: Floats, high: Floats) -> Floats:

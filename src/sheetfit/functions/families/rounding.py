@@ -88,36 +88,29 @@ def to_nearest_multiple(number: StrictNumber, multiple: StrictNumber) -> Number:
 
 @function("CEILING", "ECMA.CEILING")
 def ceiling(number: Number, significance: Number) -> Number:
-    return np.where(
-        (number > 0) & (significance < 0), NUM, _to_multiple(number, significance, np.ceil)
-    )
+    result = _to_multiple(number, significance, np.ceil)
+    return np.where((number > 0) & (significance < 0), NUM, result)
 
 
 @function("FLOOR")
 def floor(number: Number, significance: Number) -> Number:
-    result = np.where(
-        (significance == 0) & (number != 0), DIV0, _to_multiple(number, significance, np.floor)
-    )
+    result = _to_multiple(number, significance, np.floor)
+    result = np.where((significance == 0) & (number != 0), DIV0, result)
     return np.where((number > 0) & (significance < 0), NUM, result)
 
 
-@function("CEILING.MATH", empty_is_default=True)
-def ceiling_math(number: Number, significance: Number = 1, mode: Number = 0) -> Number:
-    step = np.where((number < 0) & (mode != 0), -1, 1) * np.abs(significance)
-    return _to_multiple(number, step, np.ceil)
+def _declare_signless(name: str, *precise: str, to_whole: Callable[[Any], Any]) -> None:
+    """Declare the forms of CEILING or FLOOR that ignore the sign of the significance."""
+
+    @function(name, empty_is_default=True)
+    def with_mode(number: Number, significance: Number = 1, mode: Number = 0) -> Number:
+        step = np.where((number < 0) & (mode != 0), -1, 1) * np.abs(significance)
+        return _to_multiple(number, step, to_whole)
+
+    @function(*precise, empty_is_default=True)
+    def without_mode(number: Number, significance: Number = 1) -> Number:
+        return with_mode(number, significance)
 
 
-@function("FLOOR.MATH", empty_is_default=True)
-def floor_math(number: Number, significance: Number = 1, mode: Number = 0) -> Number:
-    step = np.where((number < 0) & (mode != 0), -1, 1) * np.abs(significance)
-    return _to_multiple(number, step, np.floor)
-
-
-@function("CEILING.PRECISE", "ISO.CEILING", empty_is_default=True)
-def ceiling_precise(number: Number, significance: Number = 1) -> Number:
-    return ceiling_math(number, significance)
-
-
-@function("FLOOR.PRECISE", empty_is_default=True)
-def floor_precise(number: Number, significance: Number = 1) -> Number:
-    return floor_math(number, significance)
+_declare_signless("CEILING.MATH", "CEILING.PRECISE", "ISO.CEILING", to_whole=np.ceil)
+_declare_signless("FLOOR.MATH", "FLOOR.PRECISE", to_whole=np.floor)

@@ -19,7 +19,11 @@ def _declare(name: str, of: Callable[[Floats], Floats], limit: float = np.inf) -
 
 
 def _declare_reciprocal(name: str, of: Callable[[Floats], Floats], limit: float = np.inf) -> None:
-    _declare(name, lambda x: np.where((y := of(x)) == 0, DIV0, 1 / y), limit)
+    def reciprocal(x: Floats) -> Floats:
+        y = of(x)
+        return np.where(y == 0, DIV0, 1 / y)
+
+    _declare(name, reciprocal, limit)
 
 
 def _reduction_error(angle: Floats) -> Floats:

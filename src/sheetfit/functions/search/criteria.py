@@ -26,15 +26,7 @@ from sheetfit.functions.search.index import (
 from sheetfit.functions.search.selection import Condition, KeySpans, RowSelection, mask_of
 from sheetfit.functions.search.strips import Strip, for_queries, in_groups
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
-from sheetfit.values import (
-    Boxed,
-    Error,
-    Ints,
-    Value,
-    bits,
-    is_number,
-    is_text,
-)
+from sheetfit.values import Boxed, Error, Ints, Value, bits, is_number, is_text
 
 EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST, LIKE, UNLIKE, BEGINS, EMPTY = range(10)
 _SIGNS = {"=": EQUAL, "<>": UNEQUAL, "<": LESS, "<=": AT_MOST, ">": GREATER, ">=": AT_LEAST}

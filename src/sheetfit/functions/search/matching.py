@@ -181,7 +181,8 @@ def _bisect(
         place, key = places.take(tried, mode="clip"), values.keys.take(tried, mode="clip")
         fits = open_ & (tried < within) & (place < end) & (key <= keys)
         best = np.where(fits, tried, best)
-        if (hit := fits & (key == keys)).any():
+        hit = fits & (key == keys)
+        if hit.any():
             reach = np.minimum(places.searchsorted(end), within) - 1
             best = np.where(hit, np.minimum(run_ends.take(tried, mode="clip"), reach), best)
         begin, end = np.where(fits, place + 1, begin), np.where(fits & ~hit, end, middle)

@@ -137,7 +137,8 @@ def wrap_columns(vector: Array, height: Setting, pad: Anything | None = None) ->
 
 def _expanded(array: Boxed, height: int, width: int, pad: Boxed | None) -> Boxed:
     pad = np.full((1, 1, 1), NA) if pad is None else pad[:, :1, :1]
-    check_array_size(cells := max(len(array), len(pad)), height * width)
+    cells = max(len(array), len(pad))
+    check_array_size(cells, height * width)
     return _padded(array, cells, height, width, pad)
 
 

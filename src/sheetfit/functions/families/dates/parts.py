@@ -1,5 +1,6 @@
 """Making dates and times, and taking them apart."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 import numpy as np
@@ -58,63 +59,41 @@ def today() -> Number:
     return now() // 1
 
 
-def _parse_moment(value: Value) -> Moment | None:
-    if not isinstance(value, str):
-        return None
-    region = caller().region
-    return read_moment(region.as_american(value), caller().date1904, region.day_first)
+def _declare_parser(name: str, part: Callable[[Moment], float]) -> None:
+    def parse(value: Value) -> float | Error:
+        if not isinstance(value, str):
+            return Error.VALUE
+        region = caller().region
+        moment = read_moment(region.as_american(value), caller().date1904, region.day_first)
+        return part(moment) if moment else Error.VALUE
+
+    @function(name)
+    def from_text(text: Scalar) -> Number:
+        return each_distinct(text, parse)
 
 
-@function("DATEVALUE")
-def date_value(text: Scalar) -> Number:
-    def read(value: Value) -> float | Error:
-        moment = _parse_moment(value)
-        return moment.serial // 1 if moment else Error.VALUE
-
-    return each_distinct(text, read)
+_declare_parser("DATEVALUE", lambda moment: moment.serial // 1)
+_declare_parser("TIMEVALUE", lambda moment: (moment.time or 0.0) % 1)
 
 
-@function("TIMEVALUE")
-def time_value(text: Scalar) -> Number:
-    def read(value: Value) -> float | Error:
-        moment = _parse_moment(value)
-        return (moment.time or 0.0) % 1 if moment else Error.VALUE
-
-    return each_distinct(text, read)
+def _declare_date_field(name: str, position: int) -> None:
+    @function(name)
+    def date_field(date: Number) -> Number:
+        return if_dates(calendar(displayed_days(date))[position], date)
 
 
-@function("YEAR")
-def year(date: Number) -> Number:
-    return if_dates(calendar(displayed_days(date))[0], date)
+def _declare_time_field(name: str, seconds_each: int, wraps_at: int) -> None:
+    @function(name)
+    def time_field(time: Number) -> Number:
+        seconds = np.floor(time % 1 * DAY_SECONDS + 0.5)
+        return if_dates(seconds // seconds_each % wraps_at, time)
 
 
-@function("MONTH")
-def month(date: Number) -> Number:
-    return if_dates(calendar(displayed_days(date))[1], date)
-
-
-@function("DAY")
-def day(date: Number) -> Number:
-    return if_dates(calendar(displayed_days(date))[2], date)
-
-
-def _seconds(time: Floats) -> Floats:
-    return np.floor(time % 1 * DAY_SECONDS + 0.5)
-
-
-@function("HOUR")
-def hour(time: Number) -> Number:
-    return if_dates(_seconds(time) // 3600 % 24, time)
-
-
-@function("MINUTE")
-def minute(time: Number) -> Number:
-    return if_dates(_seconds(time) // 60 % 60, time)
-
-
-@function("SECOND")
-def second(time: Number) -> Number:
-    return if_dates(_seconds(time) % 60, time)
+for _position, _name in enumerate(("YEAR", "MONTH", "DAY")):
+    _declare_date_field(_name, _position)
+_declare_time_field("HOUR", seconds_each=3600, wraps_at=24)
+_declare_time_field("MINUTE", seconds_each=60, wraps_at=60)
+_declare_time_field("SECOND", seconds_each=1, wraps_at=60)
 
 
 def _day_of_week(days: Ints, numbering: Floats) -> Floats:

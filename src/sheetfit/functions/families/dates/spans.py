@@ -42,7 +42,8 @@ def year_fraction(start: StrictNumber, end: StrictNumber, basis: StrictNumber = 
     )
     result = np.array(NUM)
     for number, fraction in enumerate(by_basis):
-        if (chosen := np.floor(basis) == number).any():
+        chosen = np.floor(basis) == number
+        if chosen.any():
             result = np.where(chosen, fraction(), result)
     return if_dates(result, start, end)
 

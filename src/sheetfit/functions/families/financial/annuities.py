@@ -71,67 +71,49 @@ def interest_rate(
     return np.where((periods > 0) & crosses & (rate > -1 + TOLERANCE), rate, NUM)
 
 
-@function("IPMT")
-def interest_payment(
-    rate: Number,
-    period: Number,
-    periods: Number,
-    present: Number,
-    future: Number = 0,
-    in_advance: Timing = 0,
-) -> Number:
-    repaid = accumulated(rate, period - 1) / accumulated(rate, periods)
-    owed = accumulated(rate, period - 1 - periods) / accumulated(rate, -periods)
-    interest = rate * (future * repaid - present * owed) / (1 + rate * in_advance)
-    interest = np.where(in_advance & (period == 1), 0.0, interest)
-    return np.where((rate > -1) & (period >= 1) & (period < periods + 1), interest, NUM)
+def _declare_part(single: str, cumulative: str, is_interest: bool) -> None:
+    """Declare the interest or the principal in one payment, and in a series of payments."""
+
+    @function(single)
+    def in_one_payment(
+        rate: Number,
+        period: Number,
+        periods: Number,
+        present: Number,
+        future: Number = 0,
+        in_advance: Timing = 0,
+    ) -> Number:
+        if is_interest:
+            repaid = accumulated(rate, period - 1) / accumulated(rate, periods)
+            owed = accumulated(rate, period - 1 - periods) / accumulated(rate, -periods)
+            part = rate * (future * repaid - present * owed) / (1 + rate * in_advance)
+        else:
+            part = (present + future) * _share_repaid(rate, periods, period, period, in_advance)
+        first = 0.0 if is_interest else level_payment(rate, periods, present, future, in_advance)
+        part = np.where(in_advance & (period == 1), first, part)
+        return np.where((rate > -1) & (period >= 1) & (period < periods + 1), part, NUM)
+
+    @function(cumulative)
+    def in_payments(
+        rate: StrictNumber,
+        periods: StrictNumber,
+        present: StrictNumber,
+        start: StrictNumber,
+        end: StrictNumber,
+        in_advance: StrictNumber,
+    ) -> Number:
+        first, last = np.ceil(start), np.floor(end)
+        payment = level_payment(rate, periods, present, 0, in_advance)
+        at_once = (in_advance == 1) & (first == 1)  # that payment is all principal
+        principal = present * _share_repaid(rate, periods, first + at_once, last, in_advance)
+        principal = principal + at_once * payment
+        part = (last - first + 1) * payment - principal if is_interest else principal
+        valid = (rate > 0) & (present > 0) & (start >= 1) & (start <= end) & (end <= periods)
+        return np.where(valid & np.isin(in_advance, (0, 1)), part, NUM)
 
 
-@function("PPMT")
-def principal_payment(
-    rate: Number,
-    period: Number,
-    periods: Number,
-    present: Number,
-    future: Number = 0,
-    in_advance: Timing = 0,
-) -> Number:
-    principal = (present + future) * _share_repaid(rate, periods, period, period, in_advance)
-    first = level_payment(rate, periods, present, future, in_advance)
-    principal = np.where(in_advance & (period == 1), first, principal)
-    return np.where((rate > -1) & (period >= 1) & (period < periods + 1), principal, NUM)
-
-
-@function("CUMPRINC")
-def cumulative_principal(
-    rate: StrictNumber,
-    periods: StrictNumber,
-    present: StrictNumber,
-    start: StrictNumber,
-    end: StrictNumber,
-    in_advance: StrictNumber,
-) -> Number:
-    first, last = np.ceil(start), np.floor(end)
-    at_once = (in_advance == 1) & (first == 1)  # that payment is all principal
-    principal = present * _share_repaid(rate, periods, first + at_once, last, in_advance)
-    principal = principal + at_once * level_payment(rate, periods, present, 0, in_advance)
-    valid = (rate > 0) & (present > 0) & (start >= 1) & (start <= end) & (end <= periods)
-    return np.where(valid & np.isin(in_advance, (0, 1)), principal, NUM)
-
-
-@function("CUMIPMT")
-def cumulative_interest(
-    rate: StrictNumber,
-    periods: StrictNumber,
-    present: StrictNumber,
-    start: StrictNumber,
-    end: StrictNumber,
-    in_advance: StrictNumber,
-) -> Number:
-    principal = cumulative_principal(rate, periods, present, start, end, in_advance)
-    payments = np.floor(end) - np.ceil(start) + 1
-    paid = payments * level_payment(rate, periods, present, 0, in_advance)
-    return np.where(np.isnan(principal), NUM, paid - principal)
+_declare_part("IPMT", "CUMIPMT", is_interest=True)
+_declare_part("PPMT", "CUMPRINC", is_interest=False)
 
 
 @function("ISPMT")

@@ -99,7 +99,8 @@ def internal_rate(values: ErrorFreePayments, guess: Number = 0.1) -> Number:
         return np.where(balanced & (factor > 0), 1 / factor - 1, np.nan)
 
     rate = search(np.where(possible, guess, np.nan))
-    if (not_found := possible & np.isnan(rate)).any():
+    not_found = possible & np.isnan(rate)
+    if not_found.any():
         rate = np.where(not_found, search(bisection(flows.discounted, guess)), rate)
     return np.where(guess <= -1, VALUE, rate)
 

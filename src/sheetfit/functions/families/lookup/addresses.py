@@ -70,7 +70,8 @@ def _reference(targets: list[_Target]) -> Any:
     """One reference with each cell's target, and #REF! for those that have none."""
     context = caller()
     sheets, edges, relative = (np.array(part) for part in zip(*targets))
-    if (is_invalid := sheets < 0).all():
+    is_invalid = sheets < 0
+    if is_invalid.all():
         return REF
     valid = is_invalid.argmin()  # the invalid ones copy it, so that the batch keeps one shape
     sheet = context.sheets[agreed(np.where(is_invalid, sheets[valid], sheets))]

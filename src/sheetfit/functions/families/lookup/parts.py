@@ -6,12 +6,7 @@ import numpy as np
 
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
-from sheetfit.functions.kinds import (
-    INTEGER,
-    LOGICAL,
-    Kind,
-    fail_if_error,
-)
+from sheetfit.functions.kinds import INTEGER, LOGICAL, Kind, fail_if_error
 from sheetfit.functions.operands import Lambda, Tall, as_array, failing, shape_of, shared
 from sheetfit.functions.references import Areas, Ref, simplest
 from sheetfit.functions.signals import ExcelError, Unsupported, agreed

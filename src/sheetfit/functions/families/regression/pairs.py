@@ -1,5 +1,6 @@
 """SLOPE and the other functions of two paired arrays. A pair that is not two numbers is dropped."""
 
+from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
 
@@ -108,49 +109,30 @@ def _single_value(operand: Any) -> Boxed:
     return to_numbers(values)
 
 
-@function("SLOPE")
-def slope(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-    line = line_through(known_ys, known_xs)
-    return line.cell_result(line.moments.slope)
+def _declare_of_line(name: str, statistic: Callable[[Moments], Floats]) -> None:
+    @function(name)
+    def of_line(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
+        line = line_through(known_ys, known_xs)
+        return line.cell_result(statistic(line.moments))
 
 
-@function("INTERCEPT")
-def intercept(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-    line = line_through(known_ys, known_xs)
-    return line.cell_result(line.moments.intercept)
+def _declare_symmetric(*names: str, statistic: Callable[[Moments], Floats]) -> None:
+    @function(*names)
+    def of_arrays(array1: ArrayOperand, array2: ArrayOperand) -> Number:
+        line = line_through(array1, array2)
+        return line.cell_result(statistic(line.moments))
 
 
-@function("CORREL", "PEARSON")
-def correlation(array1: ArrayOperand, array2: ArrayOperand) -> Number:
-    line = line_through(array1, array2)
-    return line.cell_result(line.moments.correlation)
-
-
-@function("RSQ")
-def r_squared(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-    line = line_through(known_ys, known_xs)
-    return line.cell_result(line.moments.correlation**2)
-
-
-@function("STEYX")
-def standard_error(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-    line = line_through(known_ys, known_xs)
-    return line.cell_result(line.moments.standard_error)
+_declare_of_line("SLOPE", lambda m: m.slope)
+_declare_of_line("INTERCEPT", lambda m: m.intercept)
+_declare_of_line("RSQ", lambda m: m.correlation**2)
+_declare_of_line("STEYX", lambda m: m.standard_error)
+_declare_symmetric("CORREL", "PEARSON", statistic=lambda m: m.correlation)
+_declare_symmetric("COVAR", "COVARIANCE.P", statistic=lambda m: m.sxy / m.n)
+_declare_symmetric("COVARIANCE.S", statistic=lambda m: m.sxy / (m.n - 1).clip(0))
 
 
 @function("FORECAST", "FORECAST.LINEAR")
 def forecast(x: Number, known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
     line = line_through(known_ys, known_xs)
     return line.cell_result(line.moments.predict(x))
-
-
-@function("COVAR", "COVARIANCE.P")
-def population_covariance(array1: ArrayOperand, array2: ArrayOperand) -> Number:
-    line = line_through(array1, array2)
-    return line.cell_result(line.moments.sxy / line.moments.n)
-
-
-@function("COVARIANCE.S")
-def sample_covariance(array1: ArrayOperand, array2: ArrayOperand) -> Number:
-    line = line_through(array1, array2)
-    return line.cell_result(line.moments.sxy / (line.moments.n - 1).clip(0))

@@ -16,7 +16,8 @@ _CONTROLS = dict.fromkeys(range(32))
 
 def _by_letter(change: Callable[[str], str], text: str) -> str:
     """Change the case of a text, but never its length: as in Excel, ß has no upper case."""
-    if len(changed := change(text)) == len(text):
+    changed = change(text)
+    if len(changed) == len(text):
         return changed
     return "".join(new if len(new := change(old)) == 1 else old for old in text)
 

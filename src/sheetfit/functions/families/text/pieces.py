@@ -88,7 +88,8 @@ def search(pattern: str, text: str, start: int = 1) -> float | Error:
         return Error.VALUE
     # Taking the first place of each piece between the stars needs no backtracking.
     for piece in _between_stars(pattern):
-        if not (match := piece.search(units, end)):
+        match = piece.search(units, end)
+        if not match:
             return Error.VALUE
         places.append(match.start() + 1)
         end = match.end()

@@ -11,37 +11,27 @@ from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import AnyItem, Grid
 from sheetfit.functions.signals import ExcelError
-from sheetfit.values import Boxed, Error, Value, is_blank
+from sheetfit.values import Boxed, Error, is_blank
 
 
-@function("TEXTBEFORE", empty_is_default=True)
-def text_before(
-    text: str,
-    delimiters: Grid,
-    instance: float | None = None,
-    ignore_case: int = 0,
-    match_end: int = 0,
-    if_not_found: AnyItem = Error.NA,
-) -> AnyItem:
-    span = _delimiter_span(text, _texts_in(delimiters), instance, ignore_case, match_end)
-    return text[: span[0]] if span else _or_empty(if_not_found)
+def _declare_side(name: str, is_before: bool) -> None:
+    @function(name, empty_is_default=True)
+    def side_of_delimiter(
+        text: str,
+        delimiters: Grid,
+        instance: float | None = None,
+        ignore_case: int = 0,
+        match_end: int = 0,
+        if_not_found: AnyItem = Error.NA,
+    ) -> AnyItem:
+        span = _delimiter_span(text, _texts_in(delimiters), instance, ignore_case, match_end)
+        if span is None:
+            return "" if if_not_found is None else if_not_found
+        return text[: span[0]] if is_before else text[span[1] :]
 
 
-@function("TEXTAFTER", empty_is_default=True)
-def text_after(
-    text: str,
-    delimiters: Grid,
-    instance: float | None = None,
-    ignore_case: int = 0,
-    match_end: int = 0,
-    if_not_found: AnyItem = Error.NA,
-) -> AnyItem:
-    span = _delimiter_span(text, _texts_in(delimiters), instance, ignore_case, match_end)
-    return text[span[1] :] if span else _or_empty(if_not_found)
-
-
-def _or_empty(value: Value) -> Value:
-    return "" if value is None else value
+_declare_side("TEXTBEFORE", is_before=True)
+_declare_side("TEXTAFTER", is_before=False)
 
 
 def _delimiter_span(
