@@ -12,10 +12,10 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import Resizing
 from sheetfit.grading.workbook.cells import CellIndex
-from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
+from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
 from sheetfit.values import Boxed, Floats, Ints, Value
 
@@ -158,6 +158,7 @@ class Case:
             yield model.observe(data, trial)[model.indexes(item.address)]
 
     def _values(self, address: Address, reading: _KeyVersion) -> Boxed:
+        """The values of a key address in each trial, by one version of the key."""
         if reading not in self._observed:
             normalised, given = reading
             model = self._model(normalised)
@@ -170,6 +171,7 @@ class Case:
         return self.memory[address, reading]
 
     def _model(self, normalised: bool) -> KeyModel:
+        """The model of all the key's formulas for data of these lengths."""
         key, book = self.key, self.key.book
 
         def make() -> KeyModel:

@@ -40,7 +40,9 @@ def inputs_of(book: IndexedWorkbook) -> KeyInputs:
             by_span.setdefault(line.span, []).append(line)
     tables = list(by_span.values())
     in_tables = book.mask(line.address for table in tables for line in table)
-    categories = [(at, line) for at, table in enumerate(tables) for line in _texts(book, table[0])]
+    categories = [
+        (number, line) for number, table in enumerate(tables) for line in _texts(book, table[0])
+    ]
     given = np.flatnonzero(book.is_typed & book.is_read & ~in_tables)
     return KeyInputs(tables, categories, given.tolist())
 

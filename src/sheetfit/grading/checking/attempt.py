@@ -6,8 +6,7 @@ from sheetfit.grading.answer_key.cases import case_for
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
-from sheetfit.grading.matching.data import StudentData
-from sheetfit.grading.matching.given import given_numbers
+from sheetfit.grading.matching.data import StudentData, given_numbers
 from sheetfit.grading.matching.search import AnswerSearch
 from sheetfit.grading.mistakes.identifying import MistakeFinder
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
@@ -17,6 +16,8 @@ from sheetfit.values import NO_RESULT, Boxed, Ints, identical
 
 
 class Attempt:
+    """A submission's data, its right answers (`case`), and the means to find its own."""
+
     def __init__(self, key: Key, book: IndexedWorkbook) -> None:
         self.key, self.book = key, book
         self.data = data = StudentData(key, book)

@@ -11,12 +11,10 @@ import numpy as np
 from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
-from sheetfit.grading.checking.candidates import Candidate, CandidateFinder
-from sheetfit.grading.checking.diagnosis import Diagnosis
-from sheetfit.grading.checking.gaps import gaps_in
+from sheetfit.grading.checking.candidates import Candidate, CandidateFinder, gaps_in
+from sheetfit.grading.checking.diagnosis import Diagnosis, is_disguised_constant, is_read_off
 from sheetfit.grading.checking.regressions import Regressions
 from sheetfit.grading.checking.right_answers import right_answers, right_anywhere
-from sheetfit.grading.checking.typed import is_disguised_constant, is_read_off
 from sheetfit.grading.checking.verdicts import (
     CORRECT,
     FOLLOW_THROUGH,
@@ -46,6 +44,7 @@ class _Marker:
         ] = {}  # the answers that were not, and where
 
     def mark(self) -> dict[Item, ItemVerdict]:
+        """Accept what is right, then judge the candidates, the earliest in each chain first."""
         self._accept()
         for allowance in (self._normalise, self._supply_absent):
             if self._pending() and allowance():

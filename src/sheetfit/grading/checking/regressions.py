@@ -15,7 +15,7 @@ from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summa
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED
-from sheetfit.toolpak import Block
+from sheetfit.toolpak.output.regressions import Block
 from sheetfit.values import Boxed, is_text
 
 _SHARED_VALUES = 0.6  # of the right data, which a chart's shifted ranges still hold
@@ -23,6 +23,8 @@ _FEWEST_BLOCK_LABELS = 8  # of a block's own, which show that an edited one is t
 
 
 class Regressions:
+    """Pairs the student's regressions with the key's. Those in `free` are not yet claimed."""
+
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._case, self._book = attempt, attempt.case, attempt.book
         self.free = list(attempt.book.fits)

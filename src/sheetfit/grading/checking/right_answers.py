@@ -77,7 +77,7 @@ def _untied(attempt: Attempt, items: list[Item], among: Mask) -> Iterator[tuple[
     book, unused = attempt.book, []
     for item in items:
         equals = _equals(attempt, item, among)[:_MOST_SCATTERED]
-        uses = uses_of(book, {book.cells.bounds([at]) for at in equals}, attempt.key.items)
+        uses = uses_of(book, {book.cells.bounds([cell]) for cell in equals}, attempt.key.items)
         used = (book.cells.line(use.where) for use in uses if use.item is item)
         if (answer := next((c for c in used if attempt.is_right(item, c)), None)) is None:
             unused.append(item)
@@ -111,7 +111,7 @@ def _scattered(attempt: Attempt, item: Item, among: Mask) -> Ints | None:
     values, answer = attempt.scenario.values[:, free], list[int]()
     for cell in right.T[is_number(right[0])]:
         same = agreeing(values, cell[:, None], attempt.key.tolerance(item)).all(0)
-        if not (found := [at for at in free[same].tolist() if at not in answer]):
+        if not (found := [cell for cell in free[same].tolist() if cell not in answer]):
             return None
         answer.append(found[0])
     return np.array(answer) if answer else None

@@ -64,13 +64,15 @@ def grade(
     if out is None and (gradebook or gradescope):
         raise SheetfitError("grading.needs_folder")
     folder = Folder(Path(out), inputs) if out else None
-    overrides = Overrides(Path(out) if out else None)
+    overrides = Overrides(Path(out)) if out else None
 
     started = time.monotonic()
     grades = _check_key(assignment, opened, words)
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
     assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
-    jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
+    jobs = [Job(submission, {}) for submission in handed_in]
+    if overrides:
+        jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
     outcomes = parallel.results(
         partial(grade_submission, assignment), jobs, executor, assignment.limits
     )
@@ -87,9 +89,10 @@ def grade(
         if isinstance(outcomes, Generator):
             outcomes.close()  # ends the workers, also when we are interrupted
 
-    grades.notes += [words("note-unused", file=f, item=i) for f, i in overrides.unused(grades)]
+    if overrides:
+        grades.notes += [words("note-unused", file=f, item=i) for f, i in overrides.unused(grades)]
     grades.notes += [note for result in grades.submissions for note in _notes_on(result, words)]
-    if folder:
+    if folder and overrides:
         overrides.record(grades)
         folder.finish(grades, handed_in, words, lms, gradescope)
         overrides.add_blank_entries(grades, words)

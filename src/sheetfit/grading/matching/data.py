@@ -1,18 +1,26 @@
-"""A student's data, as they are and changed, for their own workbook and for the key."""
+"""A student's data and given numbers, as they are and changed, for their workbook and the key."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit.grading.answer_key.cases import Data
 from sheetfit.grading.answer_key.inputs import parallel_lines
+from sheetfit.grading.answer_key.items import label_of
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS, perturbed, perturbed_like
+from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.series import SeriesFinder, same
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
+from sheetfit.grading.workbook.labels import BESIDE, UNDER
 from sheetfit.grading.workbook.lines import FEWEST_POINTS, NumberColumn, line_at, numbers_in
+from sheetfit.grading.workbook.scenario import Scenario
 from sheetfit.grading.workbook.what_if import Entry
+from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
+
+_MOST_GIVEN = 300  # that are sought; a key with more has tables that were not recognised
 
 
 class StudentData:
@@ -109,7 +117,7 @@ class StudentData:
 
     def _differs(self, places: range) -> bool:
         """Whether a table has other rows than the key's. Their order does not count."""
-        columns = [[series[at] for at in places] for series in (self._values, self.wanted)]
+        columns = [[series[place] for place in places] for series in (self._values, self.wanted)]
         if all(map(same, *columns)):
             return False
         if len({len(column) for table in columns for column in table}) > 1:
@@ -128,3 +136,42 @@ def _boxed(values: Floats, raw: Boxed, keeps_text: Mask | bool, texts: Texts) ->
         boxed[0, spelled] = raw[spelled]
         boxed[1, spelled] = texts.box_all(f"{value:.15g}" for value in values[1, spelled])
     return boxed
+
+
+class Given(NamedTuple):
+    cells: Mask  # where the student has typed them
+    others: dict[int, Floats]  # for each of the key's cells that the student has otherwise
+    differ: bool
+
+
+def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask) -> Given:
+    """Find each given number of the key by its label, or else by its place."""
+    book = scenario.book
+    cells, others, differ = np.zeros_like(data), {}, False
+    answers = key.book.mask(item.address for item in key.items if item.is_typed)
+    for index in [index for index in key.inputs.given[:_MOST_GIVEN] if not answers[index]]:
+        words, side = key.cached(index, lambda: label_of(key.book, np.array([index])))  # noqa: B023
+        sides = (side, UNDER if side == BESIDE else BESIDE)
+        named = [cell for way in sides for cell in book.labels.labelled(words, way)]
+        named = [
+            cell
+            for cell in named
+            if is_number(book.values[cell : cell + 1]).all() and not data[cell]
+        ]
+        found = named[0] if named else alignment.expected_cell(index)
+        if data[found] or not (named or _is_counterpart(book, found, key.book.values[index], data)):
+            continue
+        values = scenario.values[:, found]
+        is_same = np.allclose(values, key.book.values[index], SAVED_DIGITS, 0)
+        if not is_same and is_number(values).all():
+            others[index] = values
+            differ |= bool(named and book.is_typed[found] and key.is_given(index))
+        cells[found] = book.is_typed[found] and (is_same or bool(named))
+    return Given(cells, others, differ)
+
+
+def _is_counterpart(book: IndexedWorkbook, found: int, wanted: float, data: Mask) -> bool:
+    """True if a typed cell stands for a given number: equal, or the key's is used nowhere."""
+    if not book.is_typed[found] or book.values[found] == wanted:
+        return bool(book.is_typed[found])
+    return not (book.is_typed & book.is_read & ~data & (book.values == wanted)).any()

@@ -33,10 +33,12 @@ class AnswerSearch:
     def named(self, item: Item, size: int) -> list[Ints]:
         """The free answers beside the item's label. They may have fewer cells than the item."""
         labels = self._book.labels
-        starts = [at for at in labels.labelled(item.label, item.side) if self.is_free[at]]
+        starts = [cell for cell in labels.labelled(item.label, item.side) if self.is_free[cell]]
         if not starts:  # the block may be turned the other way
             turned = labels.labelled(item.label, UNDER if item.side == BESIDE else BESIDE)
-            starts = [at for at in turned if self.is_free[at] and not self._is_labelled(at, item)]
+            starts = [
+                cell for cell in turned if self.is_free[cell] and not self._is_labelled(cell, item)
+            ]
         return [self._best_shape(start, item, size) for start in starts[:_MOST_STARTS]]
 
     def placed(self, item: Item, size: int) -> tuple[Ints | None, bool]:
@@ -99,7 +101,9 @@ class AnswerSearch:
     def written(self, item: Item) -> int | None:
         """The cell with the student's own words, if such stand where the answer should be."""
         labels, theirs = self._book.labels, self._key.book.labels.places
-        places = [at for side in (item.side, *_SIDES) for at in labels.labelled(item.label, side)]
+        places = [
+            cell for side in (item.side, *_SIDES) for cell in labels.labelled(item.label, side)
+        ]
         is_gap = not labels.labelled(item.label, item.side)
         for index in places or [self.expected_start(item)]:
             words = label_key(labels.texts.get(index, ""))

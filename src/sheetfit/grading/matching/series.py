@@ -33,12 +33,16 @@ _MOST_STARTS = 20  # places in a longer line at which a series is sought
 
 
 class SeriesFinder:
+    """Finds the student's line for each of the key's series, and holds them in `found`."""
+
     def __init__(self, key: Key, book: IndexedWorkbook) -> None:
         self._key, self._book, self._series = key, book, key.inputs.series
         self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
         self._unmoved = {
-            at: line for at in range(len(self._series)) if (line := self._unmoved_line(at))
+            position: line
+            for position in range(len(self._series))
+            if (line := self._unmoved_line(position))
         }
         for places in key.inputs.places:
             self._find(places)
@@ -104,7 +108,9 @@ class SeriesFinder:
     def _scored_lines(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
         """The lines that may be this series, each with the sum of its signs' weights."""
         series, wanted = self._series[place], self.wanted[place]
-        others = (line for at, line in self.found.items() if not same(self.wanted[at], wanted))
+        others = (
+            line for position, line in self.found.items() if not same(self.wanted[position], wanted)
+        )
         taken = {line.indexes[0] for line in others}
         if (own := self._in_place(place)) and own.indexes[0] not in taken:
             is_alike = series.header or _distance(numbers_in(self._book, own), wanted) < 1
@@ -140,15 +146,19 @@ class SeriesFinder:
         wide_enough = (table for table in tables.values() if len(table) >= len(waiting))
         table = max(wide_enough, key=lambda table: len(table[0].indexes), default=[])
         costs = [
-            (_distance(self.wanted[place], numbers_in(self._book, line)) + (rank != at), place, at)
+            (
+                _distance(self.wanted[place], numbers_in(self._book, line)) + (rank != position),
+                place,
+                position,
+            )
             for rank, place in enumerate(waiting)
-            for at, line in enumerate(table)
+            for position, line in enumerate(table)
         ]
         chosen: dict[int, int] = {}
-        for _, place, at in sorted(costs):
-            if place not in chosen and at not in chosen.values():
-                chosen[place] = at
-        self.found |= {place: table[at] for place, at in chosen.items()}
+        for _, place, position in sorted(costs):
+            if place not in chosen and position not in chosen.values():
+                chosen[place] = position
+        self.found |= {place: table[position] for place, position in chosen.items()}
 
     def _drop_spacers(self, places: list[int]) -> None:
         """Leave out the empty rows that a student has inserted in the middle of a table."""

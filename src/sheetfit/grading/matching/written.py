@@ -32,10 +32,14 @@ def written_answers(key: Key, book: IndexedWorkbook) -> list[WrittenAnswer]:
 
 
 def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
+    """The texts in cells that the key lacks, other than short labels."""
     own, theirs = book.labels, key.book.labels
     alignment = Alignment(book, key.book)
     new = sorted(
-        at for words, places in own.places.items() if words not in theirs.places for at in places
+        cell
+        for words, places in own.places.items()
+        if words not in theirs.places
+        for cell in places
     )
     for index in new[:_MOST_SEARCHED]:
         text, labels = own.texts[index], [own.of(index, side) for side in (BESIDE, UNDER)]
@@ -50,6 +54,7 @@ def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
 
 
 def _in_boxes(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
+    """The text boxes that the key lacks, paired in order with the key's own."""
     theirs = key.cached(text_boxes_in, lambda: text_boxes_in(key.book.document))
     own = text_boxes_in(book.document)
     shared = {label_key(box.text) for box in theirs} & {label_key(box.text) for box in own} | {""}

@@ -8,6 +8,7 @@
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from sheetfit.formula.address import Address
@@ -32,18 +33,10 @@ SAMPLES: list[tuple[str, Callable[[Floats], Iterator[Floats]]]] = []
 REPAIRS: list[tuple[str, Callable[[Filled, list[Address]], Node]]] = []
 
 
-def _declarer(kind: list[tuple[str, Function]]) -> Callable[[str], Callable[[Function], Function]]:
+def _declare(kind: list[tuple[str, Function]], mistake: str) -> Callable[[Function], None]:
     """A decorator that adds a function to one of the lists, under a mistake's name."""
-
-    def named(mistake: str) -> Callable[[Function], Function]:
-        def declare(function: Function) -> Function:
-            kind.append((mistake, function))
-            return function
-
-        return declare
-
-    return named
+    return lambda function: kind.append((mistake, function))
 
 
-result, rewrite = _declarer(RESULTS), _declarer(REWRITES)
-sample, repair = _declarer(SAMPLES), _declarer(REPAIRS)
+result, rewrite = partial(_declare, RESULTS), partial(_declare, REWRITES)
+sample, repair = partial(_declare, SAMPLES), partial(_declare, REPAIRS)

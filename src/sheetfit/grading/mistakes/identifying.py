@@ -32,6 +32,8 @@ Variants = Iterator[tuple[str, Iterable[Boxed]]]
 
 
 class MistakeFinder:
+    """Names the known mistake that explains an answer, within a budget of calculations."""
+
     def __init__(
         self, case: Case, scenario: Scenario, lines: list[Address], as_numbers: Trials | None
     ) -> None:

@@ -80,6 +80,7 @@ def other_coefficient(right: Floats, facts: Facts) -> Iterator[Floats]:
 
 @rewrite("slope-vs-intercept")
 def coefficients_mixed_up(node: Node, facts: Facts) -> Iterator[Node]:
+    """SLOPE for INTERCEPT or back, and `b + a*x` for `a + b*x`."""
     yield from _renamed(node, (("SLOPE", "INTERCEPT"),))
     if type(node) is Operation and node.symbol == "+" and len(node.operands) == 2:
         for constant, term in permutations(map(bare, node.operands)):
@@ -91,6 +92,7 @@ def coefficients_mixed_up(node: Node, facts: Facts) -> Iterator[Node]:
 
 @rewrite("no-intercept")
 def through_the_origin(node: Node, facts: Facts) -> Iterator[Node]:
+    """The function's counterpart for a line without an intercept."""
     if type(node) is not Call:
         return
     name, operands = node
@@ -135,6 +137,7 @@ def halved_or_doubled(right: Floats, facts: Facts) -> Iterator[Floats]:
 
 @rewrite("one-vs-two-tailed")
 def other_tails(node: Node, facts: Facts) -> Iterator[Node]:
+    """A distribution function or a quantile with the other number of tails."""
     yield from _renamed(node, (("T.DIST.2T", "T.DIST.RT"),))
     if type(node) is not Call or not node.operands:
         return
@@ -160,6 +163,7 @@ def divided_by_other_df(right: Floats, facts: Facts) -> Iterator[Floats]:
 
 @rewrite("wrong-df")
 def other_degrees_of_freedom(node: Node, facts: Facts) -> Iterator[Node]:
+    """A t or F function, or a count such as `n-2`, with other degrees of freedom."""
     most = max(2, facts.predictors + 1)
     if type(node) is Call and node.name in _T_FUNCTIONS + _F_FUNCTIONS:
         places = (1, 2) if node.name in _F_FUNCTIONS else (1,)

@@ -15,8 +15,7 @@ from sheetfit.files import read_bytes
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.scoring.marks import SubmissionResult, best_of
 from sheetfit.grading.submissions.collecting import Submission
-from sheetfit.grading.submissions.roster import Roster
-from sheetfit.grading.submissions.students import Naming, Student, letters
+from sheetfit.grading.submissions.roster import Naming, Roster, Student, letters
 from sheetfit.grading.wording import Words
 
 FILLED = "-filled.csv"  # ends the name of the copy
@@ -120,12 +119,18 @@ class LmsGradebook:
         """The column for the marks when none is named. One is added if Canvas has no assignment."""
         headings = self._headings
         if not self.roster.is_canvas:
-            places = [at for at, heading in enumerate(headings) if heading.casefold() in _GRADE]
+            places = [
+                column for column, heading in enumerate(headings) if heading.casefold() in _GRADE
+            ]
             places = places or list(self._before_a_maximum())
-        elif places := [at for at, text in enumerate(headings) if _ASSIGNMENT.fullmatch(text)]:
+        elif places := [
+            column for column, text in enumerate(headings) if _ASSIGNMENT.fullmatch(text)
+        ]:
             students = [row for row, id in zip(self._rows, self.roster.ids) if id]
-            empty = [at for at in places if all(row[at] in _NO_MARK for row in students)]
-            places = [at for at in self._titled(title) if at in places] or empty
+            empty = [
+                column for column in places if all(row[column] in _NO_MARK for row in students)
+            ]
+            places = [column for column in self._titled(title) if column in places] or empty
         else:
             for row in self._rows:
                 row.append("")

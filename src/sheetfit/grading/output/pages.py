@@ -55,6 +55,7 @@ def class_page(grades: Grades, words: Words) -> str:
 
 
 def _hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Difficulty]:
+    """The items by the share of their points that the class earned, the lowest first."""
     found = []
     for item, marks in zip(items, zip(*(result.items for result in marked))):
         counts = Counter(mark.verdict for mark in marks)
@@ -64,6 +65,7 @@ def _hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Diff
 
 
 def _mistakes(marked: list[SubmissionResult]) -> list[Mistake]:
+    """The class's named mistakes, the commonest first."""
     students: Counter[str] = Counter()
     items: dict[str, Counter[str]] = {}
     for result in marked:

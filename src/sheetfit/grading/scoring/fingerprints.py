@@ -46,7 +46,7 @@ def _of_finding(book: IndexedWorkbook, finding: ItemVerdict) -> str:
 def _of_unclaimed_cells(
     book: IndexedWorkbook, findings: Iterable[ItemVerdict], sheets: Container[str]
 ) -> str:
-
+    """The fingerprint of all cells but the answers that were found."""
     places = [place for place, name in enumerate(book.cells.sheet_names) if name in sheets]
     found = book.mask(finding.found for finding in findings if finding.found)
     chosen = np.isin(book.cells.sheets, places) & ~book.is_blank & ~found

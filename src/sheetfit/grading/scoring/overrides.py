@@ -52,13 +52,13 @@ class _Seen(NamedTuple):
 class Overrides:
     """The decisions in an output folder's overrides.toml, each tied to its answer."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._path, self._text = folder / OVERRIDES if folder else None, ""
+    def __init__(self, folder: Path) -> None:
+        self._path, self._text = folder / OVERRIDES, ""
         self.decisions: dict[str, dict[str, Decision]] = {}  # by file, and by item
         self._tied: dict[str, dict[str, Decision]] = {}  # those that are filled in
         self._copies: dict[str, Path] = {}
-        if folder is not None and (folder / OVERRIDES).exists():
-            self._read(TomlFile(folder / OVERRIDES))
+        if self._path.exists():
+            self._read(TomlFile(self._path))
             self._tie(folder)
 
     def of(self, file: str) -> dict[str, Decision]:
@@ -71,17 +71,14 @@ class Overrides:
 
     def record(self, grades: Grades) -> None:
         """Keep each decision's answer, before this run's results replace the last one's."""
-        if self._path is None:
-            return
         for result in grades.submissions:
             decisions, answers = self.of(result.file), result.answers
             for key in decisions.keys() & answers.keys():
+                old = decisions[key]
                 if key not in result.outdated:
-                    decisions[key] = decisions[key]._replace(
-                        answer=answers[key], checksum=result.checksum
-                    )
-                elif decisions[key].answer is None:
-                    decisions[key] = decisions[key]._replace(answer=_UNKNOWN_ANSWER)
+                    decisions[key] = old._replace(answer=answers[key], checksum=result.checksum)
+                elif old.answer is None:
+                    decisions[key] = old._replace(answer=_UNKNOWN_ANSWER)
         ties = {
             file: {key: decision._asdict() for key, decision in decisions.items()}
             for file, decisions in self._tied.items()
@@ -99,8 +96,6 @@ class Overrides:
 
     def add_blank_entries(self, grades: Grades, words: Words) -> None:
         """Add an entry to fill in for each new thing that needs a decision."""
-        if self._path is None:
-            return
         if self._path.exists():  # it may have been edited while the class was marked
             self._read(TomlFile(self._path))
         entries = [entry for result in grades.submissions for entry in self._entries(result, words)]

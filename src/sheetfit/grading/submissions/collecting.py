@@ -17,8 +17,7 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, too_large
 from sheetfit.grading.submissions.platforms import is_draft, may_name_a_student, students_of
-from sheetfit.grading.submissions.roster import Roster
-from sheetfit.grading.submissions.students import Naming, Student
+from sheetfit.grading.submissions.roster import Naming, Roster, Student
 from sheetfit.i18n.messages import Message
 
 FEEDBACK = "feedback"  # the folder for what each student gets

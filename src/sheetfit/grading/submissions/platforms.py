@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sheetfit.grading.submissions.roster import Roster
-from sheetfit.grading.submissions.students import Naming, Student
+from sheetfit.grading.submissions.roster import Naming, Roster, Student
 
 _UPLOAD = r"(?:(?P<upload>\d+)_.+|(?:text|link)\.html)"
 # A folder's name ends in a slash. The first scheme that fits a name is taken.

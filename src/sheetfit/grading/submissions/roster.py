@@ -1,10 +1,11 @@
-"""The students that an exported gradebook lists, and which of them a file belongs to."""
+"""Students as files name them, and their rows in an exported gradebook."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-
-from sheetfit.grading.submissions.students import Naming, Student, letters
+from enum import Enum, auto
+from typing import NamedTuple
 
 _PARTICIPANT = re.compile(r"(\D+)(\d+)")  # Moodle's identifier, in any language
 # Headings, as `letters` gives them.
@@ -14,6 +15,35 @@ _PART_OF_NAME = re.compile(r"(first|last|sur)name|(for|etter)navn")
 _LOGIN = re.compile(
     r"sis(user|login)id|username|brukernavn|studentid|idnumber|e(mail|post).*|學號|電子郵件.*"
 )
+
+
+class Naming(Enum):
+    """The scheme that a file's name follows. Each has ids of its own."""
+
+    PLAIN = auto()
+    CANVAS = auto()
+    CANVAS_QUIZ = auto()
+    CANVAS_ANONYMOUS = auto()
+    MOODLE = auto()
+    BLACKBOARD = auto()
+    TEAMS = auto()
+
+
+class Student(NamedTuple):
+    name: str
+    id: str | None = None
+    late: bool = False
+    naming: Naming = Naming.PLAIN
+
+    @property
+    def identity(self) -> "Student":
+        """What all of one student's files have in common."""
+        return self._replace(late=False)
+
+
+def letters(name: str) -> str:
+    """A name without case, spaces and punctuation, however its accents are encoded."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 class Roster:
@@ -76,11 +106,11 @@ class Roster:
         """The rows that have both the student's id and their name."""
         name, places = letters(student.name), self._by_id.get(student.id or "", [])
         if self.is_canvas and student.naming is Naming.CANVAS:
-            return [at for at in places if name in self._names[at]]
+            return [row for row in places if name in self._names[row]]
         if self.is_canvas and student.naming is Naming.CANVAS_QUIZ:
-            return [at for at in places if _ascii(name) in map(_ascii, self._names[at])]
+            return [row for row in places if _ascii(name) in map(_ascii, self._names[row])]
         if self.is_moodle and student.naming is Naming.MOODLE:
-            return [at for at in places if name in self._moodle_names(at)]
+            return [row for row in places if name in self._moodle_names(row)]
         return []
 
     def _moodle_names(self, place: int) -> set[str]:

@@ -56,7 +56,10 @@ class CellIndex:
 
     def slices(self, address: Address) -> list[slice]:
         """The indexes of the used part of an address, as a slice for each column."""
-        return [slice(at + top, at + bottom + 1) for _, at, top, bottom in self._overlaps(address)]
+        return [
+            slice(offset + top, offset + bottom + 1)
+            for _, offset, top, bottom in self._overlaps(address)
+        ]
 
     def place(self, index: int) -> tuple[str, int, int]:
         """The sheet, row and column of an index."""

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit import toolpak
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED, is_close
 from sheetfit.stats.trendlines import HIGHEST_DEGREE, TRENDLINE_KINDS, fit_trendline, polynomial
+from sheetfit.toolpak.output.regressions import Block
+from sheetfit.toolpak.recording.verdicts import MATCHES, audit_blocks
+from sheetfit.toolpak.refitting.figures import printed
 from sheetfit.values import BLANK, Boxed, Floats, is_text
 from sheetfit.xlsx.charts import Trendline, charts_in
 from sheetfit.xlsx.document import Document
@@ -48,7 +50,7 @@ class EmbeddedRegression:
     where: Address  # the block, or the cells under the chart
     outputs: Address
     inputs: tuple[Address, ...]  # y and then each x; none if they are not known
-    block: toolpak.Block | None = None
+    block: Block | None = None
     trendline: Trendline | None = None
     title: str = ""
     counts_x: bool = False  # x is 1, 2, 3 and so on, as in a line chart
@@ -81,6 +83,7 @@ class EmbeddedRegression:
         return table[:, ~np.isnan(table).any(0)]
 
     def summary(self, workbook: Workbook) -> FitSummary | None:
+        """The summary of a refit, or of the block's own numbers if its inputs are not known."""
         if self.inputs:
             return summarise_fit(self.table(workbook), self.const)
         block = self.block
@@ -94,8 +97,8 @@ class EmbeddedRegression:
             return [(self.outputs, _equation(self.trendline, table.tobytes()))]
         if self.block is None or not table.shape[1] >= len(table) == len(self.block.coefficients):
             return []
-        printed = toolpak.printed(self.block, table[0], table[1:].T)
-        return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in printed]
+        output = printed(self.block, table[0], table[1:].T)
+        return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in output]
 
 
 def summarise_fit(table: Floats, const: bool = True) -> FitSummary | None:
@@ -116,13 +119,14 @@ def fits_in(document: Document) -> list[EmbeddedRegression]:
 
 def _blocks(document: Document) -> Iterator[EmbeddedRegression]:
     """The ToolPak regressions. One has inputs only if its numbers still match them."""
-    for audit in toolpak.audit_blocks(document):
+    for audit in audit_blocks(document):
         block, inputs = audit.block, audit.inputs
-        lines = (inputs.y, *inputs.x) if inputs and audit.verdict == toolpak.MATCHES else ()
+        lines = (inputs.y, *inputs.x) if inputs and audit.verdict == MATCHES else ()
         yield EmbeddedRegression(block.address, block.address, lines, block=block)
 
 
 def _trendlines(document: Document) -> Iterator[EmbeddedRegression]:
+    """The charts' trendlines, each with a column of the scratch sheet for its equation."""
     drawn = [(c, s, t) for c in charts_in(document) for s in c.series for t in s.trendlines]
     for column, (chart, series, trendline) in enumerate(drawn, 1):
         where = Address(chart.sheet, Area.cell(*(chart.anchor or (1, 1))[:2]))

@@ -11,10 +11,10 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
-from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_in
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
+from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import WhatIf
 from sheetfit.values import Ints, Mask, is_blank, is_number
 from sheetfit.xlsx.document import Document

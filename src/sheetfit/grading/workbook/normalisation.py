@@ -55,6 +55,7 @@ class Normaliser:
         return edits
 
     def _normalised(self, filled: Filled, edits: Edits) -> Filled:
+        """The formula without rounding, and with a reference for each number that it copies."""
         book = self._book
         own = book.cells.line(filled.address)
         is_typed_answer = self._is_typed_answer(filled, abs(book.values[own[0]]))

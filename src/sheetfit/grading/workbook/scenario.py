@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.comparable import comparable
 from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
+from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
 from sheetfit.values import BLANK, Boxed, Ints, is_error, is_number
 
@@ -88,7 +88,7 @@ class Scenario:
         book, snapshots = self.book, []
         for trial, data in enumerate(self.trials):
             supposed = [
-                (where, _writable(values[trial, at])) for where, at in book.cells.parts(indexes)
+                (where, _writable(values[trial, part])) for where, part in book.cells.parts(indexes)
             ]
             what_if = self._what_if(data, without=book.formula_at(indexes[0]))
             what_if.enter(overruling=self._substitutions_in(trial) + supposed)

@@ -3,12 +3,31 @@
 Values have a row for each trial and a column for each cell.
 """
 
+import re
+import zlib
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.text_values.text_columns import read_column
+from sheetfit.grading.workbook.labels import label_key
 from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED, SAVED_DIGITS, is_close
-from sheetfit.values import NO_RESULT, Boxed, Floats, Mask, bits, identical, is_error
+from sheetfit.values import (
+    BLANK,
+    NO_RESULT,
+    TEXT_TAG,
+    Boxed,
+    Floats,
+    Mask,
+    Texts,
+    bits,
+    from_bits,
+    identical,
+    is_error,
+    is_text,
+    payload,
+)
 
 DIGITS = 3  # the fewest significant digits that a rounded answer must keep
 HALF_UNIT = 0.5001  # of the last digit: the most that rounding changes, with a margin for noise
@@ -16,6 +35,7 @@ _MOST_DIGITS = 12  # an answer that keeps more is within the relative tolerance
 _STEP_BELOW_ONE = 2.0**-53  # between doubles, and so between the results of 1 - x
 _STEPS_LOST = 32  # by a distribution function near 1
 _COLUMN_NOISE = 1e-10  # of an answer's largest value: the noise in a residual that should be 0
+_NUMERAL = re.compile(r"\D{0,4}\d[\d\s.,'eE+%/:-]*\D{0,3}")
 
 
 class Tolerance(NamedTuple):
@@ -97,3 +117,29 @@ def _is_rounded(given: Boxed, off: Floats, scale: Floats, digits: int) -> Mask:
     return np.any(
         (np.abs(steps - steps.round()) <= 1e-14 * np.abs(steps)) & (off <= HALF_UNIT * units), 0
     )
+
+
+def comparable(values: Boxed, texts: Texts) -> Boxed:
+    """The values with numerals as numbers, and other text as a hash of its `label_key`."""
+    written = is_text(values)
+    if not written.any():
+        return values
+    places, which = np.unique(payload(values[written]), return_inverse=True)
+    strings = [texts.strings[place] for place in places.tolist()]
+    codes = np.array(list(map(_code, strings)))
+    if numerals := [place for place, text in enumerate(strings) if _NUMERAL.fullmatch(text)]:
+        numbers = _numbers(tuple(strings[place] for place in numerals))
+        codes[numerals] = np.where(np.isnan(numbers), codes[numerals], numbers)
+    values = values.copy()
+    values[written] = codes[which]
+    return values
+
+
+@lru_cache(4096)
+def _code(text: str) -> float:
+    return from_bits(TEXT_TAG + zlib.crc32(label_key(text).encode())) if text.strip() else BLANK
+
+
+@lru_cache(64)
+def _numbers(texts: tuple[str, ...]) -> Boxed:
+    return read_column(texts, mark=".").values

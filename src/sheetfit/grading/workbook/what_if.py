@@ -61,6 +61,7 @@ class WhatIf:
 
 
 def _add(filled: Filled, sheet: Sheet) -> Run:
+    """Put a formula on a sheet that is not yet calculated."""
     area = filled.address.area
     if filled.is_array:
         return sheet.add_array(filled.formula, area)
