@@ -1,14 +1,14 @@
 """The key worked out on one student's data."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
-from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.answer_key.key import Key, Thing
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import Resizing
 from sheetfit.grading.workbook.cells import CellIndex
@@ -103,7 +103,7 @@ class Case:
 
     def __init__(self, key: Key, data: Data) -> None:
         self.key, self.data = key, data
-        self.memory: dict[Hashable, Any] = {}  # for what else is worked out on these data
+        self._cache: dict[Hashable, object] = {}
         self._sizes = tuple(values.shape[1] for values in data.series)
         self.is_resized = self._sizes != tuple(len(line.indexes) for line in key.inputs.series)
         forms = [False]  # whether it is normalised; the likeliest comes first
@@ -112,28 +112,33 @@ class Case:
         elif key.normalised or key.book.has_display_precision:
             forms = [False, True]
         numbers = [True, False] if data.given else [True]
-        self._readings = [_KeyVersion(form, own) for own in numbers for form in forms]
-        self._observed: dict[_KeyVersion, tuple[KeyModel, Boxed]] = {}
-        self._tables: dict[tuple[EmbeddedRegression, int], Floats] = {}
+        self._versions = [_KeyVersion(form, own) for own in numbers for form in forms]
+
+    def cached(self, name: Hashable, make: Callable[[], Thing]) -> Thing:
+        """The value under a name, which is made once for these data."""
+        if name not in self._cache:
+            self._cache[name] = make()
+        return cast(Thing, self._cache[name])
 
     def rights(self, item: Item) -> Iterator[Boxed]:
         """The item's right values by each version of the key, the likeliest first."""
-        for reading in self._readings:
-            yield self._values(item.address, reading)
+        return (self._values(item.address, version) for version in self._versions)
 
     def right(self, item: Item) -> Boxed:
         return self.at(item.address)
 
     def at(self, address: Address) -> Boxed:
-        return self._values(address, self._readings[0])
+        return self._values(address, self._versions[0])
 
     def table(self, fit: EmbeddedRegression, trial: int = 0) -> Floats:
-        """The data that a fit of the key should have here. Its inputs must be known."""
-        if (fit, trial) not in self._tables:
-            model = self._model(self._readings[0].is_normalised)
+        """The data that a regression of the key should have here. Its inputs must be known."""
+
+        def make() -> Floats:
+            model = self._model(self._versions[0].is_normalised)
             model.enter(self.data, trial)
-            self._tables[fit, trial] = model.resizing.fit(fit).table(model.what_if.workbook)
-        return self._tables[fit, trial]
+            return model.resizing.fit(fit).table(model.what_if.workbook)
+
+        return self.cached((fit, trial), make)
 
     def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
         if fit.inputs:
@@ -157,18 +162,21 @@ class Case:
         for trial in range(TRIALS):
             yield model.observe(data, trial)[model.indexes(item.address)]
 
-    def _values(self, address: Address, reading: _KeyVersion) -> Boxed:
+    def _values(self, address: Address, version: _KeyVersion) -> Boxed:
         """The values of a key address in each trial, by one version of the key."""
-        if reading not in self._observed:
-            normalised, given = reading
-            model = self._model(normalised)
-            data = self.data if given else self.data._replace(given={})
-            trials = [model.observe(data, trial) for trial in reversed(range(TRIALS))]
-            self._observed[reading] = model, np.array(trials[::-1])
-        if (address, reading) not in self.memory:
-            model, observed = self._observed[reading]
-            self.memory[address, reading] = observed[:, model.indexes(address)]
-        return self.memory[address, reading]
+
+        def make() -> Boxed:
+            model, cells = self.cached(version, lambda: self._calculate(version))
+            return cells[:, model.indexes(address)]
+
+        return self.cached((address, version), make)
+
+    def _calculate(self, version: _KeyVersion) -> tuple[KeyModel, Boxed]:
+        """The version's model and all its cells. The model is left with the unchanged data."""
+        model = self._model(version.is_normalised)
+        data = self.data if version.has_student_numbers else self.data._replace(given={})
+        trials = [model.observe(data, trial) for trial in reversed(range(TRIALS))]
+        return model, np.array(trials[::-1])
 
     def _model(self, normalised: bool) -> KeyModel:
         """The model of all the key's formulas for data of these lengths."""

@@ -24,6 +24,7 @@ from sheetfit.grading.workbook.tolerance import (
 from sheetfit.values import NO_RESULT, Ints, identical, is_error, is_number, is_text
 
 _NOISE_OF_A_LONG_ROUTE = 1e-5  # relative: textbook sums of squares cancel many digits
+_SAMPLED_CELLS = 50  # of a long answer, which are enough to show its decimals
 _SMALL_P_VALUE = 0.01  # 0.0012 has two digits, but most teachers want no more
 _SHORTEST_COPY = 5  # typed numbers in a line that may be data which we do not recognise
 
@@ -185,7 +186,9 @@ class Diagnosis:
         if len(errors := given[is_error(given)]):
             error = self._book.texts.unbox(errors[0])
             return ItemVerdict(WRONG, reason="error", details={"error": error})
-        decimals = max(map(decimals_in, given[is_number(given)][:50].tolist()), default=0)
+        decimals = max(
+            map(decimals_in, given[is_number(given)][:_SAMPLED_CELLS].tolist()), default=0
+        )
         is_rounded = any("ROUND" in trees.functions(f.tree) for f in self._chain.formulas[:1])
         if is_rounded and self._is_right(Tolerance(absolute=HALF_UNIT * 10.0**-decimals), trials=1):
             is_small = np.abs(self._right[0]).max() < _SMALL_P_VALUE

@@ -120,7 +120,7 @@ def _score(
         earlier = _open(assignment, job.earlier_copy, job.submission.name)
         earlier_answers = fingerprints.of_answers(earlier, findings, key.scored, sheets)
     for item in key.scored:
-        mark = mark_for(key, item, findings[item], book, words, assignment.solutions)
+        mark = mark_for(attempt, item, findings[item], words, assignment.solutions)
         mark.answer = answers[item]
         if decision := job.decisions.get(item.key):
             if decision.answer is None:

@@ -104,9 +104,7 @@ def new_rubric(key: Source, language: str = "en") -> str:
     words, described = Words(language), []
     for item in Key(read_bytes(key), name_of(key), Rubric()).items:
         formula = words.formula(item.formula, *item.address.area[:2]) if item.formula else ""
-        described.append(
-            (item.key, "   ".join(filter(None, (words.title(item, item.title), formula))))
-        )
+        described.append((item.key, f"{words.title(item, item.title)}   {formula}".strip()))
     return rubric_text(described, lambda name: words(f"rubric-{name}"))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -39,11 +40,8 @@ class SeriesFinder:
         self._key, self._book, self._series = key, book, key.inputs.series
         self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
-        self._unmoved = {
-            position: line
-            for position in range(len(self._series))
-            if (line := self._unmoved_line(position))
-        }
+        unmoved = map(self._unmoved_line, range(len(self._series)))
+        self._unmoved = {place: line for place, line in enumerate(unmoved) if line}
         for places in key.inputs.places:
             self._find(places)
             self._drop_spacers([place for place in places if place in self.found])
@@ -108,10 +106,8 @@ class SeriesFinder:
     def _scored_lines(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
         """The lines that may be this series, each with the sum of its signs' weights."""
         series, wanted = self._series[place], self.wanted[place]
-        others = (
-            line for position, line in self.found.items() if not same(self.wanted[position], wanted)
-        )
-        taken = {line.indexes[0] for line in others}
+        rivals = (other for other in self.found if not same(self.wanted[other], wanted))
+        taken = {self.found[other].indexes[0] for other in rivals}
         if (own := self._in_place(place)) and own.indexes[0] not in taken:
             is_alike = series.header or _distance(numbers_in(self._book, own), wanted) < 1
             if is_alike and own.header == series.header:
@@ -145,20 +141,15 @@ class SeriesFinder:
                 tables.setdefault(line.span, []).append(line)
         wide_enough = (table for table in tables.values() if len(table) >= len(waiting))
         table = max(wide_enough, key=lambda table: len(table[0].indexes), default=[])
-        costs = [
-            (
-                _distance(self.wanted[place], numbers_in(self._book, line)) + (rank != position),
-                place,
-                position,
-            )
-            for rank, place in enumerate(waiting)
-            for position, line in enumerate(table)
-        ]
+        costs = []
+        for (rank, place), (column, line) in product(enumerate(waiting), enumerate(table)):
+            unlikeness = _distance(self.wanted[place], numbers_in(self._book, line))
+            costs.append((unlikeness + (rank != column), place, column))
         chosen: dict[int, int] = {}
-        for _, place, position in sorted(costs):
-            if place not in chosen and position not in chosen.values():
-                chosen[place] = position
-        self.found |= {place: table[position] for place, position in chosen.items()}
+        for _, place, column in sorted(costs):
+            if place not in chosen and column not in chosen.values():
+                chosen[place] = column
+                self.found[place] = table[column]
 
     def _drop_spacers(self, places: list[int]) -> None:
         """Leave out the empty rows that a student has inserted in the middle of a table."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from itertools import chain, islice, tee
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sheetfit.formula.address import Address
 from sheetfit.formula.tree import Node, transform
 from sheetfit.grading.answer_key.cases import Case
 from sheetfit.grading.answer_key.items import Item
+from sheetfit.grading.answer_key.key import Thing
 from sheetfit.grading.mistakes import of_ranges, of_statistics  # noqa: F401  they declare
 from sheetfit.grading.mistakes.declaring import REPAIRS, RESULTS, REWRITES, SAMPLES, Facts
 from sheetfit.grading.workbook import trees
@@ -26,7 +26,7 @@ _FEWEST_SAMPLED = 5  # points; with fewer, a shortened sample fits by accident
 _MOST_VARIANTS = 24  # of each mistake
 _MOST_WORK = 2_000  # variants for one submission, of which a long or large one counts more
 
-Thing = TypeVar("Thing")
+
 # A mistake, and the values that go with it. A trial is worked out only when it is asked for.
 Variants = Iterator[tuple[str, Iterable[Boxed]]]
 
@@ -101,28 +101,30 @@ class MistakeFinder:
             yield mistake, self._scenario.variant(answer, edits)
 
     def _of_key(self, item: Item) -> Variants:
-        """What the key gives with each mistake. Students with the same data share the work."""
-        memory = self._case.memory
-        if (item, MistakeFinder) not in memory:
+        """The key's values with each mistake. Students with the same data share the work."""
+
+        def make() -> Variants:
             mistakes = _mistaken_keys(self._case, item, self._facts(item))
-            memory[item, MistakeFinder] = _kept(
-                (mistake, _kept(trials)) for mistake, trials in mistakes
-            )
-        return ((mistake, copy(trials)) for mistake, trials in copy(memory[item, MistakeFinder]))
+            return _kept((mistake, _kept(trials)) for mistake, trials in mistakes)
+
+        shared = self._case.cached((item, MistakeFinder), make)
+        return ((mistake, copy(trials)) for mistake, trials in copy(shared))
 
     def _facts(self, item: Item) -> Facts:
-        case, key = self._case, self._case.key
-        if (item, Facts) not in case.memory:
-            series = case.data.series[: len(key.inputs.tables[0])] if key.inputs.tables else []
-            table = np.array(series if len({v.shape for v in series}) == 1 else np.zeros((0, 1, 0)))
-            used = key.book.chain(item.indexes)
-            names = {name for filled in used.formulas for name in trees.functions(filled.tree)}
-            names |= {"T.DIST"} if (used.reads & key.book.in_block).any() else set()
-            points = int(is_number(table[:, 0]).all(0).sum())
-            case.memory[item, Facts] = Facts(
-                points, max(len(table) - 1, 1), frozenset(names), table
-            )
-        return case.memory[item, Facts]
+        return self._case.cached((item, Facts), lambda: _facts_of(self._case, item))
+
+
+def _facts_of(case: Case, item: Item) -> Facts:
+    """The item's facts. Its table is the key's longest, or empty if its columns differ."""
+    key = case.key
+    series = case.data.series[: len(key.inputs.tables[0])] if key.inputs.tables else []
+    table = np.array(series if len({v.shape for v in series}) == 1 else np.zeros((0, 1, 0)))
+    used = key.book.chain(item.indexes)
+    names = {name for filled in used.formulas for name in trees.functions(filled.tree)}
+    if (used.reads & key.book.in_block).any():
+        names.add("T.DIST")  # as the block's p-values are calculated
+    points = int(is_number(table[:, 0]).all(0).sum())
+    return Facts(points, max(len(table) - 1, 1), frozenset(names), table)
 
 
 def _mistaken_keys(case: Case, item: Item, facts: Facts) -> Variants:

@@ -14,6 +14,7 @@ from sheetfit.values import Floats
 
 ASYMMETRIC = {name: form for name, form in REGRESSION_SIGNATURES.items() if not form.is_symmetric}
 _CONST = {name: form.const for name, form in ASYMMETRIC.items() if form.const}
+_MOST_VARIABLES, _MOST_PAIRED = 8, 4  # that are fitted on all the others, and also two by two
 _MOST_SWAPS = 10  # all pairs of five variables
 _SAMPLE_AND_POPULATION = (
     ("STDEV.S", "STDEV.P"),
@@ -66,11 +67,13 @@ def swapped_arguments(node: Node, facts: Facts) -> Iterator[Node]:
 def other_coefficient(right: Floats, facts: Facts) -> Iterator[Floats]:
     """The slopes for an intercept, or the intercept for a slope, of any fit among the data."""
     table = facts.table
-    if right.shape[1] > 1 or not 2 <= len(table) <= 8 or np.isnan(table).any():
+    if right.shape[1] > 1 or not 2 <= len(table) <= _MOST_VARIABLES or np.isnan(table).any():
         return
     places = range(len(table))
-    models = {(y, *(x for x in places if x != y)) for y in places} | {*permutations(places, 2)}
-    for y, *x in sorted(models) if len(table) < 5 else sorted(models, key=len)[-len(table) :]:
+    models = {(y, *(x for x in places if x != y)) for y in places}
+    if len(table) <= _MOST_PAIRED:
+        models |= set(permutations(places, 2))
+    for y, *x in sorted(models):
         fitted = least_squares(table[y], table[x].transpose(1, 2, 0)).coefficients.T[:, :, None]
         if np.allclose(fitted[0], right):
             yield from fitted[1:]

@@ -118,19 +118,14 @@ class LmsGradebook:
     def _guessed(self, title: str) -> int:
         """The column for the marks when none is named. One is added if Canvas has no assignment."""
         headings = self._headings
+        assignments = [i for i, heading in enumerate(headings) if _ASSIGNMENT.fullmatch(heading)]
         if not self.roster.is_canvas:
-            places = [
-                column for column, heading in enumerate(headings) if heading.casefold() in _GRADE
-            ]
+            places = [i for i, heading in enumerate(headings) if heading.casefold() in _GRADE]
             places = places or list(self._before_a_maximum())
-        elif places := [
-            column for column, text in enumerate(headings) if _ASSIGNMENT.fullmatch(text)
-        ]:
+        elif assignments:
             students = [row for row, id in zip(self._rows, self.roster.ids) if id]
-            empty = [
-                column for column in places if all(row[column] in _NO_MARK for row in students)
-            ]
-            places = [column for column in self._titled(title) if column in places] or empty
+            empty = [i for i in assignments if all(row[i] in _NO_MARK for row in students)]
+            places = [i for i in self._titled(title) if i in assignments] or empty
         else:
             for row in self._rows:
                 row.append("")

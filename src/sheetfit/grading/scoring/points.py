@@ -4,6 +4,7 @@ import re
 
 from sheetfit.grading.answer_key.items import HEADING_SEPARATOR, Item
 from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import (
     CORRECT,
     FOLLOW_THROUGH,
@@ -31,14 +32,10 @@ _STATEMENT = re.compile(
 
 
 def mark_for(
-    key: Key,
-    item: Item,
-    finding: ItemVerdict,
-    book: IndexedWorkbook,
-    words: Words,
-    with_solution: bool,
+    attempt: Attempt, item: Item, finding: ItemVerdict, words: Words, with_solution: bool
 ) -> Mark:
     """The item's points, title and feedback for a finding."""
+    key, book = attempt.key, attempt.book
     rule, found = key.rules[item], finding.found
     formula = solution = typed = None
     if found and not item.fit and finding.verdict != CORRECT:
