@@ -21,8 +21,8 @@ from sheetfit.grading.scoring import fingerprints
 from sheetfit.grading.scoring.marks import EXTRA, SubmissionResult
 from sheetfit.grading.scoring.overrides import Decision
 from sheetfit.grading.scoring.points import mark_for, overrule
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import Submission
-from sheetfit.grading.wording import Words
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.parallel import Limits
 from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError

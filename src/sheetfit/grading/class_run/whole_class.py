@@ -18,8 +18,8 @@ from sheetfit.grading.output.folder import Folder
 from sheetfit.grading.output.lms import LmsGradebook
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.scoring.overrides import Overrides
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import collect, from_bytes
-from sheetfit.grading.wording import Words
 
 _TIMES_THE_KEY = 20  # a submission may take this much longer than the key, whatever the rubric says
 

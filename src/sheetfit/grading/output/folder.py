@@ -14,9 +14,9 @@ from sheetfit.grading.output.gradescope import gradescope_files
 from sheetfit.grading.output.lms import FILLED, LmsGradebook
 from sheetfit.grading.scoring.marks import Grades
 from sheetfit.grading.scoring.overrides import OVERRIDES, TIES
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import FEEDBACK, Submission
 from sheetfit.grading.submissions.roster import Naming
-from sheetfit.grading.wording import Words
 
 _OWN_FILES = ("grades.json", "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
 # What tells our own files from any that the teacher has put among them.

@@ -11,7 +11,7 @@ from sheetfit import limits
 from sheetfit.formula.address import Area
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring.marks import Grades, SubmissionResult
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.sheet_views import freeze_panes
 from sheetfit.xlsx.styles import Style, apply_style, set_widths

@@ -3,7 +3,7 @@
 import orjson
 
 from sheetfit.grading.scoring.marks import Grades, Mark, SubmissionResult, best_of
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 
 
 def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, bytes]:

@@ -14,9 +14,9 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.scoring.marks import SubmissionResult, best_of
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.submissions.roster import Naming, Roster, Student, letters
-from sheetfit.grading.wording import Words
 
 FILLED = "-filled.csv"  # ends the name of the copy
 _ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # in Canvas

@@ -7,7 +7,7 @@ from sheetfit.formula.address import Address
 from sheetfit.grading.output.gradebook import FILLS
 from sheetfit.grading.output.pages import template
 from sheetfit.grading.scoring.marks import SubmissionResult
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import encode_controls

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.output.gradebook import FILLS, remarks
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template

@@ -16,7 +16,7 @@ from sheetfit.grading.answer_key.toml_files import VERSION, TomlFile, comment, q
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring import fingerprints
 from sheetfit.grading.scoring.marks import EXTRA, Grades, SubmissionResult
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 
 OVERRIDES, TIES = "overrides.toml", "decided-answers.json"
 _KINDS = {"points": float, "verdict": str, "feedback": str, "answer": str}

@@ -15,7 +15,7 @@ from sheetfit.grading.checking.verdicts import (
 )
 from sheetfit.grading.scoring.marks import Mark
 from sheetfit.grading.scoring.overrides import Decision
-from sheetfit.grading.wording import Words
+from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.xlsx.markup import TRUTHS
