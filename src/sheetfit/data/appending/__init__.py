@@ -64,16 +64,9 @@ def _refuse_duplicates(texts: Texts, block: DataBlock, rows: NewRows, file: str)
     known = dict(zip(_row_keys(texts, old[near]), (near + block.top).tolist()))
     keys = _row_keys(texts, new)
     if repeated := [(row, known[key]) for row, key in zip(rows.numbers, keys) if key in known]:
-        (row, old_row), sheet = repeated[0], block.sheet.name
-        raise SheetfitError(
-            "append.duplicates",
-            sheet=sheet,
-            count=len(repeated),
-            total=len(keys),
-            file=file,
-            row=row,
-            old_row=old_row,
-        )
+        row, old_row = repeated[0]
+        counts = {"count": len(repeated), "total": len(keys), "row": row, "old_row": old_row}
+        raise SheetfitError("append.duplicates", sheet=block.sheet.name, file=file, **counts)
 
 
 @np.errstate(all="ignore")

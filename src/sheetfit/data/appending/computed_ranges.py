@@ -1,6 +1,6 @@
 """Ranges that are calculated and not written, as by OFFSET or INDIRECT, and that miss new rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -45,16 +45,15 @@ def _stops_at_old_end(
         ]
     else:
         readings = [list(_ranges_of(workbook, sheet, computed))]
-    ends = [
-        {
-            area.bottom
-            for name, area in addresses
-            if name == growth.block.sheet.name and growth.touches(area)
-            if area.top <= growth.block.last and (area.height > 1 or cells.height > 1)
-        }
-        for addresses in readings
-    ]
+    ends = [_last_rows(growth, addresses, is_filled=cells.height > 1) for addresses in readings]
     return any(map(growth.falls_short, set.intersection(*ends)))
+
+
+def _last_rows(growth: Growth, addresses: Iterable[Address], is_filled: bool) -> set[int]:
+    """The last row of each range of the old data. One cell counts only if it is filled down."""
+    block = growth.block
+    areas = [area for name, area in addresses if name == block.sheet.name and growth.touches(area)]
+    return {a.bottom for a in areas if a.top <= block.last and (a.height > 1 or is_filled)}
 
 
 def _ranges_of(workbook: Workbook, sheet: Sheet, nodes: list[Node]) -> Iterator[Address]:

@@ -77,20 +77,16 @@ class Growth:
         extended = {old: owner._extended(old, site) for old, owner in owners.items()}
         keeps_pairs = all(self._pair_up(group, extended, written, site) for group in groups)
         growing = [old for old, new in extended.items() if new.area.height > old.area.height]
-        if not keeps_pairs or any(
-            owners[old]._takes_in_others(old, extended[old]) for old in growing
-        ):
+        is_follower = any(follower._is_beside(site) for follower in self.followers.values())
+        late = [old for old in written & {*growing} if not owners[old]._holds_most(old.area)]
+        if not keeps_pairs or any(owners[o]._takes_in_others(o, extended[o]) for o in growing):
             self.missed.append(site.label)
             extended.update({old: old for old in growing})
-        elif not self._is_in_follower(site) and any(
-            owners[old]._cannot_follow(old, site) for old in written
-        ):
+        elif not is_follower and any(owners[old]._cannot_follow(old, site) for old in written):
             self.missed.append(site.label)
         elif any(owners[old]._is_partial(old, site) for old in written if extended[old] == old):
             self.partial.append(site.label)
-        elif not self._is_filled(site) and any(
-            not owners[old]._holds_most(old.area) for old in growing if old in written
-        ):
+        elif late and not self._is_filled(site):
             self.late.append(site.label)
         if all(extended[old] == old for old in written):
             return trees
@@ -134,10 +130,6 @@ class Growth:
         """The growth on the sheet that the reference is to."""
         return next((f for f in self.followers.values() if f._is_here(reference, site)), self)
 
-    def _is_in_follower(self, site: ReferenceSite) -> bool:
-        """True if the formula is one of those on another sheet that grow with the data."""
-        return any(follower._is_beside(site) for follower in self.followers.values())
-
     def _extended(self, reference: Reference, site: ReferenceSite) -> Reference:
         """One reference as it is after the new rows."""
         if not self._is_here(reference, site):
@@ -172,9 +164,8 @@ class Growth:
                     _has_fixed_end(partner) or not self._is_filled(site)
                 )
                 owner = self._owner(leader, site)
-                if not (
-                    is_lag and is_free and owner._is_here(partner, site) and owner.touches(area)
-                ):
+                is_in_block = owner._is_here(partner, site) and owner.touches(area)
+                if not (is_lag and is_free and is_in_block):
                     return False
                 gain = extended[leader].area.height - lead.height
                 extended[partner] = _ending_at(partner, area.bottom + gain)

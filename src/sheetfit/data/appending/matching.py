@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from sheetfit.data.appending.blocks import DataBlock, block_under, blocks_on
@@ -150,7 +151,5 @@ class _DestinationSearch:
         """True if the file's first row is the block's header, as when the headers are years."""
         above = [block.sheet.values.get(block.top - 1, column) for column in columns.values()]
         first = self.file.cells.values[self.file.start, list(columns)].tolist()
-        return all(
-            cell_label(self.workbook, a) == cell_label(self.workbook, b)
-            for a, b in zip(above, first)
-        )
+        label = partial(cell_label, self.workbook)
+        return list(map(label, above)) == list(map(label, first))

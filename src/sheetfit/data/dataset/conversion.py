@@ -34,11 +34,9 @@ def variables_from(
     document: Document, sources: Sequence[Source], excluded: Sequence[Mask], locale: str | None
 ) -> list[Variable]:
     """A variable for each source. Its excluded cells may hold anything, even errors."""
-    conventions = (
-        text_columns.conventions_of(locale)
-        if locale
-        else _conventions_in(document.workbook, sources)
-    )
+    conventions = text_columns.conventions_of(locale)
+    if not locale:
+        conventions = _conventions_in(document.workbook, sources)
     return [_variable(document, *pair, conventions) for pair in zip(sources, excluded)]
 
 

@@ -87,12 +87,9 @@ def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, l
     first = variables[0]
     for other in variables:
         if other.line.length != first.line.length:
+            counts = {"count": first.line.length, "other_count": other.line.length}
             raise SheetfitError(
-                "data.lengths_differ",
-                one=first.address,
-                count=first.line.length,
-                other=other.address,
-                other_count=other.line.length,
+                "data.lengths_differ", one=first.address, other=other.address, **counts
             )
     excluded = excluded_from(first.line, exclude)
     noted = np.logical_or.reduce([excluded, *(variable.skipped for variable in variables)])

@@ -102,12 +102,12 @@ class Finder:
         """The columns that each item of DATA stands for."""
         data = [self._computed_name(item) or item for item in data]
         headed = [self._under_header(item) for item in data]
-        found = [
-            [_choose_column(str(item), choices, headed)]
-            if choices
-            else self._in_range(item, labels, in_rows)
-            for item, choices in zip(data, headed)
-        ]
+        found = []
+        for item, choices in zip(data, headed):
+            if choices:
+                found.append([_choose_column(str(item), choices, headed)])
+            else:
+                found.append(self._in_range(item, labels, in_rows))
         every = [source for sources in found for source in sources]
         headed_spans = self._spans_with_labels(every) if labels is None else set()
         for sources in found:

@@ -36,6 +36,7 @@ def compare_with_sums(excerpt: Excerpt, data: Mask, rows: Ints) -> SumEvidence:
     for counted in [data] if (complete == data).all() else [data, complete]:
         present = counted & is_number(excerpt.values)
         values = excerpt.values if present.all() else np.where(present, excerpt.values, 0)
+        # Running sums, counts and signs at the edges of groups give those of any group.
         parts = [np.add.reduceat(v, edges[:-1], 1) for v in (values, present, np.sign(values))]
         running = np.pad(np.cumsum(parts, axis=2), [(0, 0), (0, 0), (1, 0)])
         for start, stop in places[:-2].reshape(groups.shape):
@@ -44,9 +45,8 @@ def compare_with_sums(excerpt: Excerpt, data: Mask, rows: Ints) -> SumEvidence:
             exact = error <= RECALCULATED * size
             # Zeros, and numbers that cancel, are no evidence.
             terms = np.where(exact, np.abs(signs), 0).max(axis=0).astype(np.int64)
-            added = np.maximum(
-                added, terms * ((exact | missing).all(axis=0) & (edges[stop] == rows))
-            )
+            adds_up = (exact | missing).all(axis=0) & (edges[stop] == rows)
+            added = np.maximum(added, np.where(adds_up, terms, 0))
             added_in_one = np.maximum(added_in_one, terms)
             is_filled = ((counts > 0) & (size > 0)).any(axis=0)
             is_group = ((counts > 1) & ~missing).any(axis=0)
@@ -84,19 +84,21 @@ def statistics_among(data: Floats, figures: Floats) -> tuple[Mask, Mask]:
 
 
 def _candidate_groups(excerpt: Excerpt, data: Mask, rows: Ints) -> Ints:
-    """The starts and stops of the rows that each might sum up, shaped (choices, 2, rows)."""
+    """The start and stop of each group that a row may total, shaped (groups, 2, rows).
+
+    The groups are all the data, those above it, those since the last gap or total, and those
+    below it up to the next total.
+    """
     top, bottom = np.zeros_like(rows), np.full_like(rows, len(data))
     filled = np.r_[0, np.flatnonzero(data)]
     nearest = filled[np.searchsorted(filled[1:], rows)]
     gaps = np.r_[-1, np.flatnonzero(~data)]
     totals = np.r_[-1, np.flatnonzero(excerpt.has_number & ~data), len(data)]
-    since_gap, since_total = (
-        ends[np.searchsorted(ends, nearest) - 1] + 1 for ends in (gaps, totals)
-    )
-    following = totals[np.searchsorted(totals, rows + 1)]
-    return np.array(
-        [(top, bottom), (top, rows), (since_gap, rows), (since_total, rows), (rows + 1, following)]
-    )
+    since_gap = gaps[np.searchsorted(gaps, nearest) - 1] + 1
+    since_total = totals[np.searchsorted(totals, nearest) - 1] + 1
+    next_total = totals[np.searchsorted(totals, rows + 1)]
+    above = [(top, rows), (since_gap, rows), (since_total, rows)]
+    return np.array([(top, bottom), *above, (rows + 1, next_total)])
 
 
 def _rounding_error(figures: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The role of each row under a header."""
 
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
 
@@ -76,14 +77,12 @@ def _repeated_headers(excerpt: Excerpt) -> Mask:
     found: Mask = excerpt.words.any(axis=0) & ~excerpt.has_number
     if not found.any():
         return found
+    label_of = partial(cell_label, excerpt.workbook)
     for cells, heads in zip(excerpt.cells, excerpt.heads):
-        names = {"", *(normalise_label(cell_label(excerpt.workbook, head)) for head in heads)}
+        names = {"", *(normalise_label(label_of(head)) for head in heads)}
         distinct, which = np.unique(bits(cells[found]), return_inverse=True)
-        labels = (
-            normalise_label(cell_label(excerpt.workbook, cell))
-            for cell in distinct.view(np.float64)
-        )
-        found[found] = np.array([name in names for name in labels], bool)[which]
+        labels = map(label_of, distinct.view(np.float64))
+        found[found] = np.array([normalise_label(label) in names for label in labels], bool)[which]
     return found
 
 
@@ -156,10 +155,8 @@ def _has_same_scale(excerpt: Excerpt, end: int, start: int) -> bool:
     above, sizes = np.abs(excerpt.values[:, :end]), np.abs(excerpt.values[:, start : start + 2])
     is_larger = np.fmax.reduce(above, axis=1) * _OTHER_SCALE < sizes.T
     is_smaller = np.fmin.reduce(above, axis=1) / _OTHER_SCALE > sizes.T
-    return (
-        excerpt.is_regular[:end].sum() < _ROWS_FOR_SCALE
-        or not (is_larger | is_smaller).all(axis=0).any()
-    )
+    is_other_scale = (is_larger | is_smaller).all(axis=0).any()
+    return excerpt.is_regular[:end].sum() < _ROWS_FOR_SCALE or not is_other_scale
 
 
 def _unclear_last_rows(excerpt: Excerpt, rows: Mask, end: int) -> Mask:

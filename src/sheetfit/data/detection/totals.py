@@ -70,9 +70,8 @@ def _labelled_totals(excerpt: Excerpt, rows: Mask, kinds: Ints, proven: Mask) ->
     found = compare_with_sums(excerpt, data, places)
     is_confirmed = proven[places] | (says_sum & found.is_sum) | (says_mean & found.is_mean)
     is_near = says_sum & found.is_near_sum
-    is_statistic, is_plausible = statistics_among(
-        excerpt.values[:, data], excerpt.values[:, places]
-    )
+    values = excerpt.values
+    is_statistic, is_plausible = statistics_among(values[:, data], values[:, places])
 
     # A label that is repeated, and mostly not confirmed, is a category such as "Average".
     names = bits(excerpt.cells[column, places])
@@ -94,9 +93,8 @@ def _labelled_totals(excerpt: Excerpt, rows: Mask, kinds: Ints, proven: Mask) ->
     may_close = at_end & np.where(says_other, is_statistic, is_plausible)
     holds_labels = is_text(excerpt.cells[:, data]).sum(axis=1) > data.sum() / 2
     is_claimed = is_certain & ((column <= excerpt.own) | holds_labels[column])  # and not a remark
-    unclear[places] = (
-        labelled[places] & ~totals[places] & (is_claimed | is_near | may_close | follows_total)
-    )
+    may_be_total = is_claimed | is_near | may_close | follows_total
+    unclear[places] = labelled[places] & ~totals[places] & may_be_total
     if unclear.any():  # rows that turned out to be data may complete a sum
         found = compare_with_sums(excerpt, rows & ~totals & ~unclear, places)
         totals[places] |= unclear[places] & says_sum & found.is_sum
@@ -115,9 +113,8 @@ def _unlabelled_totals(excerpt: Excerpt, data: Mask) -> tuple[Ints, Mask, Mask]:
     is_doubled = figures == 2 * excerpt.values[:, places - 1]  # 1, 1, 2, 4, 8 are sums, too
     added[(is_doubled | np.isnan(figures)).all(axis=0)] = 0
     is_wide: Mask = is_number(figures).sum(axis=0) > 1
-    stands_apart = (
-        ~excerpt.has_number[places - 1] | lacks_label[places] | ~excerpt.numbers[0, places]
-    )
+    follows_gap = ~excerpt.has_number[places - 1]
+    stands_apart = follows_gap | lacks_label[places] | ~excerpt.numbers[0, places]
     is_total = (added >= _SURELY_ADDED) | ((added > 1) & is_wide & stands_apart)
     is_unclear = (added >= FEWEST_ADDED) & is_wide
     is_unclear[-1] |= added_in_one[-1] >= _SURELY_ADDED and not is_doubled[:, -1].any()
@@ -142,9 +139,7 @@ def _formula_totals(excerpt: Excerpt, rows: Mask) -> Mask:
     if len(places) > rows.sum() / 2:  # so many are the data themselves
         places = places[-_LAST_ROWS:]
     _, firsts, which = np.unique(owners[places + 1], return_index=True, return_inverse=True)
-    parts = (
-        map(line.part_in, excerpt.precedents(excerpt.own, row)) for row in places[firsts].tolist()
-    )
-    lengths = np.array([sum(part.length for part in read if part) for read in parts])
+    read = [excerpt.precedents(excerpt.own, row) for row in places[firsts].tolist()]
+    lengths = np.array([sum(p.length for p in map(line.part_in, areas) if p) for areas in read])
     found[places] = lengths[which] > 1
     return found

@@ -146,14 +146,9 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
     elif given.shape[1] == area.width and given.shape[0] != area.height:
         area = tables.resized(workbook, sheet, area, given.shape[0])
     if given.shape != (area.height, area.width):
-        raise SheetfitError(
-            "input.wrong_shape",
-            cells=Address(sheet.name, area),
-            height=area.height,
-            width=area.width,
-            rows=given.shape[0],
-            columns=given.shape[1],
-        )
+        rows, columns = given.shape
+        shapes = {"height": area.height, "width": area.width, "rows": rows, "columns": columns}
+        raise SheetfitError("input.wrong_shape", cells=Address(sheet.name, area), **shapes)
     if given.dtype.kind in "iuf" and not np.isinf(given).any():
         return _CellEdit(
             sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), []
@@ -161,16 +156,9 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
     cells = [as_cell_value(item, workbook.settings.date1904) for item in given.ravel()]
     boxed = workbook.texts.box_all(value for value, _ in cells).reshape(given.shape)
     codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
-    return _CellEdit(sheet, area, boxed, _format_areas(area, codes))
-
-
-def _format_areas(area: Area, codes: np.ndarray) -> list[tuple[Area, str]]:
-    """Each piece of a column that needs a number format, with that format."""
-    return [
-        (part, code)
-        for code in sorted({*codes.ravel()} - {""})
-        for part in areas_of(codes == code, area)
-    ]
+    needed = sorted({code for _, code in cells if code})
+    formats = [(part, code) for code in needed for part in areas_of(codes == code, area)]
+    return _CellEdit(sheet, area, boxed, formats)
 
 
 def _apply_format(document: Document, sheet: Sheet, area: Area, code: str) -> None:

@@ -79,13 +79,8 @@ def read_fields(data: bytes, name: str, encoding: str | None = None) -> Fields:
 def check_size(height: int, width: int, name: str) -> None:
     """Refuse a table that is larger than a sheet can hold."""
     if height > limits.ROWS or width > limits.COLUMNS or height * width > limits.ARRAY_CELLS:
-        raise SheetfitError(
-            "importing.too_large",
-            file=name,
-            rows=limits.ROWS,
-            columns=limits.COLUMNS,
-            cells=limits.ARRAY_CELLS,
-        )
+        most = {"rows": limits.ROWS, "columns": limits.COLUMNS, "cells": limits.ARRAY_CELLS}
+        raise SheetfitError("importing.too_large", file=name, **most)
 
 
 def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
@@ -204,10 +199,5 @@ def _check_for_split_numbers(fields: Fields, name: str) -> None:
     longer = np.flatnonzero((len(header) < widths) & (widths <= 2 * len(header)))
     for row, last in zip(longer.tolist(), fields.texts.at(fields.firsts[longer + 1] - 1)):
         if row > top and re.fullmatch(r"[\d.]+", last):
-            raise SheetfitError(
-                "importing.split_number",
-                row=row + 1,
-                file=name,
-                fields=int(widths[row]),
-                headers=len(header),
-            )
+            counts = {"fields": int(widths[row]), "headers": len(header)}
+            raise SheetfitError("importing.split_number", row=row + 1, file=name, **counts)

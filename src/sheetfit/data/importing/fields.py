@@ -42,11 +42,8 @@ def convert(
     """The cell values of a CSV file. The columns in `as_text`, counted from 0, stay text."""
     height, width = len(fields.widths), int(fields.widths.max(initial=0))
     columns = [fields.column(place) for place in range(width)]
-    parsed = {
-        place: TextColumn(texts, into.settings.date1904)
-        for place, texts in enumerate(columns)
-        if place not in as_text
-    }
+    places, date1904 = [p for p in range(width) if p not in as_text], into.settings.date1904
+    parsed = {place: TextColumn(columns[place], date1904) for place in places}
     codes = [place for place, column in parsed.items() if _holds_codes(columns[place], column)]
     parsed = {place: column for place, column in parsed.items() if place not in codes}
     numeric = {p: column for p, column in parsed.items() if _is_numeric(columns[p], column)}
@@ -59,11 +56,8 @@ def convert(
         reading = column.read(*conventions)
         values[place] = reading.values
         converted = ~np.isnan(reading.values)
-        formats[place] = {
-            code: chosen
-            for code, rows in column.formats.items()
-            if (chosen := rows & converted).any()
-        }
+        formatted = {code: rows & converted for code, rows in column.formats.items()}
+        formats[place] = {code: rows for code, rows in formatted.items() if rows.any()}
         if reading.ambiguous:
             doubts.append(_ambiguous_cells(columns[place], reading.ambiguous, place + 1, name))
     for place, texts in enumerate(columns):
@@ -71,10 +65,8 @@ def convert(
             letters, limit = column_letters(place + 1), limits.TEXT_LENGTH
             raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
         _box_texts(values[place], texts, into.texts)
-    notes = [
-        _format_note(fields, name, conventions),
-        *_conversion_notes(numeric, formats, codes, conventions),
-    ]
+    notes = [_format_note(fields, name, conventions)]
+    notes += _conversion_notes(numeric, formats, codes, conventions)
     return ImportedCells(values.T, formats, notes, doubts)
 
 

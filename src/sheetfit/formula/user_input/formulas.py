@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sheetfit.errors import SheetfitError
@@ -59,12 +60,8 @@ def read_entries(
     locales = [locale] if locale else list(_ALL)
     if locale is None and any(text not in trees for text in texts):
         locales = _locales_of(trees, names)
-    return [
-        TypedFormula(trees[text])
-        if text in trees
-        else read_constant(text, locales, date1904, is_inferred=locale is None)
-        for text in texts
-    ]
+    constant = partial(read_constant, locales=locales, date1904=date1904, is_inferred=not locale)
+    return [TypedFormula(trees[text]) if text in trees else constant(text) for text in texts]
 
 
 def _read_if_formula(text: str, locale: Locale | None, names: Collection[str]) -> Node | None:
@@ -110,12 +107,8 @@ def _only_reading(readings: dict[Locale, Node], text: str) -> Node:
     first, *others = readings
     for other in others:
         if _meaning(readings[other]) != _meaning(readings[first]):
-            raise SheetfitError(
-                "input.two_formulas",
-                text=text.strip(),
-                one=_in_language(readings[first], first),
-                other=_in_language(readings[other], other),
-            )
+            one, another = (_in_language(readings[each], each) for each in (first, other))
+            raise SheetfitError("input.two_formulas", text=text.strip(), one=one, other=another)
     return readings[first]
 
 
