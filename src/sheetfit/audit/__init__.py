@@ -1,1 +1,1 @@
-"""Finding what a workbook already holds, and whether it is still right."""
+"""Auditing a workbook: stale saved results, doubtful regression formulas, and what to regress."""

@@ -1,21 +1,23 @@
-"""Cells whose saved results differ from ours, described only when they are asked for."""
+"""The cells whose saved results differ from ours, each with both values and its formula."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.audit.stale_values import Cells
-from sheetfit.engine.model.runs import Formula
-from sheetfit.engine.workbook import Workbook
+from sheetfit.audit.stale_values import SavedCells
 from sheetfit.formula.address import Address, Area
-from sheetfit.formula.locales import Locale
+from sheetfit.formula.locales import locale_named
+from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_display
 from sheetfit.formula.shifting import shifted
-from sheetfit.values import Value
+from sheetfit.values import Texts, Value
 
 
 class Difference(NamedTuple):
+    """A cell whose saved result is not the one that its formula gives."""
+
     cell: Address
     saved: Value
     calculated: Value
@@ -23,31 +25,34 @@ class Difference(NamedTuple):
 
 
 class Differences:
-    """Sheet by sheet and row by row. There may be half a million."""
+    """All the differences, sheet by sheet and row by row. It keeps nothing of the workbook.
 
-    def __init__(self, workbook: Workbook, cells: list[Cells], language: Locale) -> None:
-        self._unbox, self._cells, self._language = workbook.texts.unbox, cells, language
-        self._shown: dict[Formula, str] = {}
+    There may be half a million, so each `Difference` is made only when it is asked for.
+    """
+
+    def __init__(self, groups: list[SavedCells], texts: Texts, locale: str) -> None:
+        self._locale = locale
+        self._sheets = []
+        for cells in groups:
+            sheet, rows, columns, saved, ours = cells.where(np.argsort(cells.rows, kind="stable"))
+            # Each cell's formula text, and how far it was filled from the cell it was written for.
+            formulas, down, across = np.empty(len(rows), object), rows.copy(), columns.copy()
+            for run, places in sheet.group_by_run(rows, columns):
+                if run.block:
+                    down[places], across[places] = run.block.top, run.block.left
+                formulas[places] = run.formula.text
+                down[places] -= run.formula.row
+                across[places] -= run.formula.column
+            values = texts.unbox_all(saved), texts.unbox_all(ours)
+            self._sheets.append((sheet.name, (rows, columns, *values, formulas, down, across)))
 
     def __len__(self) -> int:
-        return sum(len(cells.rows) for cells in self._cells)
+        return sum(len(rows) for _, (rows, *_) in self._sheets)
 
     def __iter__(self) -> Iterator[Difference]:
-        for cells in self._cells:
-            sheet, rows, columns, saved, ours = cells.where(np.argsort(cells.rows, kind="stable"))
-            owners = cells.sheet.owners.gather(rows, columns).astype(int)
-            parts = (part.tolist() for part in (rows, columns, saved, ours, owners))
-            for row, column, then, now, owner in zip(*parts):
-                run = sheet.runs[owner]
-                place = run.block[:2] if run.block else (row, column)
-                yield Difference(
-                    Address(sheet.name, Area(row, column, row, column)),
-                    self._unbox(then),
-                    self._unbox(now),
-                    self._formula(run.formula, *place),
-                )
-
-    def _formula(self, formula: Formula, row: int, column: int) -> str:
-        if formula not in self._shown:
-            self._shown[formula] = to_display(formula.tree, self._language)
-        return shifted(self._shown[formula], row - formula.row, column - formula.column)
+        locale = locale_named(self._locale)
+        translated = cache(lambda text: to_display(parse(text), locale))
+        for name, fields in self._sheets:
+            for row, column, saved, ours, text, down, across in zip(*(f.tolist() for f in fields)):
+                cell = Address(name, Area.cell(row, column))
+                yield Difference(cell, saved, ours, shifted(translated(text), down, across))

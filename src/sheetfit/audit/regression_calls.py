@@ -1,36 +1,25 @@
 """The regression formulas in a workbook, and the ranges that they read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address
+from sheetfit.formula.address import Address, AddressSet
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.printer import to_file
+from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES
 from sheetfit.formula.shifting import shifted
-from sheetfit.formula.tree import Call, Constant, Name, Node, Reference, TableReference, walk
+from sheetfit.formula.tree import Call, Constant, Name, Node, Reference, TableReference, calls
+
+_FALSE = (Constant(False), Call("FALSE", ()))
 
 
-class Signature(NamedTuple):
-    y: int  # the place of this argument; x follows it
-    const: int | None = None  # only those that refuse text have this argument
-    tells_y: bool = True  # the others give the same if y and x are swapped
+class RegressionCall(NamedTuple):
+    """A call of SLOPE, LINEST, CORREL or a relative, and the cells that it stands in."""
 
-
-_SYMMETRIC = ("CORREL", "PEARSON", "RSQ", "COVAR", "COVARIANCE.P", "COVARIANCE.S")
-SIGNATURES = {
-    **dict.fromkeys(("SLOPE", "INTERCEPT", "STEYX"), Signature(0)),
-    **dict.fromkeys(("FORECAST", "FORECAST.LINEAR"), Signature(1)),
-    **dict.fromkeys(("LINEST", "LOGEST"), Signature(0, const=2)),
-    **dict.fromkeys(("TREND", "GROWTH"), Signature(0, const=3)),
-    **dict.fromkeys(_SYMMETRIC, Signature(0, tells_y=False)),
-}
-
-
-class Regression(NamedTuple):
     cells: Address
     function: str
     y: Address
@@ -38,47 +27,40 @@ class Regression(NamedTuple):
     const: bool
 
 
-def regressions_in(workbook: Workbook, avoid: Sequence[Address] = ()) -> list[Regression]:
-    """Calls whose y and x are plain ranges. Windows that move as they are filled do not count."""
-    mentions = re.compile("|".join(SIGNATURES), re.IGNORECASE).search
-    runs = (run for sheet in workbook.sheets for run in sheet.runs if mentions(run.formula.text))
-    return [
-        found
-        for run in runs
-        if not any(a.sheet == run.sheet.name and a.area.overlap(run.bounds) for a in avoid)
-        for found in _calls(workbook, run)
-    ]
+def regression_calls(workbook: Workbook, excluded: AddressSet) -> Iterator[RegressionCall]:
+    """The calls whose y and x are plain ranges. Windows that move as they are filled are not."""
+    mentions = re.compile("|".join(REGRESSION_SIGNATURES), re.IGNORECASE).search
+    for sheet in workbook.sheets:
+        for run in sheet.runs:
+            if not mentions(run.formula.text) or not run.owned().any():
+                continue
+            cells = Address(sheet.name, run.bounds)
+            if not excluded.overlaps(cells):
+                yield from _calls_in(workbook, run, cells)
 
 
-def _calls(workbook: Workbook, run: Run) -> Iterator[Regression]:
+def _calls_in(workbook: Workbook, run: Run, cells: Address) -> Iterator[RegressionCall]:
     try:
-        nodes = list(walk(run.formula.tree)) if run.owned().any() else []
+        tree = run.formula.tree
     except FormulaError:
         return
-    for node in nodes:
-        if type(node) is Call and (signature := SIGNATURES.get(node.name)):
-            arguments = dict(enumerate(node.operands))
-            y, x = (_range(workbook, run, arguments.get(signature.y + step)) for step in (0, 1))
+    for call in calls(tree):
+        if signature := REGRESSION_SIGNATURES.get(call.name):
+            arguments: dict[int | None, Node] = dict(enumerate(call.operands))
+            y = _fixed_range(workbook, run, arguments.get(signature.y))
+            x = _fixed_range(workbook, run, arguments.get(signature.x))
             if y and x:
-                cells = Address(run.sheet.name, run.bounds)
-                yield Regression(
-                    cells, node.name, y, x, _is_true(arguments.get(signature.const or -1))
-                )
+                const = arguments.get(signature.const) not in _FALSE
+                yield RegressionCall(cells, call.name, y, x, const)
 
 
-def _is_true(node: Node | None) -> bool:
-    return node not in (Constant(False), Call("FALSE", ()))
-
-
-def _range(workbook: Workbook, run: Run, node: Node | None) -> Address | None:
-    if type(node) is Reference:
-        down, across = (run.bounds.height > 1, run.bounds.width > 1) if run.size > 1 else (0, 0)
-        if (down and not all(node.fixed[::2])) or (across and not all(node.fixed[1::2])):
-            return None
+def _fixed_range(workbook: Workbook, run: Run, argument: Node | None) -> Address | None:
+    """The range that an argument names, if it is the same in all the cells of the run."""
+    if isinstance(argument, Name | TableReference):
+        text = to_file(argument)
+    elif isinstance(argument, Reference) and not _moves(argument, run):
         rows, columns = run.bounds.top - run.formula.row, run.bounds.left - run.formula.column
-        text = shifted(to_file(node), rows, columns)
-    elif type(node) in (Name, TableReference) and node is not None:
-        text = to_file(node)
+        text = shifted(to_file(argument), rows, columns)
     else:
         return None
     try:
@@ -86,3 +68,10 @@ def _range(workbook: Workbook, run: Run, node: Node | None) -> Address | None:
     except SheetfitError:
         return None
     return Address(sheet.name, area) if area.size > 1 else None
+
+
+def _moves(reference: Reference, run: Run) -> bool:
+    """True if the reference lacks a $ in a direction that the run is filled in."""
+    moves_down = run.bounds.height > 1 and not all(reference.fixed[::2])
+    moves_across = run.bounds.width > 1 and not all(reference.fixed[1::2])
+    return run.size > 1 and (moves_down or moves_across)

@@ -1,39 +1,36 @@
-"""Which saved results differ from our own."""
+"""Comparing the results that a file came with to our own."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit.audit.regional_differences import is_regional
-from sheetfit.audit.rounding_tolerance import Noise
+from sheetfit.audit.rounding_tolerance import RoundingTolerance
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import Grid
-from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Address
+from sheetfit.stats.tolerances import RECALCULATED, is_close
 from sheetfit.values import (
     NO_RESULT,
-    PENDING,
-    TRUE,
     Boxed,
     Ints,
     Mask,
-    bits,
     identical,
     is_blank,
     is_error,
     is_number,
     is_text,
+    bits,
 )
 
-_SAME_DIGITS = 1e-9
-_ROUNDS = 4
+_MOST_ROUNDS = 4  # each follows a rounding error through one more formula that magnifies it
 
 
-class Cells(NamedTuple):
-    """Formula cells of one sheet, column by column."""
+class SavedCells(NamedTuple):
+    """Formula cells of one sheet, column by column, with their saved results and ours."""
 
     sheet: Sheet
     rows: Ints
@@ -41,160 +38,165 @@ class Cells(NamedTuple):
     saved: Boxed
     ours: Boxed
 
-    def where(self, chosen: Mask | Ints) -> "Cells":
+    def where(self, chosen: Mask | Ints) -> "SavedCells":
         sheet, rows, columns, saved, ours = self
-        return Cells(sheet, rows[chosen], columns[chosen], saved[chosen], ours[chosen])
+        return SavedCells(sheet, rows[chosen], columns[chosen], saved[chosen], ours[chosen])
+
+    def agree(self) -> Mask:
+        """True where the two results are the same, but for the last digits of a number."""
+        return is_close(self.ours, self.saved, RECALCULATED) | (bits(self.ours) == bits(self.saved))
 
 
-class Comparison(NamedTuple):
+class SavedComparison(NamedTuple):
+    """The outcome of `compare_saved_results`. Each list has an item for each sheet concerned."""
+
     compared: int
-    random: int  # cells that are random or tell the time, or follow from one that has moved on
-    unsaved: list[Cells]
-    regional: list[Cells]
-    circular: list[Cells]  # they differ, but follow from a circular reference
-    different: list[Cells]
+    random: int  # cells that follow from a RAND or NOW which could not keep its saved result
+    unsaved: list[SavedCells]
+    regional: list[SavedCells]  # they differ, but regional settings may be why
+    circular: list[SavedCells]  # they differ, but follow from a circular reference
+    different: list[SavedCells]
 
 
-def compare(workbook: Workbook) -> Comparison:
-    """Cells that an edit has reached, and those that we have no result for, are left out."""
-    kept, workbook.keeps_volatile = workbook.keeps_volatile, True
+def compare_saved_results(workbook: Workbook) -> SavedComparison:
+    """Calculate the workbook, and sort its formula cells by how their saved results compare.
+
+    Cells that an edit has reached, and those that we have no result for, are left out.
+    """
+    settings = workbook.settings
+    workbook.settings = settings._replace(keeps_volatile=True)
     try:
         workbook.calculate()
-        every = [_formula_cells(workbook, sheet) for sheet in workbook.sheets]
-        unsaved = [cells.where(_lacks_result(cells.saved)) for cells in every]
-        known = [c.where(~_lacks_result(c.saved) & ~_lacks_result(c.ours)) for c in every]
-        steady = _steady(workbook, every, known)
-        same, suspects = _split(steady, [~_differ(cells) for cells in steady])
-        circular, suspects = _split(suspects, _follows_a_loop(workbook, suspects))
-        regional, suspects = _split(suspects, [_is_regional(workbook, c) for c in suspects])
-        different = _beyond_noise(workbook, same + regional, suspects)
+        return _compare(workbook)
     finally:
-        workbook.keeps_volatile = kept
-    count = sum(len(cells.rows) for cells in steady)
-    random = sum(len(cells.rows) for cells in known) - count
-    return Comparison(count, random, unsaved, regional, circular, different)
+        workbook.settings = settings
 
 
-def by_run(cells: Cells) -> Iterator[tuple[Run, Ints]]:
-    """Each run that has some of the cells, and their places among them."""
-    owners = cells.sheet.owners.gather(cells.rows, cells.columns).astype(int)
-    order = np.argsort(owners, kind="stable")
-    ids, starts = np.unique(owners[order], return_index=True)
-    return zip((cells.sheet.runs[owner] for owner in ids.tolist()), np.split(order, starts[1:]))
+def _compare(workbook: Workbook) -> SavedComparison:
+    every = [_unedited_formula_cells(workbook, sheet) for sheet in workbook.sheets]
+    unsaved = [cells.where(~_is_result(cells.saved)) for cells in every]
+    known = [cells.where(_is_result(cells.saved) & _is_result(cells.ours)) for cells in every]
+    random, compared = _split(known, _is_redrawn(workbook, every, known))
+    same, different = _split(compared, [cells.agree() for cells in compared])
+    circular, different = _split(different, _follows_a_loop(workbook, different))
+    regional, different = _split(different, [_is_regional(workbook, cells) for cells in different])
+    different = _without_rounding_errors(workbook, different, harmless=same + regional)
+    return SavedComparison(_count(compared), _count(random), unsaved, regional, circular, different)
 
 
-def _formula_cells(workbook: Workbook, sheet: Sheet) -> Cells:
-    places = [np.zeros((2, 0), np.int64)]
-    for area, owners in sheet.owners.columns():
-        edited = identical(workbook.saved_results.touched[sheet].read(area)[:, 0], TRUE)
-        found = np.flatnonzero(is_number(owners) & ~edited)
-        places.append(np.array([found + area.top, np.full(len(found), area.left)]))
-    rows, columns = np.concatenate(places, axis=1)
-    saved, ours = (grid.gather(rows, columns) for grid in (sheet.saved, sheet.values))
+def _unedited_formula_cells(workbook: Workbook, sheet: Sheet) -> SavedCells:
+    rows, columns = sheet.formula_cells()
+    saved, ours = sheet.saved.gather(rows, columns), sheet.values.gather(rows, columns)
     for place in np.flatnonzero(is_text(saved) & is_error(ours)).tolist():
         if workbook.texts.unbox(saved[place]) == str(workbook.texts.unbox(ours[place])):
             saved[place] = ours[place]  # some programs save an error as its text
-    return Cells(sheet, rows, columns, saved, ours)
+    return SavedCells(sheet, rows, columns, saved, ours).where(~sheet.is_touched_at(rows, columns))
 
 
-def _lacks_result(values: Boxed) -> Mask:
-    return is_blank(values) | identical(values, NO_RESULT)
+def _is_result(values: Boxed) -> Mask:
+    return ~is_blank(values) & ~identical(values, NO_RESULT)
 
 
-def _differ(cells: Cells) -> Mask:
-    with np.errstate(all="ignore"):
-        close = np.abs(cells.ours - cells.saved) <= _SAME_DIGITS * np.abs(cells.saved)
-    return ~close & (bits(cells.ours) != bits(cells.saved))
+def _count(groups: list[SavedCells]) -> int:
+    return sum(len(cells.rows) for cells in groups)
 
 
-def _steady(workbook: Workbook, every: list[Cells], known: list[Cells]) -> list[Cells]:
-    """Without random cells that could not keep a saved result, and all that depends on them."""
-    moved = [
-        run
-        for cells in every
-        for run, _ in by_run(cells.where(_differ(cells)))
-        if precedents.read(run, workbook.names).volatile
-    ]
-    if not moved:
-        return known
-    reached = workbook.upkeep.dependants.reached_by([(run.sheet, run.bounds) for run in moved])
-    reached |= {run: np.ones(run.size, bool) for run in moved}
-    return [cells.where(~mask) for cells, mask in zip(known, _among(reached, known))]
-
-
-def _follows_a_loop(workbook: Workbook, suspects: list[Cells]) -> list[Mask]:
-    """Excel stops iterating short of the limit, so a loop's saved results need not agree."""
-    problems = workbook.problems() if suspects else []
-    loops = [
-        (workbook.sheet(p.address.sheet), p.address.area)
-        for p in problems
-        if "circular" in p.reason
-    ]
-    return _among(workbook.upkeep.dependants.reached_by(loops) if loops else {}, suspects)
-
-
-def _among(reached: dict[Run, Mask], groups: list[Cells]) -> list[Mask]:
-    """For each group, which of its cells are among the chosen cells of some runs."""
-    marks: dict[Sheet, Grid] = defaultdict(Grid)
-    for run, chosen in reached.items():
-        if run.block:
-            marks[run.sheet].write(run.block, 1.0)
-        else:
-            marks[run.sheet].scatter(*run.places(chosen), 1.0)
-    return [is_number(marks[c.sheet].gather(c.rows, c.columns)) for c in groups]
-
-
-def _split(groups: list[Cells], masks: list[Mask]) -> tuple[list[Cells], list[Cells]]:
-    """The chosen cells and the others, of the sheets that have any."""
+def _split(
+    groups: list[SavedCells], masks: list[Mask]
+) -> tuple[list[SavedCells], list[SavedCells]]:
+    """The chosen cells and the others, each without the sheets that have none."""
     chosen = [cells.where(mask) for cells, mask in zip(groups, masks) if mask.any()]
     return chosen, [cells.where(~mask) for cells, mask in zip(groups, masks) if not mask.all()]
 
 
-def _is_regional(workbook: Workbook, cells: Cells) -> Mask:
+def _is_redrawn(
+    workbook: Workbook, every: list[SavedCells], groups: list[SavedCells]
+) -> list[Mask]:
+    """True for volatile formulas that could not keep their saved results, and their dependants."""
+    changed = [cells.where(~cells.agree()) for cells in every]
+    redrawn = [
+        run
+        for cells in changed
+        for run, _ in cells.sheet.group_by_run(cells.rows, cells.columns)
+        if precedents.read(run, workbook.names).volatile
+    ]
+    masks = _depends_on(workbook, [Address(run.sheet.name, run.bounds) for run in redrawn], groups)
+    for cells, mask in zip(groups, masks):
+        if ids := [run.id for run in redrawn if run.sheet is cells.sheet]:
+            mask |= np.isin(cells.sheet.run_ids_at(cells.rows, cells.columns), ids)
+    return masks
+
+
+def _follows_a_loop(workbook: Workbook, groups: list[SavedCells]) -> list[Mask]:
+    """True for the dependants of circular references.
+
+    Excel stops iterating short of the limit, so a loop's saved results need not agree.
+    """
+    if not groups:
+        return []
+    loops = [problem.address for problem in workbook.problems() if problem.is_circular]
+    return _depends_on(workbook, loops, groups)
+
+
+def _depends_on(workbook: Workbook, sources: list[Address], groups: list[SavedCells]) -> list[Mask]:
+    """For each group, which of its cells depend on any of the sources, directly or not."""
+    if not sources:
+        return [np.zeros(len(cells.rows), bool) for cells in groups]
+    marks: dict[str, Grid] = defaultdict(Grid)
+    for name, area in workbook.dependants_of(sources):
+        marks[name].write(area, 1.0)
+    return [is_number(marks[c.sheet.name].gather(c.rows, c.columns)) for c in groups]
+
+
+def _is_regional(workbook: Workbook, cells: SavedCells) -> Mask:
     found = np.zeros(len(cells.rows), bool)
-    for run, places in by_run(cells):
-        found[places] = is_regional(workbook, run, *cells.where(places)[1:])
+    for run, places in cells.sheet.group_by_run(cells.rows, cells.columns):
+        _, rows, columns, saved, ours = cells.where(places)
+        found[places] = is_regional(workbook, run, rows, columns, saved, ours)
     return found
 
 
-def _beyond_noise(workbook: Workbook, harmless: list[Cells], suspects: list[Cells]) -> list[Cells]:
-    """A formula can make much of noise, as by dividing by it or comparing it with 0. So cells that
-    differ harmlessly get their saved results back, and the others are calculated again.
+def _without_rounding_errors(
+    workbook: Workbook, different: list[SavedCells], harmless: list[SavedCells]
+) -> list[SavedCells]:
+    """The cells that still differ when rounding errors are allowed for.
+
+    A formula can magnify such an error, as by dividing by it or comparing it with 0. So in a fork,
+    cells that differ harmlessly get their saved results back, and the others are calculated again.
     """
-    if not suspects:
+    if not different:
         return []
-    with workbook.trial():
-        noise = Noise(workbook)
-        for _ in range(_ROUNDS):
-            _recalculate(workbook, harmless, suspects)
-            harmless, suspects = _split(suspects, [_is_noise(noise, cells) for cells in suspects])
-            if not harmless or not suspects:
-                break
-    return suspects
+    fork = workbook.fork()
+    tolerance = RoundingTolerance(fork)
+    for _ in range(_MOST_ROUNDS):
+        _recalculate(fork, different, harmless)
+        masks = [_is_rounding_error(fork, tolerance, cells) for cells in different]
+        harmless, different = _split(different, masks)
+        if not harmless or not different:
+            break
+    return different
 
 
-def _is_noise(noise: Noise, suspects: Cells) -> Mask:
-    sheet, rows, columns, saved, _ = suspects
-    now = suspects._replace(ours=sheet.values.gather(rows, columns))
-    excused = ~_differ(now)
-    numbers = np.flatnonzero(is_number(now.ours) & is_number(saved) & ~excused)
-    for run, places in by_run(now.where(numbers)):
-        cells = now.where(chosen := numbers[places])
-        with np.errstate(all="ignore"):
-            tolerance = noise.of(run, cells.rows, cells.columns, cells.saved)
-            excused[chosen] = np.abs(cells.ours - cells.saved) <= tolerance
-    return excused
-
-
-def _recalculate(workbook: Workbook, harmless: list[Cells], suspects: list[Cells]) -> None:
-    noisy, _ = _split(harmless, [bits(cells.saved) != bits(cells.ours) for cells in harmless])
-    if not noisy:
+def _recalculate(fork: Workbook, different: list[SavedCells], harmless: list[SavedCells]) -> None:
+    """Calculate the different cells again, from the saved results of the harmless ones."""
+    inexact, _ = _split(harmless, [bits(cells.saved) != bits(cells.ours) for cells in harmless])
+    if not inexact:
         return
-    for sheet, rows, columns, saved, _ in noisy:
-        sheet.values.scatter(rows, columns, saved)
-    for cells in suspects:
-        cells.sheet.values.scatter(cells.rows, cells.columns, PENDING)
-        for block in (run.block for run, _ in by_run(cells) if run.block):
-            cells.sheet.values.write(block, PENDING)
-    workbook.evaluator.at.forget()
-    workbook.calculate()
+    for sheet, rows, columns, saved, _ in inexact:
+        fork.override_results(fork.sheets[sheet.index], rows, columns, saved)
+    for sheet, rows, columns, _, _ in different:
+        fork.discard_results(fork.sheets[sheet.index], rows, columns)
+    fork.calculate()
+
+
+def _is_rounding_error(fork: Workbook, tolerance: RoundingTolerance, cells: SavedCells) -> Mask:
+    """True where the fork's result is within rounding of the saved one."""
+    sheet = fork.sheets[cells.sheet.index]
+    cells = cells._replace(ours=sheet.values.gather(cells.rows, cells.columns))
+    agree = cells.agree()
+    numbers = np.flatnonzero(is_number(cells.ours) & is_number(cells.saved) & ~agree)
+    for run, places in sheet.group_by_run(cells.rows[numbers], cells.columns[numbers]):
+        _, rows, columns, saved, ours = cells.where(numbers[places])
+        with np.errstate(all="ignore"):
+            agree[numbers[places]] = np.abs(ours - saved) <= tolerance.of(run, rows, columns, saved)
+    return agree

@@ -1,12 +1,11 @@
-"""What to regress when nobody says: what the workbook itself has already paired."""
+"""Suggesting y and x for a regression, from what the workbook itself has already paired."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sheetfit import toolpak
-from sheetfit.audit.regression_calls import SIGNATURES, regressions_in
+from sheetfit.audit.regression_calls import regression_calls
 from sheetfit.data.dataset.selection import Data
 from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.detection.cell_kinds import contents_of
@@ -14,16 +13,21 @@ from sheetfit.data.lines import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address
+from sheetfit.formula.address import Address, AddressSet
+from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES
+from sheetfit.toolpak.output import output_areas
+from sheetfit.toolpak.recording.verdicts import audit_blocks
 from sheetfit.values import is_error
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.document import Document
 
-_FEWEST_POINTS = 3
+_FEWEST_POINTS = 3  # a line fits any two exactly
 _MOST_COLUMNS = 60  # among more, no two stand out
 
 
 class Suggestion(NamedTuple):
+    """Data to regress, and what in the workbook pairs them."""
+
     y: Data
     x: tuple[Data, ...]
     source: str  # "formula", "chart", "toolpak" or "columns"
@@ -32,18 +36,22 @@ class Suggestion(NamedTuple):
 
 
 def suggest(
-    document: Document, sheet: str | None = None, avoid: Sequence[Address] = ()
+    document: Document, sheet: str | None = None, excluded: Iterable[Address] = ()
 ) -> Suggestion:
-    """Of several of one kind, the data that are used most often, and else the first."""
-    workbook = document.workbook
+    """The y and x of a formula, trendline, ToolPak regression or scatter chart, in that order.
+
+    Of several of one kind, the pair that is used most often wins. Without any, it takes a table's
+    only two columns of numbers.
+    """
+    workbook, excluded = document.workbook, AddressSet(excluded)
     workbook.calculate()
     sheets = workbook.sheets if sheet is None else [workbook.sheet(sheet)]
-    output = [*avoid, *toolpak.output_areas(document)]
+    output = excluded | output_areas(document)
     for kind in (
-        _formulas(workbook, avoid),
-        _charts(document, with_trendline=True),
-        _blocks(document, avoid),
-        _charts(document, with_trendline=False),
+        _from_formulas(workbook, excluded),
+        _from_charts(document, with_trendline=True),
+        _from_toolpak(document, excluded),
+        _from_charts(document, with_trendline=False),
     ):
         found = [each for each in kind if _is_usable(workbook, each, sheets, output)]
         uses = Counter((each.y, each.x) for each in found)
@@ -52,34 +60,34 @@ def suggest(
     headers = Headers(workbook, sheets, output)
     if suggestion := _two_columns(headers) or _bare_columns(workbook, sheets):
         return suggestion
-    raise SheetfitError(f"choose the data with --y and --x; {headers.listing()}")
+    raise SheetfitError("audit.choose_data", headers=headers.listing())
 
 
-def _formulas(workbook: Workbook, avoid: Sequence[Address]) -> Iterator[Suggestion]:
-    for cells, function, y, x, const in regressions_in(workbook, avoid):
-        if SIGNATURES[function].tells_y:
+def _from_formulas(workbook: Workbook, excluded: AddressSet) -> Iterator[Suggestion]:
+    for cells, function, y, x, const in regression_calls(workbook, excluded):
+        if not REGRESSION_SIGNATURES[function].is_symmetric:
             yield Suggestion(y, (x,), "formula", cells, const)
 
 
-def _charts(document: Document, with_trendline: bool) -> Iterator[Suggestion]:
+def _from_charts(document: Document, with_trendline: bool) -> Iterator[Suggestion]:
     for chart in charts_in(document):
-        where = chart.anchor and Address(chart.sheet, chart.anchor)
         for _, x, y, trendlines, kind in chart.series:
             if kind == "scatter" and x and y and bool(trendlines) == with_trendline:
                 const = all(trendline.intercept != 0 for trendline in trendlines)
-                yield Suggestion(y, (x,), "chart", where or y, const)
+                where = Address(chart.sheet, chart.anchor) if chart.anchor else y
+                yield Suggestion(y, (x,), "chart", where, const)
 
 
-def _blocks(document: Document, avoid: Sequence[Address]) -> Iterator[Suggestion]:
-    for audit in toolpak.audit_blocks(document, avoid):
+def _from_toolpak(document: Document, excluded: AddressSet) -> Iterator[Suggestion]:
+    for audit in audit_blocks(document, excluded):
         if audit.inputs:
             yield Suggestion(*audit.inputs, "toolpak", audit.block.address, audit.block.const)
 
 
 def _is_usable(
-    workbook: Workbook, suggestion: Suggestion, sheets: Sequence[Sheet], output: Sequence[Address]
+    workbook: Workbook, suggestion: Suggestion, sheets: Sequence[Sheet], output: AddressSet
 ) -> bool:
-    """Whether it pairs numbers of the user's own, and not residuals or the like."""
+    """True if the suggestion pairs equally long ranges of the user's own numbers, not output."""
     ranges = [data for data in (suggestion.y, *suggestion.x) if isinstance(data, Address)]
     y = ranges[0]
     if not any(sheet.name == y.sheet for sheet in sheets) or min(y.area.height, y.area.width) > 1:
@@ -90,7 +98,7 @@ def _is_usable(
         length = area.height if y.area.width == 1 else area.width
         if sheet is None or y.area.size not in (length, area.size):
             return False
-        if any(taken.sheet == name and taken.area.holds(*area[:2]) for taken in output):
+        if any(taken.holds(area.top, area.left) for taken in output.on(name)):
             return False
         cells = sheet.read(sheet.used(area) or area._replace(bottom=area.top)).ravel()
         contents = contents_of(workbook, cells)
@@ -102,7 +110,7 @@ def _is_usable(
 
 
 def _two_columns(headers: Headers) -> Suggestion | None:
-    """A table's only two columns of numbers, beside which all other tables are short."""
+    """A table's only two columns of numbers, if no other table is over half as long."""
     for in_rows in (False, True):
         tables: dict[tuple[Sheet, int], list[Source]] = {}
         sources = list(islice(headers.numeric(in_rows), _MOST_COLUMNS + 1))
@@ -113,24 +121,23 @@ def _two_columns(headers: Headers) -> Suggestion | None:
         for source in sources:
             if 2 * source.line.length > longest:
                 tables.setdefault((source.line.sheet, source.line.first), []).append(source)
-        wide = [table for table in tables.values() if len(table) > 1]
-        long = [table for table in wide if table[0].line.length >= _FEWEST_POINTS]
-        if len(long) == 1 and len(long[0]) == 2:
-            return _pair(headers, *long[0])
-        if long:
+        usable = [t for t in tables.values() if len(t) > 1 and t[0].line.length >= _FEWEST_POINTS]
+        if len(usable) == 1 and len(usable[0]) == 2:
+            return _pair(headers, *usable[0])
+        if usable:
             break
     return None
 
 
 def _pair(headers: Headers, x: Source, y: Source) -> Suggestion:
-    """By their headers if those lead back to them, so that what is left out gets its notes."""
+    """Two columns, by their headers if those are unique, so that skipped rows get their notes."""
     if all(headers.find(headers.name_of(source)) == [source] for source in (x, y)):
         return Suggestion(headers.name_of(y), (headers.name_of(x),), "columns")
     return Suggestion(y.line.address, (x.line._replace(last=y.line.last).address,), "columns")
 
 
 def _bare_columns(workbook: Workbook, sheets: Sequence[Sheet]) -> Suggestion | None:
-    """Two columns of numbers and nothing else, not even headers."""
+    """The two columns of sheets that hold nothing but those numbers, not even headers."""
     lines = [
         Vector.of(sheet, area, in_rows=False)[0]
         for sheet in sheets
