@@ -103,7 +103,7 @@ def test_formulas_without_saved_results_are_said_to_have_none():
 
 def test_a_long_list_is_cut_in_text_and_whole_in_json():
     findings = checked({f"D{row}": (f"=A{row}+1", -1) for row in range(2, 202)})
-    assert str(findings).endswith("... and 150 more, which --json lists")
+    assert str(findings).endswith("... and 150 more, which the JSON lists")
     assert findings.to_json()["differences"][-1]["formula"] == "=A201+1"
 
 

@@ -3,12 +3,15 @@ import json
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from sheetfit.refitting.refresh import refit, refresh_blocks
 
 import sheetfit
-from sheetfit import toolpak
 from sheetfit.audit.suggest import suggest
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
+from sheetfit.toolpak.inputs.columns import RegressionInputs
+from sheetfit.toolpak.output.regressions import find_blocks
+from sheetfit.toolpak.recording.verdicts import audit_blocks, is_stale
 from sheetfit.values import Error
 from sheetfit.xlsx.document import Document
 from tests.places import SHARED, needs_shared
@@ -64,7 +67,7 @@ def data(document, last=21):
 @pytest.mark.parametrize("at", ["F1", "C30", "Annet!B5"])
 @pytest.mark.parametrize("const", [True, False])
 def test_a_block_and_its_inputs_are_found_anywhere(at, const):
-    (audit,) = toolpak.audit_blocks(workbook(at, const=const, names=("?", "?")))
+    (audit,) = audit_blocks(workbook(at, const=const, names=("?", "?")))
     assert (audit.verdict, audit.block.const, audit.block.points) == ("matches", const, 20)
     assert list(map(str, [audit.inputs.y, *audit.inputs.x])) == [
         f"Ark1!{column}2:{column}21" for column in "ABC"
@@ -80,31 +83,31 @@ def test_changed_data_make_it_stale_and_refresh_makes_it_right(changes, options)
     document = workbook(**options)
     for cell, value in changes.items():
         put(document, cell, [[value]])
-    ((audit, _),) = toolpak.refresh_blocks(document)
+    ((audit, _),) = refresh_blocks(document)
     assert audit.verdict == "stale"
     assert_block(document, output(*data(document), **options))
-    assert toolpak.audit_blocks(document)[0].verdict == "matches"
+    assert audit_blocks(document)[0].verdict == "matches"
 
 
 def test_the_changed_row_is_named():
     document = workbook()
     put(document, "B7", [[X[5, 0] + 0.1]])
-    assert toolpak.audit_blocks(document)[0].evidence == "row 7 has changed"
+    assert audit_blocks(document)[0].evidence == "row 7 has changed"
 
 
 def test_a_deleted_row_shortens_the_residual_output():
     document = workbook(residuals=True)
     put(document, "A8", [*cells(document, "A9:C21"), [None] * 3])
-    assert toolpak.refresh_blocks(document)[0].audit.evidence == "a row has been deleted"
+    assert refresh_blocks(document)[0].audit.evidence == "a row has been deleted"
     assert_block(document, output(*data(document, 20), residuals=True))
 
 
 def test_rows_below_may_be_held_back_so_they_are_taken_in_only_when_asked():
     document = workbook(residuals=True)
     put(document, "A22", [[50, 48, 47], [61, 55, 49]])
-    ((audit, after),) = toolpak.refresh_blocks(document)
+    ((audit, after),) = refresh_blocks(document)
     assert (audit.verdict, str(audit.longer.y), after) == ("matches", "Ark1!A2:A23", None)
-    toolpak.refresh_blocks(document, extend=True)
+    refresh_blocks(document, extend=True)
     assert_block(document, output(*data(document, 23), residuals=True))
 
 
@@ -124,7 +127,7 @@ def test_residual_output_does_not_grow_over_other_cells():
     put(document, "A22", [[50, 48, 47]])
     put(document, "G46", [["mine"]])
     with pytest.raises(SheetfitError, match="Ark1!F46:I46"):
-        toolpak.refresh_blocks(document, extend=True)
+        refresh_blocks(document, extend=True)
 
 
 def test_notes_and_formulas_survive_and_forecasts_follow():
@@ -132,7 +135,7 @@ def test_notes_and_formulas_survive_and_forecasts_follow():
     own = {"J13": "a note", "K13": 7.0, "N19": 123.0}
     for cell, value in {**own, "M19": "=1+1", "P1": "=G17+G18*10", "A5": 60}.items():
         put(document, cell, [[value]])
-    toolpak.refresh_blocks(document)
+    refresh_blocks(document)
     expected = sm.OLS(data(document)[0], sm.add_constant(X)).fit().params
     assert cells(document, "P1") == [[pytest.approx(expected[0] + 10 * expected[1])]]
     assert {cell: cells(document, cell)[0][0] for cell in own} == own
@@ -143,15 +146,15 @@ def test_notes_and_formulas_survive_and_forecasts_follow():
 def test_other_data_under_the_same_x_accuse_no_one(other):
     document = workbook()
     put(document, "A2", other[:, None].tolist())
-    ((audit, after),) = toolpak.refresh_blocks(document)
+    ((audit, after),) = refresh_blocks(document)
     assert (audit.verdict, after) == ("inputs-not-found", None)
 
 
 def test_swapped_inputs_do_not_match():
     document = workbook()
-    ((block, _, (y, (a, b)), *_),) = toolpak.audit_blocks(document)
-    assert toolpak.matches(document, block, toolpak.Inputs(y, (a, b)))
-    assert not toolpak.matches(document, block, toolpak.Inputs(a, (y, b)))
+    ((block, _, (y, (a, b)), *_),) = audit_blocks(document)
+    assert not is_stale(document.workbook, block, RegressionInputs(y, (a, b)))
+    assert is_stale(document.workbook, block, RegressionInputs(a, (y, b)))
 
 
 def test_a_bare_regression_takes_a_blocks_inputs():
@@ -171,7 +174,7 @@ def test_every_block_that_excel_wrote_matches_its_data():
     cases = [case for case in cases if case["args"][0] == "regress"]
     confirmed = set()
     for name in {case["file"] for case in cases}:
-        for block, verdict, *_ in toolpak.audit_blocks(opened(name)):
+        for block, verdict, *_ in audit_blocks(opened(name)):
             assert verdict != "stale", (name, block.address)
             if verdict == "matches":
                 confirmed.add((name, block.sheet, str(Area.cell(*block.address.area[:2]))))
@@ -181,15 +184,15 @@ def test_every_block_that_excel_wrote_matches_its_data():
 @needs_shared
 def test_excels_collinear_statistics_are_known_and_put_right_by_a_refit():
     document = opened("coursework/eb9170.xlsx")
-    audit = next(a for a in toolpak.audit_blocks(document) if a.block.has_wrong_statistics)
+    audit = next(a for a in audit_blocks(document) if a.block.has_wrong_statistics)
     assert audit.verdict == "matches"
-    toolpak.refit(document, audit.block, audit.inputs)
+    refit(document, audit.block, audit.inputs)
     y, x = audit.inputs.read(document)
     fit = sm.OLS(y, sm.add_constant(x[:, ~audit.block.dropped])).fit()
-    block = next(b for b in toolpak.find_blocks(document) if b.address == audit.block.address)
+    block = next(b for b in find_blocks(document.workbook) if b.address == audit.block.address)
     assert block.cells[block.anova][0, [0, 3]] == pytest.approx([fit.df_model, fit.fvalue])
     assert block.cells[block.statistics][2, 0] == pytest.approx(fit.rsquared_adj)
-    assert toolpak.matches(document, block, audit.inputs)
+    assert not is_stale(document.workbook, block, audit.inputs)
 
 
 @pytest.mark.parametrize("rows", [[3], [3, 8, 11]])
@@ -201,5 +204,5 @@ def test_a_near_copy_of_the_data_is_never_taken_for_them(rows):
     document = document_of([["y", "a", "b"], *np.column_stack([real, X]).tolist()])
     put(document, "Kopi!A1", [["y", "a", "b"], *np.column_stack([copy, X]).tolist()])
     put(document, "Utdata!A1", output(Y, X))
-    (refreshed,) = toolpak.refresh_blocks(document)
+    (refreshed,) = refresh_blocks(document)
     assert (refreshed.audit.verdict, refreshed.after) == ("inputs-not-found", None)

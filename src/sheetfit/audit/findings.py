@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sheetfit.audit.differences import Difference, Differences
 from sheetfit.audit.warnings import RangeWarning
-from sheetfit.data.dataset.variables import listed
+from sheetfit.data.notes import listed
 from sheetfit.engine.model.results import Problem
 from sheetfit.formula.address import Address
 from sheetfit.formula.locales import locale_named

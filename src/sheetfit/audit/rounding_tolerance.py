@@ -56,7 +56,9 @@ class RoundingTolerance:
             if np.all(cells == 1):
                 size = np.nan_to_num(np.abs(precedent.sheet.values.gather(ref.top, ref.left)))
             else:  # for ranges that move, their share of all that they cover
-                size = self._total_size(precedent.sheet, ref.bounds) * np.divide(cells, ref.bounds.size)
+                size = self._total_size(precedent.sheet, ref.bounds) * np.divide(
+                    cells, ref.bounds.size
+                )
             sizes.append(np.broadcast_to(size, len(rows)))
         return sizes
 

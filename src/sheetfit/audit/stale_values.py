@@ -18,12 +18,12 @@ from sheetfit.values import (
     Boxed,
     Ints,
     Mask,
+    bits,
     identical,
     is_blank,
     is_error,
     is_number,
     is_text,
-    bits,
 )
 
 _MOST_ROUNDS = 4  # each follows a rounding error through one more formula that magnifies it

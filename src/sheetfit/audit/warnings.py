@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from sheetfit.audit.regression_calls import RegressionCall, regression_calls
-from sheetfit.data.dataset.variables import listed
 from sheetfit.data.detection import rows_above, rows_below
 from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.lines import Vector
+from sheetfit.data.notes import listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, AddressSet
 from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES

@@ -1,92 +1,88 @@
-"""The cells that a block was made from, and whether they still give its numbers."""
+"""The columns that a block was made from, and whether they still give its numbers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.lines import Vector
-from sheetfit.formula.address import Address
+from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Address, areas_of
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.output.regressions import Block
+from sheetfit.stats.tolerances import RECALCULATED, SAVED_DIGITS
+from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.values import Boxed, Floats, Mask, is_number
-from sheetfit.xlsx.document import Document
 
-TOLERANCE = 1e-9  # of the spread of y
+Columns = tuple[Address, ...]
+
+_FITTED_VALUES = 10 * RECALCULATED  # of the spread of y; they lose a digit more than the sums do
+_SUM_SHIFT = 1e-3  # the share of that error which reaches a sum of squares, as most of it cancels
 
 
-class Inputs(NamedTuple):
-    """One column or row each, without labels."""
+class RegressionInputs(NamedTuple):
+    """The y and x of a block: equally long columns, without labels."""
 
     y: Address
-    x: tuple[Address, ...]
+    x: Columns
 
     @classmethod
-    def of(cls, columns: Sequence[Address]) -> "Inputs":
+    def of(cls, columns: Sequence[Address]) -> "RegressionInputs":
         return cls(columns[0], tuple(columns[1:]))
 
     @property
-    def columns(self) -> tuple[Address, ...]:
+    def columns(self) -> Columns:
         return self.y, *self.x
 
     @property
     def starts(self) -> list[tuple[str, int, int]]:
-        """The sheet, row and column where each begins."""
+        """The sheet, row and column where each column begins."""
         return [(name, area.top, area.left) for name, area in self.columns]
 
-    def complete_rows(self, document: Document) -> tuple[Floats, Floats, Mask]:
+    def complete_rows(self, workbook: Workbook) -> tuple[Floats, Floats, Mask]:
         """y and x in the rows where all are numbers, and which rows those are."""
-        values = columns_at(document, self.columns)
+        values = read_columns(workbook, self.columns)
         complete = np.all(is_number(values), axis=1)
         return values[complete, 0], values[complete, 1:], complete
 
-    def read(self, document: Document) -> tuple[Floats, Floats] | None:
-        """y and x, unless they are what the ToolPak refuses: unequal, or not all numbers."""
-        workbook = document.workbook
-        y, *x = (workbook.read(workbook.sheet(a.sheet), a.area).ravel() for a in (self.y, *self.x))
-        if all(len(column) == len(y) and is_number(column).all() for column in (y, *x)):
-            return y, np.array(x).T
-        return None
+    def cells(self, chosen: Mask) -> list[Address]:
+        """The addresses of some of its cells. `chosen` has a column for y and for each x."""
+        columns = zip(self.columns, chosen.T)
+        return [Address(name, a) for (name, area), rows in columns for a in areas_of(rows, area)]
 
 
-def columns_at(document: Document, columns: Sequence[Address]) -> Boxed:
+def read_columns(workbook: Workbook, columns: Columns) -> Boxed:
     """The values of equally long columns, side by side."""
-    workbook = document.workbook
-    return np.column_stack(
-        [workbook.read(workbook.sheet(name), area).ravel() for name, area in columns]
-    )
+    return np.hstack([workbook.read(workbook.sheet(name), area) for name, area in columns])
 
 
-def cells_of(document: Document, inputs: Inputs, chosen: Mask) -> list[Address]:
-    """The addresses of some of the inputs' cells. `chosen` has a column for each input."""
-    lines = (
-        Vector.of(document.workbook.sheet(name), area, False)[0] for name, area in inputs.columns
-    )
-    return [cells for line, rows in zip(lines, chosen.T) for cells in line.cells(rows)]
+def lengthened(columns: Columns, rows: int) -> Columns:
+    """The columns, each with this many more rows at its end."""
+    return tuple(Address(name, area._replace(bottom=area.bottom + rows)) for name, area in columns)
 
 
-def matches(document: Document, block: Block, inputs: Inputs) -> bool:
-    """Whether the block is what the ToolPak gives for these inputs as they are now."""
-    data = inputs.read(document)
-    return data is not None and is_fit_of(block, *data)
+def is_fit_of(block: RegressionBlock, y: Floats, x: Floats) -> bool:
+    """True if a fit of y to x gives the block's sums of squares and fitted values.
 
-
-def is_fit_of(block: Block, y: Floats, x: Floats) -> bool:
-    """Of collinear columns Excel may drop any, so the fit is made without those that it dropped."""
+    Of collinear columns Excel may drop any, so the fit is made without those that it dropped.
+    Its coefficients lose digits there too, so they are compared by what they predict.
+    """
     if x.shape != (block.points, len(block.names)):
         return False
     fit = least_squares(y, x * ~block.dropped, block.const)
-    sums = np.subtract(
-        (fit.ss_regression, fit.ss_residual), (block.ss_regression, block.ss_residual)
-    )
-    # Coefficients are compared by what they predict, as Excel's lose digits when x is collinear.
-    terms = np.abs(x) @ np.abs(block.coefficients[1:])
-    noise = 10 * TOLERANCE * np.sqrt(block.ss_total / block.points) + 1e-12 * terms.max()
+    largest_terms = (np.abs(x) @ np.abs(block.coefficients[1:])).max()
+    noise = _FITTED_VALUES * np.sqrt(block.ss_total / block.points) + SAVED_DIGITS * largest_terms
+    sum_noise = RECALCULATED * block.ss_total + _SUM_SHIFT * noise * np.sqrt(block.ss_total)
     return bool(
-        np.abs(sums).max() <= TOLERANCE * block.ss_total + 1e-3 * noise * np.sqrt(block.ss_total)
-        and np.abs(predicted(block, x) - fit.fitted).max() <= noise
+        abs(fit.ss_regression - block.ss_regression) <= sum_noise
+        and abs(fit.ss_residual - block.ss_residual) <= sum_noise
+        and np.abs(block.predict(x) - fit.fitted).max() <= noise
     )
 
 
-def predicted(block: Block, x: Floats) -> Floats:
-    return np.add(block.coefficients[0], x @ block.coefficients[1:])
+def differs_from_residuals(block: RegressionBlock, y: Floats, x: Floats) -> Mask:
+    """True for the rows that are not as the block's residual output has them, if it has any."""
+    if block.residuals is None:
+        return np.zeros(len(y), bool)
+    fitted, residuals = block.cells[block.residuals][:, 1:3].T
+    now, then = np.array([block.predict(x), y]), np.array([fitted, fitted + residuals])
+    noise = _FITTED_VALUES * np.sqrt(block.ss_total / block.points) + RECALCULATED * np.abs(then)
+    return np.any(np.abs(now - then) > noise, axis=0)

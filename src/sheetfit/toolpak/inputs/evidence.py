@@ -1,136 +1,148 @@
-"""Signs that a block was made from columns whose numbers no longer give it."""
+"""Evidence that a block was made from some columns, though their numbers no longer give it."""
 
 import re
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.detection.labels import normalise_label
 from sheetfit.data.lines import Vector
+from sheetfit.i18n.messages import Message
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.inputs.candidates import Column, values_of
-from sheetfit.toolpak.inputs.columns import TOLERANCE, predicted
-from sheetfit.toolpak.output.regressions import Block, close
+from sheetfit.stats.tolerances import RECALCULATED, REFITTED, is_close
+from sheetfit.toolpak.inputs.candidates import CandidateColumn, values_of
+from sheetfit.toolpak.inputs.columns import differs_from_residuals
+from sheetfit.toolpak.output.regressions import PERFECT_FIT, RegressionBlock
 from sheetfit.values import Floats, Mask
+
+# The median residual in standard errors. It is 0.67 for normal errors, and 0 for fitted values.
+_LEAST_SCATTER, _MOST_SCATTER = 0.02, 1.5
+_SIMILAR_ERRORS = 0.25  # how far a few edits to x may move the coefficients' standard errors
+_SAME_SQUARES = RECALCULATED / 100  # tight, since it is tried for every row
+_MOST_NAMED_ROWS = 5  # so that the evidence fits on a line
 
 
 class Strength(IntEnum):
+    """The kinds of evidence, from the weakest."""
+
     LIKENESS = 1  # one side is known, and the other lies about the old line as the old data did
-    BOTH_KNOWN = 2
+    BOTH_KNOWN = 2  # y and x each have the block's header or their old spread
     SOME_ROWS = 3  # the block's residual output shows that most rows are as they were
     ONE_ROW = 4  # with one row put right, the data give the block
 
 
-def evidence(block: Block, y: Column, x: tuple[Column, ...]) -> tuple[Strength, str] | None:
-    """Why these columns are the block's inputs."""
+class InputEvidence(NamedTuple):
+    """How sure it is that some columns are a block's inputs, and what has changed in them."""
+
+    strength: Strength
+    change: Message
+
+
+def find_evidence(
+    block: RegressionBlock, y: CandidateColumn, x: tuple[CandidateColumn, ...]
+) -> InputEvidence | None:
+    """The strongest evidence that these columns are the block's inputs, if there is any."""
     design = values_of(x)
-    fitted = predicted(block, design)
-    if change := _changed_row(block, y.line, y.values - fitted):
-        return Strength.ONE_ROW, change
+    residuals = y.values - block.predict(design)
+    if change := _change_of_one_row(block, y.line, residuals):
+        return InputEvidence(Strength.ONE_ROW, change)
     if y.line.length != block.points:
         return None
-    changed = unlike_listed(block, y.values, design)
-    if 2 * changed.sum() < block.points and changed.any():
-        return Strength.SOME_ROWS, f"its residual output differs from {_rows(y.line, changed)}"
-    same_y, same_x = _has_spread(block, y.values), _has_design(block, design)
-    is_whole = any(column.is_whole for column in (y, *x))
-    named_y = bool(y.name) and y.name == folded(block.response_name)
-    named_x = all(c.name and c.name == folded(name) for c, name in zip(x, block.names))
-    if not (same_y or same_x or is_whole) or (same_y and same_x):
+    changed = differs_from_residuals(block, y.values, design)
+    if 0 < changed.sum() < block.points / 2:
+        change = Message("toolpak.residuals_differ", rows=_rows(y.line, changed))
+        return InputEvidence(Strength.SOME_ROWS, change)
+    same_y, same_x = _has_same_spread(block, y.values), _gives_errors(block, design, REFITTED)
+    if same_y and same_x:
         return None
-    what = "x has changed" if same_y else "y has changed" if same_x else "the data have changed"
-    if (same_y or named_y) and (same_x or named_x):
-        return Strength.BOTH_KNOWN, what
-    known = named_x or same_x or ((same_y or named_y) and _has_like_design(block, design))
-    if known and _lies_like(block, y.values - fitted):
-        return Strength.LIKENESS, what
+    if same_y or same_x:
+        code = "toolpak.x_changed" if same_y else "toolpak.y_changed"
+    elif any(column.is_whole_run for column in (y, *x)):
+        code = "toolpak.data_changed"
+    else:
+        return None
+    knows_y = same_y or _is_named(y, block.response_name)
+    knows_x = same_x or all(map(_is_named, x, block.names))
+    if knows_y and knows_x:
+        return InputEvidence(Strength.BOTH_KNOWN, Message(code))
+    if knows_y and _lacks_labels(block):  # with labels, other headers speak against the columns
+        knows_x = _gives_errors(block, design, _SIMILAR_ERRORS)
+    if knows_x and _has_like_scatter(block, residuals):
+        return InputEvidence(Strength.LIKENESS, Message(code))
     return None
 
 
-def unlike_listed(block: Block, y: Floats, x: Floats) -> Mask:
-    """Which rows are not as the block's residual output has them, if it has any."""
-    if block.residuals is None:
-        return np.zeros(len(y), bool)
-    listing = block.cells[block.residuals][:, 1:3]
-    return _differ(block, predicted(block, x), listing[:, 0]) | _differ(block, y, listing.sum(1))
+def _change_of_one_row(block: RegressionBlock, y: Vector, residuals: Floats) -> Message | None:
+    """The one changed, added or deleted row that explains these residuals from the block's line.
 
-
-def distance(block: Block, y: Column, x: tuple[Column, ...]) -> float:
-    """How far a fit to these columns is from the block's, in its standard errors of estimate."""
-    fit = least_squares(y.values, design := values_of(x), block.const)
-    shift = np.sqrt(np.mean((fit.fitted - predicted(block, design)) ** 2))
-    return float((shift + abs(fit.standard_error - block.standard_error)) / block.standard_error)
-
-
-def _lies_like(block: Block, residuals: Floats) -> bool:
-    """Whether most points are about as far from the block's line as its own were."""
-    typical = np.median(np.abs(residuals)) / (block.standard_error or np.inf)
-    return bool(0.02 < typical < 1.5)
-
-
-def _changed_row(block: Block, line: Vector, residuals: Floats) -> str | None:
-    """The residuals summed to 0, so what they now sum to is the change, if only one row has one.
-
-    Undoing it in the right row gives back the block's residual sum of squares.
+    The residuals summed to 0, so what they now sum to is the change. Undoing it in the right row
+    gives back the block's residual sum of squares.
     """
     total = residuals.sum()
-    if not block.const or abs(total) <= TOLERANCE * np.sqrt(block.ss_total):
+    if not block.const or abs(total) <= RECALCULATED * np.sqrt(block.ss_total):
         return None
     if len(residuals) < block.points:
-        return (
-            "a row has been deleted"
-            if _is_own_sum(block, residuals @ residuals + total**2)
-            else None
-        )
+        is_deleted = _is_ss_residual(block, residuals @ residuals + total**2)
+        return Message("toolpak.row_deleted") if is_deleted else None
     # For each row: the others' sum, which its own residual made up for, and their squares.
-    others, squares = _without_each(residuals), _without_each(residuals**2)
+    others, squares = _sums_of_the_others(residuals), _sums_of_the_others(residuals**2)
     if len(residuals) > block.points:
-        rows = _is_own_sum(block, squares) & (others**2 <= TOLERANCE * block.ss_total)
-        return f"{_rows(line, rows)} has been added" if rows.any() else None
-    rows = _is_own_sum(block, squares + others**2)
+        rows = _is_ss_residual(block, squares) & (others**2 <= RECALCULATED * block.ss_total)
+        return Message("toolpak.row_added", rows=_rows(y, rows)) if rows.any() else None
+    rows = _is_ss_residual(block, squares + others**2)
     if rows.sum() == 1:
-        return f"{_rows(line, rows)} has changed"
-    return "one row has changed" if rows.any() else None
+        return Message("toolpak.row_changed", rows=_rows(y, rows))
+    return Message("toolpak.some_row_changed") if rows.any() else None
 
 
-def _without_each(values: Floats) -> Floats:
-    """Nothing is subtracted, as one value may dwarf the rest."""
+def _sums_of_the_others(values: Floats) -> Floats:
+    """For each value, the sum of the rest. Nothing is subtracted, as one may dwarf the rest."""
     before, after = np.cumsum(values[:-1]), np.cumsum(values[:0:-1])[::-1]
     return np.add(np.append(0, before), np.append(after, 0))
 
 
-def _is_own_sum(block: Block, squares: Floats | float) -> Mask:
-    noise = TOLERANCE / 100 * np.sqrt(block.ss_residual * block.ss_total) + 1e-20 * block.ss_total
-    return np.less_equal(np.abs(squares - block.ss_residual), noise)
+def _is_ss_residual(block: RegressionBlock, squares: Floats | float) -> Mask:
+    """True where a sum of squares is the block's residual one."""
+    noise = _SAME_SQUARES * np.sqrt(block.ss_residual * block.ss_total)
+    return is_close(squares, block.ss_residual, 0, noise + PERFECT_FIT * block.ss_total)
 
 
-def _has_spread(block: Block, y: Floats) -> bool:
-    deviations = y - y.mean() * block.const
-    return bool(close(deviations @ deviations, block.ss_total, TOLERANCE))
+def _has_same_spread(block: RegressionBlock, y: Floats) -> bool:
+    """True if y has the block's total sum of squares."""
+    deviations = y - y.mean() if block.const else y
+    return bool(is_close(deviations @ deviations, block.ss_total, RECALCULATED))
 
 
-def _has_design(block: Block, x: Floats) -> bool:
-    return bool(close(_error_factors(block, x), block.standard_errors).all())
+def _gives_errors(block: RegressionBlock, x: Floats, tolerance: float) -> bool:
+    """True if x gives the block's standard errors, whose proportions do not depend on y."""
+    any_y = np.cos(np.arange(len(x)) ** 2.0)
+    fit = least_squares(any_y, x * ~block.dropped, block.const)
+    if not block.standard_error or not fit.standard_error:
+        return False
+    errors = fit.standard_errors * block.standard_error / fit.standard_error
+    return bool(is_close(errors, block.standard_errors, tolerance).all())
 
 
-def _has_like_design(block: Block, x: Floats) -> bool:
-    """For a block without labels: where it has them, other headers speak against the columns."""
-    is_unnamed = all(re.search(rf"\bX\b.* {n}$", name) for n, name in enumerate(block.names, 1))
-    return is_unnamed and bool(close(_error_factors(block, x), block.standard_errors, 0.25).all())
+def _has_like_scatter(block: RegressionBlock, residuals: Floats) -> bool:
+    """True if most points are about as far from the block's line as its own were."""
+    typical, error = np.median(np.abs(residuals)), block.standard_error
+    return bool(_LEAST_SCATTER * error < typical < _MOST_SCATTER * error)
 
 
-def _error_factors(block: Block, x: Floats) -> Floats:
-    """The standard errors that the block would have with this x. They do not depend on y."""
-    fit = least_squares(np.cos(np.arange(len(x)) ** 2.0), x * ~block.dropped, block.const)
-    return fit.standard_errors * (block.standard_error or np.nan) / (fit.standard_error or np.nan)
+def _is_named(column: CandidateColumn, name: str) -> bool:
+    return bool(column.name) and column.name == normalise_label(name)
 
 
-def _differ(block: Block, now: Floats, then: Floats) -> Mask:
-    noise = TOLERANCE * (10 * np.sqrt(block.ss_total / block.points) + np.abs(then))
-    return np.greater(np.abs(now - then), noise)
+def _lacks_labels(block: RegressionBlock) -> bool:
+    """True if its predictors have the ToolPak's own names, as "X Variable 1", in any language."""
+    return all(re.search(rf"\bX\b.* {n}$", name) for n, name in enumerate(block.names, 1))
 
 
-def _rows(line: Vector, chosen: Mask) -> str:
+def _rows(line: Vector, chosen: Mask) -> Message:
+    """The chosen rows of a column, as "row 7" or "rows 2, 3, 5, 8, 9 and 4 more"."""
     rows = (np.flatnonzero(chosen) + line.first).tolist()
-    more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:5]))}{more}"
+    named = ", ".join(map(str, rows[:_MOST_NAMED_ROWS]))
+    if len(rows) > _MOST_NAMED_ROWS:
+        return Message("toolpak.many_rows", rows=named, more=len(rows) - _MOST_NAMED_ROWS)
+    return Message("toolpak.rows" if len(rows) > 1 else "toolpak.row", rows=named)

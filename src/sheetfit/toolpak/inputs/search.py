@@ -1,152 +1,206 @@
-"""Searching a workbook for the inputs of a block, which does not say where they were."""
+"""Searching a workbook for the inputs of a piece of output, which does not say where they were."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.detection.labels import normalise_label
 from sheetfit.data.lines import Vector
-from sheetfit.formula.address import Address
+from sheetfit.i18n.messages import Message
+from sheetfit.stats.tolerances import RECALCULATED, REFITTED, is_close
 from sheetfit.toolpak.inputs.candidates import (
-    Column,
-    Numbers,
-    Window,
+    CandidateColumn,
+    Candidates,
+    RowSpan,
     column_sets,
     values_of,
-    window_of,
 )
-from sheetfit.toolpak.inputs.columns import Inputs, is_fit_of, predicted
-from sheetfit.toolpak.inputs.evidence import Strength, evidence
-from sheetfit.toolpak.inputs.ranking import Suspect, has_near_copy, is_changed_copy, likeliest
-from sheetfit.toolpak.output.regressions import Block, close
+from sheetfit.toolpak.inputs.columns import Columns, RegressionInputs, is_fit_of, read_columns
+from sheetfit.toolpak.inputs.evidence import Strength, find_evidence
+from sheetfit.toolpak.inputs.ranking import ChangedInputs, has_near_copy, likeliest
+from sheetfit.toolpak.output import PastedOutput, Piece
+from sheetfit.toolpak.output.regressions import RegressionBlock
+from sheetfit.toolpak.output.summaries import (
+    CorrelationMatrix,
+    CovarianceMatrix,
+    FrequencyTable,
+    SampleSummary,
+    Summary,
+)
 
+# These limits keep the search quick in a workbook with very many rows or columns.
 _SAMPLE = 200  # rows that sieve the pairs of x and y
-_MOST_COPIES = 32
+_MOST_COPIES = 32  # of the same inputs
 _MOST_LONE_YS = 4  # for which x is sought all over the workbook
 
+_NEAR_THE_LINE = 3  # standard errors, within which nearly all of the old points lay
 
-class Search:
-    def __init__(self, numbers: Numbers, block: Block) -> None:
-        self._numbers, self._block = numbers, block
-        self._ys = numbers.with_spread(block.sheet, block.points, block.ss_total, block.const)
 
-    def possible_inputs(
-        self, avoid: Sequence[Address], output: Sequence[Address]
-    ) -> list[tuple[Address, ...]]:
-        """The columns that a stale block is of, or else each copy of those that give it."""
-        inputs, why = self.likeliest(avoid, output)
-        if inputs and why:
+def possible_inputs(output: PastedOutput, candidates: Candidates, piece: Piece) -> list[Columns]:
+    """Each copy of the columns that give a piece of output, or the inputs of a stale block."""
+    if isinstance(piece, RegressionBlock):
+        search = InputSearch(output, candidates, piece)
+        inputs, change = search.likeliest()
+        if inputs and change:
             return [inputs.columns]
-        copies = islice(self.exact(avoid), _MOST_COPIES if inputs else 0)
-        return list(dict.fromkeys(copy.columns for copy in copies))
+        copies = (copy.columns for copy in search.exact())
+    else:
+        excluded = output.excluded | [piece.address]
+        copies = (
+            columns
+            for columns in _summary_candidates(candidates, piece)
+            if not excluded.overlaps(columns[0])
+            and piece.matches(read_columns(candidates.workbook, columns))
+        )
+    return list(dict.fromkeys(islice(copies, _MOST_COPIES)))
 
-    def likeliest(
-        self, avoid: Sequence[Address], output: Sequence[Address]
-    ) -> tuple[Inputs | None, str]:
-        """The inputs, with the evidence for them if they no longer give the block.
 
-        A block may be made from another's residuals, but is never accused on such grounds.
-        """
-        block = self._block
-        exact = next(self.exact(avoid), None)
-        is_table = exact is not None and _is_one_table(exact)
+def _summary_candidates(candidates: Candidates, summary: Summary) -> Iterator[Columns]:
+    """The columns that are worth trying as a summary's inputs."""
+    home = summary.address.sheet
+    match summary:
+        case SampleSummary(count=count, variance=float(variance)):
+            for line in candidates.with_spread(home, count, variance * (count - 1)):
+                yield (line.address,)
+        case SampleSummary(count=count):
+            for run in candidates.runs(home, count):
+                for first in (run.first, run.last - count + 1):
+                    yield (run.between(first, first + count - 1).address,)
+        case FrequencyTable(counts=counts):
+            yield from ((r.address,) for r in candidates.runs(home) if r.length == counts.sum())
+        case CovarianceMatrix(address=(_, area)):
+            workbook, steps = candidates.workbook, range(area.height)
+            diagonal = [(workbook.sheet(home), area.top + n, area.left + n) for n in steps]
+            read = tuple(column for cell in diagonal for column in workbook.precedents(*cell))
+            shapes = {(column.area.height, column.area.width) for column in read}
+            if len(read) == len(diagonal) and shapes == {(read[0].area.height, 1)}:
+                yield read
+        case CorrelationMatrix(names=names, key_figure=(_, first_correlation)):
+            for table, matrix in candidates.correlations:
+                pairs = np.argwhere(np.abs(matrix - first_correlation) <= RECALCULATED).tolist()
+                if first_two := {(table[one].line, table[other].line) for one, other in pairs}:
+                    for columns in column_sets(names, table):
+                        if (columns[0].line, columns[1].line) in first_two:
+                            yield tuple(column.line.address for column in columns)
+
+
+class InputSearch:
+    """The search for one block's y and x.
+
+    Another block's residuals count as inputs where they give this one exactly, but are never
+    taken for inputs that have changed.
+    """
+
+    def __init__(
+        self, output: PastedOutput, candidates: Candidates, block: RegressionBlock
+    ) -> None:
+        self._candidates, self._block = candidates, block
+        self._not_inputs, self._not_data = output.excluded | block.areas, output.occupied
+        # The columns with the block's total sum of squares, which may be its unchanged y.
+        self._ys = candidates.with_spread(block.sheet, block.points, block.ss_total, block.const)
+
+    def likeliest(self) -> tuple[RegressionInputs | None, Message | None]:
+        """The block's inputs, and what has changed in them if they no longer give it."""
+        block, exact = self._block, next(self.exact(), None)
+        is_table = exact is not None and len({start[:2] for start in exact.starts}) == 1
         if exact and is_table and exact.y.sheet == block.sheet:
-            return exact, ""
-        suspects = self._suspects(output, only_home=is_table)
-        if exact:  # a copy of the old numbers may well lie elsewhere
-            suspects = (s for s in suspects if is_changed_copy(block, s))
-        suspect = likeliest(block, list(suspects))
-        if suspect and not has_near_copy(suspect, self._alternatives(suspect, output, exact)):
-            return _inputs(suspect.y.line, suspect.x), suspect.why
-        return exact, ""
+            return exact, None
+        choices = list(self._changed_inputs(only_home=is_table))
+        if exact:  # it may be a copy of the old numbers, but only strong evidence shows that
+            choices = [
+                choice
+                for choice in choices
+                if choice.strength >= Strength.SOME_ROWS and choice.y.line.length == block.points
+            ]
+        best = likeliest(block, choices)
+        if best and not has_near_copy(best, self._rivals(best.y.line, exact)):
+            return _inputs(best.y.line, best.x), best.change
+        return exact, None
 
-    def _alternatives(
-        self, suspect: Suspect, output: Sequence[Address], exact: Inputs | None
-    ) -> Iterator[Column]:
-        """Columns as long as its own, but for copies of the old numbers.
-
-        Data on the block's own sheet have no rivals on others.
-        """
-        old = [self._numbers.read(address) for address in ((exact.y, *exact.x) if exact else ())]
-        line = suspect.y.line
-        is_home = line.sheet.name == self._block.sheet
-        for window in self._windows():
-            is_as_long = window.last - window.first + 1 == line.length
-            if is_as_long and (window.sheet is line.sheet or not is_home):
-                columns = self._numbers.columns(window, output)
-                yield from (c for c in columns if not any(close(c.values, o).all() for o in old))
-
-    def exact(self, avoid: Sequence[Address]) -> Iterator[Inputs]:
-        """Columns that give the block. x is sought beside each y, and failing that anywhere."""
-        avoid = [*avoid, *self._block.areas]
-        ys = [y for y in self._ys if not any(_lies_in(y, address) for address in avoid)]
+    def exact(self) -> Iterator[RegressionInputs]:
+        """The columns that give the block. x is sought beside each y, and failing that anywhere."""
+        ys = [y for y in self._ys if not self._not_inputs.overlaps(y.address)]
         is_found = False
         for y in ys:
-            for inputs in self._with_x_in(y, window_of(y), avoid):
+            for inputs in self._exact_with_x_in(RowSpan.of(y), y):
                 is_found = True
                 yield inputs
         if is_found:
             return
-        windows = [w for w in self._windows() if w.last - w.first + 1 == self._block.points]
+        spans = [span for span in self._spans() if span.length == self._block.points]
         for y in ys[:_MOST_LONE_YS]:
-            for window in windows:
-                yield from self._with_x_in(y, window, avoid)
+            for span in spans:
+                yield from self._exact_with_x_in(span, y)
 
-    def _with_x_in(self, y: Vector, window: Window, avoid: Sequence[Address]) -> Iterator[Inputs]:
+    def _exact_with_x_in(self, span: RowSpan, y: Vector) -> Iterator[RegressionInputs]:
         block, values = self._block, y.read()
-        columns = [column for column in self._numbers.columns(window, avoid) if column.line != y]
+        columns = [c for c in self._candidates.columns(span, self._not_inputs) if c.line != y]
         for x in column_sets(block.names, columns):
-            residuals = values - predicted(block, design := values_of(x))
-            is_near = abs(residuals @ residuals - block.ss_residual) <= 1e-6 * block.ss_total
+            design = values_of(x)
+            residuals = values - block.predict(design)
+            is_near = abs(residuals @ residuals - block.ss_residual) <= REFITTED * block.ss_total
             if is_near and is_fit_of(block, values, design):
                 yield _inputs(y, x)
 
-    def _windows(self) -> list[Window]:
+    def _spans(self) -> list[RowSpan]:
+        """The rows that may hold the inputs: first those of an unchanged y or single x."""
         block, lines = self._block, list(self._ys)
         if len(block.names) == 1 and block.standard_errors[1]:
             spread = (block.standard_error / block.standard_errors[1]) ** 2
-            lines += self._numbers.with_spread(block.sheet, block.points, spread, block.const)
-        return list(dict.fromkeys([*map(window_of, lines), *self._numbers.windows(block)]))
+            lines += self._candidates.with_spread(block.sheet, block.points, spread, block.const)
+        others = self._candidates.spans(block.sheet, block.points)
+        return list(dict.fromkeys([*map(RowSpan.of, lines), *others]))
 
-    def _suspects(self, output: Sequence[Address], only_home: bool) -> Iterator[Suspect]:
-        block = self._block
-        y_is_intact = [y for y in self._ys if not any(_lies_in(y, area) for area in output)]
-        for window in self._windows():
-            if only_home and window.sheet.name != block.sheet:
+    def _changed_inputs(self, only_home: bool) -> Iterator[ChangedInputs]:
+        """Each y and x that there is evidence for, on all sheets or only on the block's own."""
+        unchanged_ys = [y for y in self._ys if not self._not_data.overlaps(y.address)]
+        for span in self._spans():
+            if only_home and span.sheet.name != self._block.sheet:
                 continue
-            columns = self._numbers.columns(window, output)
-            for y, x in self._pairs(columns):
-                found = evidence(block, y, x)
-                if found and (found[0] > Strength.LIKENESS or y.line in (y_is_intact or [y.line])):
-                    yield Suspect(*found, y, x, is_whole_table=len(columns) == len(x) + 1)
+            columns = self._candidates.columns(span, self._not_data)
+            for y, x in self._plausible_pairs(columns):
+                evidence = find_evidence(self._block, y, x)
+                if evidence is None:
+                    continue
+                y_is_elsewhere = bool(unchanged_ys) and y.line not in unchanged_ys
+                if evidence.strength > Strength.LIKENESS or not y_is_elsewhere:
+                    yield ChangedInputs(*evidence, y, x, len(columns) == len(x) + 1)
 
-    def _pairs(self, columns: list[Column]) -> Iterator[tuple[Column, tuple[Column, ...]]]:
-        """Those where y is known, or most of it is near what the block's equation predicts."""
+    def _plausible_pairs(
+        self, columns: list[CandidateColumn]
+    ) -> Iterator[tuple[CandidateColumn, tuple[CandidateColumn, ...]]]:
+        """Each y and x where y has the block's name or spread, or is mostly near its line."""
         block = self._block
         if len(columns) <= len(block.names):
             return
         step = 1 + block.points // _SAMPLE
         samples = {column.line: column.values[::step] for column in columns}
         every = np.array(list(samples.values())).T
-        name = folded(block.response_name)
-        known = [c.line in self._ys or bool(name and c.name == name) for c in columns]
-        reach = 3 * block.standard_error + 1e-6 * np.sqrt(block.ss_total)
+        name = normalise_label(block.response_name) or None
+        is_known = [column.line in self._ys or column.name == name for column in columns]
+        reach = _NEAR_THE_LINE * block.standard_error + REFITTED * np.sqrt(block.ss_total)
         for x in column_sets(block.names, columns):
-            lines = {column.line for column in x}
-            fitted = predicted(block, np.array([samples[column.line] for column in x]).T)
-            near = 2 * (np.abs(every - fitted[:, None]) <= reach).sum(0) >= len(fitted)
-            chosen = (columns[place] for place in np.flatnonzero(near | known))
-            yield from ((y, x) for y in chosen if y.line not in lines)
+            lines = [column.line for column in x]
+            fitted = block.predict(np.array([samples[line] for line in lines]).T)
+            is_near = (np.abs(every - fitted[:, None]) <= reach).sum(0) >= len(fitted) / 2
+            ys = (columns[place] for place in np.flatnonzero(is_near | is_known))
+            yield from ((y, x) for y in ys if y.line not in lines)
+
+    def _rivals(self, y: Vector, exact: RegressionInputs | None) -> Iterator[CandidateColumn]:
+        """The columns that are as long as y, but for copies of the block's old numbers.
+
+        Data on the block's own sheet have no rivals on other sheets.
+        """
+        old = list(read_columns(self._candidates.workbook, exact.columns).T) if exact else []
+        is_home = y.sheet.name == self._block.sheet
+        for span in self._spans():
+            if span.length != y.length or (is_home and span.sheet is not y.sheet):
+                continue
+            for column in self._candidates.columns(span, self._not_data):
+                if not any(is_close(column.values, values, REFITTED).all() for values in old):
+                    yield column
 
 
-def _is_one_table(inputs: Inputs) -> bool:
-    return len({(sheet, area.top) for sheet, area in (inputs.y, *inputs.x)}) == 1
-
-
-def _lies_in(line: Vector, address: Address) -> bool:
-    return address.sheet == line.sheet.name and line.part_in(address.area) is not None
-
-
-def _inputs(y: Vector, x: Sequence[Column]) -> Inputs:
-    return Inputs(y.address, tuple(column.line.address for column in x))
+def _inputs(y: Vector, x: Sequence[CandidateColumn]) -> RegressionInputs:
+    return RegressionInputs(y.address, tuple(column.line.address for column in x))

@@ -1,28 +1,28 @@
-"""Finding the Analysis ToolPak's regression output by its numbers, since its words vary."""
+"""Recognising the output of the ToolPak's Regression by its numbers, since its words vary."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import shown
+from sheetfit.data.detection.labels import cell_label
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
-from sheetfit.stats.distributions import t_two_tails
-from sheetfit.toolpak.recording.records import Mark
-from sheetfit.values import BLANK, Boxed, Floats, Mask, is_error, is_number
-from sheetfit.xlsx.document import Document
+from sheetfit.stats.tolerances import REFITTED, is_close
+from sheetfit.toolpak.output.key_figures import KeyFigure
+from sheetfit.values import Boxed, Floats, Mask, is_error, is_number
 
-_CLOSE = 1e-6
-_SLACK = 12  # rows between its tables, of which people add and delete some
-_MOST_TERMS = 65
-_R_SQUARED_TO_ANOVA = 7
+_WIDEST_GAP = 12  # rows between its tables, of which people add and delete some
+_MOST_TERMS = 65  # LINEST's limit, with the intercept
+_MOST_FITTED = 99  # observations less residual df; a larger gap shows that the cell is no count
+_R_SQUARED_TO_ANOVA = 7  # rows
+PERFECT_FIT = 1e-20  # the sum of squares that rounding leaves of residuals that should be 0
 
 
-class Block(NamedTuple):
-    """One SUMMARY OUTPUT. Each of its areas holds numbers only, and no labels."""
+class RegressionBlock(NamedTuple):
+    """One SUMMARY OUTPUT, called a block. Each of its areas holds numbers only, and no labels."""
 
     sheet: str
     statistics: Area | None  # Multiple R to Observations
@@ -43,15 +43,16 @@ class Block(NamedTuple):
 
     @property
     def address(self) -> Address:
-        """From its title to the last coefficient."""
+        """The cells from its title to the last coefficient."""
         top = self.statistics.top - 3 if self.statistics else self.anova.top - 2
         title = Area.cell(max(top, 1), max(self.anova.left - 1, 1))
         return Address(self.sheet, title.span(self.table))
 
     @property
-    def mark(self) -> Mark:
+    def key_figure(self) -> KeyFigure:
+        """Its residual sum of squares."""
         cell = Area.cell(self.anova.top + 1, self.anova.left + 1)
-        return Mark(Address(self.sheet, cell), self.ss_residual)
+        return KeyFigure(Address(self.sheet, cell), self.ss_residual)
 
     @property
     def areas(self) -> list[Address]:
@@ -65,6 +66,7 @@ class Block(NamedTuple):
 
     @property
     def lists(self) -> list[Area]:
+        """Its residual and probability output, which have a row for each observation."""
         return [area for area in (self.residuals, self.probability) if area]
 
     @property
@@ -80,89 +82,72 @@ class Block(NamedTuple):
         return float(np.sqrt(self.ss_residual / max(self.df_residual, 1)))
 
     @property
-    def confidence_levels(self) -> tuple[float, float]:
-        """Those of its two pairs of limits, read from their width since headers can be retyped."""
-        row = int(self.standard_errors.argmax())
-        uppers = self.cells[self.table][row, 5::2]
-        with np.errstate(all="ignore"):
-            widths = (uppers - self.coefficients[row]) / self.standard_errors[row]
-            levels = np.round(1 - t_two_tails(widths, self.df_residual), 6)
-        first, second = np.where(levels > 0, levels, 0.95).tolist()
-        return first, second
-
-    @property
     def dropped(self) -> Mask:
-        """Which predictors were left out for being collinear."""
+        """True for the predictors that Excel left out for being collinear."""
         return np.logical_and(self.coefficients == 0, self.standard_errors == 0)[1:]
 
     @property
     def has_wrong_statistics(self) -> bool:
-        """Excel counts the columns that it dropped among the degrees of freedom."""
+        """True if Excel counted the columns that it dropped among the degrees of freedom."""
         return any(self.dropped) and bool(self.cells[self.anova][0, 0] == len(self.names))
 
+    def predict(self, x: Floats) -> Floats:
+        """What its equation gives for each row of x."""
+        return np.add(self.coefficients[0], x @ self.coefficients[1:])
 
-def find_blocks(document: Document, avoid: Sequence[Address] = ()) -> list[Block]:
-    """Only constants count: a report of formulas is no ToolPak output."""
-    blocks = []
-    for sheet in document.workbook.sheets:
-        taken = [address.area for address in avoid if address.sheet == sheet.name]
-        for anova in sorted(_anova_tables(sheet)):
-            if not any(area.overlap(anova) for area in taken):
-                blocks.append(_block(document.workbook, sheet, anova))
+
+@np.errstate(all="ignore")
+def find_blocks(workbook: Workbook) -> list[RegressionBlock]:
+    """The regression output on all sheets. Only constants count, and not a report of formulas."""
+    blocks = (
+        _read_block(workbook, sheet, anova)
+        for sheet in workbook.sheets
+        for anova in sorted(_anova_tables(sheet))
+    )
     return [block for block in blocks if block]
 
 
-def output_areas(document: Document) -> list[Address]:
-    return [address for block in find_blocks(document) for address in block.areas]
-
-
-def constants(sheet: Sheet, area: Area) -> Boxed:
-    """The area's values, with blanks in place of formulas."""
-    return np.where(is_number(sheet.owners.read(area)), BLANK, sheet.read(area))
-
-
 def percentiles(points: int) -> Floats:
+    """The first column of probability output."""
     return 100 * (np.arange(points) + 0.5) / points
 
 
-def close(one: Floats | float, other: Floats | float, tolerance: float = _CLOSE) -> Mask:
-    return np.less_equal(np.abs(np.subtract(one, other)), tolerance * np.abs(other))
-
-
 def _anova_tables(sheet: Sheet) -> Iterator[Area]:
-    """Where degrees of freedom add up, with sums of squares that add up, and their mean squares."""
+    """The areas where three degrees of freedom, sums of squares and mean squares agree."""
     for area, df in sheet.values.columns():
-        with np.errstate(all="ignore"):
-            rows = np.flatnonzero((df[:-2] + df[1:-1] == df[2:]) & (df[:-2] >= 1) & (df[1:-1] >= 0))
-            if not len(rows):
-                continue
-            df, ss, ms = (constants(sheet, area.moved(0, step))[:, 0] for step in range(3))
-            fits = (df[rows] % 1 == 0) & (df[rows + 1] % 1 == 0) & (ss[rows + 2] > 0)
-            fits &= close(ss[rows] + ss[rows + 1], ss[rows + 2])
-            fits &= close(ms[rows] * df[rows], ss[rows]) & ~is_number(ms[rows + 2])
-        yield from (Area.sized(area.top + row, area.left, 3, 5) for row in rows[fits].tolist())
+        rows = np.flatnonzero((df[:-2] + df[1:-1] == df[2:]) & (df[:-2] >= 1) & (df[1:-1] >= 0))
+        if not len(rows):
+            continue
+        df, ss, ms = (sheet.read_constants(area.moved(0, step))[:, 0] for step in range(3))
+        agree = (df[rows] % 1 == 0) & (df[rows + 1] % 1 == 0) & (ss[rows + 2] > 0)
+        agree &= is_close(ss[rows] + ss[rows + 1], ss[rows + 2], REFITTED)
+        agree &= is_close(ms[rows] * df[rows], ss[rows], REFITTED) & ~is_number(ms[rows + 2])
+        yield from (Area.sized(area.top + row, area.left, 3, 5) for row in rows[agree].tolist())
 
 
-def _block(workbook: Workbook, sheet: Sheet, anova: Area) -> Block | None:
+def _read_block(workbook: Workbook, sheet: Sheet, anova: Area) -> RegressionBlock | None:
+    """The block around an ANOVA table, if coefficients follow it."""
     (df, ss_regression), (df_residual, ss_residual) = sheet.read(anova)[:2, :2].tolist()
-    if (table := _coefficient_table(sheet, anova, int(df))) is None:
+    table = _coefficient_table(sheet, anova, int(df))
+    if table is None:
         return None
     coefficients, errors = sheet.read(table)[:, :2].T.copy()
     const, errors = bool(is_number(errors)[0]), np.nan_to_num(errors)
     statistics = _statistics(sheet, anova, ss_regression / (ss_regression + ss_residual))
     points = int(df_residual + np.count_nonzero((coefficients != 0) | (errors != 0)))
-    if statistics and (printed := sheet.values.get(*statistics[2:])) - df_residual in range(99):
-        points = int(printed)
+    if statistics:
+        observations = sheet.values.get(statistics.bottom, statistics.left)
+        if observations - df_residual in range(_MOST_FITTED):
+            points = int(observations)
     residuals = _residual_output(sheet, table, points, ss_residual)
-    probability = _probability_output(sheet, table, points)
+    probability = next(_columns_holding(sheet, table, percentiles(points), width=2), None)
     labels = sheet.read(table._replace(left=table.left - 1, right=table.left - 1))[1:, 0]
-    names = tuple(shown(workbook, label) for label in labels)
     areas = (statistics, anova, table, residuals, probability)
-    return Block(
+    return RegressionBlock(
         sheet.name,
         *areas,
         points=points,
-        names=names,
+        names=tuple(cell_label(workbook, label) for label in labels),
         response_name=_response_name(workbook, sheet, residuals, probability),
         const=const,
         coefficients=coefficients,
@@ -170,67 +155,61 @@ def _block(workbook: Workbook, sheet: Sheet, anova: Area) -> Block | None:
         ss_regression=ss_regression,
         ss_residual=ss_residual,
         df_residual=int(df_residual),
-        cells={area: constants(sheet, area) for area in areas if area},
+        cells={area: sheet.read_constants(area) for area in areas if area},
     )
 
 
 def _coefficient_table(sheet: Sheet, anova: Area, df: int) -> Area | None:
     """The rows under the ANOVA table where t is the coefficient over its standard error."""
-    below = Area.sized(anova.bottom + 1, anova.left, _SLACK + _MOST_TERMS, 3)
-    cells = constants(sheet, below)
-    estimate, error, t = cells.T
-    with np.errstate(all="ignore"):
-        rows = close(t * error, estimate) | ((error == 0) & is_number(estimate))
-    starts = rows | ((estimate == 0) & is_error(error))  # without an intercept
-    if not starts[:_SLACK].any():
+    below = Area.sized(anova.bottom + 1, anova.left, _WIDEST_GAP + _MOST_TERMS, 3)
+    estimate, error, t = sheet.read_constants(below).T
+    is_term = is_close(t * error, estimate, REFITTED) | ((error == 0) & is_number(estimate))
+    may_start = is_term | ((estimate == 0) & is_error(error))  # without an intercept
+    if not may_start[:_WIDEST_GAP].any():
         return None
-    first = int(starts.argmax())
-    predictors = int(np.append(rows[first + 1 :], False).argmin())
-    dropped = np.count_nonzero((estimate == 0)[first + 1 : first + 1 + predictors])
+    first = int(may_start.argmax())
+    predictors = int(np.append(is_term[first + 1 :], False).argmin())
     if predictors < df:
         return None
-    return Area.sized(below.top + first, below.left, 1 + min(predictors, df + int(dropped)), 8)
+    dropped = int(np.count_nonzero(estimate[first + 1 : first + 1 + predictors] == 0))
+    return Area.sized(below.top + first, below.left, 1 + min(predictors, df + dropped), 8)
 
 
 def _statistics(sheet: Sheet, anova: Area, r_squared: float) -> Area | None:
-    above = Area(
-        max(anova.top - _R_SQUARED_TO_ANOVA - _SLACK, 1), anova.left, anova.top, anova.left
-    )
-    cells = sheet.read(above)[:, 0]
-    rows = np.flatnonzero(close(cells[1:], r_squared) & close(cells[:-1] ** 2, r_squared))
-    return Area.sized(above.top + int(rows[0]), anova.left, 5, 1) if len(rows) else None
+    """The five Regression Statistics above the ANOVA table, found by Multiple R and R Square."""
+    top = max(anova.top - _R_SQUARED_TO_ANOVA - _WIDEST_GAP, 1)
+    cells = sheet.read(Area(top, anova.left, anova.top, anova.left))[:, 0]
+    is_r = is_close(cells[:-1] ** 2, r_squared, REFITTED) & is_close(cells[1:], r_squared, REFITTED)
+    return Area.sized(top + int(is_r.argmax()), anova.left, 5, 1) if is_r.any() else None
 
 
 def _residual_output(sheet: Sheet, table: Area, points: int, ss_residual: float) -> Area | None:
-    for area in _lists(sheet, table, np.arange(1.0, points + 1)):
-        area = area._replace(right=area.left + 3)
-        _, _, residuals, standard = constants(sheet, area).T
-        with np.errstate(all="ignore"):
-            if abs(residuals @ residuals - ss_residual) <= _CLOSE * ss_residual + 1e-20:
-                has_standard = close(standard @ standard, points - 1)
-                return area if has_standard else area._replace(right=area.right - 1)
+    """The numbered list whose residuals have this sum of squares, with any standard residuals."""
+    for area in _columns_holding(sheet, table, np.arange(1.0, points + 1), width=4):
+        _, _, residuals, standard = sheet.read_constants(area).T
+        if is_close(residuals @ residuals, ss_residual, REFITTED, PERFECT_FIT):
+            has_standard = is_close(standard @ standard, points - 1, REFITTED)
+            return area if has_standard else area._replace(right=area.right - 1)
     return None
 
 
-def _probability_output(sheet: Sheet, table: Area, points: int) -> Area | None:
-    area = next(_lists(sheet, table, percentiles(points)), None)
-    return area and area._replace(right=area.left + 1)
-
-
-def _lists(sheet: Sheet, table: Area, wanted: Floats) -> Iterator[Area]:
-    """Columns that start soon under the coefficients, and hold these numbers."""
-    below = Area.sized(table.bottom + 1, max(table.left - 1, 1), 2 * _SLACK, table.width)
-    for row, column in np.argwhere(close(constants(sheet, below), wanted[0])).tolist():
-        area = Area.sized(below.top + row, below.left + column, len(wanted), 1)
-        if close(constants(sheet, area)[:, 0], wanted).all():
+def _columns_holding(sheet: Sheet, table: Area, numbers: Floats, width: int) -> Iterator[Area]:
+    """The areas of this width, soon under the coefficients, whose first column is these numbers."""
+    below = Area.sized(table.bottom + 1, max(table.left - 1, 1), 2 * _WIDEST_GAP, table.width)
+    starts = is_close(sheet.read_constants(below), numbers[0], REFITTED)
+    for row, column in np.argwhere(starts).tolist():
+        area = Area.sized(below.top + row, below.left + column, len(numbers), width)
+        if is_close(sheet.read_constants(area)[:, 0], numbers, REFITTED).all():
             yield area
 
 
 def _response_name(
     workbook: Workbook, sheet: Sheet, residuals: Area | None, probability: Area | None
 ) -> str:
-    """`Predicted Pris` has one word before the name, in each language that has been seen."""
-    if (area := probability or residuals) is None:
+    """The name of y, from the header of probability or residual output."""
+    area = probability or residuals
+    if area is None:
         return ""
-    header = shown(workbook, sheet.values.get(area.top - 1, area.left + 1))
+    header = cell_label(workbook, sheet.values.get(area.top - 1, area.left + 1))
+    # "Predicted Pris" has one word before the name, in each language that has been seen.
     return header if probability else re.sub(r"^\S+\s*", "", header)

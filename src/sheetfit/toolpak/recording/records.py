@@ -1,75 +1,77 @@
-"""What a workbook remembers of the inputs of its ToolPak output.
+"""The record, in a workbook, of where the inputs of its ToolPak output are.
 
 Places are kept as hidden names, which Excel keeps right when rows are inserted or sheets renamed.
-A record holds only while one telling figure of the output is unchanged, so it lapses when the
-tool is run again in the same place.
+A record holds only while the output's key figure is unchanged, so it lapses when the tool is run
+again in the same place.
 """
 
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from sheetfit.engine.model.names import DefinedName
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
+from sheetfit.stats.tolerances import SAVED_DIGITS, is_close
+from sheetfit.toolpak.inputs.columns import Columns
+from sheetfit.toolpak.output.key_figures import KeyFigure
 from sheetfit.xlsx.charts.reading import address_in
 from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document
 
-_SETTING = "toolpak"
-_SAME_FIGURE = 1e-12  # some programs save only 15 digits
+_RECORDS = "toolpak"  # the setting that has each key figure's value, and its count of inputs
+_APPENDED = "outgrown"  # release 0.1.0's setting: the key figures of blocks that it appended to
 
 
-class Mark(NamedTuple):
-    """The figure by which a piece of output is known."""
+class InputRecords:
+    """A workbook's records. The hidden names of each are its key figure's cell, then its inputs."""
 
-    cell: Address
-    value: float
-
-
-class Records:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._entries: list[tuple[float, int]] = []  # each mark's value, and its count of inputs
+        self._entries: list[tuple[float, int]] = []
+        self._appended: list[float] = []
         with suppress(SheetfitError, TypeError, ValueError):  # then the inputs are sought anew
-            kept = load_settings(document).get(_SETTING, ())
-            self._entries = [(float(value), int(count)) for value, count in kept]
-        self._numbers = {self._followed(number, 0): number for number in range(len(self._entries))}
+            settings = load_settings(document)
+            self._entries = [(float(value), int(n)) for value, n in settings.get(_RECORDS, ())]
+            self._appended = [float(value) for value in settings.get(_APPENDED, ())]
+        self._numbers = {self._address(number, 0): number for number in range(len(self._entries))}
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def inputs(self, mark: Mark) -> tuple[Address, ...] | None:
+    def inputs(self, key: KeyFigure) -> Columns | None:
         """Where the inputs are now, unless they were never recorded or have been deleted."""
-        if (number := self._numbers.get(mark.cell)) is None:
+        number = self._numbers.get(key.cell)
+        if number is None:
             return None
         value, count = self._entries[number]
-        if abs(value - mark.value) > _SAME_FIGURE * abs(value):
+        if not is_close(key.value, value, SAVED_DIGITS):
             return None
-        found = []
-        for place in range(1, count + 1):
-            if (address := self._followed(number, place)) is None or address.area.width > 1:
-                return None
-            found.append(address)
-        return tuple(found) if len({address.area.height for address in found}) == 1 else None
+        addresses = (self._address(number, place) for place in range(1, count + 1))
+        columns = tuple(address for address in addresses if address and address.area.width == 1)
+        is_whole = len(columns) == count and len({area.height for _, area in columns}) == 1
+        return columns if is_whole else None
 
-    def keep(self, mark: Mark, inputs: Sequence[Address]) -> None:
-        """No formula uses the names, so the engine need not be told of them."""
+    def has_appended_rows(self, key: KeyFigure) -> bool:
+        """True if release 0.1.0 appended to a block's data. It noted the block, not its inputs."""
+        return any(is_close(value, key.value, SAVED_DIGITS) for value in self._appended)
+
+    def record(self, key: KeyFigure, inputs: Columns) -> None:
+        """Record the inputs of the output with this key figure."""
         document = self._document
         try:
             settings = load_settings(document)
         except SheetfitError:  # damaged settings must not keep the user's edits from being saved
             return
-        number = self._numbers.setdefault(mark.cell, len(self._entries))
-        self._entries[number : number + 1] = [(mark.value, len(inputs))]
-        for place, address in enumerate([mark.cell, *inputs]):
+        number = self._numbers.setdefault(key.cell, len(self._entries))
+        self._entries[number : number + 1] = [(key.value, len(inputs))]
+        # No formula uses the names, so the engine need not recalculate for them.
+        for place, address in enumerate([key.cell, *inputs]):
             name = _name(number, place)
             document.workbook.names.defined[None, name] = DefinedName(name, address.absolute())
-        save_settings(document, {**settings, _SETTING: self._entries})
+        save_settings(document, {**settings, _RECORDS: self._entries})
 
-    def _followed(self, number: int, place: int) -> Address | None:
+    def _address(self, number: int, place: int) -> Address | None:
         name = self._document.workbook.names.defined.get((None, _name(number, place)))
-        return name and address_in(self._document, name.text)
+        return address_in(self._document, name.text) if name else None
 
 
 def _name(number: int, place: int) -> str:

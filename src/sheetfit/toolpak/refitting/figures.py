@@ -1,27 +1,31 @@
-"""The numbers that a block would hold for other data."""
+"""The numbers that a block would hold for other data, and the cells that they belong in."""
 
 import numpy as np
 
-from sheetfit.data.lines import stretches
-from sheetfit.formula.address import Area
-from sheetfit.stats import distributions
+from sheetfit.formula.address import Area, areas_of
+from sheetfit.stats.distributions import t_two_tails
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.toolpak.output.regressions import Block, close, percentiles
+from sheetfit.stats.summary import Anova, coefficient_table, interval
+from sheetfit.stats.tolerances import NEAR_ZERO, is_close
+from sheetfit.toolpak.output.regressions import RegressionBlock, percentiles
 from sheetfit.values import BLANK, NUM, Boxed, Floats, Mask, is_blank, is_error, is_number
 
 _AS_PRINTED = 1e-4  # old versions of Excel had few digits in their distributions
 _DIVISION_BY_ZERO = 65535.0  # what the ToolPak prints for one
+_DEFAULT_LEVEL = 0.95
 
-Piece = tuple[Area, Boxed]
+Patch = tuple[Area, Boxed]  # some cells, and their new values
 
 
-def printed(block: Block, y: Floats, x: Floats) -> list[Piece]:
-    """What to write, and where. Residual output is included only if it keeps its length."""
+def printed(block: RegressionBlock, y: Floats, x: Floats) -> list[Patch]:
+    """The block's cells for other data. Its lists are included only if they keep their length."""
     new, residuals = refitted(block, y, x)
-    return summary(block, new) + (lists(block, y, residuals) if len(y) == block.points else [])
+    if len(y) != block.points:
+        return table_patches(block, new)
+    return table_patches(block, new) + list_patches(block, y, residuals)
 
 
-def refitted(block: Block, y: Floats, x: Floats) -> tuple[Block, Floats]:
+def refitted(block: RegressionBlock, y: Floats, x: Floats) -> tuple[RegressionBlock, Floats]:
     """The block with a new fit's results, and the residuals.
 
     Columns that were dropped go last, so that they are dropped again if any must be.
@@ -40,81 +44,79 @@ def refitted(block: Block, y: Floats, x: Floats) -> tuple[Block, Floats]:
     return new, fit.residuals
 
 
-def summary(block: Block, new: Block) -> list[Piece]:
-    """Only cells that hold what the block's other numbers imply, so a user's own are spared.
+@np.errstate(all="ignore")
+def table_patches(block: RegressionBlock, new: RegressionBlock) -> list[Patch]:
+    """The new statistics, ANOVA table and coefficients, but for cells that a user typed over.
 
     Collinear columns get right statistics, and not Excel's.
     """
-    levels, pieces = block.confidence_levels, []
-    for area, then, now in zip(block.tables, _figures(block, levels), _figures(new, levels)):
+    levels, patches = _confidence_levels(block), []
+    for area, old, figures in zip(block.tables, _tables(block, levels), _tables(new, levels)):
         if area is not None:
-            own = _is_own(
-                block.cells[area], then, area != block.table and block.has_wrong_statistics
-            )
-            pieces += _pieces(area, np.where(np.isfinite(now), now, NUM), own)
-    return pieces
+            is_miscalculated = area != block.table and block.has_wrong_statistics
+            chosen = _is_from_toolpak(block.cells[area], old, is_miscalculated)
+            patches += _patches(area, np.where(np.isfinite(figures), figures, NUM), chosen)
+    return patches
 
 
-def lists(block: Block, y: Floats, residuals: Floats) -> list[Piece]:
-    """Residual and probability output have a row for each point, so they may grow or shrink."""
+def list_patches(block: RegressionBlock, y: Floats, residuals: Floats) -> list[Patch]:
+    """The new residual and probability output, which grow or shrink to a row for each point."""
     standard = residuals * np.sqrt((len(y) - 1) / (residuals @ residuals or np.inf))
-    listing = [np.arange(1.0, len(y) + 1), y - residuals, residuals, standard]
-    pieces = []
+    patches = []
     for old, columns in [
-        (block.residuals, listing),
+        (block.residuals, [np.arange(1.0, len(y) + 1), y - residuals, residuals, standard]),
         (block.probability, [percentiles(len(y)), np.sort(y)]),
     ]:
         if old is not None:
             area = old._replace(bottom=max(old.bottom, old.top + len(y) - 1))
             values = np.full((area.height, area.width), BLANK)
             values[: len(y)] = np.array(columns[: area.width]).T
-            own = np.ones(values.shape, bool)
-            own[: old.height] = is_number(block.cells[old])
-            pieces += _pieces(area, values, own)
-    return pieces
+            chosen = np.ones(values.shape, bool)
+            chosen[: old.height] = is_number(block.cells[old])
+            patches += _patches(area, values, chosen)
+    return patches
 
 
-@np.errstate(all="ignore")
-def _figures(block: Block, levels: tuple[float, float]) -> tuple[Boxed, Boxed, Boxed]:
-    """Its statistics, ANOVA table and coefficient table. Cells that have no number are blank."""
-    df_total, df_residual = block.points - block.const, np.float64(block.df_residual)
-    df = df_total - df_residual
-    ms, ms_residual = block.ss_regression / df, block.ss_residual / df_residual
-    r_squared = block.ss_regression / np.float64(block.ss_total)
-    adjusted = 1 - (1 - r_squared) * df_total / df_residual
-    statistics = [np.sqrt(r_squared), r_squared, adjusted, block.standard_error, block.points]
-    f = ms / ms_residual
+def _confidence_levels(block: RegressionBlock) -> list[float]:
+    """The levels of the two pairs of limits, read from their width since headers can be retyped."""
+    row = int(block.standard_errors.argmax())
+    upper_limits = block.cells[block.table][row, 5::2]
+    widths = (upper_limits - block.coefficients[row]) / block.standard_errors[row]
+    levels = np.round(1 - t_two_tails(widths, block.df_residual), 6)
+    return [level if level > 0 else _DEFAULT_LEVEL for level in levels.tolist()]
+
+
+def _tables(block: RegressionBlock, levels: list[float]) -> tuple[Boxed, Boxed, Boxed]:
+    """The block's three tables as its estimates imply them. Cells without a number are blank."""
+    df = block.df_residual
+    a = Anova(block.ss_regression, block.ss_residual, block.points - block.const - df, df)
+    fit = [np.sqrt(a.r_squared), a.r_squared, a.adjusted_r_squared, block.standard_error]
     anova = [
-        [df, block.ss_regression, ms, f, distributions.f_tail(f, df, df_residual)],
-        [df_residual, block.ss_residual, ms_residual, BLANK, BLANK],
-        [df_total, block.ss_total, BLANK, BLANK, BLANK],
+        [a.df_regression, a.ss_regression, a.ms_regression, a.f, a.p],
+        [a.df_residual, a.ss_residual, a.ms_residual, BLANK, BLANK],
+        [a.df_total, a.ss_total, BLANK, BLANK, BLANK],
     ]
-    estimates, errors = block.coefficients, block.standard_errors
-    t = estimates / errors
-    critical = distributions.t_critical((1 - np.array(levels)) / 2, df_residual)
-    limits = [estimates + sign * width * errors for width in critical for sign in (-1, 1)]
-    table = np.array([estimates, errors, t, distributions.t_two_tails(t, df_residual), *limits]).T
+    terms = block.coefficients, block.standard_errors, df
+    table = np.array([*coefficient_table(*terms, levels[0]), *interval(*terms, levels[1])]).T
     if not block.const:
         table[0, 1:] = BLANK
-    return np.array(statistics)[:, None], np.array(anova), table
+    return np.array([*fit, block.points])[:, None], np.array(anova), table
 
 
-def _is_own(cells: Boxed, implied: Boxed, is_miscalculated: bool) -> Mask:
-    """Which cells the ToolPak wrote. Its F and adjusted R² are wrong when it drops a column."""
-    agrees = close(cells, implied, _AS_PRINTED) | (np.abs(cells) + np.abs(implied) < 1e-12)
+def _is_from_toolpak(cells: Boxed, implied: Boxed, is_miscalculated: bool) -> Mask:
+    """True for the cells that hold what the ToolPak wrote, judged by what the block implies."""
+    agrees = is_close(cells, implied, _AS_PRINTED, NEAR_ZERO)
     undefined = is_error(cells) | (cells == _DIVISION_BY_ZERO)
     may_differ = is_number(cells) & (is_miscalculated | ~np.isfinite(implied))
     return np.logical_and(agrees | undefined | may_differ, ~is_blank(implied))
 
 
-def _pieces(area: Area, values: Boxed, chosen: Mask) -> list[Piece]:
+def _patches(area: Area, values: Boxed, chosen: Mask) -> list[Patch]:
+    """The chosen cells of an area, as rectangles with their values."""
     if chosen.all():
         return [(area, values)]
-    return [
-        (
-            Area(area.top + first, area.left + column, area.top + last, area.left + column),
-            values[first : last + 1, column, None],
-        )
-        for column in range(area.width)
-        for first, last in stretches(chosen[:, column])
-    ]
+    patches = []
+    for part in areas_of(chosen, area):
+        first, column, last, _ = part.moved(-area.top, -area.left)
+        patches.append((part, values[first : last + 1, column, None]))
+    return patches
