@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 
 import openpyxl
 import pytest
@@ -144,3 +145,9 @@ def test_exit_codes_and_a_bad_file_among_others(tmp_path, capsys):
     assert cli.run(["check", str(tmp_path), "--json"]) == 1
     bad, good, old = json.loads(capsys.readouterr().out)["workbooks"]
     assert (bool(bad["error"]), good["differences"], len(old["differences"])) == (True, [], 1)
+
+
+def test_a_result_with_differences_and_problems_survives_pickling():
+    findings = checked({"D1": ("=1+1", 3), "D2": ("=D2+1", 1)})
+    copy = pickle.loads(pickle.dumps(findings))
+    assert copy.to_json() == findings.to_json() and stale(copy) == ["D1"] and copy.problems

@@ -50,5 +50,7 @@ def test_a_scatter_chart_says_which_is_y():
 
 def test_three_columns_are_listed():
     document = document_of([[*row, "År" if n == 0 else n] for n, row in enumerate(CARS)])
-    with pytest.raises(SheetfitError, match=r"--y and --x.*Pris \(Ark1!B2:B9\), År \(Ark1!C2:C9\)"):
+    with pytest.raises(
+        SheetfitError, match=r"`y=` and `x=`.*Pris \(Ark1!B2:B9\), År \(Ark1!C2:C9\)"
+    ):
         suggest(document)

@@ -1,6 +1,7 @@
 """ToolPak output after edits of our own, which record its inputs."""
 
 import io
+import pickle
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import xlsxwriter
 from scipy import stats
 
 import sheetfit
+from sheetfit import cli
 from sheetfit.toolpak.recording import tracking
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.custom_properties import load_settings, save_settings
@@ -152,7 +154,7 @@ def test_rows_typed_under_the_inputs_are_pointed_out():
     book = opened(Data=TABLE, Fit=output(Y, X))
     book["A22"] = [[50, 48, 47]]
     book.to_bytes()
-    assert "refresh --extend" in book.notes[0]
+    assert "`refresh()` with `extend=`" in book.notes[0]
 
 
 def test_output_whose_inputs_are_unknown_is_said_to_be_in_doubt():
@@ -273,3 +275,27 @@ def test_inputs_that_are_formulas_on_another_sheet_take_in_appended_rows():
     book = opened(Data=TABLE, Logs=[TABLE[0], *logs], Fit=output(np.log(Y), np.log(X)))
     book.append(NEW_ROWS)
     assert_refitted(reopened(book), "Logs!A2:C23")
+
+
+def test_fill_leaves_output_and_its_plots_for_refresh_and_exits_with_0(tmp_path, capsys):
+    plots = [("=Data!$B$2:$B$21", "=Fit!$C$26:$C$45")]
+    book, rows = tmp_path / "book.xlsx", tmp_path / "rows.csv"
+    opened(plots, Data=TABLE, Fit=output(Y, X, residuals=True)).save(book)
+    rows.write_bytes(NEW_ROWS)
+    assert cli.run(["fill", str(book), "--append", str(rows), "--in-place"]) == 0
+    said = capsys.readouterr().err
+    assert "Fit!A1:I19 is stale" in said and "miss the new rows" not in said
+    assert cli.run(["check", str(book)]) == 1
+    assert cli.run(["refresh", str(book), "--in-place"]) == 0
+    assert cli.run(["check", str(book)]) == 0
+    ((series,),) = (chart.series for chart in charts_in(sheetfit.open(book).document))
+    assert (str(series.x), str(series.y)) == ("Data!B2:B23", "Fit!C26:C47")
+
+
+@pytest.mark.parametrize(
+    ("language", "words"), [("nb", "er utdatert: rad 5 er endret"), ("zh-TW", "第 5 列已變更")]
+)
+def test_a_verdict_is_worded_in_the_users_language_after_pickling(language, words):
+    book = opened(Data=TABLE, Fit=output(Y, X))
+    book["Data!A5"] = 900
+    assert words in pickle.loads(pickle.dumps(book.check())).worded(language)

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from sheetfit.refitting.refresh import refit, refresh_blocks
 
 import sheetfit
 from sheetfit.audit.suggest import suggest
@@ -12,6 +11,7 @@ from sheetfit.formula.address import Area
 from sheetfit.toolpak.inputs.columns import RegressionInputs
 from sheetfit.toolpak.output.regressions import find_blocks
 from sheetfit.toolpak.recording.verdicts import audit_blocks, is_stale
+from sheetfit.toolpak.refitting.refresh import refit, refresh_blocks
 from sheetfit.values import Error
 from sheetfit.xlsx.document import Document
 from tests.places import SHARED, needs_shared
@@ -187,7 +187,7 @@ def test_excels_collinear_statistics_are_known_and_put_right_by_a_refit():
     audit = next(a for a in audit_blocks(document) if a.block.has_wrong_statistics)
     assert audit.verdict == "matches"
     refit(document, audit.block, audit.inputs)
-    y, x = audit.inputs.read(document)
+    y, x, _ = audit.inputs.complete_rows(document.workbook)
     fit = sm.OLS(y, sm.add_constant(x[:, ~audit.block.dropped])).fit()
     block = next(b for b in find_blocks(document.workbook) if b.address == audit.block.address)
     assert block.cells[block.anova][0, [0, 3]] == pytest.approx([fit.df_model, fit.fvalue])

@@ -85,7 +85,7 @@ def refit(
 def _observations(
     document: Document, block: RegressionBlock, inputs: RegressionInputs
 ) -> tuple[Floats, Floats]:
-    """y and x without the rows that lack a number. Refuses what would give a false block or plot."""
+    """y and x without the rows that lack a number. Refuses data that would mislead."""
     values, output = read_columns(document.workbook, inputs.columns), block.address
     if errors := inputs.cells(is_error(values) | identical(values, NO_RESULT)):
         raise SheetfitError("toolpak.error_in_inputs", output=output, cells=listed(errors))
