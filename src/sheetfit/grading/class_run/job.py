@@ -143,7 +143,7 @@ def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutpu
     if isinstance(failure, TimeLimitError):
         return _unmarked(assignment, job, words("error-endless"))
     if isinstance(failure, MemoryLimitError):
-        megabytes = words.shown(assignment.rubric.megabytes)
+        megabytes = words.format_number(assignment.rubric.megabytes)
         return _unmarked(assignment, job, words("error-memory", megabytes=megabytes))
     # The student sees the error, so the cause, which may quote the key, is kept apart.
     cause = failure.traceback if isinstance(failure, InternalError) else ""

@@ -27,7 +27,10 @@ Row = list[str | float | None]
 
 def as_csv(grades: Grades, words: Words) -> bytes:
     rows = (
-        [words.shown(cell) if isinstance(cell, float) else as_text(cell or "") for cell in row]
+        [
+            words.format_number(cell) if isinstance(cell, float) else as_text(cell or "")
+            for cell in row
+        ]
         for row in _rows(grades, words)
     )
     return csv_bytes(rows, ";" if words.decimal == "," else ",", "utf-8-sig")

@@ -1,5 +1,6 @@
 """Titles, feedback and formulas in the language of the class."""
 
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display
@@ -7,8 +8,9 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
+from sheetfit.i18n.catalogue import translated_languages
 from sheetfit.i18n.messages import Message, Wordable
-from sheetfit.reports.model.wording import Wording
+from sheetfit.i18n.wording import Wording, find_translated
 from sheetfit.values import Error, Value
 
 _LONGEST_QUOTE, _LONGEST_TITLE = 400, 80  # characters that still fit a row of feedback
@@ -16,8 +18,14 @@ _MOST_CELLS = 5  # that one sentence lists
 
 
 class Words(Wording):
+    """The grading catalogue in one language, with that language's formulas and numbers."""
+
     def __init__(self, language: str) -> None:
-        super().__init__(language, "grading")
+        found = find_translated(language)
+        if found is None:
+            known = ", ".join(spoken.code for spoken in translated_languages())
+            raise SheetfitError("grading.unknown_language", language=language, known=known)
+        super().__init__(found, "grading")
         self._locale = locale_named(self.language)
 
     def with_cause(self, sentence: str, cause: Wordable) -> str:
@@ -25,7 +33,7 @@ class Words(Wording):
         return self(sentence, cause=cause.worded(self.language))
 
     def points(self, number: float) -> str:
-        return self.shown(round(number, 2))
+        return self.format_number(round(number, 2))
 
     def score(self, result: SubmissionResult) -> str:
         return self(
@@ -49,7 +57,7 @@ class Words(Wording):
         """A typed number or text, as feedback quotes it."""
         if isinstance(value, str):
             return self("quotation", text=_shortened(value, _LONGEST_QUOTE))
-        return self.shown(value, 15) if isinstance(value, float) else None
+        return self.format_number(value, 15) if isinstance(value, float) else None
 
     def feedback(self, finding: ItemVerdict, formula: str | None, earns_all: bool) -> str:
         """The sentence that explains a finding, after the student's formula if that is at fault."""
