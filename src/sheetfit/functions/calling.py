@@ -14,20 +14,20 @@ from sheetfit.functions.caller import caller, check_array_size
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Kind, fail_if_error
 from sheetfit.functions.operands import (
-    WORTH_SHARING,
+    WORTH_CACHING,
     Tall,
     aligned,
     as_array,
     compact,
-    cut,
+    cut_tails,
     failing,
+    memoised,
     shape_of,
-    shared,
     without_repeats,
 )
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import few_numbers
-from sheetfit.functions.signals import ExcelError, Split, agreed
+from sheetfit.functions.signals import ExcelError, Split, common_value
 from sheetfit.values import (
     BLANK,
     BLANK_TAG,
@@ -105,7 +105,7 @@ def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
         return call(function, operands)
 
 
-@shared
+@memoised
 def _coerce_once(coerce: Callable[[Boxed], Boxed], value: float) -> float:
     return coerce(as_array(value)).item()
 
@@ -131,12 +131,12 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
         if form is Ref:
             if operand.batch > 1:
                 return False
-            large = large or operand.height * operand.width >= WORTH_SHARING
+            large = large or operand.height * operand.width >= WORTH_CACHING
         elif form is np.ndarray or form is Tall:
             values = operand.head if form is Tall else operand
             if len(values) > 1:
                 return False
-            large = large or values.size >= WORTH_SHARING
+            large = large or values.size >= WORTH_CACHING
         elif form is not float and operand is not None:
             return False
     return large
@@ -144,7 +144,7 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
 
 def _call(function: Function, *operands: Any) -> Any:
     if function.elementwise and Tall in map(type, operands):
-        heads, more_rows = cut(operands)
+        heads, more_rows = cut_tails(operands)
         head = _call(function, *(o if o is None else h for o, h in zip(operands, heads)))
         rows = max(values.shape[1] for values in heads)
         if more_rows and type(head) is np.ndarray:
@@ -165,7 +165,7 @@ def _call(function: Function, *operands: Any) -> Any:
     return _with_errors(function, result, errors) if errors else result
 
 
-_call_cached = shared(_call)
+_call_cached = memoised(_call)
 
 
 def _error_for_array(function: Function, operands: Sequence[Any]) -> Error | None:
@@ -344,7 +344,7 @@ def _with_errors(function: Function, result: Any, errors: list[Boxed]) -> Any:
         if type(result) is Ref:
             return failing(result, False, 0.0, result._replace(errors=error), result)
         failed = is_error(error)
-        if failed.all() or (shape_of(result) != (1, 1) and agreed(failed)):
+        if failed.all() or (shape_of(result) != (1, 1) and common_value(failed)):
             return compact(error)
     values, *errors = aligned([as_array(result), *errors])
     return compact(_overlay_errors(values, errors))

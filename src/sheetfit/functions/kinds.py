@@ -9,7 +9,7 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text, to_numbers, to_truths
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
-from sheetfit.functions.signals import ExcelError, Split, agreed
+from sheetfit.functions.signals import ExcelError, Split, common_value
 from sheetfit.values import (
     BLANK,
     NA,
@@ -82,7 +82,11 @@ def _as_reference(operand: Any) -> Ref:
     """The operand if it is one range. An error is passed on, and all else is #VALUE!."""
     if type(operand) is Ref:
         return operand
-    if type(operand) is np.ndarray and len(operand) > 1 and not agreed(is_error(operand[:, 0, 0])):
+    if (
+        type(operand) is np.ndarray
+        and len(operand) > 1
+        and not common_value(is_error(operand[:, 0, 0]))
+    ):
         raise Split  # one by one, these cells may have references
     fail_if_error(operand)
     raise ExcelError(Error.VALUE)
@@ -91,7 +95,7 @@ def _as_reference(operand: Any) -> Ref:
 def fail_if_error(operand: Any) -> None:
     """Raise ExcelError if an error value is given in place of a range or an array."""
     if type(operand) is np.ndarray and operand.shape[1:] == (1, 1):
-        operand = from_bits(agreed(bits(np.where(is_error(operand), operand, 0.0))))
+        operand = from_bits(common_value(bits(np.where(is_error(operand), operand, 0.0))))
     if type(operand) is float:
         value = caller().texts.unbox(operand)
         if isinstance(value, Error):

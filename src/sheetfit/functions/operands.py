@@ -16,13 +16,13 @@ import numpy as np
 
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, highest
-from sheetfit.functions.signals import Unsupported, agreed
+from sheetfit.functions.signals import Unsupported, common_value
 from sheetfit.values import BLANK, NA, VALUE, Boxed, bits, bits_of, is_error
 
 Result = TypeVar("Result")
 
 # The sizes from which a shortcut saves more than its own overhead.
-WORTH_SHARING = 100  # values in a range whose result is cached
+WORTH_CACHING = 100  # values in a range whose result is cached
 _WORTH_CUTTING = 2_000  # blank rows that are left unread
 _WORTH_GROUPING, _COST_OF_A_GROUP = 1_000, 8_000  # values; see `without_repeats`
 _KEYED_BY_CONTENT = 64  # values; a larger array is known in the cache by its id
@@ -61,7 +61,7 @@ def as_value(operand: Any) -> Any:
         rows = _head_rows(operand)
         if rows is not None:
             return _tall_once(operand, rows)
-        large = operand.batch == 1 and operand.height * operand.width >= WORTH_SHARING
+        large = operand.batch == 1 and operand.height * operand.width >= WORTH_CACHING
         return _values_once(operand) if large else compact(operand.values())
     if form in (Areas, Lambda):
         return VALUE
@@ -82,7 +82,7 @@ def where(test: Any, yes: Any, no: Any) -> Any:
     return yes if test else no
 
 
-def some(test: Any) -> Any:
+def any_true(test: Any) -> Any:
     """`np.any` for a body that also works on floats."""
     return test.any() if type(test) is np.ndarray else test
 
@@ -99,7 +99,7 @@ def failing(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
     if not failed.any():
         return ref
     if highest(ref.height * ref.width) > 1:
-        agreed(failed)  # one error is not a range of them
+        common_value(failed)  # one error is not a range of them
     return ref._replace(errors=errors)
 
 
@@ -116,11 +116,11 @@ def shape_of(operand: Any) -> tuple[int, int]:
 def is_lone(operand: Any) -> bool:
     """True if the operand is one value or cell. Unlike `shape_of`, it lets larger ranges differ."""
     if type(operand) is Ref:
-        return bool(agreed(operand.height * operand.width == 1))
+        return bool(common_value(operand.height * operand.width == 1))
     return type(operand) is not Areas and shape_of(operand) == (1, 1)
 
 
-def cut(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
+def cut_tails(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
     """The operands as arrays without their repeating tail, and the number of rows cut off.
 
     This keeps whole columns cheap and exact. Operands of one row are left as they are.
@@ -161,7 +161,7 @@ def without_repeats(operand: Any, other: Any) -> Any:
     groups = len(set(own.ravel().tolist()))
     if (len(operand) - groups) * array.size < (groups - 1) * _COST_OF_A_GROUP:
         return operand
-    agreed(own)
+    common_value(own)
     return operand.item(0)
 
 
@@ -177,7 +177,7 @@ def padded_to(array: Boxed, rows: int, columns: int) -> Boxed:
     return whole
 
 
-def shared(work: Callable[..., Result]) -> Callable[..., Result]:
+def memoised(work: Callable[..., Result]) -> Callable[..., Result]:
     """A decorator that caches a function of operands for the rest of the calculation.
 
     Pass it references unread, since they are known by their address. Never change its result.
@@ -198,10 +198,10 @@ def shared(work: Callable[..., Result]) -> Callable[..., Result]:
 
 
 # Reading a range twice gives the same object, so that work on it can be shared too.
-_values_once = shared(Ref.values)
+_values_once = memoised(Ref.values)
 
 
-@shared
+@memoised
 def _tall_once(ref: Ref, rows: int) -> Tall:
     return Tall(ref.part(0, 0, rows, ref.width).values(), ref.height)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.functions.caller import caller
-from sheetfit.functions.operands import shared
+from sheetfit.functions.operands import memoised
 from sheetfit.values import (
     FALSE,
     TEXT_TAG,
@@ -72,7 +72,7 @@ def _stand_in(value: float, other: float) -> float:
     return 0.0 if value == value and bits_of(other) >= TEXT_TAG else value
 
 
-@shared
+@memoised
 def _compare_floats(left: float, right: float) -> float:
     return _compare_exactly(np.array([left]), np.array([right]), True).item()
 

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import CellSource, Place, caller, check_array_size, per_cell
-from sheetfit.functions.signals import Split, agreed
+from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import BLANK, UNSETTLED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
@@ -67,7 +67,7 @@ class Ref(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         """Height and width. A batch whose ranges differ in these is regrouped."""
-        return agreed(self.height), agreed(self.width)
+        return common_value(self.height), common_value(self.width)
 
     @property
     def key(self) -> tuple[Any, ...]:

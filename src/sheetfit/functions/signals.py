@@ -50,7 +50,7 @@ class Uneven(Split):
         return np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
 
 
-def agreed(trait: Any) -> Any:
+def common_value(trait: Any) -> Any:
     """The value that all cells of the batch share. If they differ, Uneven regroups them."""
     if type(trait) is not np.ndarray:
         return trait

@@ -15,7 +15,7 @@ from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.search.criteria import with_matching_rows
 from sheetfit.functions.search.selection import RowSelection
 from sheetfit.functions.search.strips import Strip, for_each_strip
-from sheetfit.functions.signals import ExcelError, agreed
+from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import (
     BLANK,
     DIV0,
@@ -108,7 +108,7 @@ def _over_matches(
     refs: list[Ref], criteria: list[Boxed], work: Callable[[Strip, RowSelection], Any]
 ) -> Any:
     """Call `work` with the cells that meet the criteria. The ranges must be of one size."""
-    if any(agreed(_differs_in_size(ref, refs[0])) for ref in refs[1:]):
+    if any(common_value(_differs_in_size(ref, refs[0])) for ref in refs[1:]):
         raise ExcelError(Error.VALUE)
     return for_each_strip(refs, criteria, partial(with_matching_rows, work=work))
 

@@ -27,7 +27,7 @@ from sheetfit.functions.kinds import (
 )
 from sheetfit.functions.operands import Lambda, as_array, shape_of
 from sheetfit.functions.references import Areas, Ref
-from sheetfit.functions.signals import Unsupported, agreed
+from sheetfit.functions.signals import Unsupported, common_value
 from sheetfit.values import (
     NA,
     VALUE,
@@ -186,7 +186,7 @@ def sheets(reference: Operand | None = None) -> Number:
 def cell(info_type: Text, reference: Reference | None = None) -> Anything:
     if info_type.shape[1:] != (1, 1):
         raise Unsupported("functions.cell_several")
-    asked = agreed(info_type).lower()
+    asked = common_value(info_type).lower()
     if asked in _UNSUPPORTED_CELL_INFO:
         raise Unsupported("functions.cell_info_type", info_type=asked)
     if asked == "filename":

@@ -9,7 +9,15 @@ from sheetfit.functions.caller import for_cells
 from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import BRANCH, Branch, Kind, Logical, Operand
-from sheetfit.functions.operands import Tall, aligned, as_array, compact, cut, shape_of, some
+from sheetfit.functions.operands import (
+    Tall,
+    aligned,
+    any_true,
+    as_array,
+    compact,
+    cut_tails,
+    shape_of,
+)
 from sheetfit.functions.ordering import compare
 from sheetfit.functions.references import Areas, Ref, simplest
 from sheetfit.functions.sample import NumberSample, sample_kind
@@ -84,7 +92,7 @@ def _combine_truths(truths: NumberSample, rule: Callable[[Any, Any], Any]) -> Bo
     """Apply a rule to the number of TRUEs and of all logicals; #VALUE! if there are none."""
     count = truths.count()
     holds = rule(truths.nonzero(), count)
-    return np.where(count > 0, logicals(holds), VALUE) if some(count == 0) else holds
+    return np.where(count > 0, logicals(holds), VALUE) if any_true(count == 0) else holds
 
 
 @function("IF")
@@ -164,7 +172,7 @@ def _select_branches(
             return _one_reference(choice[:, 0, 0], taken)
         if len(choice) > 1 and len({*map(shape_of, taken.values()), (1, 1)}) > 1:
             raise Split
-    arrays, more_rows = cut([test, *taken.values()])
+    arrays, more_rows = cut_tails([test, *taken.values()])
     values, *options = aligned(arrays)
     choice, result = choose(values)
     for index, option in zip(taken, options):

@@ -10,7 +10,7 @@ from sheetfit import limits
 from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Array, ArrayOperand, Grid, Number, StrictNumber, fail_if_error
-from sheetfit.functions.operands import cut, is_lone, shape_of
+from sheetfit.functions.operands import cut_tails, is_lone, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Split, Unsupported
@@ -83,8 +83,8 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
     for place, other in enumerate(others):
         if shape_of(other) != shape_of(first):
             fail_if_error(other)
-            return _unless_errors(np.array(VALUE, ndmin=3), *cut([first, *others[:place]])[0])
-    arrays, more_rows = cut([first, *others])
+            return _unless_errors(np.array(VALUE, ndmin=3), *cut_tails([first, *others[:place]])[0])
+    arrays, more_rows = cut_tails([first, *others])
     check_array_size(max(map(len, arrays)), arrays[0][0].size)
     products: Any = None
     for values in arrays:
@@ -110,7 +110,7 @@ def _declare_paired_sum(name: str, term: Term) -> None:
             return sums
         if np.prod(shape_of(array_x)) != np.prod(shape_of(array_y)):
             raise ExcelError(Error.NA)
-        x, y = map(_flat, cut([array_x, array_y])[0])
+        x, y = map(_flat, cut_tails([array_x, array_y])[0])
         check_array_size(max(len(x), len(y)), x.shape[1])
         paired = is_number(x) & is_number(y)
         total = _sum(np.where(paired, term(x, y), 0.0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Anything, Logical, Number, Scalar
-from sheetfit.functions.operands import some, where
+from sheetfit.functions.operands import any_true, where
 from sheetfit.functions.ordering import compare
 from sheetfit.values import DIV0, NUM
 
@@ -45,16 +45,16 @@ def multiply(left: Number, right: Number) -> Number:
 @function("/", on_floats=True)
 def divide(left: Number, right: Number) -> Number:
     quotient, is_zero = left / right, right == 0
-    return where(is_zero, DIV0, quotient) if some(is_zero) else quotient
+    return where(is_zero, DIV0, quotient) if any_true(is_zero) else quotient
 
 
 @function("^", "POWER", on_floats=True)
 def power(number: Number, power: Number) -> Number:
     # A square is common, and pow would take twenty times as long over it.
-    if not some(power != 2):
+    if not any_true(power != 2):
         return number * number + 0 * power
     result = np.power(number, power)
-    if not some(number <= 0):
+    if not any_true(number <= 0):
         return result
     result = np.where(number == 0, np.where(power < 0, DIV0, np.where(power, 0.0, NUM)), result)
     odd_root = (number < 0) & (np.abs(power) < 1) & (np.abs(np.fmod(np.divide(1, power), 2)) == 1)

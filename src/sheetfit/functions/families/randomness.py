@@ -5,7 +5,7 @@ import numpy as np
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Array, Integer, Logical, Number, StrictNumber
-from sheetfit.functions.signals import ExcelError, agreed
+from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import NUM, VALUE, Error, Floats
 
 
@@ -30,7 +30,7 @@ def random_array(
     high: Number = 1,
     whole: Logical = False,
 ) -> Array:
-    shape = int(agreed(rows[:, 0, 0])), int(agreed(columns[:, 0, 0]))
+    shape = int(common_value(rows[:, 0, 0])), int(common_value(columns[:, 0, 0]))
     if min(shape) < 1:
         raise ExcelError(Error.VALUE if min(shape) < 0 else Error.CALC)
     draws = caller().random(*shape)

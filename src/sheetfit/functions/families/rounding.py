@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
-from sheetfit.functions.operands import some, where
+from sheetfit.functions.operands import any_true, where
 from sheetfit.values import DIV0, NUM
 
 _HALF_LAST_DIGIT = 5e-15  # relative; at most half a unit in the 15th digit
@@ -17,7 +17,7 @@ def _snap_to_half(size: Any) -> Any:
     """The nearest whole or half number if it agrees with `size` to 15 digits; else `size`."""
     nearest = (2 * size + 0.5) // 1 / 2
     distance = abs(size - nearest)
-    if not some((distance > 0) & (distance < size * _HALF_LAST_DIGIT)):
+    if not any_true((distance > 0) & (distance < size * _HALF_LAST_DIGIT)):
         return size
     last_digit = 10 ** (np.floor(np.log10(size)) - 14)
     return where((distance < last_digit / 2) & (size < 1e14), nearest, size)

@@ -11,7 +11,7 @@ from sheetfit.functions.declare import DECLARED, function
 from sheetfit.functions.kinds import REFERENCE, ArrayOperand, Integer, Number, Ranges
 from sheetfit.functions.operands import as_array, as_value
 from sheetfit.functions.references import Ref, ranges_in
-from sheetfit.functions.signals import ExcelError, agreed
+from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import BLANK, Boxed, Error, is_error
 
 _BY_NUMBER = (
@@ -54,7 +54,7 @@ def _call_numbered(number: int, operands: list[Any]) -> Any:
 
 
 def _same_for_all(numbers: Boxed) -> int:
-    return int(agreed(numbers[:, 0, 0]))
+    return int(common_value(numbers[:, 0, 0]))
 
 
 def _without_skipped(source: Any, skips_hidden: bool, skips_subtotals: bool) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sheetfit.formula.coercion import WORD, text_to_number
 from sheetfit.functions.caller import caller
-from sheetfit.functions.operands import as_array, shared
+from sheetfit.functions.operands import as_array, memoised
 from sheetfit.functions.search.wildcards import PatternIndex
 from sheetfit.values import (
     BLANK_TAG,
@@ -158,7 +158,7 @@ class _Ranking:
         return ranks
 
 
-@shared
+@memoised
 def index_of(source: Any, order: TextOrder) -> Index:
     """The index of a range or an array, row by row."""
     return Index(as_array(source).ravel(), order)

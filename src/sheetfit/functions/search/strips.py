@@ -12,7 +12,7 @@ from sheetfit.functions.caller import Place, caller, check_array_size
 from sheetfit.functions.operands import Tall, as_array
 from sheetfit.functions.references import Ref, highest, lowest, simplest
 from sheetfit.functions.search.index import groups_of
-from sheetfit.functions.signals import Split, agreed
+from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import UNSETTLED_TAG, Boxed, highest_tag
 
 _SHORT = 32  # values in a range that is quicker copied for each cell than shared
@@ -179,7 +179,7 @@ def _copied_placement(refs: list[Ref], cells: int) -> _Placement:
     """One strip that holds a copy of each cell's range, one after the other."""
     height, width = refs[0].height, refs[0].width
     if highest(height) > 1:
-        agreed(width)
+        common_value(width)
     shape = (cells, highest(height), highest(width))
     check_array_size(cells, shape[1] * shape[2])
     starts = np.arange(cells) * (shape[1] * shape[2])

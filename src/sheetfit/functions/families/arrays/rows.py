@@ -9,10 +9,10 @@ from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import MOST_ARGUMENTS, function
 from sheetfit.functions.families.lookup.parts import SETTING, Setting, Switch, Table, as_counts
 from sheetfit.functions.kinds import ARRAY, Array, ArrayOperand
-from sheetfit.functions.operands import as_array, cut, shape_of
+from sheetfit.functions.operands import as_array, cut_tails, shape_of
 from sheetfit.functions.ordering import text_key
 from sheetfit.functions.search.index import Index, row_codes
-from sheetfit.functions.signals import ExcelError, agreed
+from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import CALC, Boxed, Error, Ints, Mask, first_error, is_blank, is_error
 
 _ORDER = SETTING._replace(coerce=lambda values: to_numbers(np.where(is_blank(values), 1.0, values)))
@@ -24,20 +24,20 @@ def filter_(array: Table, include: Table, if_empty: ArrayOperand | None = None) 
     if shape not in ((height, 1), (1, width)):
         raise ExcelError(Error.VALUE)
     across = shape != (height, 1)
-    (values, tests), more_rows = cut([array, include])
+    (values, tests), more_rows = cut_tails([array, include])
     if more_rows and (across or (to_truths(tests[:, -1]) != 0).any()):
         values, tests = as_array(array), as_array(include)
     truths = to_truths(tests).reshape(len(tests), -1)
-    if agreed(is_error(truths).any(axis=1)):
+    if common_value(is_error(truths).any(axis=1)):
         return first_error(truths)[:, None, None]
-    if not agreed(truths.any(axis=1)):
+    if not common_value(truths.any(axis=1)):
         return CALC if if_empty is None else if_empty
     return _transposed_if(_kept_rows(_transposed_if(values, across), truths != 0), across)
 
 
 @function("UNIQUE")
 def unique(array: Table, by_column: Switch = False, exactly_once: Switch = False) -> Array:
-    (values,), more_rows = ([as_array(array).mT], 0) if by_column else cut([array])
+    (values,), more_rows = ([as_array(array).mT], 0) if by_column else cut_tails([array])
     cells, height, width = values.shape
     keys = Index(values.ravel()).keys.reshape(-1, width)
     cell_of_row = [np.arange(cells).repeat(height)] if cells > 1 else []
@@ -54,7 +54,7 @@ def to_column(array: Table, ignore: Setting = 0, by_column: Switch = False) -> A
     """The values as one column. `ignore` is 1 for blanks, 2 for errors, and 3 for both."""
     if not 0 <= ignore <= 3:
         raise ExcelError(Error.VALUE)
-    (values,), more_rows = cut([array])
+    (values,), more_rows = cut_tails([array])
     if more_rows and _is_included(values[:, -1], ignore).any():
         values = as_array(array)
     values = _transposed_if(values, by_column).reshape(len(values), -1)
@@ -117,12 +117,12 @@ def _ranks(values: Boxed, order: int) -> Ints:
 def _whole_numbers(operand: Any) -> list[int]:
     numbers = to_numbers(as_array(operand))
     whole = as_counts(np.where(is_error(numbers), 0.0, numbers))
-    return list(map(agreed, whole.reshape(len(whole), -1).T))
+    return list(map(common_value, whole.reshape(len(whole), -1).T))
 
 
 def _kept_rows(values: Boxed, keep: Mask) -> Boxed:
     """The rows where `keep` is true; #CALC! if there are none."""
-    count = agreed(keep.sum(axis=1))
+    count = common_value(keep.sum(axis=1))
     if not count:
         raise ExcelError(Error.CALC)
     check_array_size(max(len(values), len(keep)), count * values.shape[2])

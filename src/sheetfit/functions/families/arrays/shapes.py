@@ -18,7 +18,7 @@ from sheetfit.functions.families.lookup.parts import (
 from sheetfit.functions.kinds import Anything, Array, ArrayOperand, Operand
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
-from sheetfit.functions.signals import ExcelError, agreed
+from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import CALC, NA, REF, VALUE, Boxed, Error, first_error, is_blank, is_error
 
 
@@ -80,7 +80,7 @@ def choose_rows(array: Array, first: ArrayOperand, *others: ArrayOperand) -> Arr
         raise ExcelError(Error.VALUE)
     numbers = to_numbers(stack(*(numbers.reshape(len(numbers), -1, 1) for numbers in given)))
     valid = (abs(numbers) >= 1) & (abs(numbers) < array.shape[1] + 1)
-    if not agreed(valid.all(axis=(1, 2))):
+    if not common_value(valid.all(axis=(1, 2))):
         error = first_error(numbers[:, :, 0])[:, None, None]
         return np.where(is_error(error), error, VALUE)
     check_array_size(max(len(array), len(numbers)), numbers.shape[1] * array.shape[2])

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Integer, Kind, Logical, Number
-from sheetfit.functions.operands import shared
+from sheetfit.functions.operands import memoised
 from sheetfit.functions.sample import OneSample, sample_kind
 from sheetfit.stats.order import Sorted, SortedPrefixes, SortedRows, interpolated
 from sheetfit.values import NA, NUM, Boxed, Floats
@@ -29,7 +29,7 @@ def _sort(*operands: Any) -> SortedSample:
     return SortedSample(sample, errors)
 
 
-_sort_cached = shared(_sort)
+_sort_cached = memoised(_sort)
 
 
 def _sort_one(operand: Any) -> SortedSample:

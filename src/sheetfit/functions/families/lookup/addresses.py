@@ -15,7 +15,7 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Logical, Operand, Text
 from sheetfit.functions.operands import failing
 from sheetfit.functions.references import Ref, simplest
-from sheetfit.functions.signals import Unsupported, agreed
+from sheetfit.functions.signals import Unsupported, common_value
 from sheetfit.values import REF, Error
 
 _R1C1 = r"(?ai)(?:(R)(?:\[([-+]?\d{1,7})\]|(\d{1,7}))?)?(?:(C)(?:\[([-+]?\d{1,7})\]|(\d{1,7}))?)?"
@@ -56,13 +56,13 @@ def _quoted(sheet: str) -> str:
 
 @function("INDIRECT", has_dynamic_references=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
-    context, texts, in_a1 = caller(), text.ravel().tolist(), agreed(a1)
+    context, texts, in_a1 = caller(), text.ravel().tolist(), common_value(a1)
     sheets = {sheet.name.lower(): place for place, sheet in enumerate(context.sheets)}
     sheets[""] = sheets[context.sheet.name.lower()]
     targets = {each: _parse_target(each, in_a1, sheets) for each in set(texts)}
     others = {each: _resolve_name(each) for each, target in targets.items() if target is None}
     if any(type(meaning) is Ref for meaning in others.values()):
-        return others[agreed(text)]
+        return others[common_value(text)]
     return _reference([targets[each] or _NOWHERE for each in texts])
 
 
@@ -74,7 +74,7 @@ def _reference(targets: list[_Target]) -> Any:
     if is_invalid.all():
         return REF
     valid = is_invalid.argmin()  # the invalid ones copy it, so that the batch keeps one shape
-    sheet = context.sheets[agreed(np.where(is_invalid, sheets[valid], sheets))]
+    sheet = context.sheets[common_value(np.where(is_invalid, sheets[valid], sheets))]
     edges[is_invalid], relative[is_invalid] = edges[valid], relative[valid]
     top, left, bottom, right = (
         (edge + moves * origin - 1) % size + 1  # R1C1 goes round the edge of the sheet

@@ -7,9 +7,9 @@ import numpy as np
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import INTEGER, LOGICAL, Kind, fail_if_error
-from sheetfit.functions.operands import Lambda, Tall, as_array, failing, shape_of, shared
+from sheetfit.functions.operands import Lambda, Tall, as_array, failing, memoised, shape_of
 from sheetfit.functions.references import Areas, Ref, simplest
-from sheetfit.functions.signals import ExcelError, Unsupported, agreed
+from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.values import VALUE, Boxed, Error, Floats, Ints, is_error
 
 FAR = 1 << 31  # beyond any sheet or array
@@ -27,7 +27,7 @@ def _uniform_setting(numbers: Floats) -> int:
     """A number that decides the shape of a result, and so must be one for the whole batch."""
     if numbers.shape[1:] != (1, 1):
         raise Unsupported("functions.array_of_options")
-    return agreed(as_counts(numbers))
+    return common_value(as_counts(numbers))
 
 
 def _whole_only(values: Boxed) -> Boxed:
@@ -77,8 +77,8 @@ def part_of(table: Any, rows: Any, columns: Any, height: Any, width: Any, errors
     if type(table) is Ref and not several:
         ref = table.part(*map(simplest, (rows, columns, height, width)))
         return failing(ref, has_error, errors, table) if has_error.any() else ref
-    height, width = (1, 1) if several else (agreed(height), agreed(width))
-    if height * width > 1 and agreed(has_error):
+    height, width = (1, 1) if several else (common_value(height), common_value(width))
+    if height * width > 1 and common_value(has_error):
         return errors
     if type(table) is Ref:
         needed = (np.minimum(table.height, np.max(rows) + 1), np.max(columns) + 1)
@@ -103,7 +103,7 @@ def line_of(table: Any, across: bool, last: bool = False) -> Any:
     return table._replace(left=column, right=column)
 
 
-@shared
+@memoised
 def _line_of_array(table: Any, across: bool, last: bool) -> Any:
     values = table.head if type(table) is Tall else as_array(table)
     line = values.take([-last], axis=1 if across else 2)

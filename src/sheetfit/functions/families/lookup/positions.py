@@ -28,7 +28,7 @@ from sheetfit.functions.kinds import (
 )
 from sheetfit.functions.operands import failing
 from sheetfit.functions.references import Areas, Ref, simplest
-from sheetfit.functions.signals import ExcelError, Unsupported, agreed
+from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.values import REF, VALUE, Error, Floats, Ints
 
 
@@ -63,7 +63,7 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
         return areas[0]
     if number.shape[1:] != (1, 1):
         raise Unsupported("functions.array_of_areas")
-    chosen = agreed(number)
+    chosen = common_value(number)
     if not 1 <= chosen <= len(areas):
         raise ExcelError(Error.REF if chosen > 0 else Error.VALUE)
     return areas[chosen - 1]
@@ -117,7 +117,7 @@ def _numbers_along(ref: Ref | None, axis: int) -> Floats:
             *(context.block or (context.rows, context.columns, context.rows, context.columns)),
         )
     first, length = (ref.left, ref.width) if axis else (ref.top, ref.height)
-    length = agreed(length)
+    length = common_value(length)
     check_array_size(np.size(first), length)
     return per_cell(first) + np.arange(length, dtype=np.float64)[:, None]
 

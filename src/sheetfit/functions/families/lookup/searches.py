@@ -14,7 +14,7 @@ from sheetfit.functions.operands import Tall, as_array, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.search import matching
 from sheetfit.functions.search.matching import INVALID, Matcher
-from sheetfit.functions.signals import ExcelError, Uneven, agreed
+from sheetfit.functions.signals import ExcelError, Uneven, common_value
 from sheetfit.values import NA, REF, VALUE, Boxed, Error, Ints, is_blank, is_error
 
 _BY_MATCH_TYPE = {1: matching.ascending, 0: matching.like, -1: matching.descending}
@@ -44,7 +44,7 @@ def horizontal(value: Scalar, table: Table, row: Count, is_sorted: Logical = Tru
 @function("LOOKUP")
 def lookup(value: Scalar, table: Table, results: Table | None = None) -> Anything:
     height, width = size_of(table)
-    across = agreed(width > height)
+    across = common_value(width > height)
     found = _match_positions(value, line_of(table, across), np.ones((1, 1, 1)))
     if results is None:
         results = line_of(table, across, last=True)
@@ -76,8 +76,10 @@ def xlookup(
     search_mode: Count = 1,
 ) -> Operand:
     (height, width), size = size_of(results), size_of(vector)
-    across = _is_row(vector, Error.VALUE) or agreed((size[0] == 1) & (height > 1) & (width == 1))
-    if agreed(size[across] != (height, width)[across]):
+    across = _is_row(vector, Error.VALUE) or common_value(
+        (size[0] == 1) & (height > 1) & (width == 1)
+    )
+    if common_value(size[across] != (height, width)[across]):
         raise ExcelError(Error.VALUE)
     found = _positions_by_mode(value, vector, _xmatch_matcher, match_mode, search_mode)
     rows, columns, height, width = (0, found, height, 1) if across else (found, 0, 1, width)
@@ -151,6 +153,10 @@ def _lookup_errors(found: Ints, line: Ints, lines: Any) -> Boxed:
 def _is_row(vector: Any, otherwise: Error) -> bool:
     """True if the vector runs across. Raises `otherwise` if it is neither a row nor a column."""
     height, width = size_of(vector)
-    if agreed((height > 1) & (width > 1)):
+    if common_value((height > 1) & (width > 1)):
         raise ExcelError(otherwise)
-    return agreed(width > 1) if np.count_nonzero(height > 1) else bool(np.count_nonzero(width > 1))
+    return (
+        common_value(width > 1)
+        if np.count_nonzero(height > 1)
+        else bool(np.count_nonzero(width > 1))
+    )

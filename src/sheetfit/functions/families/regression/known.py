@@ -6,10 +6,10 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.functions.caller import check_array_size, per_cell
-from sheetfit.functions.operands import Tall, as_array, as_value, shape_of, shared
+from sheetfit.functions.operands import Tall, as_array, as_value, memoised, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
-from sheetfit.functions.signals import ExcelError, Unsupported, agreed
+from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.linest import GrowingFit, Layout, Shape, counting
 from sheetfit.values import NUM, VALUE, Boxed, Error, Floats, Ints, is_error, is_number
@@ -72,7 +72,7 @@ def _fit(y: Any, x: Any, const: bool, exponential: bool, layout: Layout, shape: 
     return KnownFit(least_squares(ys, layout.points(xs), const), layout, errors)
 
 
-_fit_cached = shared(_fit)
+_fit_cached = memoised(_fit)
 
 
 def _growing_data(y: Any, x: Any) -> tuple[Boxed, Boxed, Ints] | None:
@@ -114,4 +114,4 @@ def unless_failed(errors: Boxed | None, result: Boxed) -> Boxed:
     """The result, or a single error if the cell has one."""
     if errors is None:
         return result
-    return errors if agreed(is_error(errors)) else result
+    return errors if common_value(is_error(errors)) else result

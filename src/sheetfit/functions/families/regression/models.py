@@ -9,8 +9,8 @@ from sheetfit.functions.coercion import to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.regression.known import fit_known, numbers_only, unless_failed
 from sheetfit.functions.kinds import LOGICAL, Array, ArrayOperand
-from sheetfit.functions.operands import as_array, shape_of, shared
-from sheetfit.functions.signals import agreed
+from sheetfit.functions.operands import as_array, memoised, shape_of
+from sheetfit.functions.signals import common_value
 from sheetfit.stats.linest import linest_table
 from sheetfit.values import VALUE, Boxed, Floats, is_error, is_number
 
@@ -20,7 +20,7 @@ def _truths(values: Boxed) -> Boxed:
 
 
 def _same_for_all(numbers: Floats) -> bool:
-    return agreed(numbers[:, 0, 0] != 0)
+    return common_value(numbers[:, 0, 0] != 0)
 
 
 Switch: TypeAlias = Annotated[bool, LOGICAL._replace(coerce=_truths, convert=_same_for_all)]
@@ -50,13 +50,13 @@ _declare("LINEST", "TREND", exponential=False)
 _declare("LOGEST", "GROWTH", exponential=True)
 
 
-@shared
+@memoised
 def _linest(y: Any, x: Any, const: bool, exponential: bool, stats: bool) -> Boxed:
     fit, _, errors = fit_known(y, x, const, exponential)
     return unless_failed(errors, linest_table(fit, stats, exponential))
 
 
-@shared
+@memoised
 def _predictions(
     y: Any, x: Any, const: bool, exponential: bool, new_x: Any, is_plain: bool
 ) -> Boxed:

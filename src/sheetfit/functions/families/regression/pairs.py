@@ -10,7 +10,7 @@ from sheetfit.functions.caller import check_array_size
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import ArrayOperand, Number
-from sheetfit.functions.operands import as_array, cut, shape_of, shared
+from sheetfit.functions.operands import as_array, cut_tails, memoised, shape_of
 from sheetfit.functions.references import Areas, Ref
 from sheetfit.functions.sample import errors_in_prefixes, growing_pairs
 from sheetfit.functions.signals import ExcelError
@@ -46,7 +46,7 @@ class FittedLine(NamedTuple):
         return unless_error(self.errors, np.where(is_number(result), result, DIV0))
 
 
-@shared
+@memoised
 def line_through(first: Any, second: Any) -> FittedLine:
     """The least-squares line of the first array on the second."""
     if grown := growing_pairs(first, second):
@@ -71,7 +71,7 @@ def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
     if shape == (1, 1):
         y, x = _single_value(first), _single_value(second)
     elif shape == other_shape:
-        (y, x), more_rows = cut([first, second])
+        (y, x), more_rows = cut_tails([first, second])
         if more_rows and (is_number(y[:, -1]) & is_number(x[:, -1])).any():
             y, x = as_array(first), as_array(second)
     else:
