@@ -203,7 +203,7 @@ class Book:
     ) -> Appended:
         """Add a data file's rows under the data, and extend what refers to all of the data."""
         from sheetfit.data.appending import append_rows
-        from sheetfit.toolpak import output_areas
+        from sheetfit.toolpak.output import output_areas
 
         self._staleness.note_edit()
         reports = self._staleness.report_areas()

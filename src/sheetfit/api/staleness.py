@@ -52,7 +52,11 @@ class StalenessTracker:
         """Refresh the reports, and record and note the ToolPak output that edits have outdated."""
         self.update_reports()
         document = self._document
-        if document.workbook.is_edited:
+        if not document.workbook.is_edited:
+            return
+        from sheetfit.toolpak.output import PastedOutput
+
+        if PastedOutput(document).pieces:
             from sheetfit.toolpak.recording.tracking import record_inputs
 
             notes = record_inputs(document, self.report_areas())

@@ -52,4 +52,4 @@ def _check(file: Path, locale: str | None) -> CheckResult:
 def _record(file: Path, result: CheckResult | SheetfitError) -> object:
     if isinstance(result, SheetfitError):
         return {"file": str(file), "error": result.worded(report_language(), COMMAND)}
-    return result.to_json()
+    return result.to_json(report_language(), COMMAND)
