@@ -11,22 +11,22 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports import refreshing
+from sheetfit.reports.calculation import transferred
 from sheetfit.reports.dependence import Ancestry
 from sheetfit.reports.model.description import Lane, ReportTable
 from sheetfit.reports.sheet import edit_tracking, guard_formulas, records
-from sheetfit.reports.sheet.calculation import carried
 from sheetfit.reports.sheet.placement import Draft
 from sheetfit.reports.sheet.records import Record
-from sheetfit.reports.sheet.target import Site
+from sheetfit.reports.sheet.target import TargetSheet
 from sheetfit.xlsx.document import Document
 
 
 def stale_reports(document: Document) -> list[StaleReport]:
     """The reports that a refresh would change, or refuse. The workbook is left as it is."""
     found = []
-    for record, corner in _standing(document):
+    for record, corner in _existing_reports(document):
         try:
-            reason = _difference(record, refreshing.redraft(document, record, corner))
+            reason = _stale_reason(record, refreshing.redraft(document, record, corner))
         except SheetfitError as refusal:
             reason = str(refusal)
         if reason:
@@ -37,10 +37,10 @@ def stale_reports(document: Document) -> list[StaleReport]:
 def follow_edits(document: Document) -> list[StaleReport]:
     """Refresh the reports that edits have put out of date, and list those that cannot be."""
     stale = []
-    for record, corner in _standing(document):
+    for record, corner in _existing_reports(document):
         try:
             if draft := _needed_draft(document, record, corner):
-                if misled := refreshing.misled_by(record, draft):
+                if misled := refreshing.broken_references(record, draft):
                     raise SheetfitError(
                         f"a refresh moves or extends what {listed(misled)} refers to"
                     )
@@ -61,9 +61,9 @@ def may_show_a_report(document: Document, cells: Address) -> bool:
     )
 
 
-def _standing(document: Document) -> Iterator[tuple[Record, Address]]:
+def _existing_reports(document: Document) -> Iterator[tuple[Record, Address]]:
     for record in records.readable(document):
-        if corner := refreshing.standing_at(document, record):
+        if corner := refreshing.find_corner(document, record):
             yield record, corner
 
 
@@ -82,27 +82,27 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
         return None
     workbook.calculate()
     blocks = [Address(corner.sheet, area) for area in record.areas(corner).values()]
-    own = [*remembered, *(_rest_of(workbook, cells).address for cells in remembered), *blocks]
+    own = [*remembered, *(_tail(workbook, cells).address for cells in remembered), *blocks]
     if all(is_as_saved(workbook.sheet(name), area) for name, area in own):
         return None  # it was stale already, and is not ours to change unasked
     draft = refreshing.redraft(document, record, corner)
-    return draft if guard or _difference(record, draft) else None
+    return draft if guard or _stale_reason(record, draft) else None
 
 
 def _has_grown(document: Document, record: Record, remembered: list[Address]) -> bool:
     data = remembered
-    if any(_rest_of(document.workbook, cells).length > 1 for cells in remembered):
-        data = refreshing.data_now(document, record)
+    if any(_tail(document.workbook, cells).length > 1 for cells in remembered):
+        data = refreshing.current_data(document, record)
     return [cells.area.size for cells in data] != list(record.sizes)
 
 
-def _rest_of(workbook: Workbook, cells: Address) -> Vector:
+def _tail(workbook: Workbook, cells: Address) -> Vector:
     """A variable's last cell, and those in use after it."""
     line = Vector.of(workbook.sheet(cells.sheet), cells.area)[0]
     return line.between(line.last, max(line.last, line.onward().last))
 
 
-def _difference(record: Record, draft: Draft) -> str:
+def _stale_reason(record: Record, draft: Draft) -> str:
     """How the report on the sheet differs from the new draft, if it does."""
     document = draft.document
     remembered = record.addresses(document, "data", len(record.growing))
@@ -123,8 +123,11 @@ def _difference(record: Record, draft: Draft) -> str:
 def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
     """Cells that the user typed over are theirs, and are not compared."""
     workbook, scratch = draft.document.workbook, draft.result.scratch
-    site, areas = Site(draft.document, draft.corner.sheet, [record]), record.areas(draft.corner)
-    _take_typed_inputs(draft, site)
+    target, areas = (
+        TargetSheet(draft.document, draft.corner.sheet, [record]),
+        record.areas(draft.corner),
+    )
+    _copy_typed_inputs(draft, target)
     for block, area, *_ in draft.blocks:
         if (
             not isinstance(block, ReportTable)
@@ -134,21 +137,25 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
             continue
         old = areas[block.key]
         if (old.height, old.width) != (area.height, area.width):
-            yield Address(site.sheet.name, old)
+            yield Address(target.sheet.name, old)
             continue
         fresh = scratch.read(scratch.layout.blocks[block.key].area)
-        same = agree(carried(fresh, scratch.workbook, workbook), workbook.read(site.sheet, old))
-        for cells in edit_tracking.stretches(old, ~same & site.is_ours(old)):
-            yield Address(site.sheet.name, cells)
+        same = agree(
+            transferred(fresh, scratch.workbook, workbook), workbook.read(target.sheet, old)
+        )
+        for cells in edit_tracking.stretches(old, ~same & target.is_ours(old)):
+            yield Address(target.sheet.name, cells)
 
 
-def _take_typed_inputs(draft: Draft, site: Site) -> None:
+def _copy_typed_inputs(draft: Draft, target: TargetSheet) -> None:
     """Live formulas work from what the user typed over an input, and so must the new figures."""
     workbook, scratch = draft.document.workbook, draft.result.scratch
     for placed in () if draft.values else draft.blocks:
         for piece, twin in zip(placed.pieces, scratch.layout.blocks[placed.block.key].pieces):
-            if piece.figure.is_input and site.typed_over(piece):
-                typed = carried(workbook.read(site.sheet, piece.area), workbook, scratch.workbook)
+            if piece.figure.is_input and target.typed_over(piece):
+                typed = transferred(
+                    workbook.read(target.sheet, piece.area), workbook, scratch.workbook
+                )
                 scratch.workbook.write(
                     scratch.workbook.sheet(scratch.layout.sheet), twin.area, typed
                 )

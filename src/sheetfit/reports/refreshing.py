@@ -12,7 +12,7 @@ from sheetfit.reports.model.description import NOTES, Recipe, Report
 from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet import records, strikethrough
 from sheetfit.reports.sheet.chart_placement import charts_of
-from sheetfit.reports.sheet.exclusion_tracking import Trace, Tracker
+from sheetfit.reports.sheet.exclusion_tracking import ExclusionTrace, ExclusionTracker
 from sheetfit.reports.sheet.placement import Draft
 from sheetfit.reports.sheet.records import Record
 from sheetfit.values import Value, is_blank
@@ -47,14 +47,14 @@ def refresh(document: Document, overwrite: bool = False, extend: bool = False) -
     """Our reports, in the order of their making, and then the ToolPak's regression blocks."""
     done = []
     for record in records.load(document):
-        if corner := standing_at(document, record):
-            done.append(_redo(document, record, corner, overwrite))
+        if corner := find_corner(document, record):
+            done.append(_refresh_report(document, record, corner, overwrite))
         else:
-            _forget(document, record)
+            _remove_record(document, record)
     return done + _toolpak_blocks(document, extend)
 
 
-def standing_at(document: Document, record: Record) -> Address | None:
+def find_corner(document: Document, record: Record) -> Address | None:
     """The report's corner, unless it has been deleted or erased."""
     if (corner := record.corner(document)) is None:
         return None
@@ -67,7 +67,7 @@ def redraft(document: Document, record: Record, corner: Address) -> Draft:
     if record.kind not in KINDS:
         raise SheetfitError(f"this sheetfit makes no {record.kind} reports; upgrade it")
     try:
-        recipe = _recipe_now(document, record)
+        recipe = _current_recipe(document, record)
         report: Report = import_module(KINDS[record.kind]).describe_again(document, recipe)
     except (KeyError, TypeError) as fault:
         raise SheetfitError(records.DAMAGED) from fault
@@ -75,7 +75,7 @@ def redraft(document: Document, record: Record, corner: Address) -> Draft:
     return Draft(document, result, corner, record.values, record)
 
 
-def data_now(document: Document, record: Record) -> list[Address]:
+def current_data(document: Document, record: Record) -> list[Address]:
     """The report's ranges, with the rows that have been added to those that grow."""
     return _grown_data(document, record, record.passes_totals or bool(record.options.get("detect")))
 
@@ -97,7 +97,7 @@ def replace(record: Record, draft: Draft, overwrite: bool) -> Record:
     return new
 
 
-def misled_by(record: Record, draft: Draft) -> list[Address]:
+def broken_references(record: Record, draft: Draft) -> list[Address]:
     """The user's charts, and first cells of formulas, on tables that the draft moves or extends."""
     document, sheet_name = draft.document, draft.corner.sheet
     workbook, ours = document.workbook, record.areas(draft.corner)
@@ -108,7 +108,7 @@ def misled_by(record: Record, draft: Draft) -> list[Address]:
 
     def is_misled(ranges: Iterable[Address | None]) -> bool:
         areas = [cells.area for cells in ranges if cells and cells.sheet == sheet_name]
-        return any(_misses(area, old, new) for area in areas for old, new in changes)
+        return any(_is_broken(area, old, new) for area in areas for old, new in changes)
 
     found = []
     for sheet in workbook.sheets:
@@ -125,7 +125,7 @@ def misled_by(record: Record, draft: Draft) -> list[Address]:
     return list(dict.fromkeys(found))
 
 
-def _misses(reference: Area, old: Area, new: Area | None) -> bool:
+def _is_broken(reference: Area, old: Area, new: Area | None) -> bool:
     """Whether a reference into a table is wrong once the table has its new area."""
     if not reference.overlap(old):
         return False
@@ -134,11 +134,13 @@ def _misses(reference: Area, old: Area, new: Area | None) -> bool:
     return reference.height > 1 and old.bottom <= reference.bottom < new.bottom
 
 
-def _redo(document: Document, record: Record, corner: Address, overwrite: bool) -> Refreshed:
+def _refresh_report(
+    document: Document, record: Record, corner: Address, overwrite: bool
+) -> Refreshed:
     try:
         draft = redraft(document, record, corner)
         before = _coefficients(document, record, corner, as_saved=True)
-        misled = misled_by(record, draft)
+        misled = broken_references(record, draft)
         record = replace(record, draft, overwrite)
     except SheetfitError as refusal:
         raise SheetfitError(f"the report at {corner} cannot be refreshed: {refusal}") from None
@@ -150,7 +152,7 @@ def _redo(document: Document, record: Record, corner: Address, overwrite: bool) 
     return Refreshed(corner, record.kind, "refreshed", changes, misled, draft.result.notes)
 
 
-def _forget(document: Document, record: Record) -> None:
+def _remove_record(document: Document, record: Record) -> None:
     if corner := record.corner(document):
         strikethrough.remove_rules(
             document, document.workbook.sheet(corner.sheet), record.guard_prefix
@@ -158,11 +160,11 @@ def _forget(document: Document, record: Record) -> None:
     records.save(document, [kept for kept in records.load(document) if kept != record])
 
 
-def _recipe_now(document: Document, record: Record) -> Recipe:
+def _current_recipe(document: Document, record: Record) -> Recipe:
     workbook = document.workbook
     workbook.calculate()
     marked = list(filter(None, record.addresses(document, "marked", record.marked)))
-    recipe = Recipe(record.kind, record.options, data_now(document, record), marked)
+    recipe = Recipe(record.kind, record.options, current_data(document, record), marked)
     if record.passes_totals and not recipe.detects:
         # Given ranges are taken as they are, until a subtotal comes among their new rows.
         has_subtotal = recipe.data != _grown_data(document, record, detect=False)
@@ -171,22 +173,24 @@ def _recipe_now(document: Document, record: Record) -> Recipe:
         recipe, traced = _traced_from_file(workbook, recipe)
     else:
         followed = record.addresses(document, "excluded", len(record.traces))
-        traced = [(cells, Trace(*kept)) for cells, kept in zip(followed, record.traces) if cells]
+        traced = [
+            (cells, ExclusionTrace(*kept)) for cells, kept in zip(followed, record.traces) if cells
+        ]
     if not traced:
         return recipe
-    return recipe._replace(excluded=Tracker(workbook, recipe.variables).find(traced))
+    return recipe._replace(excluded=ExclusionTracker(workbook, recipe.variables).find(traced))
 
 
 def _traced_from_file(
     workbook: Workbook, recipe: Recipe
-) -> tuple[Recipe, list[tuple[Address, Trace]]]:
+) -> tuple[Recipe, list[tuple[Address, ExclusionTrace]]]:
     """Format 1 only marked excluded rows, along with an analysis's totals, which are formulas."""
     totals = [
         cells
         for cells in recipe.marked
         if recipe.kind == "analyze" and workbook.sheet(cells.sheet).run_at(*cells.area[:2])
     ]
-    tracker = Tracker(workbook, recipe.variables, as_saved=True)
+    tracker = ExclusionTracker(workbook, recipe.variables, as_saved=True)
     traced = [(cells, tracker.trace(cells)) for cells in recipe.marked if cells not in totals]
     return recipe._replace(marked=totals), traced
 

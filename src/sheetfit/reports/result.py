@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
+from sheetfit.reports.calculation import Scratch
 from sheetfit.reports.model.description import (
     Block,
     Cell,
@@ -17,8 +18,7 @@ from sheetfit.reports.model.description import (
     Report,
     ReportTable,
 )
-from sheetfit.reports.model.downsampling import thinned
-from sheetfit.reports.sheet.calculation import Scratch
+from sheetfit.reports.model.downsampling import downsampled
 from sheetfit.values import Error, Value
 
 
@@ -27,7 +27,7 @@ class ReportResult:
 
     def __init__(self, report: Report, workbook: Workbook) -> None:
         self.report = report
-        self.scratch = Scratch(thinned(report), workbook)
+        self.scratch = Scratch(downsampled(report), workbook)
         self.notes = list(report.notes)
         self.address: Address | None = None  # its first cell, if it was put on a sheet
 

@@ -11,11 +11,11 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.analysis import gathering
 from sheetfit.reports.analysis.assembly import describe
-from sheetfit.reports.analysis.gathering import Gathered, numbers_in
-from sheetfit.reports.analysis.settings import Settings, checked, split_numbers
+from sheetfit.reports.analysis.gathering import AnalysisData, read_numeric
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
 from sheetfit.reports.model.description import Recipe, Report
+from sheetfit.reports.options import Settings, checked, split_numbers
 from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
@@ -57,11 +57,11 @@ def analyze(
     row_labels, is_labelled_table = None, bool(labels) and len(items) == 1
     if tool.is_grid and gathering.has_row_labels(document.workbook, sources, is_labelled_table):
         row_labels = sources.pop(0).line
-    gathering.refuse_count(tool, sources)
+    gathering.check_variable_count(tool, sources)
     if tool.gaps is Gaps.SKIP:
         sources = list(map(gathering.trimmed, sources))
-    variables, notes = numbers_in(document, gathering.without_rows(sources, exclude), locale)
-    gathered = Gathered(variables, notes, row_labels, _bins(document, finder, bins, locale))
+    variables, notes = read_numeric(document, gathering.without_rows(sources, exclude), locale)
+    gathered = AnalysisData(variables, notes, row_labels, _bins(document, finder, bins, locale))
     report = describe(document.workbook, tool, gathered, settings, language, locale)
     place(document, result := ReportResult(report, document.workbook), to, values, overwrite)
     return result
@@ -75,7 +75,7 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
         sources = gathering.padded(sources)
     sources = gathering.without_cells(sources, "as_before", recipe.marked)
     sources = gathering.without_cells(sources, "excluded", recipe.excluded)
-    gathered = Gathered(*numbers_in(document, sources, locale))
+    gathered = AnalysisData(*read_numeric(document, sources, locale))
     for other in recipe.data[count:]:
         if tool.is_grid:
             gathered = gathered._replace(row_labels=finder.sources([other], False)[0][0].line)
@@ -96,7 +96,7 @@ def _bins(
         return None
     if len(sources := _flat(finder.sources([bins], None))) > 1:
         raise SheetfitError(f"--bins {bins} is {len(sources)} columns; give one column or one row")
-    return numbers_in(document, sources, locale)[0][0]
+    return read_numeric(document, sources, locale)[0][0]
 
 
 def _flat(found: Sequence[Sequence[Source]]) -> list[Source]:

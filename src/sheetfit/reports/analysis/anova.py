@@ -18,7 +18,7 @@ _FIELDS = ("name", *_SUMMARY)
 
 def single_factor(study: Study) -> Iterator[Block]:
     words, samples = study.words, study.samples
-    max(samples, key=lambda sample: sample.count).needs(2, "one of the groups")
+    max(samples, key=lambda sample: sample.count).require(2, "one of the groups")
     yield ReportTable("title", [], title=words("anova_single"))
     rows: Cells = [[sample.label, *_summary(sample.name, "group")] for sample in samples]
     head = [words("groups"), *map(words, _SUMMARY)]
@@ -37,7 +37,7 @@ def single_factor(study: Study) -> Iterator[Block]:
 
 def two_factor(study: Study) -> Iterator[Block]:
     size, rows = study.settings.rows_per_sample or 1, study.samples[0].count
-    study.samples[0].needs(2 * size, "a second factor")
+    study.samples[0].require(2 * size, "a second factor")
     if rows % size:
         raise SheetfitError(
             f"the {rows:,} rows of {study.samples[0].variable} do not make samples of {size}; "

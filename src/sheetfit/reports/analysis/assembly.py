@@ -8,14 +8,14 @@ from sheetfit.data.dataset.variables import listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.analysis.anova import rows_per_sample
-from sheetfit.reports.analysis.gathering import Gathered, names_in
-from sheetfit.reports.analysis.settings import Settings
-from sheetfit.reports.analysis.study import Gaps, Sample, Study, passed_over, places_used
+from sheetfit.reports.analysis.gathering import AnalysisData, labels_in
+from sheetfit.reports.analysis.study import Gaps, Sample, Study, ignored_numbers, places_used
 from sheetfit.reports.analysis.tools import Tool
 from sheetfit.reports.model import notes
-from sheetfit.reports.model.description import NOTES, Lane, Paragraph, Recipe, Reliance, Report
-from sheetfit.reports.model.linked_copies import reliance_on, within
+from sheetfit.reports.model.description import NOTES, Assumptions, Lane, Paragraph, Recipe, Report
+from sheetfit.reports.model.linked_copies import assumptions_about, within
 from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.options import Settings
 from sheetfit.values import Ints
 
 _MOST_IN_TITLE = 4
@@ -24,7 +24,7 @@ _MOST_IN_TITLE = 4
 def describe(
     workbook: Workbook,
     tool: Tool,
-    data: Gathered,
+    data: AnalysisData,
     settings: Settings,
     language: str,
     locale: str | None,
@@ -55,13 +55,13 @@ def describe(
     return Report(title, name, words, study.inputs, blocks, recipe, remarks, facts)
 
 
-def _study(study: Study, tool: Tool, data: Gathered, used: Sequence[Ints]) -> Study:
+def _study(study: Study, tool: Tool, data: AnalysisData, used: Sequence[Ints]) -> Study:
     words = study.words
     for place, (variable, own) in enumerate(zip(data.variables, used)):
         unnamed = "row" if variable.in_rows and tool.unnamed == "column" else tool.unnamed
         label = variable.name or words(f"{unnamed}_number", number=place + 1)
         study.samples.append(sample := Sample(variable, str(place), label, own))
-        sample.needs(1, tool.name)
+        sample.require(1, tool.name)
     if tool.gaps is Gaps.SKIP:
         for sample in study.samples:
             study.link([sample], as_columns=tool.by_point)
@@ -72,35 +72,37 @@ def _study(study: Study, tool: Tool, data: Gathered, used: Sequence[Ints]) -> St
         study.bins = Sample(data.bins, "bins", data.bins.name or words("bin"), own)
         study.link([study.bins], as_columns=False)
     if data.row_labels:
-        names = names_in(study.workbook, data.row_labels)
+        names = labels_in(study.workbook, data.row_labels)
         study.row_names = [names[place] for place in used[0].tolist()]
         size = study.settings.rows_per_sample or rows_per_sample(study.row_names)
         study.settings = study.settings._replace(rows_per_sample=size)
     return study
 
 
-def _reliance(study: Study, tool: Tool, data: Gathered, excluded: list[Address]) -> Reliance:
+def _assumptions(
+    study: Study, tool: Tool, data: AnalysisData, excluded: list[Address]
+) -> Assumptions:
     """Only functions on the data's own cells keep up when a cell is filled or emptied."""
     variables = [*data.variables, *filter(None, [data.bins])]
-    gaps, texts, numbers, _ = reliance_on(variables, excluded)
+    gaps, texts, numbers, _ = assumptions_about(variables, excluded)
     skips = tool.gaps in (Gaps.SKIP, Gaps.SKIP_PAIR)
     counts = tool.by_point or tool.key == "histogram"  # the number of bins follows the count
     if skips and not (study.copies or counts):
         gaps, texts = [], [*texts, *gaps]  # a number that is typed as text would be skipped
     labels = [data.row_labels.address] if data.row_labels else []
-    return Reliance(gaps, [*texts, *labels], [*numbers, *labels])
+    return Assumptions(gaps, [*texts, *labels], [*numbers, *labels])
 
 
-def _recipe(study: Study, tool: Tool, data: Gathered, kept: dict[str, Any]) -> Recipe:
+def _recipe(study: Study, tool: Tool, data: AnalysisData, kept: dict[str, Any]) -> Recipe:
     """Its data are the variables, and then any row labels or bins."""
-    addresses, labels = notes.to_find_again(data.variables)
+    addresses, labels = notes.ranges_with_labels(data.variables)
     others = [other.address for other in (data.row_labels, data.bins) if other]
     excluded = [cells for note in data.notes if note.kind == "excluded" for cells in note.addresses]
     detect = any(variable.is_found for variable in data.variables)
     marked: list[Address] = []
     for v in data.variables:
-        unused = passed_over(v) & ~v.skipped if detect else passed_over(v) | v.skipped
+        unused = ignored_numbers(v) & ~v.skipped if detect else ignored_numbers(v) | v.skipped
         marked += v.cells(unused & ~within(v.line, excluded))
     kept |= {"labels": labels, "variables": len(addresses), "detect": detect}
-    reliance = _reliance(study, tool, data, excluded)
-    return Recipe("analyze", kept, [*addresses, *others], marked, excluded, reliance)
+    assumptions = _assumptions(study, tool, data, excluded)
+    return Recipe("analyze", kept, [*addresses, *others], marked, excluded, assumptions)

@@ -17,14 +17,14 @@ from sheetfit.values import is_blank
 from sheetfit.xlsx.document import Document
 
 
-class Gathered(NamedTuple):
+class AnalysisData(NamedTuple):
     variables: list[Variable]
     notes: list[Note]
     row_labels: Vector | None = None
     bins: Variable | None = None
 
 
-def numbers_in(
+def read_numeric(
     document: Document, sources: Sequence[Source], locale: str | None
 ) -> tuple[list[Variable], list[Note]]:
     variables, notes = read(document, sources, (), locale)
@@ -37,7 +37,7 @@ def numbers_in(
     return variables, notes
 
 
-def refuse_count(tool: Tool, sources: Sequence[Source]) -> None:
+def check_variable_count(tool: Tool, sources: Sequence[Source]) -> None:
     if not tool.fewest <= len(sources) <= tool.most:
         is_short = len(sources) < tool.fewest
         bound = "" if tool.fewest == tool.most else "at least " if is_short else "at most "
@@ -56,7 +56,7 @@ def has_row_labels(workbook: Workbook, sources: Sequence[Source], is_promised: b
     return bool(others) and (is_promised or has_empty_corner or not contents.is_numeric)
 
 
-def names_in(workbook: Workbook, line: Vector) -> list[str]:
+def labels_in(workbook: Workbook, line: Vector) -> list[str]:
     return [shown(workbook, cell) for cell in line.read()]
 
 

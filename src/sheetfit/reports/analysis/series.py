@@ -15,13 +15,13 @@ _ERROR_WINDOW = 3  # of smoothed values
 def moving_average(study: Study) -> Iterator[Block]:
     interval = study.settings.interval
     for sample in study.samples:
-        sample.needs(interval, f"--interval {interval}")
+        sample.require(interval, f"--interval {interval}")
         yield from _moving_average(study, sample, interval)
 
 
 def exponential_smoothing(study: Study) -> Iterator[Block]:
     for sample in study.samples:
-        sample.needs(2, "smoothing")
+        sample.require(2, "smoothing")
         yield from _smoothing(study, sample, study.settings.damping)
 
 

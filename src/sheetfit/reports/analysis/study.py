@@ -14,10 +14,10 @@ from sheetfit.data.dataset.variables import Note, Variable, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
-from sheetfit.reports.analysis.settings import Settings
 from sheetfit.reports.model.description import Figure, Lane, ReportTable
-from sheetfit.reports.model.linked_copies import Column, copied
+from sheetfit.reports.model.linked_copies import Column, copy_columns
 from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.options import Settings
 from sheetfit.values import Ints, Mask, is_blank, is_number, is_text
 
 
@@ -85,11 +85,11 @@ class Study:
         helpers: list[Column] = [(words("place"), Figure(samples[0].used + 1, place))]
         numbers: list[Column] = []
         for s in samples:
-            *own, (label, figure) = copied(
+            *own, (label, figure) = copy_columns(
                 words, self.workbook, s.variable, s.used, s.key, s.label, place, lacking='""'
             )
             helpers += own
-            if (foreign := passed_over(s.variable)[s.used]).any():
+            if (foreign := ignored_numbers(s.variable)[s.used]).any():
                 helpers.append((words("left_out"), Figure(foreign, f"left_out_{s.key}")))
                 figure = figure._replace(content=f'IF(@left_out_{s.key}=1,"",{figure.content})')
             numbers.append((label, figure._replace(name=s.name + " grid" * as_grid)))
@@ -106,7 +106,7 @@ def block_of(samples: Sequence[Sample]) -> Address | None:
     return first.address._replace(area=first.area.span(last.area))
 
 
-def passed_over(variable: Variable) -> Mask:
+def ignored_numbers(variable: Variable) -> Mask:
     """Numbers in its range that are not its data, such as the total under a short column."""
     return is_number(variable.line.read()) & ~is_number(variable.values)
 

@@ -74,7 +74,7 @@ def _descriptive_figures(study: Study) -> Iterator[tuple[str, str, str]]:
     ends = (("largest", "LARGE", settings.largest), ("smallest", "SMALL", settings.smallest))
     for field, function, k in ends:
         if k:
-            min(study.samples, key=lambda sample: sample.count).needs(k, f"--{field} {k}")
+            min(study.samples, key=lambda sample: sample.count).require(k, f"--{field} {k}")
             yield field, words(field, k=k), f"{function}({{v}},{k})"
     if level := settings.confidence:
         margin = f"T.INV.2T({alpha_of(level):.12G},count_{{key}}-1)*standard_error_{{key}}"
@@ -91,7 +91,7 @@ def _mode(sample: Sample) -> str:
 def _triangle(study: Study, key: str, of_pair: str, of_one: str | None) -> ReportTable:
     rows: Cells = []
     for place, sample in enumerate(study.samples):
-        sample.needs(2, key)
+        sample.require(2, key)
         pairs = [Figure(f"{of_pair}({s.name},{sample.name})") for s in study.samples[:place]]
         rows.append([sample.label, *pairs, Figure(f"{of_one}({sample.name})" if of_one else 1)])
     return ReportTable(key, rows, [None, *study.labels])

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis import anova, histogram, series, summaries, two_samples
-from sheetfit.reports.analysis.settings import flag
 from sheetfit.reports.analysis.study import Gaps, Study
 from sheetfit.reports.model.description import Block
+from sheetfit.reports.options import flag
 
 
 class Tool(NamedTuple):

@@ -87,7 +87,7 @@ def _on_means(study: Study) -> Sentence:
 
 def _moments(study: Study) -> Cells:
     for sample in study.samples:
-        sample.needs(2, "the test")
+        sample.require(2, "the test")
     formulas = {"mean": "AVERAGE({})", "variance": "VAR.S({})", "observations": "COUNT({})"}
     return [_both(study, name, formula) for name, formula in formulas.items()]
 

@@ -126,7 +126,7 @@ class Plot(NamedTuple):
 Block: TypeAlias = ReportTable | Paragraph | Plot
 
 
-class Reliance(NamedTuple):
+class Assumptions(NamedTuple):
     """What live formulas take for granted, because it was settled when the report was made."""
 
     gaps: Sequence[Address] = ()  # which of these cells hold a number, a text or nothing
@@ -147,7 +147,7 @@ class Recipe(NamedTuple):
     data: Sequence[Address]
     marked: Sequence[Address] = ()
     excluded: Sequence[Address] = ()
-    reliance: Reliance = Reliance()
+    assumptions: Assumptions = Assumptions()
 
     @property
     def detects(self) -> bool:

@@ -10,7 +10,7 @@ from sheetfit.reports.model.layout import ReportLayout
 MOST_POINTS, SAMPLE = 4_000, 2_000
 
 
-def thinned(report: Report) -> Report:
+def downsampled(report: Report) -> Report:
     """The report with its long charts on linked samples. The page draws the original's points."""
     if not any(isinstance(block, Plot) and block.on_sheet for block in report.blocks):
         return report

@@ -28,7 +28,7 @@ class Piece(NamedTuple):
     room: Area  # a sentence has more than its own cell
 
 
-class Placed(NamedTuple):
+class PlacedBlock(NamedTuple):
     block: Block
     area: Area
     body: Area  # without title and head
@@ -43,7 +43,7 @@ class ReportLayout:
     def __init__(self, report: Report, corner: Address) -> None:
         self.report, self.sheet = report, corner.sheet
         self.corner = Area.cell(corner.area.top, corner.area.left)
-        self.blocks: dict[str, Placed] = {}
+        self.blocks: dict[str, PlacedBlock] = {}
         left = self.corner.left
         for lane in Lane:
             if placed := list(self._lane(lane, left)):
@@ -56,7 +56,7 @@ class ReportLayout:
                 raise ValueError(f"{key} reuses the name {min(clashes)}")
             self.names |= {name: Address(self.sheet, area) for name, area in own.items()}
 
-    def _lane(self, lane: Lane, left: int) -> Iterator[Placed]:
+    def _lane(self, lane: Lane, left: int) -> Iterator[PlacedBlock]:
         last: Area | None = None
         bottom = 0
         blocks = [block for block in self.report.blocks if lane_of(block) is lane]
@@ -73,26 +73,26 @@ class ReportLayout:
             yield (placed := self._block(block, *corner))
             last, bottom = placed.area, max(bottom, placed.area.bottom)
 
-    def _block(self, block: Block, top: int, left: int) -> Placed:
+    def _block(self, block: Block, top: int, left: int) -> PlacedBlock:
         if isinstance(block, Plot):
             area = Area.sized(top, left, CHART_ROWS, CHART_COLUMNS)
-            return Placed(block, area, area, [])
+            return PlacedBlock(block, area, area, [])
         above, row = [], top
         if block.title:
             above.append(_piece(block.title, row, left, "title"))
             row += 1 + (block.title_gap if isinstance(block, ReportTable) else 0)
         if isinstance(block, Paragraph):
             body = list(self._prose(block, row, left))
-            bottom, right = max((p.room.bottom for p in body), default=row - 1), left
+            bottom, right = max((p.extent.bottom for p in body), default=row - 1), left
         else:
             heads = enumerate(block.head, left)
             above += [_piece(label, row, column, "head") for column, label in heads if label]
             row += bool(block.head)
             body, bottom = _body(block, row, left)
             right = left + max(map(len, [block.head, *block.rows])) - 1
-        right = max([left, right, *(piece.room.right for piece in body)])
+        right = max([left, right, *(piece.extent.right for piece in body)])
         area = Area(top, left, bottom, right)
-        return Placed(block, area, area._replace(top=row), above + body)
+        return PlacedBlock(block, area, area._replace(top=row), above + body)
 
     def _prose(self, text: Paragraph, row: int, left: int) -> Iterator[Piece]:
         for sentence in text.sentences:

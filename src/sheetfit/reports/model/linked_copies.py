@@ -8,7 +8,7 @@ from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.lines import Vector, stretches
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.model.description import DATE, Figure, Reliance
+from sheetfit.reports.model.description import DATE, Assumptions, Figure
 from sheetfit.reports.model.wording import Wording
 from sheetfit.values import BLANK, Ints, Mask
 
@@ -17,7 +17,7 @@ _MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shor
 Column = tuple[str, Figure]  # with its heading
 
 
-def copied(
+def copy_columns(
     words: Wording,
     workbook: Workbook,
     variable: Variable,
@@ -41,21 +41,21 @@ def copied(
         same = f"IF({cell}=@text_{suffix},@read_{suffix},#VALUE!)"
         lacking = f"IF(ISTEXT(@text_{suffix}),{same},{lacking})"
     formula = f"IF(ISNUMBER({cell}),{cell},{lacking})"
-    look = DATE if holds_days(variable) else None
+    look = DATE if holds_dates(variable) else None
     yield label, Figure(formula, f"raw_{suffix}", len(used), number_format=look)
 
 
-def holds_days(variable: Variable) -> bool:
+def holds_dates(variable: Variable) -> bool:
     """Times of day and durations, which are small, are shown as the numbers that they are."""
     return variable.is_date and bool(np.nanmin(variable.values) > 366)
 
 
-def reliance_on(variables: Sequence[Variable], excluded: Sequence[Address]) -> Reliance:
+def assumptions_about(variables: Sequence[Variable], excluded: Sequence[Address]) -> Assumptions:
     """What every report settles: its labels, the numbers read from text, and the excluded rows."""
     labels = [variable.label for variable in variables if variable.label]
     converted = [variable.address for variable in variables if variable.converted.any()]
     left_out = _across(variables, excluded)
-    return Reliance([v.address for v in variables], [*labels, *converted, *left_out], left_out)
+    return Assumptions([v.address for v in variables], [*labels, *converted, *left_out], left_out)
 
 
 def within(line: Vector, addresses: Sequence[Address]) -> Mask:

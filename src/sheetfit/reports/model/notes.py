@@ -22,7 +22,7 @@ def as_json(notes: Iterable[Note]) -> dict[str, list[str]]:
     return cells
 
 
-def to_find_again(variables: Sequence[Variable]) -> tuple[list[Address], bool | None]:
+def ranges_with_labels(variables: Sequence[Variable]) -> tuple[list[Address], bool | None]:
     """The ranges, and the `labels` setting, with which selection gives these variables again."""
     if all(v.label and _span(v).size == v.address.area.size + 1 for v in variables):
         return [v.address._replace(area=_span(v)) for v in variables], True

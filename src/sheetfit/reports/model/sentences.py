@@ -57,7 +57,7 @@ def unless_error(sentence: Sentence | str, otherwise: str) -> Sentence:
     return Sentence(f"IFERROR({formula},{fallback.formula})", max(length, fallback.length))
 
 
-def whole(formula: str) -> Sentence:
+def integer(formula: str) -> Sentence:
     return Sentence(f"({formula})", 5)
 
 

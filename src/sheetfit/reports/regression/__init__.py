@@ -14,7 +14,7 @@ from sheetfit.reports.model.description import Recipe, Report
 from sheetfit.reports.regression.assembly import describe
 from sheetfit.reports.regression.fit import RegressionResult
 from sheetfit.reports.regression.linking import link
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.options import Options
 from sheetfit.reports.regression.points import PointReader
 from sheetfit.reports.sheet.placement import place
@@ -68,7 +68,7 @@ def regress(
         avoid=avoid,
         categorical=categorical,
     )
-    model = Model(data, options)
+    model = RegressionModel(data, options)
     reader = PointReader(model, locale, document.workbook.date1904)
     model.options = options._replace(
         predict=reader.points(options.predict)[0], solve=reader.targets(options.solve)
@@ -98,7 +98,7 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
         locale=kept["locale"],
         detect=recipe.detects,
     )
-    model = Model(data, Options(**kept["options"]), kept["keys"], kept["bases"])
+    model = RegressionModel(data, Options(**kept["options"]), kept["keys"], kept["bases"])
     return describe(model, link(model, document.workbook), kept["locale"])
 
 

@@ -15,13 +15,15 @@ from sheetfit.reports.regression.explanation import working
 from sheetfit.reports.regression.inference import tests
 from sheetfit.reports.regression.interpretation import meaning
 from sheetfit.reports.regression.leverage import basis_table, leverage_working
-from sheetfit.reports.regression.linking import Links, reliance
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.linking import DataLinks, assumptions
+from sheetfit.reports.regression.model import RegressionModel
 
 _MOST_IN_TITLE = 4
 
 
-def describe(model: Model, links: Links, locale: str | None, choice: str = "") -> Report:
+def describe(
+    model: RegressionModel, links: DataLinks, locale: str | None, choice: str = ""
+) -> Report:
     """`choice` tells why these data were taken, if the user named none."""
     data, words = model.data, model.words
     used = words("used", y=data.response.address, x=listed([v.address for v in data.predictors]))
@@ -35,7 +37,7 @@ def describe(model: Model, links: Links, locale: str | None, choice: str = "") -
     return Report(title, words("sheet"), words, links.inputs, blocks, recipe, told, _facts(model))
 
 
-def _blocks(model: Model, links: Links) -> Iterator[Block]:
+def _blocks(model: RegressionModel, links: DataLinks) -> Iterator[Block]:
     """What may grow comes last in its lane, so that a refresh moves as little as it can."""
     options = model.options
     for_leverage = Lane.WORKING if options.predict or options.diagnostics else Lane.UNSEEN
@@ -55,7 +57,7 @@ def _blocks(model: Model, links: Links) -> Iterator[Block]:
     yield from basis_table(model, for_leverage)
 
 
-def _notes(model: Model) -> list[str]:
+def _notes(model: RegressionModel) -> list[str]:
     bases = {v.address: base for v, base in zip(model.data.predictors, model.bases)}
     told = [
         note._replace(detail=str(bases[note.addresses[0]])) if note.kind == "categories" else note
@@ -69,12 +71,12 @@ def _notes(model: Model) -> list[str]:
     return [*dropped, *notes.worded(told, model.words)]
 
 
-def _facts(model: Model) -> dict[str, Any]:
+def _facts(model: RegressionModel) -> dict[str, Any]:
     data = model.data
     return {
         "y": {"name": model.y_label, "cells": str(data.response.address)},
         "x": [{"name": n, "cells": str(v.address)} for n, v in zip(model.labels, data.predictors)],
-        "model": model.shape.name,
+        "model": model.trendline.name,
         "intercept": model.options.intercept,
         "confidence": model.options.confidence,
         "dropped": [term.name for term in model.terms if term not in model.kept],
@@ -82,8 +84,8 @@ def _facts(model: Model) -> dict[str, Any]:
     }
 
 
-def _recipe(model: Model, locale: str | None) -> Recipe:
-    addresses, labels = notes.to_find_again(model.data.given)
+def _recipe(model: RegressionModel, locale: str | None) -> Recipe:
+    addresses, labels = notes.ranges_with_labels(model.data.given)
     excluded = [a for note in model.data.notes if note.kind == "excluded" for a in note.addresses]
     kept: dict[str, Any] = {
         "labels": labels,
@@ -93,4 +95,4 @@ def _recipe(model: Model, locale: str | None) -> Recipe:
     }
     kept["detect"] = any(variable.is_found for variable in model.data.given)
     options = {"options": model.options._asdict(), **kept}
-    return Recipe("regress", options, addresses, (), excluded, reliance(model, excluded))
+    return Recipe("regress", options, addresses, (), excluded, assumptions(model, excluded))

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from sheetfit.reports.model.description import Band, Block, Curve, Figure, Lane, Plot, ReportTable
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.prediction import estimates, working
 
 _POINTS = 121
 
 
-def fit_plot(model: Model) -> Iterator[Block]:
+def fit_plot(model: RegressionModel) -> Iterator[Block]:
     return _line(model) if model.is_simple else _against_fit(model)
 
 
-def _line(model: Model) -> Iterator[Block]:
+def _line(model: RegressionModel) -> Iterator[Block]:
     words, y, x = model.words, model.y_label, model.labels[0]
     row = [Figure(_grid(model), "curve_0"), *estimates(model, "curve", _POINTS)]
     yield ReportTable("curve", [row], lane=Lane.UNSEEN, beside=True)
@@ -38,9 +38,9 @@ def _line(model: Model) -> Iterator[Block]:
     )
 
 
-def _against_fit(model: Model) -> Iterator[Block]:
+def _against_fit(model: RegressionModel) -> Iterator[Block]:
     words, y = model.words, model.y_label
-    row = [Figure(model.shape.back(model.fitted), "all_fitted", model.points)]
+    row = [Figure(model.trendline.back(model.fitted), "all_fitted", model.points)]
     yield ReportTable("all_fitted", [row], lane=Lane.UNSEEN, beside=True)
     ends = [[Figure(f"{end}(all_fitted)", "diagonal")] for end in ("MIN", "MAX")]
     yield ReportTable("diagonal", ends, lane=Lane.UNSEEN, beside=True)
@@ -51,15 +51,15 @@ def _against_fit(model: Model) -> Iterator[Block]:
     yield _plot(model, curves, y, words("predicted", y=y))
 
 
-def _plot(model: Model, curves: list[Curve], y: str, x: str) -> Plot:
+def _plot(model: RegressionModel, curves: list[Curve], y: str, x: str) -> Plot:
     title = model.words("against", y=y, x=x)
     return Plot("fit_plot", "scatter", curves, title, x, y, on_sheet=False, wide=True)
 
 
-def _grid(model: Model) -> np.ndarray:
+def _grid(model: RegressionModel) -> np.ndarray:
     """A little beyond the data, and out to every point that is predicted."""
     values = np.append(model.values(0), [point[0] for point in model.options.predict])
     low, high = values.min(), values.max()
     margin = (high - low) * 0.06
-    start = max(low - margin, low * 0.8) if model.shape.logs_x else low - margin
+    start = max(low - margin, low * 0.8) if model.trendline.logs_x else low - margin
     return np.linspace(start, high + margin, _POINTS)

@@ -13,11 +13,11 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
+from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
 from sheetfit.reports.regression.inference import IS_PERFECT
 from sheetfit.reports.regression.leverage import basis_name, leverage_of
 from sheetfit.reports.regression.linking import source_row
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.residual_plots import residual_plots
 
 # Below these numbers of residual degrees of freedom a test is not read, or it can miss much.
@@ -25,18 +25,18 @@ _FEWEST_TO_TELL, _FEWEST_TO_TRUST = 4, 18
 _LEVEL, _HIGH_VIF = 0.05, 5
 
 
-def diagnostics(model: Model) -> Iterator[Block]:
+def diagnostics(model: RegressionModel) -> Iterator[Block]:
     yield from _normality(model)
     yield from _pattern(model)
     yield from _order(model)
     yield from _unusual_points(model)
-    if len(model.kept) > 1 and model.shape.degree == 1:
+    if len(model.kept) > 1 and model.trendline.degree == 1:
         yield from _collinearity(model)
     yield from residual_plots(model)
     yield _points(model)
 
 
-def _normality(model: Model) -> Iterator[Block]:
+def _normality(model: RegressionModel) -> Iterator[Block]:
     deviations, variance = "(residual-AVERAGE(residual))", "VAR.P(residual)"
     figures = {
         "skewness": f"SUMPRODUCT({deviations}^3)/observations/{variance}^1.5",
@@ -48,7 +48,7 @@ def _normality(model: Model) -> Iterator[Block]:
     yield from _check(model, "normality", figures, verdict)
 
 
-def _pattern(model: Model) -> Iterator[Block]:
+def _pattern(model: RegressionModel) -> Iterator[Block]:
     """Ramsey's RESET with the squared fit, and Koenker's form of the Breusch-Pagan test."""
     const, basis = model.options.intercept, basis_name(model)
     square = "((fitted-AVERAGE(y))^2)" if const else "(fitted^2)"
@@ -72,7 +72,7 @@ def _pattern(model: Model) -> Iterator[Block]:
     yield from _check(model, "pattern", figures, *verdicts)
 
 
-def _order(model: Model) -> Iterator[Block]:
+def _order(model: RegressionModel) -> Iterator[Block]:
     """Without autocorrelation the statistic is about normal, with mean 2 and variance 4/n."""
     words = model.words
     figures = {"durbin_watson": "SUMXMY2(residual[1:],residual[:-1])/SUMSQ(residual)"}
@@ -82,10 +82,10 @@ def _order(model: Model) -> Iterator[Block]:
         (f"durbin_watson>2+{margin}", words.sentence("order_negative", d=d)),
         otherwise=words.sentence("order_fine", d=d),
     )
-    yield from _check(model, "order", figures, _if_enough(model, "order", verdict, 13))
+    yield from _check(model, "order", figures, _if_enough_points(model, "order", verdict, 13))
 
 
-def _unusual_points(model: Model) -> Iterator[Block]:
+def _unusual_points(model: RegressionModel) -> Iterator[Block]:
     words, terms = model.words, "(observations-df_residual)"
     figures = {
         "outliers": "SUMPRODUCT(--(ABS(standardised)>2))",
@@ -103,15 +103,17 @@ def _unusual_points(model: Model) -> Iterator[Block]:
     yield ReportTable("worst", labelled(words, rows), lane=Lane.WORKING, ruled=False)
 
     def worst(name: str) -> Sentence | str:
-        return words.sentence(unit, number=whole(name))
+        return words.sentence(unit, number=integer(name))
 
     outliers = words.sentence(
         "outliers_found",
-        count=whole("outliers"),
-        points=whole("observations"),
+        count=integer("outliers"),
+        points=integer("observations"),
         row=worst("most_outlying"),
     )
-    far = words.sentence("leverage_found", count=whole("high_leverage"), row=worst("most_leverage"))
+    far = words.sentence(
+        "leverage_found", count=integer("high_leverage"), row=worst("most_leverage")
+    )
     cook = words.rounded("largest_cook", 2)
     verdicts = {
         "outliers": choice(("outliers>0", outliers), otherwise=words("outliers_fine")),
@@ -124,11 +126,11 @@ def _unusual_points(model: Model) -> Iterator[Block]:
             otherwise=words.sentence("influence_fine", cook=cook),
         ),
     }
-    sentences = (_if_enough(model, topic, verdict, 5) for topic, verdict in verdicts.items())
+    sentences = (_if_enough_points(model, topic, verdict, 5) for topic, verdict in verdicts.items())
     yield from _check(model, "unusual", figures, *sentences)
 
 
-def _collinearity(model: Model) -> Iterator[Block]:
+def _collinearity(model: RegressionModel) -> Iterator[Block]:
     words = model.words
     rows: list[list[Cell]] = [
         [
@@ -155,7 +157,7 @@ def _largest(column: str) -> str:
     return f"MATCH(TRUE,{column}>=MAX({column})*(1-1E-9),0)"
 
 
-def _points(model: Model) -> ReportTable:
+def _points(model: RegressionModel) -> ReportTable:
     """A point that has a term to itself is fitted exactly, and has no residual to judge."""
     words, points = model.words, model.points
     judged = f"IF(OR(@leverage>1-1E-9,{IS_PERFECT}),0,{{}})"
@@ -181,7 +183,9 @@ def _points(model: Model) -> ReportTable:
     )
 
 
-def _check(model: Model, key: str, figures: dict[str, str], *verdicts: Sentence) -> Iterator[Block]:
+def _check(
+    model: RegressionModel, key: str, figures: dict[str, str], *verdicts: Sentence
+) -> Iterator[Block]:
     rows: list[list[Cell]] = [
         [model.words(name), Figure(formula, name, number_format=_format(name))]
         for name, formula in figures.items()
@@ -195,11 +199,11 @@ def _format(name: str) -> str | None:
     return None if is_count else STATISTIC if name in ("skewness", "excess_kurtosis") else POSITIVE
 
 
-def _verdict(model: Model, test: str, p: str, fewest: int = _FEWEST_TO_TELL) -> Sentence:
+def _verdict(model: RegressionModel, test: str, p: str, fewest: int = _FEWEST_TO_TELL) -> Sentence:
     words, shown = model.words, model.words.p_value(p)
     fine = words.sentence(f"{test}_fine", p=shown)
     if fewest < _FEWEST_TO_TRUST:
-        weak = words.sentence("few_points", points=whole("observations"))
+        weak = words.sentence("few_points", points=integer("observations"))
         fine = joined(
             [fine, choice((f"df_residual<{_FEWEST_TO_TRUST}", joined([words("space"), weak])))]
         )
@@ -208,13 +212,15 @@ def _verdict(model: Model, test: str, p: str, fewest: int = _FEWEST_TO_TELL) -> 
         (f"{p}<{_LEVEL}", words.sentence(f"{test}_found", p=shown)),
         otherwise=fine,
     )
-    return _if_enough(model, test, verdict, fewest)
+    return _if_enough_points(model, test, verdict, fewest)
 
 
-def _if_enough(model: Model, topic: str, verdict: Sentence, fewest: int) -> Sentence:
+def _if_enough_points(
+    model: RegressionModel, topic: str, verdict: Sentence, fewest: int
+) -> Sentence:
     words = model.words
     few = words.sentence(
-        "too_few", points=whole("observations"), question=words(f"{topic}_question")
+        "too_few", points=integer("observations"), question=words(f"{topic}_question")
     )
     cases = ((f"df_residual<{fewest}", few), (IS_PERFECT, words("no_residuals")))
     return choice(*cases, otherwise=verdict)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 from sheetfit.reports.model.wording import Wording
-from sheetfit.reports.regression.model import POWERS, Model
-from sheetfit.reports.regression.options import Shape
+from sheetfit.reports.regression.model import POWERS, RegressionModel
+from sheetfit.reports.regression.options import Trendline
 
 _MOST_TERMS = 12
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -14,10 +14,10 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 Part = tuple[str, str]  # a coefficient's formula, and the symbol that it multiplies
 
 
-def equation_text(model: Model) -> Iterator[Paragraph]:
+def equation_text(model: RegressionModel) -> Iterator[Paragraph]:
     if len(model.kept) > _MOST_TERMS:
         return
-    words, shape = model.words, model.shape
+    words, trendline = model.words, model.trendline
     legend = {"y": model.y_label}
     logged: list[Part] = []
     plain: list[Part] = []
@@ -26,24 +26,24 @@ def equation_text(model: Model) -> Iterator[Paragraph]:
         legend[symbol] = model.labels[term.predictor] if term.category is None else term.name
         if model.is_date(term.predictor):
             legend[symbol] = words("day_number", x=legend[symbol])
-        is_logged = shape.logs_x and term.category is None
+        is_logged = trendline.logs_x and term.category is None
         (logged if is_logged else plain).append((term.b, symbol + POWERS[term.power]))
     meanings = [words("stands_for", symbol=s, name=n) for s, n in legend.items() if s != n.lower()]
-    right = equation(words, shape, "b" if model.options.intercept else None, plain, logged)
+    right = equation(words, trendline, "b" if model.options.intercept else None, plain, logged)
     sentences = [right, words("where", meanings=words.listing(meanings))] if meanings else [right]
     yield Paragraph("equation", sentences, words("fitted_equation"), may_grow=any(model.bases))
 
 
 def equation(
     words: Wording,
-    shape: Shape,
+    trendline: Trendline,
     intercept: str | None,
     plain: Sequence[Part],
     logged: Sequence[Part],
 ) -> Sentence | str:
     """`logged` are the terms that are fitted as logarithms."""
-    digits = 6 if shape.degree == 1 else 8  # the terms of a polynomial cancel one another
-    if shape.logs_y:
+    digits = 6 if trendline.degree == 1 else 8  # the terms of a polynomial cancel one another
+    if trendline.logs_y:
         factors: list[Sentence | str] = [_factor(words, intercept)] if intercept else []
         factors += [joined([f"{x}^", words.number(b, digits)]) for b, x in logged]
         factors += [joined(["e^(", _sum(words, plain, digits), ")"])] if plain else []
@@ -53,7 +53,7 @@ def equation(
     if words("intercept_first") == "yes":
         parts = constant + parts
     else:
-        parts = (parts[::-1] if shape.degree > 1 else parts) + constant
+        parts = (parts[::-1] if trendline.degree > 1 else parts) + constant
     return joined([words("fitted_y"), " = ", _sum(words, parts, digits)])
 
 

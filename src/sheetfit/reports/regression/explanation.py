@@ -11,15 +11,15 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.model.sentences import Sentence, choice, joined, whole
+from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
 from sheetfit.reports.model.wording import Wording
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 
 _MOST_ROWS_SHOWN, _DIGITS = 30, 6
 _DENOMINATORS = "{" + ",".join(map(str, range(1, 101))) + "}"
 
 
-def working(model: Model) -> Iterator[Block]:
+def working(model: RegressionModel) -> Iterator[Block]:
     """Only a fit of one term is worked by hand."""
     if len(model.terms) > 1:
         return
@@ -47,17 +47,21 @@ def working(model: Model) -> Iterator[Block]:
         yield _deviations(model)
 
 
-def _steps(model: Model, names: list[str]) -> list[Sentence | str]:
+def _steps(model: RegressionModel, names: list[str]) -> list[Sentence | str]:
     words = model.words
     fields: dict[str, Sentence | str] = {name: words.number(name, _DIGITS) for name in names}
-    fields |= {"x": model.terms[0].name, "y": model.y_name, "slope": _exactly(words, "b_0")}
+    fields |= {
+        "x": model.terms[0].name,
+        "y": model.y_name,
+        "slope": _fraction_and_decimal(words, "b_0"),
+    }
     if not model.options.intercept:
         return [words.sentence(key, **fields) for key in ("step_names", "step_origin")]
     fields |= {
-        "n": whole("observations"),
+        "n": integer("observations"),
         "sum_x": words.number("SUM(x_0)", _DIGITS),
         "sum_y": words.number("SUM(y)", _DIGITS),
-        "intercept": _exactly(words, "b"),
+        "intercept": _fraction_and_decimal(words, "b"),
         "at_mean": words.number(
             "IF(ABS(b+b_0*mean_x-mean_y)<=1E-9*(ABS(b)+ABS(mean_y)),mean_y,NA())", _DIGITS
         ),
@@ -78,10 +82,10 @@ def _denominator(name: str) -> str:
 
 def _fraction(name: str) -> Sentence | str:
     below = f"{name}_denominator"
-    return joined([whole(f"ROUND({name}*{below},0)"), "/", whole(below)])
+    return joined([integer(f"ROUND({name}*{below},0)"), "/", integer(below)])
 
 
-def _exactly(words: Wording, name: str) -> Sentence | str:
+def _fraction_and_decimal(words: Wording, name: str) -> Sentence | str:
     """As "13/28 ≈ 0.464286", or as the decimal alone."""
     sign = choice((f"MOD(10000,{name}_denominator)=0", " = "), otherwise=" ≈ ")
     fraction = choice((f"{name}_denominator>1", joined([_fraction(name), sign])))
@@ -97,7 +101,7 @@ def _bracketed(name: str, spelled: Sentence | str) -> Sentence:
     return choice((f"{name}<0", joined(["(", spelled, ")"])), otherwise=spelled)
 
 
-def _deviations(model: Model) -> ReportTable:
+def _deviations(model: RegressionModel) -> ReportTable:
     columns = {
         "each_x": "@x_0",
         "each_y": "@y",

@@ -7,8 +7,8 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.reports.model.confidence_levels import confidence_level
 from sheetfit.reports.model.description import Report
 from sheetfit.reports.regression.assembly import describe
-from sheetfit.reports.regression.linking import Links
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.linking import DataLinks
+from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.options import Options
 from sheetfit.reports.regression.points import PointReader
 from sheetfit.reports.result import ReportResult
@@ -37,7 +37,12 @@ class RegressionResult(ReportResult):
     """The report on a regression. It prints as text, and shows as tables in a notebook."""
 
     def __init__(
-        self, report: Report, workbook: Workbook, model: Model, links: Links, reader: PointReader
+        self,
+        report: Report,
+        workbook: Workbook,
+        model: RegressionModel,
+        links: DataLinks,
+        reader: PointReader,
     ) -> None:
         super().__init__(report, workbook)
         self._model, self._links, self._reader = model, links, reader

@@ -13,13 +13,13 @@ from sheetfit.reports.model.description import (
     ReportTable,
 )
 from sheetfit.reports.model.sentences import Sentence, choice
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 
 IS_PERFECT = "ss_residual<=1E-24*ss_total"
 _FIELDS = ("estimate", "t", "p_one_tail", "critical_one_tail", "p_two_tail", "critical_two_tail")
 
 
-def tests(model: Model) -> Iterator[Block]:
+def tests(model: RegressionModel) -> Iterator[Block]:
     words, alpha = model.words, model.options.alpha
     has_one_slope = len(model.terms) == 1
     rows = [
@@ -52,7 +52,7 @@ def _row(name: str, estimate: Figure, t: str, alpha: float) -> list[Cell]:
     ]
 
 
-def _conclusion(model: Model, level: str) -> Sentence:
+def _conclusion(model: RegressionModel, level: str) -> Sentence:
     words, subject = model.words, "slope" if len(model.terms) == 1 else "model"
     fields: dict[str, Sentence | str] = {
         "level": level,

@@ -3,19 +3,19 @@
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
-from sheetfit.reports.regression.model import Model, Term
+from sheetfit.reports.regression.model import RegressionModel, Term
 
 _MOST_SLOPES = 20
 
 
-def meaning(model: Model) -> Paragraph:
+def meaning(model: RegressionModel) -> Paragraph:
     words, y = model.words, _name(model.data.response, model.y_label)
     slopes = [_slope(model, term, y) for term in model.kept[:_MOST_SLOPES]]
-    if model.shape.degree > 1:
+    if model.trendline.degree > 1:
         slopes = [words("no_single_slope")]
     share = words.rounded("100*r_squared", 1)
     about = "share_explained" if model.options.intercept else "share_about_zero"
-    subject = f"ln({y})" if model.shape.logs_y else y
+    subject = f"ln({y})" if model.trendline.logs_y else y
     r_squared = words.sentence(
         about, r_squared=words.rounded("r_squared", 4), share=share, y=subject
     )
@@ -23,20 +23,20 @@ def meaning(model: Model) -> Paragraph:
     return Paragraph("meaning", sentences, words("meaning"))
 
 
-def _slope(model: Model, term: Term, y: str) -> Sentence | str:
-    words, shape, variable = model.words, model.shape, model.data.predictors[term.predictor]
+def _slope(model: RegressionModel, term: Term, y: str) -> Sentence | str:
+    words, trendline, variable = model.words, model.trendline, model.data.predictors[term.predictor]
     x, change = _name(variable, model.labels[term.predictor]), term.b
     if term.category is not None:
         cause = words(
             "cause_category", x=x, category=term.category, base=model.bases[term.predictor]
         )
-    elif shape.logs_x:
+    elif trendline.logs_x:
         cause, change = words("cause_doubling", x=x), f"{term.b}*LN(2)"
     else:
         unit = words("day") if variable.is_date else variable.unit
         step = unit if unit[:1].isdigit() else f"1 {unit or words('unit')}"
         cause = words("cause_step", x=x, step=step)
-    if shape.logs_y:
+    if trendline.logs_y:
         amount = words.sentence("percent", number=words.number(f"100*ABS(EXP({change})-1)", 3))
     else:
         amount = _amount(model, f"ABS({change})")
@@ -45,8 +45,8 @@ def _slope(model: Model, term: Term, y: str) -> Sentence | str:
     return words.sentence("effect", cause=cause, y=y, way=way, amount=amount, others=others)
 
 
-def _intercept(model: Model, y: str) -> Sentence | str:
-    words, origin = model.words, int(model.shape.logs_x)
+def _intercept(model: RegressionModel, y: str) -> Sentence | str:
+    words, origin = model.words, int(model.trendline.logs_x)
     if not model.options.intercept:
         return words("no_intercept")
     x = _name(model.data.predictors[0], model.labels[0])
@@ -57,14 +57,14 @@ def _intercept(model: Model, y: str) -> Sentence | str:
     outside = ",".join(f"MIN(raw_{p})>{origin},MAX(raw_{p})<{origin}" for p in model.numeric)
     beyond = words.sentence("intercept_beyond", intercept=words.number("b"), **fields)
     within = words.sentence(
-        "intercept_within", amount=_amount(model, model.shape.back("b")), **fields
+        "intercept_within", amount=_amount(model, model.trendline.back("b")), **fields
     )
     return choice((f"OR({outside or 'FALSE'})", beyond), otherwise=within)
 
 
-def _standard_error(model: Model, y: str) -> Sentence | str:
+def _standard_error(model: RegressionModel, y: str) -> Sentence | str:
     words = model.words
-    if model.shape.logs_y:
+    if model.trendline.logs_y:
         share = words.number("100*(EXP(standard_error)-1)", 3)
         return words.sentence("typical_share", s=words.number("standard_error"), share=share, y=y)
     typical = words.sentence("typical_miss", amount=_amount(model, "standard_error"))
@@ -76,7 +76,7 @@ def _standard_error(model: Model, y: str) -> Sentence | str:
     )
 
 
-def _amount(model: Model, formula: str) -> Sentence | str:
+def _amount(model: RegressionModel, formula: str) -> Sentence | str:
     """In the unit of y, which may itself be an amount, such as "1000 kr"."""
     unit = model.data.response.unit
     after = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()

@@ -7,10 +7,10 @@ themselves, or for a polynomial the powers of a standardised x, whose sums keep 
 from collections.abc import Iterator
 
 from sheetfit.reports.model.description import Cell, Figure, Lane, ReportTable, labelled
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 
 
-def leverage_working(model: Model, lane: Lane) -> Iterator[ReportTable]:
+def leverage_working(model: RegressionModel, lane: Lane) -> Iterator[ReportTable]:
     words, size, basis = model.words, len(model.kept), basis_name(model)
     centred = model.options.intercept
     means = [Figure(f"AVERAGE({basis}[:,{at}])" if centred else 0, "means") for at in range(size)]
@@ -28,29 +28,29 @@ def leverage_working(model: Model, lane: Lane) -> Iterator[ReportTable]:
         [words("spreads"), *spreads],
         [words("inverse"), inverse],
     ]
-    if model.shape.degree > 1:
+    if model.trendline.degree > 1:
         rows += labelled(words, {"centre": "AVERAGE(raw_0)", "scale": "STDEV.P(raw_0)"})
     yield ReportTable("leverage", rows, title=words("leverage"), lane=lane, ruled=False)
 
 
-def basis_table(model: Model, lane: Lane) -> Iterator[ReportTable]:
-    if model.shape.degree > 1:
+def basis_table(model: RegressionModel, lane: Lane) -> Iterator[ReportTable]:
+    if model.trendline.degree > 1:
         row = [Figure(power, "basis", model.points) for power in powers(model, "@raw_0")]
         yield ReportTable("basis", [row], title=model.words("basis"), lane=lane, beside=True)
 
 
-def basis_name(model: Model) -> str:
-    return "basis" if model.shape.degree > 1 else "xs"
+def basis_name(model: RegressionModel) -> str:
+    return "basis" if model.trendline.degree > 1 else "xs"
 
 
-def powers(model: Model, x: str) -> list[str]:
+def powers(model: RegressionModel, x: str) -> list[str]:
     """A polynomial's basis. Without an intercept, each column must be zero where x is."""
     standard = f"(({x}-centre)/scale)"
     first = standard if model.options.intercept else x
-    return [first, *(f"{first}*{standard}^{power}" for power in range(1, model.shape.degree))]
+    return [first, *(f"{first}*{standard}^{power}" for power in range(1, model.trendline.degree))]
 
 
-def leverage_of(model: Model, basis: str) -> str:
+def leverage_of(model: RegressionModel, basis: str) -> str:
     """A formula to fill down beside these rows of the basis."""
     at_centre = "1/observations+" * model.options.intercept
     if len(model.kept) == 1:

@@ -7,54 +7,54 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.reports.model.description import Figure, Lane, Reliance, ReportTable
-from sheetfit.reports.model.linked_copies import Column, copied, reliance_on
-from sheetfit.reports.regression.model import Model, Term
+from sheetfit.reports.model.description import Assumptions, Figure, Lane, ReportTable
+from sheetfit.reports.model.linked_copies import Column, assumptions_about, copy_columns
+from sheetfit.reports.regression.model import RegressionModel, Term
 from sheetfit.values import bits
 
 
-class Links(NamedTuple):
+class DataLinks(NamedTuple):
     inputs: dict[str, Address]
     tables: list[ReportTable]
 
 
-def link(model: Model, workbook: Workbook) -> Links:
+def link(model: RegressionModel, workbook: Workbook) -> DataLinks:
     data = model.data
     inputs = {"source_y": data.response.address}
     inputs |= {f"source_{place}": v.address for place, v in enumerate(data.predictors)}
     inputs |= {f"given_{place}": v.address for place, v in enumerate(data.given)}
     if not _is_direct(model):
-        return Links(inputs, _copy(model, workbook))
+        return DataLinks(inputs, _copy(model, workbook))
     first, last = data.predictors[0].address, data.predictors[-1].address
     inputs["xs"] = first._replace(area=first.area.span(last.area))
     inputs["y"] = inputs["raw_y"] = data.response.address
     for term, variable in zip(model.terms, data.predictors):
         inputs[term.x] = inputs[f"raw_{term.predictor}"] = variable.address
-    return Links(inputs, [])
+    return DataLinks(inputs, [])
 
 
-def reliance(model: Model, excluded: list[Address]) -> Reliance:
+def assumptions(model: RegressionModel, excluded: list[Address]) -> Assumptions:
     """A new category, or a term that has become collinear, shows in the degrees of freedom."""
     data, options = model.data, model.options
-    gaps, texts, numbers, _ = reliance_on(data.given, excluded)
+    gaps, texts, numbers, _ = assumptions_about(data.given, excluded)
     has_rows = options.residuals or options.probability or options.plots or options.diagnostics
     is_whole = _is_direct(model) and len(data.given[0].values) == model.points
     if is_whole and not (has_rows or options.explain or options.predict or options.compares):
         gaps = []
     figures = {f"departs_{term.place}": 0 for term in model.terms if term not in model.kept}
-    return Reliance(gaps, texts, numbers, {"df_regression": len(model.kept), **figures})
+    return Assumptions(gaps, texts, numbers, {"df_regression": len(model.kept), **figures})
 
 
-def source_row(model: Model) -> str:
+def source_row(model: RegressionModel) -> str:
     """A formula to fill down beside `observation`: where on its own sheet each point is."""
     first = "COLUMN(source_y[0])" if model.data.response.in_rows else "ROW(source_y[0])"
     return f"{first}-1+" + ("@observation" if _is_direct(model) else "@place")
 
 
-def _is_direct(model: Model) -> bool:
+def _is_direct(model: RegressionModel) -> bool:
     lines = [variable.line for variable in model.data.predictors]
     return (
-        model.shape.name == "linear"
+        model.trendline.name == "linear"
         and model.data.is_plain
         and model.kept == model.terms
         and not (model.data.response.in_rows or lines[0].in_rows)
@@ -62,11 +62,11 @@ def _is_direct(model: Model) -> bool:
     )
 
 
-def _copy(model: Model, workbook: Workbook) -> list[ReportTable]:
-    data, words, shape = model.data, model.words, model.shape
+def _copy(model: RegressionModel, workbook: Workbook) -> list[ReportTable]:
+    data, words, trendline = model.data, model.words, model.trendline
     columns: list[Column] = [(words("place"), Figure(data.used + 1, "place"))]
-    columns += copied(words, workbook, data.response, data.used, "y", model.y_label)
-    columns.append((model.y_name, Figure(shape.of_y("@raw_y"), "y", model.points)))
+    columns += copy_columns(words, workbook, data.response, data.used, "y", model.y_label)
+    columns.append((model.y_name, Figure(trendline.of_y("@raw_y"), "y", model.points)))
     spellings = []
     for place, variable in enumerate(data.predictors):
         if variable.categories:
@@ -74,7 +74,9 @@ def _copy(model: Model, workbook: Workbook) -> list[ReportTable]:
             code = f"SUMPRODUCT((spellings_{place}=INDEX(source_{place},@place))*codes_{place})"
             columns.append((model.labels[place], Figure(code, f"code_{place}", model.points)))
         else:
-            columns += copied(words, workbook, variable, data.used, str(place), model.labels[place])
+            columns += copy_columns(
+                words, workbook, variable, data.used, str(place), model.labels[place]
+            )
     columns += [
         (term.name, Figure(_term(model, term), f"{term.x} xs", model.points)) for term in model.kept
     ]
@@ -86,7 +88,7 @@ def _copy(model: Model, workbook: Workbook) -> list[ReportTable]:
     ]
 
 
-def _departures(model: Model, term: Term) -> Column:
+def _departures(model: RegressionModel, term: Term) -> Column:
     """1 in each row where a dropped term has ceased to follow from the kept ones."""
     (constant, *factors), slack = model.relation(term)
     parts = [f"{factor:+.15G}*@{kept.x}" for factor, kept in zip(factors, model.kept) if factor]
@@ -95,7 +97,7 @@ def _departures(model: Model, term: Term) -> Column:
     return head, Figure(formula, f"departs_{term.place}", model.points)
 
 
-def _spellings(model: Model, workbook: Workbook, place: int) -> ReportTable:
+def _spellings(model: RegressionModel, workbook: Workbook, place: int) -> ReportTable:
     """Each way that a category is written, with its code. What is not among them has code 0."""
     variable, used = model.data.predictors[place], model.data.used
     cells = variable.line.read()[used]
@@ -113,13 +115,13 @@ def _spellings(model: Model, workbook: Workbook, place: int) -> ReportTable:
     return ReportTable(f"spellings_{place}", [row], head, title, Lane.WORKING, beside=True)
 
 
-def _code(model: Model, place: int, category: str) -> int:
+def _code(model: RegressionModel, place: int, category: str) -> int:
     return list(map(folded, model.categories(place))).index(folded(category)) + 1
 
 
-def _term(model: Model, term: Term) -> str:
+def _term(model: RegressionModel, term: Term) -> str:
     if term.category is None:
-        return model.shape.of_x(f"@raw_{term.predictor}", term.power)
+        return model.trendline.of_x(f"@raw_{term.predictor}", term.power)
     code = f"@code_{term.predictor}"
     return f"IF({code}=0,#VALUE!,IF({code}={_code(model, term.predictor, term.category)},1,0))"
 

@@ -16,9 +16,9 @@ from sheetfit.data.dataset.observations import Observations
 from sheetfit.data.dataset.variables import Variable, listed
 from sheetfit.data.detection.cell_kinds import folded
 from sheetfit.errors import SheetfitError
-from sheetfit.reports.model.linked_copies import holds_days
+from sheetfit.reports.model.linked_copies import holds_dates
 from sheetfit.reports.model.wording import Wording
-from sheetfit.reports.regression.options import Options, Shape
+from sheetfit.reports.regression.options import Options, Trendline
 from sheetfit.stats.design import Design
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats
@@ -46,7 +46,7 @@ class Term(NamedTuple):
         return f"b_{self.place}"
 
 
-class Model:
+class RegressionModel:
     """`keys` and `bases` are those of an earlier report, whose rows must stay where they are."""
 
     def __init__(
@@ -57,9 +57,12 @@ class Model:
         bases: Sequence[str | None] = (),
     ) -> None:
         self.data, self.options, self.points = data, options, len(data.y)
-        self.words, self.shape = Wording(options.language, "regression"), Shape.named(options.model)
+        self.words, self.trendline = (
+            Wording(options.language, "regression"),
+            Trendline.named(options.model),
+        )
         self.y_label = data.response.name or "Y"
-        self.y_name = f"ln({self.y_label})" if self.shape.logs_y else self.y_label
+        self.y_name = f"ln({self.y_label})" if self.trendline.logs_y else self.y_label
         self.labels = [
             variable.name or self.words("x_variable", number=number)
             for number, variable in enumerate(data.predictors, 1)
@@ -93,12 +96,12 @@ class Model:
         return [name for name in (self.bases[predictor], *others) if name is not None]
 
     def is_date(self, predictor: int) -> bool:
-        return holds_days(self.data.predictors[predictor])
+        return holds_dates(self.data.predictors[predictor])
 
-    def not_positive(self, shape: Shape) -> str:
-        """The cells whose logarithm this shape would need, but which have none."""
-        logged = [self.data.response] * shape.logs_y
-        logged += [self.data.predictors[place] for place in self.numeric if shape.logs_x]
+    def not_positive(self, trendline: Trendline) -> str:
+        """The cells whose logarithm this trendline would need, but which have none."""
+        logged = [self.data.response] * trendline.logs_y
+        logged += [self.data.predictors[place] for place in self.numeric if trendline.logs_x]
         used = np.zeros(len(self.data.response.values), bool)
         used[self.data.used] = True
         return listed([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
@@ -112,7 +115,7 @@ class Model:
         factors[np.abs(factors) * np.abs(columns).max(axis=1) <= noise] = 0
         return factors.tolist(), max(noise, 2 * np.abs(factors @ columns - target).max())
 
-    def need_simple(self, option: str) -> None:
+    def require_simple(self, option: str) -> None:
         if not self.is_simple:
             given = ", ".join(map(str, self.data.predictors))
             raise SheetfitError(f"{option} needs one numeric x, but has {given}; give one --x")
@@ -135,16 +138,16 @@ class Model:
         return list(keys.values())
 
     def _terms(self) -> list[Term]:
-        if self.shape.degree > 1:
-            self.need_simple(f"--model {self.shape.name}")
+        if self.trendline.degree > 1:
+            self.require_simple(f"--model {self.trendline.name}")
         terms: list[Term] = []
         for predictor, category in self.keys:
             name = self.labels[predictor]
             if category is not None:
                 name = f"{name}: {category}"
-            elif self.shape.logs_x:
+            elif self.trendline.logs_x:
                 name = f"ln({name})"
-            for power in range(1, self.shape.degree + 1):
+            for power in range(1, self.trendline.degree + 1):
                 terms.append(Term(len(terms), name + POWERS[power], predictor, category, power))
         return terms
 
@@ -160,9 +163,9 @@ class Model:
             raise SheetfitError(
                 f"{self.data.response} has the same value in every row; y must vary"
             )
-        if cells := self.not_positive(self.shape):
+        if cells := self.not_positive(self.trendline):
             raise SheetfitError(
-                f"the {self.shape.name} model takes logarithms, so {cells} must be above zero; "
+                f"the {self.trendline.name} model takes logarithms, so {cells} must be above zero; "
                 "choose another model, or leave those rows out with --exclude"
             )
 
@@ -175,10 +178,10 @@ class Model:
         if not kept:
             given = ", ".join(map(str, self.data.predictors))
             raise SheetfitError(f"{given} has the same value in every row; x must vary")
-        if len(kept) < len(self.terms) and self.shape.degree > 1:
+        if len(kept) < len(self.terms) and self.trendline.degree > 1:
             raise SheetfitError(
                 f"the values of {self.data.predictors[0]} are too few or too alike for "
-                f"{self.shape.name}; take a lower degree, or count x from its first value"
+                f"{self.trendline.name}; take a lower degree, or count x from its first value"
             )
         return kept
 
@@ -189,4 +192,4 @@ class Model:
             places = [place for place, name in enumerate(names) if name == folded(term.category)]
             return np.isin(values, places).astype(float)
         with np.errstate(over="ignore"):
-            return np.log(values) if self.shape.logs_x else values**term.power
+            return np.log(values) if self.trendline.logs_x else values**term.power

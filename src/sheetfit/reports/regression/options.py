@@ -16,7 +16,7 @@ _LOGARITHMS = {  # whether it is taken of y, and of x
 }
 
 
-class Shape(NamedTuple):
+class Trendline(NamedTuple):
     """A kind of curve, fitted as a linear model in logarithms or powers."""
 
     name: str
@@ -25,7 +25,7 @@ class Shape(NamedTuple):
     degree: int = 1
 
     @classmethod
-    def named(cls, model: str) -> "Shape":
+    def named(cls, model: str) -> "Trendline":
         """With "compare", the report itself is of the straight line."""
         name = "linear" if (name := model.strip().lower()) in ("compare", "poly:1") else name
         if name in _LOGARITHMS:

@@ -14,13 +14,13 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
 from sheetfit.formula.locales import LOCALES, locale_named
 from sheetfit.formula.user_input.constants import read_constant
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 
 Point = list[float | str]
 
 
 class PointReader:
-    def __init__(self, model: Model, locale: str | None, date1904: bool) -> None:
+    def __init__(self, model: RegressionModel, locale: str | None, date1904: bool) -> None:
         self._model, self._date1904 = model, date1904
         self._locales = [locale_named(locale)] if locale else list(LOCALES)
 
@@ -92,8 +92,10 @@ class PointReader:
                 raise SheetfitError(f"{model.labels[place]} has no category {value}; {cure}")
             return name
         number = self._number(value, "--predict")
-        if model.shape.logs_x and number <= 0:
-            raise SheetfitError(f"the {model.shape.name} model has no value at {value}; give x > 0")
+        if model.trendline.logs_x and number <= 0:
+            raise SheetfitError(
+                f"the {model.trendline.name} model has no value at {value}; give x > 0"
+            )
         return number
 
     def _number(self, value: Any, option: str) -> float:

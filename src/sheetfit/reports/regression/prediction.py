@@ -14,13 +14,13 @@ from sheetfit.reports.model.description import (
 )
 from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
-from sheetfit.reports.regression.model import Model, Term
+from sheetfit.reports.regression.model import RegressionModel, Term
 
 _ESTIMATES = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
 _MOST_SENTENCES, _MOST_NAMED = 10, 6
 
 
-def predictions(model: Model) -> Iterator[Block]:
+def predictions(model: RegressionModel) -> Iterator[Block]:
     words, points = model.words, model.options.predict
     inputs = [
         Figure(column, f"at_{place}", number_format=_format(model, place), is_input=True)
@@ -38,20 +38,20 @@ def predictions(model: Model) -> Iterator[Block]:
     yield working(model, "at", len(points), Lane.WORKING)
 
 
-def solutions(model: Model) -> Iterator[Block]:
-    words, shape, targets = model.words, model.shape, model.options.solve
-    model.need_simple("--solve")
-    if shape.degree > 1:
+def solutions(model: RegressionModel) -> Iterator[Block]:
+    words, trendline, targets = model.words, model.trendline, model.options.solve
+    model.require_simple("--solve")
+    if trendline.degree > 1:
         raise SheetfitError("a polynomial may reach a value at several x; leave out --solve")
-    if shape.logs_y and min(targets) <= 0:
+    if trendline.logs_y and min(targets) <= 0:
         raise SheetfitError(
-            f"the {shape.name} model never reaches {min(targets):g}; solve for y > 0"
+            f"the {trendline.name} model never reaches {min(targets):g}; solve for y > 0"
         )
-    x = f"({shape.of_y('@target')}-b)/b_0"
+    x = f"({trendline.of_y('@target')}-b)/b_0"
     row = [
         Figure(targets, "target", is_input=True),
         Figure(
-            f"EXP({x})" if shape.logs_x else x,
+            f"EXP({x})" if trendline.logs_x else x,
             "solution",
             len(targets),
             number_format=_format(model, 0),
@@ -64,7 +64,7 @@ def solutions(model: Model) -> Iterator[Block]:
     yield Paragraph("solutions_in_words", [_solution(model, at) for at in told], gap=0)
 
 
-def estimates(model: Model, at: str, height: int) -> list[Figure]:
+def estimates(model: RegressionModel, at: str, height: int) -> list[Figure]:
     """With a logarithm of y, the intervals are made on that scale and then turned back."""
     margins = (f"SQRT(1+@{at}_leverage)", f"SQRT(@{at}_leverage)")
     formulas = [f"@{at}_fitted"]
@@ -72,14 +72,14 @@ def estimates(model: Model, at: str, height: int) -> list[Figure]:
         f"@{at}_fitted{sign}t_critical*standard_error*{m}" for m in margins for sign in "-+"
     ]
     return [
-        Figure(model.shape.back(formula), f"{at}_{name}", height)
+        Figure(model.trendline.back(formula), f"{at}_{name}", height)
         for name, formula in zip(_ESTIMATES, formulas)
     ]
 
 
-def working(model: Model, at: str, height: int, lane: Lane) -> ReportTable:
+def working(model: RegressionModel, at: str, height: int, lane: Lane) -> ReportTable:
     words, terms = model.words, [_term_at(model, term, at) for term in model.kept]
-    basis = powers(model, f"@{at}_0") if model.shape.degree > 1 else terms
+    basis = powers(model, f"@{at}_0") if model.trendline.degree > 1 else terms
     fitted = "+".join(["b", *(f"{term.b}*{x}" for term, x in zip(model.kept, terms))])
     row = [
         Figure(fitted, f"{at}_fitted", height),
@@ -90,10 +90,10 @@ def working(model: Model, at: str, height: int, lane: Lane) -> ReportTable:
     return ReportTable(f"{at}_working", [row], head, lane=lane, beside=lane is Lane.UNSEEN)
 
 
-def _term_at(model: Model, term: Term, at: str) -> str:
+def _term_at(model: RegressionModel, term: Term, at: str) -> str:
     x = f"@{at}_{term.predictor}"
     if term.category is None:
-        return model.shape.of_x(x, term.power)
+        return model.trendline.of_x(x, term.power)
     text, otherwise = f'{x}&""', "0"  # a category may be a number
     if term == next(kept for kept in model.kept if kept.predictor == term.predictor):
         # An unknown category must not pass for the base. One term's #N/A reaches every result.
@@ -102,7 +102,7 @@ def _term_at(model: Model, term: Term, at: str) -> str:
     return f"IF({text}={literal(term.category).formula},1,{otherwise})"
 
 
-def _kind(model: Model, x: str, name: str, height: int) -> Figure:
+def _kind(model: RegressionModel, x: str, name: str, height: int) -> Figure:
     """Whether any x lies beyond its data. `x` has a gap for the predictor's place."""
     tests = [f"{x.format(p)}<MIN(raw_{p}),{x.format(p)}>MAX(raw_{p})" for p in model.numeric]
     beyond = (f"OR({','.join(tests) or 'FALSE'})", model.words("extrapolation"))
@@ -110,10 +110,10 @@ def _kind(model: Model, x: str, name: str, height: int) -> Figure:
     return Figure(kind.formula, name, height, centred=True)
 
 
-def _prediction(model: Model, at: int, level: str) -> Sentence | str:
+def _prediction(model: RegressionModel, at: int, level: str) -> Sentence | str:
     words = model.words
     where = [
-        joined([f"{label} = ", _spelled(model, place, f"at_{place}[{at}]")])
+        joined([f"{label} = ", _x_text(model, place, f"at_{place}[{at}]")])
         for place, label in enumerate(model.labels)
     ]
     point = (
@@ -124,7 +124,7 @@ def _prediction(model: Model, at: int, level: str) -> Sentence | str:
     figures = {name: words.number(f"at_{name}[{at}]") for name in _ESTIMATES}
     parts: Sequence[Sentence | str] = (
         words.sentence("prediction", point=point, y=model.y_label, level=level, **figures),
-        _reach(model, f"at_kind[{at}]"),
+        _range_remark(model, f"at_kind[{at}]"),
     )
     negative = choice(
         (f"AND(at_estimate[{at}]<0,MIN(raw_y)>0)", words("space") + words("negative"))
@@ -132,29 +132,29 @@ def _prediction(model: Model, at: int, level: str) -> Sentence | str:
     return joined([joined(parts, words("space")), negative])
 
 
-def _solution(model: Model, at: int) -> Sentence | str:
-    words, x = model.words, _spelled(model, 0, f"solution[{at}]")
+def _solution(model: RegressionModel, at: int) -> Sentence | str:
+    words, x = model.words, _x_text(model, 0, f"solution[{at}]")
     names = {"y": model.y_label, "x": model.labels[0]}
     reached = words.sentence("solution", target=words.number(f"target[{at}]"), value=x, **names)
-    return joined([reached, _reach(model, f"solution_kind[{at}]")], words("space"))
+    return joined([reached, _range_remark(model, f"solution_kind[{at}]")], words("space"))
 
 
-def _reach(model: Model, kind: str) -> Sentence:
+def _range_remark(model: RegressionModel, kind: str) -> Sentence:
     """Whether it is interpolation or extrapolation."""
     words, ends, suffix = model.words, {}, "_several"
     if model.is_simple:
         suffix = ""
-        ends = {end.lower(): _spelled(model, 0, f"{end}(raw_0)") for end in ("MIN", "MAX")}
+        ends = {end.lower(): _x_text(model, 0, f"{end}(raw_0)") for end in ("MIN", "MAX")}
     beyond, within = (words.sentence(key + suffix, **ends) for key in ("beyond", "within"))
     return choice((f"{kind}={literal(words('extrapolation')).formula}", beyond), otherwise=within)
 
 
-def _spelled(model: Model, place: int, formula: str) -> Sentence:
+def _x_text(model: RegressionModel, place: int, formula: str) -> Sentence:
     if model.bases[place] is not None:
         return Sentence(formula, 12)
     is_date = model.is_date(place)
     return sentences.date(formula) if is_date else model.words.number(formula)
 
 
-def _format(model: Model, place: int) -> str | None:
+def _format(model: RegressionModel, place: int) -> str | None:
     return DATE if model.is_date(place) else None

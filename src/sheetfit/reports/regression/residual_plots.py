@@ -14,10 +14,10 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 
 
-def residual_plots(model: Model) -> Iterator[Block]:
+def residual_plots(model: RegressionModel) -> Iterator[Block]:
     words, bins = model.words, ceil(log2(model.points)) + 1
     residuals, predicted = words("residuals"), words("predicted", y=model.y_name)
     ends = {"lowest": "MIN(residual)", "bin_width": f"(MAX(residual)-lowest)/{bins}"}

@@ -15,7 +15,7 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.regression.model import Model
+from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.values import Error
 
 _STATISTICS = {
@@ -28,7 +28,7 @@ _STATISTICS = {
 _COEFFICIENT = ("name", "estimate", "standard_error", "t", "p")
 
 
-def summary(model: Model) -> Iterator[Block]:
+def summary(model: RegressionModel) -> Iterator[Block]:
     words = model.words
     rows = labelled(words, _STATISTICS)
     head, title = [words("statistics"), None], words("summary")
@@ -38,7 +38,7 @@ def summary(model: Model) -> Iterator[Block]:
     yield from _working(model)
 
 
-def per_point(model: Model) -> Iterator[Block]:
+def per_point(model: RegressionModel) -> Iterator[Block]:
     """The residual and probability output. Other parts may need them when they are not shown."""
     words, options, points = model.words, model.options, model.points
     shows_residuals = options.residuals or options.plots
@@ -83,7 +83,7 @@ def per_point(model: Model) -> Iterator[Block]:
         )
 
 
-def plots(model: Model) -> Iterator[Plot]:
+def plots(model: RegressionModel) -> Iterator[Plot]:
     words, y = model.words, model.y_name
     for term in model.kept:
         x = term.name
@@ -98,7 +98,7 @@ def plots(model: Model) -> Iterator[Plot]:
     yield Plot("normal_probability", "scatter", [Curve(y, "percentile", "sorted_y")], *titles)
 
 
-def _anova(model: Model) -> ReportTable:
+def _anova(model: RegressionModel) -> ReportTable:
     words = model.words
     rows: list[list[Cell]] = [
         [
@@ -127,7 +127,7 @@ def _anova(model: Model) -> ReportTable:
     )
 
 
-def _coefficients(model: Model) -> ReportTable:
+def _coefficients(model: RegressionModel) -> ReportTable:
     """LINEST gives the terms last first, and then the intercept."""
     words, options = model.words, model.options
     columns = {term: column for column, term in enumerate(reversed(model.kept))}
@@ -160,7 +160,7 @@ def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
     ]
 
 
-def _working(model: Model) -> Iterator[ReportTable]:
+def _working(model: RegressionModel) -> Iterator[ReportTable]:
     words, options, width = model.words, model.options, len(model.kept) + 1
     linest = f'IFNA(LINEST(y,xs,{int(options.intercept)},1),"")'
     fit = Figure(linest, "fit", 5, width, array=True)

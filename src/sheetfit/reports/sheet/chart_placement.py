@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Plot
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Placed, ReportLayout
+from sheetfit.reports.model.layout import PlacedBlock, ReportLayout
 from sheetfit.reports.sheet.records import Record
 from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
@@ -17,19 +17,19 @@ _TITLES = 3  # a chart's captions are its title, those of its axes, and then its
 
 
 def draw(
-    document: Document, layout: ReportLayout, blocks: Sequence[Placed], record: Record
+    document: Document, layout: ReportLayout, blocks: Sequence[PlacedBlock], record: Record
 ) -> dict[str, list[str]]:
     """Add or update the charts, and give the captions of each. A deleted one stays deleted."""
     plots = {p.block.key: (p.block, p.area) for p in blocks if isinstance(p.block, Plot)}
-    standing, captions = charts_of(document, record), {}
-    for key in standing.keys() - plots.keys():
-        remove_chart(document, standing[key])
+    existing, captions = charts_of(document, record), {}
+    for key in existing.keys() - plots.keys():
+        remove_chart(document, existing[key])
     for key, (plot, area) in plots.items():
-        chart = _described(plot, layout)
+        chart = _chart_of(plot, layout)
         captions[key] = _captions(chart)
-        if key in standing:
-            earlier = record.charts.get(key) or _guessed_captions(standing[key], captions[key])
-            _update(document, standing[key], chart, earlier)
+        if key in existing:
+            earlier = record.charts.get(key) or _guessed_captions(existing[key], captions[key])
+            _update(document, existing[key], chart, earlier)
         elif key not in record.charts:
             sheet = document.workbook.sheet(layout.sheet)
             add_chart(document, sheet, chart, area, record.chart_prefix + key)
@@ -54,7 +54,7 @@ def remove_charts(document: Document, record: Record) -> None:
         remove_chart(document, chart)
 
 
-def _described(plot: Plot, layout: ReportLayout) -> Chart:
+def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:
     def address(name: str) -> Address:
         return address_of(name, layout.names)
 
@@ -70,32 +70,32 @@ def _captions(chart: Chart) -> list[str]:
     return list(map(printable, texts))
 
 
-def _guessed_captions(standing: ChartInfo, captions: list[str]) -> list[str]:
+def _guessed_captions(existing: ChartInfo, captions: list[str]) -> list[str]:
     """Format 1 kept no captions. A title is ours if only its count of sampled points differs."""
     title, *others = captions
-    is_ours = standing.title.partition(" (")[0] == title.partition(" (")[0]
-    return [standing.title if is_ours else title, *others]
+    is_ours = existing.title.partition(" (")[0] == title.partition(" (")[0]
+    return [existing.title if is_ours else title, *others]
 
 
-def _update(document: Document, standing: ChartInfo, chart: Chart, earlier: list[str]) -> None:
-    root = document.package.edit(standing.part)
+def _update(document: Document, existing: ChartInfo, chart: Chart, earlier: list[str]) -> None:
+    root = document.package.edit(existing.part)
     plotted = root.findall(".//{*}plotArea/{*}*/{*}ser")
-    for place, element in _our_series(plotted, standing, earlier[_TITLES:]).items():
+    for place, element in _our_series(plotted, existing, earlier[_TITLES:]).items():
         series = chart.series[place]
         sources = {"xVal": series.x, "cat": series.x, "yVal": series.y, "val": series.y}
         for tag, address in sources.items():
             reference = element.find(f"{{*}}{tag}/*[{{*}}f]")
             if reference is not None and address:
                 fill_cache(document, reference, address)
-    _recaption(root, dict(zip(earlier, _captions(chart))))
+    _update_captions(root, dict(zip(earlier, _captions(chart))))
 
 
 def _our_series(
-    plotted: Sequence[Element], standing: ChartInfo, names: Sequence[str]
+    plotted: Sequence[Element], existing: ChartInfo, names: Sequence[str]
 ) -> dict[int, Element]:
     """Our series by place: known by name, or by index if the user renamed but removed none."""
     found: dict[int, Element] = {}
-    for element, series in zip(plotted, standing.series):
+    for element, series in zip(plotted, existing.series):
         places = (at for at, name in enumerate(names) if name == series.name and at not in found)
         if (place := next(places, None)) is not None:
             found[place] = element
@@ -107,7 +107,7 @@ def _our_series(
     return found
 
 
-def _recaption(root: Element, changes: Mapping[str, str]) -> None:
+def _update_captions(root: Element, changes: Mapping[str, str]) -> None:
     """Only a caption that still reads as we wrote it follows a renamed header."""
     for holder in root.iter("{*}tx"):
         runs = [*holder.iter("{*}t"), *holder.findall("{*}v")]

@@ -26,7 +26,7 @@ _MOST_CONSTANTS, _DIGEST = 50, 4
 def mark(workbook: Workbook, sheet: Sheet, area: Area, corner: Area) -> str:
     values = sheet.read(area).ravel()
     if run := sheet.run_at(area.top, area.left):
-        kind, digests = _FORMULA, [_outline(run)]
+        kind, digests = _FORMULA, [_structure_digest(run)]
     elif area.size <= _MOST_CONSTANTS:
         kind, digests = _CONSTANTS, _digests(workbook, values)
     else:
@@ -44,10 +44,15 @@ def untouched(workbook: Workbook, sheet: Sheet, mark: str, corner: Area) -> Mask
     digests = [joined[at : at + _DIGEST] for at in range(0, len(joined), _DIGEST)]
     owners, values = sheet.owners.read(area), sheet.read(area)
     if kind == _FORMULA:
-        return np.isin(owners, [run.id for run in sheet.runs_in(area) if _outline(run) in digests])
+        return np.isin(
+            owners, [run.id for run in sheet.runs_in(area) if _structure_digest(run) in digests]
+        )
     same = ~is_text(values)
     if kind == _CONSTANTS and len(digests) == area.size:
-        matches = [np.equal(_digests(workbook, near), digests) for near in _near(values.ravel())]
+        matches = [
+            np.equal(_digests(workbook, near), digests)
+            for near in _rounding_variants(values.ravel())
+        ]
         same = np.any(matches, axis=0).reshape(values.shape)
     else:
         same[~same] = np.isin(_digests(workbook, values[~same]), digests)
@@ -68,7 +73,7 @@ def stretches(area: Area, chosen: Mask) -> Iterator[Area]:
             yield Area(top, column, end - 1, column)
 
 
-def _outline(run: Run) -> str:
+def _structure_digest(run: Run) -> str:
     """Its functions and operators, which stay the same when its references are moved."""
     try:
         nodes = [node for node in walk(run.formula.tree) if isinstance(node, Call | Operation)]
@@ -77,7 +82,7 @@ def _outline(run: Run) -> str:
     return _digest(" ".join(node[0] for node in nodes if node[0] not in _IGNORED))
 
 
-def _near(values: Boxed) -> Iterator[Boxed]:
+def _rounding_variants(values: Boxed) -> Iterator[Boxed]:
     """The values, and them a step off in the 15th digit, which LibreOffice may round otherwise."""
     yield values
     numbers = is_number(values) & (values != 0)

@@ -20,16 +20,16 @@ _LOST_BITS = 16  # of a number, since LibreOffice saves only 15 digits
 _PRIME = np.uint64(1_099_511_628_211)
 
 
-class Trace(NamedTuple):
+class ExclusionTrace(NamedTuple):
     """What a stretch of excluded rows held."""
 
     rows: list[int]  # the fingerprint of each
-    twins: list[int]  # how many rows of the data had that fingerprint
+    duplicates: list[int]  # how many rows of the data had that fingerprint
     before: int | None  # the fingerprints of the rows next to the stretch
     after: int | None
 
 
-class Tracker:
+class ExclusionTracker:
     """The rows of some variables; with `as_saved`, as the file had them when it was opened."""
 
     def __init__(
@@ -41,13 +41,13 @@ class Tracker:
         for place, fingerprint in enumerate(self._prints):
             self._places[fingerprint].append(place)
 
-    def trace(self, cells: Address) -> Trace:
+    def trace(self, cells: Address) -> ExclusionTrace:
         _, places = self._locate(cells)
         rows = [self._prints[place] for place in places]
-        twins = [len(self._places[row]) for row in rows]
-        return Trace(rows, twins, self._at(places.start - 1), self._at(places.stop))
+        duplicates = [len(self._places[row]) for row in rows]
+        return ExclusionTrace(rows, duplicates, self._at(places.start - 1), self._at(places.stop))
 
-    def find(self, excluded: Sequence[tuple[Address, Trace]]) -> list[Address]:
+    def find(self, excluded: Sequence[tuple[Address, ExclusionTrace]]) -> list[Address]:
         """Where the observations are now, given where their cells are and what those held."""
         chosen: dict[Vector, set[int]] = defaultdict(set)
         moved = []
@@ -65,12 +65,14 @@ class Tracker:
             for cells in line.cells(np.isin(np.arange(line.length), list(places)))
         ]
 
-    def _new_places(self, cells: Address, trace: Trace, at: int, taken: set[int]) -> Iterator[int]:
+    def _new_places(
+        self, cells: Address, trace: ExclusionTrace, at: int, taken: set[int]
+    ) -> Iterator[int]:
         _, places = self._locate(cells)
         matches = self._places.get(trace.rows[at], [])
         free = [place for place in matches if place not in taken]
         around = zip((trace.before, trace.after), (places.start - 1, places.stop))
-        if free and len(matches) >= trace.twins[at]:  # sorted; rows that are alike fit alike
+        if free and len(matches) >= trace.duplicates[at]:  # sorted; rows that are alike fit alike
             yield free[0]
         elif len(places) < len(trace.rows):  # deleted
             return

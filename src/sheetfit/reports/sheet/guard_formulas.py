@@ -1,6 +1,6 @@
 """The guard: formulas by which a report shows on its sheet that the data have outrun it.
 
-What a report settled when it was made (its `Reliance`) is summed into checksums. The guard compares
+What a report settled when it was made (its `Assumptions`) is summed into checksums. The guard compares
 them with their values at that time, in whichever program has the workbook open.
 """
 
@@ -39,7 +39,7 @@ def conditions(
     `growing` are the ranges that take in new rows, which cannot stand in the cells of `avoid`.
     """
     recipe = layout.report.recipe
-    gaps, texts, numbers, figures = recipe.reliance
+    gaps, texts, numbers, figures = recipe.assumptions
     if values:
         gaps = texts = numbers = recipe.data
         figures = {}
@@ -53,7 +53,7 @@ def conditions(
         *(_differs(workbook, _text_checksum(cells)) for cells in _with_text(workbook, texts)),
         *(
             _differs(workbook, _number_checksum(cells), _magnitude(workbook, cells))
-            for cells in _readable(workbook, numbers)
+            for cells in _without_errors(workbook, numbers)
         ),
         *(f"SUM({address_of(name, layout.names).absolute()})<>{n}" for name, n in figures.items()),
     ]
@@ -152,7 +152,7 @@ def _magnitude(workbook: Workbook, cells: Address) -> float:
     return float(np.abs(values[is_number(values)]).sum() * np.sqrt(np.pi + cells.area.size))
 
 
-def _readable(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Address]:
+def _without_errors(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Address]:
     """The ranges without their error cells, which an excluded row may hold."""
     for sheet, area in _joined(addresses):
         errors = is_error(workbook.read(workbook.sheet(sheet), area))
@@ -162,7 +162,7 @@ def _readable(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Addr
 def _with_text(workbook: Workbook, addresses: Iterable[Address]) -> list[Address]:
     """Each column from its first text to its last, since spelling out numbers is slow."""
     found = []
-    for name, area in _readable(workbook, addresses):
+    for name, area in _without_errors(workbook, addresses):
         for line in Vector.of(workbook.sheet(name), area):
             if len(rows := np.flatnonzero(is_text(line.read())) + line.first):
                 found.append(line.between(int(rows[0]), int(rows[-1])).address)

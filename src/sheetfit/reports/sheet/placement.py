@@ -21,9 +21,9 @@ from sheetfit.reports.sheet import (
     strikethrough,
     writer,
 )
-from sheetfit.reports.sheet.exclusion_tracking import Tracker
+from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
 from sheetfit.reports.sheet.records import Record
-from sheetfit.reports.sheet.target import Site, corner_of, refuse_harm
+from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.workbook_part import calculates_on_opening
 
@@ -45,14 +45,14 @@ def place(
     number = next(n for n in count(1) if all(record.number != n for record in made))
     if draft.layout.sheet.lower() in document.workbook.names.sheets:
         covered = [record for record in made if overwrite and draft.covers(record)]
-        site = Site(document, draft.layout.sheet, covered)
+        target = TargetSheet(document, draft.layout.sheet, covered)
         if not overwrite:
-            site.refuse_if_taken(areas, "choose another place, or give --overwrite")
-        site.clear(areas)
-        site.unstyle(site.blocks + areas * overwrite)
+            target.check_free(areas, "choose another place, or give --overwrite")
+        target.clear(areas)
+        target.unstyle(target.blocks + areas * overwrite)
         for record in covered:
             chart_placement.remove_charts(document, record)
-            strikethrough.remove_rules(document, site.sheet, record.guard_prefix)
+            strikethrough.remove_rules(document, target.sheet, record.guard_prefix)
             made.remove(record)
     else:
         document.add_sheet(draft.layout.sheet)
@@ -87,7 +87,10 @@ class Draft:
             self.passes_totals = detect or all(
                 self._reaches_end(cells, reports, detect=True) for cells in data
             )
-        own = [Address(corner.sheet, placed.area) for placed in writer.written(self.layout, values)]
+        own = [
+            Address(corner.sheet, placed.area)
+            for placed in writer.blocks_to_write(self.layout, values)
+        ]
         notes = self.layout.blocks[NOTES].area  # the guard's sentence comes under it
         own.append(Address(corner.sheet, notes._replace(bottom=notes.bottom + _WARNING_ROWS)))
         self.guard = guard_formulas.conditions(
@@ -96,10 +99,10 @@ class Draft:
         self.layout = ReportLayout(
             guard_formulas.with_warning(self.layout.report, self.guard), corner
         )
-        self.blocks = writer.written(self.layout, values)
+        self.blocks = writer.blocks_to_write(self.layout, values)
         self.areas = {p.block.key: p.area for p in self.blocks if not isinstance(p.block, Plot)}
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]
-        refuse_harm(document, self.layout, list(self.areas.values()))
+        check_position(document, self.layout, list(self.areas.values()))
         if not values and any(map(self._is_too_long, self.pieces)):
             raise SheetfitError("the report's formulas would be too long for Excel; give --values")
 
@@ -111,15 +114,17 @@ class Draft:
 
     def replace(self, earlier: Record, overwrite: bool) -> Record:
         """Take an earlier report's place. What the user typed among or over its labels stays."""
-        site = Site(self.document, self.corner.sheet, [earlier])
-        kept = [p.area for p in self.pieces if self._may_be_changed(p) and site.typed_over(p)]
-        needed = [piece.room for piece in self.pieces if piece.area not in kept]
+        target = TargetSheet(self.document, self.corner.sheet, [earlier])
+        kept = [p.area for p in self.pieces if self._may_be_changed(p) and target.typed_over(p)]
+        needed = [piece.extent for piece in self.pieces if piece.area not in kept]
         if not overwrite:
-            site.refuse_if_taken(needed, "move what is typed there, or give --overwrite")
-        site.clear(needed)
-        site.unstyle([area for area in site.blocks if area not in self.areas.values()])
-        strikethrough.remove_rules(self.document, site.sheet, earlier.guard_prefix)
-        return self.write(earlier.number, {area: site.marks[area] for area in kept}, earlier.charts)
+            target.check_free(needed, "move what is typed there, or give --overwrite")
+        target.clear(needed)
+        target.unstyle([area for area in target.blocks if area not in self.areas.values()])
+        strikethrough.remove_rules(self.document, target.sheet, earlier.guard_prefix)
+        return self.write(
+            earlier.number, {area: target.marks[area] for area in kept}, earlier.charts
+        )
 
     def write(
         self, number: int, kept: Mapping[Area, str] = {}, charts: Mapping[str, list[str]] = {}
@@ -135,7 +140,7 @@ class Draft:
         names = record.define(document, "guard", list(map(guard_formulas.as_stored, self.guard)))
         constants = self.result.scratch if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
-        writer.dress(document, sheet, self.blocks)
+        writer.apply_formatting(document, sheet, self.blocks)
         strikethrough.add_rules(document, self.layout, self.blocks, names)
         charts = chart_placement.draw(document, self.layout, self.blocks, record)
         self.result.address = corner
@@ -148,7 +153,7 @@ class Draft:
     def _record(self, number: int) -> Record:
         recipe, traces = self.result.report.recipe, []
         if recipe.excluded:
-            tracker = Tracker(self.document.workbook, recipe.variables)
+            tracker = ExclusionTracker(self.document.workbook, recipe.variables)
             traces = [list(tracker.trace(cells)) for cells in recipe.excluded]
         return Record(
             number,

@@ -33,7 +33,7 @@ class Record(NamedTuple):
     marks: list[str]  # see ownership.py
     sizes: Sequence[int] = ()  # of the ranges of data, whose names an insertion may stretch
     guards: int = 0  # how many defined names hold its guard; see guarding.py
-    traces: list[list[Any]] | None = None  # a Trace of each stretch of excluded rows
+    traces: list[list[Any]] | None = None  # a ExclusionTrace of each stretch of excluded rows
     charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them
     passes_totals: bool = False  # the data were a whole table, and not one group above its subtotal
 
@@ -47,7 +47,7 @@ class Record(NamedTuple):
 
     def addresses(self, document: Document, role: str, count: int) -> list[Address | None]:
         """Where the cells are now; None for those that have been deleted."""
-        return [_followed(document, self._name(role, place)) for place in range(count)]
+        return [_address_named(document, self._name(role, place)) for place in range(count)]
 
     def follow(self, document: Document, role: str, addresses: Sequence[Address]) -> None:
         self.define(document, role, [address.absolute() for address in addresses])
@@ -126,7 +126,7 @@ def _checked(record: Record) -> Record:
     return record._replace(number=int(record.number), marked=int(record.marked))
 
 
-def _followed(document: Document, name: str) -> Address | None:
+def _address_named(document: Document, name: str) -> Address | None:
     names = document.workbook.names
     try:
         node = parse(names.defined[None, name].text)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.reports.model.description import NOTES, Lane, ReportTable
-from sheetfit.reports.model.layout import Placed, ReportLayout
+from sheetfit.reports.model.layout import PlacedBlock, ReportLayout
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.markup import add
 from sheetfit.xlsx.ordering import insert
@@ -19,7 +19,7 @@ _MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it pa
 
 
 def add_rules(
-    document: Document, layout: ReportLayout, blocks: Sequence[Placed], names: Sequence[str]
+    document: Document, layout: ReportLayout, blocks: Sequence[PlacedBlock], names: Sequence[str]
 ) -> None:
     """While one of the defined names is true, titles read as a warning and figures are struck."""
     if not names:

@@ -35,7 +35,7 @@ def corner_of(document: Document, to: str | bool, new_name: str) -> Address:
     return Address(sheet.name if sheet else name, Area.cell(area.top, area.left))
 
 
-def refuse_harm(document: Document, layout: ReportLayout, areas: Sequence[Area]) -> None:
+def check_position(document: Document, layout: ReportLayout, areas: Sequence[Area]) -> None:
     """What not even --overwrite allows."""
     if not all(area.on_sheet for area in areas):
         raise SheetfitError("the report would run off the edge of the sheet; put it further in")
@@ -50,7 +50,7 @@ def refuse_harm(document: Document, layout: ReportLayout, areas: Sequence[Area])
                 raise SheetfitError(f"the report would cover {what} in {address}; put it elsewhere")
 
 
-class Site:
+class TargetSheet:
     """A sheet that is there already, with the earlier reports on it that are to make way."""
 
     def __init__(self, document: Document, name: str, earlier: Sequence[Record]) -> None:
@@ -61,7 +61,7 @@ class Site:
         self._free = Grid()
         for record in earlier:
             if corner := record.corner(document):
-                self._take_over(record, corner)
+                self._add_earlier_report(record, corner)
 
     def typed_over(self, piece: Piece) -> bool:
         """Whether the user has put something else in this very place of ours."""
@@ -79,7 +79,7 @@ class Site:
             found += edit_tracking.stretches(area, taken) if taken.any() else []
         return found
 
-    def refuse_if_taken(self, areas: Sequence[Area], cure: str) -> None:
+    def check_free(self, areas: Sequence[Area], cure: str) -> None:
         merged = [m for m in self.sheet.merged if any(map(m.overlap, areas))]
         theirs = [m for m in merged if all(block.overlap(m) != m for block in self.blocks)]
         if taken := self.foreign(areas) or theirs:
@@ -97,7 +97,7 @@ class Site:
             for empty in edit_tracking.stretches(area, is_blank(self.sheet.read(area))):
                 self.document.restyle(self.sheet, empty, 0)
 
-    def _take_over(self, record: Record, corner: Address) -> None:
+    def _add_earlier_report(self, record: Record, corner: Address) -> None:
         self.blocks += record.areas(corner).values()
         for mark in record.marks:
             area = edit_tracking.area_of(mark, corner.area)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
+from sheetfit.reports.calculation import Scratch, enter, transferred
 from sheetfit.reports.model.description import Lane, Plot, ReportTable
 from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Piece, Placed, ReportLayout
+from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout
 from sheetfit.reports.model.sentences import width_of
-from sheetfit.reports.sheet.calculation import Scratch, carried, enter
 from sheetfit.values import BLANK, identical
 from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document
@@ -23,7 +23,7 @@ _QUIET = Style(color="7F7F7F")
 _NUMBER_WIDTH, _PROSE_WIDTH, _WIDEST = 13.5, 24, 60
 
 
-def written(layout: ReportLayout, values: bool) -> list[Placed]:
+def blocks_to_write(layout: ReportLayout, values: bool) -> list[PlacedBlock]:
     """The blocks that go on the sheet. Constants need no working, unless a chart is of it."""
     blocks = [placed for placed in layout.blocks.values() if placed.lane < Lane.UNSEEN]
     if not values:
@@ -39,7 +39,7 @@ def written(layout: ReportLayout, values: bool) -> list[Placed]:
 def write_cells(
     document: Document,
     layout: ReportLayout,
-    blocks: list[Placed],
+    blocks: list[PlacedBlock],
     constants: Scratch | None,
     spared: Collection[Area] = (),
 ) -> None:
@@ -47,19 +47,23 @@ def write_cells(
     workbook = document.workbook
     sheet = workbook.sheet(layout.sheet)
     for placed in blocks:
-        twins = constants.layout.blocks[placed.block.key].pieces if constants else placed.pieces
-        for piece, twin in zip(placed.pieces, twins):  # the guard's sentence has no constant twin
+        duplicates = (
+            constants.layout.blocks[placed.block.key].pieces if constants else placed.pieces
+        )
+        for piece, twin in zip(
+            placed.pieces, duplicates
+        ):  # the guard's sentence has no constant twin
             if piece.area in spared:
                 continue
             if constants:
-                values = carried(constants.read(twin.area), constants.workbook, workbook)
+                values = transferred(constants.read(twin.area), constants.workbook, workbook)
                 values[identical(values, workbook.texts.box(""))] = BLANK
                 workbook.write(sheet, piece.area, values)
             else:
                 enter(workbook, layout, piece)
 
 
-def dress(document: Document, sheet: Sheet, blocks: list[Placed]) -> None:
+def apply_formatting(document: Document, sheet: Sheet, blocks: list[PlacedBlock]) -> None:
     widths: dict[int, float] = {}
     for placed in blocks:
         for area, style in _styles(placed):
@@ -67,11 +71,11 @@ def dress(document: Document, sheet: Sheet, blocks: list[Placed]) -> None:
         for column, width in _widths(placed):
             widths[column] = max(widths.get(column, 0), min(width, _WIDEST))
     set_widths(document, sheet, widths)
-    prose = [piece.room for placed in blocks for piece in placed.pieces if piece.role == "prose"]
+    prose = [piece.extent for placed in blocks for piece in placed.pieces if piece.role == "prose"]
     merged_cells.merge(document, sheet, prose)
 
 
-def _styles(placed: Placed) -> Iterator[tuple[Area, Style]]:
+def _styles(placed: PlacedBlock) -> Iterator[tuple[Area, Style]]:
     block, area, body, pieces = placed
     if isinstance(block, ReportTable):
         if block.head:
@@ -91,7 +95,7 @@ def _styles(placed: Placed) -> Iterator[tuple[Area, Style]]:
             yield piece.area, Style(number_format=figure.number_format, align=align)
 
 
-def _widths(placed: Placed) -> Iterator[tuple[int, float]]:
+def _widths(placed: PlacedBlock) -> Iterator[tuple[int, float]]:
     area, block = placed.area, placed.block
     yield from ((column, _NUMBER_WIDTH) for column in range(area.left, area.right + 1))
     for piece in placed.pieces:

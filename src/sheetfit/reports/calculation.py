@@ -35,7 +35,7 @@ def enter(workbook: Workbook, layout: ReportLayout, piece: Piece) -> None:
         workbook.write(sheet, area, workbook.texts.box_all(content)[:, None])
 
 
-def carried(values: Boxed, source: Workbook, target: Workbook) -> Boxed:
+def transferred(values: Boxed, source: Workbook, target: Workbook) -> Boxed:
     """One workbook's values as another holds them."""
     text = is_text(values)
     values[text] = target.texts.box_all(source.texts.unbox_all(values[text]))
@@ -80,5 +80,5 @@ def _copy(source: Workbook, addresses: Iterable[Address]) -> Workbook:
     copy = Workbook(source.date1904)
     for name, area in set(addresses):
         sheet = copy.names.sheets.get(name.lower()) or copy.add_sheet(name)
-        copy.write(sheet, area, carried(source.read(source.sheet(name), area), source, copy))
+        copy.write(sheet, area, transferred(source.read(source.sheet(name), area), source, copy))
     return copy
