@@ -1,7 +1,8 @@
-"""Putting a report's formulas into cells, where the engine calculates them."""
+"""Calculating a report: its formulas are put into cells, for the engine to evaluate."""
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -10,23 +11,23 @@ from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
-from sheetfit.reports.model.description import Report
+from sheetfit.reports.model.description import Block, Lane, Paragraph, Plot, Report
+from sheetfit.reports.model.downsampling import downsampled
 from sheetfit.reports.model.figure_names import address_of, with_addresses
 from sheetfit.reports.model.layout import Piece, ReportLayout
-from sheetfit.values import Boxed, is_text
+from sheetfit.values import Boxed, Value, is_text
 
 
 def enter(workbook: Workbook, layout: ReportLayout, piece: Piece) -> None:
-    sheet, (area, figure, *_) = workbook.sheet(layout.sheet), piece
-    content = figure.content
+    """Write a figure's formula or constants into its cells."""
+    sheet, area, content = workbook.sheet(layout.sheet), piece.area, piece.figure.content
     if isinstance(content, str):
         tree = parse(with_addresses(content, layout.names, layout.sheet))
         # What would spill is entered as an array formula, which Excel 2016 also reads.
-        spills = (
-            area.size == 1 and formula_entry.mode_of(tree, workbook.names, sheet) is Mode.DYNAMIC
-        )
-        spills &= piece.role != "prose"  # merged cells take no array; SUMPRODUCT needs none
-        workbook.fill(sheet, area, tree, Mode.ARRAY if figure.array or spills else Mode.PLAIN)
+        # A sentence is not, since merged cells take no array formula.
+        may_spill = area.size == 1 and piece.role != "prose"
+        spills = may_spill and formula_entry.mode_of(tree, workbook.names, sheet) is Mode.DYNAMIC
+        workbook.fill(sheet, area, tree, Mode.ARRAY if piece.figure.array or spills else Mode.PLAIN)
     elif isinstance(content, float | int):
         workbook.write(sheet, area, content)
     elif isinstance(content, np.ndarray):
@@ -36,49 +37,79 @@ def enter(workbook: Workbook, layout: ReportLayout, piece: Piece) -> None:
 
 
 def transferred(values: Boxed, source: Workbook, target: Workbook) -> Boxed:
-    """One workbook's values as another holds them."""
+    """One workbook's values, with their texts entered in another's table of texts."""
     text = is_text(values)
     values[text] = target.texts.box_all(source.texts.unbox_all(values[text]))
     return values
 
 
-class Scratch:
-    """A report in a workbook of its own, with a copy of its inputs as they are now.
+class Snapshot:
+    """A copy of the values in some ranges, which no later edit changes and which can be pickled."""
 
-    Nothing is calculated until it is read, and the source is never changed.
-    """
+    def __init__(self, workbook: Workbook, addresses: Iterable[Address]) -> None:
+        self.date1904 = workbook.settings.date1904
+        self._ranges = []
+        for name, area in set(addresses):
+            values = workbook.read(workbook.sheet(name), area)
+            texts = workbook.texts.unbox_all(values[is_text(values)])
+            self._ranges.append((name, area, values, texts))
 
-    def __init__(self, report: Report, source: Workbook) -> None:
-        self.report = report
-        self.data = _copy(source, report.inputs.values())
-        taken = {sheet.name.lower() for sheet in self.data.sheets}
-        name = next(f"report{n}" for n in range(len(taken) + 1) if f"report{n}" not in taken)
-        self._corner = Address(name, Area.cell(1, 1))
+    def to_workbook(self) -> Workbook:
+        """A new workbook with the values at their own addresses."""
+        workbook = Workbook(self.date1904)
+        for name, area, values, texts in self._ranges:
+            values = values.copy()
+            values[is_text(values)] = workbook.texts.box_all(texts)
+            sheet = workbook.names.sheets.get(name.lower()) or workbook.add_sheet(name)
+            workbook.write(sheet, area, values)
+        return workbook
+
+
+class CalculatedReport:
+    """A report in a workbook of its own, beside a copy of its inputs. Reading calculates it."""
+
+    def __init__(self, report: Report, inputs: Snapshot) -> None:
+        self.report, self.sheet_report = report, downsampled(report)
+        self._inputs, self.date1904 = inputs, inputs.date1904
 
     @cached_property
     def layout(self) -> ReportLayout:
-        return ReportLayout(self.report, self._corner)
+        taken = {address.sheet.lower() for address in self.report.inputs.values()}
+        name = next(f"report{n}" for n in count() if f"report{n}" not in taken)
+        return ReportLayout(self.sheet_report, Address(name, Area.cell(1, 1)))
 
     @cached_property
     def workbook(self) -> Workbook:
-        workbook = self.data
+        workbook = self._inputs.to_workbook()
         workbook.add_sheet(self.layout.sheet)
         for placed in self.layout.blocks.values():
             for piece in placed.pieces:
                 enter(workbook, self.layout, piece)
         return workbook
 
+    def visible_blocks(self) -> list[Block]:
+        """The blocks that the terminal, the page and JSON show: all but the working."""
+        return [b for b in self.report.blocks if isinstance(b, Plot) or b.lane < Lane.WORKING]
+
+    def body(self, block: Block) -> Area:
+        return self.layout.blocks[block.key].body
+
     def read(self, area: Area) -> Boxed:
         return self.workbook.read(self.workbook.sheet(self.layout.sheet), area)
 
+    def rows(self, area: Area) -> list[list[Value]]:
+        """The Python values in an area of the report, which may have no rows."""
+        return self.workbook.texts.unbox_all(self.read(area)).tolist() if area.height > 0 else []
+
+    def sentences(self, paragraph: Paragraph) -> list[str]:
+        """The sentences of a paragraph that are not empty."""
+        return [str(row[0]) for row in self.rows(self.body(paragraph)) if row[0]]
+
     def named(self, name: str) -> Boxed:
+        """The cells of a named figure or input, as one row."""
         sheet, area = address_of(name, self.layout.names)
         return self.workbook.read(self.workbook.sheet(sheet), area).ravel()
 
-
-def _copy(source: Workbook, addresses: Iterable[Address]) -> Workbook:
-    copy = Workbook(source.date1904)
-    for name, area in set(addresses):
-        sheet = copy.names.sheets.get(name.lower()) or copy.add_sheet(name)
-        copy.write(sheet, area, transferred(source.read(source.sheet(name), area), source, copy))
-    return copy
+    def values(self, name: str) -> list[Value]:
+        """The Python values of a named figure or input."""
+        return list(self.workbook.texts.unbox_all(self.named(name)))

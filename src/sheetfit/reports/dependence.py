@@ -28,5 +28,5 @@ class Ancestry:
                 self._reached |= sources
 
     def touches(self, cells: Address) -> bool:
-        areas = (area for name, area in self._reached if name == cells.sheet)
-        return self._is_unbounded or any(map(cells.area.overlap, areas))
+        """True if any of the cells is among these, or may feed them."""
+        return self._is_unbounded or any(map(cells.overlaps, self._reached))

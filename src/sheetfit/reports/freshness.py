@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
-from sheetfit.data.dataset.variables import listed
 from sheetfit.data.lines import Vector
-from sheetfit.engine.recalc.saved_results import agree, is_as_saved
+from sheetfit.data.notes import listed
+from sheetfit.engine.model.results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
+from sheetfit.i18n.messages import Message
 from sheetfit.reports import refreshing
 from sheetfit.reports.calculation import transferred
 from sheetfit.reports.dependence import Ancestry
@@ -28,7 +29,7 @@ def stale_reports(document: Document) -> list[StaleReport]:
         try:
             reason = _stale_reason(record, refreshing.redraft(document, record, corner))
         except SheetfitError as refusal:
-            reason = str(refusal)
+            reason = refusal.message
         if reason:
             found.append(StaleReport(corner, reason))
     return found
@@ -39,21 +40,27 @@ def follow_edits(document: Document) -> list[StaleReport]:
     stale = []
     for record, corner in _existing_reports(document):
         try:
-            if draft := _needed_draft(document, record, corner):
-                if misled := refreshing.broken_references(record, draft):
-                    raise SheetfitError(
-                        f"a refresh moves or extends what {listed(misled)} refers to"
-                    )
-                refreshing.replace(record, draft, overwrite=False)
-                if (note := f"The report at {corner} is refreshed.") not in document.notes:
-                    document.notes.append(note)
+            _follow(document, record, corner)
         except SheetfitError as refusal:
-            stale.append(StaleReport(corner, str(refusal)))
+            stale.append(StaleReport(corner, refusal.message))
     return stale
 
 
+def _follow(document: Document, record: Record, corner: Address) -> None:
+    """Refresh one report if it needs it, unless that would break the user's references to it."""
+    draft = _needed_draft(document, record, corner)
+    if draft is None:
+        return
+    if broken := refreshing.broken_references(record, draft):
+        raise SheetfitError("reports.would_break", cells=listed(broken))
+    refreshing.replace(record, draft, overwrite=False)
+    note = Message("reports.refreshed", report=corner)
+    if note not in document.notes:
+        document.notes.append(note)
+
+
 def may_show_a_report(document: Document, cells: Address) -> bool:
-    """Whether the cells are part of a report, or are calculated from one, as it is or may grow."""
+    """True if the cells are part of a report or are calculated from one, as it may grow."""
     ancestry = Ancestry(document.workbook, [cells])
     return any(
         ancestry.touches(Address(sheet, area._replace(bottom=limits.ROWS, right=limits.COLUMNS)))
@@ -62,13 +69,17 @@ def may_show_a_report(document: Document, cells: Address) -> bool:
 
 
 def _existing_reports(document: Document) -> Iterator[tuple[Record, Address]]:
+    """The record and first cell of each report that is still on its sheet."""
     for record in records.readable(document):
         if corner := refreshing.find_corner(document, record):
             yield record, corner
 
 
 def _needed_draft(document: Document, record: Record, corner: Address) -> Draft | None:
-    """The quick tests come first, since a program may edit and read many times."""
+    """A new draft of the report if edits have put it out of date, and else None.
+
+    The quick tests come first, since a program may edit and read many times.
+    """
     workbook = document.workbook
     remembered = list(filter(None, record.addresses(document, "data", len(record.growing))))
     if len(remembered) < len(record.growing):  # deleted, and not by us
@@ -90,6 +101,7 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
 
 
 def _has_grown(document: Document, record: Record, remembered: list[Address]) -> bool:
+    """True if the report's data have gained or lost rows."""
     data = remembered
     if any(_tail(document.workbook, cells).length > 1 for cells in remembered):
         data = refreshing.current_data(document, record)
@@ -102,32 +114,33 @@ def _tail(workbook: Workbook, cells: Address) -> Vector:
     return line.between(line.last, max(line.last, line.onward().last))
 
 
-def _stale_reason(record: Record, draft: Draft) -> str:
-    """How the report on the sheet differs from the new draft, if it does."""
+def _stale_reason(record: Record, draft: Draft) -> Message | None:
+    """How the report on the sheet differs from the new draft, or None if it does not."""
     document = draft.document
     remembered = record.addresses(document, "data", len(record.growing))
     changed = list(_changed_cells(record, draft))
     if not changed:
-        return ""
+        return None
     lacking = [
         Address(new.sheet, part)
-        for old, new in zip(remembered, draft.result.report.recipe.data)
+        for old, new in zip(remembered, draft.calculated.report.recipe.data)
         if old
         for part in new.area.without(old.area)
     ]
     if lacking:
-        return f"it lacks the data in {listed(lacking)}"
-    return f"its data now give other results in {listed(changed)}"
+        return Message("reports.lacks_data", cells=listed(lacking))
+    return Message("reports.other_results", cells=listed(changed))
 
 
 def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
-    """Cells that the user typed over are theirs, and are not compared."""
-    workbook, scratch = draft.document.workbook, draft.result.scratch
+    """The cells whose values the draft would change, apart from those the user typed over."""
+    workbook, calculated = draft.document.workbook, draft.calculated
     target, areas = (
         TargetSheet(draft.document, draft.corner.sheet, [record]),
         record.areas(draft.corner),
     )
-    _copy_typed_inputs(draft, target)
+    if not draft.values:
+        _copy_typed_inputs(draft, target)
     for block, area, *_ in draft.blocks:
         if (
             not isinstance(block, ReportTable)
@@ -139,23 +152,23 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
         if (old.height, old.width) != (area.height, area.width):
             yield Address(target.sheet.name, old)
             continue
-        fresh = scratch.read(scratch.layout.blocks[block.key].area)
+        fresh = calculated.read(calculated.layout.blocks[block.key].area)
         same = agree(
-            transferred(fresh, scratch.workbook, workbook), workbook.read(target.sheet, old)
+            transferred(fresh, calculated.workbook, workbook), workbook.read(target.sheet, old)
         )
-        for cells in edit_tracking.stretches(old, ~same & target.is_ours(old)):
+        for cells in edit_tracking.masked_areas(old, ~same & target.is_ours(old)):
             yield Address(target.sheet.name, cells)
 
 
 def _copy_typed_inputs(draft: Draft, target: TargetSheet) -> None:
-    """Live formulas work from what the user typed over an input, and so must the new figures."""
-    workbook, scratch = draft.document.workbook, draft.result.scratch
-    for placed in () if draft.values else draft.blocks:
-        for piece, twin in zip(placed.pieces, scratch.layout.blocks[placed.block.key].pieces):
+    """Give the draft the values that the user typed over inputs, as live formulas use them."""
+    workbook, calculated = draft.document.workbook, draft.calculated
+    for placed in draft.blocks:
+        for piece, copy in zip(placed.pieces, calculated.layout.blocks[placed.block.key].pieces):
             if piece.figure.is_input and target.typed_over(piece):
                 typed = transferred(
-                    workbook.read(target.sheet, piece.area), workbook, scratch.workbook
+                    workbook.read(target.sheet, piece.area), workbook, calculated.workbook
                 )
-                scratch.workbook.write(
-                    scratch.workbook.sheet(scratch.layout.sheet), twin.area, typed
+                calculated.workbook.write(
+                    calculated.workbook.sheet(calculated.layout.sheet), copy.area, typed
                 )

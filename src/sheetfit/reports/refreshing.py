@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sheetfit.data.detection import grown
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, AddressSet, Area
+from sheetfit.reports.calculation import CalculatedReport, Snapshot
 from sheetfit.reports.model.description import NOTES, Recipe, Report
-from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet import records, strikethrough
 from sheetfit.reports.sheet.chart_placement import charts_of
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTrace, ExclusionTracker
@@ -24,12 +24,16 @@ KINDS = {"regress": "sheetfit.reports.regression", "analyze": "sheetfit.reports.
 
 
 class Change(NamedTuple):
+    """A coefficient before and after a refresh."""
+
     name: str
     before: Value
     after: Value
 
 
 class Refreshed(NamedTuple):
+    """What a refresh did to one report, or to one block of ToolPak output."""
+
     address: Address
     kind: str  # one of KINDS, or "toolpak" for Excel's own output
     outcome: str  # "refreshed", "up-to-date", "stale" or "inputs-not-found"
@@ -44,7 +48,7 @@ class Refreshed(NamedTuple):
 
 
 def refresh(document: Document, overwrite: bool = False, extend: bool = False) -> list[Refreshed]:
-    """Our reports, in the order of their making, and then the ToolPak's regression blocks."""
+    """Refresh our reports in the order of their making, then the ToolPak's regression output."""
     done = []
     for record in records.load(document):
         if corner := find_corner(document, record):
@@ -55,7 +59,7 @@ def refresh(document: Document, overwrite: bool = False, extend: bool = False) -
 
 
 def find_corner(document: Document, record: Record) -> Address | None:
-    """The report's corner, unless it has been deleted or erased."""
+    """A report's first cell, or None if the report has been deleted or erased."""
     if (corner := record.corner(document)) is None:
         return None
     first = next(iter(record.areas(corner).values()))
@@ -65,14 +69,14 @@ def find_corner(document: Document, record: Record) -> Address | None:
 def redraft(document: Document, record: Record, corner: Address) -> Draft:
     """The report as it would be made now. Nothing is written."""
     if record.kind not in KINDS:
-        raise SheetfitError(f"this sheetfit makes no {record.kind} reports; upgrade it")
+        raise SheetfitError("reports.unknown_kind", kind=str(record.kind))
     try:
         recipe = _current_recipe(document, record)
         report: Report = import_module(KINDS[record.kind]).describe_again(document, recipe)
     except (KeyError, TypeError) as fault:
-        raise SheetfitError(records.DAMAGED) from fault
-    result = ReportResult(report, document.workbook)
-    return Draft(document, result, corner, record.values, record)
+        raise SheetfitError("reports.damaged") from fault
+    calculated = CalculatedReport(report, Snapshot(document.workbook, report.inputs.values()))
+    return Draft(document, calculated, corner, record.values, record)
 
 
 def current_data(document: Document, record: Record) -> list[Address]:
@@ -81,12 +85,15 @@ def current_data(document: Document, record: Record) -> list[Address]:
 
 
 def _grown_data(document: Document, record: Record, detect: bool) -> list[Address]:
-    avoid, data = records.report_areas(document), []
+    """The report's ranges with their new rows. With `detect`, they run on past subtotals."""
+    excluded, data = AddressSet(records.report_areas(document)), []
     followed = record.addresses(document, "data", len(record.growing))
     for address, grows in zip(followed, record.growing):
         if address is None:
-            raise SheetfitError("its data have been deleted; delete the report, or make it anew")
-        data.append(grown(document, address, avoid, ask=True, detect=detect) if grows else address)
+            raise SheetfitError("reports.data_deleted")
+        data.append(
+            grown(document, address, excluded, ask=True, detect=detect) if grows else address
+        )
     return data
 
 
@@ -106,7 +113,7 @@ def broken_references(record: Record, draft: Draft) -> list[Address]:
     if not changes:
         return []
 
-    def is_misled(ranges: Iterable[Address | None]) -> bool:
+    def is_broken(ranges: Iterable[Address | None]) -> bool:
         areas = [cells.area for cells in ranges if cells and cells.sheet == sheet_name]
         return any(_is_broken(area, old, new) for area in areas for old, new in changes)
 
@@ -115,18 +122,18 @@ def broken_references(record: Record, draft: Draft) -> list[Address]:
         for run in sheet.runs:
             first = Area.cell(*run.bounds[:2])
             is_ours = sheet.name == sheet_name and any(map(first.overlap, ours.values()))
-            if not is_ours and is_misled(workbook.precedents(sheet, first.top, first.left)):
+            if not is_ours and is_broken(workbook.precedents(sheet, first.top, first.left)):
                 found.append(Address(sheet.name, first))
     own_charts = charts_of(document, record).values()
     for chart in charts_in(document):
         ranges = [cells for series in chart.series for cells in (series.x, series.y)]
-        if chart not in own_charts and is_misled(ranges):
+        if chart not in own_charts and is_broken(ranges):
             found.append(Address(chart.sheet, chart.anchor or Area.cell(1, 1)))
     return list(dict.fromkeys(found))
 
 
 def _is_broken(reference: Area, old: Area, new: Area | None) -> bool:
-    """Whether a reference into a table is wrong once the table has its new area."""
+    """True if a reference into a table is wrong once the table has its new area."""
     if not reference.overlap(old):
         return False
     if new is None or new[:2] != old[:2]:
@@ -137,22 +144,28 @@ def _is_broken(reference: Area, old: Area, new: Area | None) -> bool:
 def _refresh_report(
     document: Document, record: Record, corner: Address, overwrite: bool
 ) -> Refreshed:
+    """Make one report again in its place, and say what changed."""
     try:
         draft = redraft(document, record, corner)
         before = _coefficients(document, record, corner, as_saved=True)
-        misled = broken_references(record, draft)
+        broken = broken_references(record, draft)
         record = replace(record, draft, overwrite)
     except SheetfitError as refusal:
-        raise SheetfitError(f"the report at {corner} cannot be refreshed: {refusal}") from None
+        raise SheetfitError(
+            "reports.cannot_refresh", report=corner, cause=refusal.message
+        ) from None
     earlier = [value for _, value in before]
     changes = [
         Change(str(name), earlier[place] if place < len(earlier) else None, value)
         for place, (name, value) in enumerate(_coefficients(document, record, corner))
     ]
-    return Refreshed(corner, record.kind, "refreshed", changes, misled, draft.result.notes)
+    return Refreshed(
+        corner, record.kind, "refreshed", changes, broken, list(draft.calculated.report.notes)
+    )
 
 
 def _remove_record(document: Document, record: Record) -> None:
+    """Remove the record and the conditional formats of a report that is gone."""
     if corner := record.corner(document):
         strikethrough.remove_rules(
             document, document.workbook.sheet(corner.sheet), record.guard_prefix
@@ -161,6 +174,7 @@ def _remove_record(document: Document, record: Record) -> None:
 
 
 def _current_recipe(document: Document, record: Record) -> Recipe:
+    """The record's recipe, with its ranges and excluded rows where they are now."""
     workbook = document.workbook
     workbook.calculate()
     marked = list(filter(None, record.addresses(document, "marked", record.marked)))
@@ -184,7 +198,10 @@ def _current_recipe(document: Document, record: Record) -> Recipe:
 def _traced_from_file(
     workbook: Workbook, recipe: Recipe
 ) -> tuple[Recipe, list[tuple[Address, ExclusionTrace]]]:
-    """Format 1 only marked excluded rows, along with an analysis's totals, which are formulas."""
+    """The recipe and the traces of its excluded rows, for a record of format 1.
+
+    That format only marked those rows, along with an analysis's totals, which are formulas.
+    """
     totals = [
         cells
         for cells in recipe.marked
@@ -198,7 +215,7 @@ def _traced_from_file(
 def _coefficients(
     document: Document, record: Record, corner: Address, as_saved: bool = False
 ) -> list[list[Value]]:
-    """Each name and estimate: as the file showed it when it was opened, if it was there."""
+    """The name and estimate of each coefficient; with `as_saved`, as the opened file had them."""
     if (area := record.areas(corner).get("coefficients")) is None:
         return []
     workbook, area = document.workbook, area._replace(top=area.top + 1, right=area.left + 1)
@@ -208,7 +225,9 @@ def _coefficients(
 
 
 def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
-    from sheetfit.toolpak import refresh_blocks, stale_summaries
+    """Refresh the ToolPak's regression output, and list its other output that is stale."""
+    from sheetfit.toolpak.recording.tracking import stale_summaries
+    from sheetfit.toolpak.refitting.refresh import refresh_blocks
 
     done, ours = [], records.report_areas(document)
     for audit, after in refresh_blocks(document, ours, extend):

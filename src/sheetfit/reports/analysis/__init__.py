@@ -1,9 +1,7 @@
 """The Analysis ToolPak's other tools."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sheetfit.data.dataset.exclusions import Rows
 from sheetfit.data.dataset.selection import Data, Finder, items_of
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
@@ -14,11 +12,13 @@ from sheetfit.reports.analysis.assembly import describe
 from sheetfit.reports.analysis.gathering import AnalysisData, read_numeric
 from sheetfit.reports.analysis.study import Gaps
 from sheetfit.reports.analysis.tools import tool_named
+from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Recipe, Report
-from sheetfit.reports.options import Settings, checked, split_numbers
+from sheetfit.reports.options import AnalysisOptions, own_options, with_defaults
 from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
+from sheetfit.toolpak.output import output_areas
 from sheetfit.xlsx.document import Document
 
 _IN_ROWS = {None: None, "columns": False, "rows": True}
@@ -28,31 +28,19 @@ def analyze(
     document: Document,
     name: str,
     data: Data | Sequence[Data],
-    *,
-    labels: bool | None = None,
-    grouped_by: str | None = None,
-    exclude: Rows = (),
-    sheet: str | None = None,
-    language: str = "en",
+    options: AnalysisOptions,
     locale: str | None = None,
-    to: str | bool | None = None,
-    values: bool = False,
-    overwrite: bool = False,
-    **asked: Any,
 ) -> ReportResult:
-    """Run a tool, with those of the `Settings` that it takes. Only `to` changes the workbook."""
-    from sheetfit.toolpak import output_areas
-
-    tool = tool_named(name)
-    asked = {setting: value for setting, value in asked.items() if value is not None}
-    tool.refuse_others(asked)
-    bins = asked.pop("bins") if _names_cells(asked.get("bins")) else None
-    settings = checked(asked)
+    """Run the named tool on the data. Only the option `to` changes the workbook."""
+    tool, given = tool_named(name), own_options(options)
+    tool.check_options(key for key in given if key != "grouped_by" and given[key] is not None)
+    options = with_defaults(AnalysisOptions, options)
+    labels, grouped_by = options["labels"], options["grouped_by"]
     if not (items := items_of(data)):
-        raise SheetfitError(f"{tool.name} needs data; give ranges or headers with --input")
+        raise SheetfitError("reports.no_input", tool=tool.name)
     if grouped_by not in _IN_ROWS:
-        raise SheetfitError(f"data cannot be grouped by {grouped_by}; give columns or rows")
-    finder = Finder(document, sheet, [*report_areas(document), *output_areas(document)])
+        raise SheetfitError("reports.bad_grouping", grouping=str(grouped_by))
+    finder = Finder(document, options["sheet"], [*report_areas(document), *output_areas(document)])
     sources = _flat(finder.sources(items, labels, _IN_ROWS[grouped_by]))
     row_labels, is_labelled_table = None, bool(labels) and len(items) == 1
     if tool.is_grid and gathering.has_row_labels(document.workbook, sources, is_labelled_table):
@@ -60,17 +48,23 @@ def analyze(
     gathering.check_variable_count(tool, sources)
     if tool.gaps is Gaps.SKIP:
         sources = list(map(gathering.trimmed, sources))
-    variables, notes = read_numeric(document, gathering.without_rows(sources, exclude), locale)
-    gathered = AnalysisData(variables, notes, row_labels, _bins(document, finder, bins, locale))
-    report = describe(document.workbook, tool, gathered, settings, language, locale)
-    place(document, result := ReportResult(report, document.workbook), to, values, overwrite)
+    sources = gathering.without_rows(sources, options["exclude"])
+    gathered = AnalysisData(*read_numeric(document, sources, locale), row_labels)
+    if isinstance(options["bins"], str | Address):
+        gathered = gathered._replace(bins=_bins(document, finder, options["bins"], locale))
+        options["bins"] = ()
+    report = describe(document.workbook, tool, gathered, options, locale)
+    result = ReportResult(lambda: report, Snapshot(document.workbook, report.inputs.values()))
+    if options["to"]:
+        result.address = place(document, result.calculated, options)
     return result
 
 
 def describe_again(document: Document, recipe: Recipe) -> Report:
-    kept, finder = recipe.options, Finder(document, None, (), recipe.detects)
-    tool, locale, count = tool_named(kept["tool"]), kept["locale"], kept["variables"]
-    sources = _flat(finder.sources(recipe.data[:count], kept["labels"]))
+    """The report of a stored recipe, on the data as they are now."""
+    stored, finder = recipe.options, Finder(document, None, (), recipe.detects)
+    tool, locale, count = tool_named(stored["tool"]), stored["locale"], stored["variables"]
+    sources = _flat(finder.sources(recipe.data[:count], stored["labels"]))
     if tool.gaps is not Gaps.SKIP:
         sources = gathering.padded(sources)
     sources = gathering.without_cells(sources, "as_before", recipe.marked)
@@ -81,21 +75,16 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
             gathered = gathered._replace(row_labels=finder.sources([other], False)[0][0].line)
         else:
             gathered = gathered._replace(bins=_bins(document, finder, other, locale))
-    settings = Settings(**kept["settings"])
-    return describe(document.workbook, tool, gathered, settings, kept["language"], locale)
+    settings = {name: value for name, value in stored["settings"].items() if value != []}
+    options = with_defaults(AnalysisOptions, {**settings, "language": stored["language"]})
+    return describe(document.workbook, tool, gathered, options, locale)
 
 
-def _names_cells(bins: Any) -> bool:
-    return isinstance(bins, Address) or (isinstance(bins, str) and split_numbers(bins) is None)
-
-
-def _bins(
-    document: Document, finder: Finder, bins: Data | None, locale: str | None
-) -> Variable | None:
-    if bins is None:
-        return None
-    if len(sources := _flat(finder.sources([bins], None))) > 1:
-        raise SheetfitError(f"--bins {bins} is {len(sources)} columns; give one column or one row")
+def _bins(document: Document, finder: Finder, bins: Data, locale: str | None) -> Variable:
+    """The cells that hold a histogram's limits."""
+    sources = _flat(finder.sources([bins], None))
+    if len(sources) > 1:
+        raise SheetfitError("reports.bins_not_a_line", bins=str(bins), columns=len(sources))
     return read_numeric(document, sources, locale)[0][0]
 
 

@@ -1,14 +1,13 @@
 """Analysis of variance, with one factor or two."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.study import Study
-from sheetfit.reports.analysis.verdicts import verdict
 from sheetfit.reports.model.description import Block, Cells, Figure, Lane, Paragraph, ReportTable
 
 Sums = Mapping[str, tuple[str, str]]  # for each source of variation: SS and df. The error is last.
@@ -17,8 +16,9 @@ _FIELDS = ("name", *_SUMMARY)
 
 
 def single_factor(study: Study) -> Iterator[Block]:
+    """Anova: Single Factor, with each variable as a group."""
     words, samples = study.words, study.samples
-    max(samples, key=lambda sample: sample.count).require(2, "one of the groups")
+    max(samples, key=lambda sample: sample.count).require(2, "anova")
     yield ReportTable("title", [], title=words("anova_single"))
     rows: Cells = [[sample.label, *_summary(sample.name, "group")] for sample in samples]
     head = [words("groups"), *map(words, _SUMMARY)]
@@ -36,25 +36,31 @@ def single_factor(study: Study) -> Iterator[Block]:
 
 
 def two_factor(study: Study) -> Iterator[Block]:
-    size, rows = study.settings.rows_per_sample or 1, study.samples[0].count
-    study.samples[0].require(2 * size, "a second factor")
+    """Anova: Two-Factor, with replication if a sample has several rows."""
+    size, rows = study.options["rows_per_sample"] or 1, study.samples[0].count
+    study.samples[0].require(2 * size, "anova-two-factor")
     if rows % size:
         raise SheetfitError(
-            f"the {rows:,} rows of {study.samples[0].variable} do not make samples of {size}; "
-            "give each sample the same number of rows, and that as --rows-per-sample"
+            "reports.uneven_samples", rows=rows, variable=str(study.samples[0].variable), size=size
         )
-    yield from _replicated(study, size, rows // size) if size > 1 else _unreplicated(study, rows)
+    if size > 1:
+        yield from _replicated(study, size, rows // size)
+    else:
+        yield from _unreplicated(study, rows)
 
 
 def rows_per_sample(row_names: Sequence[str]) -> int:
-    """As the labels show it: each sample's is repeated, or stands in its first row alone."""
-    named = np.maximum.accumulate([bool(name) * row for row, name in enumerate(row_names)] or [0])
-    names = (row_names[row] for row in named[: len(row_names)])
+    """The size of the samples that the row labels show, or 1 if they are not of one size.
+
+    A sample's label is repeated in each of its rows, or stands in the first alone.
+    """
+    names = accumulate(row_names, lambda above, name: name or above)
     sizes = {len(list(rows)) for _, rows in groupby(names)}
     return sizes.pop() if len(sizes) == 1 else 1
 
 
 def _unreplicated(study: Study, count: int) -> Iterator[Block]:
+    """The two-factor tables for `count` rows, with one value for each combination."""
     words = study.words
     rows: Cells = [[Figure(_row_names(study, 1)), *_summary("@grid", "row", count)], []]
     rows += [[sample.label, *_summary(sample.name, "column")] for sample in study.samples]
@@ -72,11 +78,11 @@ def _unreplicated(study: Study, count: int) -> Iterator[Block]:
 
 
 def _replicated(study: Study, size: int, count: int) -> Iterator[Block]:
+    """The two-factor tables for `count` samples of `size` rows."""
     words, width = study.words, len(study.samples)
     if count * width > limits.DESIGN_CELLS:
         raise SheetfitError(
-            f"{count:,} samples in {width} columns are more than the {limits.DESIGN_CELLS:,} "
-            "combinations that can be summarised; check --rows-per-sample"
+            "reports.too_many_cells", samples=count, columns=width, limit=limits.DESIGN_CELLS
         )
     rows: Cells = []
     for place, name in enumerate(_row_names(study, size)):
@@ -113,24 +119,28 @@ def _working(study: Study, size: int, count: int) -> ReportTable:
 
 
 def _group(study: Study, name: str, parts: Sequence[str], prefix: str = "") -> Cells:
+    """The summary rows of one sample, with a column for each range in `parts`."""
     figures = zip(*(_summary(part, prefix) for part in parts))
     return [[name], *([study.words(field), *own] for field, own in zip(_SUMMARY, figures)), []]
 
 
 def _summary(cells: str, prefix: str, height: int = 1) -> list[Figure]:
+    """The count, sum, average and variance of some cells, named if there is a prefix."""
     return [
-        Figure(f"{function}({cells})", prefix and f"{prefix}_{field}", height)
+        Figure(f"{function}({cells})", f"{prefix}_{field}" if prefix else "", height)
         for field, function in _SUMMARY.items()
     ]
 
 
 def _row_names(study: Study, size: int) -> list[str]:
+    """The label of each row or sample, or its number if it has none."""
     names = (study.row_names or [""] * study.samples[0].count)[::size]
     unnamed = "row_number" if size == 1 else "sample_number"
     return [name or study.words(unnamed, number=n) for n, name in enumerate(names, 1)]
 
 
 def _anova(study: Study, sums: Sums) -> Iterator[Block]:
+    """The ANOVA table of these sources of variation, and a verdict on each effect."""
     words, (*effects, error) = study.words, sums
     rows: Cells = []
     for source, (ss, df) in sums.items():
@@ -138,12 +148,12 @@ def _anova(study: Study, sums: Sums) -> Iterator[Block]:
         if source != error:
             formulas["f"] = f"ms_{source}/ms_{error}"
             formulas["p"] = f"F.DIST.RT(f_{source},df_{source},df_{error})"
-            formulas["critical"] = f"F.INV.RT({study.settings.alpha:.12G},df_{source},df_{error})"
+            formulas["critical"] = f"F.INV.RT({study.alpha:.12G},df_{source},df_{error})"
         rows.append([words(source), *(Figure(f, f"{n}_{source}") for n, f in formulas.items())])
     totals = [Figure("+".join(f"{n}_{s}" for s in sums), f"{n}_total") for n in ("ss", "df")]
     rows += [[], [words("total"), *totals]]
     head = list(map(words, ("source", "ss", "df", "ms", "f", "p_value", "f_critical")))
     fields = ("source", "ss", "df", "ms", "f", "p", "f_critical")
     yield ReportTable("anova", rows, head, words("anova"), gap=2, fields=fields)
-    verdicts = [verdict(study, effect, f"p_{effect}") for effect in effects]
+    verdicts = [study.verdict(effect, f"p_{effect}") for effect in effects]
     yield Paragraph("conclusion", verdicts, words("conclusion"))

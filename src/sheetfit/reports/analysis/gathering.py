@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from sheetfit.data.dataset.exclusions import Rows, excluded_from
 from sheetfit.data.dataset.selection import read
-from sheetfit.data.dataset.variables import Note, Variable, listed
+from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
-from sheetfit.data.detection.cell_kinds import contents_of, shown
+from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection.labels import cell_label
 from sheetfit.data.lines import Vector
+from sheetfit.data.notes import Note, listed
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -18,6 +20,8 @@ from sheetfit.xlsx.document import Document
 
 
 class AnalysisData(NamedTuple):
+    """The variables of an analysis, the notes on reading them, and any row labels or bins."""
+
     variables: list[Variable]
     notes: list[Note]
     row_labels: Vector | None = None
@@ -27,25 +31,30 @@ class AnalysisData(NamedTuple):
 def read_numeric(
     document: Document, sources: Sequence[Source], locale: str | None
 ) -> tuple[list[Variable], list[Note]]:
+    """The sources as variables, with notes. One that holds categories is refused."""
     variables, notes = read(document, sources, (), locale)
     for variable in variables:
         if variable.categories:
             raise SheetfitError(
-                f'{variable} holds text such as "{variable.categories[0]}", and not numbers; '
-                "leave that column out"
+                "reports.text_variable", variable=str(variable), text=variable.categories[0]
             )
     return variables, notes
 
 
 def check_variable_count(tool: Tool, sources: Sequence[Source]) -> None:
-    if not tool.fewest <= len(sources) <= tool.most:
-        is_short = len(sources) < tool.fewest
-        bound = "" if tool.fewest == tool.most else "at least " if is_short else "at most "
-        raise SheetfitError(
-            f"{tool.name} takes {bound}{tool.fewest if is_short else tool.most} variables, but has "
-            f"{len(sources):,}: {listed([s.line.address for s in sources])}; "
-            "give one --input for each, or --grouped-by rows if they lie in rows"
-        )
+    """Refuse fewer or more variables than the tool takes."""
+    if tool.fewest <= len(sources) <= tool.most:
+        return
+    found = {
+        "tool": tool.name,
+        "count": len(sources),
+        "cells": listed([s.line.address for s in sources]),
+    }
+    if tool.fewest == tool.most:
+        raise SheetfitError("reports.variable_count", limit=tool.most, **found)
+    if len(sources) < tool.fewest:
+        raise SheetfitError("reports.too_few_variables", limit=tool.fewest, **found)
+    raise SheetfitError("reports.too_many_variables", limit=tool.most, **found)
 
 
 def has_row_labels(workbook: Workbook, sources: Sequence[Source], is_promised: bool) -> bool:
@@ -57,11 +66,11 @@ def has_row_labels(workbook: Workbook, sources: Sequence[Source], is_promised: b
 
 
 def labels_in(workbook: Workbook, line: Vector) -> list[str]:
-    return [shown(workbook, cell) for cell in line.read()]
+    return [cell_label(workbook, cell) for cell in line.read()]
 
 
 def without_rows(sources: Sequence[Source], rows: Rows) -> list[Source]:
-    """The rows are the sheet's own, wherever each variable starts."""
+    """The sources with some rows of the sheet noted as excluded."""
     lines = [source.line for source in sources]
     hull = lines[0].between(min(line.first for line in lines), max(line.last for line in lines))
     excluded = excluded_from(hull, rows)
@@ -71,24 +80,21 @@ def without_rows(sources: Sequence[Source], rows: Rows) -> list[Source]:
 
 def without_cells(sources: Sequence[Source], kind: str, cells: Sequence[Address]) -> list[Source]:
     """The sources with a note of this kind on the cells, which leaves them out."""
-    return [_noting(s, kind, [a for a in cells if _touches(a, s.line.address)]) for s in sources]
+    return [_noting(s, kind, [a for a in cells if a.overlaps(s.line.address)]) for s in sources]
 
 
 def trimmed(source: Source) -> Source:
-    """Without the cells that only made it as long as its neighbours."""
+    """The source without the empty cells that only made it as long as its neighbours."""
     line = source.line
     return source._replace(line=line._replace(last=line.last - source.padding), padding=0)
 
 
 def padded(sources: Sequence[Source]) -> list[Source]:
-    """As long as the longest: a new row may have a value in some columns only."""
+    """The sources at the length of the longest, since a new row may be partly empty."""
     length = max(source.line.length for source in sources)
     return [s._replace(line=s.line._replace(last=s.line.first + length - 1)) for s in sources]
 
 
 def _noting(source: Source, kind: str, cells: Sequence[Address]) -> Source:
+    """The source with one more note."""
     return source._replace(notes=(*source.notes, Note(kind, tuple(cells))))
-
-
-def _touches(one: Address, other: Address) -> bool:
-    return one.sheet == other.sheet and bool(one.area.overlap(other.area))

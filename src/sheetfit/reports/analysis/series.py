@@ -13,16 +13,18 @@ _ERROR_WINDOW = 3  # of smoothed values
 
 
 def moving_average(study: Study) -> Iterator[Block]:
-    interval = study.settings.interval
+    """The Moving Average tool, for each variable."""
+    interval = study.options["interval"]
     for sample in study.samples:
-        sample.require(interval, f"--interval {interval}")
+        sample.require(interval, str(interval), "interval")
         yield from _moving_average(study, sample, interval)
 
 
 def exponential_smoothing(study: Study) -> Iterator[Block]:
+    """The Exponential Smoothing tool, for each variable."""
     for sample in study.samples:
-        sample.require(2, "smoothing")
-        yield from _smoothing(study, sample, study.settings.damping)
+        sample.require(2, "exponential-smoothing")
+        yield from _smoothing(study, sample, study.options["damping"])
 
 
 def _moving_average(study: Study, sample: Sample, interval: int) -> Iterator[Block]:
@@ -44,6 +46,7 @@ def _smoothing(study: Study, sample: Sample, damping: float) -> Iterator[Block]:
 
 
 def _error(sample: Sample, stop: int, length: int) -> str:
+    """A formula for the root mean square error of the `length` forecasts before row `stop`."""
     window = f"[{stop - length}:{stop},0]"
     return f"SQRT(SUMXMY2(@{sample.name}{window},@forecast_{sample.key}{window})/{length})"
 
@@ -51,9 +54,10 @@ def _error(sample: Sample, stop: int, length: int) -> str:
 def _series(
     study: Study, sample: Sample, tool: str, forecasts: Stages, errors: Stages
 ) -> Iterator[Block]:
+    """A sample's table of forecasts and their errors, and its chart."""
     words, key = study.words, sample.key
     columns = {"forecast": forecasts}
-    if study.settings.standard_errors:
+    if study.options["standard_errors"]:
         columns["standard_error"] = errors
     starts = {row for stages in columns.values() for row in stages if row < sample.count}
     rows = [
@@ -69,10 +73,11 @@ def _series(
         Curve(words("forecast"), None, f"forecast_{key}"),
     ]
     titles = (words(f"name_{tool}"), words("data_point"), sample.label)
-    yield Plot(f"chart_{key}", "line", curves, *titles, study.settings.chart, wide=True)
+    yield Plot(f"chart_{key}", "line", curves, *titles, study.options["chart"], wide=True)
 
 
 def _figure(stages: Stages, name: str, start: int, stop: int) -> Figure:
+    """Rows `start` to `stop` of a column: the formula of their stage, or #N/A before the first."""
     if begun := [row for row in stages if row <= start]:
         return Figure(stages[max(begun)](start), name, stop - start)
     return Figure([Error.NA] * (stop - start), name)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from sheetfit.reports.analysis.study import Sample, Study
-from sheetfit.reports.model.confidence_levels import alpha_of, percentage
 from sheetfit.reports.model.description import (
     DATE,
     PERCENT,
@@ -15,6 +14,7 @@ from sheetfit.reports.model.description import (
     Lane,
     ReportTable,
 )
+from sheetfit.reports.options import alpha_of
 
 _DESCRIPTIVE = {
     "mean": "AVERAGE({v})",
@@ -34,7 +34,7 @@ _DESCRIPTIVE = {
 
 
 def descriptive(study: Study) -> Iterator[Block]:
-    """Each variable has a column of labels and one of figures."""
+    """The Descriptive Statistics tool: a column of labels and one of figures for each variable."""
     figures, modes = list(_descriptive_figures(study)), list(map(_mode, study.samples))
     rows: Cells = [[]]
     for field, label, formula in figures:
@@ -69,26 +69,28 @@ def rank_and_percentile(study: Study) -> Iterator[Block]:
 
 
 def _descriptive_figures(study: Study) -> Iterator[tuple[str, str, str]]:
-    words, settings = study.words, study.settings
+    """The field, label and formula of each row of descriptive statistics."""
+    words, options = study.words, study.options
     yield from ((field, words(field), formula) for field, formula in _DESCRIPTIVE.items())
-    ends = (("largest", "LARGE", settings.largest), ("smallest", "SMALL", settings.smallest))
+    ends = (("largest", "LARGE", options["largest"]), ("smallest", "SMALL", options["smallest"]))
     for field, function, k in ends:
         if k:
-            min(study.samples, key=lambda sample: sample.count).require(k, f"--{field} {k}")
+            min(study.samples, key=lambda sample: sample.count).require(k, str(k), field)
             yield field, words(field, k=k), f"{function}({{v}},{k})"
-    if level := settings.confidence:
+    if level := options["confidence"]:
         margin = f"T.INV.2T({alpha_of(level):.12G},count_{{key}}-1)*standard_error_{{key}}"
-        yield "margin", words("margin", level=percentage(level, words)), margin
+        yield "margin", words("margin", level=words.percentage(level)), margin
 
 
 def _mode(sample: Sample) -> str:
-    """Of several modes Excel takes the first and LibreOffice the least; as places, they agree."""
+    """A formula for the mode that gives the first of several, in LibreOffice as in Excel."""
     v, counts = sample.name, np.unique(sample.numbers, return_counts=True)[1]
     is_tied = counts.max() > 1 and (counts == counts.max()).sum() > 1
     return f"INDEX({v},MODE(IF(ISNUMBER({v}),MATCH({v},{v},0))))" if is_tied else f"MODE({v})"
 
 
 def _triangle(study: Study, key: str, of_pair: str, of_one: str | None) -> ReportTable:
+    """The lower triangle of a matrix, from the functions for a pair and for the diagonal."""
     rows: Cells = []
     for place, sample in enumerate(study.samples):
         sample.require(2, key)
@@ -98,14 +100,15 @@ def _triangle(study: Study, key: str, of_pair: str, of_one: str | None) -> Repor
 
 
 def _ranks(study: Study, sample: Sample) -> Iterator[ReportTable]:
-    """A key made of rank and place sorts the points, and keeps equal values in their order."""
+    """A sample's table of ranks. A key of rank and place sorts it, keeping ties in order."""
     words, v, key, count = study.words, sample.name, sample.key, sample.count
-    base, look = len(sample.variable.values) + 1, DATE if sample.variable.is_date else None
+    base = len(sample.variable.values) + 1
+    number_format = DATE if sample.variable.is_date else None
     # As Excel's PERCENTRANK, which cuts off what LibreOffice's would round.
     percent = f"INT(1000*(RANK(@value_{key},{v},1)-1)/(ROWS(value_{key})-1))/1000"
     row = [
         Figure(f"MOD(SMALL(key_{key},@order_{key}),{base})", f"point_{key}", count),
-        Figure(f"LARGE({v},@order_{key})", f"value_{key}", count, number_format=look),
+        Figure(f"LARGE({v},@order_{key})", f"value_{key}", count, number_format=number_format),
         Figure(f"RANK(@value_{key},{v})", f"rank_{key}", count),
         Figure(percent if count > 1 else 1, f"percent_{key}", count, number_format=PERCENT),
     ]

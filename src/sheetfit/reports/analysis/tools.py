@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
+from sheetfit.i18n.messages import Message
 from sheetfit.reports.analysis import anova, histogram, series, summaries, two_samples
 from sheetfit.reports.analysis.study import Gaps, Study
 from sheetfit.reports.model.description import Block
-from sheetfit.reports.options import flag
 
 
 class Tool(NamedTuple):
+    """One of the ToolPak's tools: the function that makes its blocks, and what it takes."""
+
     name: str
     blocks: Callable[[Study], Iterator[Block]]
     gaps: Gaps = Gaps.SKIP
@@ -24,21 +26,26 @@ class Tool(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Of its words."""
+        """The tool's name as the catalogue spells it."""
         return self.name.replace("-", "_")
 
-    def refuse_others(self, settings: Iterable[str]) -> None:
-        if others := [name for name in settings if name not in self.settings]:
-            own = ", ".join(map(flag, self.settings))
-            cure = f"it takes {own}" if own else "leave it out"
-            raise SheetfitError(f"{flag(others[0])} does not apply to {self.name}; {cure}")
+    def check_options(self, given: Iterable[str]) -> None:
+        """Refuse the options that this tool does not take."""
+        for name in given:
+            if not self.settings:
+                raise SheetfitError("reports.takes_no_options", name=name, tool=self.name)
+            if name not in self.settings:
+                own = [Message("reports.option", name=setting) for setting in self.settings]
+                raise SheetfitError("reports.other_option", name=name, tool=self.name, own=own)
 
 
 def _test(name: str, blocks: Callable[[Study], Iterator[Block]], *settings: str) -> Tool:
+    """A test of two samples."""
     return Tool(name, blocks, Gaps.SKIP, ("alpha", *settings), 2, 2, "variable")
 
 
 def _series(name: str, blocks: Callable[[Study], Iterator[Block]], setting: str) -> Tool:
+    """A tool that smooths a time series."""
     return Tool(name, blocks, Gaps.REFUSE, (setting, "standard_errors", "chart"), by_point=True)
 
 
@@ -70,5 +77,5 @@ TOOLS = {tool.name: tool for tool in _ALL}
 
 def tool_named(name: str) -> Tool:
     if (tool := TOOLS.get(str(name).strip().lower().replace("_", "-"))) is None:
-        raise SheetfitError(f"there is no tool {name}; use one of {', '.join(TOOLS)}")
+        raise SheetfitError("reports.no_tool", tool=str(name), tools=", ".join(TOOLS))
     return tool

@@ -16,7 +16,7 @@ import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.sentences import Sentence
-from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.model.wording import ReportWording
 from sheetfit.values import Value
 
 NOTES = "data_in_words"  # the key of the text that tells how the data were read
@@ -26,7 +26,7 @@ POSITIVE = "[<0.0001]0.00E+00;[>=1000000]0.00E+00;0.0000"  # of any size
 
 
 class Lane(IntEnum):
-    """On a sheet, lanes stand side by side, and the blocks of a lane one under the other."""
+    """A column of blocks. On a sheet, lanes stand side by side."""
 
     MAIN = 0  # the ToolPak's own layout
     BESIDE = 1
@@ -37,7 +37,7 @@ class Lane(IntEnum):
 
 
 class Figure(NamedTuple):
-    """A formula, or constants. It is filled down if it is tall, unless it is one `array`."""
+    """A formula or some constants. A tall formula is filled down, unless it is one `array`."""
 
     content: str | float | Sequence[Value] | np.ndarray
     name: str = ""  # may be several, with spaces between; a name used again in its table spans both
@@ -58,7 +58,7 @@ Cells: TypeAlias = list[list[Cell]]  # by row
 
 
 class ReportTable(NamedTuple):
-    """A row is as tall as its tallest figure. The head is ruled and italic, as the ToolPak's."""
+    """A table of labels and figures. A row is as tall as its tallest figure."""
 
     key: str
     rows: Sequence[Sequence[Cell]]
@@ -77,12 +77,14 @@ class ReportTable(NamedTuple):
     subheads: Sequence[int] = ()  # rows of cells that are styled as headings
 
 
-def labelled(words: Wording, formulas: Mapping[str, str]) -> list[list[Cell]]:
+def labelled(words: ReportWording, formulas: Mapping[str, str]) -> list[list[Cell]]:
     """A row for each named formula, with the label that the wording has under that name."""
     return [[words(name), Figure(formula, name)] for name, formula in formulas.items()]
 
 
 class Paragraph(NamedTuple):
+    """Sentences under a title, which may be plain or hold live figures."""
+
     key: str
     sentences: Sequence[Sentence | str]
     title: str = ""
@@ -102,6 +104,8 @@ class Curve(NamedTuple):
 
 
 class Band(NamedTuple):
+    """A shaded band of a plot, between two named columns."""
+
     label: str
     x: str
     lower: str
@@ -109,6 +113,8 @@ class Band(NamedTuple):
 
 
 class Plot(NamedTuple):
+    """A chart on the sheet, or a drawing on the page."""
+
     key: str
     kind: str  # "scatter", "column" or "line"
     curves: Sequence[Curve]
@@ -127,7 +133,7 @@ Block: TypeAlias = ReportTable | Paragraph | Plot
 
 
 class Assumptions(NamedTuple):
-    """What live formulas take for granted, because it was settled when the report was made."""
+    """What a report's live formulas take for granted about the data. The guard watches it."""
 
     gaps: Sequence[Address] = ()  # which of these cells hold a number, a text or nothing
     texts: Sequence[Address] = ()  # the texts in these cells
@@ -156,16 +162,18 @@ class Recipe(NamedTuple):
 
     @property
     def variables(self) -> Sequence[Address]:
-        """The first of `data`, whose rows are the observations."""
+        """The ranges of `data` whose rows are the observations: all but row labels and bins."""
         return self.data[: self.options.get("variables")]
 
 
 class Report(NamedTuple):
+    """The description of a report: its blocks, its inputs, and the recipe to make it again."""
+
     title: str
     sheet_name: str  # for a new sheet
-    words: Wording
+    words: ReportWording
     inputs: Mapping[str, Address]  # names for the source cells
     blocks: Sequence[Block]  # in reading order
     recipe: Recipe
     notes: Sequence[str] = ()  # on how the data were read
-    facts: Mapping[str, Any] = {}  # more for JSON
+    facts: Mapping[str, object] = {}  # more for JSON

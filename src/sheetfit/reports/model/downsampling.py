@@ -19,14 +19,15 @@ def downsampled(report: Report) -> Report:
     for block in report.blocks:
         if isinstance(block, Plot) and block.on_sheet:
             points = max(address_of(curve.y, names).area.size for curve in block.curves)
-            blocks += _sampled(block, points, report) if points > MOST_POINTS else [block]
-        else:
-            blocks.append(block)
+            if points > MOST_POINTS:
+                blocks += _sampled(block, points, report)
+                continue
+        blocks.append(block)
     return report._replace(blocks=blocks)
 
 
 def _sampled(plot: Plot, points: int, report: Report) -> list[Block]:
-    """Evenly spaced points. A scatter of points keeps its extremes too, as they matter most."""
+    """The plot on evenly spaced points, and their tables. A scatter also keeps its extremes."""
     used = dict.fromkeys(name for curve in plot.curves for name in (curve.x, curve.y) if name)
     samples = {name: f"{plot.key}_sample_{place}" for place, name in enumerate(used)}
     picks = f"{plot.key}_picks"

@@ -10,7 +10,7 @@ _NAME = re.compile(rf"{_QUOTED}|(?P<moving>@?)\b(?P<name>[a-z]\w*)(?:\[(?P<index
 
 
 def with_addresses(formula: str, names: Mapping[str, Address], sheet: str) -> str:
-    """The formula as it is written in its first cell, on that sheet."""
+    """A formula with its names replaced by addresses, as its first cell on that sheet has it."""
 
     def reference(match: re.Match[str]) -> str:
         if match["name"] is None:
@@ -31,6 +31,7 @@ def address_of(name: str, names: Mapping[str, Address]) -> Address:
 
 
 def _part(area: Area, index: str) -> Area:
+    """The part of an area that an index such as `1:` or `2,0` picks."""
     if "," not in index:
         index = f":,{index}" if area.height == 1 else f"{index},:"
     down, across = index.split(",")
@@ -40,11 +41,13 @@ def _part(area: Area, index: str) -> Area:
 
 
 def _picked(places: range, index: str) -> range | list[int]:
+    """The row or column numbers that an index or a slice picks."""
     if ":" not in index:
         return [places[int(index)]]
     return places[slice(*(int(end) if end else None for end in index.split(":")))]
 
 
 def _text(area: Area, row_mark: str) -> str:
+    """An area as a reference with fixed columns. Its rows are fixed if `row_mark` is `$`."""
     corners = dict.fromkeys([(area.top, area.left), (area.bottom, area.right)])
     return ":".join(f"${column_letters(column)}{row_mark}{row}" for row, column in corners)

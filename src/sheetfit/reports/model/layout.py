@@ -22,13 +22,17 @@ CHART_ROWS, CHART_COLUMNS = 17, 6
 
 
 class Piece(NamedTuple):
+    """A figure, label or sentence, with the cells that it takes."""
+
     area: Area
     figure: Figure
     role: str  # "title", "head", "body" or "prose"
-    room: Area  # a sentence has more than its own cell
+    extent: Area  # a sentence is merged over more than its own cell
 
 
 class PlacedBlock(NamedTuple):
+    """A block with its cells, and the pieces in them."""
+
     block: Block
     area: Area
     body: Area  # without title and head
@@ -40,6 +44,8 @@ class PlacedBlock(NamedTuple):
 
 
 class ReportLayout:
+    """A report's blocks placed from a corner cell, and the address of each named figure."""
+
     def __init__(self, report: Report, corner: Address) -> None:
         self.report, self.sheet = report, corner.sheet
         self.corner = Area.cell(corner.area.top, corner.area.left)
@@ -57,12 +63,12 @@ class ReportLayout:
             self.names |= {name: Address(self.sheet, area) for name, area in own.items()}
 
     def _lane(self, lane: Lane, left: int) -> Iterator[PlacedBlock]:
+        """The blocks of a lane, placed from the top down."""
         last: Area | None = None
         bottom = 0
         blocks = [block for block in self.report.blocks if lane_of(block) is lane]
-        for block in sorted(
-            blocks, key=lambda block: isinstance(block, Paragraph) and block.may_grow
-        ):
+        blocks.sort(key=lambda block: isinstance(block, Paragraph) and block.may_grow)
+        for block in blocks:
             gap = 1 if isinstance(block, Plot) else block.gap
             if last is None:
                 corner = self.corner.top, left
@@ -70,10 +76,12 @@ class ReportLayout:
                 corner = last.top, last.right + gap + 1
             else:
                 corner = bottom + gap + 1, left
-            yield (placed := self._block(block, *corner))
+            placed = self._block(block, *corner)
+            yield placed
             last, bottom = placed.area, max(bottom, placed.area.bottom)
 
     def _block(self, block: Block, top: int, left: int) -> PlacedBlock:
+        """A block, placed with its first cell at this row and column."""
         if isinstance(block, Plot):
             area = Area.sized(top, left, CHART_ROWS, CHART_COLUMNS)
             return PlacedBlock(block, area, area, [])
@@ -87,7 +95,8 @@ class ReportLayout:
         else:
             heads = enumerate(block.head, left)
             above += [_piece(label, row, column, "head") for column, label in heads if label]
-            row += bool(block.head)
+            if block.head:
+                row += 1
             body, bottom = _body(block, row, left)
             right = left + max(map(len, [block.head, *block.rows])) - 1
         right = max([left, right, *(piece.extent.right for piece in body)])
@@ -95,14 +104,15 @@ class ReportLayout:
         return PlacedBlock(block, area, area._replace(top=row), above + body)
 
     def _prose(self, text: Paragraph, row: int, left: int) -> Iterator[Piece]:
+        """A paragraph's sentences, each with as many rows as it may need."""
         for sentence in text.sentences:
             if isinstance(sentence, Sentence):
                 figure = Figure(unless_error(sentence, self.report.words("no_figure")).formula)
             else:
                 figure = Figure([sentence])
             lines = max(1, ceil(literal(sentence).length / PROSE_LENGTH))
-            room = Area.sized(row, left, lines, PROSE_COLUMNS)
-            yield Piece(Area.cell(row, left), figure, "prose", room)
+            extent = Area.sized(row, left, lines, PROSE_COLUMNS)
+            yield Piece(Area.cell(row, left), figure, "prose", extent)
             row += lines
 
 
@@ -113,6 +123,7 @@ def lane_of(block: Block) -> Lane:
 
 
 def _named_areas(pieces: list[Piece]) -> dict[str, Area]:
+    """The area that each name spans."""
     areas: dict[str, Area] = {}
     for piece in pieces:
         for name in piece.figure.name.split():
@@ -121,12 +132,14 @@ def _named_areas(pieces: list[Piece]) -> dict[str, Area]:
 
 
 def _body(table: ReportTable, row: int, left: int) -> tuple[list[Piece], int]:
+    """The pieces of a table's rows, and the number of its last row."""
     pieces = []
     for cells in table.rows:
         column, height = left, 1
         for cell in cells:
             piece = _piece(cell, row, column, "body")
-            pieces += [piece] if cell is not None else []
+            if cell is not None:
+                pieces.append(piece)
             column, height = piece.area.right + 1, max(height, piece.area.height)
         row += height
     return pieces, row - 1

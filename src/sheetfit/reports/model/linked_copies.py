@@ -5,20 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.lines import Vector, stretches
+from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address
+from sheetfit.formula.address import Address, true_spans
 from sheetfit.reports.model.description import DATE, Assumptions, Figure
-from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.model.wording import ReportWording
 from sheetfit.values import BLANK, Ints, Mask
 
 _MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shorter
+_LONGEST_DURATION = 366  # days; a smaller serial is a time or a duration, and no date in 1900
 
 Column = tuple[str, Figure]  # with its heading
 
 
 def copy_columns(
-    words: Wording,
+    words: ReportWording,
     workbook: Workbook,
     variable: Variable,
     used: Ints,
@@ -27,13 +28,14 @@ def copy_columns(
     place: str = "place",
     lacking: str = "#VALUE!",
 ) -> Iterator[Column]:
-    """The last column, `raw_SUFFIX`, has the numbers of `source_SUFFIX` at the places used.
+    """The columns that copy the used numbers of `source_SUFFIX`. The last is `raw_SUFFIX`.
 
     A cell with no number gives what is `lacking`. One that holds it as text keeps what was read
     from it, for as long as the text is the same.
     """
     cell = f"INDEX(source_{suffix},@{place})"
-    if (converted := variable.converted[used]).any():
+    converted = variable.converted[used]
+    if converted.any():
         texts = workbook.texts.unbox_all(np.where(converted, variable.line.read()[used], BLANK))
         yield words("as_typed"), Figure(texts.tolist(), f"text_{suffix}")
         read = np.where(converted, variable.values[used], BLANK)
@@ -41,17 +43,17 @@ def copy_columns(
         same = f"IF({cell}=@text_{suffix},@read_{suffix},#VALUE!)"
         lacking = f"IF(ISTEXT(@text_{suffix}),{same},{lacking})"
     formula = f"IF(ISNUMBER({cell}),{cell},{lacking})"
-    look = DATE if holds_dates(variable) else None
-    yield label, Figure(formula, f"raw_{suffix}", len(used), number_format=look)
+    number_format = DATE if holds_dates(variable) else None
+    yield label, Figure(formula, f"raw_{suffix}", len(used), number_format=number_format)
 
 
 def holds_dates(variable: Variable) -> bool:
-    """Times of day and durations, which are small, are shown as the numbers that they are."""
-    return variable.is_date and bool(np.nanmin(variable.values) > 366)
+    """True if a variable holds dates, and not times of day or durations."""
+    return variable.is_date and bool(np.nanmin(variable.values) > _LONGEST_DURATION)
 
 
 def assumptions_about(variables: Sequence[Variable], excluded: Sequence[Address]) -> Assumptions:
-    """What every report settles: its labels, the numbers read from text, and the excluded rows."""
+    """What every report assumes: its gaps, labels, numbers read from text and excluded rows."""
     labels = [variable.label for variable in variables if variable.label]
     converted = [variable.address for variable in variables if variable.converted.any()]
     left_out = _across(variables, excluded)
@@ -73,6 +75,6 @@ def _across(variables: Sequence[Variable], excluded: Sequence[Address]) -> list[
     rows = np.zeros(max(line.length for line in lines), bool)
     for line in lines:
         rows[: line.length] |= within(line, excluded)
-    if len(stretches(rows)) > _MOST_WATCHED_STRETCHES:
+    if len(true_spans(rows)) > _MOST_WATCHED_STRETCHES:
         return [line.address for line in lines]
     return [cells for line in lines for cells in line.cells(rows[: line.length])]

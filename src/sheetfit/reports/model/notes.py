@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from sheetfit.data.dataset.variables import Note, Variable, listed
+from sheetfit.data.dataset.variables import Variable
+from sheetfit.data.notes import Note, listed
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.model.wording import ReportWording
 
 
-def worded(notes: Iterable[Note], words: Wording) -> list[str]:
+def worded(notes: Iterable[Note], words: ReportWording) -> list[str]:
+    """A sentence for each note."""
     return [
         words(f"note_{note.kind}", cells=listed(note.addresses), name=note.name, detail=note.detail)
         for note in notes
@@ -15,7 +17,7 @@ def worded(notes: Iterable[Note], words: Wording) -> list[str]:
 
 
 def as_json(notes: Iterable[Note]) -> dict[str, list[str]]:
-    """Every address, by the kind of note."""
+    """The addresses of the notes, by their kind."""
     cells: dict[str, list[str]] = {}
     for note in notes:
         cells.setdefault(note.kind, []).extend(map(str, note.addresses))
@@ -29,5 +31,11 @@ def ranges_with_labels(variables: Sequence[Variable]) -> tuple[list[Address], bo
     return [v.address for v in variables], None if any(v.label for v in variables) else False
 
 
+def excluded_cells(notes: Iterable[Note]) -> list[Address]:
+    """The cells that were left out on request."""
+    return [cells for note in notes if note.kind == "excluded" for cells in note.addresses]
+
+
 def _span(variable: Variable) -> Area:
+    """The area of a variable's values and its label."""
     return variable.address.area.span((variable.label or variable.address).area)

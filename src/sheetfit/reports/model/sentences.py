@@ -8,27 +8,32 @@ _LONGEST_LITERAL = 120  # Excel takes 255 UTF-16 units between quotation marks
 
 
 class Sentence(NamedTuple):
+    """A formula that gives text."""
+
     formula: str
-    length: int  # about the most room that it needs, in digit widths
+    length: int  # about the most that it needs, in digit widths
 
 
 def width_of(text: str) -> int:
-    """In digit widths: a Chinese character takes two."""
+    """The width of a text in digits. A Chinese character takes two."""
     if text.isascii():
         return len(text)
     return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
 
 
 def literal(text: Sentence | str) -> Sentence:
+    """A text as a formula, in pieces short enough for Excel."""
     if isinstance(text, Sentence):
         return text
-    pieces = [text[at : at + _LONGEST_LITERAL] for at in range(0, len(text), _LONGEST_LITERAL)]
+    pieces = [
+        text[start : start + _LONGEST_LITERAL] for start in range(0, len(text), _LONGEST_LITERAL)
+    ]
     quoted = "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces or [""])
     return Sentence(quoted, width_of(text))
 
 
 def joined(parts: Iterable[Sentence | str], between: str = "") -> Sentence | str:
-    """A plain text, if all the parts are."""
+    """The parts joined into one formula, or into a plain text if all are plain."""
     merged: list[Sentence | str] = [""]
     for place, part in enumerate(parts):
         for piece in (between if place else "", part):
@@ -43,7 +48,7 @@ def joined(parts: Iterable[Sentence | str], between: str = "") -> Sentence | str
 
 
 def choice(*cases: tuple[str, Sentence | str], otherwise: Sentence | str = "") -> Sentence:
-    """The sentence of the first condition that holds."""
+    """A formula that gives the sentence of the first condition that holds."""
     formula, length = literal(otherwise)
     for condition, text in reversed(cases):
         case = literal(text)
@@ -52,16 +57,18 @@ def choice(*cases: tuple[str, Sentence | str], otherwise: Sentence | str = "") -
 
 
 def unless_error(sentence: Sentence | str, otherwise: str) -> Sentence:
+    """The sentence, or another text where one of its figures is an error."""
     formula, length = literal(sentence)
     fallback = literal(otherwise)
     return Sentence(f"IFERROR({formula},{fallback.formula})", max(length, fallback.length))
 
 
 def integer(formula: str) -> Sentence:
+    """A whole number in a sentence."""
     return Sentence(f"({formula})", 5)
 
 
 def date(formula: str) -> Sentence:
-    """TEXT's codes for dates differ from one language of Excel to the next, so it is not used."""
+    """A date in a sentence, as 2024-05-17. TEXT is not used, as its codes vary by language."""
     month, day = (f"RIGHT(100+{part}({formula}),2)" for part in ("MONTH", "DAY"))
     return Sentence(f'YEAR({formula})&"-"&{month}&"-"&{day}', 10)

@@ -1,108 +1,93 @@
 """The regression report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import partial
 
-from sheetfit.data.dataset.exclusions import Rows
 from sheetfit.data.dataset.observations import observe
 from sheetfit.data.dataset.selection import Data, items_of
 from sheetfit.data.lines import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
-from sheetfit.reports.model.confidence_levels import confidence_level
+from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Recipe, Report
+from sheetfit.reports.options import RegressionOptions, with_defaults
 from sheetfit.reports.regression.assembly import describe
-from sheetfit.reports.regression.fit import RegressionResult
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.options import Options
-from sheetfit.reports.regression.points import PointReader
+from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
+from sheetfit.toolpak.output import output_areas
 from sheetfit.xlsx.document import Document
 
 
 def regress(
     document: Document,
-    y: Data | None = None,
-    x: Data | Sequence[Data] | None = None,
-    *,
-    labels: bool | None = None,
-    exclude: Rows = (),
-    categorical: Mapping[int, tuple[str, ...]] | None = None,
-    sheet: str | None = None,
+    y: Data | None,
+    x: Data | Sequence[Data] | None,
+    options: RegressionOptions,
     locale: str | None = None,
-    to: str | bool | None = None,
-    values: bool = False,
-    overwrite: bool = False,
-    **asked: Any,
+    categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> RegressionResult:
-    """Fit y to x, with the settings of `Options`. Only `to` makes it change the workbook."""
-    from sheetfit.toolpak import output_areas
+    """Fit y to x, or to the data that the workbook suggests. Only `to` changes the workbook.
 
-    if unknown := asked.keys() - Options._fields:
-        known = ", ".join(Options._fields)
-        raise SheetfitError(f"regress has no option {min(unknown)}; it takes {known}")
-    options, ours = Options(**asked), report_areas(document)
-    options = options._replace(confidence=confidence_level(options.confidence))
-    [y] = [None] if y is None else items_of([y])
+    `categorical` gives the declared categories of columns of x, by their places.
+    """
+    options, reports = with_defaults(RegressionOptions, options), report_areas(document)
     xs = [] if x is None else items_of(x)
     suggestion = None
     if y is None and not xs:
         from sheetfit.audit.suggest import suggest
 
-        suggestion = suggest(document, sheet, ours)
-        y, xs, labels = suggestion.y, list(suggestion.x), None
-        options = options._replace(intercept=options.intercept and suggestion.const)
+        suggestion = suggest(document, options["sheet"], reports)
+        y, xs = suggestion.y, list(suggestion.x)
+        options["labels"] = None
+        options["intercept"] = options["intercept"] and suggestion.const
     elif y is None or not xs:
-        raise SheetfitError("give both --y and --x, or neither")
-    avoid = [*ours, *output_areas(document)]
+        raise SheetfitError("reports.y_without_x")
     data = observe(
         document,
-        y,
+        items_of([y])[0],
         xs,
-        labels=labels,
-        exclude=exclude,
+        labels=options["labels"],
+        exclude=options["exclude"],
         locale=locale,
-        sheet=sheet,
-        avoid=avoid,
+        sheet=options["sheet"],
+        excluded=[*reports, *output_areas(document)],
         categorical=categorical,
     )
-    model = RegressionModel(data, options)
-    reader = PointReader(model, locale, document.workbook.date1904)
-    model.options = options._replace(
-        predict=reader.points(options.predict)[0], solve=reader.targets(options.solve)
-    )
+    model = RegressionModel(data, options, locale, document.workbook.settings.date1904)
     choice = ""
     if suggestion:
-        chosen = {"y": data.response, "x": ", ".join(map(str, data.predictors))}
+        chosen = {"y": data.response, "x": model.predictors_text}
         choice = model.words(f"from_{suggestion.source}", where=suggestion.where, **chosen)
     links = link(model, document.workbook)
-    fit = RegressionResult(
-        describe(model, links, locale, choice), document.workbook, model, links, reader
-    )
-    place(document, fit, to, values, overwrite)
+    inputs = Snapshot(document.workbook, links.inputs.values())
+    fit = RegressionResult(model, partial(describe, model, links, choice), inputs)
+    if options["to"]:
+        fit.address = place(document, fit.calculated, options)
     return fit
 
 
 def describe_again(document: Document, recipe: Recipe) -> Report:
-    kept, (y, *xs) = recipe.options, recipe.data
-    xs = [_as_long_as(document, y, x) for x in xs]
-    exclude = [str(address.area) for address in recipe.excluded]
+    """The report of a stored recipe, on the data as they are now."""
+    stored, (y, *xs) = recipe.options, recipe.data
+    locale, date1904 = stored["locale"], document.workbook.settings.date1904
     data = observe(
         document,
         y,
-        xs,
-        labels=kept["labels"],
-        exclude=exclude,
-        locale=kept["locale"],
+        [_as_long_as(document, y, x) for x in xs],
+        labels=stored["labels"],
+        exclude=[str(address.area) for address in recipe.excluded],
+        locale=locale,
         detect=recipe.detects,
     )
-    model = RegressionModel(data, Options(**kept["options"]), kept["keys"], kept["bases"])
-    return describe(model, link(model, document.workbook), kept["locale"])
+    options = with_defaults(RegressionOptions, stored["options"])
+    model = RegressionModel(data, options, locale, date1904, stored["keys"], stored["bases"])
+    return describe(model, link(model, document.workbook))
 
 
 def _as_long_as(document: Document, y: Address, x: Address) -> Address:
-    """The data end where y does, though x may run on for forecasts."""
+    """The range of x, cut or stretched to the length of y. It may run on past y, for forecasts."""
     [line] = Vector.of(document.workbook.sheet(x.sheet), x.area)
     return line.between(line.first, line.first + y.area.size - 1).address

@@ -1,11 +1,11 @@
 """The whole regression report, from its parts."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from sheetfit.data.dataset.variables import listed
+from sheetfit.data.notes import listed
 from sheetfit.reports.model import notes
 from sheetfit.reports.model.description import NOTES, Block, Lane, Paragraph, Recipe, Report
+from sheetfit.reports.options import own_options
 from sheetfit.reports.regression import prediction, summary
 from sheetfit.reports.regression.comparison import comparison
 from sheetfit.reports.regression.curve import fit_plot
@@ -21,10 +21,8 @@ from sheetfit.reports.regression.model import RegressionModel
 _MOST_IN_TITLE = 4
 
 
-def describe(
-    model: RegressionModel, links: DataLinks, locale: str | None, choice: str = ""
-) -> Report:
-    """`choice` tells why these data were taken, if the user named none."""
+def describe(model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
+    """The report on a model. `choice` tells why these data were taken, if the user named none."""
     data, words = model.data, model.words
     used = words("used", y=data.response.address, x=listed([v.address for v in data.predictors]))
     remarks = _notes(model)
@@ -32,67 +30,79 @@ def describe(
     blocks = [on_data, *_blocks(model, links)]
     many = len(model.labels) > _MOST_IN_TITLE
     x = words("predictors", count=len(model.labels)) if many else words.listing(model.labels)
-    title, recipe = words("title", y=model.y_label, x=x), _recipe(model, locale)
-    told = [choice, *remarks] if choice else remarks
-    return Report(title, words("sheet"), words, links.inputs, blocks, recipe, told, _facts(model))
+    title, recipe = words("title", y=model.y_label, x=x), _recipe(model)
+    if choice:
+        remarks = [choice, *remarks]
+    return Report(
+        title, words("sheet"), words, links.inputs, blocks, recipe, remarks, _facts(model)
+    )
 
 
 def _blocks(model: RegressionModel, links: DataLinks) -> Iterator[Block]:
-    """What may grow comes last in its lane, so that a refresh moves as little as it can."""
+    """The report's blocks. What may grow comes last in its lane, so a refresh moves little."""
     options = model.options
-    for_leverage = Lane.WORKING if options.predict or options.diagnostics else Lane.UNSEEN
+    for_leverage = Lane.WORKING if model.new_points or options["diagnostics"] else Lane.UNSEEN
     yield from equation_text(model)
     yield from fit_plot(model)
     yield from summary.summary(model)
     yield from leverage_working(model, for_leverage)
-    yield from prediction.predictions(model) if options.predict else ()
-    yield from prediction.solutions(model) if options.solve else ()
-    yield from comparison(model) if options.compares else ()
+    if model.new_points:
+        yield from prediction.predictions(model)
+    if model.targets:
+        yield from prediction.solutions(model)
+    if model.compares:
+        yield from comparison(model)
     yield from tests(model)
-    yield from (*working(model), meaning(model)) if options.explain else ()
-    yield from summary.plots(model) if options.plots else ()
-    yield from diagnostics(model) if options.diagnostics else ()
+    if options["explain"]:
+        yield from (*working(model), meaning(model))
+    if options["plots"]:
+        yield from summary.plots(model)
+    if options["diagnostics"]:
+        yield from diagnostics(model)
     yield from summary.per_point(model)
     yield from links.tables
     yield from basis_table(model, for_leverage)
 
 
 def _notes(model: RegressionModel) -> list[str]:
+    """The remarks on dropped terms and on how the data were read."""
     bases = {v.address: base for v, base in zip(model.data.predictors, model.bases)}
-    told = [
+    noted = [
         note._replace(detail=str(bases[note.addresses[0]])) if note.kind == "categories" else note
         for note in model.data.notes
     ]
     dropped = [
         model.words("dropped", name=term.name, cells=model.data.predictors[term.predictor].address)
-        for term in model.terms
-        if term not in model.kept
+        for term in model.dropped
     ]
-    return [*dropped, *notes.worded(told, model.words)]
+    return [*dropped, *notes.worded(noted, model.words)]
 
 
-def _facts(model: RegressionModel) -> dict[str, Any]:
+def _facts(model: RegressionModel) -> dict[str, object]:
+    """What the JSON holds besides the report's tables."""
     data = model.data
     return {
         "y": {"name": model.y_label, "cells": str(data.response.address)},
         "x": [{"name": n, "cells": str(v.address)} for n, v in zip(model.labels, data.predictors)],
         "model": model.trendline.name,
-        "intercept": model.options.intercept,
-        "confidence": model.options.confidence,
-        "dropped": [term.name for term in model.terms if term not in model.kept],
+        "intercept": model.const,
+        "confidence": model.options["confidence"],
+        "dropped": [term.name for term in model.dropped],
         "noted_cells": notes.as_json(data.notes),
     }
 
 
-def _recipe(model: RegressionModel, locale: str | None) -> Recipe:
+def _recipe(model: RegressionModel) -> Recipe:
+    """What the workbook stores, so that the report can be made again."""
     addresses, labels = notes.ranges_with_labels(model.data.given)
-    excluded = [a for note in model.data.notes if note.kind == "excluded" for a in note.addresses]
-    kept: dict[str, Any] = {
+    excluded = notes.excluded_cells(model.data.notes)
+    as_read = {"predict": model.new_points, "solve": model.targets}
+    stored = {
+        "options": {**own_options(model.options), **as_read, "language": model.words.language},
         "labels": labels,
-        "locale": locale,
+        "locale": model.reader.locale,
         "keys": model.keys,
         "bases": model.bases,
+        "detect": any(variable.is_found for variable in model.data.given),
     }
-    kept["detect"] = any(variable.is_found for variable in model.data.given)
-    options = {"options": model.options._asdict(), **kept}
-    return Recipe("regress", options, addresses, (), excluded, assumptions(model, excluded))
+    return Recipe("regress", stored, addresses, (), excluded, assumptions(model, excluded))

@@ -15,15 +15,15 @@ from sheetfit.reports.model.description import (
 )
 from sheetfit.reports.model.sentences import Sentence, unless_error
 from sheetfit.reports.regression.equations import equation
-from sheetfit.reports.regression.model import POWERS, RegressionModel
-from sheetfit.reports.regression.options import Trendline
+from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, Trendline
 
 _CANDIDATES = ("linear", "exponential", "logarithmic", "power", "poly:2")
 _FIELDS = ("model", "standard_error", "ss_residual", "r_squared", "equation")
 
 
 def comparison(model: RegressionModel) -> Iterator[Block]:
-    model.require_simple("--model compare")
+    """The ranking of the trendlines that these data allow, and its working."""
     words, trendlines, remarks = model.words, [], []
     for trendline in map(Trendline.named, _CANDIDATES):
         name = words(_key(trendline))
@@ -52,7 +52,8 @@ def comparison(model: RegressionModel) -> Iterator[Block]:
 
 
 def _candidate(model: RegressionModel, trendline: Trendline, place: int) -> list[Cell]:
-    words, const, fit = model.words, model.options.intercept, f"candidate_{place}"
+    """A trendline's row of working: its rank, errors, equation and fit."""
+    words, const, fit = model.words, model.const, f"candidate_{place}"
     powers = range(1, trendline.degree + 1)
     xs = (
         trendline.of_x("raw_0")
@@ -64,9 +65,9 @@ def _candidate(model: RegressionModel, trendline: Trendline, place: int) -> list
     fitted = "+".join(
         [intercept, *(f"{b}*{trendline.of_x('raw_0', p)}" for p, b in slopes.items())]
     )
-    parts = [(b, "x" + POWERS[power]) for power, b in slopes.items()]
+    parts = [(b, "x" + SUPERSCRIPTS[power]) for power, b in slopes.items()]
     plain, logged = ([], parts) if trendline.logs_x else (parts, [])
-    spelled = equation(words, trendline, intercept if const else None, plain, logged)
+    text = equation(words, trendline, intercept if const else None, plain, logged)
     squares, error = f"candidate_ss_residual[{place},0]", f"candidate_standard_error[{place},0]"
     # Of two that are equally good, the earlier and simpler comes first.
     better = f"SUMPRODUCT(--(candidate_standard_error<{error}))"
@@ -79,10 +80,11 @@ def _candidate(model: RegressionModel, trendline: Trendline, place: int) -> list
         ),
         Figure(f"SUMPRODUCT((raw_y-{trendline.back(f'({fitted})')})^2)", "candidate_ss_residual"),
         Figure(f"1-{squares}/ss_total", "candidate_r_squared"),
-        Figure(unless_error(spelled, "").formula, "candidate_equation"),
+        Figure(unless_error(text, "").formula, "candidate_equation"),
         Figure(linest, fit, 1, trendline.degree + 1, array=True),
     ]
 
 
 def _key(trendline: Trendline) -> str:
+    """The name of a trendline's label in the catalogue."""
     return "model_" + trendline.name.replace(":", "_")

@@ -8,14 +8,17 @@ from sheetfit.reports.model.description import Band, Block, Curve, Figure, Lane,
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.prediction import estimates, working
 
-_POINTS = 121
+_POINTS = 121  # enough for a curve to look smooth
+_MARGIN = 0.06  # of the range of x, on each side
 
 
 def fit_plot(model: RegressionModel) -> Iterator[Block]:
+    """The main plot, and the tables that it is drawn from."""
     return _line(model) if model.is_simple else _against_fit(model)
 
 
 def _line(model: RegressionModel) -> Iterator[Block]:
+    """The points, the fitted curve and its two bands."""
     words, y, x = model.words, model.y_label, model.labels[0]
     row = [Figure(_grid(model), "curve_0"), *estimates(model, "curve", _POINTS)]
     yield ReportTable("curve", [row], lane=Lane.UNSEEN, beside=True)
@@ -24,9 +27,9 @@ def _line(model: RegressionModel) -> Iterator[Block]:
         Curve(words("observed"), "raw_0", "raw_y"),
         Curve(words("fitted_line"), "curve_0", "curve_estimate", "line"),
     ]
-    if model.options.predict:
+    if model.new_points:
         curves.append(Curve(words("prediction_estimate"), "at_0", "at_estimate"))
-    level = words.shown(100 * model.options.confidence)
+    level = words.format_number(100 * model.options["confidence"])
     bands = [
         Band(words("prediction_band", level=level), "curve_0", "curve_lower", "curve_upper"),
         Band(words("mean_band", level=level), "curve_0", "curve_mean_lower", "curve_mean_upper"),
@@ -39,6 +42,7 @@ def _line(model: RegressionModel) -> Iterator[Block]:
 
 
 def _against_fit(model: RegressionModel) -> Iterator[Block]:
+    """The observed y against the fitted, with the diagonal of a perfect fit."""
     words, y = model.words, model.y_label
     row = [Figure(model.trendline.back(model.fitted), "all_fitted", model.points)]
     yield ReportTable("all_fitted", [row], lane=Lane.UNSEEN, beside=True)
@@ -57,9 +61,11 @@ def _plot(model: RegressionModel, curves: list[Curve], y: str, x: str) -> Plot:
 
 
 def _grid(model: RegressionModel) -> np.ndarray:
-    """A little beyond the data, and out to every point that is predicted."""
-    values = np.append(model.values(0), [point[0] for point in model.options.predict])
+    """The x values to draw the curve at: a little beyond the data and the predicted points."""
+    values = np.append(model.values(0), [point[0] for point in model.new_points])
     low, high = values.min(), values.max()
-    margin = (high - low) * 0.06
-    start = max(low - margin, low * 0.8) if model.trendline.logs_x else low - margin
+    margin = (high - low) * _MARGIN
+    start = low - margin
+    if model.trendline.logs_x:
+        start = max(start, low * 0.8)  # well above zero, where the logarithm plunges
     return np.linspace(start, high + margin, _POINTS)

@@ -20,12 +20,16 @@ from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.residual_plots import residual_plots
 
-# Below these numbers of residual degrees of freedom a test is not read, or it can miss much.
-_FEWEST_TO_TELL, _FEWEST_TO_TRUST = 4, 18
-_LEVEL, _HIGH_VIF = 0.05, 5
+# The residual degrees of freedom that a check needs before it is read.
+_FEWEST_TO_TELL = 4
+_FEWEST_FOR_UNUSUAL = 5  # with fewer, a standardised residual can hardly pass 2
+_FEWEST_FOR_ORDER = 13  # Durbin and Watson's tables begin at 15 points
+_FEWEST_TO_TRUST = 18  # with fewer, a test can miss much, and says so
+_LEVEL, _HIGH_VIF = 0.05, 5  # the textbooks' conventions
 
 
 def diagnostics(model: RegressionModel) -> Iterator[Block]:
+    """All the checks, their plots, and the table of each point's influence."""
     yield from _normality(model)
     yield from _pattern(model)
     yield from _order(model)
@@ -37,6 +41,7 @@ def diagnostics(model: RegressionModel) -> Iterator[Block]:
 
 
 def _normality(model: RegressionModel) -> Iterator[Block]:
+    """The Jarque-Bera test of normal residuals."""
     deviations, variance = "(residual-AVERAGE(residual))", "VAR.P(residual)"
     figures = {
         "skewness": f"SUMPRODUCT({deviations}^3)/observations/{variance}^1.5",
@@ -50,7 +55,7 @@ def _normality(model: RegressionModel) -> Iterator[Block]:
 
 def _pattern(model: RegressionModel) -> Iterator[Block]:
     """Ramsey's RESET with the squared fit, and Koenker's form of the Breusch-Pagan test."""
-    const, basis = model.options.intercept, basis_name(model)
+    const, basis = model.const, basis_name(model)
     square = "((fitted-AVERAGE(y))^2)" if const else "(fitted^2)"
     products = f"MMULT(TRANSPOSE({square}),{basis}-means)"
     # With two values of the fit, or a term for each value, a bend cannot show.
@@ -73,7 +78,7 @@ def _pattern(model: RegressionModel) -> Iterator[Block]:
 
 
 def _order(model: RegressionModel) -> Iterator[Block]:
-    """Without autocorrelation the statistic is about normal, with mean 2 and variance 4/n."""
+    """The Durbin-Watson test. With no autocorrelation it has mean 2 and variance about 4/n."""
     words = model.words
     figures = {"durbin_watson": "SUMXMY2(residual[1:],residual[:-1])/SUMSQ(residual)"}
     d, margin = words.rounded("durbin_watson", 2), "1.96*2/SQRT(observations)"
@@ -82,10 +87,13 @@ def _order(model: RegressionModel) -> Iterator[Block]:
         (f"durbin_watson>2+{margin}", words.sentence("order_negative", d=d)),
         otherwise=words.sentence("order_fine", d=d),
     )
-    yield from _check(model, "order", figures, _if_enough_points(model, "order", verdict, 13))
+    yield from _check(
+        model, "order", figures, _if_enough_points(model, "order", verdict, _FEWEST_FOR_ORDER)
+    )
 
 
 def _unusual_points(model: RegressionModel) -> Iterator[Block]:
+    """The counts of outliers and points of high leverage, and the largest Cook's distance."""
     words, terms = model.words, "(observations-df_residual)"
     figures = {
         "outliers": "SUMPRODUCT(--(ABS(standardised)>2))",
@@ -126,18 +134,22 @@ def _unusual_points(model: RegressionModel) -> Iterator[Block]:
             otherwise=words.sentence("influence_fine", cook=cook),
         ),
     }
-    sentences = (_if_enough_points(model, topic, verdict, 5) for topic, verdict in verdicts.items())
+    sentences = (
+        _if_enough_points(model, topic, verdict, _FEWEST_FOR_UNUSUAL)
+        for topic, verdict in verdicts.items()
+    )
     yield from _check(model, "unusual", figures, *sentences)
 
 
 def _collinearity(model: RegressionModel) -> Iterator[Block]:
+    """The variance inflation factor of each term."""
     words = model.words
     rows: list[list[Cell]] = [
         [
             Figure([term.name], "vif_names"),
-            Figure(f"inverse[{at},{at}]*spreads[{at}]^2", "vif", number_format=POSITIVE),
+            Figure(f"inverse[{index},{index}]*spreads[{index}]^2", "vif", number_format=POSITIVE),
         ]
-        for at, term in enumerate(model.kept)
+        for index, term in enumerate(model.kept)
     ]
     head, title = [None, words("vif")], words("collinearity")
     yield ReportTable("vif", rows, head, title, Lane.BESIDE, fields=("name", "vif"))
@@ -153,12 +165,15 @@ def _collinearity(model: RegressionModel) -> Iterator[Block]:
 
 
 def _largest(column: str) -> str:
-    """The place of the first that is nearly the largest, so that rounding does not choose."""
+    """A formula for the place of a column's largest value: the first, if rounding ties them."""
     return f"MATCH(TRUE,{column}>=MAX({column})*(1-1E-9),0)"
 
 
 def _points(model: RegressionModel) -> ReportTable:
-    """A point that has a term to itself is fitted exactly, and has no residual to judge."""
+    """Each point's standardised residual, leverage and Cook's distance.
+
+    A point that has a term to itself is fitted exactly, and has no residual to judge.
+    """
     words, points = model.words, model.points
     judged = f"IF(OR(@leverage>1-1E-9,{IS_PERFECT}),0,{{}})"
     cook = "@standardised^2*@leverage/(1-@leverage)/(observations-df_residual)"
@@ -186,6 +201,7 @@ def _points(model: RegressionModel) -> ReportTable:
 def _check(
     model: RegressionModel, key: str, figures: dict[str, str], *verdicts: Sentence
 ) -> Iterator[Block]:
+    """A check's table of figures, and its verdicts under it."""
     rows: list[list[Cell]] = [
         [model.words(name), Figure(formula, name, number_format=_format(name))]
         for name, formula in figures.items()
@@ -195,13 +211,16 @@ def _check(
 
 
 def _format(name: str) -> str | None:
-    is_count = name in ("outliers", "high_leverage")
-    return None if is_count else STATISTIC if name in ("skewness", "excess_kurtosis") else POSITIVE
+    """The number format of a check's figure."""
+    if name in ("outliers", "high_leverage"):
+        return None
+    return STATISTIC if name in ("skewness", "excess_kurtosis") else POSITIVE
 
 
 def _verdict(model: RegressionModel, test: str, p: str, fewest: int = _FEWEST_TO_TELL) -> Sentence:
-    words, shown = model.words, model.words.p_value(p)
-    fine = words.sentence(f"{test}_fine", p=shown)
+    """The sentence that reads a test's p-value, with a caution if there are few points."""
+    words, p_text = model.words, model.words.p_value(p)
+    fine = words.sentence(f"{test}_fine", p=p_text)
     if fewest < _FEWEST_TO_TRUST:
         weak = words.sentence("few_points", points=integer("observations"))
         fine = joined(
@@ -209,7 +228,7 @@ def _verdict(model: RegressionModel, test: str, p: str, fewest: int = _FEWEST_TO
         )
     verdict = choice(
         (f"ISNA({p})", words("cannot_bend")),
-        (f"{p}<{_LEVEL}", words.sentence(f"{test}_found", p=shown)),
+        (f"{p}<{_LEVEL}", words.sentence(f"{test}_found", p=p_text)),
         otherwise=fine,
     )
     return _if_enough_points(model, test, verdict, fewest)
@@ -218,6 +237,7 @@ def _verdict(model: RegressionModel, test: str, p: str, fewest: int = _FEWEST_TO
 def _if_enough_points(
     model: RegressionModel, topic: str, verdict: Sentence, fewest: int
 ) -> Sentence:
+    """The verdict, unless there are too few points for it or the fit is perfect."""
     words = model.words
     few = words.sentence(
         "too_few", points=integer("observations"), question=words(f"{topic}_question")

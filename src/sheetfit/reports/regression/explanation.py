@@ -12,7 +12,7 @@ from sheetfit.reports.model.description import (
     labelled,
 )
 from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
-from sheetfit.reports.model.wording import Wording
+from sheetfit.reports.model.wording import ReportWording
 from sheetfit.reports.regression.model import RegressionModel
 
 _MOST_ROWS_SHOWN, _DIGITS = 30, 6
@@ -20,10 +20,10 @@ _DENOMINATORS = "{" + ",".join(map(str, range(1, 101))) + "}"
 
 
 def working(model: RegressionModel) -> Iterator[Block]:
-    """Only a fit of one term is worked by hand."""
+    """The sums and steps that give a fit of one term by hand. Other fits have none."""
     if len(model.terms) > 1:
         return
-    words, const = model.words, model.options.intercept
+    words, const = model.words, model.const
     figures = {"sum_xy": "SUMPRODUCT(x_0,y)", "sum_xx": "SUMSQ(x_0)"}
     if const:
         figures = {
@@ -48,6 +48,7 @@ def working(model: RegressionModel) -> Iterator[Block]:
 
 
 def _steps(model: RegressionModel, names: list[str]) -> list[Sentence | str]:
+    """A sentence for each step from the named sums to the slope and intercept."""
     words = model.words
     fields: dict[str, Sentence | str] = {name: words.number(name, _DIGITS) for name in names}
     fields |= {
@@ -55,7 +56,7 @@ def _steps(model: RegressionModel, names: list[str]) -> list[Sentence | str]:
         "y": model.y_name,
         "slope": _fraction_and_decimal(words, "b_0"),
     }
-    if not model.options.intercept:
+    if not model.const:
         return [words.sentence(key, **fields) for key in ("step_names", "step_origin")]
     fields |= {
         "n": integer("observations"),
@@ -69,12 +70,14 @@ def _steps(model: RegressionModel, names: list[str]) -> list[Sentence | str]:
         "b1": _operand(words, "b_0"),
         "times_mean_x": _bracketed("mean_x", fields["mean_x"]),
     }
-    steps = ["names", "means", "sums", *["variances"] * ("covariance" in names)]
+    steps = ["names", "means", "sums"]
+    if "covariance" in names:
+        steps.append("variances")
     return [words.sentence(f"step_{s}", **fields) for s in [*steps, "slope", "intercept", "check"]]
 
 
 def _denominator(name: str) -> str:
-    """The smallest that makes it a simple fraction, or 1 if none does."""
+    """A formula for the least denominator that makes a figure a simple fraction, or else 1."""
     multiples = f"{name}*{_DENOMINATORS}"
     is_whole = f"(ABS({multiples}-ROUND({multiples},0))<1E-9)*(ABS({multiples})<100000)"
     return f"IFERROR(MATCH(1,{is_whole},0),1)"
@@ -85,23 +88,26 @@ def _fraction(name: str) -> Sentence | str:
     return joined([integer(f"ROUND({name}*{below},0)"), "/", integer(below)])
 
 
-def _fraction_and_decimal(words: Wording, name: str) -> Sentence | str:
-    """As "13/28 ≈ 0.464286", or as the decimal alone."""
+def _fraction_and_decimal(words: ReportWording, name: str) -> Sentence | str:
+    """A figure as "13/28 ≈ 0.464286", or as the decimal alone."""
     sign = choice((f"MOD(10000,{name}_denominator)=0", " = "), otherwise=" ≈ ")
     fraction = choice((f"{name}_denominator>1", joined([_fraction(name), sign])))
     return joined([fraction, words.number(name, _DIGITS)])
 
 
-def _operand(words: Wording, name: str) -> Sentence:
+def _operand(words: ReportWording, name: str) -> Sentence:
+    """A figure as it stands in a sum: as a fraction if it is one, and bracketed if negative."""
     decimal = words.number(name, _DIGITS)
     return _bracketed(name, choice((f"{name}_denominator>1", _fraction(name)), otherwise=decimal))
 
 
-def _bracketed(name: str, spelled: Sentence | str) -> Sentence:
-    return choice((f"{name}<0", joined(["(", spelled, ")"])), otherwise=spelled)
+def _bracketed(name: str, text: Sentence | str) -> Sentence:
+    """A figure's text, in brackets if the figure is negative."""
+    return choice((f"{name}<0", joined(["(", text, ")"])), otherwise=text)
 
 
 def _deviations(model: RegressionModel) -> ReportTable:
+    """The table of each point's deviations from the means, with their products and squares."""
     columns = {
         "each_x": "@x_0",
         "each_y": "@y",

@@ -20,7 +20,8 @@ _FIELDS = ("estimate", "t", "p_one_tail", "critical_one_tail", "p_two_tail", "cr
 
 
 def tests(model: RegressionModel) -> Iterator[Block]:
-    words, alpha = model.words, model.options.alpha
+    """The table of t tests, and the conclusion under it."""
+    words, alpha = model.words, model.alpha
     has_one_slope = len(model.terms) == 1
     rows = [
         _row(
@@ -28,11 +29,11 @@ def tests(model: RegressionModel) -> Iterator[Block]:
         )
         for term in model.kept
     ]
-    if has_one_slope and model.options.intercept:
+    if has_one_slope and model.const:
         # 1 - r² is taken from the sums of squares, where it has not lost its digits.
         t = "correlation*SQRT(df_residual*ss_total/ss_residual)"
         rows.append(_row(words("correlation"), Figure("CORREL(x_0,y)", "correlation"), t, alpha))
-    level = words.shown(100 * alpha)
+    level = words.format_number(100 * alpha)
     title = words("tests", level=level)
     head = [None, *map(words, _FIELDS)]
     yield ReportTable("tests", rows, head, title, Lane.BESIDE, fields=("name", *_FIELDS))
@@ -40,7 +41,7 @@ def tests(model: RegressionModel) -> Iterator[Block]:
 
 
 def _row(name: str, estimate: Figure, t: str, alpha: float) -> list[Cell]:
-    """One tail is the tail that the estimate points to, as in the ToolPak's t tests."""
+    """One test's row. The one tail is that which the estimate points to, as in the ToolPak."""
     return [
         name,
         estimate,
@@ -53,6 +54,7 @@ def _row(name: str, estimate: Figure, t: str, alpha: float) -> list[Cell]:
 
 
 def _conclusion(model: RegressionModel, level: str) -> Sentence:
+    """The sentence that says whether the slope, or the whole model, is significant."""
     words, subject = model.words, "slope" if len(model.terms) == 1 else "model"
     fields: dict[str, Sentence | str] = {
         "level": level,
@@ -62,7 +64,7 @@ def _conclusion(model: RegressionModel, level: str) -> Sentence:
     return choice(
         (IS_PERFECT, words("perfect")),
         (
-            f"significance_f<{model.options.alpha:.12G}",
+            f"significance_f<{model.alpha:.12G}",
             words.sentence(f"{subject}_significant", **fields),
         ),
         otherwise=words.sentence(f"{subject}_not_significant", **fields),

@@ -3,18 +3,20 @@
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
-from sheetfit.reports.regression.model import RegressionModel, Term
+from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.terms import Term
 
 _MOST_SLOPES = 20
 
 
 def meaning(model: RegressionModel) -> Paragraph:
+    """The paragraph that says what the fit's figures mean."""
     words, y = model.words, _name(model.data.response, model.y_label)
     slopes = [_slope(model, term, y) for term in model.kept[:_MOST_SLOPES]]
     if model.trendline.degree > 1:
         slopes = [words("no_single_slope")]
     share = words.rounded("100*r_squared", 1)
-    about = "share_explained" if model.options.intercept else "share_about_zero"
+    about = "share_explained" if model.const else "share_about_zero"
     subject = f"ln({y})" if model.trendline.logs_y else y
     r_squared = words.sentence(
         about, r_squared=words.rounded("r_squared", 4), share=share, y=subject
@@ -24,6 +26,7 @@ def meaning(model: RegressionModel) -> Paragraph:
 
 
 def _slope(model: RegressionModel, term: Term, y: str) -> Sentence | str:
+    """The sentence on how y changes with one term."""
     words, trendline, variable = model.words, model.trendline, model.data.predictors[term.predictor]
     x, change = _name(variable, model.labels[term.predictor]), term.b
     if term.category is not None:
@@ -46,12 +49,14 @@ def _slope(model: RegressionModel, term: Term, y: str) -> Sentence | str:
 
 
 def _intercept(model: RegressionModel, y: str) -> Sentence | str:
+    """The sentence on the intercept, which warns if its point lies outside the data."""
     words, origin = model.words, int(model.trendline.logs_x)
-    if not model.options.intercept:
+    if not model.const:
         return words("no_intercept")
     x = _name(model.data.predictors[0], model.labels[0])
-    where = [f"{x} = {origin}" if model.is_simple else words("every_x", origin=origin)]
-    where = where * bool(model.numeric)
+    where = []
+    if model.numeric:
+        where.append(f"{x} = {origin}" if model.is_simple else words("every_x", origin=origin))
     where += [f"{name} = {base}" for name, base in zip(model.labels, model.bases) if base]
     fields = {"y": y, "point": words("comma").join(where)}
     outside = ",".join(f"MIN(raw_{p})>{origin},MAX(raw_{p})<{origin}" for p in model.numeric)
@@ -63,6 +68,7 @@ def _intercept(model: RegressionModel, y: str) -> Sentence | str:
 
 
 def _standard_error(model: RegressionModel, y: str) -> Sentence | str:
+    """The sentence on how far y typically lies from the fit."""
     words = model.words
     if model.trendline.logs_y:
         share = words.number("100*(EXP(standard_error)-1)", 3)
@@ -77,7 +83,7 @@ def _standard_error(model: RegressionModel, y: str) -> Sentence | str:
 
 
 def _amount(model: RegressionModel, formula: str) -> Sentence | str:
-    """In the unit of y, which may itself be an amount, such as "1000 kr"."""
+    """A figure with the unit of y, which may itself be an amount, such as "1000 kr"."""
     unit = model.data.response.unit
     after = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
     return joined([model.words.number(formula), after])

@@ -4,21 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.detection.labels import normalise_label
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Assumptions, Figure, Lane, ReportTable
 from sheetfit.reports.model.linked_copies import Column, assumptions_about, copy_columns
-from sheetfit.reports.regression.model import RegressionModel, Term
+from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.terms import Term
 from sheetfit.values import bits
 
 
 class DataLinks(NamedTuple):
+    """The names of the source ranges, and the tables that copy them if a copy is needed."""
+
     inputs: dict[str, Address]
     tables: list[ReportTable]
 
 
 def link(model: RegressionModel, workbook: Workbook) -> DataLinks:
+    """The links by which the report's formulas reach the model's data."""
     data = model.data
     inputs = {"source_y": data.response.address}
     inputs |= {f"source_{place}": v.address for place, v in enumerate(data.predictors)}
@@ -34,24 +38,29 @@ def link(model: RegressionModel, workbook: Workbook) -> DataLinks:
 
 
 def assumptions(model: RegressionModel, excluded: list[Address]) -> Assumptions:
-    """A new category, or a term that has become collinear, shows in the degrees of freedom."""
+    """What the report's formulas take for granted about the data.
+
+    A new category, or a term that has become collinear, shows in the degrees of freedom.
+    """
     data, options = model.data, model.options
     gaps, texts, numbers, _ = assumptions_about(data.given, excluded)
-    has_rows = options.residuals or options.probability or options.plots or options.diagnostics
+    per_point = ("residuals", "probability", "plots", "diagnostics", "explain")
+    needs_rows = any(map(options.get, per_point)) or model.new_points or model.compares
     is_whole = _is_direct(model) and len(data.given[0].values) == model.points
-    if is_whole and not (has_rows or options.explain or options.predict or options.compares):
+    if is_whole and not needs_rows:
         gaps = []
-    figures = {f"departs_{term.place}": 0 for term in model.terms if term not in model.kept}
+    figures = {f"departs_{term.place}": 0 for term in model.dropped}
     return Assumptions(gaps, texts, numbers, {"df_regression": len(model.kept), **figures})
 
 
 def source_row(model: RegressionModel) -> str:
-    """A formula to fill down beside `observation`: where on its own sheet each point is."""
+    """The formula for each point's row on its own sheet, to fill down beside `observation`."""
     first = "COLUMN(source_y[0])" if model.data.response.in_rows else "ROW(source_y[0])"
     return f"{first}-1+" + ("@observation" if _is_direct(model) else "@place")
 
 
 def _is_direct(model: RegressionModel) -> bool:
+    """True if LINEST can take the data as they stand: whole, neighbouring columns of numbers."""
     lines = [variable.line for variable in model.data.predictors]
     return (
         model.trendline.name == "linear"
@@ -63,6 +72,7 @@ def _is_direct(model: RegressionModel) -> bool:
 
 
 def _copy(model: RegressionModel, workbook: Workbook) -> list[ReportTable]:
+    """The linked copy of the data, with a column for each term."""
     data, words, trendline = model.data, model.words, model.trendline
     columns: list[Column] = [(words("place"), Figure(data.used + 1, "place"))]
     columns += copy_columns(words, workbook, data.response, data.used, "y", model.y_label)
@@ -80,7 +90,7 @@ def _copy(model: RegressionModel, workbook: Workbook) -> list[ReportTable]:
     columns += [
         (term.name, Figure(_term(model, term), f"{term.x} xs", model.points)) for term in model.kept
     ]
-    columns += [_departures(model, term) for term in model.terms if term not in model.kept]
+    columns += [_departures(model, term) for term in model.dropped]
     head, figures = zip(*_without_repeats(columns))
     return [
         *spellings,
@@ -89,16 +99,16 @@ def _copy(model: RegressionModel, workbook: Workbook) -> list[ReportTable]:
 
 
 def _departures(model: RegressionModel, term: Term) -> Column:
-    """1 in each row where a dropped term has ceased to follow from the kept ones."""
-    (constant, *factors), slack = model.relation(term)
+    """A column with 1 in each row where a dropped term no longer follows from the kept ones."""
+    (constant, *factors), tolerance = model.relation(term)
     parts = [f"{factor:+.15G}*@{kept.x}" for factor, kept in zip(factors, model.kept) if factor]
-    formula = f"IF(ABS({constant:.15G}{''.join(parts)}-{_term(model, term)})>{slack:.1G},1,0)"
+    formula = f"IF(ABS({constant:.15G}{''.join(parts)}-{_term(model, term)})>{tolerance:.1G},1,0)"
     head = model.words("departs", name=term.name)
     return head, Figure(formula, f"departs_{term.place}", model.points)
 
 
 def _spellings(model: RegressionModel, workbook: Workbook, place: int) -> ReportTable:
-    """Each way that a category is written, with its code. What is not among them has code 0."""
+    """A table of each way that a category is written, with its code. Others have code 0."""
     variable, used = model.data.predictors[place], model.data.used
     cells = variable.line.read()[used]
     firsts = np.sort(np.unique(bits(cells), return_index=True)[1])
@@ -116,10 +126,12 @@ def _spellings(model: RegressionModel, workbook: Workbook, place: int) -> Report
 
 
 def _code(model: RegressionModel, place: int, category: str) -> int:
-    return list(map(folded, model.categories(place))).index(folded(category)) + 1
+    """A category's number, counted from 1 for the base."""
+    return list(map(normalise_label, model.categories(place))).index(normalise_label(category)) + 1
 
 
 def _term(model: RegressionModel, term: Term) -> str:
+    """The formula for a term, to fill down in the copy."""
     if term.category is None:
         return model.trendline.of_x(f"@raw_{term.predictor}", term.power)
     code = f"@code_{term.predictor}"
@@ -127,7 +139,7 @@ def _term(model: RegressionModel, term: Term) -> str:
 
 
 def _without_repeats(columns: list[Column]) -> list[Column]:
-    """Where a column would only repeat an earlier one, that one moves here and has both names."""
+    """The columns, with one that would only repeat an earlier one merged with it."""
     kept: dict[str, Column] = {}
     for head, figure in columns:
         repeated = figure.content.removeprefix("@") if isinstance(figure.content, str) else ""

@@ -8,59 +8,53 @@ Formulas throughout the report use these names:
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from sheetfit.data.dataset.observations import Observations
-from sheetfit.data.dataset.variables import Variable, listed
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.dataset.variables import Variable
+from sheetfit.data.detection.labels import normalise_label
+from sheetfit.data.notes import listed
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.model.linked_copies import holds_dates
-from sheetfit.reports.model.wording import Wording
-from sheetfit.reports.regression.options import Options, Trendline
+from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.options import RegressionOptions, alpha_of
+from sheetfit.reports.regression.points import PointReader
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, Predictor, Term, Trendline
 from sheetfit.stats.design import Design
+from sheetfit.stats.estimates import fit_linear
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.values import Floats
+from sheetfit.values import Floats, Mask
 
 _NOISE = 1e-10  # of a term's size; a smaller departure from a relation is rounding
-POWERS = dict(enumerate(["", "²", "³", "⁴", "⁵", "⁶"], 1))
+_LARGEST_VALUE = 1e150  # the square of a larger one would overflow
 
 # A predictor's place, and one of its categories or None. A category with no term is the base.
 Key = tuple[int, str | None]
 
 
-class Term(NamedTuple):
-    place: int  # among the terms
-    name: str
-    predictor: int
-    category: str | None
-    power: int
-
-    @property
-    def x(self) -> str:
-        return f"x_{self.place}"
-
-    @property
-    def b(self) -> str:
-        return f"b_{self.place}"
-
-
 class RegressionModel:
-    """`keys` and `bases` are those of an earlier report, whose rows must stay where they are."""
+    """A regression's data, options and terms. Making one refuses what cannot be fitted.
+
+    `keys` and `bases` are those of an earlier report, whose rows must stay where they are.
+    """
 
     def __init__(
         self,
         data: Observations,
-        options: Options,
+        options: RegressionOptions,
+        locale: str | None,
+        date1904: bool,
         keys: Sequence[Key] = (),
         bases: Sequence[str | None] = (),
     ) -> None:
         self.data, self.options, self.points = data, options, len(data.y)
-        self.words, self.trendline = (
-            Wording(options.language, "regression"),
-            Trendline.named(options.model),
-        )
+        self.const, self.alpha = options["intercept"], alpha_of(options["confidence"])
+        self.words = ReportWording(options["language"], "regression")
+        self.trendline = Trendline.named(options["model"])
+        self.compares = options["model"].strip().lower() == "compare"
         self.y_label = data.response.name or "Y"
         self.y_name = f"ln({self.y_label})" if self.trendline.logs_y else self.y_label
         self.labels = [
@@ -70,28 +64,49 @@ class RegressionModel:
         self.bases = [*bases] or [next(iter(self._present(v)), None) for v in data.predictors]
         self.keys = self._keys(keys)
         self.terms = self._terms()
-        self._refuse_unfit()
-        self.kept = self._independent_terms()
+        self._check_data()
+
+        y = np.log(data.y) if self.trendline.logs_y else data.y
+        x = np.array([self._column(term) for term in self.terms]).T
+        is_kept = self._independent_columns(x)
+        self.kept = list(compress(self.terms, is_kept))
+        self.dropped = list(compress(self.terms, ~is_kept))
+        self.fit = partial(fit_linear, y, x, self.const, is_kept)  # call it for the estimates
+
+        predictors = [self._predictor(place) for place in range(len(self.labels))]
+        self.reader = PointReader(predictors, self.trendline, locale, date1904)
+        self.new_points, _ = self.reader.points(options["predict"])
+        self.targets = self.reader.targets(options["solve"])
+        if self.targets:
+            self._check_targets()
+        if self.compares:
+            self._require_simple("model", "compare")
+
+    @property
+    def predictors_text(self) -> str:
+        """The predictors' names and ranges, for a message."""
+        return ", ".join(map(str, self.data.predictors))
 
     @property
     def is_simple(self) -> bool:
-        """Whether there is one predictor, and it is numeric."""
+        """True if there is one predictor, and it is numeric."""
         return self.bases == [None]
 
     @property
     def numeric(self) -> list[int]:
+        """The places of the numeric predictors."""
         return [place for place, base in enumerate(self.bases) if base is None]
 
     @property
     def fitted(self) -> str:
-        """A formula to fill down beside the data."""
+        """The formula for a fitted value, to fill down beside the data."""
         return "+".join(["b", *(f"{term.b}*@{term.x}" for term in self.kept)])
 
     def values(self, predictor: int) -> Floats:
         return self.data.x[:, predictor]
 
     def categories(self, predictor: int) -> list[str]:
-        """The base, and then those that have terms."""
+        """A predictor's base category, and then those that have terms."""
         others = (term.category for term in self.terms if term.predictor == predictor)
         return [name for name in (self.bases[predictor], *others) if name is not None]
 
@@ -99,47 +114,68 @@ class RegressionModel:
         return holds_dates(self.data.predictors[predictor])
 
     def not_positive(self, trendline: Trendline) -> str:
-        """The cells whose logarithm this trendline would need, but which have none."""
-        logged = [self.data.response] * trendline.logs_y
-        logged += [self.data.predictors[place] for place in self.numeric if trendline.logs_x]
+        """A list of the cells whose logarithm a trendline needs, but which are not above zero."""
+        logged = [self.data.response] if trendline.logs_y else []
+        if trendline.logs_x:
+            logged += [self.data.predictors[place] for place in self.numeric]
         used = np.zeros(len(self.data.response.values), bool)
         used[self.data.used] = True
         return listed([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
 
     def relation(self, dropped: Term) -> tuple[list[float], float]:
-        """The constant and factors that give a dropped term from the kept ones, and how closely."""
+        """The constant and factors that give a dropped term from the kept ones, and their error."""
         target = self._column(dropped)
         columns = np.array([np.ones(self.points), *map(self._column, self.kept)])
-        factors = least_squares(target, columns[1:].T, self.options.intercept).coefficients.copy()
+        factors = least_squares(target, columns[1:].T, self.const).coefficients.copy()
         noise = _NOISE * np.abs(target).max()
         factors[np.abs(factors) * np.abs(columns).max(axis=1) <= noise] = 0
         return factors.tolist(), max(noise, 2 * np.abs(factors @ columns - target).max())
 
-    def require_simple(self, option: str) -> None:
+    def _require_simple(self, option: str, value: str = "") -> None:
+        """Refuse an option that needs one numeric predictor, if the model has others."""
         if not self.is_simple:
-            given = ", ".join(map(str, self.data.predictors))
-            raise SheetfitError(f"{option} needs one numeric x, but has {given}; give one --x")
+            setting = f" {value}".rstrip()
+            raise SheetfitError(
+                "reports.needs_one_x", name=option, setting=setting, x=self.predictors_text
+            )
+
+    def _check_targets(self) -> None:
+        """Refuse to solve for values that the model reaches at no x, or at several."""
+        self._require_simple("solve")
+        if self.trendline.degree > 1:
+            raise SheetfitError("reports.solve_polynomial")
+        lowest = min(self.targets)
+        if self.trendline.logs_y and lowest <= 0:
+            raise SheetfitError("reports.never_reaches", model=self.trendline.name, y=lowest)
+
+    def _predictor(self, place: int) -> Predictor:
+        name, values = self.data.predictors[place].bare_name, self.values(place)
+        return Predictor(
+            self.labels[place], name, self.categories(place), values.min(), values.max()
+        )
 
     def _present(self, variable: Variable) -> list[str]:
+        """A variable's categories that occur in the rows used."""
         if not variable.categories:
             return []
         return [variable.categories[int(at)] for at in np.unique(variable.values[self.data.used])]
 
     def _keys(self, earlier: Sequence[Key]) -> list[Key]:
-        keys = {(place, name and folded(name)): (place, name) for place, name in earlier}
+        """The key of each term: the earlier report's, and then those that are new."""
+        keys = {(place, name and normalise_label(name)): (place, name) for place, name in earlier}
         for place, (variable, base) in enumerate(zip(self.data.predictors, self.bases)):
             if (base is None) == bool(variable.categories):
-                raise SheetfitError(f"{variable} has changed between numbers and text; correct it")
+                raise SheetfitError("reports.changed_kind", variable=str(variable))
             if base is None:
                 keys[place, None] = (place, None)
             for name in self._present(variable):
-                if folded(name) != folded(base or ""):
-                    keys.setdefault((place, folded(name)), (place, name))
+                if normalise_label(name) != normalise_label(base or ""):
+                    keys.setdefault((place, normalise_label(name)), (place, name))
         return list(keys.values())
 
     def _terms(self) -> list[Term]:
         if self.trendline.degree > 1:
-            self.require_simple(f"--model {self.trendline.name}")
+            self._require_simple("model", self.trendline.name)
         terms: list[Term] = []
         for predictor, category in self.keys:
             name = self.labels[predictor]
@@ -148,48 +184,44 @@ class RegressionModel:
             elif self.trendline.logs_x:
                 name = f"ln({name})"
             for power in range(1, self.trendline.degree + 1):
-                terms.append(Term(len(terms), name + POWERS[power], predictor, category, power))
+                terms.append(
+                    Term(len(terms), name + SUPERSCRIPTS[power], predictor, category, power)
+                )
         return terms
 
-    def _refuse_unfit(self) -> None:
-        fewest = len(self.terms) + self.options.intercept + 1
+    def _check_data(self) -> None:
+        """Refuse too few rows, a constant y, and values that have no logarithm."""
+        fewest = len(self.terms) + self.const + 1
         if self.points < fewest:
             cells = listed([v.address for v in (self.data.response, *self.data.predictors)])
             raise SheetfitError(
-                f"too few rows: this model needs {fewest} complete ones, and {cells} have "
-                f"{self.points}; add rows, or fit fewer terms"
+                "reports.too_few_rows", fewest=fewest, cells=cells, rows=self.points
             )
         if np.ptp(self.data.y) == 0:
-            raise SheetfitError(
-                f"{self.data.response} has the same value in every row; y must vary"
-            )
+            raise SheetfitError("reports.constant", variable=str(self.data.response), letter="y")
         if cells := self.not_positive(self.trendline):
-            raise SheetfitError(
-                f"the {self.trendline.name} model takes logarithms, so {cells} must be above zero; "
-                "choose another model, or leave those rows out with --exclude"
-            )
+            raise SheetfitError("reports.not_positive", model=self.trendline.name, cells=cells)
 
-    def _independent_terms(self) -> list[Term]:
-        columns = np.array([self._column(term) for term in self.terms])
-        if not np.abs(columns).max() < 1e150 > np.abs(self.data.y).max():
-            raise SheetfitError("the values are too large to be squared; give them in larger units")
-        design = Design(columns.T[None], self.options.intercept, in_order=True)
-        kept = [term for term, keep in zip(self.terms, design.kept.ravel()[1:]) if keep]
-        if not kept:
-            given = ", ".join(map(str, self.data.predictors))
-            raise SheetfitError(f"{given} has the same value in every row; x must vary")
-        if len(kept) < len(self.terms) and self.trendline.degree > 1:
+    def _independent_columns(self, x: Floats) -> Mask:
+        """A mask of the design matrix's columns that do not follow from earlier ones."""
+        if max(np.abs(x).max(), np.abs(self.data.y).max()) >= _LARGEST_VALUE:
+            raise SheetfitError("reports.too_large")
+        is_kept = Design(x[None], self.const, in_order=True).kept.ravel()[1:]
+        if not is_kept.any():
+            raise SheetfitError("reports.constant", variable=self.predictors_text, letter="x")
+        if self.trendline.degree > 1 and not is_kept.all():
             raise SheetfitError(
-                f"the values of {self.data.predictors[0]} are too few or too alike for "
-                f"{self.trendline.name}; take a lower degree, or count x from its first value"
+                "reports.too_alike", x=self.predictors_text, model=self.trendline.name
             )
-        return kept
+        return is_kept
 
     def _column(self, term: Term) -> Floats:
+        """A term's column of the design matrix."""
         values = self.values(term.predictor)
         if term.category is not None:
-            names = map(folded, self.data.predictors[term.predictor].categories)
-            places = [place for place, name in enumerate(names) if name == folded(term.category)]
+            names = map(normalise_label, self.data.predictors[term.predictor].categories)
+            places = [
+                place for place, name in enumerate(names) if name == normalise_label(term.category)
+            ]
             return np.isin(values, places).astype(float)
-        with np.errstate(over="ignore"):
-            return np.log(values) if self.trendline.logs_x else values**term.power
+        return term.column(values, self.trendline)

@@ -1,120 +1,123 @@
-"""The points of --predict and the values of --solve, from whatever the user gives."""
+"""The points to predict at and the values to solve for, from whatever the user gives."""
 
 import re
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
-from typing import Any
-
-import numpy as np
+from typing import NamedTuple
 
 from sheetfit.data import frames
-from sheetfit.data.detection.cell_kinds import folded
+from sheetfit.data.detection.labels import normalise_label
+from sheetfit.data.python_values import as_number
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.dates import to_serial
-from sheetfit.formula.locales import LOCALES, locale_named
-from sheetfit.formula.user_input.constants import read_constant
-from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.formula.locales import locale_named
+from sheetfit.formula.user_input.constants import read_number
+from sheetfit.reports.regression.terms import Predictor, Trendline
 
-Point = list[float | str]
+Point = list[float | str]  # a number or a category for each predictor
 
 
-class PointReader:
-    def __init__(self, model: RegressionModel, locale: str | None, date1904: bool) -> None:
-        self._model, self._date1904 = model, date1904
-        self._locales = [locale_named(locale)] if locale else list(LOCALES)
+class PointReader(NamedTuple):
+    """A reader of points that are given as text, numbers, lists, mappings or pandas objects."""
 
-    def points(self, given: Any) -> tuple[list[Point], bool]:
+    predictors: Sequence[Predictor]
+    trendline: Trendline
+    locale: str | None
+    date1904: bool
+
+    def points(self, given: object) -> tuple[list[Point], bool]:
         """The points, and whether one was given by itself and not in a list."""
-        if hasattr(given, "columns"):
+        if hasattr(given, "columns") and hasattr(given, "to_dict"):
             return [self._point(row) for row in given.to_dict("records")], False
-        width = len(self._model.labels)
-        if _is_single(given) or isinstance(given, Mapping) or self._is_row(given):
+        if _is_scalar(given) or isinstance(given, Mapping) or self._is_frame_row(given):
             return [self._point(given)], True
-        items = list(given)
-        if width > 1 and items and self._is_one_point(items):
+        items = _items(given)
+        if self._is_one_point(items):
             return [self._point(given if frames.is_series(given) else items)], True
         return [self._point(item) for item in items], False
 
-    def targets(self, given: Any) -> list[float]:
-        return [self._number(item, "--solve") for item in ([given] if _is_single(given) else given)]
+    def targets(self, given: object) -> list[float]:
+        """The values of y to solve for."""
+        return [self._number(item, "solve") for item in _items(given)]
 
-    def _is_row(self, given: object) -> bool:
+    def _is_frame_row(self, given: object) -> bool:
         """True for a Series that has a predictor's name in its index, as a frame's row has."""
-        names = set(map(folded, self._model.labels))
-        return frames.is_series(given) and any(folded(str(key)) in names for key in given.index)
+        if not frames.is_series(given):
+            return False
+        names = {normalise_label(predictor.label) for predictor in self.predictors}
+        return any(normalise_label(str(key)) in names for key in given.index)
 
-    def _is_one_point(self, items: list[Any]) -> bool:
-        texts_of_points = all(isinstance(i, str) and re.search("[;,]", i) for i in items)
-        return all(map(_is_single, items)) and not texts_of_points
+    def _is_one_point(self, items: list[object]) -> bool:
+        """True if the items are the values of several predictors, and not a list of points."""
+        are_points = all(isinstance(item, str) and re.search("[;,]", item) for item in items)
+        return len(self.predictors) > 1 and all(map(_is_scalar, items)) and not are_points
 
-    def _point(self, given: Any) -> Point:
-        labels = self._model.labels
+    def _point(self, given: object) -> Point:
         if isinstance(given, str):
             given = self._split(given)
-        if frames.is_series(given):
+        elif frames.is_series(given):
             given = given.to_dict()
-        if isinstance(given, Mapping):
-            given = self._by_name(given)
-        values = [given] if _is_single(given) else list(given)
-        if len(values) != len(labels):
+        values = self._in_order(given) if isinstance(given, Mapping) else _items(given)
+        if len(values) != len(self.predictors):
+            names = "; ".join(predictor.label for predictor in self.predictors)
             raise SheetfitError(
-                f"--predict needs {len(labels)} values, for {'; '.join(labels)}, but has "
-                f"{len(values)}; give them in that order with semicolons between"
+                "reports.point_length", needed=len(self.predictors), names=names, given=len(values)
             )
-        return [self._value(place, value) for place, value in enumerate(values)]
+        return list(map(self._value, self.predictors, values))
 
     def _split(self, text: str) -> list[str] | dict[str, str]:
-        """A comma is a decimal mark if there is one predictor, or semicolons part the values."""
-        has_one = len(self._model.labels) == 1
-        parts = [part.strip() for part in text.split(";" if has_one or ";" in text else ",")]
+        """The values in "10;3" or "Age=10,Size=3". With one x, a comma is a decimal mark."""
+        separator = ";" if len(self.predictors) == 1 or ";" in text else ","
+        parts = [part.strip() for part in text.split(separator)]
         if all("=" in part for part in parts):
             return {name: value.strip() for name, _, value in (p.rpartition("=") for p in parts)}
         return parts
 
-    def _by_name(self, given: Mapping[Any, Any]) -> list[Any]:
-        named = {folded(str(name)): value for name, value in given.items()}
+    def _in_order(self, given: Mapping[object, object]) -> list[object]:
+        """The values of a mapping from predictors' names, in the order of the predictors."""
+        named = {normalise_label(str(name)): value for name, value in given.items()}
         values = []
-        for label, variable in zip(self._model.labels, self._model.data.predictors):
-            name = next((n for n in map(folded, (label, variable.bare_name)) if n in named), None)
-            if name is None:
-                raise SheetfitError(f"--predict has no value for {label}; give one for each x")
-            values.append(named[name])
+        for label, bare_name, *_ in self.predictors:
+            names = [name for name in map(normalise_label, (label, bare_name)) if name in named]
+            if not names:
+                raise SheetfitError("reports.point_lacks", name=label)
+            values.append(named[names[0]])
         return values
 
-    def _value(self, place: int, value: Any) -> float | str:
-        model = self._model
-        if (base := model.bases[place]) is not None:
-            known = [base, *(str(term.category) for term in model.terms if term.predictor == place)]
-            spelled = f"{value:.15g}" if isinstance(value, float) else str(value)
-            if (name := {folded(n): n for n in known}.get(folded(spelled))) is None:
-                cure = f"use one of {', '.join(known)}"
-                raise SheetfitError(f"{model.labels[place]} has no category {value}; {cure}")
-            return name
-        number = self._number(value, "--predict")
-        if model.trendline.logs_x and number <= 0:
-            raise SheetfitError(
-                f"the {model.trendline.name} model has no value at {value}; give x > 0"
-            )
+    def _value(self, predictor: Predictor, value: object) -> float | str:
+        if predictor.categories:
+            return _category(predictor, value)
+        number = self._number(value, "predict")
+        if self.trendline.logs_x and number <= 0:
+            raise SheetfitError("reports.x_not_positive", model=self.trendline.name, x=str(value))
         return number
 
-    def _number(self, value: Any, option: str) -> float:
-        number = value
+    def _number(self, value: object, option: str) -> float:
         if isinstance(value, str):
-            # Even without a locale a comma is a decimal mark, unless it could mark thousands.
-            is_decimal = re.fullmatch(r"[-+]?\d+,(?!\d{3}$)\d+", value.strip())
-            text = value.replace(",", ".") if is_decimal and len(self._locales) > 1 else value
+            locale = locale_named(self.locale) if self.locale else None
             try:
-                number = read_constant(text, self._locales, self._date1904).value
+                return read_number(value, locale, self.date1904)
             except SheetfitError:
-                cure = "give one number or date at a time, with --locale if it is ambiguous"
-                raise SheetfitError(f"{option} cannot use {value!r}; {cure}") from None
-        elif isinstance(value, np.datetime64 | date):
-            number = to_serial(np.array(value, "M8[us]").item(), self._date1904)
-        if not isinstance(number, float | int | np.number) or not isfinite(number):
-            raise SheetfitError(f"{option} cannot use {value!r}; give a number or a date")
-        return float(number)
+                raise SheetfitError("reports.unreadable", name=option, value=repr(value)) from None
+        number = as_number(value, self.date1904)
+        if number is None or not isfinite(number):
+            raise SheetfitError("reports.not_number_or_date", name=option, value=repr(value))
+        return number
 
 
-def _is_single(given: Any) -> bool:
-    return isinstance(given, str) or not hasattr(given, "__iter__")
+def _category(predictor: Predictor, value: object) -> str:
+    """The predictor's own spelling of a category."""
+    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    for category in predictor.categories:
+        if normalise_label(category) == normalise_label(text):
+            return category
+    known = ", ".join(predictor.categories)
+    raise SheetfitError("reports.no_category", name=predictor.label, value=text, known=known)
+
+
+def _is_scalar(given: object) -> bool:
+    return isinstance(given, str) or not isinstance(given, Iterable)
+
+
+def _items(given: object) -> list[object]:
+    """The members of a collection, or else the one value."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -16,8 +16,11 @@ from sheetfit.reports.model.description import (
 )
 from sheetfit.reports.regression.model import RegressionModel
 
+_MOST_JOINED = 200  # lines between more points would hide them
+
 
 def residual_plots(model: RegressionModel) -> Iterator[Block]:
+    """The residuals' histogram (with Sturges' number of bins), and three scatter plots of them."""
     words, bins = model.words, ceil(log2(model.points)) + 1
     residuals, predicted = words("residuals"), words("predicted", y=model.y_name)
     ends = {"lowest": "MIN(residual)", "bin_width": f"(MAX(residual)-lowest)/{bins}"}
@@ -38,7 +41,11 @@ def residual_plots(model: RegressionModel) -> Iterator[Block]:
     )
     curves = [Curve(residuals, "fitted", "residual")]
     yield Plot("against_fitted", "scatter", curves, words("pattern"), predicted, residuals)
-    curves = [Curve(residuals, "observation", "residual", "both" if model.points <= 200 else None)]
+    curves = [
+        Curve(
+            residuals, "observation", "residual", "both" if model.points <= _MOST_JOINED else None
+        )
+    ]
     yield Plot("in_order", "scatter", curves, words("order"), words("observation"), residuals)
     curves = [Curve(words("standardised"), "leverage", "standardised")]
     yield Plot(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.reports.model.confidence_levels import percentage
 from sheetfit.reports.model.description import (
     Block,
     Cell,
@@ -29,6 +28,7 @@ _COEFFICIENT = ("name", "estimate", "standard_error", "t", "p")
 
 
 def summary(model: RegressionModel) -> Iterator[Block]:
+    """The regression statistics, the ANOVA and coefficient tables, and their working."""
     words = model.words
     rows = labelled(words, _STATISTICS)
     head, title = [words("statistics"), None], words("summary")
@@ -39,10 +39,10 @@ def summary(model: RegressionModel) -> Iterator[Block]:
 
 
 def per_point(model: RegressionModel) -> Iterator[Block]:
-    """The residual and probability output. Other parts may need them when they are not shown."""
+    """The residual and probability output. The diagnostics need the residuals, shown or not."""
     words, options, points = model.words, model.options, model.points
-    shows_residuals = options.residuals or options.plots
-    if shows_residuals or options.diagnostics:
+    shows_residuals = options["residuals"] or options["plots"]
+    if shows_residuals or options["diagnostics"]:
         row = [
             Figure(np.arange(1, points + 1), "observation"),
             Figure(model.fitted, "fitted", points),
@@ -63,7 +63,7 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
             beside=not shows_residuals,
             fields=("observation", "predicted", "residual", "standard_residual"),
         )
-    if options.probability or options.plots:
+    if options["probability"] or options["plots"]:
         row = [
             Figure(100 * (np.arange(points) + 0.5) / points, "percentile"),
             # As one array, y is sorted once and not for each row.
@@ -84,6 +84,7 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
 
 
 def plots(model: RegressionModel) -> Iterator[Plot]:
+    """The ToolPak's residual, line fit and normal probability plots."""
     words, y = model.words, model.y_name
     for term in model.kept:
         x = term.name
@@ -117,7 +118,7 @@ def _anova(model: RegressionModel) -> ReportTable:
         ],
         [
             words("total"),
-            Figure("observations-1" if model.options.intercept else "observations", "df_total"),
+            Figure("observations-1" if model.const else "observations", "df_total"),
             Figure("ss_regression+ss_residual", "ss_total"),
         ],
     ]
@@ -128,12 +129,12 @@ def _anova(model: RegressionModel) -> ReportTable:
 
 
 def _coefficients(model: RegressionModel) -> ReportTable:
-    """LINEST gives the terms last first, and then the intercept."""
+    """The coefficient table, from LINEST, which gives the last term first."""
     words, options = model.words, model.options
     columns = {term: column for column, term in enumerate(reversed(model.kept))}
-    rows = [_row(words("intercept"), "", len(columns) if options.intercept else None)]
+    rows = [_row(words("intercept"), "", len(columns) if model.const else None)]
     rows += [_row(term.name, f"_{term.place}", columns.get(term)) for term in model.terms]
-    level = percentage(options.confidence, words)
+    level = words.percentage(options["confidence"])
     head = [None, *map(words, ("coefficients", "standard_error", "t_stat", "p_value"))]
     head += [words("lower_95"), words("upper_95")]
     head += [words("lower", level=level), words("upper", level=level)]
@@ -142,11 +143,12 @@ def _coefficients(model: RegressionModel) -> ReportTable:
         rows,
         head,
         fields=(*_COEFFICIENT, "lower_95", "upper_95", "lower", "upper"),
-        sheet_only=(7, 8) if options.confidence == 0.95 else (5, 6),
+        sheet_only=(7, 8) if options["confidence"] == 0.95 else (5, 6),
     )
 
 
 def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
+    """A coefficient's row, from its column of LINEST. One that is not estimated has none."""
     b, se, t, p = (f"{figure}{suffix}" for figure in ("b", "se", "t", "p"))
     if column is None:
         return [name, Figure(0, b), *[Error.NA] * 7]
@@ -161,13 +163,14 @@ def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
 
 
 def _working(model: RegressionModel) -> Iterator[ReportTable]:
-    words, options, width = model.words, model.options, len(model.kept) + 1
-    linest = f'IFNA(LINEST(y,xs,{int(options.intercept)},1),"")'
+    """The LINEST array that the tables read, and the constants that they share."""
+    words, width = model.words, len(model.kept) + 1
+    linest = f'IFNA(LINEST(y,xs,{int(model.const)},1),"")'
     fit = Figure(linest, "fit", 5, width, array=True)
     yield ReportTable("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
     figures = {
         "t_usual": "T.INV.2T(0.05,df_residual)",
-        "t_critical": f"T.INV.2T({options.alpha:.12G},df_residual)",
+        "t_critical": f"T.INV.2T({model.alpha:.12G},df_residual)",
         "residual_spread": "SQRT(ss_residual/(observations-1))",
     }
     rows = labelled(words, figures)

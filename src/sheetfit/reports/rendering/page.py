@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
+from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import Plot, ReportTable
-from sheetfit.reports.rendering.cells import shown
-from sheetfit.reports.result import ReportResult
+from sheetfit.reports.rendering.cells import table_text
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -18,25 +17,27 @@ _TEMPLATES = Environment(
 )
 
 
-def as_page(result: ReportResult) -> str:
-    parts = list(_parts(result, with_plots=True))
-    return _TEMPLATES.get_template("page.html").render(report=result.report, parts=parts)
+def as_page(calculated: CalculatedReport) -> str:
+    """The report as a whole page, with all its plots."""
+    parts = list(_parts(calculated, with_plots=True))
+    return _TEMPLATES.get_template("page.html").render(report=calculated.report, parts=parts)
 
 
-def as_fragment(result: ReportResult) -> str:
-    parts = list(_parts(result, with_plots=False))
-    return _TEMPLATES.get_template("parts.html").render(report=result.report, parts=parts)
+def as_fragment(calculated: CalculatedReport) -> str:
+    """The report as HTML for a notebook, with only the plots that were asked for."""
+    parts = list(_parts(calculated, with_plots=False))
+    return _TEMPLATES.get_template("parts.html").render(report=calculated.report, parts=parts)
 
 
-def _parts(result: ReportResult, with_plots: bool) -> Iterator[dict[str, Any]]:
-    """Without `with_plots`, only those plots that were asked for."""
-    for block in result.blocks():
+def _parts(calculated: CalculatedReport, with_plots: bool) -> Iterator[dict[str, object]]:
+    """Each block with what the template shows of it: a table, sentences or a drawing."""
+    for block in calculated.visible_blocks():
         if isinstance(block, ReportTable):
-            yield {"block": block, "table": shown(result, block)}
+            yield {"block": block, "table": table_text(calculated, block)}
         elif not isinstance(block, Plot):
-            if sentences := result.data(block.key):
+            if sentences := calculated.sentences(block):
                 yield {"block": block, "sentences": sentences}
         elif with_plots or block.on_sheet:
             from sheetfit.reports.rendering.drawing import as_svg
 
-            yield {"block": block, "svg": as_svg(result, block)}
+            yield {"block": block, "svg": as_svg(calculated, block)}

@@ -1,62 +1,72 @@
 """A report as plain text."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 
+from rich.box import Box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import Paragraph, ReportTable
 from sheetfit.reports.model.sentences import width_of
-from sheetfit.reports.rendering.cells import Shown, shown
-from sheetfit.reports.result import ReportResult
+from sheetfit.reports.rendering.cells import CellText, table_text
 
-_LINE = 96
+_LINE_WIDTH = 96
+_UNLIMITED_WIDTH = 10**7  # a table is never squeezed, since that would cut digits off
+_RULE_UNDER_HEAD = Box("    \n    \n -- \n" + "    \n" * 5, ascii=True)
 # A line may break after a space, or between Chinese characters except before their punctuation.
 _WORD = re.compile(r"(?:[^\s\u2e80-\uffef]+|\S)[，。、；：）」]*\s*")
 
 
-def as_text(result: ReportResult) -> str:
-    lines = [result.report.title]
-    for block in result.blocks():
-        if isinstance(block, Paragraph):
-            body = [line for sentence in result.data(block.key) for line in _wrapped(sentence)]
-        elif isinstance(block, ReportTable):
-            head, rows, remark = shown(result, block)
-            body = [*aligned(head, rows), *filter(None, [remark])]
-        else:
-            continue
-        if body or isinstance(block, ReportTable):
-            lines += ["", *filter(None, [block.title]), *body]
+def as_text(calculated: CalculatedReport) -> str:
+    """The report's title, paragraphs and tables."""
+    lines = [calculated.report.title]
+    for block in calculated.visible_blocks():
+        if isinstance(block, ReportTable):
+            head, rows, remark = table_text(calculated, block)
+            lines += ["", *filter(None, [block.title, *table_lines(head, rows), remark])]
+        elif isinstance(block, Paragraph) and (sentences := calculated.sentences(block)):
+            lines += ["", block.title] if block.title else [""]
+            lines += [line for sentence in sentences for line in _wrapped(sentence)]
     return "\n".join(map(_printable, lines))
 
 
-def aligned(head: Sequence[str], rows: Sequence[Sequence[Shown]]) -> Iterator[str]:
-    """Columns that hold numbers are flush right."""
-    texts = [[cell.text for cell in row] for row in rows]
-    if not texts:
-        return
-    widths = [max(map(width_of, column)) for column in zip(*texts, *[head] * bool(head))]
-    flush_right = [any(cell.is_number for cell in column) for column in zip(*rows)]
-
-    def line(cells: Sequence[str]) -> str:
-        gaps = [" " * (width - width_of(cell)) for cell, width in zip(cells, widths)]
-        padded = (g + c if right else c + g for c, g, right in zip(cells, gaps, flush_right))
-        return "  ".join(padded).rstrip()
-
-    if head:
-        yield line(head)
-        yield "-" * (sum(widths) + 2 * len(widths) - 2)
-    yield from map(line, texts)
+def table_lines(head: Sequence[str], rows: Sequence[Sequence[CellText]]) -> list[str]:
+    """A table's lines, with the columns that hold numbers flush right."""
+    if not rows:
+        return []
+    table = Table(
+        box=_RULE_UNDER_HEAD,
+        show_header=bool(head),
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, 1, 0, 0),
+    )
+    for index, column in enumerate(zip(*rows)):
+        heading = Text(_printable(head[index]) if head else "")
+        has_numbers = any(cell.is_number for cell in column)
+        table.add_column(heading, justify="right" if has_numbers else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(_printable(cell.text) or " ") for cell in row))
+    text = io.StringIO()
+    Console(file=text, width=_UNLIMITED_WIDTH, color_system=None, force_jupyter=False).print(table)
+    return [line.rstrip() or " " for line in text.getvalue().splitlines()]
 
 
 def _wrapped(sentence: str) -> Iterator[str]:
+    """A sentence's lines, with all but the first indented."""
     line = ""
     for word in _WORD.findall(sentence):
-        if line and width_of(line + word.rstrip()) > _LINE:
+        if line and width_of(line + word.rstrip()) > _LINE_WIDTH:
             yield line.rstrip()
             line = "  "
         line += word
     yield line.rstrip()
 
 
-def _printable(line: str) -> str:
-    """A header must not send codes to the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line)
+def _printable(text: str) -> str:
+    """The text without control characters, by which a header could send codes to the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

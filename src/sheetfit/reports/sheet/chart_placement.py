@@ -66,18 +66,23 @@ def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:
 
 
 def _captions(chart: Chart) -> list[str]:
+    """A chart's title, the titles of its axes, and its series' names."""
     texts = (chart.title, chart.x_title, chart.y_title, *(series.name for series in chart.series))
     return list(map(printable, texts))
 
 
 def _guessed_captions(existing: ChartInfo, captions: list[str]) -> list[str]:
-    """Format 1 kept no captions. A title is ours if only its count of sampled points differs."""
+    """The captions that a chart had in format 1, which stored none.
+
+    Its title is ours if only the count of sampled points differs.
+    """
     title, *others = captions
     is_ours = existing.title.partition(" (")[0] == title.partition(" (")[0]
     return [existing.title if is_ours else title, *others]
 
 
 def _update(document: Document, existing: ChartInfo, chart: Chart, earlier: list[str]) -> None:
+    """Point a chart's series at their new cells, and keep the user's formatting."""
     root = document.package.edit(existing.part)
     plotted = root.findall(".//{*}plotArea/{*}*/{*}ser")
     for place, element in _our_series(plotted, existing, earlier[_TITLES:]).items():
@@ -96,19 +101,21 @@ def _our_series(
     """Our series by place: known by name, or by index if the user renamed but removed none."""
     found: dict[int, Element] = {}
     for element, series in zip(plotted, existing.series):
-        places = (at for at, name in enumerate(names) if name == series.name and at not in found)
+        places = (
+            index for index, name in enumerate(names) if name == series.name and index not in found
+        )
         if (place := next(places, None)) is not None:
             found[place] = element
     for element in plotted:
-        index = element.find("{*}idx")
-        place = int(index.get("val", -1)) if index is not None else -1
+        number = element.find("{*}idx")
+        place = -1 if number is None else int(number.get("val", -1))
         if 0 <= place < len(names) and element not in found.values():
             found.setdefault(place, element)
     return found
 
 
 def _update_captions(root: Element, changes: Mapping[str, str]) -> None:
-    """Only a caption that still reads as we wrote it follows a renamed header."""
+    """Replace the captions that still read as we wrote them, as after a header is renamed."""
     for holder in root.iter("{*}tx"):
         runs = [*holder.iter("{*}t"), *holder.findall("{*}v")]
         if len(runs) == 1 and runs[0].text in changes:

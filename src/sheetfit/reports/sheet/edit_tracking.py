@@ -1,6 +1,6 @@
 """Which cells of a report are still as we wrote them, and which the user has typed over.
 
-A mark is "area/kind/digests": of a formula's outline, of each constant, or, for a long column of
+A mark is "area/kind/digests": of a formula's structure, of each constant, or, for a long column of
 constants, of the texts in it.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Area
+from sheetfit.formula.address import Area, areas_of
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Call, Operation, walk
 from sheetfit.reports.sheet.records import absolute, relative
@@ -20,10 +20,11 @@ from sheetfit.values import Boxed, Mask, Value, is_blank, is_number, is_text
 
 _FORMULA, _CONSTANTS, _MANY = "f", "c", "m"
 _IGNORED = ("()", ":", "TRUE", "FALSE")  # LibreOffice saves TRUE as TRUE()
-_MOST_CONSTANTS, _DIGEST = 50, 4
+_MOST_CONSTANTS, _DIGEST_LENGTH = 50, 4  # small, since marks are stored in the workbook
 
 
 def mark(workbook: Workbook, sheet: Sheet, area: Area, corner: Area) -> str:
+    """The mark that records what an area holds now."""
     values = sheet.read(area).ravel()
     if run := sheet.run_at(area.top, area.left):
         kind, digests = _FORMULA, [_structure_digest(run)]
@@ -39,42 +40,34 @@ def area_of(mark: str, corner: Area) -> Area:
 
 
 def untouched(workbook: Workbook, sheet: Sheet, mark: str, corner: Area) -> Mask:
-    """Which of the marked cells hold what was written."""
-    area, (kind, _, joined) = area_of(mark, corner), mark.partition("/")[2].partition("/")
-    digests = [joined[at : at + _DIGEST] for at in range(0, len(joined), _DIGEST)]
-    owners, values = sheet.owners.read(area), sheet.read(area)
+    """A mask of the marked cells that still hold what was written."""
+    area, (_, kind, joined) = area_of(mark, corner), mark.split("/")
+    digests = [joined[i : i + _DIGEST_LENGTH] for i in range(0, len(joined), _DIGEST_LENGTH)]
+    run_ids, values = sheet.run_ids(area), sheet.read(area)
     if kind == _FORMULA:
-        return np.isin(
-            owners, [run.id for run in sheet.runs_in(area) if _structure_digest(run) in digests]
-        )
-    same = ~is_text(values)
+        ours = [run.id for run in sheet.runs_in(area) if _structure_digest(run) in digests]
+        return np.isin(run_ids, ours)
     if kind == _CONSTANTS and len(digests) == area.size:
-        matches = [
-            np.equal(_digests(workbook, near), digests)
-            for near in _rounding_variants(values.ravel())
-        ]
+        variants = _rounding_variants(values.ravel())
+        matches = [np.equal(_digests(workbook, variant), digests) for variant in variants]
         same = np.any(matches, axis=0).reshape(values.shape)
     else:
-        same[~same] = np.isin(_digests(workbook, values[~same]), digests)
-        same |= len(digests) == _MOST_CONSTANTS  # too many texts to remember
+        texts = is_text(values)
+        same = np.ones(values.shape, bool)
+        if len(digests) != _MOST_CONSTANTS:  # else there were too many texts to remember
+            same[texts] = np.isin(_digests(workbook, values[texts]), digests)
     # LibreOffice saves a constant error as a formula.
     formulas = [run.id for run in sheet.runs_in(area) if not run.formula.text.startswith("#")]
-    return same & ~np.isin(owners, formulas) & ~is_blank(values)
+    return same & ~np.isin(run_ids, formulas) & ~is_blank(values)
 
 
-def stretches(area: Area, chosen: Mask) -> Iterator[Area]:
-    """The chosen cells of an area, as few areas."""
-    if chosen.all():
-        yield area
-        return
-    for column, cells in enumerate(chosen.T, area.left):
-        edges = np.flatnonzero(np.diff(cells, prepend=False, append=False)) + area.top
-        for top, end in edges.reshape(-1, 2).tolist():
-            yield Area(top, column, end - 1, column)
+def masked_areas(area: Area, mask: Mask) -> list[Area]:
+    """The cells of an area where the mask is True: the whole area, or pieces of its columns."""
+    return [area] if mask.all() else areas_of(mask, area)
 
 
 def _structure_digest(run: Run) -> str:
-    """Its functions and operators, which stay the same when its references are moved."""
+    """A digest of a formula's functions and operators, which moving its cells leaves alone."""
     try:
         nodes = [node for node in walk(run.formula.tree) if isinstance(node, Call | Operation)]
     except FormulaError:
@@ -83,7 +76,7 @@ def _structure_digest(run: Run) -> str:
 
 
 def _rounding_variants(values: Boxed) -> Iterator[Boxed]:
-    """The values, and them a step off in the 15th digit, which LibreOffice may round otherwise."""
+    """The values, then one step down and up in the 15th digit, as LibreOffice may save them."""
     yield values
     numbers = is_number(values) & (values != 0)
     step = 10.0 ** (np.floor(np.log10(np.abs(values[numbers]))) - 14)
@@ -99,4 +92,4 @@ def _digests(workbook: Workbook, values: Boxed) -> list[str]:
 
 def _digest(value: Value) -> str:
     text = f"{value:.15g}" if isinstance(value, float) else str(value)  # as LibreOffice saves it
-    return f"{crc32(text.encode(errors='replace')):08x}"[:_DIGEST]
+    return f"{crc32(text.encode(errors='replace')):08x}"[:_DIGEST_LENGTH]

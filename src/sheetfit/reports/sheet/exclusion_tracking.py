@@ -30,35 +30,43 @@ class ExclusionTrace(NamedTuple):
 
 
 class ExclusionTracker:
-    """The rows of some variables; with `as_saved`, as the file had them when it was opened."""
+    """The fingerprints of some variables' rows; with `as_saved`, as the opened file had them."""
 
     def __init__(
         self, workbook: Workbook, variables: Sequence[Address], as_saved: bool = False
     ) -> None:
         self._lines = [Vector.of(workbook.sheet(name), area)[0] for name, area in variables]
-        self._prints = _fingerprints(workbook, self._lines, as_saved)
+        self._fingerprints = _fingerprints(workbook, self._lines, as_saved)
         self._places: dict[int, list[int]] = defaultdict(list)
-        for place, fingerprint in enumerate(self._prints):
+        for place, fingerprint in enumerate(self._fingerprints):
             self._places[fingerprint].append(place)
 
     def trace(self, cells: Address) -> ExclusionTrace:
+        """The trace by which these cells' rows can be found again."""
         _, places = self._locate(cells)
-        rows = [self._prints[place] for place in places]
+        rows = [self._fingerprints[place] for place in places]
         duplicates = [len(self._places[row]) for row in rows]
-        return ExclusionTrace(rows, duplicates, self._at(places.start - 1), self._at(places.stop))
+        return ExclusionTrace(
+            rows,
+            duplicates,
+            self._fingerprint_at(places.start - 1),
+            self._fingerprint_at(places.stop),
+        )
 
     def find(self, excluded: Sequence[tuple[Address, ExclusionTrace]]) -> list[Address]:
-        """Where the observations are now, given where their cells are and what those held."""
+        """The cells of the excluded observations now, from their former cells and their traces."""
         chosen: dict[Vector, set[int]] = defaultdict(set)
         moved = []
         for cells, trace in excluded:
             line, places = self._locate(cells)
-            here = {self._prints[place] for place in places}
-            chosen[line] |= {place for place in places if self._prints[place] in trace.rows}
-            moved += [(cells, trace, at) for at, row in enumerate(trace.rows) if row not in here]
-        for cells, trace, at in moved:
+            here = {self._fingerprints[place] for place in places}
+            chosen[line] |= {place for place in places if self._fingerprints[place] in trace.rows}
+            moved += [
+                (cells, trace, index) for index, row in enumerate(trace.rows) if row not in here
+            ]
+        for cells, trace, index in moved:
             line, _ = self._locate(cells)
-            chosen[line] |= set(self._new_places(cells, trace, at, chosen[line]))
+            chosen[line] |= set(self._new_places(cells, trace, index, chosen[line]))
         return [
             cells
             for line, places in chosen.items()
@@ -66,23 +74,25 @@ class ExclusionTracker:
         ]
 
     def _new_places(
-        self, cells: Address, trace: ExclusionTrace, at: int, taken: set[int]
+        self, cells: Address, trace: ExclusionTrace, index: int, taken: set[int]
     ) -> Iterator[int]:
+        """The places of an excluded row that no longer holds what its trace says."""
         _, places = self._locate(cells)
-        matches = self._places.get(trace.rows[at], [])
+        matches = self._places.get(trace.rows[index], [])
         free = [place for place in matches if place not in taken]
         around = zip((trace.before, trace.after), (places.start - 1, places.stop))
-        if free and len(matches) >= trace.duplicates[at]:  # sorted; rows that are alike fit alike
+        if (
+            free and len(matches) >= trace.duplicates[index]
+        ):  # sorted; rows that are alike fit alike
             yield free[0]
         elif len(places) < len(trace.rows):  # deleted
             return
-        elif all(then is None or then == self._at(place) for then, place in around):  # corrected
+        elif all(
+            then is None or then == self._fingerprint_at(place) for then, place in around
+        ):  # corrected
             yield from places
         else:
-            raise SheetfitError(
-                f"the observation that was excluded at {cells} is no longer to be found; "
-                "make the report anew, with --exclude and --overwrite"
-            )
+            raise SheetfitError("reports.exclusion_lost", cells=cells)
 
     def _locate(self, cells: Address) -> tuple[Vector, range]:
         """The variable that holds the cells, and their places in it."""
@@ -91,11 +101,12 @@ class ExclusionTracker:
                 return line, range(part.first - line.first, part.last - line.first + 1)
         return self._lines[0], range(0)
 
-    def _at(self, place: int) -> int | None:
-        return self._prints[place] if 0 <= place < len(self._prints) else None
+    def _fingerprint_at(self, place: int) -> int | None:
+        return self._fingerprints[place] if 0 <= place < len(self._fingerprints) else None
 
 
 def _fingerprints(workbook: Workbook, lines: Sequence[Vector], as_saved: bool) -> list[int]:
+    """A hash of the values in each row."""
     prints = np.zeros(max(line.length for line in lines), np.uint64)
     for line in lines:
         cells = np.full(len(prints), BLANK)

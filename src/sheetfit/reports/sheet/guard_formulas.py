@@ -1,7 +1,7 @@
 """The guard: formulas by which a report shows on its sheet that the data have outrun it.
 
-What a report settled when it was made (its `Assumptions`) is summed into checksums. The guard compares
-them with their values at that time, in whichever program has the workbook open.
+A report's `Assumptions` are summed into checksums. The guard compares them with the values that
+they had when it was made, in whichever program has the workbook open.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,14 +12,14 @@ from sheetfit import limits
 from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import NotCalculated, Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
 from sheetfit.reports.model.description import NOTES, Paragraph, Report
 from sheetfit.reports.model.figure_names import address_of
 from sheetfit.reports.model.layout import ReportLayout
 from sheetfit.reports.model.sentences import choice
-from sheetfit.reports.sheet.edit_tracking import stretches
+from sheetfit.reports.sheet.edit_tracking import masked_areas
 from sheetfit.values import is_error, is_number, is_text
 
 _LONGEST_CONDITION = 2_000  # characters; Excel's Name Manager takes no more
@@ -32,11 +32,11 @@ def conditions(
     layout: ReportLayout,
     values: bool,
     growing: Sequence[Address],
-    avoid: Sequence[Address],
+    excluded: AddressSet,
 ) -> list[str]:
-    """Formulas that are false now, of which one is true once the report is out of date.
+    """The guard's formulas: all false now, and one true once the report is out of date.
 
-    `growing` are the ranges that take in new rows, which cannot stand in the cells of `avoid`.
+    `growing` are the ranges that take in new rows, which cannot stand in `excluded` cells.
     """
     recipe = layout.report.recipe
     gaps, texts, numbers, figures = recipe.assumptions
@@ -45,7 +45,7 @@ def conditions(
         figures = {}
     tests = [
         *(
-            _differs(workbook, _new_rows(workbook, cells, avoid))
+            _differs(workbook, _new_rows(workbook, cells, excluded))
             for cells in _joined_lines(growing)
         ),
         *(_differs(workbook, _gap_checksum(cells)) for cells in _joined(gaps)),
@@ -78,6 +78,7 @@ def as_stored(condition: str) -> str:
 
 
 def is_raised(workbook: Workbook, guard: Iterable[str]) -> bool:
+    """True if a condition of the guard holds, or cannot be calculated."""
     try:
         return any(_value(workbook, f"IF({condition},1,0)") != 0 for condition in guard)
     except (SheetfitError, FormulaError, NotCalculated):
@@ -89,20 +90,20 @@ def _value(workbook: Workbook, formula: str) -> float:
 
 
 def _differs(workbook: Workbook, checksum: str, magnitude: float = 0) -> str:
+    """A formula that is true once a checksum differs from its value now, beyond rounding."""
     now = _value(workbook, checksum)
     return f"ABS({checksum}-({now:.15G}))>{_NOISE * max(abs(now), magnitude):.1G}"
 
 
-def _new_rows(workbook: Workbook, data: tuple[Address, bool], avoid: Sequence[Address]) -> str:
-    """A count of the numbers just after the data. A row that is inserted there is counted too."""
+def _new_rows(workbook: Workbook, data: tuple[Address, bool], excluded: AddressSet) -> str:
+    """A formula that counts the numbers just after the data, also in rows inserted there."""
     cells, in_rows = data
     lines = Vector.of(workbook.sheet(cells.sheet), cells.area, in_rows)
     end = lines[0].last
     last = min(end + _WATCHED_ROWS, limits.COLUMNS if in_rows else limits.ROWS)
     for line in lines:
-        for other in avoid:
-            taken = other.sheet == cells.sheet and line.between(end, last).part_in(other.area)
-            if taken:
+        for area in excluded.on(cells.sheet):
+            if taken := line.between(end, last).part_in(area):
                 last = max(end, taken.first - 1)
     final = lines[0].at(end).area.span(lines[-1].at(end).area)
     watched = Address(cells.sheet, final.span(lines[0].at(last).area))
@@ -115,6 +116,7 @@ def _new_rows(workbook: Workbook, data: tuple[Address, bool], avoid: Sequence[Ad
 
 
 def _gap_checksum(cells: Address) -> str:
+    """A checksum of which cells hold a number, a text or nothing."""
     own = cells.absolute()
     return f"SUMPRODUCT((ISNUMBER({own})+3*ISTEXT({own}))*{_weights(cells)})"
 
@@ -124,7 +126,7 @@ def _text_count(cells: Address) -> str:
 
 
 def _text_checksum(cells: Address) -> str:
-    """Of each text's length and its first and last character; a formula can see little more."""
+    """A checksum of each text's length and first and last character."""
     own = cells.absolute()
     letters = f'LEN({own})+3*UNICODE({own}&" ")+7*UNICODE(RIGHT(" "&{own}))'
     return f"SUMPRODUCT(ISTEXT({own})*({letters})*{_weights(cells)})"
@@ -135,7 +137,7 @@ def _number_checksum(cells: Address) -> str:
 
 
 def _weights(cells: Address) -> str:
-    """A different irrational weight for each cell, so that sorting changes a checksum."""
+    """A formula for a different irrational weight in each cell, so that sorting shows."""
     area, own = cells.area, cells.absolute()
     first = cells._replace(area=Area.cell(area.top, area.left)).absolute()
     terms = ["PI()"]
@@ -156,15 +158,16 @@ def _without_errors(workbook: Workbook, addresses: Iterable[Address]) -> Iterato
     """The ranges without their error cells, which an excluded row may hold."""
     for sheet, area in _joined(addresses):
         errors = is_error(workbook.read(workbook.sheet(sheet), area))
-        yield from (Address(sheet, part) for part in stretches(area, ~errors))
+        yield from (Address(sheet, part) for part in masked_areas(area, ~errors))
 
 
 def _with_text(workbook: Workbook, addresses: Iterable[Address]) -> list[Address]:
-    """Each column from its first text to its last, since spelling out numbers is slow."""
+    """Each column from its first text to its last, since turning numbers into text is slow."""
     found = []
     for name, area in _without_errors(workbook, addresses):
         for line in Vector.of(workbook.sheet(name), area):
-            if len(rows := np.flatnonzero(is_text(line.read())) + line.first):
+            rows = np.flatnonzero(is_text(line.read())) + line.first
+            if len(rows):
                 found.append(line.between(int(rows[0]), int(rows[-1])).address)
     return _joined(found)
 
@@ -177,7 +180,7 @@ def _joined_lines(lines: Sequence[Address]) -> Iterator[tuple[Address, bool]]:
 
 
 def _joined(addresses: Iterable[Address]) -> list[Address]:
-    """Ranges that make a rectangle together are taken as one, which keeps the formulas short."""
+    """The ranges, with those that make a rectangle joined, which keeps the formulas short."""
     blocks: list[Address] = []
     for sheet, area in sorted(set(addresses)):
         if blocks and blocks[-1].sheet == sheet:
@@ -189,12 +192,13 @@ def _joined(addresses: Iterable[Address]) -> list[Address]:
 
 
 def _batches(tests: Iterable[str]) -> list[list[str]]:
+    """The tests in groups that are each short enough for a defined name."""
     batches: list[list[str]] = []
-    room = 0
+    available = 0
     for test in tests:
-        if len(test) > room:
+        if len(test) > available:
             batches.append([])
-            room = _LONGEST_CONDITION
+            available = _LONGEST_CONDITION
         batches[-1].append(test)
-        room -= len(test) + 1
+        available -= len(test) + 1
     return batches

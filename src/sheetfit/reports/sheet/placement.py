@@ -6,13 +6,14 @@ from itertools import compress, count
 from sheetfit import limits
 from sheetfit.data.detection import grown
 from sheetfit.data.lines import Vector
-from sheetfit.engine.recalc.saved_results import is_as_saved
+from sheetfit.engine.model.results import is_as_saved
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, AddressSet, Area
+from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import NOTES, Plot
 from sheetfit.reports.model.figure_names import with_addresses
 from sheetfit.reports.model.layout import Piece, ReportLayout
-from sheetfit.reports.result import ReportResult
+from sheetfit.reports.options import ReportOptions
 from sheetfit.reports.sheet import (
     chart_placement,
     edit_tracking,
@@ -30,26 +31,19 @@ from sheetfit.xlsx.workbook_part import calculates_on_opening
 _WARNING_ROWS = 2
 
 
-def place(
-    document: Document,
-    result: ReportResult,
-    to: str | bool | None = None,
-    values: bool = False,
-    overwrite: bool = False,
-) -> None:
-    """Write a new report at `to`: "Sheet!A1", a sheet's name, or True for a new sheet."""
-    if not to:
-        return
-    draft = Draft(document, result, corner_of(document, to, result.report.sheet_name), values)
+def place(document: Document, calculated: CalculatedReport, options: ReportOptions) -> Address:
+    """Write a new report where the option `to` says, and give its first cell."""
+    corner = corner_of(document, options["to"], calculated.report.sheet_name)
+    draft, overwrite = Draft(document, calculated, corner, options["values"]), options["overwrite"]
     made, areas = records.load(document), list(draft.areas.values())
     number = next(n for n in count(1) if all(record.number != n for record in made))
     if draft.layout.sheet.lower() in document.workbook.names.sheets:
         covered = [record for record in made if overwrite and draft.covers(record)]
         target = TargetSheet(document, draft.layout.sheet, covered)
         if not overwrite:
-            target.check_free(areas, "choose another place, or give --overwrite")
+            target.check_free(areas, "reports.would_cover")
         target.clear(areas)
-        target.unstyle(target.blocks + areas * overwrite)
+        target.unstyle(target.blocks + areas if overwrite else target.blocks)
         for record in covered:
             chart_placement.remove_charts(document, record)
             strikethrough.remove_rules(document, target.sheet, record.guard_prefix)
@@ -58,10 +52,11 @@ def place(
         document.add_sheet(draft.layout.sheet)
     records.save(document, [*made, draft.write(number)])
     # A report is no reason to change other results, unless they are placeholders or stale.
-    workbook, inputs = document.workbook, set(result.report.inputs.values())
-    workbook.saved_results.all_stay = not calculates_on_opening(document.package) and all(
-        is_as_saved(workbook.sheet(name), area) for name, area in inputs
-    )
+    workbook, inputs = document.workbook, set(calculated.report.inputs.values())
+    is_saved = all(is_as_saved(workbook.sheet(name), area) for name, area in inputs)
+    is_current = is_saved and not calculates_on_opening(document.package)
+    workbook.settings = workbook.settings._replace(keeps_untouched=is_current)
+    return corner
 
 
 class Draft:
@@ -70,19 +65,24 @@ class Draft:
     def __init__(
         self,
         document: Document,
-        result: ReportResult,
+        calculated: CalculatedReport,
         corner: Address,
         values: bool,
         earlier: Record | None = None,
     ) -> None:
         """`earlier` is the report that it replaces."""
-        self.document, self.result, self.corner, self.values = document, result, corner, values
-        self.layout = ReportLayout(result.scratch.report, corner)
-        data, reports = result.report.recipe.data, records.report_areas(document)
+        self.document, self.calculated, self.corner, self.values = (
+            document,
+            calculated,
+            corner,
+            values,
+        )
+        self.layout = ReportLayout(calculated.sheet_report, corner)
+        data, reports = calculated.report.recipe.data, AddressSet(records.report_areas(document))
         if earlier:
             self.growing, self.passes_totals = earlier.growing, earlier.passes_totals
         else:
-            detect = result.report.recipe.detects
+            detect = calculated.report.recipe.detects
             self.growing = [self._reaches_end(cells, reports, detect) for cells in data]
             self.passes_totals = detect or all(
                 self._reaches_end(cells, reports, detect=True) for cells in data
@@ -94,7 +94,7 @@ class Draft:
         notes = self.layout.blocks[NOTES].area  # the guard's sentence comes under it
         own.append(Address(corner.sheet, notes._replace(bottom=notes.bottom + _WARNING_ROWS)))
         self.guard = guard_formulas.conditions(
-            document.workbook, self.layout, values, [*compress(data, self.growing)], reports + own
+            document.workbook, self.layout, values, [*compress(data, self.growing)], reports | own
         )
         self.layout = ReportLayout(
             guard_formulas.with_warning(self.layout.report, self.guard), corner
@@ -104,9 +104,10 @@ class Draft:
         self.pieces = [piece for placed in self.blocks for piece in placed.pieces]
         check_position(document, self.layout, list(self.areas.values()))
         if not values and any(map(self._is_too_long, self.pieces)):
-            raise SheetfitError("the report's formulas would be too long for Excel; give --values")
+            raise SheetfitError("reports.formulas_too_long")
 
     def covers(self, record: Record) -> bool:
+        """True if the draft would overlap an earlier report."""
         corner = record.corner(self.document)
         if corner is None or corner.sheet != self.corner.sheet:
             return False
@@ -118,7 +119,7 @@ class Draft:
         kept = [p.area for p in self.pieces if self._may_be_changed(p) and target.typed_over(p)]
         needed = [piece.extent for piece in self.pieces if piece.area not in kept]
         if not overwrite:
-            target.check_free(needed, "move what is typed there, or give --overwrite")
+            target.check_free(needed, "reports.would_cover_typing")
         target.clear(needed)
         target.unstyle([area for area in target.blocks if area not in self.areas.values()])
         strikethrough.remove_rules(self.document, target.sheet, earlier.guard_prefix)
@@ -129,21 +130,23 @@ class Draft:
     def write(
         self, number: int, kept: Mapping[Area, str] = {}, charts: Mapping[str, list[str]] = {}
     ) -> Record:
-        """`kept` has the earlier marks of cells that are left alone, and `charts` the captions."""
+        """Write the report's cells, names, formats and charts, and give its record.
+
+        `kept` has the earlier marks of cells that are left alone, and `charts` the captions.
+        """
         document, workbook, corner = self.document, self.document.workbook, self.corner
-        sheet, recipe = workbook.sheet(corner.sheet), self.result.report.recipe
+        sheet, recipe = workbook.sheet(corner.sheet), self.calculated.report.recipe
         record = self._record(number)._replace(charts=charts)
         record.follow(document, "corner", [corner])
         record.follow(document, "data", recipe.data)
         record.follow(document, "marked", recipe.marked)
         record.follow(document, "excluded", recipe.excluded)
         names = record.define(document, "guard", list(map(guard_formulas.as_stored, self.guard)))
-        constants = self.result.scratch if self.values else None
+        constants = self.calculated if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
         writer.apply_formatting(document, sheet, self.blocks)
         strikethrough.add_rules(document, self.layout, self.blocks, names)
         charts = chart_placement.draw(document, self.layout, self.blocks, record)
-        self.result.address = corner
         marks = [
             kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)
             for area, *_ in self.pieces
@@ -151,7 +154,8 @@ class Draft:
         return record._replace(marks=marks, charts=charts)
 
     def _record(self, number: int) -> Record:
-        recipe, traces = self.result.report.recipe, []
+        """The report's record, as yet without marks or captions."""
+        recipe, traces = self.calculated.report.recipe, []
         if recipe.excluded:
             tracker = ExclusionTracker(self.document.workbook, recipe.variables)
             traces = [list(tracker.trace(cells)) for cells in recipe.excluded]
@@ -170,23 +174,24 @@ class Draft:
             passes_totals=self.passes_totals,
         )
 
-    def _reaches_end(self, cells: Address, avoid: list[Address], detect: bool) -> bool:
-        """A range that the user ended before an unclear row has answered the question."""
+    def _reaches_end(self, cells: Address, excluded: AddressSet, detect: bool) -> bool:
+        """True if a range runs to the end of its table, and so should take in new rows."""
         lines = Vector.of(self.document.workbook.sheet(cells.sheet), cells.area)
         if all(line.onward().last <= line.last for line in lines):  # nothing stands after it
             return True
         try:
-            return grown(self.document, cells, avoid, ask=True, detect=detect) == cells
+            return grown(self.document, cells, excluded, ask=True, detect=detect) == cells
         except SheetfitError:
             return False
 
     def _is_too_long(self, piece: Piece) -> bool:
+        """True if a piece's formula is longer than Excel allows."""
         content, layout = piece.figure.content, self.layout
         formula = content if isinstance(content, str) else ""
         return len(with_addresses(formula, layout.names, layout.sheet)) > limits.FORMULA_LENGTH
 
     def _may_be_changed(self, piece: Piece) -> bool:
-        """A label, or an input that live formulas work from."""
+        """True for what the user may type over: a label, or an input of live formulas."""
         content = piece.figure.content
         is_label = isinstance(content, list) and all(isinstance(cell, str) for cell in content)
         return is_label or (piece.figure.is_input and not self.values)

@@ -17,11 +17,10 @@ from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document
 
 VERSION = 2  # format 1 lacks the fields of a Record that have defaults
-DAMAGED = "what the workbook remembers of its reports is damaged; go back to an earlier copy"
 
 
 class Record(NamedTuple):
-    """Areas are as they would be if the report began in A1."""
+    """What a workbook stores of one report. Areas are as if the report began in A1."""
 
     number: int
     kind: str
@@ -30,10 +29,10 @@ class Record(NamedTuple):
     growing: list[bool]  # for each range of data, whether it went to the end of its table
     marked: int  # how many other ranges it follows
     blocks: dict[str, str]  # the area of each
-    marks: list[str]  # see ownership.py
+    marks: list[str]  # see edit_tracking.py
     sizes: Sequence[int] = ()  # of the ranges of data, whose names an insertion may stretch
-    guards: int = 0  # how many defined names hold its guard; see guarding.py
-    traces: list[list[Any]] | None = None  # a ExclusionTrace of each stretch of excluded rows
+    guards: int = 0  # how many defined names hold its guard; see guard_formulas.py
+    traces: list[list[Any]] | None = None  # an ExclusionTrace of each stretch of excluded rows
     charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them
     passes_totals: bool = False  # the data were a whole table, and not one group above its subtotal
 
@@ -46,10 +45,11 @@ class Record(NamedTuple):
         return f"_sheetfit.{self.number}.guard."
 
     def addresses(self, document: Document, role: str, count: int) -> list[Address | None]:
-        """Where the cells are now; None for those that have been deleted."""
+        """The ranges that the report follows in a role, with None for those that are deleted."""
         return [_address_named(document, self._name(role, place)) for place in range(count)]
 
     def follow(self, document: Document, role: str, addresses: Sequence[Address]) -> None:
+        """Define a name for each range, so that it is followed when rows are inserted."""
         self.define(document, role, [address.absolute() for address in addresses])
 
     def define(self, document: Document, role: str, formulas: Sequence[str]) -> list[str]:
@@ -69,6 +69,7 @@ class Record(NamedTuple):
         return self.addresses(document, "corner", 1)[0]
 
     def areas(self, corner: Address) -> dict[str, Area]:
+        """The area of each block, with the report at this corner."""
         return {key: absolute(text, corner.area) for key, text in self.blocks.items()}
 
     def _name(self, role: str, place: int) -> str:
@@ -76,24 +77,24 @@ class Record(NamedTuple):
 
 
 def relative(area: Area, corner: Area) -> str:
+    """An area's text as if the corner were A1."""
     return str(area.moved(1 - corner.top, 1 - corner.left))
 
 
 def absolute(text: str, corner: Area) -> Area:
+    """The area that `relative` gave this text for, with the report at this corner."""
     return Area.parse(text).moved(corner.top - 1, corner.left - 1)
 
 
 def load(document: Document) -> list[Record]:
+    """The records of the workbook's reports, in the order of their making."""
     kept = load_settings(document).get("reports", {"version": VERSION, "made": []})
     try:
         if kept["version"] not in range(1, VERSION + 1):
-            raise SheetfitError(
-                f"the workbook's reports are kept in format {kept['version']}, and this sheetfit"
-                f" reads format {VERSION}; upgrade sheetfit"
-            )
+            raise SheetfitError("reports.newer_format", found=str(kept["version"]), known=VERSION)
         return [_checked(Record(**fields)) for fields in kept["made"]]
     except (KeyError, TypeError, ValueError, AttributeError):
-        raise SheetfitError(DAMAGED) from None
+        raise SheetfitError("reports.damaged") from None
 
 
 def save(document: Document, records: Sequence[Record]) -> None:
@@ -103,7 +104,7 @@ def save(document: Document, records: Sequence[Record]) -> None:
 
 
 def readable(document: Document) -> list[Record]:
-    """None if they are damaged: only a command that would change the reports need refuse."""
+    """The records, or none if they are damaged, for callers that change no report."""
     try:
         return load(document)
     except SheetfitError:
@@ -111,7 +112,7 @@ def readable(document: Document) -> list[Record]:
 
 
 def report_areas(document: Document) -> list[Address]:
-    """Where our reports stand, so that they are not taken for data."""
+    """The areas of our reports, which are not to be taken for data."""
     return [
         Address(corner.sheet, area)
         for record in readable(document)
@@ -121,12 +122,14 @@ def report_areas(document: Document) -> list[Address]:
 
 
 def _checked(record: Record) -> Record:
+    """The record, once its areas and numbers have been seen to parse."""
     for text in [*record.blocks.values(), *(mark.split("/")[0] for mark in record.marks)]:
         Area.parse(text)
     return record._replace(number=int(record.number), marked=int(record.marked))
 
 
 def _address_named(document: Document, name: str) -> Address | None:
+    """The range of a defined name, or None if the name or its cells are gone."""
     names = document.workbook.names
     try:
         node = parse(names.defined[None, name].text)

@@ -21,7 +21,7 @@ _MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it pa
 def add_rules(
     document: Document, layout: ReportLayout, blocks: Sequence[PlacedBlock], names: Sequence[str]
 ) -> None:
-    """While one of the defined names is true, titles read as a warning and figures are struck."""
+    """Add the rules that turn titles into a warning and strike figures while a name is true."""
     if not names:
         return
     sheet, stylesheet = document.workbook.sheet(layout.sheet), document.stylesheet
@@ -36,11 +36,11 @@ def add_rules(
     if sum(cells.area.size for cells in layout.report.recipe.data) > _MOST_WATCHED_CELLS:
         tables = [tables[0]._replace(bottom=tables[0].top)]
     warning = f';;;"{layout.report.words("outdated")}"'  # a number format's section for text
-    looks = (
+    styles = (
         (titles, Style(bold=True, color=_RED, number_format=warning)),
         (tables, Style(strike=True, color=_RED)),
     )
-    for areas, style in looks:
+    for areas, style in styles:
         _add_rule(document, sheet, areas, f"OR({','.join(names)})", stylesheet.differential(style))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.reports.calculation import Scratch, enter, transferred
+from sheetfit.reports.calculation import CalculatedReport, enter, transferred
 from sheetfit.reports.model.description import Lane, Plot, ReportTable
 from sheetfit.reports.model.figure_names import address_of
 from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout
@@ -20,7 +20,8 @@ _SUBHEAD = Style(italic=True, align="right", bottom="medium")
 _PROSE = Style(wrap=True, align="left", vertical="center")
 _HEADING = Style(bold=True)
 _QUIET = Style(color="7F7F7F")
-_NUMBER_WIDTH, _PROSE_WIDTH, _WIDEST = 13.5, 24, 60
+_NUMBER_WIDTH, _PROSE_WIDTH, _WIDEST = 13.5, 24, 60  # in digits
+_LABELS_MEASURED = 100  # of a long column, the first are enough to choose its width
 
 
 def blocks_to_write(layout: ReportLayout, values: bool) -> list[PlacedBlock]:
@@ -40,23 +41,19 @@ def write_cells(
     document: Document,
     layout: ReportLayout,
     blocks: list[PlacedBlock],
-    constants: Scratch | None,
-    spared: Collection[Area] = (),
+    constants: CalculatedReport | None,
+    kept: Collection[Area] = (),
 ) -> None:
     """Write formulas, or else the values that they have in `constants`."""
     workbook = document.workbook
     sheet = workbook.sheet(layout.sheet)
     for placed in blocks:
-        duplicates = (
-            constants.layout.blocks[placed.block.key].pieces if constants else placed.pieces
-        )
-        for piece, twin in zip(
-            placed.pieces, duplicates
-        ):  # the guard's sentence has no constant twin
-            if piece.area in spared:
+        sources = constants.layout.blocks[placed.block.key].pieces if constants else placed.pieces
+        for piece, source in zip(placed.pieces, sources):  # constants lack the guard's sentence
+            if piece.area in kept:
                 continue
             if constants:
-                values = transferred(constants.read(twin.area), constants.workbook, workbook)
+                values = transferred(constants.read(source.area), constants.workbook, workbook)
                 values[identical(values, workbook.texts.box(""))] = BLANK
                 workbook.write(sheet, piece.area, values)
             else:
@@ -64,6 +61,7 @@ def write_cells(
 
 
 def apply_formatting(document: Document, sheet: Sheet, blocks: list[PlacedBlock]) -> None:
+    """Give the blocks their styles and column widths, and merge the cells of sentences."""
     widths: dict[int, float] = {}
     for placed in blocks:
         for area, style in _styles(placed):
@@ -76,6 +74,7 @@ def apply_formatting(document: Document, sheet: Sheet, blocks: list[PlacedBlock]
 
 
 def _styles(placed: PlacedBlock) -> Iterator[tuple[Area, Style]]:
+    """The areas of a block that have a style, each with that style."""
     block, area, body, pieces = placed
     if isinstance(block, ReportTable):
         if block.head:
@@ -90,12 +89,13 @@ def _styles(placed: PlacedBlock) -> Iterator[tuple[Area, Style]]:
             yield piece.area, _PROSE
         elif piece.role == "title" and placed.lane is not Lane.MAIN:
             yield piece.area, _QUIET if placed.lane is Lane.WORKING else _HEADING
-        elif (figure := piece.figure).number_format or figure.centred:
-            align = "center" if figure.centred else None
-            yield piece.area, Style(number_format=figure.number_format, align=align)
+        elif piece.figure.number_format or piece.figure.centred:
+            align = "center" if piece.figure.centred else None
+            yield piece.area, Style(number_format=piece.figure.number_format, align=align)
 
 
 def _widths(placed: PlacedBlock) -> Iterator[tuple[int, float]]:
+    """The widths that a block needs, by column. A column may come several times."""
     area, block = placed.area, placed.block
     yield from ((column, _NUMBER_WIDTH) for column in range(area.left, area.right + 1))
     for piece in placed.pieces:
@@ -107,5 +107,5 @@ def _widths(placed: PlacedBlock) -> Iterator[tuple[int, float]]:
 
 def _longest_label(piece: Piece) -> int:
     content = piece.figure.content
-    labels = content[:100] if isinstance(content, list | tuple) else ()
+    labels = content[:_LABELS_MEASURED] if isinstance(content, list | tuple) else ()
     return max((width_of(label) for label in labels if isinstance(label, str)), default=0)
