@@ -28,10 +28,12 @@ def analyze(
     document: Document,
     name: str,
     data: Data | Sequence[Data],
-    options: AnalysisOptions,
+    options: AnalysisOptions | None = None,
     locale: str | None = None,
+    **old: object,
 ) -> ReportResult:
     """Run the named tool on the data. Only the option `to` changes the workbook."""
+    options = options or old
     tool, given = tool_named(name), own_options(options)
     tool.check_options(key for key in given if key != "grouped_by" and given[key] is not None)
     options = with_defaults(AnalysisOptions, options)

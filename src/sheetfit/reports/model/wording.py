@@ -4,11 +4,12 @@ from string import Formatter
 
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.catalogue import translated_languages
-from sheetfit.i18n.wording import Wording, find_translated
+from sheetfit.i18n.wording import Wording as PlainWording
+from sheetfit.i18n.wording import find_translated
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 
 
-class ReportWording(Wording):
+class ReportWording(PlainWording):
     """A topic's wording in the report's language, as plain text or as formulas."""
 
     def __init__(self, language: str, topic: str) -> None:
@@ -56,3 +57,9 @@ class ReportWording(Wording):
         """A number's text with this language's decimal mark, whichever the computer uses."""
         other = "," if self.decimal == "." else "."
         return f'SUBSTITUTE({formula},"{other}","{self.decimal}")'
+
+
+class Wording(ReportWording):
+    def __init__(self, language: str, topic: str = "common") -> None:
+        super().__init__(language, topic)
+        self.shown = self.format_number

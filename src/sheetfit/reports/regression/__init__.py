@@ -25,15 +25,16 @@ def regress(
     document: Document,
     y: Data | None,
     x: Data | Sequence[Data] | None,
-    options: RegressionOptions,
+    options: RegressionOptions | None = None,
     locale: str | None = None,
     categorical: Mapping[int, tuple[str, ...]] | None = None,
+    **old: object,
 ) -> RegressionResult:
     """Fit y to x, or to the data that the workbook suggests. Only `to` changes the workbook.
 
     `categorical` gives the declared categories of columns of x, by their places.
     """
-    options, reports = with_defaults(RegressionOptions, options), report_areas(document)
+    options, reports = with_defaults(RegressionOptions, options or old), report_areas(document)
     xs = [] if x is None else items_of(x)
     suggestion = None
     if y is None and not xs:

@@ -1,0 +1,2 @@
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,1 @@
+from sheetfit.reports.regression.result import RegressionResult as RegressionResult
