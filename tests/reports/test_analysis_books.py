@@ -90,7 +90,7 @@ def test_refresh_keeps_bins_row_labels_and_what_was_left_out():
 def test_numbers_that_are_taken_as_row_labels_are_named():
     book = book_of([["Year", *HEAD], *([2000 + n, *row] for n, row in enumerate(NUMBERS))])
     result = book.analyze("anova-two-factor", "A1:C17", labels=True)
-    assert result.data("anova") == clean("anova-two-factor")["anova"]
+    assert result.to_json()["anova"] == clean("anova-two-factor")["anova"]
     assert result.notes == ["Ark1!A2:A17 is taken as the rows' labels."]
 
 
@@ -160,7 +160,7 @@ def test_the_command_on_a_csv_file(tmp_path, capsys):
         ("correlation --input A:B --chart", "--chart does not apply"),
         ("f-test --input A:B --difference 0", "--difference does not apply"),
         ("anova --input A:B --alpha 5", "between 0 and 1"),
-        ("t-test-equal --input A:B --difference nan", "give a number"),
+        ("t-test-equal --input A:B --difference nan", "not a number"),
         ("t-test-equal --input Before", "takes 2 variables, but has 1: Ark1!A2:A17"),
         ("t-test-equal --input A2:B2 --input A3", "Ark1!A3 has 1"),
         ("t-test-paired --input A2:A9 --input B2:B8", "Ark1!B2:B8 has 7"),
@@ -172,7 +172,7 @@ def test_the_command_on_a_csv_file(tmp_path, capsys):
         ("moving-average --input Before --interval 20", "Ark1!A2:A17"),
         ("anova-two-factor --input A:B --rows-per-sample 5", "do not make samples of 5"),
         ("histogram --input Before --bins A2:B5", "one column or one row"),
-        ("histogram --input Before --bins 1,inf", "give a number"),
+        ("histogram --input Before --bins 1,inf", "no header, range or name"),
         ("histogram --input Before --bins 10,2O", "10,2O"),
     ],
 )

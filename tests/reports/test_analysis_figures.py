@@ -97,7 +97,7 @@ def test_pairs_use_the_rows_that_both_variables_have():
 def test_t_tests_with_a_difference_and_a_level(tool):
     test = stats.ttest_rel if "paired" in tool else stats.ttest_ind
     expected = test(A + 2.5, B)
-    figures = analyze(tool, A, B, difference=-2.5, alpha=0.01).data("test")
+    figures = analyze(tool, A, B, difference=-2.5, alpha=0.01).to_json()["test"]
     assert [figures["t"], figures["p_two_tail"], figures["df"]] == close([*expected, expected.df])
     assert figures["critical_one_tail"] == close(stats.t.isf(0.01, expected.df))
     assert figures["critical_two_tail"] == close(stats.t.isf(0.005, expected.df))
@@ -129,7 +129,7 @@ def test_the_f_test_takes_the_tail_that_f_lies_towards():
 
 def test_anova_keeps_its_digits_and_takes_a_group_of_one():
     groups = [A + 1e7, B[:7] + 1e7, C[:1] + 1e7]
-    between = analyze("anova", groups).data("anova")[0]
+    between = analyze("anova", groups).to_json()["anova"][0]
     expected = stats.f_oneway(*(group - 1e7 for group in groups))
     assert [between["f"], between["p"]] == pytest.approx(list(expected), rel=1e-7)
 
@@ -138,7 +138,7 @@ def test_anova_keeps_its_digits_and_takes_a_group_of_one():
 def test_two_factors(size, model):
     long = FRAME.assign(row=(np.arange(24) // size).astype(str)).melt("row", None, "column", "y")
     expected = anova_lm(ols(model, long).fit())
-    *ours, total = analyze("anova-two-factor", FRAME, rows_per_sample=size).data("anova")
+    *ours, total = analyze("anova-two-factor", FRAME, rows_per_sample=size).to_json()["anova"]
     for field, theirs in {"ss": "sum_sq", "df": "df", "f": "F", "p": "PR(>F)"}.items():
         assert column(ours, field) == close(expected[theirs].tolist())
     assert total["ss"] == close(long.y.var() * 71)
@@ -155,7 +155,7 @@ def test_a_histogram_counts_a_limit_in_its_own_bin_and_sorts_for_pareto():
 
 
 def test_automatic_bins_pool_the_variables():
-    rows, values = analyze("histogram", A, B[:13]).data("histogram"), np.r_[A, B[:13]]
+    rows, values = analyze("histogram", A, B[:13]).to_json()["histogram"], np.r_[A, B[:13]]
     limits = np.linspace(values.min(), values.max(), 7)[:-1]
     assert column(rows[:-1], "bin") == close(limits)
     assert column(rows, "frequency") == np.bincount(np.searchsorted(limits, values)).tolist()

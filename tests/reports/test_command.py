@@ -58,7 +58,7 @@ def test_a_csv_file_with_dates_units_and_decimal_commas(tmp_path, capsys):
         ("--y y --x x --model poly:9", "poly:2 to poly:6"),
         ("--y y --x x --x D1:D6 --solve 0", "one numeric x"),
         ("--y y --x x --x D1:D6 --predict 1", "needs 2 values"),
-        ("--y y --x x --predict soon", "give a number"),
+        ("--y y --x x --predict soon", "give one number"),
         ("--y y --x x --predict 1,000", "ambiguous"),
         ("--y y --x x --confidence 1", "give 0.95 or 95"),
         ("--y y --x x --language fr", "en, nb, zh-TW"),

@@ -181,7 +181,7 @@ def test_occupied_cells_need_overwrite():
     book = book_of(CARS)
     book["E20"] = "mine"
     book.regress(to="D30")
-    with pytest.raises(SheetfitError, match=r"would cover Ark1!E20.*--overwrite"):
+    with pytest.raises(SheetfitError, match=r"would cover Ark1!E20.*`overwrite=`"):
         book.regress(to="Ark1!D3")
     with pytest.raises(SheetfitError, match="its own data"):
         book.regress(to="Ark1!B1", overwrite=True)

@@ -49,6 +49,8 @@ def split_numbers(text: str) -> list[float] | None:
     """The numbers in a list such as "10,20" or "1,5;2,5", or None if it is no such list."""
     from sheetfit.formula.user_input.constants import read_number
 
+    if ":" in text:  # whole rows such as 2:2, and not a time of day
+        return None
     items = text.replace(",", ".").split(";") if ";" in text else text.split(",")
     try:
         return [read_number(item) for item in items if item.strip()]
