@@ -100,6 +100,6 @@ def test_pcre_syntax_that_cannot_be_run_gets_no_result(pattern):
 
 def test_formula_text_is_in_the_language_of_the_region():
     cells = Cells()
-    cells.workbook.usual_region = REGIONS["nb"]
+    cells.workbook.settings = cells.workbook.settings._replace(usual_region=REGIONS["nb"])
     cells["A1"] = "=SUM(1.5,2)"
     assert cells.evaluate("=FORMULATEXT(A1)") == "=SUMMER(1,5;2)"
