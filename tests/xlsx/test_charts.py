@@ -7,13 +7,13 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.xlsx.charts import (
     Chart,
     Series,
-    TextBox,
     Trendline,
     add_chart,
     charts_in,
     remove_chart,
     text_boxes_in,
 )
+from sheetfit.xlsx.charts.description import TextBox
 from sheetfit.xlsx.document import Document
 
 X, Y = (Address("Ark 1", Area.parse(cells)) for cells in ("A2:A4", "B2:B4"))

@@ -31,6 +31,7 @@ def saved(cells, **names):
         ('=CONCAT("CONCAT(",_xlfn.IFNA(A1,0))', '=_xlfn.CONCAT("CONCAT(",_xlfn.IFNA(A1,0))'),
         ("=SUM(SORT(A1:A2))", "=SUM(_xlfn._xlws.SORT(A1:A2))"),
         ("=SUM(_xlfn.SORT(A1:A2))", "=SUM(_xlfn._xlws.SORT(A1:A2))"),
+        ("=T.DIST.2T(A1,A2)+LOG10(A1)", "=_xlfn.T.DIST.2T(A1,A2)+LOG10(A1)"),
         ("=LET(x,A1,x+1)", "=_xlfn.LET(_xlpm.x,A1,_xlpm.x+1)"),
         ("=_xlfn.LET(x,A1,x+1)", "=_xlfn.LET(_xlpm.x,A1,_xlpm.x+1)"),
         ("=_xlfn.LET(_xlpm.x, A1, _xlpm.x)", "=_xlfn.LET(_xlpm.x, A1, _xlpm.x)"),

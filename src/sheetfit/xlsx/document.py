@@ -27,7 +27,7 @@ class Document(LoadedFile):
         # Of an .xls, .xlsb or .ods file it holds only the results.
         self.has_unread_formulas: Callable[[], bool] = lambda: False
         self._source: SourceFile | None = None
-        self._signed = package.copy() if signatures.is_signed(package) else None
+        self._signed_checksums = package.checksums() if signatures.is_signed(package) else None
         settings = self.workbook.settings._replace(
             has_macros=package.find("vbaProject") is not None, find_region=self._infer_region
         )
@@ -81,7 +81,7 @@ class Document(LoadedFile):
         if source and old and not overwrite:
             if source.has_changed(old):
                 raise SheetfitError("xlsx.saved_by_another", name=self.name)
-            is_unsigned = self._signed and not signatures.is_signed(package)
+            is_unsigned = self._signed_checksums and not signatures.is_signed(package)
             if is_unsigned and signatures.is_signed(Package.open(old, self.name)):
                 raise SheetfitError("xlsx.signed", name=self.name)
         if isinstance(target, str | os.PathLike):
@@ -96,7 +96,7 @@ class Document(LoadedFile):
         from sheetfit.xlsx.saving import patched_package
 
         package, notes = patched_package(self, recalculated)
-        if self._signed and not package.has_same_parts(self._signed):
+        if self._signed_checksums and package.checksums() != self._signed_checksums:
             signatures.remove_signatures(package)
             notes.append(Message("xlsx.signature_removed"))
         return package, notes

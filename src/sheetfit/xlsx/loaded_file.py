@@ -37,11 +37,11 @@ class LoadedFile:
         self.sheet_parts: dict[Sheet, SheetPart] = {}
         self.loaded_tables: set[str] = set()
         shared = workbook.texts.box_all(self.shared_texts)
-        reader = ValueReader(workbook, shared, Metadata(package).error_of)
+        self._reader = ValueReader(workbook, shared, Metadata(package).error_of)
         tabs = workbook_part.tabs(package)
         for tab in tabs:
             if tab.part:
-                self._load_sheet(tab.name, tab.part, reader)
+                self._load_sheet(tab.name, tab.part)
             else:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
@@ -54,14 +54,13 @@ class LoadedFile:
         self.active_sheet = next(visible, workbook.sheets[0])
 
     def add_sheet(self, name: str) -> Sheet:
-        reader = ValueReader(self.workbook, np.zeros(0), lambda mark: None)  # it has no cells
         place = len(workbook_part.tabs(self.package))
 
         def add() -> None:
             added = workbook_part.tabs(self.package)[place:]  # by a try that was interrupted
             part = added[0].part if added else workbook_part.add_worksheet(self.package, name)
             assert part
-            self._load_sheet(name, part, reader)
+            self._load_sheet(name, part)
 
         self.workbook.atomically(add)
         return self.workbook.sheet(name)
@@ -91,9 +90,9 @@ class LoadedFile:
     def stylesheet(self) -> Stylesheet:
         return Stylesheet(self.package)
 
-    def _load_sheet(self, name: str, part: str, reader: ValueReader) -> None:
+    def _load_sheet(self, name: str, part: str) -> None:
         sheet = self.workbook.add_sheet(name)
-        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, reader)
+        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader)
         for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
             self.workbook.set_table(table)
             self.loaded_tables.add(table.name)

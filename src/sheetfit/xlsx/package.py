@@ -94,10 +94,8 @@ class Package:
     def to_bytes(self) -> bytes:
         return zipped(self._current_members())
 
-    def has_same_parts(self, other: "Package") -> bool:
-        return self._checksums() == other._checksums()
-
-    def _checksums(self) -> dict[str, tuple[int, int]]:
+    def checksums(self) -> dict[str, tuple[int, int]]:
+        """Each part's size and checksum, which tell whether any has changed."""
         return {part: (m.size, m.checksum) for part, m in self._current_members().items()}
 
     # Content

@@ -212,7 +212,8 @@ class _Rewriter:
         site = ReferenceSite(label, sheet, olds[0])
         for holder in rule.iter(*_FORMULA_TAGS):
             old = holder.get("val") or holder.text or ""
-            if old.strip() and (text := self._rewritten(old, site)):
+            text = self._rewritten(old, site) if old.strip() else None
+            if text:
                 _set_attribute_or_text(holder, "val", text)
                 self.changed.append(site.label)
         if tag == "sparkline":  # it stands in one cell

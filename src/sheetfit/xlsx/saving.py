@@ -34,7 +34,8 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     metadata, lacks_results, writers = Metadata(package), False, []
     for sheet, part in document.sheet_parts.items():
         results = sheet.values if recalculated else workbook.results_to_save(sheet)
-        lacks_results |= _lacks_results(sheet, results)
+        if workbook.failure_count:
+            lacks_results |= _lacks_results(sheet, results)
         prefixed = prefixes.prefixed_runs(workbook, sheet)
         changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
         edits.add(sheet, results, changes)
@@ -61,8 +62,8 @@ def _save_tables(document: LoadedFile) -> None:
     for table in list(tables.values()):
         update_headers(document, table, is_new=table.name not in document.loaded_tables)
     for table in tables.values():
-        save_table(document.package, document.sheet_parts[table.sheet], table)
-        describe_columns(document.package, document.workbook, table)
+        part = save_table(document.package, document.sheet_parts[table.sheet], table)
+        describe_columns(document.package, part, document.workbook, table)
 
 
 def _update_copies(document: LoadedFile, package: Package, edits: Edits) -> list[Message]:

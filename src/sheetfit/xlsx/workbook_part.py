@@ -144,7 +144,9 @@ def save_names(package: Package, workbook: Workbook) -> None:
     """Write the workbook's defined names into the part."""
     wanted = workbook.names.defined
     entries = ordering.child(package.edit(package.workbook_part), "definedNames")
-    old = {_key(name): entry for name, entry in defined_names(package, workbook)}
+    old = {
+        (name.sheet, name.name.lower()): entry for name, entry in defined_names(package, workbook)
+    }
     numbers = {sheet: number for number, sheet in _scopes(package, workbook).items()}
     for key, name in wanted.items():
         entry = old[key] if key in old else markup.add(entries, "definedName")
@@ -156,10 +158,6 @@ def save_names(package: Package, workbook: Workbook) -> None:
             entry.set("localSheetId", number)
     if wanted.keys() != old.keys():
         _remove_title_list(package)
-
-
-def _key(name: DefinedName) -> tuple[Sheet | None, str]:
-    return name.sheet, name.name.lower()
 
 
 def _scopes(package: Package, workbook: Workbook) -> dict[str | None, Sheet | None]:

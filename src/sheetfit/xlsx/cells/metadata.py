@@ -71,7 +71,8 @@ class Metadata:
 
     def _marks(self, list_tag: str, name: str) -> dict[int, Element]:
         """For each mark of this type, the element that describes it."""
-        if (part := self._package.find("sheetMetadata")) is None:
+        part = self._package.find("sheetMetadata")
+        if part is None:
             return {}
         root = self._package.xml(part)
         found: dict[int, Element] = {}

@@ -88,7 +88,8 @@ class _Rows:
         self._put(number, _ROW_END, "</row>")
 
     def _put(self, row: int, column: int, text: str) -> None:
-        self._text += (encoded := text.encode())
+        encoded = text.encode()
+        self._text += encoded
         self._places.extend((row, column, len(encoded)))
 
 

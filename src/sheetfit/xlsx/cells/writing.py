@@ -1,5 +1,6 @@
-"""Putting new values, formulas and styles into the cells of a chunk."""
+"""Writing cells: inserting those that a chunk lacks, and splicing in their new content."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +11,9 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NUM, PENDING, Boxed, Error, Ints, Mask, Texts, bits, bits_of
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
-from sheetfit.xlsx.cells.keys import cell_names, columns_of, rows_of
+from sheetfit.xlsx.cells.keys import cell_names, columns_of, indexes_in, row_names, rows_of
 from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
-from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
+from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail, scan
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
 from sheetfit.xlsx.markup import encode_controls, escape
@@ -40,9 +41,9 @@ class CellWriter:
         edited = changes.is_edited.nonzero()[0]
         if len(edited):
             keys = changes.keys[edited]
-            owners = self._sheet.run_ids_at(rows_of(keys), columns_of(keys))
-            is_constant[edited] = owners < 0
-            for part, formulas, mark in self._formulas(keys, owners):
+            run_ids = self._sheet.run_ids_at(rows_of(keys), columns_of(keys))
+            is_constant[edited] = run_ids < 0
+            for part, formulas, mark in self._formulas(keys, run_ids):
                 chosen, marks[edited[part]] = cells[edited[part]], mark
                 starts, ends = offsets.formula_start[chosen], offsets.value_start[chosen]
                 splices.append(Splice(starts, ends, formulas))
@@ -72,18 +73,18 @@ class CellWriter:
         texts, forms = zip(*(_other_value(value, constant) for value in unboxed))
         return ByteSpans.of(texts).pick(which), np.array(list(map(_FORMS.index, forms)))[which]
 
-    def _formulas(self, keys: Ints, owners: Ints) -> list[tuple[Ints, ByteSpans, Ints | int]]:
+    def _formulas(self, keys: Ints, run_ids: Ints) -> list[tuple[Ints, ByteSpans, Ints | int]]:
         """Groups of cells, each with its <f> elements and its marks for dynamic arrays."""
-        order = owners.argsort(kind="stable")
-        edges = np.diff(owners[order], prepend=-2, append=-2).nonzero()[0]
+        order = run_ids.argsort(kind="stable")
+        edges = np.diff(run_ids[order], prepend=-2, append=-2).nonzero()[0]
         found: list[tuple[Ints, ByteSpans, Ints | int]] = []
         singly = [order[:0]]
         for start, stop in pairwise(edges.tolist()):
-            cells, owner = order[start:stop], int(owners[order[start]])
-            if owner < 0:
+            cells, run_id = order[start:stop], int(run_ids[order[start]])
+            if run_id < 0:
                 found.append((cells, ByteSpans.of([b""]).pick(cells * 0), _NO_MARK))
                 continue
-            run = self._run(owner)
+            run = self._run(run_id)
             if run.block is None and len(cells) >= WORTH_A_TEMPLATE:
                 fits, formulas = _fill_elements(run, keys[cells])
                 is_dynamic = run.formula.mode is Mode.DYNAMIC
@@ -92,14 +93,14 @@ class CellWriter:
             singly.append(cells)
         cells = np.concatenate(singly)
         if len(cells):
-            runs = map(self._run, owners[cells].tolist())
+            runs = map(self._run, run_ids[cells].tolist())
             places = rows_of(keys[cells]).tolist(), columns_of(keys[cells]).tolist()
             texts, marks = zip(*map(_formula_element, runs, *places))
             found.append((cells, ByteSpans.of(texts), np.array(marks)))
         return found
 
-    def _run(self, owner: int) -> Run:
-        return self._prefixed.get(owner) or self._sheet.runs[owner]
+    def _run(self, run_id: int) -> Run:
+        return self._prefixed.get(run_id) or self._sheet.runs[run_id]
 
     def _tags(
         self, offsets: CellOffsets, cells: Ints, forms: Ints, marks: Ints, styles: Ints
@@ -145,6 +146,29 @@ class CellWriter:
             new[b"cm"] = b"%d" % self._metadata.dynamic_mark if mark == _DYNAMIC_MARK else b""
         attributes = {b"s": b""} | old.attributes | new
         return b"".join(b' %b="%b"' % pair for pair in attributes.items() if pair[1]) + b">"
+
+
+def with_cells(chunk: bytes, keys: Ints) -> bytes:
+    """The chunk with an empty cell for each key, in new rows where needed."""
+    # ByteSpans only hint positions the columns in use, and would now be wrong.
+    chunk = b"".join(re.split(rb'(<row [^<>]*?) spans="[^"]*"', chunk))
+    chunk = re.sub(rb"(<row [^<>]*+)(?<=/)>", lambda row: row[1][:-1] + b"></row>", chunk)
+    found, rows = scan(chunk), rows_of(keys)
+    is_in_new_row = indexes_in(found.rows, rows) < 0
+    row_places = found.rows.searchsorted(rows)
+    next_row = np.append(found.row_tags.starts, len(chunk))[row_places]
+    row_end = np.append(found.row_ends, len(chunk))[row_places]
+    next_cell = np.append(found.starts, len(chunk))[found.offsets.keys.searchsorted(keys)]
+    positions = np.where(is_in_new_row, next_row, np.minimum(next_cell, row_end))
+
+    add = np.strings.add
+    cells = add(add(b'<c r="', cell_names(keys)), b'"></c>')
+    if is_in_new_row.any():
+        edges = np.diff(rows, prepend=0, append=0) != 0
+        opening = add(add(b'<row r="', row_names(rows)), b'">')
+        cells = add(np.where(is_in_new_row & edges[:-1], opening, b""), cells)
+        cells = add(cells, np.where(is_in_new_row & edges[1:], b"</row>", b""))
+    return spliced(chunk, [Splice(positions, positions, ByteSpans.of_strings(cells))])
 
 
 def _form_that_fits(tail: TagTail) -> int:

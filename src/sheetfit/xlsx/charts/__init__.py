@@ -1,13 +1,6 @@
 """Charts and text boxes: reading a workbook's own, and adding and removing ours."""
 
-from sheetfit.xlsx.charts.description import (
-    Chart,
-    ChartInfo,
-    Series,
-    SeriesInfo,
-    TextBox,
-    Trendline,
-)
+from sheetfit.xlsx.charts.description import Chart, ChartInfo, Series, Trendline
 from sheetfit.xlsx.charts.placing import add_chart, remove_chart
 from sheetfit.xlsx.charts.reading import charts_in, text_boxes_in
 
@@ -15,8 +8,6 @@ __all__ = [
     "Chart",
     "ChartInfo",
     "Series",
-    "SeriesInfo",
-    "TextBox",
     "Trendline",
     "add_chart",
     "charts_in",

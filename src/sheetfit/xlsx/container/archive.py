@@ -97,7 +97,8 @@ def zipped(members: dict[str, Member]) -> bytes:
         sizes = (len(packed), size, len(encoded), 0)
         description = _DESCRIPTION.pack(20, flags, method, time, checksum, *sizes)
         directory += [b"PK\1\2\x14\0", description, _ENTRY_END.pack(0, 0, 0, 0, offset), encoded]
-        body += [header := b"PK\3\4" + description + encoded, packed]
+        header = b"PK\3\4" + description + encoded
+        body += [header, packed]
         offset += len(header) + len(packed)
     listing, count = b"".join(directory), len(members)
     end = _END.pack(b"PK\5\6", 0, 0, count, count, len(listing), offset, 0)

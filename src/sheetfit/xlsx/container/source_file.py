@@ -19,7 +19,7 @@ class SourceFile:
         self.remember(data)
 
     def remember(self, data: bytes) -> None:
-        self._fingerprint = _fingerprint(data)
+        self._checksum = len(data), isal_zlib.crc32(data)
 
     def is_same(self, target: files.Target) -> bool:
         """True if the target is this file, by whatever name, link or handle."""
@@ -43,8 +43,4 @@ class SourceFile:
 
     def has_changed(self, content: bytes) -> bool:
         """True if the content is not what was last read or written here."""
-        return _fingerprint(content) != self._fingerprint
-
-
-def _fingerprint(data: bytes) -> tuple[int, int]:
-    return len(data), isal_zlib.crc32(data)
+        return (len(content), isal_zlib.crc32(content)) != self._checksum

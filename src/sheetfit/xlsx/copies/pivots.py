@@ -2,10 +2,7 @@
 
 from contextlib import suppress
 
-from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Area
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Name
 from sheetfit.i18n.messages import Message
@@ -44,30 +41,19 @@ def sources_in(definition: Element) -> list[Element]:
 
 
 def _has_changed(source: Element, edits: Edits) -> bool:
-    workbook = edits.workbook
-    if cells := _source_range(source, workbook):
-        return edits.has_changed(*cells)
-    # A name such as OFFSET(...) may stand for any cells.
+    """True if an edit has changed the table, range or name that a pivot cache is made from."""
+    workbook, text = edits.workbook, source.get("name") or source.get("ref", "")
+    if table := workbook.names.tables.get(text.lower()):
+        return edits.has_changed(table.sheet, table.area)
     with suppress(SheetfitError):
-        name = parse(source.get("name", ""))
-        if type(name) is Name and workbook.names.meaning(name, _source_sheet(source, workbook)):
-            return workbook.is_edited
+        title = markup.decode_controls(source.get("sheet", ""))
+        sheet = workbook.sheet(title) if title else workbook.sheets[0]
+        with suppress(SheetfitError):
+            return edits.has_changed(*workbook.names.locate(text, sheet))
+        name = parse(text)
+        if type(name) is Name and workbook.names.meaning(name, sheet):
+            return workbook.is_edited  # a name such as OFFSET(...) may stand for any cells
     return False
-
-
-def _source_range(source: Element, workbook: Workbook) -> tuple[Sheet, Area] | None:
-    try:
-        text = source.get("name") or source.get("ref", "")
-        if table := workbook.names.tables.get(text.lower()):
-            return table.sheet, table.area
-        return workbook.names.locate(text, _source_sheet(source, workbook))
-    except SheetfitError:
-        return None
-
-
-def _source_sheet(source: Element, workbook: Workbook) -> Sheet:
-    name = source.get("sheet")
-    return workbook.sheet(markup.decode_controls(name)) if name else workbook.sheets[0]
 
 
 def _discard_cached_data(package: Package, part: str, removed: set[str]) -> None:

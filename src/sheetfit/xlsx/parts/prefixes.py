@@ -45,7 +45,8 @@ def prefix_names(package: Package, workbook: Workbook) -> None:
         return
     for entry in package.xml(package.workbook_part).iterfind("{*}definedNames/*"):
         old = markup.decode_controls(entry.text or "")
-        if (text := _prefixed(old, lacking)) != old:
+        text = _prefixed(old, lacking)
+        if text != old:
             entry.text = markup.encode_controls(text)
             package.edit(package.workbook_part)
 

@@ -12,7 +12,6 @@ from sheetfit.formula.address import Area, cell_name
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx import markup
-from sheetfit.xlsx.cells import insertion
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
 from sheetfit.xlsx.cells.keys import (
@@ -26,7 +25,7 @@ from sheetfit.xlsx.cells.normalising import around_rows, plain_sheet, without_pr
 from sheetfit.xlsx.cells.scanning import END, CellOffsets, NotPlain, Scan, scan, sections
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
-from sheetfit.xlsx.cells.writing import CellWriter
+from sheetfit.xlsx.cells.writing import CellWriter, with_cells
 from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
@@ -163,7 +162,7 @@ class SheetPart:
                 inherits = is_missing & (changes.styles == KEEP_STYLE)
                 styles = self.styles.inherited(changes.keys[inherits])
                 changes.styles[inherits] = np.where(styles == 0, KEEP_STYLE, styles)
-                chunk = insertion.with_cells(chunk, changes.keys[is_missing])
+                chunk = with_cells(chunk, changes.keys[is_missing])
                 offsets = scan(chunk).offsets
             cells = offsets.keys.searchsorted(changes.keys)
         return writer.patched(chunk, offsets, cells, changes) if len(cells) else chunk

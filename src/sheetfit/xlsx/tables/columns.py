@@ -13,7 +13,7 @@ from sheetfit.formula.tree import Call, Constant, Node, TableReference
 from sheetfit.xlsx import markup
 from sheetfit.xlsx.markup import Element
 from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.tables.parts import attribute_text, part_of
+from sheetfit.xlsx.tables.parts import attribute_text
 
 # SUBTOTAL's first argument, for the functions that a totals row offers.
 _TOTALS_FUNCTIONS = {
@@ -29,11 +29,10 @@ _TOTALS_FUNCTIONS = {
 _CALCULATED, _TOTALS = "calculatedColumnFormula", "totalsRowFormula"
 
 
-def describe_columns(package: Package, workbook: Workbook, table: Table) -> None:
+def describe_columns(package: Package, part: str, workbook: Workbook, table: Table) -> None:
     """Update each `tableColumn` whose cells are edited. An unchanged part keeps its bytes."""
     edited = [area for area in table.sheet.edited if area.overlap(table.area)]
-    part = part_of(package, table) if edited else None
-    if part is None:
+    if not edited:
         return
     root = package.xml(part)
     before = markup.serialized(root)

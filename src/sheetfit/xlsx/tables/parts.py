@@ -26,17 +26,6 @@ def tables_in(package: Package, sheet_part: SheetPart) -> Iterator[tuple[Table, 
             raise package.damaged("xlsx.bad_table", part=part) from None
 
 
-def table_parts(package: Package) -> list[str]:
-    sheets = package.related(package.workbook_part, "worksheet").values()
-    return [part for sheet in sheets for part in package.related(sheet, "table").values()]
-
-
-def part_of(package: Package, table: Table) -> str | None:
-    """The table's part, or None if it has not been saved yet."""
-    parts = table_parts(package)
-    return next((p for p in parts if _name(package.xml(p)).lower() == table.name.lower()), None)
-
-
 def attribute_text(text: str) -> str:
     """Text escaped for an attribute, where a line break would become a space."""
     return markup.encode_controls(text).replace("\n", "_x000a_")
@@ -46,14 +35,16 @@ def is_filtered(package: Package, part: str) -> bool:
     return package.xml(part).find("{*}autoFilter/{*}filterColumn") is not None
 
 
-def save_table(package: Package, sheet_part: SheetPart, table: Table) -> None:
-    """Update the table's part if the table has changed, or add a part if it is new."""
+def save_table(package: Package, sheet_part: SheetPart, table: Table) -> str:
+    """Update the table's part if the table has changed, or add one if it is new; return it."""
     for old, part in tables_in(package, sheet_part):
         if old.name.lower() == table.name.lower():
             if old != table:
                 _update(package.edit(part), table)
-            return
-    taken = [int(package.xml(part).get("id", "0")) for part in table_parts(package)]
+            return part
+    sheets = package.related(package.workbook_part, "worksheet").values()
+    others = [part for sheet in sheets for part in package.related(sheet, "table").values()]
+    taken = [int(package.xml(part).get("id", "0")) for part in others]
     part = package.free_name("xl/tables/table{}.xml")
     content_type = SPREADSHEET_TYPE.format("table")
     key = package.add(sheet_part.part, "table", part, _EMPTY_TABLE.encode(), content_type)
@@ -62,16 +53,13 @@ def save_table(package: Package, sheet_part: SheetPart, table: Table) -> None:
     _update(root, table)
     listing = ordering.child(sheet_part.frame, "tableParts")
     markup.add_counted(listing, "tablePart").set(RELATIONSHIP_ID, key)
-
-
-def _name(root: Element) -> str:
-    return root.get("displayName") or root.get("name", "")
+    return part
 
 
 def _read(root: Element, sheet: Sheet) -> Table:
     columns = root.findall("{*}tableColumns/*")
     return Table(
-        _name(root),
+        root.get("displayName") or root.get("name", ""),
         sheet,
         Area.parse(root.get("ref", "")),
         tuple(markup.decode_controls(column.get("name", "")) for column in columns),
