@@ -164,7 +164,7 @@ def test_a_bare_regression_takes_a_blocks_inputs():
 
 def opened(name):
     document = Document.open(SHARED / "excel" / name)
-    document.workbook.keeps_volatile = True
+    document.workbook.settings = document.workbook.settings._replace(keeps_volatile=True)
     return document
 
 
