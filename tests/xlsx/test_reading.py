@@ -149,7 +149,7 @@ def test_arrays_names_tables_and_settings():
 
     document = Document.open(written(fill))
     data, last = document.workbook.sheets
-    assert (document.active_sheet, document.workbook.date1904) == (last, True)
+    assert (document.active_sheet, document.workbook.settings.date1904) == (last, True)
     assert data.merged == [Area.parse("F1:G2")]
     assert [data.run_at(1, column).formula.mode for column in (3, 4)] == [Mode.ARRAY, Mode.DYNAMIC]
     assert document.workbook.values(data, Area.parse("C1:D2")) == [[2, 3], [4, 6]]
