@@ -226,7 +226,7 @@ def _coefficients(
 
 def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
     """Refresh the ToolPak's regression output, and list its other output that is stale."""
-    from sheetfit.toolpak.recording.tracking import stale_summaries
+    from sheetfit.toolpak.recording.verdicts import stale_summaries
     from sheetfit.toolpak.refitting.refresh import refresh_blocks
 
     done, ours = [], records.report_areas(document)
@@ -239,5 +239,5 @@ def _toolpak_blocks(document: Document, extend: bool) -> list[Refreshed]:
             outcome, changes = "refreshed", list(map(Change, names, before, after.tolist()))
         done.append(Refreshed(block.address, "toolpak", outcome, changes, notes=audit.notes))
     for summary in stale_summaries(document, ours):
-        done.append(Refreshed(summary.address, "toolpak", "stale", [], notes=[str(summary)]))
+        done.append(Refreshed(summary.address, "toolpak", "stale", [], notes=[summary.message]))
     return done

@@ -18,7 +18,7 @@ from sheetfit.reports.options import AnalysisOptions, own_options, with_defaults
 from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
-from sheetfit.toolpak import output_areas
+from sheetfit.toolpak.output import output_areas
 from sheetfit.xlsx.document import Document
 
 _IN_ROWS = {None: None, "columns": False, "rows": True}

@@ -17,7 +17,7 @@ from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.sheet.placement import place
 from sheetfit.reports.sheet.records import report_areas
-from sheetfit.toolpak import output_areas
+from sheetfit.toolpak.output import output_areas
 from sheetfit.xlsx.document import Document
 
 
