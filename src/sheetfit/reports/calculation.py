@@ -69,7 +69,8 @@ class CalculatedReport:
     """A report in a workbook of its own, beside a copy of its inputs. Reading calculates it."""
 
     def __init__(self, report: Report, inputs: Snapshot) -> None:
-        self.report, self.sheet_report = report, downsampled(report)
+        self.report = report
+        self.sheet_report = downsampled(report)  # with its long charts on samples
         self._inputs, self.date1904 = inputs, inputs.date1904
 
     @cached_property

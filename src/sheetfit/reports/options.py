@@ -213,7 +213,7 @@ def declared(kind: type) -> dict[str, Option]:
 
 def with_defaults(kind: type[Options], given: Mapping[str, object]) -> Options:
     """Every option of a kind of report: checked where it is given, and else its default."""
-    options = declared(kind)
+    options = declared(cast(type, kind))
     values = {name: option.default for name, option in options.items()}
     for name, value in given.items():
         if name not in options:

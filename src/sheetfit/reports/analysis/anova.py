@@ -1,6 +1,6 @@
 """Analysis of variance, with one factor or two."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -54,7 +54,7 @@ def rows_per_sample(row_names: Sequence[str]) -> int:
 
     A sample's label is repeated in each of its rows, or stands in the first alone.
     """
-    names = accumulate(row_names, lambda above, name: name or above)
+    names: Iterable[str] = accumulate(row_names, lambda above, name: str(name or above))
     sizes = {len(list(rows)) for _, rows in groupby(names)}
     return sizes.pop() if len(sizes) == 1 else 1
 

@@ -8,7 +8,6 @@ from sheetfit.reports.model.description import NOTES, Block, Lane, Paragraph, Re
 from sheetfit.reports.options import own_options
 from sheetfit.reports.regression import prediction, summary
 from sheetfit.reports.regression.comparison import comparison
-from sheetfit.reports.regression.curve import fit_plot
 from sheetfit.reports.regression.diagnostics import diagnostics
 from sheetfit.reports.regression.equations import equation_text
 from sheetfit.reports.regression.explanation import working
@@ -17,6 +16,7 @@ from sheetfit.reports.regression.interpretation import meaning
 from sheetfit.reports.regression.leverage import basis_table, leverage_working
 from sheetfit.reports.regression.linking import DataLinks, assumptions
 from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.plots import fit_plot, toolpak_plots
 
 _MOST_IN_TITLE = 4
 
@@ -56,7 +56,7 @@ def _blocks(model: RegressionModel, links: DataLinks) -> Iterator[Block]:
     if options["explain"]:
         yield from (*working(model), meaning(model))
     if options["plots"]:
-        yield from summary.plots(model)
+        yield from toolpak_plots(model)
     if options["diagnostics"]:
         yield from diagnostics(model)
     yield from summary.per_point(model)

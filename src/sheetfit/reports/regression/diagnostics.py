@@ -18,7 +18,7 @@ from sheetfit.reports.regression.inference import IS_PERFECT
 from sheetfit.reports.regression.leverage import basis_name, leverage_of
 from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.residual_plots import residual_plots
+from sheetfit.reports.regression.plots import residual_plots
 
 # The residual degrees of freedom that a check needs before it is read.
 _FEWEST_TO_TELL = 4

@@ -7,10 +7,8 @@ import numpy as np
 from sheetfit.reports.model.description import (
     Block,
     Cell,
-    Curve,
     Figure,
     Lane,
-    Plot,
     ReportTable,
     labelled,
 )
@@ -81,22 +79,6 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
             beside=shows_residuals,
             fields=("percentile", "y"),
         )
-
-
-def plots(model: RegressionModel) -> Iterator[Plot]:
-    """The ToolPak's residual, line fit and normal probability plots."""
-    words, y = model.words, model.y_name
-    for term in model.kept:
-        x = term.name
-        is_date = model.is_date(term.predictor) and x in model.labels
-        curves = [Curve(words("residuals"), term.x, "residual")]
-        titles = (words("residual_plot", x=x), x, words("residuals"))
-        yield Plot(f"residuals_{term.place}", "scatter", curves, *titles, x_is_date=is_date)
-        curves = [Curve(y, term.x, "y"), Curve(words("predicted", y=y), term.x, "fitted")]
-        titles = (words("line_fit_plot", x=x), x, y)
-        yield Plot(f"line_fit_{term.place}", "scatter", curves, *titles, x_is_date=is_date)
-    titles = (words("probability_plot"), words("sample_percentile"), y)
-    yield Plot("normal_probability", "scatter", [Curve(y, "percentile", "sorted_y")], *titles)
 
 
 def _anova(model: RegressionModel) -> ReportTable:

@@ -33,7 +33,7 @@ class _SvgRenderer(RendererSVG):
     """SVG with text as text and repeatable ids. matplotlib offers both only as global settings."""
 
     def _draw_text_as_path(self, *arguments: object, **keywords: object) -> None:
-        self._draw_text_as_text(*arguments, **keywords)  # type: ignore[attr-defined]
+        self._draw_text_as_text(*arguments, **keywords)
 
     def _make_id(self, kind: str, content: object) -> str:
         return kind + sha256(f"{self.basename}{content}".encode()).hexdigest()[:10]
@@ -55,7 +55,8 @@ def as_svg(calculated: CalculatedReport, plot: Plot) -> str:
         no_metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
         size = (width * _POINTS_PER_INCH, height * _POINTS_PER_INCH)
         renderer = _SvgRenderer(*size, text, plot.key, _IMAGE_DPI, metadata=no_metadata)
-        figure.draw(MixedModeRenderer(figure, width, height, _IMAGE_DPI, renderer))
+        with_images = MixedModeRenderer(figure, width, height, _IMAGE_DPI, renderer)
+        figure.draw(with_images)  # type: ignore[arg-type]
         renderer.finalize()
     return text.getvalue()[text.getvalue().index("<svg") :]
 

@@ -27,10 +27,12 @@ def as_text(calculated: CalculatedReport) -> str:
     for block in calculated.visible_blocks():
         if isinstance(block, ReportTable):
             head, rows, remark = table_text(calculated, block)
-            lines += ["", *filter(None, [block.title, *table_lines(head, rows), remark])]
+            body = table_lines(head, rows) + ([remark] if remark else [])
         elif isinstance(block, Paragraph) and (sentences := calculated.sentences(block)):
-            lines += ["", block.title] if block.title else [""]
-            lines += [line for sentence in sentences for line in _wrapped(sentence)]
+            body = [line for sentence in sentences for line in _wrapped(sentence)]
+        else:
+            continue
+        lines += ["", block.title, *body] if block.title else ["", *body]
     return "\n".join(map(_printable, lines))
 
 
@@ -50,10 +52,10 @@ def table_lines(head: Sequence[str], rows: Sequence[Sequence[CellText]]) -> list
         has_numbers = any(cell.is_number for cell in column)
         table.add_column(heading, justify="right" if has_numbers else "left", no_wrap=True)
     for row in rows:
-        table.add_row(*(Text(_printable(cell.text) or " ") for cell in row))
+        table.add_row(*(Text(_printable(cell.text)) for cell in row))
     text = io.StringIO()
     Console(file=text, width=_UNLIMITED_WIDTH, color_system=None, force_jupyter=False).print(table)
-    return [line.rstrip() or " " for line in text.getvalue().splitlines()]
+    return [line.rstrip() for line in text.getvalue().splitlines()]
 
 
 def _wrapped(sentence: str) -> Iterator[str]:
