@@ -22,7 +22,7 @@ in_git = pytest.mark.skipif(
 def output_of(*command):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     finished = subprocess.run(command, capture_output=True, encoding="utf-8", env=env)
-    assert finished.returncode == 0, finished.stderr
+    assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
 
 
@@ -59,3 +59,14 @@ def test_the_main_jobs_run(source, tmp_path, monkeypatch):
     output_of(sheetfit, "grade", cars, shutil.copy(cars, "student-01.xlsx"), "-o", "marks")
     (marks,) = json.loads(Path("marks/grades.json").read_bytes())["submissions"]
     assert marks["score"] == marks["max_score"] > 0
+
+
+def test_a_typed_program_runs_and_passes_strict_mypy(tmp_path, monkeypatch):
+    pytest.importorskip("mypy")
+    monkeypatch.chdir(tmp_path)
+    scripts, _ = installed(str(ROOT), tmp_path)
+    python, program = scripts / "python", shutil.copy(ROOT / "tests/programs/typed.py", tmp_path)
+    assert "api.constant_x" in output_of(
+        python, "-X", "utf8", program, WORKBOOKS / "bruktbiler.xlsx"
+    )
+    output_of(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, program)

@@ -17,9 +17,11 @@ _EXPORTS = {
     "formula.address": "Address",
     "grading": "Grades Mark SubmissionResult grade",
     "i18n.messages": "Message",
+    "reports.options": "AnalysisOptions RegressionOptions",
     "reports.refreshing": "Refreshed",
-    "reports.regression.fit": "Coefficient Prediction RegressionResult",
+    "reports.regression.result": "Coefficient Prediction RegressionResult",
     "reports.result": "ReportResult",
+    "stats.estimates": "LinearEstimates",
     "values": "Error Value",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}

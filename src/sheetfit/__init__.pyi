@@ -33,10 +33,13 @@ from sheetfit.grading import Mark as Mark
 from sheetfit.grading import SubmissionResult as SubmissionResult
 from sheetfit.grading import grade as grade
 from sheetfit.i18n.messages import Message as Message
+from sheetfit.reports.options import AnalysisOptions as AnalysisOptions
+from sheetfit.reports.options import RegressionOptions as RegressionOptions
 from sheetfit.reports.refreshing import Refreshed as Refreshed
-from sheetfit.reports.regression.fit import Coefficient as Coefficient
-from sheetfit.reports.regression.fit import Prediction as Prediction
-from sheetfit.reports.regression.fit import RegressionResult as RegressionResult
+from sheetfit.reports.regression.result import Coefficient as Coefficient
+from sheetfit.reports.regression.result import Prediction as Prediction
+from sheetfit.reports.regression.result import RegressionResult as RegressionResult
 from sheetfit.reports.result import ReportResult as ReportResult
+from sheetfit.stats.estimates import LinearEstimates as LinearEstimates
 from sheetfit.values import Error as Error
 from sheetfit.values import Value as Value

@@ -1,7 +1,7 @@
 """Reports on lists, arrays and pandas columns, by way of a new workbook that holds them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.i18n.messages import Message
 from sheetfit.reports import regression
-from sheetfit.reports.regression.fit import RegressionResult
+from sheetfit.reports.options import AnalysisOptions, RegressionOptions
+from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.result import ReportResult
 from sheetfit.values import Ints
 from sheetfit.xlsx.document import Document
@@ -26,7 +27,9 @@ class _NamedColumn(NamedTuple):
     codes: Ints | None = None  # of a Categorical: each value's place among its categories, or -1
 
 
-def regress(y: Columns, x: Columns, **options: Any) -> RegressionResult:
+def regress(
+    y: Columns, x: Columns, *, locale: str | None = None, **options: Unpack[RegressionOptions]
+) -> RegressionResult:
     """Excel's regression report, with the options of `sheetfit regress`.
 
     x is one column, a table of them, a data frame or a mapping; text and Categoricals in it are
@@ -51,10 +54,15 @@ def regress(y: Columns, x: Columns, **options: Any) -> RegressionResult:
         if column.codes is not None
     }
     options["labels"] = True
-    return regression.regress(document, y_cells, x_cells, categorical=categorical, **options)
+    return regression.regress(document, y_cells, x_cells, options, locale, categorical)
 
 
-def analyze(tool: str, *data: Columns | Sequence[Array], **options: Any) -> ReportResult:
+def analyze(
+    tool: str,
+    *data: Columns | Sequence[Array],
+    locale: str | None = None,
+    **options: Unpack[AnalysisOptions],
+) -> ReportResult:
     """One of the Analysis ToolPak's tools, with the options of `sheetfit analyze`.
 
     Each argument is a variable, or several: the columns of a data frame or an array, the values of
@@ -78,7 +86,7 @@ def analyze(tool: str, *data: Columns | Sequence[Array], **options: Any) -> Repo
             raise SheetfitError("api.categorical_variable", name=variable, tool=chosen.name)
     document, addresses = _new_document(columns)
     options["labels"] = True
-    return analysis.analyze(document, tool, addresses, **options)
+    return analysis.analyze(document, tool, addresses, options, locale)
 
 
 def _new_document(columns: Sequence[_NamedColumn]) -> tuple[Document, list[Address]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
 from sheetfit.api.staleness import StalenessTracker
 from sheetfit.data.importing.opening import open_data
@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from sheetfit.api.types import CellValues, Content
     from sheetfit.audit.findings import CheckResult, StaleReport
     from sheetfit.data.appending import Appended
+    from sheetfit.data.dataset.selection import Data
+    from sheetfit.reports.options import AnalysisOptions, RegressionOptions
     from sheetfit.reports.refreshing import Refreshed
-    from sheetfit.reports.regression.fit import RegressionResult
+    from sheetfit.reports.regression.result import RegressionResult
     from sheetfit.reports.result import ReportResult
 
 Arguments = ParamSpec("Arguments")
@@ -230,18 +232,25 @@ class Book:
     # Analysis
 
     @_exclusive
-    def regress(self, y: Any = None, x: Any = None, **options: Any) -> RegressionResult:
+    def regress(
+        self,
+        y: Data | None = None,
+        x: Data | Sequence[Data] | None = None,
+        **options: Unpack[RegressionOptions],
+    ) -> RegressionResult:
         """Excel's regression report, with the options of `sheetfit regress`.
 
         The workbook is changed only if `to` is given: "Sheet!A1", or True for a new sheet.
         """
-        from sheetfit.reports import regress
+        from sheetfit.reports.regression import regress
 
         self._staleness.update_reports()
-        return regress(self.document, y=y, x=x, locale=self.locale, **options)
+        return regress(self.document, y, x, options, self.locale)
 
     @_exclusive
-    def analyze(self, tool: str, input: Any, **options: Any) -> ReportResult:
+    def analyze(
+        self, tool: str, input: Data | Sequence[Data], **options: Unpack[AnalysisOptions]
+    ) -> ReportResult:
         """One of the Analysis ToolPak's other tools, with the options of `sheetfit analyze`.
 
         `input` is a range or a header, or a list of them. `to` is as for `regress`.
@@ -249,12 +258,12 @@ class Book:
         from sheetfit.reports.analysis import analyze
 
         self._staleness.update_reports()
-        return analyze(self.document, tool, input, locale=self.locale, **options)
+        return analyze(self.document, tool, input, options, self.locale)
 
     @_exclusive
     def refresh(self, *, overwrite: bool = False, extend: bool = False) -> list[Refreshed]:
         """Bring our reports, and the ToolPak's regression output, up to date with their data."""
-        from sheetfit.reports import refresh
+        from sheetfit.reports.refreshing import refresh
 
         refreshed = refresh(self.document, overwrite, extend)
         self._staleness.note_refresh()

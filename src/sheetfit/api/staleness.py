@@ -74,7 +74,7 @@ class StalenessTracker:
         """The cells of our reports."""
         if not self._has_reports():
             return NO_ADDRESSES
-        from sheetfit.reports import report_areas
+        from sheetfit.reports.sheet.records import report_areas
 
         return AddressSet(report_areas(self._document))
 

@@ -9,7 +9,6 @@ from sheetfit import parallel
 from sheetfit.api.book import Book
 from sheetfit.audit.findings import CheckResult
 from sheetfit.cli import options, output, paths
-from sheetfit.cli.wording import COMMAND, report_language
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.messages import Message
 
@@ -51,5 +50,5 @@ def _check(file: Path, locale: str | None) -> CheckResult:
 
 def _record(file: Path, result: CheckResult | SheetfitError) -> object:
     if isinstance(result, SheetfitError):
-        return {"file": str(file), "error": result.worded(report_language(), COMMAND)}
-    return result.to_json(report_language(), COMMAND)
+        return {"file": str(file), "error": result}
+    return result.to_json()

@@ -48,7 +48,6 @@ locale = click.option(
     help="The language of formulas and numbers: en, nb, da, sv, de, fr, es, nl, ...",
 )
 seed = click.option("--seed", type=int, help="Makes RAND and its family repeatable.")
-overwrite = click.option("--overwrite", is_flag=True, help="Let a report cover occupied cells.")
 out = click.option(
     "-o",
     "--out",
@@ -67,17 +66,3 @@ def opening(command: Callback) -> Callback:
 def destination(command: Callback) -> Callback:
     """Add -o and --in-place to a command."""
     return out(in_place(command))
-
-
-class _NumberArgument(click.ParamType):
-    """A number as people type it: 0.95, 0,95 or 95 %."""
-
-    name = "number"
-
-    def convert(self, value: object, *_: object, **__: object) -> float:
-        from sheetfit.formula.user_input.constants import read_number
-
-        return read_number(str(value))
-
-
-NUMBER = _NumberArgument()

@@ -7,18 +7,19 @@ import click
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output, paths
 from sheetfit.cli.wording import worded
+from sheetfit.i18n.languages import ENGLISH
 from sheetfit.i18n.messages import Message
-from sheetfit.reports.model.wording import Wording
+from sheetfit.i18n.wording import Wording
 from sheetfit.reports.refreshing import Refreshed
-from sheetfit.reports.rendering.cells import Shown
-from sheetfit.reports.rendering.terminal import aligned
+from sheetfit.reports.rendering.cells import CellText
+from sheetfit.reports.rendering.terminal import table_lines
 from sheetfit.values import Value
 
 
 @click.command()
 @options.book
 @options.destination
-@options.overwrite
+@click.option("--overwrite", is_flag=True, help="Let a report cover occupied cells.")
 @click.option("--extend", is_flag=True, help="ToolPak output takes in the rows under its inputs.")
 @options.seed
 @options.as_json
@@ -57,11 +58,11 @@ def _describe(report: Refreshed) -> str:
     code = "command.toolpak_output" if report.kind == "toolpak" else "command.report"
     outcome = Message(f"command.{report.outcome}", subject=Message(code, address=report.address))
     head = ["", worded(Message("command.before")), worded(Message("command.after"))]
-    rows = [list(map(_shown, change)) for change in report.coefficients]
-    return "\n".join(map(worded, [outcome, *aligned(head, rows), *report.notes]))
+    rows = [list(map(_cell_text, change)) for change in report.coefficients]
+    return "\n".join(map(worded, [outcome, *table_lines(head, rows), *report.notes]))
 
 
-def _shown(value: Value) -> Shown:
+def _cell_text(value: Value) -> CellText:
     if isinstance(value, float):
-        return Shown(Wording("en").shown(value), True)
-    return Shown(" ".join(str(value or "").split()))
+        return CellText(Wording(ENGLISH).format_number(value), True)
+    return CellText(" ".join(str(value or "").split()))

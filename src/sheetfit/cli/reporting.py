@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -12,38 +11,46 @@ from sheetfit.cli.options import Callback
 from sheetfit.cli.wording import report_language
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
+from sheetfit.formula.user_input.constants import read_number
 from sheetfit.i18n.messages import Message
 from sheetfit.reports.dependence import Ancestry
+from sheetfit.reports.options import Option, ReportOptions, declared
 from sheetfit.reports.result import ReportResult
 from sheetfit.xlsx.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
-
-_SHARED = (
-    click.option(
-        "--labels/--no-labels",
-        default=None,
-        help="Whether each range begins with its name; else this is seen from the cells.",
-    ),
-    click.option("--sheet", help="The sheet that the data are on; else all are searched."),
-    click.option("--to", metavar="SHEET!A1", help="Where the report goes; else on a new sheet."),
-    click.option("--values", is_flag=True, help="Write constants, and not live formulas."),
-    options.overwrite,
-    options.destination,
-    click.option("--html", type=options.PATH, help="Write the report as one web page."),
-    options.as_json,
-    options.opening,
-)
+_CONVERTERS = {"number": read_number, "integer": int}  # by kind of option; the rest are text
+_html = click.option("--html", type=options.PATH, help="Write the report as one web page.")
 
 
-def shared(command: Callback) -> Callback:
-    for option in reversed(_SHARED):
-        command = option(command)
-    return command
+def report_options(kind: type[ReportOptions]) -> Callable[[Callback], Callback]:
+    """A decorator that adds the options of a kind of report, and those that `run` takes."""
+
+    def decorate(command: Callback) -> Callback:
+        command = options.destination(_html(options.as_json(options.opening(command))))
+        for name, option in reversed(declared(kind).items()):
+            if name != "language":  # every command has it
+                command = _click_option(name, option)(command)
+        return command
+
+    return decorate
+
+
+def _click_option(name: str, option: Option) -> Callable[[Callback], Callback]:
+    word = name.replace("_", "-")
+    return click.option(
+        f"--{word}/--no-{word}" if option.kind == "switch" else f"--{word}",
+        type=_CONVERTERS.get(option.kind),
+        default=None,  # so that a tool can refuse the options that are given and are not its own
+        is_flag=option.kind in ("flag", "switch"),
+        multiple=option.kind == "texts",
+        metavar=option.metavar or ("NUMBER" if option.kind == "number" else None),
+        help=option.help,
+    )
 
 
 def run(
-    make: Callable[..., ReportResult],
+    make_report: Callable[..., ReportResult],
     book: Path,
     out: Path | None,
     in_place: bool,
@@ -53,9 +60,10 @@ def run(
     encoding: str | None,
     seed: int | None,
     to: str | None,
-    **settings: Any,
+    exclude: tuple[str, ...],
+    **keywords: object,
 ) -> int:
-    """Call `make(book, **settings)`, and save or print the report that it gives."""
+    """Open the book, call `make_report` on it with the keywords, and save or print the report."""
     saves = out is not None or in_place
     if to and not saves:
         raise SheetfitError("command.to_needs_out")
@@ -66,7 +74,8 @@ def run(
     workbook = opened.document.workbook
     # Without a seed, the report is on the random numbers that the user saw.
     workbook.settings = workbook.settings._replace(keeps_volatile=seed is None)
-    result = make(opened, to=to or saves, language=report_language(), **settings)
+    keywords |= {"to": to or saves, "exclude": ",".join(exclude), "language": report_language()}
+    result = make_report(opened, **keywords)
     page = result.to_html() if html else ""  # before anything is written, in case it fails
     if target:
         opened.save(target)
@@ -76,9 +85,8 @@ def run(
     if as_json:
         output.print_json(result.to_json())
     elif target:
-        output.print_remarks(
-            [*result.notes, Message("command.report_saved", address=result.address, file=target)]
-        )
+        saved = Message("command.report_saved", address=result.address, file=target)
+        output.print_remarks([*result.notes, saved])
     else:
         output.print_result(result)
     problems = opened.problems()
