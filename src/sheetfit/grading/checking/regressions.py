@@ -15,7 +15,7 @@ from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summa
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED
-from sheetfit.toolpak.output.regressions import Block
+from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.values import Boxed, is_text
 
 _SHARED_VALUES = 0.6  # of the right data, which a chart's shifted ranges still hold
@@ -124,7 +124,7 @@ class Regressions:
                 return "misaligned-range"
         return None
 
-    def _order(self, wanted: EmbeddedRegression, block: Block) -> list[int]:
+    def _order(self, wanted: EmbeddedRegression, block: RegressionBlock) -> list[int]:
         """The key's variables as the block lists them, as far as its coefficients tell."""
         table, own = self._case.table(wanted), block.coefficients[1:]
         right = least_squares(table[0], table[1:].T, wanted.const).coefficients[1:]

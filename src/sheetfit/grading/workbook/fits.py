@@ -13,7 +13,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED, is_close
 from sheetfit.stats.trendlines import HIGHEST_DEGREE, TRENDLINE_KINDS, fit_trendline, polynomial
-from sheetfit.toolpak.output.regressions import Block
+from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.toolpak.recording.verdicts import MATCHES, audit_blocks
 from sheetfit.toolpak.refitting.figures import printed
 from sheetfit.values import BLANK, Boxed, Floats, is_text
@@ -50,7 +50,7 @@ class EmbeddedRegression:
     where: Address  # the block, or the cells under the chart
     outputs: Address
     inputs: tuple[Address, ...]  # y and then each x; none if they are not known
-    block: Block | None = None
+    block: RegressionBlock | None = None
     trendline: Trendline | None = None
     title: str = ""
     counts_x: bool = False  # x is 1, 2, 3 and so on, as in a line chart

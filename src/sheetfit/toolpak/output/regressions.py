@@ -213,6 +213,3 @@ def _response_name(
     header = cell_label(workbook, sheet.values.get(area.top - 1, area.left + 1))
     # "Predicted Pris" has one word before the name, in each language that has been seen.
     return header if probability else re.sub(r"^\S+\s*", "", header)
-
-
-Block = RegressionBlock
