@@ -1,6 +1,7 @@
 """How far a formula's result may be from a saved one through rounding alone."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class RoundingTolerance:
 
     def __init__(self, workbook: Workbook) -> None:
         self._names = workbook.names
-        self._sizes: dict[tuple[Sheet, Area], float] = {}
+        self._total_size = cache(_total_size)
 
     def of(self, run: Run, rows: Ints, columns: Ints, results: Floats) -> Floats:
         """The absolute tolerance for each of these cells of a run."""
@@ -62,11 +63,10 @@ class RoundingTolerance:
             sizes.append(np.broadcast_to(size, len(rows)))
         return sizes
 
-    def _total_size(self, sheet: Sheet, area: Area) -> float:
-        if (sheet, area) not in self._sizes:
-            columns = (cells for _, cells in sheet.values.columns(area))
-            self._sizes[sheet, area] = sum(float(np.nansum(np.abs(cells))) for cells in columns)
-        return self._sizes[sheet, area]
+
+def _total_size(sheet: Sheet, area: Area) -> float:
+    """The sum of the absolute values of an area's numbers."""
+    return sum(float(np.nansum(np.abs(cells))) for _, cells in sheet.values.columns(area))
 
 
 def _operations(tree: Node) -> Iterator[str]:
