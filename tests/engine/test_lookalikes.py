@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sheetfit.engine.model.runs import Mode
-from sheetfit.engine.scheduling import evaluator
+from sheetfit.engine.scheduling import executor
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -56,6 +56,6 @@ def test_batches_agree_with_single_cells(shape):
 
 def test_they_are_not_compiled_one_by_one(monkeypatch):
     cells = workbook(SHAPES[0])
-    monkeypatch.delattr(evaluator.Evaluator, "_cell")
+    monkeypatch.delattr(executor.Evaluator, "_cell")
     cells.workbook.calculate()
     assert cells.workbook.problems() == []

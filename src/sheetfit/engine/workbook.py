@@ -25,7 +25,7 @@ from sheetfit.engine.recalc import spills
 from sheetfit.engine.recalc.garbage import GarbageCollector
 from sheetfit.engine.recalc.invalidation import Invalidation, mark
 from sheetfit.engine.recalc.saved_results import SavedResults
-from sheetfit.engine.scheduling.evaluator import Evaluator
+from sheetfit.engine.scheduling.executor import Evaluator
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area

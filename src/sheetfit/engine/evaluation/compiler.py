@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.evaluation import addressing, let_lambda, references
-from sheetfit.engine.evaluation.addressing import Origin
+from sheetfit.engine.evaluation import let_lambda, reference_operators, references
 from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.evaluation.reference_operators import Origin
+from sheetfit.engine.evaluation.storing import displayed
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.names import as_reference
 from sheetfit.engine.model.runs import Mode, Run
-from sheetfit.engine.recalc.storing import displayed
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Node
@@ -25,7 +25,11 @@ from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import BLANK, NAME, VALUE
 
-_ON_REFERENCES = {":": addressing.spanned, " ": addressing.overlapped, ",": addressing.united}
+_ON_REFERENCES = {
+    ":": reference_operators.spanned,
+    " ": reference_operators.overlapped,
+    ",": reference_operators.united,
+}
 _UNARY = {"-": "-.", "+": "+.", "%": ".%"}
 _FIRST_IN_PLAIN = ("ROW", "COLUMN")  # where ranges are intersected, they give one number
 _LONG_CHAIN = 24
@@ -103,7 +107,7 @@ class Compiler:
             operand = thunk()
             if type(operand) is float:
                 return operand
-            return as_value(addressing.intersected(operand, at.rows, at.columns))
+            return as_value(reference_operators.intersected(operand, at.rows, at.columns))
 
         return intersected
 
@@ -184,7 +188,7 @@ class Compiler:
                 arguments.append(self.operand(argument, inner))
         thunk = bound(function, arguments)
         if function.name in _FIRST_IN_PLAIN and not scope.on_arrays:
-            return lambda: addressing.first_value(thunk())
+            return lambda: reference_operators.first_value(thunk())
         if function.volatile:
             return self._at_site(
                 function, arguments, self.sites.setdefault(id(node), len(self.sites))
@@ -295,14 +299,14 @@ class Compiler:
         at = self.at
         if node.symbol == "@":
             whole = self.operand(node.operands[0], scope._replace(on_arrays=True))
-            return lambda: addressing.first_value(
-                addressing.intersected(whole(), at.rows, at.columns)
+            return lambda: reference_operators.first_value(
+                reference_operators.intersected(whole(), at.rows, at.columns)
             )
         first, *rest = (self.operand(operand, scope) for operand in node.operands)
         if node.symbol == "()":
             return first
         if node.symbol == "#":
-            return lambda: addressing.spilled(first())
+            return lambda: reference_operators.spilled(first())
         combine, second = _ON_REFERENCES[node.symbol], rest[0]
         return self._noted(lambda: combine(first(), second()))
 

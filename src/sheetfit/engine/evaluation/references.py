@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from sheetfit.engine.evaluation.addressing import Origin, placed
 from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.evaluation.reference_operators import Origin, placed
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.calling import Thunk

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sheetfit.engine.evaluation.addressing import Origin, placed
+from sheetfit.engine.evaluation.reference_operators import Origin, placed
 from sheetfit.engine.model.names import Names, as_reference
 from sheetfit.engine.model.runs import Run
 from sheetfit.engine.model.sheet import Sheet

@@ -12,9 +12,9 @@ import numpy as np
 
 from sheetfit.engine.evaluation.context import NoResult, Pending
 from sheetfit.engine.evaluation.running_aggregates import RunningCompiler
+from sheetfit.engine.evaluation.storing import pending_cells, stored
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.runs import Mode, Run
-from sheetfit.engine.recalc.storing import pending_cells, stored
 from sheetfit.engine.scheduling.scheduler import Cell, RecurrenceGroup, Steps, Task
 from sheetfit.formula.address import Area
 from sheetfit.functions.calling import Thunk
@@ -23,7 +23,7 @@ from sheetfit.functions.signals import FAULTS, Split, Unsupported, in_batches
 from sheetfit.values import Ints
 
 if TYPE_CHECKING:
-    from sheetfit.engine.scheduling.evaluator import Evaluator
+    from sheetfit.engine.scheduling.executor import Evaluator
 
 _CELLS_BETWEEN_CHECKS = 256
 _OBSTACLES = (Pending, NoResult, Split, Unsupported, RecursionError, *FAULTS)

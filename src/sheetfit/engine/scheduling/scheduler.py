@@ -25,7 +25,7 @@ from sheetfit.i18n.messages import Message
 from sheetfit.values import PENDING, bits_of, identical
 
 if TYPE_CHECKING:
-    from sheetfit.engine.scheduling.evaluator import Evaluator
+    from sheetfit.engine.scheduling.executor import Evaluator
 
 _PENDING_BITS = bits_of(PENDING)
 _SMALLEST_BATCH = 4

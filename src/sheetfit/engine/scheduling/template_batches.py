@@ -15,12 +15,12 @@ import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler
 from sheetfit.engine.evaluation.context import NoResult, Pending
+from sheetfit.engine.evaluation.storing import stored
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import blocks_at
 from sheetfit.engine.model.runs import Formula, Mode, Run
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.recalc import spills
-from sheetfit.engine.recalc.storing import stored
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.formula import syntax, tree
 from sheetfit.formula.address import column_number
@@ -32,7 +32,7 @@ from sheetfit.limits import COLUMNS, ROWS
 from sheetfit.values import PENDING, Floats, Ints, identical
 
 if TYPE_CHECKING:
-    from sheetfit.engine.scheduling.evaluator import Evaluator
+    from sheetfit.engine.scheduling.executor import Evaluator
 
 _SMALLEST_BATCH = 8
 _LARGEST_BLOCK = 500  # cells; a larger one is work enough by itself

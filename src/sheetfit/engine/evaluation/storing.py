@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.engine.evaluation.addressing import first_value
 from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.evaluation.reference_operators import first_value
 from sheetfit.engine.model.grid import blocks_at
 from sheetfit.engine.model.runs import Run
 from sheetfit.functions.operands import as_array, compact, padded_to

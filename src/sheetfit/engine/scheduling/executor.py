@@ -8,9 +8,9 @@ import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler
 from sheetfit.engine.evaluation.context import EvaluationContext, NoResult, Pending
+from sheetfit.engine.evaluation.storing import pending_cells, stored
 from sheetfit.engine.model.runs import Mode, Run
 from sheetfit.engine.recalc import spills
-from sheetfit.engine.recalc.storing import pending_cells, stored
 from sheetfit.engine.scheduling.recurrence import sweep
 from sheetfit.engine.scheduling.scheduler import Cell, Scheduler, Steps, Task
 from sheetfit.functions.caller import Place
