@@ -84,15 +84,17 @@ _FIXED: dict[int, Value] = {
 
 
 def bits(values: Boxed) -> Ints:
-    """The same memory as integers, which compare equal when the values are identical."""
+    """The values' bit patterns, as a view. They are equal when the values are identical."""
     return values.view(np.int64)
 
 
 def payload(values: Boxed) -> Ints:
+    """Which text, logical or error each value is, without the tag for its kind."""
     return bits(values) & _PAYLOAD
 
 
 def identical(values: Boxed, value: float) -> Mask:
+    """True where a value is this one, bit for bit. `==` is false for all but numbers."""
     return np.equal(bits(values), bits_of(value))
 
 
@@ -117,7 +119,7 @@ def is_error(values: Boxed) -> Mask:
 
 
 def highest_tag(values: Boxed) -> int:
-    """One quick pass that tells what is absent: below BLANK_TAG all are numbers, and so on."""
+    """The highest bit pattern among the values: below BLANK_TAG all are numbers, and so on."""
     return int(np.maximum.reduce(bits(values), axis=None, initial=0))
 
 
@@ -173,12 +175,10 @@ class Texts:
             if boxed is None:
                 characters = self._characters + len(value)
                 if characters > limits.CHARACTERS:
-                    raise SheetfitError(
-                        f"the workbook's texts come to more than {limits.CHARACTERS:,} characters, "
-                        "which is the limit; make fewer long texts"
-                    )
+                    raise SheetfitError("engine.too_much_text", limit=limits.CHARACTERS)
                 if self._free:
-                    self._unfolded.append(place := self._free.pop())
+                    place = self._free.pop()
+                    self._unfolded.append(place)
                     self.strings[place] = str(value)
                 else:
                     place = len(self.strings)
@@ -226,6 +226,7 @@ class Texts:
         return keys
 
     def _first_spellings(self) -> Ints:
+        """For each text, the place of the first one that differs from it only in letter case."""
         done, count = self._caseless_count, len(self.strings)
         if count > len(self._caseless):
             self._caseless = np.resize(self._caseless, 2 * count)

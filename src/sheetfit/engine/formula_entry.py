@@ -1,14 +1,15 @@
 """A formula as it is typed: whether Excel would accept it, and in which mode it is stored."""
 
+from typing import TypeGuard
+
 from sheetfit.engine.evaluation import let_lambda
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import Names, Table
-from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula import tree
 from sheetfit.formula.tree import Node
 from sheetfit.functions import catalogue
-from sheetfit.functions.declare import Function
 from sheetfit.values import Error
 
 # In a plain formula, Excel gives these one cell of a range, even inside SUM.
@@ -16,40 +17,37 @@ _ONE_AT_A_TIME = ("ROW", "COLUMN", "TRANSPOSE", "ISFORMULA", "FORMULATEXT", "N",
 _ON_REFERENCES = (":", " ", ",", "#")
 
 
-def check(root: Node, names: Names, home: Sheet) -> None:
-    """Refuse what Excel would not let one type; in a file, it would call for a repair."""
+def check(root: Node, names: Names) -> None:
+    """Raise if Excel would not let one type the formula. In a file, it would call for a repair."""
     for node in tree.walk(root):
-        if type(node) is tree.Call and node.name in let_lambda.FORMS:
-            if not let_lambda.is_well_formed(node.name, node.operands):
-                raise SheetfitError(f"{node.name} takes names first, and ends with a calculation")
-        elif type(node) is tree.Call:
-            function = catalogue.find(node.name)
-            if function and (problem := function.miscount(len(node.operands))):
-                raise SheetfitError(f"{node.name} {problem}")
-            if function:
-                _check_references(function, node.operands)
+        if type(node) is tree.Call:
+            _check_call(node)
         elif type(node) is tree.Operation and node.symbol in _ON_REFERENCES:
             if not all(map(_may_be_reference, node.operands)):
-                raise SheetfitError("only ranges can be joined by a colon, a space or a union")
-        elif type(node) is tree.Reference and not names.sheets_of(node, home):
-            known = ", ".join(sheet.name for sheet in names.sheets.values())
-            missing = node.last_sheet if str(node.sheet).lower() in names.sheets else node.sheet
-            raise SheetfitError(f"there is no sheet named {missing}; the sheets are {known}")
+                raise SheetfitError("engine.joins_values")
+        elif type(node) is tree.Reference:
+            for name in filter(None, (node.sheet, node.last_sheet)):
+                names.sheet(name)  # raises if there is none
         elif type(node) is tree.TableReference and node.table is not None:
             _check_table(node, names)
         elif type(node) is tree.External:
-            raise SheetfitError(f"{node.text} is in another file; sheetfit makes no such links")
+            raise SheetfitError("engine.new_link", text=node.text)
 
 
-def _check_references(function: Function, arguments: tuple[Node, ...]) -> None:
-    for position, argument in enumerate(arguments):
+def _check_call(call: tree.Call) -> None:
+    if call.name in let_lambda.FORMS:
+        if let_lambda.bound_names(call.name, call.operands) is None:
+            raise SheetfitError("engine.malformed_binding", name=call.name)
+        return
+    if (function := catalogue.find(call.name)) is None:
+        return
+    if problem := function.miscount(len(call.operands)):
+        raise SheetfitError("engine.miscount", name=call.name, problem=problem)
+    for position, argument in enumerate(call.operands):
         if argument == tree.Constant(None) and function.least <= position < len(function.kinds):
             continue
         if function.kind_at(position).demands_reference and not _may_be_reference(argument):
-            raise SheetfitError(
-                f"argument {position + 1} of {function.name} must be a range, not a value or a "
-                "calculation; put the values in cells first"
-            )
+            raise SheetfitError("engine.needs_range", position=position + 1, name=function.name)
 
 
 def _may_be_reference(node: Node) -> bool:
@@ -66,30 +64,33 @@ def _may_be_reference(node: Node) -> bool:
     return type(node) is not tree.ArrayConstant
 
 
-def with_table_named(node: Node, table: Table | None) -> Node:
-    """Inside a table one types [@x], but files need the table's name."""
-    if not any(type(n) is tree.TableReference and n.table is None for n in tree.walk(node)):
-        return node
+def with_table_named(root: Node, table: Table | None) -> Node:
+    """The formula with the table's name before each [@x], as files need it."""
+
+    def lacks_name(node: Node) -> TypeGuard[tree.TableReference]:
+        return type(node) is tree.TableReference and node.table is None
+
+    if not any(map(lacks_name, tree.walk(root))):
+        return root
     if table is None:
-        raise SheetfitError("outside a table, a column in [ ] needs the table's name before it")
-    if type(node) is tree.TableReference:
-        return node._replace(table=table.name)
-    operands = tuple(with_table_named(operand, table) for operand in node.operands)  # type: ignore[union-attr]
-    return node._replace(operands=operands)  # type: ignore[call-arg]
+        raise SheetfitError("engine.needs_table_name")
+    return tree.transform(root, lambda n: n._replace(table=table.name) if lacks_name(n) else n)
 
 
 def _check_table(node: tree.TableReference, names: Names) -> None:
     table = names.tables.get(str(node.table).lower())
     if table is None:
-        raise SheetfitError(f"there is no table named {node.table}")
-    for column in filter(None, (node.first_column, node.last_column)):
-        if column.lower() not in map(str.lower, table.columns):
+        raise SheetfitError("engine.no_table", name=node.table)
+    for name in filter(None, (node.first_column, node.last_column)):
+        if name.lower() not in map(str.lower, table.columns):
             known = ", ".join(table.columns)
-            raise SheetfitError(f"{table.name} has no column {column}; its columns are {known}")
+            raise SheetfitError(
+                "engine.no_table_column", table=table.name, name=name, columns=known
+            )
 
 
 def mode_of(root: Node, names: Names, home: Sheet) -> Mode:
-    """Plain if that surely means the same, since every version of Excel reads plain formulas."""
+    """The mode to store a typed formula in: plain, which any Excel reads, if it means the same."""
     several: dict[int, bool] = {}  # for each node, whether it may be more than one value
     for node in reversed(list(tree.walk(root))):
         given = [several[id(operand)] for operand in getattr(node, "operands", ())]
@@ -100,7 +101,7 @@ def mode_of(root: Node, names: Names, home: Sheet) -> Mode:
 
 
 def _works_on_arrays(node: Node, several: list[bool]) -> bool:
-    """Whether several values stand where a plain formula would take one of them."""
+    """True if several values stand where a plain formula would take one of them."""
     if type(node) is tree.Operation:
         return node.symbol == "@" or (node.symbol not in (*_ON_REFERENCES, "()") and any(several))
     function = catalogue.find(node.name) if type(node) is tree.Call else None
@@ -110,6 +111,7 @@ def _works_on_arrays(node: Node, several: list[bool]) -> bool:
 
 
 def _may_be_several(node: Node, several: list[bool], names: Names, home: Sheet) -> bool:
+    """True if the node may give more than one value. `several` says so of its operands."""
     match node:
         case tree.Reference(top, left, bottom, right, fixed):
             return (top, left, fixed[:2]) != (bottom, right, fixed[2:])
@@ -141,6 +143,7 @@ def _is_above_zero(index: Node) -> bool:
 
 
 def _is_line(node: Node) -> bool:
+    """True if the node is a range of one row or one column."""
     if type(node) is tree.TableReference:
         return node.first_column is not None and node.last_column in (None, node.first_column)
     return type(node) is tree.Reference and (node.top == node.bottom or node.left == node.right)

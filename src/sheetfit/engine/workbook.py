@@ -1,12 +1,11 @@
 """A workbook in memory: edit it, and read results that are calculated when they are asked for."""
 
-import copy
 import os
 import threading
 from collections.abc import Callable, Container, Iterable
-from contextlib import AbstractContextManager, suppress
-from functools import cached_property, wraps
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from contextlib import suppress
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakSet
 
 import numpy as np
@@ -14,29 +13,29 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.engine import formula_entry
 from sheetfit.engine.evaluation.context import NoResult
+from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model import precedents
+from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE, Grid
-from sheetfit.engine.model.names import DefinedName, Names, Table
+from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.engine.model.results import Problem
-from sheetfit.engine.model.runs import Formula, Mode, Run
 from sheetfit.engine.model.settings import CalcSettings, Rounding
-from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.recalc import spills
+from sheetfit.engine.model.sheet import Run, Sheet
+from sheetfit.engine.recalc.dependants import Dependants
 from sheetfit.engine.recalc.garbage import GarbageCollector
-from sheetfit.engine.recalc.invalidation import Invalidation, mark
+from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
-from sheetfit.engine.scheduling.executor import Evaluator
-from sheetfit.engine.scheduling.scheduler import Steps
+from sheetfit.engine.scheduling.calculator import Calculator
+from sheetfit.engine.scheduling.executor import reason_of
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address, Area, areas_of_cells
 from sheetfit.formula.printer import to_file
-from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place
-from sheetfit.functions.operands import as_array
 from sheetfit.functions.signals import Unsupported
 from sheetfit.i18n.messages import Message
-from sheetfit.values import PENDING, TRUE, Boxed, Ints, Texts, Value, bits, is_blank
+from sheetfit.values import PENDING, TRUE, Boxed, Ints, Value, bits, is_blank
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -49,69 +48,39 @@ class NotCalculated(SheetfitError):
 def _guarded(
     method: Callable[Concatenate["Workbook", Arguments], Returned],
 ) -> Callable[Concatenate["Workbook", Arguments], Returned]:
-    """Let one thread at a time into a method, and mend what an interruption left half done."""
+    """Let one thread at a time into a method, and first recover from any interrupted call."""
 
     @wraps(method)
     def guarded(self: "Workbook", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         with self._lock:
             try:
-                if self.upkeep.is_interrupted:
-                    self.upkeep.recover()
+                if self._transactions.is_interrupted:
+                    self._invalidation.recover()
                 return method(self, *args, **kwargs)
             except SheetfitError:  # a refusal, which leaves all in order
                 raise
             except BaseException:
-                self.upkeep.is_interrupted = True
+                self._transactions.is_interrupted = True
                 raise
 
     return guarded
 
 
-class _Setting(Generic[Returned]):
-    """One of a workbook's `settings`, as an attribute of the workbook."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, workbook: "Workbook", owner: type) -> Returned:
-        return getattr(workbook.settings, self._name)
-
-    def __set__(self, workbook: "Workbook", value: Any) -> None:
-        workbook.settings = workbook.settings._replace(**{self._name: value})
-
-
-class Workbook:
-    date1904, seed, path = _Setting[bool](), _Setting[int](), _Setting[str]()
-    keeps_volatile, has_macros = _Setting[bool](), _Setting[bool]()
-    deadline, as_shown = _Setting[float | None](), _Setting[Rounding | None]()
-    usual_region, find_region = _Setting[Region](), _Setting[Callable[[], Region] | None]()
+class Workbook(Contents):
+    """The engine's interface: a workbook's contents, with their results kept up to date."""
 
     def __init__(self, date1904: bool = False, seed: int | None = None) -> None:
         seed = int.from_bytes(os.urandom(8)) if seed is None else seed
-        self.settings = CalcSettings(date1904, seed)
-        self.sheets: list[Sheet] = []
-        self.tabs: list[str] = []  # the names of all sheets in order, chart sheets too
-        self.names = Names()
-        self.is_edited = False
-        self.saved_results, self.evaluator = SavedResults(self), Evaluator(self, Texts())
-        self.upkeep = Invalidation(self)
+        super().__init__(CalcSettings(date1904, seed))
+        self._dependants = Dependants(self)
+        self._evaluator = Evaluator(self, self._dependants.add_dynamic_read)
+        self._saved_results = SavedResults(self._evaluator)
+        self._invalidation = Invalidation(self._evaluator, self._dependants, self._saved_results)
+        self._transactions = self._invalidation.transactions
+        self._calculator = Calculator(self._evaluator, self._saved_results, self._invalidation)
+        self._collector: GarbageCollector | None = None  # made once the file is loaded
         self._lock = threading.RLock()
         self._forks: WeakSet[Workbook] = WeakSet()  # all that share its lock and its texts
-        self._collector: GarbageCollector | None = None
-
-    @property
-    def texts(self) -> Texts:
-        return self.evaluator.at.texts
-
-    @texts.setter
-    def texts(self, texts: Texts) -> None:
-        self.evaluator.use_texts(texts)
-
-    @cached_property
-    def region(self) -> Region:
-        """How text and numbers are converted. It is settled when a formula first needs it."""
-        settings = self.settings
-        return settings.find_region() if settings.find_region else settings.usual_region
 
     @_guarded
     def exclusively(self, work: Callable[[], Returned]) -> Returned:
@@ -119,58 +88,56 @@ class Workbook:
 
         Garbage is collected first, so the caller must hold no boxed text and no run's id.
         """
-        collector = self._collector = self._collector or GarbageCollector(self.texts, self.upkeep)
-        collector.collect_edits(self.sheets)
-        if collector.has_many_new_texts(self.texts) and not self._forks:
-            sheets = [*self.sheets, *self.names.links.loaded_sheets()]
-            self.texts = collector.texts_in_use(self.texts, sheets)
+        if self._collector is None:
+            self._collector = GarbageCollector(self._evaluator, self._invalidation)
+        self._collector.collect_edits()
+        if not self._forks:
+            self._collector.collect_texts()
         return work()
 
     @_guarded
     def atomically(self, change: Callable[[], None]) -> None:
         """Make a change that is safe to repeat. If it is interrupted, the next call repeats it."""
-        self.upkeep.atomically(change)
+        self._transactions.run(change)
 
     @_guarded
     def fork(self, constants_only: bool = False) -> "Workbook":
         """A copy to try changes on, which calculates as this one does and has its results so far.
 
-        Nothing is parsed or calculated. A boxed value means the same in both. With
+        Nothing is parsed or calculated, and a boxed value means the same in both. With
         `constants_only` it has neither formulas nor saved results.
         """
-        self.upkeep.follow_up_edits()
-        fork = Workbook(self.settings.date1904)
+        if self._invalidation.new_edits:
+            self._invalidation.propagate_edits()
+        fork = Workbook(self.settings.date1904, self.settings.seed)
         fork.settings = self.settings._replace(
-            find_region=lambda: self.region, as_shown=self._rounding_of_a_fork()
+            find_region=lambda: self.region, as_shown=self._rounding_for_fork()
         )
-        fork.texts, fork._lock, fork._forks = self.texts, self._lock, self._forks
+        fork._evaluator.use_texts(self.texts)
+        fork._lock, fork._forks = self._lock, self._forks
         self._forks.add(fork)
-        twins = {s: s.constants() if constants_only else s.copy() for s in self.sheets}
-        fork.sheets, fork.tabs = list(twins.values()), list(self.tabs)
-        fork.is_edited, fork.names = self.is_edited, _names_on(twins, self.names)
-        if constants_only:
-            fork.is_edited = False
-        else:
-            fork.saved_results.copy_from(self.saved_results, twins)
-            fork.upkeep.copy_from(self.upkeep, twins)
+        copies = {sheet: sheet.copy(constants_only) for sheet in self.sheets}
+        fork.sheets, fork.tabs = list(copies.values()), list(self.tabs)
+        fork.names.copy_from(self.names, copies)
+        if not constants_only:
+            fork.is_edited = self.is_edited
+            fork._invalidation.copy_from(self._invalidation, copies)
         return fork
 
-    def _rounding_of_a_fork(self) -> Rounding | None:
-        as_shown, sheets = self.settings.as_shown, list(self.sheets)
-        if as_shown is None:
+    def _rounding_for_fork(self) -> Rounding | None:
+        """Precision as displayed for a fork's sheets, by the number formats of the originals."""
+        rounding, originals = self.settings.as_shown, list(self.sheets)
+        if rounding is None:
             return None
 
-        def rounded(sheet: Sheet, rows: Place, columns: Place, values: Boxed) -> Boxed:
-            if sheet.index >= len(sheets):  # the fork's own, which has no formats
+        def round_in_fork(sheet: Sheet, rows: Place, columns: Place, values: Boxed) -> Boxed:
+            if sheet.index >= len(originals):  # the fork's own, which has no formats
                 return values
-            return as_shown(sheets[sheet.index], rows, columns, values)
+            return rounding(originals[sheet.index], rows, columns, values)
 
-        return rounded
+        return round_in_fork
 
     # Structure
-
-    def sheet(self, name: str) -> Sheet:
-        return self.names.sheet(name)
 
     @_guarded
     def add_sheet(self, name: str, is_listed: bool = True) -> Sheet:
@@ -178,55 +145,61 @@ class Workbook:
         if not self.sheets or self.sheets[-1].name != name:
             self.sheets.append(Sheet(name, len(self.sheets)))
         sheet = self.names.sheets[name.lower()] = self.sheets[-1]
-        if not is_listed:
-            return sheet
-        if self.tabs[-1:] != [name]:
-            self.tabs.append(name)
-        if self.upkeep.has_calculated and precedents.is_called(self.names, "INDIRECT", "SHEETS"):
-            self._redefining(True)
+        if is_listed:
+            if self.tabs[-1:] != [name]:
+                self.tabs.append(name)
+            self._invalidate_callers("INDIRECT", "SHEETS")
         return sheet
 
     @_guarded
     def define(self, name: DefinedName) -> None:
+        """Add a defined name, or replace the one with that spelling and scope."""
         key = (name.sheet, name.name.lower())
-        self._redefining(key in self.names.defined)
+        if self._invalidation.has_calculated or key in self.names.defined:
+            self._invalidation.invalidate_all()
         self.names.defined[key] = name
 
     @_guarded
     def set_table(self, table: Table) -> None:
         """Add a table, or replace the one of that name."""
-        old = self.names.tables.get(table.name.lower())
-        self._redefining(old is not None)
+        if self._invalidation.has_calculated or table.name.lower() in self.names.tables:
+            self._invalidation.invalidate_all()
         self.names.tables[table.name.lower()] = table
 
     @_guarded
     def move(self, path: str) -> None:
-        """Give the workbook another file, which CELL("filename") tells of."""
-        is_new, self.settings = path != self.settings.path, self.settings._replace(path=path)
-        if is_new and self.upkeep.has_calculated and precedents.is_called(self.names, "CELL"):
-            self.upkeep.start_afresh()
+        """Set the path of the workbook's file, which CELL("filename") gives."""
+        if path != self.settings.path:
+            self.settings = self.settings._replace(path=path)
+            self._invalidate_callers("CELL")
+
+    def _invalidate_callers(self, *functions: str) -> None:
+        """Make every formula pending, if any may have called one of these functions."""
+        if self._invalidation.has_calculated and precedents.is_called(self.names, *functions):
+            self._invalidation.invalidate_all()
 
     # Edits
 
     @_guarded
-    def write(self, sheet: Sheet, area: Area, values: Any) -> None:
+    def write(self, sheet: Sheet, area: Area, values: Value | list[list[Value]] | Boxed) -> None:
         """Put in constants: one Python value for all, rows of them, or a boxed 2-D array."""
         if isinstance(values, list):
             values = np.array([self.texts.box_all(row) for row in values])
         elif not isinstance(values, np.ndarray):
-            values = self.texts.box(values)
-        if np.ndim(values) == 0 and is_blank(np.array(values)):
+            values = np.array(self.texts.box(values))
+        if values.ndim == 0 and is_blank(values):
             if parts := [part for part, _ in sheet.values.columns(area)]:
-                self._edit(sheet, parts, area, lambda: None)
+                self._invalidation.edit(sheet, parts, _arrays_in(sheet, area), lambda: None)
             return
         _check_size(area)
         block = np.broadcast_to(values, (area.height, area.width))
-        if as_shown := self.settings.as_shown:
-            down, across = np.ogrid[area.top : area.bottom + 1, area.left : area.right + 1]
+        if rounding := self.settings.as_shown:
+            rows, columns = np.ogrid[area.top : area.bottom + 1, area.left : area.right + 1]
             with suppress(Unsupported):
-                block = as_shown(sheet, down, across, block)
+                block = rounding(sheet, rows, columns, block)
         if (bits(block) != bits(sheet.read(area))).any() or sheet.runs_in(area):
-            self._edit(sheet, [area], area, lambda: sheet.values.write(area, block))
+            arrays = _arrays_in(sheet, area)
+            self._invalidation.edit(sheet, [area], arrays, lambda: sheet.values.write(area, block))
 
     @_guarded
     def fill(self, sheet: Sheet, area: Area, formula: Node, mode: Mode | None = None) -> None:
@@ -238,99 +211,31 @@ class Workbook:
         formula = self.as_typed(sheet, area, formula)
         _check_size(area)
         mode = mode or formula_entry.mode_of(formula, self.names, sheet)
-        written = Formula(to_file(formula), area.top, area.left, mode)
-        self._edit(sheet, [area], area, lambda: sheet.fill(area, written))
+        stored = Formula(to_file(formula), area.top, area.left, mode)
+        arrays = _arrays_in(sheet, area)
+        self._invalidation.edit(sheet, [area], arrays, lambda: sheet.fill(area, stored))
 
     def as_typed(self, sheet: Sheet, area: Area, formula: Node) -> Node:
-        """The formula as `fill` would store it. Refuses one that Excel would."""
+        """The formula as `fill` would store it. Raises if Excel would refuse it."""
         formula = formula_entry.with_table_named(formula, self.names.table_at(sheet, *area[:2]))
-        formula_entry.check(formula, self.names, sheet)
+        formula_entry.check(formula, self.names)
         return formula
 
     @_guarded
     def check_edit(self, sheet: Sheet, area: Area, gone: Container[Run], clears: bool) -> list[Run]:
-        """Refuse as an edit of the area would, and give the array formulas that it replaces."""
+        """Raise as an edit of the area would, or return the array formulas that it replaces.
+
+        `gone` holds those that earlier edits of the same call replace.
+        """
         if not clears:
             _check_size(area)
-        arrays = [run for run in sheet.runs_in(area) if run.block and run not in gone]
-        _check_whole(arrays, area)
-        return arrays
-
-    def trial(self) -> AbstractContextManager[None]:
-        """Edits of cells made inside this `with` block are undone at its end."""
-        self.calculate()
-        return self.upkeep.trial()
-
-    # Results
-
-    @_guarded
-    def calculate(self) -> None:
-        """Bring every cell up to date."""
-        self.upkeep.settle([(sheet, EVERYWHERE) for sheet in self.sheets])
-
-    @_guarded
-    def recalculate(self) -> None:
-        """Bring every cell up to date, with new random numbers and the time as it is now."""
-        self.upkeep.redraw()
-        self.calculate()
-
-    @_guarded
-    def read(self, sheet: Sheet, area: Area) -> Boxed:
-        """Boxed values, shaped (rows, columns). A number is itself, and all else is some NaN."""
-        _check_size(area)
-        self.upkeep.settle([(sheet, area)])
-        return sheet.read(area).copy()
-
-    @_guarded
-    def occupied(self, sheet: Sheet, area: Area) -> Area:
-        """Whole columns or rows cut to the part that holds values. Any other area is as it is."""
-        if area.height < limits.ROWS and area.width < limits.COLUMNS:
-            return area
-        self.upkeep.settle([])  # what spills takes its room
-        used = sheet.used(area) or Area.cell(area.top, area.left)
-        return area._replace(
-            bottom=used.bottom if area.height == limits.ROWS else area.bottom,
-            right=used.right if area.width == limits.COLUMNS else area.right,
-        )
-
-    @_guarded
-    def values(self, sheet: Sheet, area: Area) -> list[list[Value]]:
-        """Rows of Python values; None for a blank, and for a cell that cannot be calculated."""
-        return self.texts.unbox_all(self.read(sheet, area)).tolist()
-
-    @_guarded
-    def value(self, sheet: Sheet, row: int, column: int) -> Value:
-        self.upkeep.settle([(sheet, Area.cell(row, column))])
-        return self.texts.unbox(sheet.values.get(row, column))
-
-    @_guarded
-    def evaluate(self, formula: Node, sheet: Sheet, row: int = 1, column: int = 1) -> Boxed:
-        """What a formula would give if typed into that cell, as in `read`. It is not put there."""
-        formula_entry.check(formula, self.names, sheet)
-        run = Run(sheet, Formula("", row, column, Mode.DYNAMIC, formula), row, column, None)
-        run.id = Run.IN_NO_CELL
-        results: list[Boxed] = []
-
-        def steps() -> Steps:
-            result = yield from self.evaluator.result(run, row, column)
-            results.append(as_array(result)[0])
-
-        self.upkeep.settle([])
-        try:
-            self.upkeep.complete(steps())
-        except (NoResult, Unsupported) as failure:
-            reason = Message("engine.depends") if isinstance(failure, NoResult) else failure
-            raise NotCalculated(f"the formula is not calculated: {reason}") from None
-        finally:
-            self.evaluator.compiled.pop(run, None)
-            self.evaluator.volatile.discard(run)
-        return np.where(is_blank(results[0]), 0.0, results[0])
+        return _arrays_in(sheet, area, gone)
 
     @_guarded
     def override_results(self, sheet: Sheet, rows: Ints, columns: Ints, values: Boxed) -> None:
         """Give formula cells these results. Their dependants stay as they are, so use a fork."""
         sheet.values.scatter(rows, columns, values)
-        self.evaluator.at.forget()
+        self._evaluator.context.forget()
 
     @_guarded
     def discard_results(self, sheet: Sheet, rows: Ints, columns: Ints) -> None:
@@ -339,39 +244,100 @@ class Workbook:
         for run, _ in sheet.group_by_run(rows, columns):
             if run.block:
                 sheet.values.write(run.block, PENDING)
-        self.evaluator.at.forget()
+        self._evaluator.context.forget()
 
-    @property
-    def failure_count(self) -> int:
-        """How many formulas could not be calculated, without those that only depend on them."""
-        return len(self.saved_results.reasons)
+    # Results
+
+    @_guarded
+    def calculate(self) -> None:
+        """Bring every cell up to date."""
+        self._calculator.update([(sheet, EVERYWHERE) for sheet in self.sheets])
+
+    @_guarded
+    def recalculate(self) -> None:
+        """Bring every cell up to date, with new random numbers and the time as it is now."""
+        self._invalidation.invalidate_volatile()
+        self.calculate()
+
+    @_guarded
+    def read(self, sheet: Sheet, area: Area) -> Boxed:
+        """Boxed values, shaped (rows, columns). A number is itself, and all else is some NaN."""
+        _check_size(area)
+        self._calculator.update([(sheet, area)])
+        return sheet.read(area).copy()
+
+    @_guarded
+    def values(self, sheet: Sheet, area: Area) -> list[list[Value]]:
+        """Rows of Python values; None for a blank, and for a cell that cannot be calculated."""
+        return self.texts.unbox_all(self.read(sheet, area)).tolist()
+
+    @_guarded
+    def value(self, sheet: Sheet, row: int, column: int) -> Value:
+        self._calculator.update([(sheet, Area.cell(row, column))])
+        return self.texts.unbox(sheet.values.get(row, column))
+
+    @_guarded
+    def occupied(self, sheet: Sheet, area: Area) -> Area:
+        """The area, but whole columns or rows are cut to the part that holds values."""
+        if area.height < limits.ROWS and area.width < limits.COLUMNS:
+            return area
+        self._calculator.update([])
+        used = sheet.used(area) or Area.cell(area.top, area.left)
+        return area._replace(
+            bottom=used.bottom if area.height == limits.ROWS else area.bottom,
+            right=used.right if area.width == limits.COLUMNS else area.right,
+        )
+
+    @_guarded
+    def evaluate(self, formula: Node, sheet: Sheet, row: int = 1, column: int = 1) -> Boxed:
+        """What a formula would give if typed into that cell, as in `read`. It is not put there."""
+        formula_entry.check(formula, self.names)
+        run = Run(sheet, Formula("", row, column, Mode.DYNAMIC, formula), row, column, None)
+        run.id = Run.UNLISTED
+        self._calculator.update([])
+        try:
+            result = self._calculator.evaluate(run, row, column)
+        except NoResult:
+            raise NotCalculated("engine.not_calculated", reason=Message("engine.depends")) from None
+        except Unsupported as failure:
+            raise NotCalculated("engine.not_calculated", reason=reason_of(failure)) from None
+        finally:
+            self._evaluator.compiled.pop(run, None)
+            self._evaluator.volatile.discard(run)
+        return np.where(is_blank(result), 0.0, result)
 
     @_guarded
     def problems(self) -> list[Problem]:
         """The cells that could not be calculated, of those that have been asked for."""
-        return list(self.saved_results.problems())
+        return list(self._saved_results.problems())
+
+    @property
+    def failure_count(self) -> int:
+        """How many formulas could not be calculated, without those that only depend on them."""
+        return len(self._saved_results.failures)
 
     @_guarded
     def results_to_save(self, sheet: Sheet) -> Grid:
         self.calculate()
-        return self.saved_results.to_save(sheet)
+        return self._saved_results.to_save(sheet)
+
+    # Dependencies
 
     @_guarded
     def precedents(self, sheet: Sheet, row: int, column: int) -> list[Address]:
         """The cells that a formula cell refers to, also by way of names, OFFSET and INDIRECT."""
         if (run := sheet.run_at(row, column)) is None:
             return []
-        row, column = (run.rows, run.columns) if run.block else (row, column)
-        reading = precedents.read(run, self.names)
-        refs = [precedent.at(row, column) for precedent in reading.precedents]
-        if reading.has_dynamic_references:
-            self.upkeep.settle([(sheet, Area.cell(row, column))])
-            try:
-                self.evaluator.at.forget()
-                self.upkeep.complete(self.evaluator.result(run, row, column))
-                refs += self.evaluator.at.reached
-            except (NoResult, Unsupported):
-                pass
+        if run.block:
+            row, column = run.rows, run.columns
+        dependencies = precedents.read(run, self.names)
+        refs = [precedent.at(row, column) for precedent in dependencies.precedents]
+        if dependencies.has_dynamic_references:
+            self._calculator.update([(sheet, Area.cell(row, column))])
+            self._evaluator.context.forget()
+            with suppress(NoResult, Unsupported):
+                self._calculator.evaluate(run, row, column)
+                refs += self._evaluator.context.dynamic_reads
         return list(dict.fromkeys(Address(ref.sheet.name, ref.bounds) for ref in refs))
 
     @_guarded
@@ -383,76 +349,34 @@ class Workbook:
         self.calculate()  # what OFFSET and INDIRECT read is known only then
         changes = [(self.sheet(address.sheet), address.area) for address in cells]
         marks = {sheet: Grid() for sheet in self.sheets}
-        for run, reached in self.upkeep.dependants.reached_by(changes).items():
-            if (chosen := reached & run.owned()).any():
-                mark(marks[run.sheet], run, chosen, TRUE)
-        return [Address(s.name, area) for s, grid in marks.items() for area in grid.stretches()]
+        for run, is_reached in self._dependants.reached_by(changes).items():
+            chosen = is_reached & run.owned()
+            if chosen.any():
+                run.mark(marks[run.sheet], chosen, TRUE)
+        return [
+            Address(sheet.name, area)
+            for sheet, grid in marks.items()
+            for area in areas_of_cells(*grid.filled_cells())
+        ]
 
     @_guarded
     def formula_cells(self, sheet: Sheet) -> tuple[Ints, Ints]:
         """The rows and columns of the cells that formulas fill or spill into, column by column."""
-        self.upkeep.settle([])  # what spills takes its room
+        self._calculator.update([])
         return sheet.formula_cells()
-
-    def _edit(self, sheet: Sheet, parts: list[Area], area: Area, put: Callable[[], None]) -> None:
-        """Empty these parts of an area, and put its new content in: all of that, or nothing."""
-        blocks = {run: run.block for part in parts for run in sheet.runs_in(part) if run.block}
-        _check_whole(list(blocks), area)
-
-        def edit() -> None:
-            self.is_edited = True
-            for run, block in blocks.items():
-                spills.vacate(sheet, run, block)
-                self.upkeep.changes.append((sheet, block))
-                if not area.holds(block.top, block.left):  # it finds its way blocked
-                    run.block = corner = Area.cell(block.top, block.left)
-                    sheet.owners.write(corner, float(run.id))
-                    sheet.values.write(corner, PENDING)
-                    self.upkeep.to_spill.add(run)
-                    self._note_edit(sheet, corner)
-            for part in parts:
-                sheet.values.clear(part)
-                sheet.owners.clear(part)
-                self._note_edit(sheet, part)
-            put()
-
-        self.upkeep.atomically(edit)
-
-    def _note_edit(self, sheet: Sheet, area: Area) -> None:
-        sheet.edited.append(area)
-        self.saved_results.touched[sheet].write(area, TRUE)
-        self.upkeep.changes.append((sheet, area))
-        self.upkeep.edits += 1
-        self.upkeep.edited_cells += area.size
-
-    def _redefining(self, replaces: bool) -> None:
-        if self.upkeep.has_calculated or replaces:
-            self.upkeep.start_afresh()
-
-
-def _names_on(twins: dict[Sheet, Sheet], names: Names) -> Names:
-    """A copy of the names, for the copies of their sheets."""
-    moved = copy.copy(names)
-    moved.sheets = {key: twins[sheet] for key, sheet in names.sheets.items()}
-    moved.tables = {key: t._replace(sheet=twins[t.sheet]) for key, t in names.tables.items()}
-    moved.defined = {}
-    for (sheet, word), name in names.defined.items():
-        twin = twins[sheet] if sheet else None
-        moved.defined[twin, word] = name._replace(sheet=twin)
-    return moved
 
 
 def _check_size(area: Area) -> None:
     if not area.on_sheet:
-        raise SheetfitError("the cells would lie beyond the edge of the sheet")
+        raise SheetfitError("engine.off_sheet")
     if area.size > limits.ARRAY_CELLS:
-        raise SheetfitError(
-            f"{area} is more than {limits.ARRAY_CELLS:,} cells; take a smaller range"
-        )
+        raise SheetfitError("engine.range_too_large", area=str(area), limit=limits.ARRAY_CELLS)
 
 
-def _check_whole(arrays: list[Run], edit: Area) -> None:
+def _arrays_in(sheet: Sheet, area: Area, ignored: Container[Run] = ()) -> list[Run]:
+    """The array formulas and spills that an edit meets. Raises if it cuts an array formula."""
+    arrays = [run for run in sheet.runs_in(area) if run.block and run not in ignored]
     for run in arrays:
-        if run.formula.mode is Mode.ARRAY and run.bounds.overlap(edit) != run.bounds:
-            where = Address(run.sheet.name, run.bounds)
-            raise SheetfitError(f"{where} is one array formula; change all of it or none")
+        if run.formula.mode is Mode.ARRAY and run.bounds.overlap(area) != run.bounds:
+            raise SheetfitError("engine.part_of_array", address=Address(sheet.name, run.bounds))
+    return arrays

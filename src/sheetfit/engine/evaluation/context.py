@@ -1,37 +1,47 @@
-"""The cells that are being evaluated, as functions and compiled formulas see them."""
+"""The evaluation context: the batch of cells that functions and compiled formulas work for."""
 
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sheetfit.engine.model.runs import Mode, Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.precedents import Origin
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place, check_array_size, per_cell
+from sheetfit.functions.kinds import Operand
 from sheetfit.functions.references import Ref
-from sheetfit.values import (
-    BLANK,
-    PENDING,
-    UNSETTLED_TAG,
-    Boxed,
-    Floats,
-    Mask,
-    Texts,
-    bits,
-    identical,
-)
+from sheetfit.values import BLANK, PENDING, UNSETTLED_TAG, Boxed, Floats, Mask, bits, identical
 
-if TYPE_CHECKING:
-    from sheetfit.engine.workbook import Workbook
+Remembered = TypeVar("Remembered")
 
-_MEMO_BYTES = 32 << 20
+_MEMO_BYTES = 32 << 20  # enough for the sorted keys and masks of a few long columns
+_FEWEST_MEMOS = 8  # so many stay however large they are, as one formula may need them all
+_BYTES_PER_MEMO, _BYTES_PER_ITEM = 500, 100  # roughly, for an entry and for an item of a list
 _ROUND_STEP = 0xD1342543DE82EF95  # large and odd, so that no round is a nearby seed's
+
+
+class Scope(NamedTuple):
+    """What a part of a formula inherits from the parts around it, when it is compiled."""
+
+    origin: Origin
+    in_array_formula: bool
+    on_arrays: bool  # ranges are not intersected here
+    variables: frozenset[str] = frozenset()  # of LET and LAMBDA
+
+
+class _Memo(NamedTuple):
+    result: Any
+    kept_alive: object
+    dynamic_reads: list[Ref]
+    nbytes: int
 
 
 class Pending(Exception):
@@ -43,39 +53,43 @@ class Pending(Exception):
         self.sheet, self.rows, self.columns = sheet, rows, columns
         self.readers = readers  # which cells of the batch read them
 
+    @property
+    def runs(self) -> list[Run]:
+        return self.sheet.runs_with_ids(self.sheet.run_ids_at(self.rows, self.columns))
+
 
 class NoResult(Exception):
-    """These cells of the batch, or all for None, read a cell that cannot be calculated."""
+    """The evaluation read a cell that cannot be calculated."""
 
-    def __init__(self, cells: Any) -> None:
-        self.cells = cells
+    def __init__(self, cells: Mask | None) -> None:
+        self.cells = True if cells is None else cells  # which cells of the batch read it
 
 
 class EvaluationContext:
-    """The `Caller` of one workbook. It is moved from batch to batch."""
+    """The `Caller` that functions see, one for each workbook. `enter` moves it to a batch."""
 
     run: Run
     rows: Place
     columns: Place
     index: int  # which cell of its run this is, when they are taken one by one
 
-    def __init__(self, workbook: "Workbook", texts: Texts) -> None:
-        self.workbook = workbook
-        self.texts, self.date1904 = texts, workbook.settings.date1904
+    def __init__(self, contents: Contents, resolve: Callable[[Node], Operand]) -> None:
+        self.contents, self._resolve = contents, resolve
+        self.texts, self.date1904 = contents.texts, contents.settings.date1904
         self.live: Mask | None = None
-        self.variables: dict[str, Any] = {}  # of LET and LAMBDA
+        self.variables: dict[str, Operand] = {}  # of LET and LAMBDA
         self.batch_wanted = 0
-        self.site = 0  # which of its formula's random calls is being made
+        self.volatile_call = 0  # which of its formula's volatile calls is being made
         self.lambda_calls = 0
         self.round, self.has_drawn = 0, False  # each round has random numbers of its own
         self.draws: dict[int, int] = {}
-        self.reached: list[Ref] = []  # read although the formula does not name them
-        self._memo: OrderedDict[Hashable, tuple[Any, Any, list[Ref], int]] = OrderedDict()
+        self.dynamic_reads: list[Ref] = []  # read although the formula does not name them
+        self._memos: OrderedDict[Hashable, _Memo] = OrderedDict()
         self._memo_bytes = 0
 
     def enter(self, run: Run, rows: Place, columns: Place) -> None:
         self.run, self.rows, self.columns = run, rows, columns
-        self.draws, self.reached, self.batch_wanted, self.lambda_calls = {}, [], 0, 0
+        self.draws, self.dynamic_reads, self.batch_wanted, self.lambda_calls = {}, [], 0, 0
 
     @property
     def sheet(self) -> Sheet:
@@ -83,19 +97,19 @@ class EvaluationContext:
 
     @property
     def sheets(self) -> list[Sheet]:
-        return self.workbook.sheets
+        return self.contents.sheets
 
     @property
     def tabs(self) -> list[str]:
-        return self.workbook.tabs
+        return self.contents.tabs
 
     @property
     def path(self) -> str:
-        return self.workbook.settings.path
+        return self.contents.settings.path
 
     @property
     def region(self) -> Region:
-        return self.workbook.region
+        return self.contents.region
 
     @property
     def block(self) -> Area | None:
@@ -108,73 +122,73 @@ class EvaluationContext:
         return self.run.formula.mode is Mode.PLAIN
 
     def check_time(self) -> None:
-        deadline = self.workbook.settings.deadline
+        deadline = self.contents.settings.deadline
         if deadline is not None and time.monotonic() > deadline:
-            raise SheetfitError("the workbook takes too long to calculate; simplify its formulas")
+            raise SheetfitError("engine.too_slow")
 
     def settle(self, sheet: Sheet, values: Boxed, top: Place, left: Place) -> Boxed:
-        unsettled = wanted = bits(values) >= UNSETTLED_TAG
-        if self.live is not None and len(values) > 1:
-            wanted = unsettled & per_cell(self.live)
-        cells, down, across = np.nonzero(wanted & identical(values, PENDING))
+        """The values just read, unless some that are needed are pending or have no result."""
+        is_batch = len(values) > 1
+        is_missing = is_needed = bits(values) >= UNSETTLED_TAG
+        if self.live is not None and is_batch:
+            is_needed = is_missing & per_cell(self.live)
+        cells, down, across = np.nonzero(is_needed & identical(values, PENDING))
         if len(cells):
             rows = down + (top if type(top) is int else top[cells])
             columns = across + (left if type(left) is int else left[cells])
-            raise Pending(sheet, rows, columns, cells if len(values) > 1 else slice(None))
-        if wanted.any():
-            raise NoResult(wanted.any(axis=(1, 2)) if len(values) > 1 else self.live)
-        return np.where(unsettled, BLANK, values)
+            raise Pending(sheet, rows, columns, cells if is_batch else slice(None))
+        if is_needed.any():
+            raise NoResult(is_needed.any(axis=(1, 2)) if is_batch else self.live)
+        return np.where(is_missing, BLANK, values)
 
     def depend_on(self, ref: Ref) -> None:
-        self.reached.append(ref)
+        self.dynamic_reads.append(ref)
 
-    def resolve(self, node: Node) -> Any:
-        from sheetfit.engine.evaluation.compiler import Compiler, Scope
-
-        return Compiler(self, self.run).operand(node, Scope((1, 1), True, True))()
+    def resolve(self, node: Node) -> Operand:
+        return self._resolve(node)
 
     def random(self, rows: int = 1, columns: int = 1) -> Floats:
-        """A hash of the seed, the round and the place, whatever the order of calculation."""
+        """Random numbers, hashed from the seed and the cell so that no order of work matters."""
         check_array_size(np.broadcast(self.rows, self.columns).size, rows * columns)
-        draw = self.draws[self.site] = self.draws.get(self.site, -1) + 1
+        call = self.volatile_call
+        draw = self.draws[call] = self.draws.get(call, -1) + 1
         element = np.arange(rows * columns).reshape(1, rows, columns)
         self.has_drawn = True
-        seed = self.workbook.settings.seed + self.round * _ROUND_STEP
+        seed = self.contents.settings.seed + self.round * _ROUND_STEP
         state = np.array(seed % 2**64, np.uint64, ndmin=3)
-        for part in (
-            self.sheet.index,
-            self.site,
-            draw,
-            per_cell(self.rows),
-            per_cell(self.columns),
-            element,
-        ):
-            state = _mixed(state + np.asarray(part).astype(np.uint64))
+        cells = per_cell(self.rows), per_cell(self.columns)
+        for part in (self.sheet.index, call, draw, *cells, element):
+            state = _splitmix(state + np.asarray(part).astype(np.uint64))
         return (state >> 11) * 2.0**-53
 
-    def remember(self, key: Hashable, keep: Any, compute: Callable[[], Any]) -> Any:
-        if (known := self._memo.get(key)) is not None:
-            self._memo.move_to_end(key)
-            self.reached += known[2]
-            return known[0]
-        reached = len(self.reached)
+    def remember(
+        self, key: Hashable, keep: object, compute: Callable[[], Remembered]
+    ) -> Remembered:
+        """The result of `compute`, from a cache that drops the least recently used."""
+        memos = self._memos
+        if (memo := memos.get(key)) is not None:
+            memos.move_to_end(key)
+            self.dynamic_reads += memo.dynamic_reads
+            return memo.result
+        earlier_reads = len(self.dynamic_reads)
         result = compute()
-        weight = 500 + _weight(result) + _weight(keep)
-        while self._memo and self._memo_bytes > _MEMO_BYTES and len(self._memo) > 8:
-            self._memo_bytes -= self._memo.popitem(last=False)[1][3]
-        self._memo[key] = (result, keep, self.reached[reached:], weight)
-        self._memo_bytes += weight
+        nbytes = _BYTES_PER_MEMO + _nbytes(result) + _nbytes(keep)
+        while self._memo_bytes > _MEMO_BYTES and len(memos) > _FEWEST_MEMOS:
+            self._memo_bytes -= memos.popitem(last=False)[1].nbytes
+        memos[key] = _Memo(result, keep, self.dynamic_reads[earlier_reads:], nbytes)
+        self._memo_bytes += nbytes
         return result
 
-    def knows(self, key: Hashable) -> bool:
-        return key in self._memo
+    def remembers(self, key: Hashable) -> bool:
+        return key in self._memos
 
     def forget(self) -> None:
-        self._memo.clear()
+        """Empty the cache, because cells have changed."""
+        self._memos.clear()
         self._memo_bytes = 0
 
 
-def _mixed(state: np.ndarray) -> np.ndarray:
+def _splitmix(state: np.ndarray) -> np.ndarray:
     """One step of SplitMix64."""
     state = state + 0x9E3779B97F4A7C15
     state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9
@@ -182,10 +196,12 @@ def _mixed(state: np.ndarray) -> np.ndarray:
     return state ^ state >> 31
 
 
-def _weight(thing: Any) -> int:
-    """Roughly the bytes that holding it takes. Views of a sheet are read-only, and free."""
+def _nbytes(thing: object) -> int:
+    """Roughly the memory that holding it takes. Broadcasts and views of a sheet take none."""
     if type(thing) is np.ndarray:
-        return 0 if 0 in thing.strides else thing.nbytes * thing.flags.writeable
+        return thing.nbytes if thing.flags.writeable and 0 not in thing.strides else 0
     if isinstance(thing, tuple):
-        return sum(map(_weight, thing))
-    return 100 * len(thing) if isinstance(thing, dict | list) else getattr(thing, "nbytes", 0)
+        return sum(map(_nbytes, thing))
+    if isinstance(thing, dict | list):
+        return _BYTES_PER_ITEM * len(thing)
+    return getattr(thing, "nbytes", 0)

@@ -2,96 +2,100 @@
 
 import sys
 import threading
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from sheetfit import limits
+from sheetfit.engine.evaluation.context import EvaluationContext, Scope
+from sheetfit.engine.evaluation.reference_operators import error_or_value_error
 from sheetfit.formula.tree import Name, Node
 from sheetfit.functions.calling import Thunk
+from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import Lambda
 from sheetfit.functions.signals import Unsupported
-from sheetfit.values import ERROR_TAG, VALUE, bits_of
+from sheetfit.values import VALUE
 
-if TYPE_CHECKING:
-    from sheetfit.engine.evaluation.compiler import Compiler, Scope
+CompileNode: TypeAlias = Callable[[Node, Scope], Thunk]
 
 FORMS = ("LAMBDA", "LET")
-_FRAMES = 5_000  # lets a LAMBDA call itself about 500 levels deep, as Excel does
+_FRAMES = 5_600  # lets a LAMBDA call itself about 500 levels deep, as Excel does
 _RECURSION_LIMIT_LOCK = threading.RLock()  # the limit is the whole process's
 
 
-def is_well_formed(form: str, operands: Sequence[Node]) -> bool:
-    names = operands[:-1:2] if form == "LET" else operands[:-1]
-    counted = len(operands) >= 3 and len(operands) % 2 if form == "LET" else len(operands) >= 1
-    return bool(counted) and all(type(name) is Name for name in names)
+def bound_names(form: str, operands: Sequence[Node]) -> list[Name] | None:
+    """The names that a LET or LAMBDA binds, or None if its arguments are malformed."""
+    if form == "LET":
+        is_complete, places = len(operands) >= 3 and len(operands) % 2 == 1, operands[:-1:2]
+    else:
+        is_complete, places = len(operands) >= 1, operands[:-1]
+    names = [node for node in places if type(node) is Name]
+    return names if is_complete and len(names) == len(places) else None
 
 
-def let(compiler: "Compiler", operands: Sequence[Any], scope: "Scope") -> Thunk:
-    if not is_well_formed("LET", operands):
+def compile_let(
+    context: EvaluationContext, compile_node: CompileNode, operands: Sequence[Node], scope: Scope
+) -> Thunk:
+    if (names := bound_names("LET", operands)) is None:
         return lambda: VALUE
-    at, bindings = compiler.at, []
-    for name, node in zip(operands[:-1:2], operands[1::2]):
-        bindings.append((name.name.lower(), compiler.operand(node, scope)))
+    bindings = []
+    for name, node in zip(names, operands[1::2]):
+        bindings.append((name.name.lower(), compile_node(node, scope)))
         scope = scope._replace(variables=scope.variables | {name.name.lower()})
-    body = compiler.operand(operands[-1], scope)
+    body = compile_node(operands[-1], scope)
 
-    def evaluate() -> Any:
-        outer = at.variables
+    def evaluate() -> Operand:
+        outer = context.variables
         try:
             for name, thunk in bindings:
-                at.variables = at.variables | {name: thunk()}
+                context.variables = context.variables | {name: thunk()}
             return body()
         finally:
-            at.variables = outer
+            context.variables = outer
 
     return evaluate
 
 
-def lambda_(compiler: "Compiler", operands: Sequence[Any], scope: "Scope") -> Thunk:
-    if not is_well_formed("LAMBDA", operands):
+def compile_lambda(
+    context: EvaluationContext, compile_node: CompileNode, operands: Sequence[Node], scope: Scope
+) -> Thunk:
+    if (names := bound_names("LAMBDA", operands)) is None:
         return lambda: VALUE
-    at = compiler.at
-    parameters = tuple(name.name.lower() for name in operands[:-1])
-    least = sum(not name.optional for name in operands[:-1])
-    inner = scope._replace(variables=scope.variables.union(parameters, {""}))
-    body = compiler.operand(operands[-1], inner._replace(in_array_formula=True, on_arrays=True))
+    parameters = tuple(name.name.lower() for name in names)
+    required = sum(not name.optional for name in names)
+    variables = scope.variables.union(parameters, {""})  # never empty, so that nothing is hoisted
+    body = compile_node(operands[-1], Scope(scope.origin, True, True, variables))
 
     def evaluate() -> Lambda:
-        captured = at.variables
+        captured = context.variables | dict.fromkeys(parameters)
 
-        def call(*arguments: Any) -> Any:
-            if not least <= len(arguments) <= len(parameters):
+        def call(*arguments: Operand) -> Operand:
+            if not required <= len(arguments) <= len(parameters):
                 return VALUE
-            at.check_time()
-            outer = at.variables
-            at.variables = captured | dict.fromkeys(parameters) | dict(zip(parameters, arguments))
+            context.check_time()
+            outer = context.variables
+            context.variables = captured | dict(zip(parameters, arguments))
             try:
                 return body()
             finally:
-                at.variables = outer
+                context.variables = outer
 
         return Lambda(parameters, call)
 
     return evaluate
 
 
-def application(
-    compiler: "Compiler", callee: Thunk, operands: Sequence[Node], scope: "Scope"
-) -> Thunk:
-    at, arguments = compiler.at, [compiler.operand(operand, scope) for operand in operands]
-
-    def evaluate() -> Any:
-        at.lambda_calls += 1
-        if at.lambda_calls > limits.LAMBDA_CALLS:
-            raise Unsupported(f"it calls a LAMBDA more than {limits.LAMBDA_CALLS:,} times")
-        if type(function := callee()) is Lambda:
-            with _RECURSION_LIMIT_LOCK:
-                limit = sys.getrecursionlimit()
-                try:
-                    sys.setrecursionlimit(max(limit, _FRAMES))
-                    return function.call(*(argument() for argument in arguments))
-                finally:
-                    sys.setrecursionlimit(limit)
-        return function if type(function) is float and bits_of(function) >= ERROR_TAG else VALUE
-
-    return evaluate
+def apply(context: EvaluationContext, callee: Thunk, arguments: list[Thunk]) -> Operand:
+    """Call the LAMBDA that `callee` gives, with stack enough for it to call itself."""
+    context.lambda_calls += 1
+    if context.lambda_calls > limits.LAMBDA_CALLS:
+        raise Unsupported("engine.many_lambda_calls", limit=limits.LAMBDA_CALLS)
+    function = callee()
+    if type(function) is not Lambda:
+        return error_or_value_error(function)
+    with _RECURSION_LIMIT_LOCK:
+        limit = sys.getrecursionlimit()
+        try:
+            sys.setrecursionlimit(max(limit, _FRAMES))
+            return function.call(*(argument() for argument in arguments))
+        finally:
+            sys.setrecursionlimit(limit)

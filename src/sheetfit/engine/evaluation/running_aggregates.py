@@ -5,17 +5,17 @@ Each cell's range is the last one's and a little more, so only that little is re
 
 from collections.abc import Callable
 from math import isnan
-from typing import Any
 
 import numpy as np
 
-from sheetfit.engine.evaluation.compiler import Compiler, Scope
-from sheetfit.engine.evaluation.context import EvaluationContext
-from sheetfit.engine.model.runs import Run
+from sheetfit.engine.evaluation.compiler import Compiler
+from sheetfit.engine.evaluation.context import EvaluationContext, Scope
+from sheetfit.engine.model.sheet import Run
 from sheetfit.formula import tree
 from sheetfit.formula.address import Area
 from sheetfit.functions import catalogue
 from sheetfit.functions.calling import Thunk, call
+from sheetfit.functions.kinds import Operand
 from sheetfit.functions.references import Ref
 from sheetfit.values import ERROR_TAG, bits_of
 
@@ -26,12 +26,12 @@ _TALLIES = ("COUNT", "COUNTA", "COUNTBLANK", "COUNTIF", "SUMIF", "SUMSQ")
 
 
 class RunningCompiler(Compiler):
-    """A compiler whose aggregates of a growing range go on from their last result."""
+    """A compiler whose aggregates of a growing range continue from their last result."""
 
     def __init__(
-        self, at: EvaluationContext, run: Run, hoist: Callable[[Thunk], Thunk | None]
+        self, context: EvaluationContext, run: Run, hoist: Callable[[Thunk], Thunk | None]
     ) -> None:
-        super().__init__(at, run, hoist)
+        super().__init__(context, run, hoist)
         self._folded_by: dict[int, str] = {}  # by the id of a reference's node
 
     def operand(self, node: tree.Node, scope: Scope) -> Thunk:
@@ -48,8 +48,8 @@ class RunningCompiler(Compiler):
         if not node.operands or not _grows(node.operands[0]):
             return whole
         first, *rest = node.operands
-        takes_criterion = node.name in ("COUNTIF", "SUMIF")
-        if node.name not in (*_TALLIES, "AVERAGE") or len(rest) != int(takes_criterion):
+        criterion_count = 1 if node.name in ("COUNTIF", "SUMIF") else 0
+        if node.name not in (*_TALLIES, "AVERAGE") or len(rest) != criterion_count:
             return whole
         if not all(map(_is_fixed_value, rest)):
             return whole
@@ -57,15 +57,17 @@ class RunningCompiler(Compiler):
         return self._running(node.name, self.operand(first, scope), whole, *criteria)
 
     def _running(self, name: str, cells: Thunk, otherwise: Thunk, *criteria: Thunk) -> Thunk:
-        at, key = self.at, object()
+        """A thunk for the running aggregate of `cells`. Where there is none, it is `otherwise`."""
+        context, key = self.context, object()
 
-        def evaluate() -> Any:
-            if type(at.rows) is not int or type(at.columns) is not int:
+        def evaluate() -> Operand:
+            if type(context.rows) is not int or type(context.columns) is not int:
                 return otherwise()
-            if type(ref := cells()) is not Ref:
+            ref = cells()
+            if type(ref) is not Ref:
                 return otherwise()
-            # The frame forgets it when cells that it has read may have changed.
-            aggregate = at.remember(key, None, lambda: _Aggregate(name, criteria))
+            # The context forgets it when cells that it has read may have changed.
+            aggregate = context.remember(key, None, lambda: _Aggregate(name, criteria))
             result = aggregate.grown_to(ref)
             return otherwise() if result is None else result
 
@@ -81,14 +83,15 @@ class _Aggregate:
         self._is_read = False
         self._result, self._numbers = 0.0, 0.0
 
-    def grown_to(self, ref: Ref) -> Any:
+    def grown_to(self, ref: Ref) -> Operand:
         """The result for this range, or None if it does not hold the last one."""
         area, last = Area(*ref[1:5]), self._area
         if last is None or not (area.holds(*last[:2]) and area.holds(*last[2:])):
             self._area, self._is_read, self._result, self._numbers = area, False, 0.0, 0.0
             return None
         result, numbers = self._result, self._numbers
-        for part in _added(area, last) if self._is_read else [area]:
+        unread = _added(area, last) if self._is_read else [area]
+        for part in unread:
             more, more_numbers = self._operands(Ref(ref.sheet, *part))
             known = [result] if numbers or isnan(result) or self._name in _TALLIES else []
             # In the sheet's order, since the first error is the one that is passed on.
@@ -103,17 +106,17 @@ class _Aggregate:
             return ref.part(0, 0)  # it holds no number, as the whole range does not
         return result
 
-    def _operands(self, part: Ref) -> tuple[list[Any], float]:
+    def _operands(self, part: Ref) -> tuple[list[Operand], float]:
         """What a part of the range adds to the result, and how many numbers it has, if needed."""
         if self._name in _TALLIES and self._name != "COUNT":
             return [_apply(self._name, part, *(criterion() for criterion in self._criteria))], 0
         values = part.few()
         if values is not None and max(map(bits_of, values)) < ERROR_TAG:
-            operands: list[Any] = [value for value in values if not isnan(value)]
+            operands: list[Operand] = [value for value in values if not isnan(value)]
             numbers = float(len(operands))
         else:
             operands, numbers = [part], _apply("COUNT", part)
-        return [numbers] if self._name == "COUNT" else operands, numbers
+        return ([numbers] if self._name == "COUNT" else operands), numbers
 
 
 def _added(area: Area, last: Area) -> list[Area]:
@@ -122,7 +125,7 @@ def _added(area: Area, last: Area) -> list[Area]:
     return area.without(last)
 
 
-def _apply(name: str, *operands: Any) -> float:
+def _apply(name: str, *operands: Operand) -> float:
     function = catalogue.find(name)
     assert function
     result = call(function, operands)
@@ -130,11 +133,12 @@ def _apply(name: str, *operands: Any) -> float:
 
 
 def _grows(node: tree.Node) -> bool:
-    """Whether the node is a range with one end fixed and the other not."""
+    """True if the node is a range with one end fixed and the other not."""
     return type(node) is tree.Reference and node.fixed[:2] != node.fixed[2:]
 
 
 def _is_fixed_value(node: tree.Node) -> bool:
+    """True if the node has the same single value in every cell of the run."""
     if type(node) is tree.Reference:
         return all(node.fixed) and node[:2] == node[2:4]
     if type(node) is tree.Operation:

@@ -1,39 +1,41 @@
-"""Between results and cells: what is still to be calculated, and what a cell holds of a result."""
-
-from typing import Any
+"""What cells hold of a formula's result: its first value, a block of it, or a rounded one."""
 
 import numpy as np
 
 from sheetfit.engine.evaluation.context import EvaluationContext
-from sheetfit.engine.evaluation.reference_operators import first_value
 from sheetfit.engine.model.grid import blocks_at
-from sheetfit.engine.model.runs import Run
-from sheetfit.functions.operands import as_array, compact, padded_to
-from sheetfit.values import BLANK_TAG, PENDING, Ints, bits_of, identical, is_blank
+from sheetfit.engine.model.settings import Rounding
+from sheetfit.functions.kinds import Operand
+from sheetfit.functions.operands import Tall, as_array, compact, padded_to
+from sheetfit.values import BLANK_TAG, Boxed, bits_of, is_blank
 
 
-def pending_cells(run: Run) -> Ints:
-    """The indexes of a run's cells that are still to be calculated."""
-    waiting = identical(run.sheet.values.gather(run.rows, run.columns), PENDING)
-    return (waiting & run.owned() if run.sheet.edited else waiting).nonzero()[0]
+def first_value(operand: Operand) -> Operand:
+    """An array's top left value. Any other operand is returned as it is."""
+    if type(operand) is Tall:
+        operand = operand.head
+    return compact(operand[:, :1, :1]) if type(operand) is np.ndarray else operand
 
 
-def displayed(at: EvaluationContext, result: Any) -> Any:
-    """With precision as displayed: a result, rounded as the cells that will hold it show it."""
-    assert at.workbook.settings.as_shown
-    values = as_array(first_value(result) if at.is_plain else result)
-    shape = values.shape[1:]
-    if at.block:
-        shape = at.block.height, at.block.width
-        values = padded_to(values[:, : shape[0], : shape[1]], *shape)
-    rows, columns = blocks_at(at.rows, at.columns, *shape)
-    return compact(at.workbook.settings.as_shown(at.sheet, rows, columns, values))
-
-
-def stored(result: Any) -> Any:
-    """What the cells of a batch hold for a result: its first value, and 0 for a blank."""
+def cell_values(result: Operand) -> Operand:
+    """What each cell of a batch holds: the result's first value, and 0 for a blank."""
     result = first_value(result)
     if type(result) is np.ndarray:
         blank = is_blank(result)
         return (np.where(blank, 0.0, result) if blank.any() else result)[:, 0, 0]
     return 0.0 if result is None or bits_of(result) == BLANK_TAG else result
+
+
+def block_values(result: Operand, height: int, width: int) -> Boxed:
+    """What each block of a batch holds: the result cut or padded to size, and 0 for a blank."""
+    values = as_array(result)[:, :height, :width]
+    return padded_to(np.where(is_blank(values), 0.0, values), height, width)
+
+
+def round_as_displayed(context: EvaluationContext, rounding: Rounding, result: Operand) -> Operand:
+    """The result, rounded by the number formats of the cells that will hold it."""
+    values = as_array(first_value(result) if context.is_plain else result)
+    if block := context.block:
+        values = padded_to(values[:, : block.height, : block.width], block.height, block.width)
+    rows, columns = blocks_at(context.rows, context.columns, *values.shape[1:])
+    return compact(rounding(context.sheet, rows, columns, values))

@@ -20,8 +20,16 @@ from sheetfit.values import BLANK, Boxed, Ints, Mask, is_blank
 
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
-_UNUSED = np.array([[limits.ROWS + 1], [0], [0], [0]])
-_BLOCK_CELLS = 1 << 15
+_UNUSED = np.array([[limits.ROWS + 1], [0], [0], [0]])  # the table's entry for an empty column
+_BLOCK_CELLS = 1 << 15  # a block of this size stays in the processor's cache
+_WIDEST_GAP = 8  # empty columns; it is quicker to read across fewer than to start a new block
+_LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats the other
+_FIRST_SPARE_ROWS = 8  # for a column that is begun with one cell, as more usually follow
+
+
+def bounds_of(rows: Place, columns: Place) -> Area:
+    """The smallest area that holds these cells."""
+    return Area(lowest(rows), lowest(columns), highest(rows), highest(columns))
 
 
 def blocks_at(tops: Ints, lefts: Ints, height: int, width: int) -> tuple[Ints, Ints]:
@@ -30,7 +38,7 @@ def blocks_at(tops: Ints, lefts: Ints, height: int, width: int) -> tuple[Ints, I
 
 
 class AreaIndex:
-    """Areas sorted by their top row, so that those in other rows need no look."""
+    """An index of areas by their rows, for finding quickly whether any overlaps another area."""
 
     def __init__(self, areas: Sequence[Area]) -> None:
         self._areas = areas
@@ -38,7 +46,7 @@ class AreaIndex:
     def overlaps(self, area: Area) -> bool:
         for tops, reach, edges in self._groups:
             start, stop = bisect_left(reach, area.top), bisect_right(tops, area.bottom)
-            if start < stop and meets(edges[:, start:stop], area).any():
+            if start < stop and overlapping(edges[:, start:stop], area).any():
                 return True
         return False
 
@@ -55,13 +63,15 @@ class AreaIndex:
         return [(e[0].tolist(), np.maximum.accumulate(e[2]).tolist(), e) for e in groups]
 
 
-def meets(edges: Iterable[Place], area: Area) -> Mask:
-    """Which of the areas with these top, left, bottom and right edges overlap the area."""
+def overlapping(edges: Iterable[Place], area: Area) -> Mask:
+    """True for each rectangle, given by top, left, bottom and right, that overlaps the area."""
     top, left, bottom, right = edges
     return (top <= area.bottom) & (bottom >= area.top) & (left <= area.right) & (right >= area.left)
 
 
 class Grid:
+    """A sheet-sized array of boxed values, blank where nothing was written."""
+
     def __init__(self) -> None:
         # The first value stays blank, and stands for every cell that is not held.
         self._adopt(np.array([BLANK]), _UNUSED, 1)
@@ -85,7 +95,7 @@ class Grid:
         top, left, bottom, right = area
         if left == right < self._width and self._top[left] <= top and bottom <= self._bottom[left]:
             return self._frozen[self._base[left] + top : self._base[left] + bottom + 1, None]
-        if area.height < 64:
+        if area.height < _LONG_LOOP:
             return self.gather(np.arange(top, bottom + 1)[:, None], np.arange(left, right + 1))
         block = np.full((area.width, area.height), BLANK)
         for part, values in self.columns(area):
@@ -122,7 +132,7 @@ class Grid:
         self._data[places] = values
 
     def used(self, area: Area) -> Area | None:
-        """The part of the area beyond which all is blank."""
+        """The part of the area that is in use, or None. All outside it is blank."""
         if not (spans := self._spans(area)):
             return None
         columns, tops, bottoms = zip(*spans)
@@ -134,12 +144,14 @@ class Grid:
             base = self._base[column]
             yield Area(top, column, bottom, column), self._frozen[base + top : base + bottom + 1]
 
-    def stretches(self) -> Iterator[Area]:
-        """Column by column, each stretch of cells that are not blank."""
-        for area, values in self.columns():
-            edges = np.flatnonzero(np.diff(~is_blank(values), prepend=False, append=False))
-            for start, stop in (edges + area.top).reshape(-1, 2).tolist():
-                yield area._replace(top=start, bottom=stop - 1)
+    def filled_cells(self, area: Area = EVERYWHERE) -> tuple[Ints, Ints]:
+        """The rows and columns of the cells that are not blank, column by column."""
+        places = [np.zeros((2, 0), np.int64)]
+        for part, values in self.columns(area):
+            rows = np.flatnonzero(~is_blank(values)) + part.top
+            places.append(np.array([rows, np.full(len(rows), part.left)]))
+        rows, columns = np.concatenate(places, axis=1)
+        return rows, columns
 
     def blocks(self, area: Area = EVERYWHERE) -> list[Area]:
         """Areas that cover what is in use: long columns singly, and short ones together."""
@@ -148,24 +160,27 @@ class Grid:
             if found:
                 high, left, low, right = found[-1]
                 high, low = min(high, top), max(low, bottom)
-                if column - right < 8 and (low - high + 1) * (column - left + 1) <= _BLOCK_CELLS:
+                size = (low - high + 1) * (column - left + 1)
+                if column - right < _WIDEST_GAP and size <= _BLOCK_CELLS:
                     found[-1] = (high, left, low, column)
                     continue
             found.append((top, column, bottom, column))
         return [Area(*block) for block in found]
 
     def copy(self) -> "Grid":
-        twin = Grid()
-        twin.restore(self)
-        return twin
+        copy = Grid()
+        copy.restore(self)
+        return copy
 
     def restore(self, other: "Grid") -> None:
-        """Take on another grid's values."""
+        """Replace all values with those of another grid."""
         self._adopt(other._data[: other._held].copy(), other._table.copy(), other._held)
 
     def _adopt(self, data: Boxed, table: Ints, held: int) -> None:
-        """The table has, for each column: its first and last row, where its row 0 would be in the
-        data, and the last row that it has room for. Its last column is never used.
+        """Switch to other arrays, of which `held` values of the data are in use.
+
+        The table has, for each column: its first and last row, where its row 0 would be in the
+        data, and the last row that it has capacity for. Its last column is never used.
         """
         frozen = data.view()
         frozen.flags.writeable = False
@@ -173,14 +188,14 @@ class Grid:
         views = data.data, *(row.data for row in table)
         parts = data, frozen, table, table.shape[1], held, views
         # In one statement, which Ctrl-C cannot cut in two.
-        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._top, self._bottom, self._base, self._room) = parts  # fmt: skip  # noqa: E501
+        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._top, self._bottom, self._base, self._capacity) = parts  # fmt: skip  # noqa: E501
 
     def _spans(self, area: Area) -> list[tuple[int, int, int]]:
         """Each column that has something in the area, with its first and last row there."""
         top, left, bottom, right = area
         tops, bottoms = self._top, self._bottom
         columns: Sequence[int] = range(left, min(right + 1, self._width))
-        if len(columns) > 64:
+        if len(columns) > _LONG_LOOP:
             columns = (np.flatnonzero(self._table[1, left : right + 1]) + left).tolist()
         return [
             (column, max(tops[column], top), min(bottoms[column], bottom))
@@ -202,47 +217,50 @@ class Grid:
         return places
 
     def _cover(self, area: Area) -> None:
+        """Extend the columns so that they hold the area."""
         top, left, bottom, right = area
-        if left == right < self._width and self._top[left] <= top and bottom <= self._room[left]:
+        if (
+            left == right < self._width
+            and self._top[left] <= top
+            and bottom <= self._capacity[left]
+        ):
             self._bottom[left] = max(self._bottom[left], bottom)
         else:
-            self._make_room(np.arange(left, right + 1), top, bottom)
+            self._reserve(np.arange(left, right + 1), top, bottom)
 
     def _cover_cells(self, rows: Ints, columns: Ints) -> None:
         tops, bottoms = np.repeat(_UNUSED[:2].astype(rows.dtype), columns.max() + 1, axis=1)
         np.minimum.at(tops, columns, rows)
         np.maximum.at(bottoms, columns, rows)
         wanted = np.flatnonzero(bottoms)
-        self._make_room(wanted, tops[wanted], bottoms[wanted])
+        self._reserve(wanted, tops[wanted], bottoms[wanted])
 
-    def _make_room(self, columns: Ints, tops: Place, bottoms: Place) -> None:
-        """Let these columns reach these rows. One that lacks the room moves to the data's end."""
+    def _reserve(self, columns: Ints, tops: Place, bottoms: Place) -> None:
+        """Extend columns to these rows. One that lacks the capacity moves to the data's end."""
         table = self._table
         if (lacking := columns[-1] + 2 - self._width) > 0:
             table = np.hstack([table, _UNUSED.repeat(max(lacking, self._width), axis=1)])
-        top, bottom, base, room = table[:, columns]
+        top, bottom, base, capacity = table[:, columns]
         first, last = np.minimum(tops, top), np.maximum(bottoms, bottom)
-        moves = (first < top) | (last > room)
-        # Room to spare keeps filling a column one cell at a time linear.
-        spare = np.maximum(bottom - top, 0) // 2 + 8 * (first == last)
+        moves = (first < top) | (last > capacity)
+        # Spare capacity keeps filling a column one cell at a time linear.
+        spare = np.maximum(bottom - top, 0) // 2 + np.where(first == last, _FIRST_SPARE_ROWS, 0)
         first = np.where(first < top, np.maximum(first - spare * (bottom > 0), 1), first)
-        new_room = np.where(moves, last + spare, room)
-        ends = self._held + np.cumsum((new_room - first + 1) * moves)
-        new_base = np.where(moves, ends - 1 - new_room, base)
+        new_capacity = np.where(moves, last + spare, capacity)
+        ends = self._held + np.cumsum((new_capacity - first + 1) * moves)
+        new_base = np.where(moves, ends - 1 - new_capacity, base)
 
-        data = self._lengthened(held := int(ends[-1]))
+        held = int(ends[-1])
+        data = self._lengthened(held)
         for which in np.flatnonzero(moves & (bottom > 0)).tolist():
             old, new, start, stop = base[which], new_base[which], top[which], bottom[which] + 1
             data[new + start : new + stop] = data[old + start : old + stop]
         self._adopt(data, table, held)
-        table[:, columns] = first, last, new_base, new_room
+        table[:, columns] = first, last, new_base, new_capacity
 
     def _lengthened(self, held: int) -> Boxed:
         if held > limits.CELLS:
-            raise SheetfitError(
-                f"a sheet spans more than {limits.CELLS:,} cells, which is the limit; split it, or "
-                "delete stray cells far below its data"
-            )
+            raise SheetfitError("engine.sheet_too_large", limit=limits.CELLS)
         data = self._data
         if held > len(data):
             data = np.empty(max(held, 2 * len(data)))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sheetfit.engine.model.runs import Formula
+from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.parser import FormulaError, parse
-from sheetfit.formula.tree import Call, External, Name, Node, Reference, walk
+from sheetfit.formula.tree import External, Name, Node, Reference, calls
 
 # They ask for more than values, and values are all that a link keeps.
 _BEYOND_VALUES = {"AGGREGATE", "CELL", "FORMULATEXT", "ISFORMULA", "SHEET", "SHEETS", "SUBTOTAL"}
@@ -32,10 +32,10 @@ class Links:
 
     def cached(self, node: External, formula: Formula) -> tuple[Reference, Sheet] | None:
         """The range that a link in this formula stands for, if its cached values will do."""
-        spelled = re.fullmatch(r"(?s)('?)\[(\d+)\]!?(.+)", node.text)
-        if spelled is None or _asks_beyond_values(formula.tree):
+        match = re.fullmatch(r"(?s)('?)\[(\d+)\]!?(.+)", node.text)
+        if match is None or any(call.name in _BEYOND_VALUES for call in calls(formula.tree)):
             return None
-        quote, number, rest = spelled[1], int(spelled[2]), spelled[3]
+        quote, number, rest = match[1], int(match[2]), match[3]
         if number not in self._links:
             self._links[number] = self._read(number)
         if (link := self._links[number]) is None:
@@ -54,11 +54,7 @@ class Links:
 
 def _meaning(name: Name, link: Link) -> Node:
     """A name's fixed range, or else the name itself."""
-    word, scope = name.name.lower(), name.sheet and name.sheet.lower()
+    word, scope = name.name.lower(), name.sheet.lower() if name.sheet else None
     text = link.names.get((scope, word)) or link.names.get((None, word))
     meaning = parse(text) if text else name
     return meaning if type(meaning) is Reference and all(meaning.fixed) else name
-
-
-def _asks_beyond_values(root: Node) -> bool:
-    return any(type(node) is Call and node.name in _BEYOND_VALUES for node in walk(root))

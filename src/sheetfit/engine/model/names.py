@@ -12,7 +12,7 @@ from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.tree import Constant, Name, Node, Reference, TableReference
 from sheetfit.values import Error
 
-_NAMES_IN_A_ROW = 8  # a name may stand for another
+_NAMES_IN_A_ROW = 8  # a name may stand for another, or in a circle for itself
 
 
 class NoSuchCells(SheetfitError):
@@ -20,6 +20,8 @@ class NoSuchCells(SheetfitError):
 
 
 class Table(NamedTuple):
+    """An Excel table."""
+
     name: str
     sheet: Sheet
     area: Area  # with its header and totals rows
@@ -40,7 +42,7 @@ class DefinedName(NamedTuple):
 
 
 class Names:
-    """Everything is found without regard to letter case."""
+    """A workbook's sheets, defined names, tables and links, found without regard to case."""
 
     def __init__(self) -> None:
         self.sheets: dict[str, Sheet] = {}
@@ -52,10 +54,19 @@ class Names:
         yield from (defined.name for defined in self.defined.values())
         yield from (table.name for table in self.tables.values())
 
+    def copy_from(self, other: "Names", copies: dict[Sheet, Sheet]) -> None:
+        """Take over another workbook's names, for the copies of its sheets."""
+        self.links = other.links
+        self.sheets = {key: copies[sheet] for key, sheet in other.sheets.items()}
+        self.tables = {key: t._replace(sheet=copies[t.sheet]) for key, t in other.tables.items()}
+        for (sheet, word), name in other.defined.items():
+            scope = copies[sheet] if sheet else None
+            self.defined[scope, word] = name._replace(sheet=scope)
+
     def sheet(self, name: str) -> Sheet:
         if (sheet := self.sheets.get(name.lower())) is None:
             known = ", ".join(sheet.name for sheet in self.sheets.values())
-            raise NoSuchCells(f"there is no sheet named {name}; the sheets are {known}")
+            raise NoSuchCells("engine.no_sheet", name=name, sheets=known)
         return sheet
 
     def sheets_of(self, reference: Reference, home: Sheet) -> list[Sheet]:
@@ -85,19 +96,18 @@ class Names:
         if prefix:  # its quotes are easily lost in a shell
             quoted = prefix[0] == prefix[-1] == "'"
             home = self.sheet(prefix[1:-1].replace("''", "'") if quoted else prefix)
-        try:
+        with suppress(ValueError):
             return home, Area.parse(rest)
-        except ValueError:
-            pass
         with suppress(FormulaError):
             node: Node | None = parse(rest)
             for _ in range(_NAMES_IN_A_ROW):
-                node = self.meaning(node, home) if type(node) is Name else node
+                if type(node) is Name:
+                    node = self.meaning(node, home)
             if type(node) is TableReference and "#This Row" not in node.parts:
                 node = as_reference(node, self.tables.get(str(node.table).lower()), 1)
             if type(node) is Reference and len(sheets := self.sheets_of(node, home)) == 1:
-                return sheets[0], Area(*node[:4]).span(Area(*node[2:4], *node[:2]))
-        raise NoSuchCells(f"{text} is not a cell, a range, or the name of one in this workbook")
+                return sheets[0], node.area
+        raise NoSuchCells("engine.no_cells", text=text)
 
     def table_at(self, sheet: Sheet, row: int, column: int) -> Table | None:
         found = (t for t in self.tables.values() if t.sheet is sheet and t.area.holds(row, column))

@@ -1,85 +1,122 @@
-"""The cells that a formula names, found by reading it and not by evaluating it."""
+"""Precedents: the cells that a formula refers to, found from its syntax tree alone."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from sheetfit.engine.evaluation.reference_operators import Origin, placed
+import numpy as np
+
+from sheetfit import limits
 from sheetfit.engine.model.names import Names, as_reference
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
 from sheetfit.functions import catalogue
 from sheetfit.functions.caller import Place
-from sheetfit.functions.references import Ref
+from sheetfit.functions.references import Ref, simplest
 
 DATA_TABLE = "TABLE"  # stands for a what-if table: its input cells, then the cells around it
 
+# The cell that a formula was written for. A defined name's formula has none, and counts from A1.
+Origin: TypeAlias = tuple[int, int] | None
+
 
 class Precedent(NamedTuple):
+    """A reference in a formula, with the sheet that it points to."""
+
     sheet: Sheet
     reference: tree.Reference
     origin: Origin
 
     def at(self, rows: Place, columns: Place) -> Ref:
-        return placed(self.reference, self.origin, self.sheet, rows, columns)
+        """The range that the reference means when the formula is in these cells."""
+        sheet, (top, left, bottom, right, fixed, *_), origin = self
+        row, column = origin or (1, 1)
+        wrap_rows, wrap_columns = (0, 0) if origin else (limits.ROWS, limits.COLUMNS)
+        top, bottom = _edges(top, fixed[0], bottom, fixed[2], rows, row, wrap_rows)
+        left, right = _edges(left, fixed[1], right, fixed[3], columns, column, wrap_columns)
+        return Ref(sheet, top, left, bottom, right)
 
 
-class Reading(NamedTuple):
+class Dependencies(NamedTuple):
+    """What a formula's result depends on."""
+
     precedents: list[Precedent]
     volatile: bool  # it is random, or tells the time or the file's path
     has_dynamic_references: bool  # it may read cells that it does not name
 
 
-def read(run: Run, names: Names) -> Reading:
-    """What a run's formula refers to, through any defined names."""
-    precedents, volatile, has_dynamic_references = [], False, False
+def read(run: Run, names: Names) -> Dependencies:
+    """The dependencies of a run's formula, also through defined names."""
+    precedents, is_volatile, is_dynamic = [], False, False
     try:
-        for node, origin in _nodes(run, names):
+        for node, origin in _walk_through_names(run, names):
             if type(node) is tree.Reference:
                 sheets = names.sheets_of(node, run.sheet)
                 precedents += [Precedent(sheet, node, origin) for sheet in sheets]
             elif type(node) is tree.Call and node.name == DATA_TABLE:
                 # With other inputs, its model may read other cells.
-                has_dynamic_references = is_called(names, "OFFSET", "INDIRECT")
+                is_dynamic = is_called(names, "OFFSET", "INDIRECT")
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
-                volatile, has_dynamic_references = (
-                    volatile or function.volatile,
-                    has_dynamic_references or function.has_dynamic_references,
-                )
-                volatile = volatile or _asks_for_filename(node)
-            elif type(node) is tree.Operation and node.symbol in ":#":
-                has_dynamic_references = True
+                is_volatile |= function.volatile or _asks_for_filename(node)
+                is_dynamic |= function.has_dynamic_references
+            elif type(node) is tree.Operation and node.symbol in (":", "#"):
+                is_dynamic = True
     except FormulaError:
-        has_dynamic_references = True
-    return Reading(precedents, volatile, has_dynamic_references)
+        is_dynamic = True
+    return Dependencies(precedents, is_volatile, is_dynamic)
 
 
 def is_called(names: Names, *functions: str) -> bool:
-    """Whether any formula or name of the workbook may call one of these."""
+    """True if any formula or defined name of the workbook may call one of these functions."""
     texts = [run.formula.text for sheet in names.sheets.values() for run in sheet.runs]
     everything = "".join([*texts, *(name.text for name in names.defined.values())]).upper()
     return any(f"{function}(" in everything for function in functions)
 
 
+def lesser(one: Place, other: Place) -> Place:
+    return min(one, other) if type(one) is type(other) is int else simplest(np.minimum(one, other))
+
+
+def greater(one: Place, other: Place) -> Place:
+    return max(one, other) if type(one) is type(other) is int else simplest(np.maximum(one, other))
+
+
+def _edges(
+    first: int, first_fixed: bool, last: int, last_fixed: bool, cells: Place, origin: int, wrap: int
+) -> tuple[Place, Place]:
+    """A range's first and last row, or column, moved from its origin to these cells."""
+    start = first if first_fixed else cells + (first - origin)
+    if wrap:  # a name's relative reference goes round the edge of the sheet
+        start = (start - 1) % wrap + 1
+    if first == last and first_fixed == last_fixed:
+        return start, start
+    end = last if last_fixed else cells + (last - origin)
+    if wrap:
+        end = (end - 1) % wrap + 1
+    elif first_fixed == last_fixed:
+        return (start, end) if first < last else (end, start)
+    return lesser(start, end), greater(start, end)
+
+
 def _asks_for_filename(call: tree.Call) -> bool:
-    if call.name != "CELL" or not call.operands:
-        return False
-    first = call.operands[0]
-    return type(first) is tree.Constant and str(first.value).lower() == "filename"
+    match call:
+        case tree.Call("CELL", (tree.Constant(str(topic)), *_)):
+            return topic.lower() == "filename"
+    return False
 
 
-def _nodes(run: Run, names: Names) -> Iterator[tuple[tree.Node, Origin]]:
+def _walk_through_names(run: Run, names: Names) -> Iterator[tuple[tree.Node, Origin]]:
+    """The nodes of a formula and of the defined names that it uses, with tables as references."""
     formula, seen = run.formula, set()
-    unread: list[tuple[tree.Node, Origin]] = [(formula.tree, (formula.row, formula.column))]
-    for root, origin in unread:
+    roots: list[tuple[tree.Node, Origin]] = [(formula.tree, (formula.row, formula.column))]
+    for root, origin in roots:
         for node in tree.walk(root):
             if type(node) is tree.TableReference:
                 table = names.table_of(node, run.sheet, formula.row, formula.column)
-                node = as_reference(node, table, (origin or (1, 1))[0])
-            elif type(node) in (tree.Name, tree.Call) and (names.defined or names.tables):
-                name = node if type(node) is tree.Name else tree.Name(node.name)  # type: ignore[union-attr]
+                node = as_reference(node, table, origin[0] if origin else 1)
+            elif (names.defined or names.tables) and isinstance(node, tree.Name | tree.Call):
+                name = node if type(node) is tree.Name else tree.Name(node.name)
                 if name not in seen and (meaning := names.meaning(name, run.sheet)) is not None:
                     seen.add(name)
-                    unread.append((meaning, None))
+                    roots.append((meaning, None))
             yield node, origin

@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Address, Area
 from sheetfit.i18n.messages import PYTHON, Interface, Message
+from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED, is_close
 from sheetfit.values import NO_RESULT, Boxed, Mask, bits, identical
-
-# Far above the noise of another order of operations, and far below a change that anyone types.
-_RELATIVE_NOISE, _ABSOLUTE_NOISE = 1e-9, 1e-12
 
 
 class Problem(NamedTuple):
@@ -38,9 +34,7 @@ class Problem(NamedTuple):
 
 def agree(ours: Boxed, saved: Boxed) -> Mask:
     """True where the values are the same but for rounding noise."""
-    with np.errstate(invalid="ignore"):
-        close = np.abs(ours - saved) <= _RELATIVE_NOISE * np.abs(saved) + _ABSOLUTE_NOISE
-    return close | (bits(ours) == bits(saved))
+    return is_close(ours, saved, RECALCULATED, NEAR_ZERO) | (bits(ours) == bits(saved))
 
 
 def is_as_saved(sheet: Sheet, area: Area) -> bool:

@@ -1,34 +1,114 @@
-"""A worksheet: its values, and which run each formula cell belongs to."""
+"""A worksheet, and the runs that its formula cells are grouped into."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.model.grid import EVERYWHERE, AreaIndex, Grid, blocks_at
-from sheetfit.engine.model.runs import Formula, Mode, Run
+from sheetfit.engine.model.formulas import Formula, Mode
+from sheetfit.engine.model.grid import EVERYWHERE, AreaIndex, Grid, blocks_at, bounds_of
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
-from sheetfit.formula.tree import Call, walk
+from sheetfit.formula.tree import calls
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import simplest
-from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, identical, is_number
+from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, bits_of, identical, is_number
 
 # A column with this many cells of a formula is a run of its own: it reads its neighbours as views,
 # and a formula that is filled both down and across does not seem to feed on itself.
 _TALL_RUN = 32
+_COLUMN_BITS = 16
+_PENDING_BITS = bits_of(PENDING)
+
+
+class Run:
+    """Cells that hold one formula, and so are evaluated together. They need not be adjacent.
+
+    A cell that is overwritten stays listed here; `owned` tells which cells are left.
+    An array formula is a run of its first cell alone, and `block` is where its result stands.
+    """
+
+    __slots__ = ("block", "columns", "formula", "id", "rows", "sheet", "size")
+    UNLISTED = -1  # the id of a run that its sheet does not list
+
+    def __init__(
+        self, sheet: "Sheet", formula: Formula, rows: Place, columns: Place, block: Area | None
+    ) -> None:
+        self.id = len(sheet.runs)
+        self.sheet, self.formula, self.block = sheet, formula, block
+        self.rows, self.columns = rows, columns
+        self.size = 1 if type(rows) is type(columns) is int else np.broadcast(rows, columns).size
+
+    @property
+    def bounds(self) -> Area:
+        return self.block or bounds_of(self.rows, self.columns)
+
+    def owned(self) -> Mask:
+        """True for each of its cells that still holds the formula."""
+        return np.equal(self.sheet._owners.gather(self.rows, self.columns), self.id)
+
+    def pending(self) -> Ints:
+        """The indexes of its cells that are still to be calculated."""
+        is_pending = identical(self.sheet.values.gather(self.rows, self.columns), PENDING)
+        if self.sheet.edited:
+            is_pending = is_pending & self.owned()
+        return is_pending.nonzero()[0]
+
+    def places(self, chosen: Ints | Mask | slice | int) -> tuple[Place, Place]:
+        """The rows and columns of some of its cells."""
+        rows, columns = self.rows, self.columns
+        return (
+            rows if type(rows) is int else rows[chosen],
+            columns if type(columns) is int else columns[chosen],
+        )
+
+    def cells(self) -> list[tuple[int, int]]:
+        """Each (row, column) that still holds the formula."""
+        rows, columns = (np.broadcast_to(p, self.size) for p in (self.rows, self.columns))
+        owned = self.owned()
+        return list(zip(rows[owned].tolist(), columns[owned].tolist()))
+
+    def mark(self, grid: Grid, chosen: Mask, value: float) -> None:
+        """Write a value into a grid at the chosen cells, or over the whole block."""
+        if self.block:
+            grid.write(self.block, value)
+        else:
+            grid.scatter(*self.places(chosen), value)
+
+
+class FormulaCell(NamedTuple):
+    """One cell of a run. For an array formula, it stands for the whole block."""
+
+    run: Run
+    row: int
+    column: int
+
+    @property
+    def area(self) -> Area:
+        return self.run.block or Area.cell(self.row, self.column)
+
+    @property
+    def is_pending(self) -> bool:
+        return bits_of(self.run.sheet.values.get(self.row, self.column)) == _PENDING_BITS
+
+    @property
+    def is_overwritten(self) -> bool:
+        return self.run.sheet.run_at(self.row, self.column) is not self.run
 
 
 class Sheet:
-    """Change it through its `Workbook`, which knows what an edit makes out of date."""
+    """A worksheet. Change it through its `Workbook`, which knows what an edit makes out of date."""
 
     def __init__(self, name: str, index: int) -> None:
         self.name, self.index = name, index
         self.values = Grid()  # PENDING where a formula is still to be calculated
         self.saved = Grid()  # as loaded: constants, and saved results or NO_RESULT
-        self.owners = Grid()  # for each cell that a formula fills, the id of its run
         self.touched = Grid()  # TRUE in the cells that were edited, and in their dependants
+        self._owners = Grid()  # for each cell that a formula fills, the id of its run
+        self.owners = self._owners
         self.runs: list[Run] = []
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
         self.merged = []
@@ -39,6 +119,24 @@ class Sheet:
 
     def __repr__(self) -> str:
         return f"<Sheet {self.name}>"
+
+    def copy(self, constants_only: bool = False) -> "Sheet":
+        """A sheet that can be edited apart from this one. Formulas and saved results are shared."""
+        copy = Sheet(self.name, self.index)
+        copy.values.restore(self.values)
+        copy.merged, copy.filtered = self.merged, self.filtered
+        copy.hidden_rows = set(self.hidden_rows)
+        if not constants_only:
+            copy._owners.restore(self._owners)
+            copy.touched.restore(self.touched)
+            copy.saved, copy.edited = self.saved, list(self.edited)
+            for run in self.runs:
+                copy.runs.append(Run(copy, run.formula, run.rows, run.columns, run.block))
+        elif self.runs:
+            copy.values.scatter(*self.formula_cells(), BLANK)
+        return copy
+
+    # Reading
 
     @property
     def merged(self) -> list[Area]:
@@ -57,94 +155,6 @@ class Sheet:
         """An area that holds all its values."""
         return self.values.used(EVERYWHERE)
 
-    def copy(self) -> "Sheet":
-        """A sheet that can be edited apart from this one. Formulas and saved results are shared."""
-        twin = Sheet(self.name, self.index)
-        twin.values.restore(self.values)
-        twin.owners.restore(self.owners)
-        twin.touched.restore(self.touched)
-        twin.saved, twin.edited, twin.merged = self.saved, list(self.edited), self.merged
-        twin.hidden_rows, twin.filtered = set(self.hidden_rows), self.filtered
-        for run in self.runs:
-            twin.runs.append(Run(twin, run.formula, run.rows, run.columns, run.block))
-        return twin
-
-    def constants(self) -> "Sheet":
-        """A copy without formulas and without saved results."""
-        twin = Sheet(self.name, self.index)
-        twin.values.restore(self.values)
-        if self.runs:
-            twin.values.scatter(*self.formula_cells(), BLANK)
-        twin.merged, twin.filtered = self.merged, self.filtered
-        twin.hidden_rows = set(self.hidden_rows)
-        return twin
-
-    def load(self, rows: Ints, columns: Ints, values: Boxed) -> None:
-        """Take in a file's constants and saved results. Its formulas come after."""
-        self.saved.scatter(rows, columns, values)
-        self.values.restore(self.saved)
-
-    def add_formulas(
-        self, rows: Ints, columns: Ints, which: Ints, formulas: Sequence[Formula]
-    ) -> list[Run]:
-        """Group cells into runs. `which` is each cell's index in `formulas`; rows must ascend."""
-        first, owners = len(self.runs), np.empty(len(rows))
-        strip = which.astype(np.int64) << 16 | columns
-        order, starts = _grouped(strip)
-        heights = np.diff(starts)
-        if heights.min(initial=_TALL_RUN) < _TALL_RUN and len(heights) > len(formulas):
-            strip[order[np.repeat(heights < _TALL_RUN, heights)]] |= 0xFFFF
-            order, starts = _grouped(strip)
-        heads = order[starts[:-1]]
-        leads = zip(which[heads].tolist(), rows[heads].tolist(), columns[heads].tolist())
-        for (formula, row, column), start, stop in zip(leads, starts.tolist(), starts[1:].tolist()):
-            if stop - start > 1:
-                cells = order[start:stop]
-                row, column = simplest(rows[cells]), simplest(columns[cells])
-            self.runs.append(Run(self, formulas[formula], row, column, None))
-        owners[order] = np.repeat(np.arange(first, len(self.runs)), np.diff(starts))
-        self.owners.scatter(rows, columns, owners)
-        self.values.scatter(rows, columns, PENDING)
-        return self.runs[first:]
-
-    def fill(self, area: Area, formula: Formula) -> None:
-        """Fill an empty area with a formula. An array formula takes it as one block."""
-        if formula.mode is Mode.ARRAY or (formula.mode is Mode.DYNAMIC and area.size == 1):
-            self.add_array(formula, area)
-        elif area.size == 1:
-            self.add_run(formula, area.top, area.left)
-        else:
-            down, across = np.indices((area.height, area.width)).reshape(2, -1)
-            self.add_formulas(down + area.top, across + area.left, 0 * down, [formula])
-
-    def add_run(self, formula: Formula, rows: Place, columns: Place) -> Run:
-        self.runs.append(run := Run(self, formula, rows, columns, None))
-        self.owners.scatter(rows, columns, float(run.id))
-        self.values.scatter(rows, columns, PENDING)
-        return run
-
-    def add_array(self, formula: Formula, block: Area) -> Run:
-        """An array formula with the cells of its result. One cell alone may join a plain run."""
-        self.runs.append(run := Run(self, formula, block.top, block.left, block))
-        self.owners.write(block, float(run.id))
-        self.values.write(block, PENDING)
-        return run
-
-    def add_arrays(self, arrays: Sequence[tuple[Formula, Area]]) -> list[tuple[Ints, Ints]]:
-        """Many at once. Gives the rows and columns of their cells, for each size of block."""
-        by_shape: dict[tuple[int, int], list[Run]] = defaultdict(list)
-        for formula, block in arrays:
-            self.runs.append(run := Run(self, formula, block.top, block.left, block))
-            by_shape[block.height, block.width].append(run)
-        filled = []
-        for shape, runs in by_shape.items():
-            ids, tops, lefts = np.array([(run.id, run.rows, run.columns) for run in runs]).T
-            cells = blocks_at(tops, lefts, *shape)
-            self.owners.scatter(*cells, per_cell(ids))
-            self.values.scatter(*cells, PENDING)
-            filled.append(cells)
-        return filled
-
     def is_touched(self, area: Area) -> Mask:
         """True in the cells that were edited since loading, and in their dependants."""
         return identical(self.touched.read(area), TRUE)
@@ -154,53 +164,49 @@ class Sheet:
 
     def has_formula(self, area: Area) -> Mask:
         """True in the cells that a formula fills or spills into."""
-        return is_number(self.owners.read(area))
+        return is_number(self._owners.read(area))
 
     def read_constants(self, area: Area) -> Boxed:
-        """The area's values, with a blank for each formula's."""
+        """The area's values, with a blank in place of each formula's."""
         return np.where(self.has_formula(area), BLANK, self.read(area))
 
     def formula_blocks(self, area: Area = EVERYWHERE) -> list[Area]:
         """Areas that cover all formula cells, and perhaps others between them."""
-        return self.owners.blocks(area)
+        return self._owners.blocks(area)
 
     def formula_cells(self, area: Area = EVERYWHERE) -> tuple[Ints, Ints]:
         """The rows and columns of the cells that formulas fill or spill into, column by column."""
-        places = [np.zeros((2, 0), np.int64)]
-        for part, owners in self.owners.columns(area):
-            rows = np.flatnonzero(is_number(owners)) + part.top
-            places.append(np.array([rows, np.full(len(rows), part.left)]))
-        rows, columns = np.concatenate(places, axis=1)
-        return rows, columns
+        return self._owners.filled_cells(area)
 
     def run_ids(self, area: Area) -> Ints:
         """Each cell's index in `runs`, or -1 if it has no formula."""
-        return _as_ids(self.owners.read(area))
+        return np.fmax(self._owners.read(area), -1).astype(np.int64)
 
     def run_ids_at(self, rows: Place, columns: Place) -> Ints:
-        return _as_ids(self.owners.gather(rows, columns))
+        return np.fmax(self._owners.gather(rows, columns), -1).astype(np.int64)
+
+    def run_at(self, row: int, column: int) -> Run | None:
+        """The run that fills this cell, if it is not a constant."""
+        owner = self._owners.get(row, column)
+        return None if isnan(owner) else self.runs[int(owner)]
+
+    def runs_in(self, area: Area) -> list[Run]:
+        """The runs that have a cell in the area, each once."""
+        ids = map(self.run_ids, self.formula_blocks(area))
+        return list(dict.fromkeys(run for some in ids for run in self.runs_with_ids(some)))
+
+    def runs_with_ids(self, ids: Ints) -> list[Run]:
+        """The runs that these ids stand for, in order and each once."""
+        ids = np.sort(ids[ids >= 0])
+        return [self.runs[index] for index in ids[np.diff(ids, prepend=-1) > 0].tolist()]
 
     def group_by_run(self, rows: Ints, columns: Ints) -> Iterator[tuple[Run, Ints]]:
         """Each run that fills some of these cells, and the indexes of those cells."""
         ids = self.run_ids_at(rows, columns)
-        order, edges = _grouped(ids)
+        order, edges = _group(ids)
         for start, stop in pairwise(edges.tolist()):
             if ids[order[start]] >= 0:
                 yield self.runs[ids[order[start]]], order[start:stop]
-
-    def run_at(self, row: int, column: int) -> Run | None:
-        """The run that fills this cell, if it is not a constant."""
-        owner = self.owners.get(row, column)
-        return self.runs[int(owner)] if owner == owner else None
-
-    def runs_in(self, area: Area) -> list[Run]:
-        blocks = map(self.owners.read, self.owners.blocks(area))
-        return list(dict.fromkeys(run for owners in blocks for run in self.runs_among(owners)))
-
-    def runs_among(self, owners: Boxed) -> list[Run]:
-        """The runs that these values of `owners` stand for, each once."""
-        ids = np.sort(owners[is_number(owners)]).astype(np.int64)
-        return [self.runs[owner] for owner in ids[np.diff(ids, prepend=-1) > 0].tolist()]
 
     def formula_text(self, row: int, column: int) -> str | None:
         """The cell's formula as files spell it, without "=". A cell spilled into has none."""
@@ -209,34 +215,126 @@ class Sheet:
             return None
         if run.block is None:
             return run.formula.text_at(row, column)
-        own = run.formula.mode is Mode.ARRAY or (row, column) == (run.rows, run.columns)
-        return run.formula.text_at(run.rows, run.columns) if own else None
+        if run.formula.mode is Mode.ARRAY or (row, column) == (run.rows, run.columns):
+            return run.formula.text_at(run.rows, run.columns)
+        return None
 
     def in_array_formula(self, row: int, column: int) -> bool:
         run = self.run_at(row, column)
         return run is not None and run.formula.mode is Mode.ARRAY
 
     def cells_calling(self, functions: Collection[str], area: Area) -> Mask:
-        """Which cells of the area have a formula that calls one of these functions."""
-        calling = [run.id for run in self.runs_in(area) if _calls(run.formula, functions)]
-        return np.isin(self.owners.read(area), calling)
+        """True in the cells whose formula calls one of these functions."""
+        calling = [run.id for run in self.runs_in(area) if _calls_any(run.formula, functions)]
+        return np.isin(self._owners.read(area), calling)
+
+    # Changing
+
+    def load(self, rows: Ints, columns: Ints, values: Boxed) -> None:
+        """Store a file's constants and saved results. Add its formulas afterwards."""
+        self.saved.scatter(rows, columns, values)
+        self.values.restore(self.saved)
+
+    def add_formulas(
+        self, rows: Ints, columns: Ints, which: Ints, formulas: Sequence[Formula]
+    ) -> list[Run]:
+        """Add formula cells, grouped into runs. `which` indexes `formulas`; rows must ascend."""
+        keys = which.astype(np.int64) << _COLUMN_BITS | columns
+        order, edges = _group(keys)
+        heights = np.diff(edges)
+        if heights.min(initial=_TALL_RUN) < _TALL_RUN and len(heights) > len(formulas):
+            # The short columns of a formula get one key, and so make one run.
+            keys[order[np.repeat(heights < _TALL_RUN, heights)]] |= (1 << _COLUMN_BITS) - 1
+            order, edges = _group(keys)
+        heads, first_id = order[edges[:-1]], len(self.runs)
+        first_cells = zip(which[heads].tolist(), rows[heads].tolist(), columns[heads].tolist())
+        for (formula, row, column), (start, stop) in zip(first_cells, pairwise(edges.tolist())):
+            if stop - start > 1:
+                cells = order[start:stop]
+                row, column = simplest(rows[cells]), simplest(columns[cells])
+            self.runs.append(Run(self, formulas[formula], row, column, None))
+        ids = np.empty(len(rows))
+        ids[order] = np.repeat(np.arange(first_id, len(self.runs)), np.diff(edges))
+        self._assign(rows, columns, ids)
+        return self.runs[first_id:]
+
+    def fill(self, area: Area, formula: Formula) -> None:
+        """Fill an empty area with a formula. An array formula takes it as one block."""
+        if formula.mode is Mode.ARRAY or (formula.mode is Mode.DYNAMIC and area.size == 1):
+            self.add_array(formula, area)
+        elif area.size == 1:
+            self.add_run(formula, area.top, area.left)
+        else:
+            down, across = np.indices((area.height, area.width)).reshape(2, -1)
+            self.add_formulas(down + area.top, across + area.left, np.zeros_like(down), [formula])
+
+    def add_run(self, formula: Formula, rows: Place, columns: Place) -> Run:
+        self.runs.append(run := Run(self, formula, rows, columns, None))
+        self._assign(rows, columns, float(run.id))
+        return run
+
+    def add_array(self, formula: Formula, block: Area) -> Run:
+        """Add an array formula, or one that spills, with the block that holds its result."""
+        self.runs.append(run := Run(self, formula, block.top, block.left, block))
+        self.set_block(run, block)
+        self.values.write(block, PENDING)
+        return run
+
+    def add_arrays(self, arrays: Sequence[tuple[Formula, Area]]) -> list[tuple[Ints, Ints]]:
+        """Add many array formulas. Returns their cells' rows and columns, by size of block."""
+        by_shape: dict[tuple[int, int], list[Run]] = defaultdict(list)
+        for formula, block in arrays:
+            self.runs.append(run := Run(self, formula, block.top, block.left, block))
+            by_shape[block.height, block.width].append(run)
+        filled = []
+        for shape, runs in by_shape.items():
+            ids, tops, lefts = np.array([(run.id, run.rows, run.columns) for run in runs]).T
+            cells = blocks_at(tops, lefts, *shape)
+            self._assign(*cells, per_cell(ids))
+            filled.append(cells)
+        return filled
+
+    def set_block(self, run: Run, block: Area) -> None:
+        """Make these the cells of a run's result. `vacate` those that it gives up."""
+        self._owners.write(block, float(run.id))
+        run.block = block
+
+    def vacate(self, run: Run, area: Area) -> None:
+        """Empty the cells of an area that hold the run's result."""
+        is_owned = self.run_ids(area) == run.id
+        for grid in (self.values, self._owners):
+            grid.write(area, np.where(is_owned, BLANK, grid.read(area)))
+
+    def clear(self, area: Area) -> None:
+        self.values.clear(area)
+        self._owners.clear(area)
+
+    def keep_runs(self, runs: list[Run], cells: tuple[Ints, Ints], ids: Ints) -> None:
+        """List only these runs, and give the formula cells their new ids. It is safe to repeat."""
+        for run in self.runs:
+            run.id = Run.UNLISTED
+        for index, run in enumerate(runs):
+            run.id = index
+        self.runs = runs
+        self._owners.restore(Grid())
+        self._owners.scatter(*cells, ids.astype(float))
+
+    def _assign(self, rows: Place, columns: Place, ids: Boxed | float) -> None:
+        self._owners.scatter(rows, columns, ids)
+        self.values.scatter(rows, columns, PENDING)
 
 
-def _as_ids(owners: Boxed) -> Ints:
-    return np.where(is_number(owners), owners, -1).astype(np.int64)
-
-
-def _grouped(keys: Ints) -> tuple[Ints, Ints]:
-    """The order that brings equal keys together, and the edges of each group in it."""
+def _group(keys: Ints) -> tuple[Ints, Ints]:
+    """The order that brings equal keys together, and the edges of each group in that order."""
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
-    edges = np.ones(len(keys) + 1, bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
-    return order, np.flatnonzero(edges)
+    is_edge = np.ones(len(keys) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    return order, np.flatnonzero(is_edge)
 
 
-def _calls(formula: Formula, functions: Collection[str]) -> bool:
+def _calls_any(formula: Formula, functions: Collection[str]) -> bool:
     try:
-        return any(type(node) is Call and node.name in functions for node in walk(formula.tree))
+        return any(call.name in functions for call in calls(formula.tree))
     except FormulaError:
         return False

@@ -1,129 +1,123 @@
-"""Which formula cells a change reaches. The index is built at the first edit that needs it."""
+"""The index of dependants: which formula cells a change reaches. It is built on first use."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
 from sheetfit.engine.model import precedents
-from sheetfit.engine.model.grid import meets
-from sheetfit.engine.model.names import Names
-from sheetfit.engine.model.precedents import Precedent
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.grid import bounds_of, overlapping
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.functions.references import highest, lowest
 from sheetfit.values import Mask
 
-Reader = tuple[Run, Precedent | None]  # None if any of the run's cells may read any of the area
+SheetArea: TypeAlias = tuple[Sheet, Area]
+# A run, and the reference by which it reads an area: None if any of its cells may read any of it.
+_Reader: TypeAlias = tuple[Run, precedents.Precedent | None]
 
 # A run that is reached more often than this feeds on itself, and would be followed cell by cell.
-_VISITS = 4
+_MOST_VISITS = 4
 
 
 class _Readers:
-    """The runs that read one sheet."""
+    """The runs that read one sheet, by the cell or area that they read."""
 
     def __init__(self) -> None:
-        self.of_cell: dict[tuple[int, int], list[Reader]] = defaultdict(list)
-        self.of_area: list[Reader] = []
-        self.areas: list[Area] = []
+        self._of_cell: dict[tuple[int, int], list[_Reader]] = defaultdict(list)
+        self._of_area: list[_Reader] = []
+        self._new_areas: list[Area] = []  # not yet in `_edges`
         self._edges = np.zeros((4, 0), int)
 
-    def add(self, area: Area, reader: Reader) -> None:
+    def add(self, area: Area, reader: _Reader) -> None:
         if area.size == 1:
-            self.of_cell[area.top, area.left].append(reader)
+            self._of_cell[area.top, area.left].append(reader)
         else:
-            self.of_area.append(reader)
-            self.areas.append(area)
+            self._of_area.append(reader)
+            self._new_areas.append(area)
 
-    def of(self, area: Area, replaced: set[Run]) -> Iterator[Reader]:
-        """The readers of an area. Those among the replaced runs are dropped as they are met."""
-        few = area.size < len(self.of_cell)
-        for cell in area.cells() if few else (c for c in self.of_cell if area.holds(*c)):
-            if readers := self.of_cell.get(cell):
-                if replaced:
-                    readers[:] = [reader for reader in readers if reader[0] not in replaced]
-                yield from readers
-        if newer := self.areas[self._edges.shape[1] :]:
-            self._edges = np.hstack([self._edges, np.array(newer).T])
-        if not self.areas:
+    def of(self, area: Area, overwritten: set[Run]) -> Iterator[_Reader]:
+        """The readers of an area. Overwritten runs are dropped from the index as they are met."""
+        if area.size < len(self._of_cell):
+            cells = [cell for cell in area.cells() if cell in self._of_cell]
+        else:
+            cells = [cell for cell in self._of_cell if area.holds(*cell)]
+        for cell in cells:
+            readers = self._of_cell[cell]
+            if overwritten:
+                readers[:] = [reader for reader in readers if reader[0] not in overwritten]
+            yield from readers
+        if not self._of_area:
             return
-        for place in np.flatnonzero(meets(self._edges, area)).tolist():
-            if self.of_area[place][0] in replaced:
-                self._edges[:, place] = 0  # no area meets this
+        if self._new_areas:
+            self._edges, self._new_areas = np.hstack([self._edges, np.array(self._new_areas).T]), []
+        for index in np.flatnonzero(overlapping(self._edges, area)).tolist():
+            if self._of_area[index][0] in overwritten:
+                self._edges[:, index] = 0  # no area overlaps this
             else:
-                yield self.of_area[place]
+                yield self._of_area[index]
 
 
 class Dependants:
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    """An index from cells to the runs that read them."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        # What each run was seen to read on each sheet without naming it, as through OFFSET.
+        self.dynamic_reads: dict[tuple[Run, Sheet], Area] = {}
+        self.reindex()
+
+    def reindex(self) -> None:
+        """Empty the index, so that it is built again from the runs that the sheets list now."""
         self._readers: dict[Sheet, _Readers] = defaultdict(_Readers)
-        self._indexed: dict[Sheet, int] = defaultdict(int)
-        self._roamed: dict[tuple[Run, Sheet], Area] = {}
-        self._roamed_further: set[tuple[Run, Sheet]] = set()
-        self.replaced: set[Run] = set()  # runs that are known to have no cell left
+        self._runs_indexed: dict[Sheet, int] = defaultdict(int)
+        self.overwritten: set[Run] = set()  # runs that are known to have no cell left
+        reads = self.dynamic_reads.items()
+        self.dynamic_reads = {key: area for key, area in reads if key[0].id != Run.UNLISTED}
+        self.unindexed_reads = set(self.dynamic_reads)
 
-    def reindexed(self) -> "Dependants":
-        """A new index of the runs that the sheets list now, with what they were seen to read."""
-        fresh = Dependants(self._names)
-        for run, sheet, area in self.noted():
-            fresh.note(run, sheet, area)
-        return fresh
-
-    def noted(self) -> list[tuple[Run, Sheet, Area]]:
-        return [(run, sheet, area) for (run, sheet), area in self._roamed.items()]
-
-    def note(self, run: Run, sheet: Sheet, area: Area) -> None:
-        """Record cells that a run was seen to read, as through OFFSET."""
-        if run.id == Run.IN_NO_CELL:
+    def add_dynamic_read(self, run: Run, sheet: Sheet, area: Area) -> None:
+        if run.id == Run.UNLISTED:
             return
-        known = self._roamed.get((run, sheet))
-        self._roamed[run, sheet] = area = area if known is None else known.span(area)
+        known = self.dynamic_reads.get((run, sheet))
+        self.dynamic_reads[run, sheet] = area = area if known is None else known.span(area)
         if area != known:
-            self._roamed_further.add((run, sheet))
+            self.unindexed_reads.add((run, sheet))
 
-    @property
-    def has_news(self) -> bool:
-        """Whether reads were noted after changes were last followed up."""
-        return bool(self._roamed_further)
-
-    def reached_by(self, changes: Iterable[tuple[Sheet, Area]]) -> dict[Run, Mask]:
+    def reached_by(self, changes: Iterable[SheetArea]) -> dict[Run, Mask]:
         """For each run that depends on the changes, directly or not, which of its cells do."""
-        self._catch_up()
+        self._update_index()
         reached: dict[Run, Mask] = {}
         visits: dict[Run, int] = defaultdict(int)
-        changed = list(changes)
-        for sheet, area in changed:
-            for run, precedent in self._readers[sheet].of(area, self.replaced):
+        queue = list(changes)
+        for sheet, area in queue:
+            for run, precedent in self._readers[sheet].of(area, self.overwritten):
                 if run.size == 1:
                     if run not in reached:
                         reached[run] = np.ones(1, bool)
-                        changed.append((run.sheet, run.bounds))
+                        queue.append((run.sheet, run.bounds))
                     continue
                 if run not in reached:
                     reached[run] = np.zeros(run.size, bool)
                 elif reached[run].all():
                     continue
-                fresh = ~reached[run]
-                if precedent is not None and visits[run] < _VISITS:
-                    fresh &= meets(precedent.at(run.rows, run.columns)[1:5], area)
-                if fresh.any():
+                is_new = ~reached[run]
+                if precedent is not None and visits[run] < _MOST_VISITS:
+                    is_new &= overlapping(precedent.at(run.rows, run.columns)[1:5], area)
+                if is_new.any():
                     visits[run] += 1
-                    reached[run] |= fresh
-                    rows, columns = run.places(fresh)
-                    cells = Area(lowest(rows), lowest(columns), highest(rows), highest(columns))
-                    changed.append((run.sheet, cells))
+                    reached[run] |= is_new
+                    queue.append((run.sheet, bounds_of(*run.places(is_new))))
         return reached
 
-    def _catch_up(self) -> None:
-        for sheet in self._names.sheets.values():
-            for run in sheet.runs[self._indexed[sheet] :]:
-                for precedent in precedents.read(run, self._names).precedents:
+    def _update_index(self) -> None:
+        for sheet in self._contents.sheets:
+            for run in sheet.runs[self._runs_indexed[sheet] :]:
+                for precedent in precedents.read(run, self._contents.names).precedents:
                     area = precedent.at(run.rows, run.columns).bounds
                     self._readers[precedent.sheet].add(area, (run, precedent))
-            self._indexed[sheet] = len(sheet.runs)
-        for run, sheet in self._roamed_further:
-            self._readers[sheet].add(self._roamed[run, sheet], (run, None))
-        self._roamed_further.clear()
+            self._runs_indexed[sheet] = len(sheet.runs)
+        for run, sheet in self.unindexed_reads:
+            self._readers[sheet].add(self.dynamic_reads[run, sheet], (run, None))
+        self.unindexed_reads.clear()

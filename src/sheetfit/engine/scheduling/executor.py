@@ -1,164 +1,165 @@
-"""Doing the scheduler's tasks: evaluating cells, and storing what comes of it."""
+"""Doing the scheduler's tasks: evaluating cells, and storing their results."""
 
 from collections.abc import Generator
+from functools import partial
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sheetfit.engine.evaluation.compiler import Compiler
-from sheetfit.engine.evaluation.context import EvaluationContext, NoResult, Pending
-from sheetfit.engine.evaluation.storing import pending_cells, stored
-from sheetfit.engine.model.runs import Mode, Run
-from sheetfit.engine.recalc import spills
-from sheetfit.engine.scheduling.recurrence import sweep
-from sheetfit.engine.scheduling.scheduler import Cell, Scheduler, Steps, Task
-from sheetfit.functions.caller import Place
-from sheetfit.functions.calling import Thunk
+from sheetfit.engine.evaluation.context import NoResult, Pending
+from sheetfit.engine.evaluation.evaluator import Evaluator
+from sheetfit.engine.evaluation.storing import cell_values
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.precedents import Precedent
+from sheetfit.engine.model.results import is_as_saved
+from sheetfit.engine.model.sheet import FormulaCell, Run
+from sheetfit.engine.recalc.saved_results import SavedResults
+from sheetfit.engine.recalc.spills import Spills
+from sheetfit.engine.scheduling.recurrence import calculate_row_by_row
+from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
+from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
-from sheetfit.functions.signals import FAULTS, Split, Uneven, Unsupported
+from sheetfit.functions.signals import Split, Uneven, Unsupported
 from sheetfit.i18n.messages import Message
-from sheetfit.values import NO_RESULT, Ints, Texts
+from sheetfit.values import NO_RESULT, Ints
 
-if TYPE_CHECKING:
-    from sheetfit.engine.workbook import Workbook
-
-_BATCH, _WIDEST_BATCH = 1 << 15, 1 << 18
-_FEW = 8
-_COMPILED_KEPT = 2_000
+_USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cache
+_LARGEST_BATCH = 1 << 18  # for formulas that repeat much work in every batch
+_FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
 
 
-class Evaluator:
-    def __init__(self, workbook: "Workbook", texts: Texts) -> None:
-        self.workbook, self.at = workbook, EvaluationContext(workbook, texts)
-        self.scheduler = Scheduler(self)
-        self.compiled: dict[Run, Thunk] = {}
-        self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
+class Executor:
+    """Turns each task into steps, which its `scheduler` runs."""
 
-    def use_texts(self, texts: Texts) -> None:
-        """Change to another pool of texts. What is compiled or remembered holds the old one's."""
-        self.compiled.clear()
-        self.at.forget()
-        self.at.texts = texts
+    def __init__(self, evaluator: Evaluator, saved_results: SavedResults, spills: Spills) -> None:
+        self._evaluator, self._context = evaluator, evaluator.context
+        self._saved_results, self._spills = saved_results, spills
+        self.scheduler = Scheduler(self._start, self._give_up_on_loop)
 
-    def steps(self, task: Task) -> Steps:
-        self.at.check_time()
-        if type(task) is Cell:
-            return self._cell(task)
-        if isinstance(task, Run):
-            return self._batches(task, pending_cells(task))
-        return sweep(self, task)  # type: ignore[arg-type]
-
-    def thunk(self, run: Run) -> Thunk:
-        if (thunk := self.compiled.get(run)) is None:
-            if len(self.compiled) > _COMPILED_KEPT:
-                self.compiled.clear()
-            compiler = Compiler(self.at, run)
-            thunk = compiler.formula()
-            if compiler.sites:
-                self.volatile.add(run)
-            self.compiled[run] = thunk
-        return thunk
-
-    def attempt(self, thunk: Thunk, run: Run, rows: Place, columns: Place) -> Any:
-        self.at.enter(run, rows, columns)
-        try:
-            return thunk()
-        except FAULTS as fault:
-            raise Unsupported(f"sheetfit failed on it ({fault!r})") from fault
-        finally:
-            if self.at.reached:
-                self.note_reached(run)
-
-    def note_reached(self, run: Run) -> None:
-        for ref in self.at.reached:
-            self.workbook.upkeep.dependants.note(run, ref.sheet, ref.bounds)  # type: ignore[arg-type]
-
-    def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Any]:
+    def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Operand]:
         """One cell's result, once what it reads is calculated. Raises Unsupported or NoResult."""
+        evaluator = self._evaluator
         while True:
             try:
-                return self.attempt(self.thunk(run), run, row, column)
+                return evaluator.evaluate(evaluator.compile(run), run, row, column)
             except Pending as pending:
                 needed = self.scheduler.tasks_for(pending)
             except RecursionError:
-                raise Unsupported("it is nested too deeply, or a name refers to itself") from None
+                raise Unsupported("engine.too_deep") from None
             yield from needed
 
-    def circular(self, loop: list[Cell], reason: str) -> None:
-        saved_results = self.workbook.saved_results
-        for cell in loop:
-            saved_results.keeps_a_loop |= saved_results.give_up(cell, reason, True)
+    def _start(self, task: Task) -> Steps:
+        self._context.check_time()
+        if isinstance(task, FormulaCell):
+            return self._calculate_cell(task)
+        if isinstance(task, Run):
+            return self._calculate_batches(task, task.pending())
+        task.is_started = True
+        if any(map(self._saved_results.keeps_volatile, task.runs)):
+            return iter(())  # its cells will be asked for one by one
+        return calculate_row_by_row(self._evaluator, self.scheduler, task.runs)
 
-    def _cell(self, cell: Cell) -> Steps:
+    def _give_up_on_loop(self, loop: list[FormulaCell], reason: Message) -> None:
+        for cell in loop:
+            if self._saved_results.give_up(cell, reason, may_keep=True):
+                self._saved_results.keeps_a_loop = True
+
+    def _calculate_cell(self, cell: FormulaCell) -> Steps:
         run, row, column = cell
-        values, saved_results = run.sheet.values, self.workbook.saved_results
+        saved_results = self._saved_results
         if not cell.is_pending:
             return
-        if saved_results.keeps_saved_volatile(run) and (yield from saved_results.keep(cell)):
-            self.volatile.add(run)
-            return
+        if saved_results.keeps_volatile(run):
+            may_keep = yield from self._saved_result_holds(cell)
+            if may_keep and saved_results.restore(cell):
+                self._evaluator.volatile.add(run)
+                return
         try:
             result = yield from self.result(run, row, column)
             if run.block or (run.formula.mode is Mode.DYNAMIC and shape_of(result) != (1, 1)):
-                spills.place(self.workbook, cell, result)
+                self._spills.store(cell, result)
             else:
-                values.set(row, column, stored(result))
+                run.sheet.values.set(row, column, cell_values(result))
         except NoResult:
             saved_results.leave_empty(cell)
-        except Unsupported as reason:
-            inputs_unchanged = yield from saved_results.inputs_unchanged(cell)
-            saved_results.give_up(cell, _message(reason), inputs_unchanged)
+        except Unsupported as failure:
+            may_keep = yield from self._saved_result_holds(cell)
+            saved_results.give_up(cell, reason_of(failure), may_keep)
 
-    def _batches(self, run: Run, todo: Ints) -> Steps:
-        values = run.sheet.values
-        size, most = (
-            _BATCH,
-            1 if self.workbook.saved_results.keeps_saved_volatile(run) else _WIDEST_BATCH,
-        )
-        while len(todo) > 1 and most > 1:
-            self.at.check_time()
-            chosen = todo[:size]
-            rows, columns = run.places(chosen)
-            needed, groups = None, []
+    def _calculate_batches(self, run: Run, todo: Ints) -> Steps:
+        """Calculate these cells of a run, in batches as large as its formula allows."""
+        evaluator, values = self._evaluator, run.sheet.values
+        size = _USUAL_BATCH
+        largest = 1 if self._saved_results.keeps_volatile(run) else _LARGEST_BATCH
+        while len(todo) > 1 and largest > 1:
+            self._context.check_time()
+            batch, rest = todo[:size], todo[size:]
+            rows, columns = run.places(batch)
+            needed: Steps = iter(())
+            groups = []
             try:
-                result = self.attempt(self.thunk(run), run, rows, columns)
+                result = evaluator.evaluate(evaluator.compile(run), run, rows, columns)
                 if run.formula.mode is not Mode.DYNAMIC or shape_of(result) == (1, 1):
-                    values.scatter(rows, columns, stored(result))
-                elif not spills.place_all(self.workbook, run, rows, columns, result):
+                    values.scatter(rows, columns, cell_values(result))
+                elif not self._spills.store_batch(run, rows, columns, result):
                     raise Split
-                todo, size = todo[size:], min(2 * size, most, max(_BATCH, self.at.batch_wanted))
+                wanted = max(_USUAL_BATCH, self._context.batch_wanted)
+                todo, size = rest, min(2 * size, largest, wanted)
             except Pending as pending:
                 needed = self.scheduler.tasks_for(pending, in_batch=True)
-                size, most = _BATCH, _WIDEST_BATCH
+                size, largest = _USUAL_BATCH, _LARGEST_BATCH
             except NoResult as failure:
-                lost = np.broadcast_to(
-                    True if failure.cells is None else failure.cells, len(chosen)
-                )
-                values.scatter(*run.places(chosen[lost]), NO_RESULT)
-                todo = np.concatenate([chosen[~lost], todo[size:]])
+                has_failed = np.broadcast_to(failure.cells, len(batch))
+                values.scatter(*run.places(batch[has_failed]), NO_RESULT)
+                todo = np.concatenate([batch[~has_failed], rest])
             except Uneven as uneven:
-                groups, todo = [chosen[group] for group in uneven.groups()], todo[size:]
+                groups, todo = [batch[group] for group in uneven.groups()], rest
             except Split as split:
-                size = most = min(split.size, len(chosen) - 1)
+                size = largest = min(split.size, len(batch) - 1)
             except (Unsupported, RecursionError):
                 # Close in on the cells that are the cause, and take only those one by one.
-                if len(chosen) > _FEW:
-                    size = max(_FEW, len(chosen) // 8)
+                if len(batch) > _FEW_CELLS:
+                    size = max(_FEW_CELLS, len(batch) // _FEW_CELLS)
                 else:
-                    needed, todo = _cells(run, chosen), todo[size:]
-            yield from needed or ()
+                    needed, todo = _cell_tasks(run, batch), rest
+            yield from needed
             for group in groups:
-                yield from self._batches(run, group)
-        yield from _cells(run, todo)
+                yield from self._calculate_batches(run, group)
+        yield from _cell_tasks(run, todo)
+
+    def _saved_result_holds(self, cell: FormulaCell) -> Generator[Task, None, bool]:
+        """True if the cell has a saved result, and its precedents calculate to theirs."""
+        context, run = self._context, cell.run
+        precedents, _, is_dynamic = self._evaluator.dependencies(run)
+        if not self._saved_results.is_available(cell):
+            return False
+        if is_dynamic and context.contents.is_edited:
+            return False
+        # One look at the precedents of the whole run usually saves one for each cell.
+        check_run = partial(_all_as_saved, run, precedents)
+        if run.size > 1 and context.remember((is_as_saved, run), None, check_run):
+            return True
+        for precedent in precedents:
+            sheet, area = precedent.sheet, precedent.at(cell.row, cell.column).bounds
+            key = (is_as_saved, sheet, area)
+            if not context.remembers(key):
+                yield from self.scheduler.tasks_in(sheet, area)
+            if not context.remember(key, None, partial(is_as_saved, sheet, area)):
+                return False
+        return True
 
 
-def _message(failure: Unsupported) -> Message:
-    reason = getattr(failure, "message", None) or failure.args[0]
-    return reason if isinstance(reason, Message) else Message("engine.reason", text=reason)
+def reason_of(failure: Unsupported) -> Message:
+    if " " in failure.code:
+        return Message("engine.reason", text=failure.code)
+    return failure.message
 
 
-def _cells(run: Run, chosen: Ints) -> Steps:
-    if len(chosen):
-        rows, columns = (np.broadcast_to(p, len(chosen)).tolist() for p in run.places(chosen))
-        yield from map(Cell, repeat(run), rows, columns)
+def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:
+    return all(is_as_saved(p.sheet, p.at(run.rows, run.columns).bounds) for p in precedents)
+
+
+def _cell_tasks(run: Run, indexes: Ints) -> Steps:
+    if len(indexes):
+        rows, columns = (np.broadcast_to(p, len(indexes)).tolist() for p in run.places(indexes))
+        yield from map(FormulaCell, repeat(run), rows, columns)

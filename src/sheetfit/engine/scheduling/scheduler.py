@@ -6,61 +6,55 @@ special care, and as tasks are generators on a list, no chain is too deep. There
 
 - a `Run`, whose cells are evaluated as batches
 - a `RecurrenceGroup` of runs that feed on their own cells, taken one cell at a time
-- a `Cell`. Only a loop made of these alone is a circular reference; any other loop is a tangle.
+- a `FormulaCell`. A loop of these alone is a circular reference; any other is a recurrence.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from sheetfit import limits
 from sheetfit.engine.evaluation.context import Pending
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet
 from sheetfit.formula.address import Area
 from sheetfit.i18n.messages import Message
-from sheetfit.values import PENDING, bits_of, identical
+from sheetfit.values import PENDING, identical
 
-if TYPE_CHECKING:
-    from sheetfit.engine.scheduling.executor import Evaluator
-
-_PENDING_BITS = bits_of(PENDING)
-_SMALLEST_BATCH = 4
-_MOST_SWEEPS = 16  # a tangle that keeps growing is left to single cells
-
-
-class Cell(NamedTuple):
-    run: Run
-    row: int
-    column: int
-
-    @property
-    def is_pending(self) -> bool:
-        return bits_of(self.run.sheet.values.get(self.row, self.column)) == _PENDING_BITS
+_SMALLEST_BATCH = 4  # fewer cells are quicker one by one than as arrays
+_MOST_REGROUPINGS = 16  # a group that keeps growing is left to single cells
 
 
 class RecurrenceGroup:
+    """Runs that read each other's cells or their own, such as a balance and its interest."""
+
     def __init__(self, runs: list[Run], generation: int) -> None:
         self.runs, self.generation = runs, generation
-        self.swept = generation > _MOST_SWEEPS
+        self.is_started = generation > _MOST_REGROUPINGS
 
 
-Task: TypeAlias = Cell | Run | RecurrenceGroup
+Task: TypeAlias = FormulaCell | Run | RecurrenceGroup
 Steps: TypeAlias = Iterator[Task]  # work that yields the tasks it must wait for
 
 
 class Scheduler:
-    def __init__(self, evaluator: "Evaluator") -> None:
-        self._evaluator = evaluator
-        self._tangles: dict[Run, RecurrenceGroup] = {}
+    """Runs tasks depth first, and finds the loops among them."""
+
+    def __init__(
+        self,
+        start: Callable[[Task], Steps],
+        on_circular: Callable[[list[FormulaCell], Message], None],
+    ) -> None:
+        self._start, self._on_circular = start, on_circular
+        self._groups: dict[Run, RecurrenceGroup] = {}
         self._active: dict[Task | None, int] = {}  # each task under way, with its depth
         self._loops: Counter[Run] = Counter()
 
     def complete(self, steps: Steps) -> None:
-        self._tangles, self._active, self._loops = {}, {}, Counter()
+        """Run the steps to their end, with every task that they wait for."""
+        self._groups, self._active, self._loops = {}, {}, Counter()
         stack: list[tuple[Task | None, Steps]] = [(None, steps)]
         while stack:
             task = next(stack[-1][1], None)
@@ -68,65 +62,68 @@ class Scheduler:
                 self._active.pop(stack.pop()[0], None)
             elif (depth := self._active.get(task)) is None:
                 self._active[task] = len(stack)
-                stack.append((task, self._evaluator.steps(task)))
+                stack.append((task, self._start(task)))
             else:
                 # All the tasks in the loop are dropped; whoever needs them will ask again.
                 loop = [task for task, _ in stack[depth:] if task is not None]
                 del stack[depth:]
                 for dropped in loop:
                     del self._active[dropped]
-                self._undo(loop)
+                self._break_loop(loop)
 
     def tasks_for(self, pending: Pending, in_batch: bool = False) -> Steps:
-        """The tasks that calculate these cells."""
+        """The tasks that calculate these pending cells."""
         sheet, rows, columns = pending.sheet, pending.rows, pending.columns
-        owners = sheet.owners.gather(rows, columns)
-        starts = [0, *((owners[1:] != owners[:-1]).nonzero()[0] + 1).tolist()]
+        ids = sheet.run_ids_at(rows, columns)
+        starts = [0, *((ids[1:] != ids[:-1]).nonzero()[0] + 1).tolist()]
         asked: set[Task] = set()
-        for owner, start, stop in zip(owners[starts].tolist(), starts, [*starts[1:], len(owners)]):
-            run = sheet.runs[int(owner)]
-            if (task := self._task_for_all(run, in_batch)) is None:
-                cells = zip(rows[start:stop].tolist(), columns[start:stop].tolist())
-                yield from map(Cell, repeat(run), *zip(*cells))
+        for run_id, start, stop in zip(ids[starts].tolist(), starts, [*starts[1:], len(ids)]):
+            run = sheet.runs[run_id]
+            task = self._task_for_whole(run, in_batch)
+            if task is None:
+                cells = rows[start:stop].tolist(), columns[start:stop].tolist()
+                yield from map(FormulaCell, repeat(run), *cells)
             elif task not in asked:
                 asked.add(task)
                 yield task
 
     def tasks_in(self, sheet: Sheet, area: Area) -> Steps:
         """The tasks that leave nothing pending in an area."""
-        for block in sheet.owners.blocks(area):
-            while (pending := identical(sheet.read(block), PENDING)).any():
-                across, down = np.nonzero(pending.T)
+        for block in sheet.formula_blocks(area):
+            while (is_pending := identical(sheet.read(block), PENDING)).any():
+                across, down = np.nonzero(is_pending.T)
                 yield from self.tasks_for(Pending(sheet, down + block.top, across + block.left))
 
-    def _task_for_all(self, run: Run, in_batch: bool) -> Task | None:
+    def _task_for_whole(self, run: Run, in_batch: bool) -> Task | None:
+        """The task for all of a run's cells, or None if they are to be taken one by one."""
         if run.size == 1:
-            return Cell(run, run.rows, run.columns)
-        tangle = self._tangles.get(run)
-        if tangle is None:
+            return FormulaCell(run, run.rows, run.columns)
+        group = self._groups.get(run)
+        if group is None:
             return run if run.size >= _SMALLEST_BATCH else None
-        # A batch that a sweep waits for, and that waits for the sweep, belongs in the tangle.
-        return tangle if not tangle.swept or (in_batch and tangle in self._active) else None
+        # A batch that the group waits for, and that waits for the group, belongs in it.
+        if not group.is_started or (in_batch and group in self._active):
+            return group
+        return None
 
-    def _undo(self, loop: list[Task]) -> None:
-        if all(type(task) is Cell for task in loop):
-            self._evaluator.circular(loop, Message("engine.circular"))  # type: ignore[arg-type]
-            for run in {cell.run for cell in loop}:  # type: ignore[union-attr]
-                self._count_loop(run)
-            return
+    def _break_loop(self, loop: list[Task]) -> None:
+        """Report a loop of cells as circular, or make the runs of any other loop one group."""
+        cells = [task for task in loop if isinstance(task, FormulaCell)]
         runs = [task for task in loop if isinstance(task, Run)]
-        if runs:
-            older = [task for task in loop if isinstance(task, RecurrenceGroup)]
-            runs += [run for tangle in older for run in tangle.runs]
-            tangle = RecurrenceGroup(
-                runs, 1 + max((tangle.generation for tangle in older), default=0)
-            )
-            self._tangles.update(dict.fromkeys(runs, tangle))
+        if len(cells) == len(loop):
+            self._on_circular(cells, Message("engine.circular"))
+            for run in {cell.run for cell in cells}:
+                self._count_loop(run)
+        elif runs:
+            groups = [task for task in loop if isinstance(task, RecurrenceGroup)]
+            runs += [run for group in groups for run in group.runs]
+            generation = 1 + max((group.generation for group in groups), default=0)
+            self._groups.update(dict.fromkeys(runs, RecurrenceGroup(runs, generation)))
 
     def _count_loop(self, run: Run) -> None:
-        """SUM(A:A) filled down column A has a loop for each cell, and each reads all the others."""
+        """Give up on a run with many loops, such as SUM(A:A) filled down column A."""
         self._loops[run] += 1
         if self._loops[run] == limits.LOOPS:
-            cells = (Cell(run, *place) for place in run.cells())
+            cells = (FormulaCell(run, *place) for place in run.cells())
             rest = [cell for cell in cells if cell.is_pending and cell not in self._active]
-            self._evaluator.circular(rest, Message("engine.many_circular"))
+            self._on_circular(rest, Message("engine.many_circular"))

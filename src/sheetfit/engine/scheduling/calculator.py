@@ -1,0 +1,96 @@
+"""Bringing areas of a workbook up to date: spills first, and then whatever is pending in them."""
+
+from collections import Counter
+
+import numpy as np
+
+from sheetfit.engine.evaluation.evaluator import Evaluator
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.grid import EVERYWHERE
+from sheetfit.engine.model.sheet import Run, Sheet
+from sheetfit.engine.recalc.dependants import SheetArea
+from sheetfit.engine.recalc.invalidation import Invalidation
+from sheetfit.engine.recalc.saved_results import SavedResults
+from sheetfit.engine.recalc.spills import Spills
+from sheetfit.engine.scheduling.executor import Executor
+from sheetfit.engine.scheduling.scheduler import Steps
+from sheetfit.functions.caller import current
+from sheetfit.functions.operands import as_array
+from sheetfit.values import Boxed
+
+_MANY_RUNS = 200  # among fewer, a search for template batches costs more than it saves
+
+
+class Calculator:
+    """Calculates pending cells on demand."""
+
+    def __init__(
+        self, evaluator: Evaluator, saved_results: SavedResults, invalidation: Invalidation
+    ) -> None:
+        self._evaluator, self._contents = evaluator, evaluator.contents
+        self._saved_results, self._invalidation = saved_results, invalidation
+        self._spills = Spills(self._contents.names, invalidation)
+        self._executor = Executor(evaluator, saved_results, self._spills)
+        self._scheduler = self._executor.scheduler
+
+    def update(self, areas: list[SheetArea]) -> None:
+        """Leave nothing pending in these areas, and give every spill its size."""
+        self._invalidation.propagate_edits()
+        self._complete(self._steps(areas))
+        if self._contents.is_edited:
+            self._recheck_kept_results(areas)
+
+    def evaluate(self, run: Run, row: int, column: int) -> Boxed:
+        """A formula's result in one cell, which is not stored. Raises Unsupported or NoResult."""
+        results = []
+
+        def steps() -> Steps:
+            result = yield from self._executor.result(run, row, column)
+            results.append(as_array(result)[0])
+
+        self._complete(steps())
+        return results[0]
+
+    def _recheck_kept_results(self, areas: list[SheetArea]) -> None:
+        """Follow all edits again, if an OFFSET has shown that they may reach a kept result."""
+        sheets = self._contents.sheets
+        if self._saved_results.keeps_a_loop:  # it was found before all its inputs were read
+            self._complete(self._steps([(sheet, EVERYWHERE) for sheet in sheets]))
+        while self._invalidation.dependants.unindexed_reads and self._saved_results.any_kept:
+            edits = [(sheet, area) for sheet in sheets for area in sheet.edited]
+            self._invalidation.invalidate_dependants(edits, by_edit=True)
+            self._complete(self._steps(areas))
+
+    def _steps(self, areas: list[SheetArea]) -> Steps:
+        resizes = self._spills.resizes
+        resizes.clear()
+        while True:
+            resizes_before = resizes.total()
+            # Any cell may turn out to be spilled into, so what can spill goes first.
+            while runs := self._invalidation.runs_to_spill():
+                for sheet, count in Counter(run.sheet for run in runs).items():
+                    yield from self._template_batches(sheet, count, [Mode.DYNAMIC])
+                for run in runs:
+                    yield from self._scheduler.tasks_in(run.sheet, run.bounds)
+                    self._invalidation.to_spill.discard(run)
+            for sheet, area in areas:
+                if area is EVERYWHERE:
+                    modes = [Mode.PLAIN, Mode.ARRAY]
+                    yield from self._template_batches(sheet, len(sheet.runs), modes)
+                yield from self._scheduler.tasks_in(sheet, area)
+            if resizes.total() == resizes_before:
+                return
+
+    def _template_batches(self, sheet: Sheet, run_count: int, modes: list[Mode]) -> Steps:
+        if run_count > _MANY_RUNS and not self._contents.settings.as_shown:
+            from sheetfit.engine.scheduling import template_batches
+
+            yield from template_batches.calculate(self._evaluator, sheet, modes)
+
+    def _complete(self, steps: Steps) -> None:
+        token = current.set(self._evaluator.context)
+        try:
+            with np.errstate(all="ignore"):
+                self._scheduler.complete(steps)
+        finally:
+            current.reset(token)
