@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sheetfit.engine.model.runs import Formula
+from sheetfit.engine.model.formulas import Formula
 from sheetfit.functions import calling
 from sheetfit.values import Error
 from tests.sheets import Cells
@@ -81,7 +81,7 @@ def test_an_edit_recalculates_only_what_depends_on_it(monkeypatch):
     cells["D1"] = "=LN(A9)"
     cells.workbook.calculate()
     calls, call = [], calling.bound
-    cells.workbook.evaluator.compiled.clear()
+    cells.workbook._evaluator.clear_caches()
 
     def counting(function, arguments):
         thunk = call(function, arguments)
@@ -101,15 +101,14 @@ def test_edits_reach_through_offset_and_indirect():
     assert cells.column("B1:B2") == [30, 20]
 
 
-def test_a_trial_leaves_no_trace():
-    cells = Cells(A1=2, B1="=SEQUENCE(A1)", C1="=SUM(B:B)")
-    with cells.workbook.trial():
-        cells["A1"] = 4
-        cells["C1"] = "=MAX(B:B)"
-        assert cells["C1"] == 4
-    assert (cells["C1"], cells["B4"]) == (3, None)
-    cells["A1"] = 3
-    assert cells["C1"] == 6
+def test_a_bug_in_a_function_is_raised_under_tests_and_costs_users_one_cell(monkeypatch):
+    monkeypatch.setattr("sheetfit.engine.evaluation.compiler.bound", lambda *_: lambda: {}["bug"])
+    with pytest.raises(KeyError):
+        Cells(A1="=ABS(1)").workbook.calculate()
+    monkeypatch.setattr("sheetfit.engine.evaluation.evaluator.FAULTS", (KeyError,))
+    cells = Cells(A1="=ABS(1)", A2="=2")
+    assert cells.column("A1:A2") == [None, 2]
+    assert [problem.reason.code for problem in cells.workbook.problems()] == ["engine.fault"]
 
 
 def test_random_numbers_follow_the_seed_and_not_the_order_of_asking():

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import DefinedName
-from sheetfit.engine.model.runs import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.formula.parser import parse
@@ -106,9 +106,9 @@ def play(seed, loops=False, steps=40):
                 rng.choice(workbook.sheets), rng.randint(1, ROWS), rng.randint(1, COLUMNS)
             )
         elif action < 0.93:
-            with workbook.trial():
-                apply(workbook, random_edit(rng, loops))
-                results(workbook)
+            fork = workbook.fork()
+            apply(fork, random_edit(rng, loops))
+            results(fork)
         else:
             document = Document.open(document.to_bytes(), seed=1)
     return document, edits

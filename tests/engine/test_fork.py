@@ -36,7 +36,7 @@ def test_a_fork_has_the_results_so_far_and_compiles_only_what_a_change_reaches()
     fork = forked(cells)
     fork["A1"] = 5
     assert fork.column("B1:B3") == [50, 20, cells["B3"]] and cells["B1"] == 10
-    assert len(fork.workbook.evaluator.compiled) == 1
+    assert len(fork.workbook._evaluator.compiled) == 1
 
 
 def test_a_fork_has_the_settings_names_and_tables():

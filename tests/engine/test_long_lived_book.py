@@ -125,7 +125,7 @@ def random_entry(rng):
 @pytest.mark.parametrize("seed", range(8))
 def test_any_sequence_of_edits_and_interruptions_gives_a_fresh_books_results(seed, monkeypatch):
     monkeypatch.setattr(garbage, "_FEWEST_CELLS", 0)
-    monkeypatch.setattr(garbage.GarbageCollector, "has_many_new_texts", lambda *_: True)
+    monkeypatch.setattr(garbage.GarbageCollector, "_has_many_new_texts", lambda *_: True)
     rng, book, entries = random.Random(seed), book_of(), []
     for _ in range(60):
         entries.append(entry := random_entry(rng))

@@ -8,7 +8,8 @@ import xlsxwriter
 from openpyxl import load_workbook
 
 import sheetfit
-from sheetfit.engine.recalc import invalidation, spills
+from sheetfit.engine.recalc import spills
+from sheetfit.engine.scheduling import calculator
 from tests.functions.filling import close_to
 
 ROWS, WINDOW = 220, 6
@@ -65,7 +66,7 @@ def test_a_rolling_fit(kind, powers, last):
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_they_give_what_each_gives_alone(kind, last, formula, monkeypatch):
     together = calculated(opened(kind, formula, last, "=SUM(E@:G@)"))
-    monkeypatch.setattr(invalidation, "_MANY_RUNS", 10**9)
+    monkeypatch.setattr(calculator, "_MANY_RUNS", 10**9)
     assert together == close_to(calculated(opened(kind, formula, last, "=SUM(E@:G@)")))
 
 
@@ -92,7 +93,7 @@ def filled(formula, others):
 @pytest.mark.parametrize("formula", [*FORMULAS, "=A@:A~", "=A@:B@+N(F~)", "=A@:B@+I~"])
 def test_a_filled_formula_spills_as_its_cells_do_one_by_one(formula, others, monkeypatch):
     together = filled(formula, others)
-    monkeypatch.setattr(spills, "place_all", lambda *_: False)
+    monkeypatch.setattr(spills.Spills, "store_batch", lambda *_: False)
     assert together == close_to(filled(formula, others))
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.shifting import shifted
 from sheetfit.values import Error
 from tests.sheets import Cells

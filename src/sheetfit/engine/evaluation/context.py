@@ -138,7 +138,7 @@ class EvaluationContext:
             columns = across + (left if type(left) is int else left[cells])
             raise Pending(sheet, rows, columns, cells if is_batch else slice(None))
         if is_needed.any():
-            raise NoResult(is_needed.any(axis=(1, 2)) if is_batch else self.live)
+            raise NoResult(np.asarray(is_needed.any(axis=(1, 2))) if is_batch else self.live)
         return np.where(is_missing, BLANK, values)
 
     def depend_on(self, ref: Ref) -> None:

@@ -108,7 +108,6 @@ class Sheet:
         self.saved = Grid()  # as loaded: constants, and saved results or NO_RESULT
         self.touched = Grid()  # TRUE in the cells that were edited, and in their dependants
         self._owners = Grid()  # for each cell that a formula fills, the id of its run
-        self.owners = self._owners
         self.runs: list[Run] = []
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
         self.merged = []

@@ -97,7 +97,7 @@ class SavedResults:
         for area in sheet.formula_blocks():
             ours, saved = values.read(area), sheet.saved.read(area)
             stays = agree(ours, saved)
-            if self._contents.settings.keeps_untouched or getattr(self, "all_stay", False):
+            if self._contents.settings.keeps_untouched:
                 stays |= ~is_blank(saved) & ~identical(saved, NO_RESULT)
             stays &= ~sheet.is_touched(area) & (bits(saved) != bits(ours))
             if stays.any():

@@ -24,7 +24,8 @@ from sheetfit.functions.signals import FAULTS, Split, Unsupported, in_batches
 from sheetfit.values import Ints
 
 _CELLS_PER_TIME_CHECK = 256  # reading the clock costs about as much as a cell
-_OBSTACLES = (Pending, NoResult, Split, Unsupported, RecursionError, *FAULTS)
+_OBSTACLES: tuple[type[Exception], ...] = (Pending, NoResult, Split, Unsupported, RecursionError)
+_OBSTACLES += FAULTS  # the cell's own task meets the fault again, and reports it
 
 
 def calculate_row_by_row(evaluator: Evaluator, scheduler: Scheduler, group: list[Run]) -> Steps:

@@ -29,7 +29,7 @@ from sheetfit.functions.caller import per_cell
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.references import Ref, simplest
-from sheetfit.functions.signals import FAULTS, Split, Uneven, Unsupported
+from sheetfit.functions.signals import Split, Uneven, Unsupported
 from sheetfit.limits import COLUMNS, ROWS
 from sheetfit.values import PENDING, Floats, Ints, identical
 
@@ -60,7 +60,7 @@ class _TemplateBatch:
     """The lone formulas of one template. `todo` indexes those that may still be calculated."""
 
     def __init__(self, evaluator: Evaluator, runs: list[Run], texts: list[str]) -> None:
-        self._context, self._sheet = evaluator.context, runs[0].sheet
+        self._evaluator, self._sheet = evaluator, runs[0].sheet
         self._ids = np.array([run.id for run in runs])
         self._rows = np.array([run.rows for run in runs])
         self._columns = np.array([run.columns for run in runs])
@@ -83,6 +83,7 @@ class _TemplateBatch:
             raise _TemplateMismatch
         formula = Formula("", row, column, runs[0].formula.mode, root)
         self._run = Run(self._sheet, formula, row, column, runs[0].block)
+        self._run.id = Run.UNLISTED
         self._thunk = Compiler(evaluator.context, self._run).formula(frozenset(self._variables))
 
     def calculate_wave(self) -> Steps:
@@ -110,20 +111,20 @@ class _TemplateBatch:
             except Split as split:
                 if _SMALLEST_BATCH <= split.size < len(chosen):
                     batches += np.split(chosen, range(split.size, len(chosen), split.size))
-            except (NoResult, Unsupported, RecursionError, *FAULTS):
+            except (NoResult, Unsupported, RecursionError):
                 pass  # the scheduler meets it again in the cell that is the cause, and reports it
             yield from needed
         self.todo = np.concatenate(postponed)
 
     def _evaluate(self, chosen: Ints) -> Operand:
-        context = self._context
+        context = self._evaluator.context
         context.check_time()
-        context.enter(self._run, self._rows[chosen], self._columns[chosen])
+        rows, columns = self._rows[chosen], self._columns[chosen]
         context.variables = {
             name: _of_cells(given, chosen) for name, given in self._variables.items()
         }
         try:
-            return self._thunk()
+            return self._evaluator.evaluate(self._thunk, self._run, rows, columns)
         finally:
             context.variables = {}
 
@@ -166,7 +167,7 @@ class _TemplateBatch:
         """Each cell's own range. None for whole columns or rows, which are the same in all."""
         if (node.top, node.bottom) == (1, ROWS) or (node.left, node.right) == (1, COLUMNS):
             return None
-        sheets = self._context.contents.names.sheets_of(node, self._sheet)
+        sheets = self._evaluator.contents.names.sheets_of(node, self._sheet)
         edges = next(self._ranges, np.zeros((4, 1), int))
         if len(sheets) != 1 or tuple(edges[:, 0]) != node[:4] or (edges[:2] > edges[2:]).any():
             raise _TemplateMismatch

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
-from sheetfit.engine.scheduling import executor
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.scheduling import executor, template_batches
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -56,6 +56,13 @@ def test_batches_agree_with_single_cells(shape):
 
 def test_they_are_not_compiled_one_by_one(monkeypatch):
     cells = workbook(SHAPES[0])
-    monkeypatch.delattr(executor.Evaluator, "_cell")
+    monkeypatch.delattr(executor.Executor, "_calculate_cell")
     cells.workbook.calculate()
     assert cells.workbook.problems() == []
+
+
+def test_a_bug_in_a_template_batch_is_not_passed_over(monkeypatch):
+    cells = workbook(SHAPES[0])
+    monkeypatch.setattr(template_batches, "cell_values", lambda result: {}["bug"])
+    with pytest.raises(KeyError):
+        cells.workbook.calculate()
