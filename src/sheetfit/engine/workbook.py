@@ -27,7 +27,6 @@ from sheetfit.engine.recalc.garbage import GarbageCollector
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.scheduling.calculator import Calculator
-from sheetfit.engine.scheduling.executor import reason_of
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, areas_of_cells
 from sheetfit.formula.printer import to_file
@@ -300,7 +299,7 @@ class Workbook(Contents):
         except NoResult:
             raise NotCalculated("engine.not_calculated", reason=Message("engine.depends")) from None
         except Unsupported as failure:
-            raise NotCalculated("engine.not_calculated", reason=reason_of(failure)) from None
+            raise NotCalculated("engine.not_calculated", reason=failure.message) from None
         finally:
             self._evaluator.compiled.pop(run, None)
             self._evaluator.volatile.discard(run)

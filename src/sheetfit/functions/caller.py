@@ -72,7 +72,7 @@ class Caller(Protocol):
     def is_plain(self) -> bool:
         """Whether the formula is neither an array formula nor one that may spill."""
 
-    def settle(self, sheet: Any, values: Boxed, top: Place, left: Place) -> Boxed:
+    def require_calculated(self, sheet: Any, values: Boxed, top: Place, left: Place) -> Boxed:
         """Return values just read if all are calculated; else interrupt until they are."""
 
     def check_time(self) -> None:

@@ -164,7 +164,7 @@ class Ref(NamedTuple):
         if self.errors is not None:
             values = np.where(is_error(self.errors), self.errors, values)
         if highest_tag(block if block.size < values.size else values) >= UNSETTLED_TAG:
-            return caller().settle(self.sheet, values, top, left)
+            return caller().require_calculated(self.sheet, values, top, left)
         return values
 
 

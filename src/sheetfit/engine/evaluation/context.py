@@ -126,7 +126,7 @@ class EvaluationContext:
         if deadline is not None and time.monotonic() > deadline:
             raise SheetfitError("engine.too_slow")
 
-    def settle(self, sheet: Sheet, values: Boxed, top: Place, left: Place) -> Boxed:
+    def require_calculated(self, sheet: Sheet, values: Boxed, top: Place, left: Place) -> Boxed:
         """The values just read, unless some that are needed are pending or have no result."""
         is_batch = len(values) > 1
         is_missing = is_needed = bits(values) >= UNSETTLED_TAG

@@ -29,7 +29,8 @@ class Precedent(NamedTuple):
 
     def at(self, rows: Place, columns: Place) -> Ref:
         """The range that the reference means when the formula is in these cells."""
-        sheet, (top, left, bottom, right, fixed, *_), origin = self
+        sheet, reference, origin = self
+        top, left, bottom, right, fixed = reference[:5]
         row, column = origin or (1, 1)
         wrap_rows, wrap_columns = (0, 0) if origin else (limits.ROWS, limits.COLUMNS)
         top, bottom = _edges(top, fixed[0], bottom, fixed[2], rows, row, wrap_rows)

@@ -12,6 +12,7 @@ from sheetfit.engine.model.results import Problem, agree
 from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet
 from sheetfit.engine.recalc.dependants import SheetArea
 from sheetfit.formula.address import Address, Area
+from sheetfit.functions.signals import Unsupported
 from sheetfit.i18n.messages import Message
 from sheetfit.values import (
     BLANK_TAG,
@@ -27,9 +28,10 @@ from sheetfit.values import (
 
 
 class CellFailure(NamedTuple):
-    """Why a cell is not calculated, and whether it keeps its saved result."""
+    """Why a cell is not calculated, as a message's code and fields, and whether it is kept."""
 
-    reason: Message
+    code: str
+    fields: dict[str, object]
     kept: bool
 
 
@@ -63,12 +65,12 @@ class SavedResults:
         _store(cell, cell.run.sheet.saved.read(cell.area))
         return True
 
-    def give_up(self, cell: FormulaCell, reason: Message, may_keep: bool) -> bool:
+    def give_up(self, cell: FormulaCell, reason: Unsupported, may_keep: bool) -> bool:
         """Record that the cell cannot be calculated. Returns whether it keeps its saved result."""
         kept = may_keep and self.restore(cell)
         if not kept:
             self.leave_empty(cell)
-        self.failures[cell] = CellFailure(reason, kept)
+        self.failures[cell] = CellFailure(reason.code, reason.fields, kept)
         return kept
 
     def leave_empty(self, cell: FormulaCell) -> None:
@@ -112,21 +114,20 @@ class SavedResults:
             for area in sheet.formula_blocks():
                 down, across = np.nonzero(identical(sheet.read(area), NO_RESULT))
                 cells = zip((across + area.left).tolist(), (down + area.top).tolist())
-                if len(down):
-                    inherited = CellFailure(Message("engine.depends"), kept=False)
-                    by_sheet[sheet] |= dict.fromkeys(cells, inherited)
+                by_sheet[sheet] |= dict.fromkeys(cells, CellFailure("engine.depends", {}, False))
         for cell, failure in self.failures.items():
             if not cell.is_overwritten:
                 for row, column in cell.area.cells():
                     by_sheet[cell.run.sheet][column, row] = failure
         for sheet in self._contents.sheets:
-            problems: list[Problem] = []
+            joined: list[tuple[Area, CellFailure]] = []
             for (column, row), failure in sorted(by_sheet[sheet].items()):
                 area = Area.cell(row, column)
                 if by_sheet[sheet].get((column, row - 1)) == failure:
-                    area = problems.pop().address.area.span(area)
-                problems.append(Problem(Address(sheet.name, area), *failure))
-            yield from problems
+                    area = joined.pop()[0].span(area)
+                joined.append((area, failure))
+            for area, (code, fields, kept) in joined:
+                yield Problem(Address(sheet.name, area), Message(code, **fields), kept)
 
 
 def _store(cell: FormulaCell, values: Boxed | float) -> None:

@@ -20,7 +20,6 @@ from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import Split, Uneven, Unsupported
-from sheetfit.i18n.messages import Message
 from sheetfit.values import NO_RESULT, Ints
 
 _USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cache
@@ -59,7 +58,7 @@ class Executor:
             return iter(())  # its cells will be asked for one by one
         return calculate_row_by_row(self._evaluator, self.scheduler, task.runs)
 
-    def _give_up_on_loop(self, loop: list[FormulaCell], reason: Message) -> None:
+    def _give_up_on_loop(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         for cell in loop:
             if self._saved_results.give_up(cell, reason, may_keep=True):
                 self._saved_results.keeps_a_loop = True
@@ -84,7 +83,7 @@ class Executor:
             saved_results.leave_empty(cell)
         except Unsupported as failure:
             may_keep = yield from self._saved_result_holds(cell)
-            saved_results.give_up(cell, reason_of(failure), may_keep)
+            saved_results.give_up(cell, failure, may_keep)
 
     def _calculate_batches(self, run: Run, todo: Ints) -> Steps:
         """Calculate these cells of a run, in batches as large as its formula allows."""
@@ -147,12 +146,6 @@ class Executor:
             if not context.remember(key, None, partial(is_as_saved, sheet, area)):
                 return False
         return True
-
-
-def reason_of(failure: Unsupported) -> Message:
-    if " " in failure.code:
-        return Message("engine.reason", text=failure.code)
-    return failure.message
 
 
 def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:

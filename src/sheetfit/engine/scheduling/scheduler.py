@@ -20,7 +20,7 @@ from sheetfit import limits
 from sheetfit.engine.evaluation.context import Pending
 from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.i18n.messages import Message
+from sheetfit.functions.signals import Unsupported
 from sheetfit.values import PENDING, identical
 
 _SMALLEST_BATCH = 4  # fewer cells are quicker one by one than as arrays
@@ -45,7 +45,7 @@ class Scheduler:
     def __init__(
         self,
         start: Callable[[Task], Steps],
-        on_circular: Callable[[list[FormulaCell], Message], None],
+        on_circular: Callable[[list[FormulaCell], Unsupported], None],
     ) -> None:
         self._start, self._on_circular = start, on_circular
         self._groups: dict[Run, RecurrenceGroup] = {}
@@ -111,7 +111,7 @@ class Scheduler:
         cells = [task for task in loop if isinstance(task, FormulaCell)]
         runs = [task for task in loop if isinstance(task, Run)]
         if len(cells) == len(loop):
-            self._on_circular(cells, Message("engine.circular"))
+            self._on_circular(cells, Unsupported("engine.circular"))
             for run in {cell.run for cell in cells}:
                 self._count_loop(run)
         elif runs:
@@ -126,4 +126,4 @@ class Scheduler:
         if self._loops[run] == limits.LOOPS:
             cells = (FormulaCell(run, *place) for place in run.cells())
             rest = [cell for cell in cells if cell.is_pending and cell not in self._active]
-            self._on_circular(rest, Message("engine.many_circular"))
+            self._on_circular(rest, Unsupported("engine.many_circular"))
