@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import Self
+from typing import IO, Self
+
+from isal import isal_zlib
 
 from sheetfit import files
 from sheetfit.engine.model.names import Table
@@ -11,11 +14,11 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.regions import Region
 from sheetfit.i18n.messages import Message
 from sheetfit.xlsx import workbook_part
-from sheetfit.xlsx.container import signatures
-from sheetfit.xlsx.container.source_file import SourceFile
 from sheetfit.xlsx.file_types import match_content_type
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.package import Package
+
+_SIGNATURE_LIST = "digital-signature/origin"
 
 
 class Document(LoadedFile):
@@ -26,8 +29,8 @@ class Document(LoadedFile):
         self.notes: list[str] = []  # what saving did that the user should know
         # Of an .xls, .xlsb or .ods file it holds only the results.
         self.has_unread_formulas: Callable[[], bool] = lambda: False
-        self._source: SourceFile | None = None
-        self._signed_checksums = package.checksums() if signatures.is_signed(package) else None
+        self._source: _SourceFile | None = None
+        self._signed_checksums = package.checksums() if _is_signed(package) else None
         settings = self.workbook.settings._replace(
             has_macros=package.find("vbaProject") is not None, find_region=self._infer_region
         )
@@ -51,7 +54,7 @@ class Document(LoadedFile):
     def came_from(self, source: files.Source, data: bytes) -> None:
         """Remember the file that these bytes were read from."""
         path = files.path_of(source)
-        self._source = SourceFile(source, data)
+        self._source = _SourceFile(source, data)
         self.workbook.move(os.path.abspath(path) if path else self.name)
 
     def update_table_headers(self, table: Table) -> None:
@@ -81,8 +84,8 @@ class Document(LoadedFile):
         if source and old and not overwrite:
             if source.has_changed(old):
                 raise SheetfitError("xlsx.saved_by_another", name=self.name)
-            is_unsigned = self._signed_checksums and not signatures.is_signed(package)
-            if is_unsigned and signatures.is_signed(Package.open(old, self.name)):
+            is_unsigned = self._signed_checksums and not _is_signed(package)
+            if is_unsigned and _is_signed(Package.open(old, self.name)):
                 raise SheetfitError("xlsx.signed", name=self.name)
         if isinstance(target, str | os.PathLike):
             files.write_atomically(target, data)
@@ -97,7 +100,7 @@ class Document(LoadedFile):
 
         package, notes = patched_package(self, recalculated)
         if self._signed_checksums and package.checksums() != self._signed_checksums:
-            signatures.remove_signatures(package)
+            _remove_signatures(package)
             notes.append(Message("xlsx.signature_removed"))
         return package, notes
 
@@ -108,3 +111,54 @@ class Document(LoadedFile):
         from sheetfit.xlsx.calculation.region_inference import infer_region
 
         return infer_region(self.workbook, lambda: Document(self.package).workbook)
+
+
+class _SourceFile:
+    """The file that was opened. A checksum shows changes, as time stamps may be coarse."""
+
+    def __init__(self, source: files.Source, data: bytes) -> None:
+        path = files.path_of(source)
+        self.path = path and os.path.realpath(path)
+        self._handle = source if hasattr(source, "read") else None
+        self.remember(data)
+
+    def remember(self, data: bytes) -> None:
+        self._checksum = len(data), isal_zlib.crc32(data)
+
+    def is_same(self, target: files.Target) -> bool:
+        """True if the target is this file, by whatever name, link or handle."""
+        if target is self._handle:
+            return True
+        path = files.path_of(target)
+        with suppress(OSError):
+            if self.path and path:
+                return os.path.samefile(path, self.path)
+        return False
+
+    def content(self) -> bytes:
+        """The file's bytes now: none if it is gone, or was just opened for writing."""
+        if self.path and os.path.isfile(self.path):
+            return files.read_bytes(self.path)
+        handle: IO[bytes] | None = self._handle  # type: ignore[assignment]
+        if handle is None or handle.closed or not handle.seekable():
+            return b""
+        handle.seek(0)
+        return handle.read()
+
+    def has_changed(self, content: bytes) -> bool:
+        """True if the content is not what was last read or written here."""
+        return (len(content), isal_zlib.crc32(content)) != self._checksum
+
+
+def _is_signed(package: Package) -> bool:
+    origin = package.find(_SIGNATURE_LIST, owner="")
+    return origin is not None and package.find("signature", origin) is not None
+
+
+def _remove_signatures(package: Package) -> None:
+    """Remove the workbook's signatures. Its macros are not changed, and keep their own."""
+    for origin in package.related("", _SIGNATURE_LIST).values():
+        for signature in package.related(origin, "signature").values():
+            for part in [*package.related(signature, "certificate").values(), signature]:
+                package.remove(part)
+        package.remove(origin)

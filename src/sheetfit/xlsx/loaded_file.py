@@ -19,7 +19,7 @@ from sheetfit.xlsx.parts.external_links import read_link
 from sheetfit.xlsx.parts.shared_strings import read_texts
 from sheetfit.xlsx.parts.sheet_part import SheetPart
 from sheetfit.xlsx.parts.stylesheet import Stylesheet
-from sheetfit.xlsx.tables.parts import is_filtered, tables_in
+from sheetfit.xlsx.parts.tables import is_filtered, tables_in
 
 
 class LoadedFile:

@@ -22,7 +22,7 @@ from sheetfit.xlsx.charts.ranges import change_ranges
 from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.markup import Element, local_name
-from sheetfit.xlsx.tables.parts import tables_in
+from sheetfit.xlsx.parts.tables import tables_in
 
 # The elements that apply to areas of a sheet: those that users know of, and the others.
 _RULES = ("autoFilter", "conditionalFormatting", "dataValidation", "protectedRange", "sparkline")

@@ -15,7 +15,7 @@ from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.package import Package
 from sheetfit.xlsx.parts import prefixes
 from sheetfit.xlsx.parts.shared_strings import erase_texts
-from sheetfit.xlsx.tables.parts import save_table
+from sheetfit.xlsx.parts.tables import save_table
 
 
 def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, list[Message]]:
@@ -56,14 +56,12 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
 
 def _save_tables(document: LoadedFile) -> None:
     from sheetfit.xlsx.table_headers import update_headers
-    from sheetfit.xlsx.tables.columns import describe_columns
 
     tables = document.workbook.names.tables
     for table in list(tables.values()):
         update_headers(document, table, is_new=table.name not in document.loaded_tables)
     for table in tables.values():
-        part = save_table(document.package, document.sheet_parts[table.sheet], table)
-        describe_columns(document.package, part, document.workbook, table)
+        save_table(document.package, document.sheet_parts[table.sheet], document.workbook, table)
 
 
 def _update_copies(document: LoadedFile, package: Package, edits: Edits) -> list[Message]:

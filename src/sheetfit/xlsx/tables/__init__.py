@@ -1,1 +1,0 @@
-"""Excel tables: their parts, headers, calculated columns and totals rows."""
