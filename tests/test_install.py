@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import site
 import subprocess
 import sys
 import sysconfig
@@ -35,7 +34,8 @@ def installed(source, folder):
     bases = dict.fromkeys(["base", "platbase"], str(folder / "env"))
     paths = {name: Path(path) for name, path in sysconfig.get_paths("venv", bases).items()}
     output_of(*pip, "--python", folder / "env", "install", *offline, *folder.glob("wheel/*.whl"))
-    (paths["purelib"] / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    libraries = [folder for folder in sys.path if folder.endswith("-packages")]
+    (paths["purelib"] / "borrowed.pth").write_text("\n".join(libraries))
     return paths["scripts"], paths["purelib"] / "sheetfit"
 
 

@@ -17,6 +17,8 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import Source, Target
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.locales import locale_named
+from sheetfit.formula.parser import parse
+from sheetfit.formula.printer import to_display
 from sheetfit.formula.regions import REGIONS, UNITED_STATES
 from sheetfit.values import NO_RESULT, Boxed, identical
 from sheetfit.xlsx.document import Document
@@ -24,7 +26,7 @@ from sheetfit.xlsx.document import Document
 if TYPE_CHECKING:
     import openpyxl
 
-    from sheetfit.api.types import CellValues, Content
+    from sheetfit.api.types import CellValues, Content, Entries
     from sheetfit.audit.findings import CheckResult, StaleReport
     from sheetfit.data.appending import Appended
     from sheetfit.data.dataset.selection import Data
@@ -90,13 +92,10 @@ class Book:
         """
         if source is None:
             return cls(Document.new(seed=seed), locale)
-        if "openpyxl" in sys.modules:  # else the source is none of its, and it is slow to import
-            from openpyxl import Workbook
-
+        if "openpyxl" in sys.modules and isinstance(source, sys.modules["openpyxl"].Workbook):
             from sheetfit.xlsx.openpyxl_layer import from_openpyxl
 
-            if isinstance(source, Workbook):
-                return cls(from_openpyxl(source, seed), locale)
+            return cls(from_openpyxl(source, seed), locale)
         document, notes, doubts = open_data(cast(Source, source), locale, encoding, seed)
         book = cls(document, locale, notes, doubts)
         if document.name.lower().endswith((".xls", ".xlsb", ".ods")):
@@ -132,9 +131,6 @@ class Book:
     @_exclusive
     def formula(self, cell: str) -> str | None:
         """A cell's formula in the book's locale, or None if it has none."""
-        from sheetfit.formula.parser import parse
-        from sheetfit.formula.printer import to_display
-
         sheet, area = self._locate(cell)
         text = sheet.formula_text(area.top, area.left)
         return to_display(parse(text), self._locale or locale_named("en")) if text else None
@@ -173,11 +169,7 @@ class Book:
         self.fill([(cells, content)])
 
     @_exclusive
-    def fill(
-        self,
-        entries: Mapping[str, Content] | Iterable[tuple[str, Content]],
-        sheet: str | None = None,
-    ) -> list[Appended]:
+    def fill(self, entries: Entries, sheet: str | None = None) -> list[Appended]:
         """Put contents into cells, in order, and give the rows that tables gained by it.
 
         A string means what it would if typed into Excel, and a formula is filled over a range. A

@@ -28,15 +28,18 @@ def command(books: tuple[Path, ...], locale: str | None, as_json: bool) -> int:
     results = [check(files[0])] if is_one_file else parallel.results(check, files)
     records: list[object] = []
     faulty = 0
+    report: object
     for result, file in zip(output.progress(results, len(files), "command.checking"), files):
-        if isinstance(result, SheetfitError) or result.found_something:
+        if isinstance(result, SheetfitError):
             faulty += 1
-        if as_json:
-            records.append(_record(file, result))
-        elif isinstance(result, SheetfitError):
-            output.print_result(output.about(file, result))
+            report = {"file": file, "error": result} if as_json else output.about(file, result)
         else:
-            output.print_result(result)
+            faulty += result.found_something
+            report = result.to_json() if as_json else result
+        if as_json:
+            records.append(report)
+        else:
+            output.print_result(report)
     if as_json:
         output.print_json({"workbooks": records})
     elif len(files) > 1:
@@ -46,9 +49,3 @@ def command(books: tuple[Path, ...], locale: str | None, as_json: bool) -> int:
 
 def _check(file: Path, locale: str | None) -> CheckResult:
     return Book.open(file, locale=locale).check()._replace(file=str(file))
-
-
-def _record(file: Path, result: CheckResult | SheetfitError) -> object:
-    if isinstance(result, SheetfitError):
-        return {"file": str(file), "error": result}
-    return result.to_json()

@@ -37,24 +37,17 @@ def _output_path(_context: click.Context, _option: object, name: str | None) -> 
 
 # Whoever opens a path tells what is wrong with it, so that one bad file does not stop a batch.
 PATH = click.Path(path_type=Path, readable=False)
+_RAW_PATH = click.Path(readable=False)  # a Path would lose the slash at its end
 
 book = click.argument("book", type=PATH)
 books = click.argument("books", type=PATH, nargs=-1, required=True, metavar="BOOK...")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 encoding = click.option("--encoding", help="The encoding of a CSV file, if the guess is wrong.")
 locale = click.option(
-    "--locale",
-    callback=_check_locale,
-    help="The language of formulas and numbers: en, nb, da, sv, de, fr, es, nl, ...",
+    "--locale", callback=_check_locale, help="The language of formulas and numbers: en, nb, de, ..."
 )
 seed = click.option("--seed", type=int, help="Makes RAND and its family repeatable.")
-out = click.option(
-    "-o",
-    "--out",
-    type=click.Path(readable=False),
-    callback=_output_path,
-    help="Where the result goes.",
-)
+out = click.option("-o", "--out", type=_RAW_PATH, callback=_output_path, help="Where to write.")
 in_place = click.option("--in-place", is_flag=True, help="Change the input itself.")
 
 

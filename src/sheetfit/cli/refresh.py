@@ -24,13 +24,7 @@ from sheetfit.values import Value
 @options.seed
 @options.as_json
 def command(
-    book: Path,
-    out: Path | None,
-    in_place: bool,
-    overwrite: bool,
-    extend: bool,
-    seed: int | None,
-    as_json: bool,
+    book: Path, out: Path | None, in_place: bool, seed: int | None, as_json: bool, **flags: bool
 ) -> int:
     """Bring the reports in a workbook up to date, and show their coefficients before and after.
 
@@ -39,7 +33,7 @@ def command(
     """
     target = paths.destination(book, out, in_place)
     opened = Book.open(book, seed=seed)
-    reports = opened.refresh(overwrite=overwrite, extend=extend)
+    reports = opened.refresh(**flags)
     opened.save(target)
     output.print_remarks(opened.notes)
     if as_json:

@@ -14,7 +14,7 @@ from sheetfit.files import write_atomically
 from sheetfit.formula.user_input.constants import read_number
 from sheetfit.i18n.messages import Message
 from sheetfit.reports.dependence import Ancestry
-from sheetfit.reports.options import Option, ReportOptions, declared
+from sheetfit.reports.options import Option, declared
 from sheetfit.reports.result import ReportResult
 from sheetfit.xlsx.file_types import is_workbook_name
 
@@ -23,7 +23,7 @@ _CONVERTERS = {"number": read_number, "integer": int}  # by kind of option; the 
 _html = click.option("--html", type=options.PATH, help="Write the report as one web page.")
 
 
-def report_options(kind: type[ReportOptions]) -> Callable[[Callback], Callback]:
+def report_options(kind: type) -> Callable[[Callback], Callback]:
     """A decorator that adds the options of a kind of report, and those that `run` takes."""
 
     def decorate(command: Callback) -> Callback:
