@@ -5,7 +5,6 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import count
-from urllib.parse import unquote
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
@@ -194,7 +193,11 @@ class Package:
             if wanted and link.get("TargetMode") != "External":
                 path = posixpath.join("/", posixpath.dirname(part), link.get("Target", ""))
                 path = posixpath.normpath(path).lstrip("/").lower()
-                if target := self._stored_names.get(path) or self._stored_names.get(unquote(path)):
+                if path not in self._stored_names:
+                    from urllib.parse import unquote
+
+                    path = unquote(path)
+                if target := self._stored_names.get(path):
                     found[link.get("Id", "")] = target
         return found
 

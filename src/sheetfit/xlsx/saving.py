@@ -10,7 +10,6 @@ from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.writing import CellWriter
 from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.copies.edits import Edits
-from sheetfit.xlsx.copies.hyperlinks import remove_stale_links
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.package import Package
 from sheetfit.xlsx.parts import prefixes
@@ -28,6 +27,8 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
         document.saved_names = dict(workbook.names.defined)
     workbook.calculate()
     if workbook.is_edited:
+        from sheetfit.xlsx.copies.hyperlinks import remove_stale_links
+
         for part in document.sheet_parts.values():
             remove_stale_links(document.package, workbook, part)
     package, edits = document.package.copy(), Edits(workbook)

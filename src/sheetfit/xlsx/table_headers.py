@@ -22,7 +22,7 @@ def update_headers(document: LoadedFile, table: Table, is_new: bool) -> None:
         return
     old = (*table.columns, *[""] * header.width)[: header.width]
     names = _distinct_names(workbook.values(table.sheet, header)[0], old if is_new else ())
-    workbook.write(table.sheet, header, [names])
+    workbook.write(table.sheet, header, [list(names)])
     if tuple(names) != table.columns:
         renames = {was.lower(): name for was, name in zip(old, names) if was != name}
         rewrite_references(document, _ColumnRenames(table, renames), is_renaming=True)
