@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import sheetfit
-from sheetfit.reports.analysis.settings import flag
+from sheetfit.cli.wording import flag
 
 ONE, TWO, THREE = ["a"], ["a", "b"], ["a", "b", "c"]
 CASES = {

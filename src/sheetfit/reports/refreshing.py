@@ -10,13 +10,14 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.reports.calculation import CalculatedReport, Snapshot
 from sheetfit.reports.model.description import NOTES, Recipe, Report
-from sheetfit.reports.sheet import records, strikethrough
+from sheetfit.reports.sheet import records
 from sheetfit.reports.sheet.chart_placement import charts_of
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTrace, ExclusionTracker
 from sheetfit.reports.sheet.placement import Draft
 from sheetfit.reports.sheet.records import Record
 from sheetfit.values import Value, is_blank
 from sheetfit.xlsx.charts import charts_in
+from sheetfit.xlsx.conditional_formats import remove_rules_using
 from sheetfit.xlsx.document import Document
 
 # Each module has `describe_again(document, recipe) -> Report`.
@@ -167,9 +168,7 @@ def _refresh_report(
 def _remove_record(document: Document, record: Record) -> None:
     """Remove the record and the conditional formats of a report that is gone."""
     if corner := record.corner(document):
-        strikethrough.remove_rules(
-            document, document.workbook.sheet(corner.sheet), record.guard_prefix
-        )
+        remove_rules_using(document, document.workbook.sheet(corner.sheet), record.guard_prefix)
     records.save(document, [kept for kept in records.load(document) if kept != record])
 
 

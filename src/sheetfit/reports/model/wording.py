@@ -1,15 +1,17 @@
 """A report's words, with the builders of formulas that word its figures in live sentences."""
 
+from collections.abc import Sequence
 from string import Formatter
 
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.catalogue import translated_languages
-from sheetfit.i18n.wording import Wording as PlainWording
-from sheetfit.i18n.wording import find_translated
+from sheetfit.i18n.wording import Wording, find_translated
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 
+_MOST_IN_TITLE = 4  # more names would not fit on a line
 
-class ReportWording(PlainWording):
+
+class ReportWording(Wording):
     """A topic's wording in the report's language, as plain text or as formulas."""
 
     def __init__(self, language: str, topic: str) -> None:
@@ -25,6 +27,12 @@ class ReportWording(PlainWording):
         for text, field, _, _ in Formatter().parse(self.templates[key]):
             parts += [text, fields[field] if field else ""]
         return joined(parts)
+
+    def subject(self, labels: Sequence[str], plural: str) -> str:
+        """The labels as a title lists them, or their count in the template `plural`."""
+        if len(labels) > _MOST_IN_TITLE:
+            return self(plural, count=len(labels))
+        return self.listing(labels)
 
     def percentage(self, level: float) -> str:
         """A confidence level in percent, with at least one decimal, as the ToolPak writes it."""
@@ -57,9 +65,3 @@ class ReportWording(PlainWording):
         """A number's text with this language's decimal mark, whichever the computer uses."""
         other = "," if self.decimal == "." else "."
         return f'SUBSTITUTE({formula},"{other}","{self.decimal}")'
-
-
-class Wording(ReportWording):
-    def __init__(self, language: str, topic: str = "common") -> None:
-        super().__init__(language, topic)
-        self.shown = self.format_number

@@ -6,7 +6,7 @@ from sheetfit.reports.model.description import (
     POSITIVE,
     STATISTIC,
     Block,
-    Cell,
+    Cells,
     Figure,
     Lane,
     Paragraph,
@@ -14,11 +14,11 @@ from sheetfit.reports.model.description import (
     labelled,
 )
 from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
-from sheetfit.reports.regression.inference import IS_PERFECT
 from sheetfit.reports.regression.leverage import basis_name, leverage_of
 from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.plots import residual_plots
+from sheetfit.reports.regression.summary import IS_PERFECT
 
 # The residual degrees of freedom that a check needs before it is read.
 _FEWEST_TO_TELL = 4
@@ -144,7 +144,7 @@ def _unusual_points(model: RegressionModel) -> Iterator[Block]:
 def _collinearity(model: RegressionModel) -> Iterator[Block]:
     """The variance inflation factor of each term."""
     words = model.words
-    rows: list[list[Cell]] = [
+    rows: Cells = [
         [
             Figure([term.name], "vif_names"),
             Figure(f"inverse[{index},{index}]*spreads[{index}]^2", "vif", number_format=POSITIVE),
@@ -202,7 +202,7 @@ def _check(
     model: RegressionModel, key: str, figures: dict[str, str], *verdicts: Sentence
 ) -> Iterator[Block]:
     """A check's table of figures, and its verdicts under it."""
-    rows: list[list[Cell]] = [
+    rows: Cells = [
         [model.words(name), Figure(formula, name, number_format=_format(name))]
         for name, formula in figures.items()
     ]

@@ -158,7 +158,9 @@ class RegressionModel:
         """A variable's categories that occur in the rows used."""
         if not variable.categories:
             return []
-        return [variable.categories[int(at)] for at in np.unique(variable.values[self.data.used])]
+        return [
+            variable.categories[int(index)] for index in np.unique(variable.values[self.data.used])
+        ]
 
     def _keys(self, earlier: Sequence[Key]) -> list[Key]:
         """The key of each term: the earlier report's, and then those that are new."""

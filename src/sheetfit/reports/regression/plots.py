@@ -46,9 +46,7 @@ def _line(model: RegressionModel) -> Iterator[Block]:
         Band(words("mean_band", level=level), "curve_0", "curve_mean_lower", "curve_mean_upper"),
     ]
     yield _plot(model, curves, y, x)._replace(
-        x_is_date=model.is_date(0),
-        bands=bands,
-        span=(words("range_of_data"), "raw_0"),
+        x_is_date=model.is_date(0), bands=bands, span=(words("range_of_data"), "raw_0")
     )
 
 

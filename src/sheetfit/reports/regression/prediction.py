@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from sheetfit.reports.model import sentences
-from sheetfit.reports.model.description import (
-    DATE,
-    Block,
-    Figure,
-    Lane,
-    Paragraph,
-    ReportTable,
-)
+from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Paragraph, ReportTable
 from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
 from sheetfit.reports.regression.model import RegressionModel

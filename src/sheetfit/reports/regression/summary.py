@@ -1,20 +1,33 @@
-"""What the Analysis ToolPak's Regression gives, cell for cell."""
+"""The tables of the ToolPak's Regression, cell for cell, and the t tests of each slope."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from sheetfit.reports.model.description import (
+    POSITIVE,
+    STATISTIC,
     Block,
     Cell,
     Figure,
     Lane,
+    Paragraph,
     ReportTable,
     labelled,
 )
+from sheetfit.reports.model.sentences import Sentence, choice
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.values import Error
 
+IS_PERFECT = "ss_residual<=1E-24*ss_total"
+_TEST_FIELDS = (
+    "estimate",
+    "t",
+    "p_one_tail",
+    "critical_one_tail",
+    "p_two_tail",
+    "critical_two_tail",
+)
 _STATISTICS = {
     "multiple_r": "SQRT(r_squared)",
     "r_squared": "fit[2,0]",
@@ -157,3 +170,54 @@ def _working(model: RegressionModel) -> Iterator[ReportTable]:
     }
     rows = labelled(words, figures)
     yield ReportTable("constants", rows, lane=Lane.WORKING, ruled=False)
+
+
+def tests(model: RegressionModel) -> Iterator[Block]:
+    """The table of t tests, and the conclusion under it."""
+    words, alpha = model.words, model.alpha
+    has_one_slope = len(model.terms) == 1
+    rows = [
+        _test_row(
+            words("slope") if has_one_slope else term.name, Figure(term.b), f"t_{term.place}", alpha
+        )
+        for term in model.kept
+    ]
+    if has_one_slope and model.const:
+        # 1 - r² is taken from the sums of squares, where it has not lost its digits.
+        t = "correlation*SQRT(df_residual*ss_total/ss_residual)"
+        rows.append(
+            _test_row(words("correlation"), Figure("CORREL(x_0,y)", "correlation"), t, alpha)
+        )
+    level = words.format_number(100 * alpha)
+    title = words("tests", level=level)
+    head = [None, *map(words, _TEST_FIELDS)]
+    yield ReportTable("tests", rows, head, title, Lane.BESIDE, fields=("name", *_TEST_FIELDS))
+    yield Paragraph("conclusion", [_conclusion(model, level)], gap=0)
+
+
+def _test_row(name: str, estimate: Figure, t: str, alpha: float) -> list[Cell]:
+    """One test's row. The one tail is that which the estimate points to, as in the ToolPak."""
+    return [
+        name,
+        estimate,
+        Figure(t),
+        Figure(f"T.DIST.RT(ABS({t}),df_residual)", number_format=POSITIVE),
+        Figure(f"-T.INV({alpha:.12G},df_residual)", number_format=STATISTIC),
+        Figure(f"T.DIST.2T(ABS({t}),df_residual)", number_format=POSITIVE),
+        Figure("t_critical", number_format=STATISTIC),
+    ]
+
+
+def _conclusion(model: RegressionModel, level: str) -> Sentence:
+    """The sentence that says whether the slope, or the whole model, is significant."""
+    words, subject = model.words, "slope" if len(model.terms) == 1 else "model"
+    fields: dict[str, Sentence | str] = {
+        "level": level,
+        "p": words.p_value("significance_f"),
+        "y": model.y_name,
+    }
+    return choice(
+        (IS_PERFECT, words("perfect")),
+        (f"significance_f<{model.alpha:.12G}", words.sentence(f"{subject}_significant", **fields)),
+        otherwise=words.sentence(f"{subject}_not_significant", **fields),
+    )

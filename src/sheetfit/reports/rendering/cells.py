@@ -70,6 +70,3 @@ def _cell(calculated: CalculatedReport, value: Value, number_format: str | None)
     if number_format == PERCENT:
         return CellText(f"{value:.2%}".replace(".", words.decimal), True)
     return CellText(words.format_number(value), True)
-
-
-Shown = CellText

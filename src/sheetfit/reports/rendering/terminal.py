@@ -72,6 +72,3 @@ def _wrapped(sentence: str) -> Iterator[str]:
 def _printable(text: str) -> str:
     """The text without control characters, by which a header could send codes to the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-aligned = table_lines

@@ -1,8 +1,8 @@
 """A report's charts on its sheet. One that is there already is only pointed at the new cells."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
-from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Plot
 from sheetfit.reports.model.figure_names import address_of
 from sheetfit.reports.model.layout import PlacedBlock, ReportLayout
@@ -55,8 +55,7 @@ def remove_charts(document: Document, record: Record) -> None:
 
 
 def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:
-    def address(name: str) -> Address:
-        return address_of(name, layout.names)
+    address = partial(address_of, names=layout.names)
 
     series = [
         Series(label, address(x) if x else None, address(y), look, second_axis=second)

@@ -14,7 +14,6 @@ from sheetfit.engine.workbook import NotCalculated, Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.parser import FormulaError, parse
-from sheetfit.formula.printer import to_file
 from sheetfit.reports.model.description import NOTES, Paragraph, Report
 from sheetfit.reports.model.figure_names import address_of
 from sheetfit.reports.model.layout import ReportLayout
@@ -43,20 +42,16 @@ def conditions(
     if values:
         gaps = texts = numbers = recipe.data
         figures = {}
-    tests = [
-        *(
-            _differs(workbook, _new_rows(workbook, cells, excluded))
-            for cells in _joined_lines(growing)
-        ),
-        *(_differs(workbook, _gap_checksum(cells)) for cells in _joined(gaps)),
-        *(_differs(workbook, _text_count(cells)) for cells in _joined(set(texts) - set(gaps))),
-        *(_differs(workbook, _text_checksum(cells)) for cells in _with_text(workbook, texts)),
-        *(
-            _differs(workbook, _number_checksum(cells), _magnitude(workbook, cells))
-            for cells in _without_errors(workbook, numbers)
-        ),
-        *(f"SUM({address_of(name, layout.names).absolute()})<>{n}" for name, n in figures.items()),
-    ]
+    checksums = [_new_rows(workbook, cells, excluded) for cells in _joined_lines(growing)]
+    checksums += map(_gap_checksum, _joined(gaps))
+    checksums += map(_text_count, _joined(set(texts) - set(gaps)))
+    checksums += map(_text_checksum, _with_text(workbook, texts))
+    tests = [_differs(workbook, checksum) for checksum in checksums]
+    for cells in _without_errors(workbook, numbers):
+        checksum = f"SUMPRODUCT({cells.absolute()},{_weights(cells)})"
+        tests.append(_differs(workbook, checksum, _magnitude(workbook, cells)))
+    for name, total in figures.items():
+        tests.append(f"SUM({address_of(name, layout.names).absolute()})<>{total}")
     return [f"IFERROR(OR({','.join(batch)}),TRUE)" for batch in _batches(tests)]
 
 
@@ -70,11 +65,6 @@ def with_warning(report: Report, guard: Sequence[str]) -> Report:
         for block in report.blocks
     ]
     return report._replace(blocks=blocks)
-
-
-def as_stored(condition: str) -> str:
-    """The condition as the text of a defined name."""
-    return to_file(parse(condition))
 
 
 def is_raised(workbook: Workbook, guard: Iterable[str]) -> bool:
@@ -130,10 +120,6 @@ def _text_checksum(cells: Address) -> str:
     own = cells.absolute()
     letters = f'LEN({own})+3*UNICODE({own}&" ")+7*UNICODE(RIGHT(" "&{own}))'
     return f"SUMPRODUCT(ISTEXT({own})*({letters})*{_weights(cells)})"
-
-
-def _number_checksum(cells: Address) -> str:
-    return f"SUMPRODUCT({cells.absolute()},{_weights(cells)})"
 
 
 def _weights(cells: Address) -> str:

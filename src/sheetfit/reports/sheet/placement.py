@@ -9,22 +9,18 @@ from sheetfit.data.lines import Vector
 from sheetfit.engine.model.results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
+from sheetfit.formula.parser import parse
+from sheetfit.formula.printer import to_file
 from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import NOTES, Plot
 from sheetfit.reports.model.figure_names import with_addresses
 from sheetfit.reports.model.layout import Piece, ReportLayout
 from sheetfit.reports.options import ReportOptions
-from sheetfit.reports.sheet import (
-    chart_placement,
-    edit_tracking,
-    guard_formulas,
-    records,
-    strikethrough,
-    writer,
-)
+from sheetfit.reports.sheet import chart_placement, edit_tracking, guard_formulas, records, writer
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
+from sheetfit.xlsx.conditional_formats import remove_rules_using
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.workbook_part import calculates_on_opening
 
@@ -46,7 +42,7 @@ def place(document: Document, calculated: CalculatedReport, options: ReportOptio
         target.unstyle(target.blocks + areas if overwrite else target.blocks)
         for record in covered:
             chart_placement.remove_charts(document, record)
-            strikethrough.remove_rules(document, target.sheet, record.guard_prefix)
+            remove_rules_using(document, target.sheet, record.guard_prefix)
             made.remove(record)
     else:
         document.add_sheet(draft.layout.sheet)
@@ -122,7 +118,7 @@ class Draft:
             target.check_free(needed, "reports.would_cover_typing")
         target.clear(needed)
         target.unstyle([area for area in target.blocks if area not in self.areas.values()])
-        strikethrough.remove_rules(self.document, target.sheet, earlier.guard_prefix)
+        remove_rules_using(self.document, target.sheet, earlier.guard_prefix)
         return self.write(
             earlier.number, {area: target.marks[area] for area in kept}, earlier.charts
         )
@@ -141,11 +137,11 @@ class Draft:
         record.follow(document, "data", recipe.data)
         record.follow(document, "marked", recipe.marked)
         record.follow(document, "excluded", recipe.excluded)
-        names = record.define(document, "guard", list(map(guard_formulas.as_stored, self.guard)))
+        names = record.define(document, "guard", [to_file(parse(test)) for test in self.guard])
         constants = self.calculated if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
         writer.apply_formatting(document, sheet, self.blocks)
-        strikethrough.add_rules(document, self.layout, self.blocks, names)
+        writer.add_strikethrough(document, self.layout, self.blocks, names)
         charts = chart_placement.draw(document, self.layout, self.blocks, record)
         marks = [
             kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)

@@ -1,19 +1,22 @@
 """A report on a worksheet: its cells, the ToolPak's styles, and column widths."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.reports.calculation import CalculatedReport, enter, transferred
-from sheetfit.reports.model.description import Lane, Plot, ReportTable
+from sheetfit.reports.model.description import NOTES, Lane, Plot, ReportTable
 from sheetfit.reports.model.figure_names import address_of
 from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout
 from sheetfit.reports.model.sentences import width_of
 from sheetfit.values import BLANK, identical
 from sheetfit.xlsx import merged_cells
+from sheetfit.xlsx.conditional_formats import add_formula_rule
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.styles import Style, apply_style, set_widths
 
+_RED = "C00000"
+_MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it paints
 _HEAD = Style(italic=True, align="center", top="medium", bottom="thin")
 _FOOT = Style(bottom="medium")
 _SUBHEAD = Style(italic=True, align="right", bottom="medium")
@@ -109,3 +112,29 @@ def _longest_label(piece: Piece) -> int:
     content = piece.figure.content
     labels = content[:_LABELS_MEASURED] if isinstance(content, list | tuple) else ()
     return max((width_of(label) for label in labels if isinstance(label, str)), default=0)
+
+
+def add_strikethrough(
+    document: Document, layout: ReportLayout, blocks: Sequence[PlacedBlock], names: Sequence[str]
+) -> None:
+    """Add conditional formats that strike the report through while a defined name is true.
+
+    They put no formula in any cell, so they serve a report of constants too.
+    """
+    if not names:
+        return
+    sheet, formula = document.workbook.sheet(layout.sheet), f"OR({','.join(names)})"
+    titles = [
+        piece.area
+        for placed in blocks
+        for piece in placed.pieces
+        if piece.role == "title" and (piece.area == layout.corner or placed.block.key == NOTES)
+    ]
+    tables = [p.body for p in blocks if isinstance(p.block, ReportTable) and p.lane < Lane.WORKING]
+    tables = [body for body in tables if body.height > 0]
+    if sum(cells.area.size for cells in layout.report.recipe.data) > _MOST_WATCHED_CELLS:
+        tables = [tables[0]._replace(bottom=tables[0].top)]
+    warning = f';;;"{layout.report.words("outdated")}"'  # a number format's section for text
+    title_style = Style(bold=True, color=_RED, number_format=warning)
+    add_formula_rule(document, sheet, titles, formula, title_style)
+    add_formula_rule(document, sheet, tables, formula, Style(strike=True, color=_RED))

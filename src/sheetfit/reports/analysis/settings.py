@@ -1,2 +1,0 @@
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

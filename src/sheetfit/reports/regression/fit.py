@@ -1,1 +1,0 @@
-from sheetfit.reports.regression.result import RegressionResult as RegressionResult
