@@ -16,7 +16,7 @@ from sheetfit.reports.model.description import (
 from sheetfit.reports.model.sentences import Sentence, unless_error
 from sheetfit.reports.regression.equations import equation
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.terms import SUPERSCRIPTS, Trendline
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm
 
 _CANDIDATES = ("linear", "exponential", "logarithmic", "power", "poly:2")
 _FIELDS = ("model", "standard_error", "ss_residual", "r_squared", "equation")
@@ -25,7 +25,7 @@ _FIELDS = ("model", "standard_error", "ss_residual", "r_squared", "equation")
 def comparison(model: RegressionModel) -> Iterator[Block]:
     """The ranking of the trendlines that these data allow, and its working."""
     words, trendlines, remarks = model.words, [], []
-    for trendline in map(Trendline.named, _CANDIDATES):
+    for trendline in map(CurveForm.named, _CANDIDATES):
         name = words(_key(trendline))
         if cells := model.not_positive(trendline):
             remarks.append(words("not_positive", model=name, cells=cells))
@@ -51,7 +51,7 @@ def comparison(model: RegressionModel) -> Iterator[Block]:
     yield ReportTable("candidates", rows, title=title, lane=Lane.WORKING, ruled=False)
 
 
-def _candidate(model: RegressionModel, trendline: Trendline, place: int) -> list[Cell]:
+def _candidate(model: RegressionModel, trendline: CurveForm, place: int) -> list[Cell]:
     """A trendline's row of working: its rank, errors, equation and fit."""
     words, const, fit = model.words, model.const, f"candidate_{place}"
     powers = range(1, trendline.degree + 1)
@@ -85,6 +85,6 @@ def _candidate(model: RegressionModel, trendline: Trendline, place: int) -> list
     ]
 
 
-def _key(trendline: Trendline) -> str:
+def _key(trendline: CurveForm) -> str:
     """The name of a trendline's label in the catalogue."""
     return "model_" + trendline.name.replace(":", "_")

@@ -6,7 +6,7 @@ from sheetfit.reports.model.description import Paragraph
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 from sheetfit.reports.model.wording import ReportWording
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.terms import SUPERSCRIPTS, Trendline
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm
 
 _MOST_TERMS = 12  # a longer equation is read more easily from the coefficient table
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -38,7 +38,7 @@ def equation_text(model: RegressionModel) -> Iterator[Paragraph]:
 
 def equation(
     words: ReportWording,
-    trendline: Trendline,
+    trendline: CurveForm,
     intercept: str | None,
     plain: Sequence[Part],
     logged: Sequence[Part],

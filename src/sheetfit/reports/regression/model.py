@@ -22,7 +22,7 @@ from sheetfit.reports.model.linked_copies import holds_dates
 from sheetfit.reports.model.wording import ReportWording
 from sheetfit.reports.options import RegressionOptions, alpha_of
 from sheetfit.reports.regression.points import PointReader
-from sheetfit.reports.regression.terms import SUPERSCRIPTS, Predictor, Term, Trendline
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Predictor, Term
 from sheetfit.stats.design import Design
 from sheetfit.stats.estimates import fit_linear
 from sheetfit.stats.least_squares import least_squares
@@ -53,7 +53,7 @@ class RegressionModel:
         self.data, self.options, self.points = data, options, len(data.y)
         self.const, self.alpha = options["intercept"], alpha_of(options["confidence"])
         self.words = ReportWording(options["language"], "regression")
-        self.trendline = Trendline.named(options["model"])
+        self.trendline = CurveForm.named(options["model"])
         self.compares = options["model"].strip().lower() == "compare"
         self.y_label = data.response.name or "Y"
         self.y_name = f"ln({self.y_label})" if self.trendline.logs_y else self.y_label
@@ -113,7 +113,7 @@ class RegressionModel:
     def is_date(self, predictor: int) -> bool:
         return holds_dates(self.data.predictors[predictor])
 
-    def not_positive(self, trendline: Trendline) -> str:
+    def not_positive(self, trendline: CurveForm) -> str:
         """A list of the cells whose logarithm a trendline needs, but which are not above zero."""
         logged = [self.data.response] if trendline.logs_y else []
         if trendline.logs_x:

@@ -11,7 +11,7 @@ from sheetfit.data.python_values import as_number
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.user_input.constants import read_number
-from sheetfit.reports.regression.terms import Predictor, Trendline
+from sheetfit.reports.regression.terms import CurveForm, Predictor
 
 Point = list[float | str]  # a number or a category for each predictor
 
@@ -20,7 +20,7 @@ class PointReader(NamedTuple):
     """A reader of points that are given as text, numbers, lists, mappings or pandas objects."""
 
     predictors: Sequence[Predictor]
-    trendline: Trendline
+    trendline: CurveForm
     locale: str | None
     date1904: bool
 

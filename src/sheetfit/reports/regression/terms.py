@@ -12,7 +12,7 @@ SUPERSCRIPTS = dict(enumerate(["", "²", "³", "⁴", "⁵", "⁶"], 1))
 _POLYNOMIALS = {kind.name: kind for kind in map(polynomial, range(2, HIGHEST_DEGREE + 1))}
 
 
-class Trendline(TrendlineKind):
+class CurveForm(TrendlineKind):
     """A kind of trendline, with its transformations as formulas."""
 
     @classmethod
@@ -69,6 +69,6 @@ class Term(NamedTuple):
         return f"b_{self.place}"
 
     @np.errstate(over="ignore")
-    def column(self, values: Floats, trendline: Trendline) -> Floats:
+    def column(self, values: Floats, trendline: CurveForm) -> Floats:
         """A numeric term's column, from its predictor's values."""
         return np.log(values) if trendline.logs_x else values**self.power
