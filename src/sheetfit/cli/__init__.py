@@ -53,12 +53,13 @@ class _LazyGroup(click.Group):
 
 def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
     """Refuse an option that is given twice but takes one value, since click keeps only the last."""
-    *_, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
+    values, _, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
     for option, count in Counter(given).items():
         if count == 1 or not isinstance(option, click.Option) or option.multiple:
             continue
         if option.secondary_opts or not option.is_flag:
             names = "/".join([*option.opts, *option.secondary_opts])
+            wording.given_language.set(values.get("language"))  # its callback has not run yet
             raise SheetfitError("command.repeated_option", names=names, count=count)
 
 

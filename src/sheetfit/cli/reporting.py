@@ -8,7 +8,7 @@ import click
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output, paths
 from sheetfit.cli.options import Callback
-from sheetfit.cli.wording import report_language
+from sheetfit.cli.wording import report_language, worded
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
 from sheetfit.formula.user_input.constants import read_number
@@ -19,7 +19,6 @@ from sheetfit.reports.result import ReportResult
 from sheetfit.xlsx.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
-_CONVERTERS = {"number": read_number, "integer": int}  # by kind of option; the rest are text
 _html = click.option("--html", type=options.PATH, help="Write the report as one web page.")
 
 
@@ -36,15 +35,23 @@ def report_options(kind: type) -> Callable[[Callback], Callback]:
     return decorate
 
 
+def number(text: str) -> float:
+    """An option's number as people type it: 0.95, 0,95 or 95 %. The help shows this name."""
+    try:
+        return read_number(text)
+    except SheetfitError as refusal:
+        raise click.BadParameter(worded(refusal)) from None
+
+
 def _click_option(name: str, option: Option) -> Callable[[Callback], Callback]:
     word = name.replace("_", "-")
     return click.option(
         f"--{word}/--no-{word}" if option.kind == "switch" else f"--{word}",
-        type=_CONVERTERS.get(option.kind),
+        type={"number": number, "integer": int}.get(option.kind),
         default=None,  # so that a tool can refuse the options that are given and are not its own
         is_flag=option.kind in ("flag", "switch"),
         multiple=option.kind == "texts",
-        metavar=option.metavar or ("NUMBER" if option.kind == "number" else None),
+        metavar=option.metavar,
         help=option.help,
     )
 

@@ -9,8 +9,7 @@ import click
 
 from sheetfit.cli.console import decoded
 from sheetfit.errors import SheetfitError
-from sheetfit.i18n.catalogue import translated_languages
-from sheetfit.i18n.languages import find_language
+from sheetfit.i18n.catalogue import find_translated, translated_languages
 from sheetfit.i18n.messages import Interface, Wordable
 
 # The Python keywords whose flag is not the same word.
@@ -62,7 +61,7 @@ def _system_locale() -> str:
 
 
 def _set_language(_context: click.Context, _option: click.Parameter, code: str | None) -> None:
-    if code and find_language(code) not in translated_languages():
+    if code and not find_translated(code):
         codes = ", ".join(known.code for known in translated_languages())
         raise SheetfitError("command.unknown_language", language=code, codes=codes)
     given_language.set(code)

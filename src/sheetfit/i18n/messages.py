@@ -5,8 +5,8 @@ from functools import partial
 from string import Formatter
 from typing import NamedTuple, Protocol, Self, runtime_checkable
 
-from sheetfit.i18n.catalogue import templates, translated_languages
-from sheetfit.i18n.languages import ENGLISH, Language, find_language
+from sheetfit.i18n.catalogue import find_translated, templates
+from sheetfit.i18n.languages import ENGLISH, Language
 
 
 class Interface(NamedTuple):
@@ -46,8 +46,7 @@ class Message(str):
 
     def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
         """The message in a language, or in English if sheetfit does not speak that one."""
-        found = find_language(language)
-        spoken = found if found and found in translated_languages() else ENGLISH
+        spoken = find_translated(language) or ENGLISH
         return _TemplateFormatter(spoken, interface).word(self.code, self.fields)
 
 
