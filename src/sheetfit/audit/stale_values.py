@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.audit.regional_differences import is_regional
-from sheetfit.audit.rounding_tolerance import RoundingTolerance
+from sheetfit.audit.harmless_differences import RoundingTolerance, is_regional
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.sheet import Sheet

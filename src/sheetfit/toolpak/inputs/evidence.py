@@ -1,6 +1,7 @@
-"""Evidence that a block was made from some columns, though their numbers no longer give it."""
+"""Weighing the evidence that a block was made from columns whose numbers no longer give it."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from sheetfit.data.lines import Vector
 from sheetfit.i18n.messages import Message
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import RECALCULATED, REFITTED, is_close
-from sheetfit.toolpak.inputs.candidates import CandidateColumn, values_of
+from sheetfit.toolpak.inputs.candidates import CandidateColumn, RowSpan, values_of
 from sheetfit.toolpak.inputs.columns import differs_from_residuals
 from sheetfit.toolpak.output.regressions import PERFECT_FIT, RegressionBlock
 from sheetfit.values import Floats, Mask
@@ -21,6 +22,8 @@ _LEAST_SCATTER, _MOST_SCATTER = 0.02, 1.5
 _SIMILAR_ERRORS = 0.25  # how far a few edits to x may move the coefficients' standard errors
 _SAME_SQUARES = RECALCULATED / 100  # tight, since it is tried for every row
 _MOST_NAMED_ROWS = 5  # so that the evidence fits on a line
+
+_NEAR = 0.25  # standard errors; about how far a few edited rows move a fit
 
 
 class Strength(IntEnum):
@@ -32,27 +35,30 @@ class Strength(IntEnum):
     ONE_ROW = 4  # with one row put right, the data give the block
 
 
-class InputEvidence(NamedTuple):
-    """How sure it is that some columns are a block's inputs, and what has changed in them."""
+class ChangedInputs(NamedTuple):
+    """Columns that may have given a block before they were changed, with the evidence."""
 
+    y: CandidateColumn
+    x: tuple[CandidateColumn, ...]
     strength: Strength
     change: Message
+    is_whole_table: bool = False  # no other columns of numbers share their rows
 
 
 def find_evidence(
     block: RegressionBlock, y: CandidateColumn, x: tuple[CandidateColumn, ...]
-) -> InputEvidence | None:
+) -> ChangedInputs | None:
     """The strongest evidence that these columns are the block's inputs, if there is any."""
     design = values_of(x)
     residuals = y.values - block.predict(design)
     if change := _change_of_one_row(block, y.line, residuals):
-        return InputEvidence(Strength.ONE_ROW, change)
+        return ChangedInputs(y, x, Strength.ONE_ROW, change)
     if y.line.length != block.points:
         return None
     changed = differs_from_residuals(block, y.values, design)
     if 0 < changed.sum() < block.points / 2:
         change = Message("toolpak.residuals_differ", rows=_rows(y.line, changed))
-        return InputEvidence(Strength.SOME_ROWS, change)
+        return ChangedInputs(y, x, Strength.SOME_ROWS, change)
     same_y, same_x = _has_same_spread(block, y.values), _gives_errors(block, design, REFITTED)
     if same_y and same_x:
         return None
@@ -65,11 +71,11 @@ def find_evidence(
     knows_y = same_y or _is_named(y, block.response_name)
     knows_x = same_x or all(map(_is_named, x, block.names))
     if knows_y and knows_x:
-        return InputEvidence(Strength.BOTH_KNOWN, Message(code))
+        return ChangedInputs(y, x, Strength.BOTH_KNOWN, Message(code))
     if knows_y and _lacks_labels(block):  # with labels, other headers speak against the columns
         knows_x = _gives_errors(block, design, _SIMILAR_ERRORS)
     if knows_x and _has_like_scatter(block, residuals):
-        return InputEvidence(Strength.LIKENESS, Message(code))
+        return ChangedInputs(y, x, Strength.LIKENESS, Message(code))
     return None
 
 
@@ -146,3 +152,56 @@ def _rows(line: Vector, chosen: Mask) -> Message:
     if len(rows) > _MOST_NAMED_ROWS:
         return Message("toolpak.many_rows", rows=named, more=len(rows) - _MOST_NAMED_ROWS)
     return Message("toolpak.rows" if len(rows) > 1 else "toolpak.row", rows=named)
+
+
+def likeliest(block: RegressionBlock, choices: list[ChangedInputs]) -> ChangedInputs | None:
+    """The best choice, on the block's own sheet if possible. None if other data do as well."""
+
+    def is_home(choice: ChangedInputs) -> bool:
+        return choice.y.line.sheet.name == block.sheet
+
+    if not choices:
+        return None
+    best = max(choices, key=lambda choice: (is_home(choice), choice.strength))
+    if best.strength == Strength.LIKENESS:  # too little to outweigh evidence on other sheets
+        best = max(choices, key=lambda choice: (choice.strength, is_home(choice)))
+    if any(_is_rival(other, best) and not _have_same_data(other, best) for other in choices):
+        return None
+    is_weak = best.strength == Strength.LIKENESS and not best.is_whole_table
+    return None if is_weak and _distance(block, best) > _NEAR else best
+
+
+def has_near_copy(choice: ChangedInputs, columns: Iterable[CandidateColumn]) -> bool:
+    """True if another column equals one of the choice's in most rows, and may be the real input."""
+    own = (choice.y, *choice.x)
+    own_lines = {column.line for column in own}
+    others = np.array([column.values for column in columns if column.line not in own_lines])
+    if not len(others):
+        return False
+    for column in own:
+        distinct, counts = np.unique(column.values, return_counts=True)
+        telling = column.values != distinct[counts.argmax()]  # any two dummies share their zeros
+        same = is_close(others, column.values, REFITTED)
+        is_mostly_same = same[:, telling].sum(axis=1) > telling.sum() / 2
+        if (is_mostly_same & ~same.all(axis=1)).any():
+            return True
+    return False
+
+
+def _is_rival(other: ChangedInputs, best: ChangedInputs) -> bool:
+    """True if the other has as good evidence, or good evidence in the same rows."""
+    is_beside = RowSpan.of(other.y.line) == RowSpan.of(best.y.line)
+    return other.strength >= best.strength or (is_beside and other.strength >= Strength.SOME_ROWS)
+
+
+def _have_same_data(one: ChangedInputs, other: ChangedInputs) -> bool:
+    first, second = values_of((one.y, *one.x)), values_of((other.y, *other.x))
+    return first.shape == second.shape and bool(is_close(first, second, REFITTED).all())
+
+
+def _distance(block: RegressionBlock, choice: ChangedInputs) -> float:
+    """How far a fit to the choice is from the block's, in the block's standard errors."""
+    design = values_of(choice.x)
+    fit = least_squares(choice.y.values, design, block.const)
+    shift = np.sqrt(np.mean((fit.fitted - block.predict(design)) ** 2))
+    return float((shift + abs(fit.standard_error - block.standard_error)) / block.standard_error)

@@ -17,17 +17,16 @@ from sheetfit.toolpak.inputs.candidates import (
     values_of,
 )
 from sheetfit.toolpak.inputs.columns import Columns, RegressionInputs, is_fit_of, read_columns
-from sheetfit.toolpak.inputs.evidence import Strength, find_evidence
-from sheetfit.toolpak.inputs.ranking import ChangedInputs, has_near_copy, likeliest
+from sheetfit.toolpak.inputs.evidence import (
+    ChangedInputs,
+    Strength,
+    find_evidence,
+    has_near_copy,
+    likeliest,
+)
 from sheetfit.toolpak.output import PastedOutput, Piece
 from sheetfit.toolpak.output.regressions import RegressionBlock
-from sheetfit.toolpak.output.summaries import (
-    CorrelationMatrix,
-    CovarianceMatrix,
-    FrequencyTable,
-    SampleSummary,
-    Summary,
-)
+from sheetfit.toolpak.output.summaries import FrequencyTable, PairwiseMatrix, SampleSummary, Summary
 
 # These limits keep the search quick in a workbook with very many rows or columns.
 _SAMPLE = 200  # rows that sieve the pairs of x and y
@@ -69,14 +68,14 @@ def _summary_candidates(candidates: Candidates, summary: Summary) -> Iterator[Co
                     yield (run.between(first, first + count - 1).address,)
         case FrequencyTable(counts=counts):
             yield from ((r.address,) for r in candidates.runs(home) if r.length == counts.sum())
-        case CovarianceMatrix(address=(_, area)):
+        case PairwiseMatrix(tool="covariance", address=(_, area)):
             workbook, steps = candidates.workbook, range(area.height)
             diagonal = [(workbook.sheet(home), area.top + n, area.left + n) for n in steps]
             read = tuple(column for cell in diagonal for column in workbook.precedents(*cell))
             shapes = {(column.area.height, column.area.width) for column in read}
             if len(read) == len(diagonal) and shapes == {(read[0].area.height, 1)}:
                 yield read
-        case CorrelationMatrix(names=names, key_figure=(_, first_correlation)):
+        case PairwiseMatrix(names=names, key_figure=(_, first_correlation)):
             for table, matrix in candidates.correlations:
                 pairs = np.argwhere(np.abs(matrix - first_correlation) <= RECALCULATED).tolist()
                 if first_two := {(table[one].line, table[other].line) for one, other in pairs}:
@@ -165,7 +164,7 @@ class InputSearch:
                     continue
                 y_is_elsewhere = bool(unchanged_ys) and y.line not in unchanged_ys
                 if evidence.strength > Strength.LIKENESS or not y_is_elsewhere:
-                    yield ChangedInputs(*evidence, y, x, len(columns) == len(x) + 1)
+                    yield evidence._replace(is_whole_table=len(columns) == len(x) + 1)
 
     def _plausible_pairs(
         self, columns: list[CandidateColumn]

@@ -42,34 +42,22 @@ class SampleSummary(Summary):
 
 
 @dataclass
-class CovarianceMatrix(Summary):
-    """The output of Covariance. Its diagonal has formulas that name the inputs."""
+class PairwiseMatrix(Summary):
+    """The output of Correlation, or of Covariance, whose diagonal has formulas on the inputs."""
 
-    triangle: Floats  # the pasted part, below the diagonal; the rest is NaN
+    triangle: Floats  # the pasted part; the rest is NaN
+    names: tuple[str, ...] = ()
 
+    @np.errstate(all="ignore")
     def matches(self, columns: Boxed) -> bool:
         values = columns[is_number(columns).all(axis=1)]
         if len(values) <= 1:
             return False
-        found, spreads = np.cov(values, rowvar=False, ddof=0), values.std(axis=0)
-        is_near = np.abs(found - self.triangle) <= RECALCULATED * np.outer(spreads, spreads)
+        spreads = np.outer(values.std(axis=0), values.std(axis=0))
+        unit = spreads if self.tool == "correlation" else 1
+        found = np.cov(values, rowvar=False, ddof=0) / unit
+        is_near = np.abs(found - self.triangle) <= RECALCULATED * spreads / unit
         return bool(is_near[is_number(self.triangle)].all())
-
-
-@dataclass
-class CorrelationMatrix(Summary):
-    """The output of Correlation."""
-
-    names: tuple[str, ...]
-    triangle: Floats  # the diagonal and below; the rest is NaN
-
-    def matches(self, columns: Boxed) -> bool:
-        values = columns[is_number(columns).all(axis=1)]
-        if len(values) <= 1:
-            return False
-        with np.errstate(all="ignore"):
-            found = np.corrcoef(values, rowvar=False)
-        return bool(np.abs(found - self.triangle)[is_number(self.triangle)].max() <= RECALCULATED)
 
 
 @dataclass

@@ -15,13 +15,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.tolerances import REFITTED, is_close
 from sheetfit.toolpak.output.key_figures import KeyFigure
-from sheetfit.toolpak.output.summaries import (
-    CorrelationMatrix,
-    CovarianceMatrix,
-    FrequencyTable,
-    SampleSummary,
-    Summary,
-)
+from sheetfit.toolpak.output.summaries import FrequencyTable, PairwiseMatrix, SampleSummary, Summary
 from sheetfit.values import Boxed, Floats, Ints, Mask, is_blank, is_number, is_text
 
 _DESCRIPTIVE_ROWS = 13  # Mean to Count
@@ -171,7 +165,7 @@ def _covariances(sheet: Sheet) -> Iterator[Summary]:
         triangle = np.where(np.tri(size, k=-1), sheet.read(area), np.nan)
         if is_number(triangle[1:, 0]).all():
             key = _key_figure(sheet, Area.cell(top + 1, left))
-            yield CovarianceMatrix("covariance", Address(sheet.name, area), key, triangle)
+            yield PairwiseMatrix("covariance", Address(sheet.name, area), key, triangle)
 
 
 def _may_be_correlations(patches: Boxed) -> Mask:
@@ -191,7 +185,7 @@ def _correlations(workbook: Workbook, sheet: Sheet, corner: Area) -> Iterator[Su
         labels = sheet.read(Area.sized(area.top - 1, area.left, 1, size))[0]
         names = tuple(cell_label(workbook, label) for label in labels)
         key = _key_figure(sheet, corner.moved(1, 0))
-        yield CorrelationMatrix("correlation", Address(sheet.name, area), key, names, triangle)
+        yield PairwiseMatrix("correlation", Address(sheet.name, area), key, triangle, names)
 
 
 def _may_be_histogram(patches: Boxed) -> Mask:

@@ -106,7 +106,9 @@ def audit_blocks(document: Document, excluded: Iterable[Address] = ()) -> list[B
         if recorded and len(recorded) == 1 + len(block.names):
             audit = _by_record(document.workbook, block, RegressionInputs.of(recorded), search)
         else:
-            audit = _by_search(block, search)
+            inputs, change = search.likeliest()
+            verdict = STALE if change else MATCHES
+            audit = BlockAudit(block, verdict if inputs else NOT_FOUND, inputs, change)
         longer = _with_rows_below(output, audit.inputs) if audit.inputs else None
         if longer and records.has_appended_rows(block.key_figure):
             audits.append(BlockAudit(block, STALE, longer, Message("toolpak.rows_appended")))
@@ -132,13 +134,6 @@ def is_stale(workbook: Workbook, block: RegressionBlock, inputs: RegressionInput
     """True if the inputs no longer give the block's fit or, as after a sort, its residuals."""
     y, x, _ = inputs.complete_rows(workbook)
     return not is_fit_of(block, y, x) or bool(differs_from_residuals(block, y, x).any())
-
-
-def _by_search(block: RegressionBlock, search: InputSearch) -> BlockAudit:
-    inputs, change = search.likeliest()
-    if inputs is None:
-        return BlockAudit(block, NOT_FOUND)
-    return BlockAudit(block, STALE if change else MATCHES, inputs, change)
 
 
 def _by_record(

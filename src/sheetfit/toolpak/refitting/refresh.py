@@ -1,6 +1,6 @@
-"""Refitting stale blocks, and writing their new numbers where the old ones stand."""
+"""Refitting stale blocks where they stand, with their residual, line fit and probability plots."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +9,18 @@ from sheetfit.data.notes import listed
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet, Area
+from sheetfit.formula.printer import to_file
+from sheetfit.formula.tree import Node, Reference
 from sheetfit.toolpak.inputs.columns import RegressionInputs, read_columns
 from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.toolpak.recording.records import InputRecords
 from sheetfit.toolpak.recording.tracking import note_appended, record_inputs
 from sheetfit.toolpak.recording.verdicts import STALE, BlockAudit, audit_blocks
 from sheetfit.toolpak.refitting.figures import list_patches, refitted, table_patches
-from sheetfit.toolpak.refitting.plots import is_plotted_against, resize_plots
 from sheetfit.values import NO_RESULT, Floats, identical, is_blank, is_error, is_number
+from sheetfit.xlsx.charts import ChartInfo, charts_in
+from sheetfit.xlsx.charts.ranges import change_ranges
+from sheetfit.xlsx.charts.reading import address_in
 from sheetfit.xlsx.document import Document
 
 _MOST_ROUNDS = 5  # of blocks that are each made from the residuals of the one before
@@ -75,7 +79,7 @@ def refit(
     if len(y) != block.points:
         for area in block.lists:
             _move_bottom_border(document, sheet, area, len(y))
-        resize_plots(document, block, inputs, len(y))
+        _resize_plots(document, block, inputs, len(y))
     InputRecords(document).record(new.key_figure, inputs.columns)
     for rows in added:
         note_appended(document, rows, excluded)
@@ -93,7 +97,7 @@ def _observations(
     if len(y) < block.points and len(y) <= len(block.names) + block.const:
         cells = listed(inputs.columns)
         raise SheetfitError("toolpak.too_few_rows", output=output, count=len(y), cells=cells)
-    if not complete[: len(y)].all() and is_plotted_against(document, block, inputs):
+    if not complete[: len(y)].all() and _is_plotted_against(document, block, inputs):
         gaps = listed(inputs.cells(~is_number(values)))
         raise SheetfitError("toolpak.gap_in_plot", output=output, cells=gaps)
     return y, x
@@ -106,3 +110,53 @@ def _move_bottom_border(document: Document, sheet: Sheet, old: Area, height: int
     styles = np.tile(body, (last - first + 1, 1))
     styles[old.top + height - 1 - first] = foot
     document.restyle(sheet, old._replace(top=first, bottom=last), styles)
+
+
+def _resize_plots(
+    document: Document, block: RegressionBlock, inputs: RegressionInputs, points: int
+) -> None:
+    """Give each series in the block's plots this many points, in its lists and its inputs alike."""
+
+    def resized(node: Node) -> Node:
+        address = address_in(document, to_file(node))
+        if type(node) is Reference and (_is_list(block, address) or _is_input(inputs, address)):
+            return node._replace(bottom=node.top + points - 1)
+        return node
+
+    for chart in _plots(document, block):
+        change_ranges(document, chart, lambda ranges: list(map(resized, ranges)))
+
+
+def _is_plotted_against(
+    document: Document, block: RegressionBlock, inputs: RegressionInputs
+) -> bool:
+    """True if a plot pairs the block's lists with its inputs, row by row."""
+    return any(
+        _is_input(inputs, series.x) and _is_list(block, series.y)
+        for chart in _plots(document, block)
+        for series in chart.series
+    )
+
+
+def _plots(document: Document, block: RegressionBlock) -> Iterator[ChartInfo]:
+    """The charts that show the block's residual or probability output."""
+    if not block.lists:
+        return
+    for chart in charts_in(document):
+        if any(_is_list(block, series.x) or _is_list(block, series.y) for series in chart.series):
+            yield chart
+
+
+def _is_list(block: RegressionBlock, address: Address | None) -> bool:
+    """True if the address is one whole column of the residual or probability output."""
+    if address is None or address.sheet != block.sheet or address.area.width > 1:
+        return False
+    top, left, bottom, _ = address.area
+    return any(a.top == top and a.bottom == bottom and a.holds(top, left) for a in block.lists)
+
+
+def _is_input(inputs: RegressionInputs, address: Address | None) -> bool:
+    """True if the address starts as an input does. An append may have extended it already."""
+    if address is None or address.area.width > 1:
+        return False
+    return (address.sheet, address.area.top, address.area.left) in inputs.starts
