@@ -28,19 +28,17 @@ def check(
     workbook, excluded = document.workbook, AddressSet(excluded)
     locale = locale_named(locale or "en").code
     comparison = compare_saved_results(workbook)
-    problems = workbook.problems()
-    not_calculated = sum(problem.address.area.size for problem in problems if problem.kept)
     record_inputs(document, excluded)
     return CheckResult(
         file=document.name,
         has_unread_formulas=document.has_unread_formulas(),
-        compared=max(comparison.compared - not_calculated, 0),
+        compared=comparison.compared,
         random=comparison.random,
         differences=Differences(comparison.different, workbook.texts, locale),
         unsaved=_addresses(comparison.unsaved),
         regional=_addresses(comparison.regional),
         circular=_addresses(comparison.circular),
-        problems=problems,
+        problems=comparison.problems,
         warnings=list(range_warnings(document, excluded | output_areas(document))),
         blocks=audit_blocks(document, excluded),
         summaries=stale_summaries(document, excluded),

@@ -8,6 +8,7 @@ import numpy as np
 from sheetfit.audit.harmless_differences import RoundingTolerance, is_regional
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.results import Problem
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
@@ -47,10 +48,11 @@ class SavedCells(NamedTuple):
 
 
 class SavedComparison(NamedTuple):
-    """The outcome of `compare_saved_results`. Each list has an item for each sheet concerned."""
+    """The outcome of `compare_saved_results`. Cells are grouped by their sheets."""
 
     compared: int
     random: int  # cells that follow from a RAND or NOW which could not keep its saved result
+    problems: list[Problem]
     unsaved: list[SavedCells]
     regional: list[SavedCells]  # they differ, but regional settings may be why
     circular: list[SavedCells]  # they differ, but follow from a circular reference
@@ -72,15 +74,20 @@ def compare_saved_results(workbook: Workbook) -> SavedComparison:
 
 
 def _compare(workbook: Workbook) -> SavedComparison:
+    problems = workbook.problems()
     every = [_unedited_formula_cells(workbook, sheet) for sheet in workbook.sheets]
     unsaved = [cells.where(~_is_result(cells.saved)) for cells in every]
     known = [cells.where(_is_result(cells.saved) & _is_result(cells.ours)) for cells in every]
     random, compared = _split(known, _is_redrawn(workbook, every, known))
     same, different = _split(compared, [cells.agree() for cells in compared])
-    circular, different = _split(different, _follows_a_loop(workbook, different))
+    # Excel stops iterating short of the limit, so a loop's saved results need not agree.
+    loops = [problem.address for problem in problems if problem.is_circular]
+    circular, different = _split(different, _depends_on(workbook, loops, different))
     regional, different = _split(different, [_is_regional(workbook, cells) for cells in different])
     different = _without_rounding_errors(workbook, different, harmless=same + regional)
-    return SavedComparison(_count(compared), _count(random), unsaved, regional, circular, different)
+    not_calculated = sum(problem.address.area.size for problem in problems if problem.kept)
+    count = max(_count(compared) - not_calculated, 0)
+    return SavedComparison(count, _count(random), problems, unsaved, regional, circular, different)
 
 
 def _unedited_formula_cells(workbook: Workbook, sheet: Sheet) -> SavedCells:
@@ -126,20 +133,9 @@ def _is_redrawn(
     return masks
 
 
-def _follows_a_loop(workbook: Workbook, groups: list[SavedCells]) -> list[Mask]:
-    """True for the dependants of circular references.
-
-    Excel stops iterating short of the limit, so a loop's saved results need not agree.
-    """
-    if not groups:
-        return []
-    loops = [problem.address for problem in workbook.problems() if problem.is_circular]
-    return _depends_on(workbook, loops, groups)
-
-
 def _depends_on(workbook: Workbook, sources: list[Address], groups: list[SavedCells]) -> list[Mask]:
     """For each group, which of its cells depend on any of the sources, directly or not."""
-    if not sources:
+    if not sources or not groups:
         return [np.zeros(len(cells.rows), bool) for cells in groups]
     marks: dict[str, Grid] = defaultdict(Grid)
     for name, area in workbook.dependants_of(sources):

@@ -134,6 +134,7 @@ def _groups(sheet: Sheet, corner: Area) -> Iterator[Summary]:
 
 
 def _may_be_replicates(patches: Boxed) -> Mask:
+    """True where two columns each hold a group's count, sum, average and variance."""
     return _may_be_groups(patches[:, :_GROUP_FIGURES].transpose(0, 2, 1))
 
 

@@ -25,7 +25,6 @@ from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.toolpak.output.summaries import Summary
 from sheetfit.toolpak.recording.records import InputRecords
 from sheetfit.toolpak.recording.verdicts import StaleSummary, is_stale
-from sheetfit.toolpak.recording.verdicts import stale_summaries as stale_summaries
 from sheetfit.values import Boxed, is_blank
 from sheetfit.xlsx.document import Document
 

@@ -89,9 +89,6 @@ class StaleSummary(NamedTuple):
         tool, inputs = Message(f"toolpak.{self.tool}"), listed(self.inputs)
         return Message("toolpak.stale_summary", tool=tool, output=self.address, inputs=inputs)
 
-    def __str__(self) -> str:
-        return self.message
-
 
 @np.errstate(all="ignore")
 def audit_blocks(document: Document, excluded: Iterable[Address] = ()) -> list[BlockAudit]:
