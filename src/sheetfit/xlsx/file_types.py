@@ -35,5 +35,4 @@ def match_content_type(package: Package, path: FilePath) -> None:
         return
     if has_macros and extension not in _WITH_MACROS:
         raise SheetfitError("xlsx.extension_without_macros", **fields)
-    if package.content_type(package.workbook_part) != _WORKBOOKS[extension]:
-        package.declare(package.workbook_part, _WORKBOOKS[extension])
+    package.declare(package.workbook_part, _WORKBOOKS[extension])

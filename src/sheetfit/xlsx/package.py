@@ -170,18 +170,17 @@ class Package:
 
     # Content types
 
-    def content_type(self, part: str) -> str | None:
-        """The type that is declared for this very part, and not just for its extension."""
-        overrides = _overrides(self.xml(CONTENT_TYPES), part)
-        return overrides[0].get("ContentType") if overrides else None
-
     def declare(self, part: str, content_type: str | None) -> None:
-        """Set a part's content type, or with None remove it."""
-        types = self.edit(CONTENT_TYPES)
-        for override in _overrides(types, part):
-            types.remove(override)
+        """Set a part's own content type, or with None remove it."""
+        types, path = self.xml(CONTENT_TYPES), f"/{part}"
+        olds = [entry for entry in types if entry.get("PartName", "").lower() == path.lower()]
+        if olds and olds[0].get("ContentType") == content_type:
+            return
+        for old in olds:
+            types.remove(old)
         if content_type:
-            markup.add(types, "Override", PartName=f"/{part}", ContentType=content_type)
+            markup.add(types, "Override", PartName=path, ContentType=content_type)
+        self.edit(CONTENT_TYPES)
 
     # Relationships
 
@@ -261,7 +260,3 @@ def _check_is_zip(data: bytes, name: str) -> None:
 def _relationships_part(part: str) -> str:
     folder, slash, name = part.rpartition("/")
     return f"{folder}{slash}_rels/{name}.rels"
-
-
-def _overrides(types: Element, part: str) -> list[Element]:
-    return [entry for entry in types if entry.get("PartName", "").lower() == f"/{part.lower()}"]

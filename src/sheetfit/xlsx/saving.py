@@ -1,9 +1,6 @@
 """Saving: patching a copy of the package with all that has changed since it was loaded."""
 
-from sheetfit.engine.model.grid import Grid
-from sheetfit.engine.model.sheet import Sheet
 from sheetfit.i18n.messages import Message
-from sheetfit.values import NO_RESULT, identical
 from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.cells.changes import changes_in
 from sheetfit.xlsx.cells.metadata import Metadata
@@ -32,11 +29,9 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
         for part in document.sheet_parts.values():
             remove_stale_links(document.package, workbook, part)
     package, edits = document.package.copy(), Edits(workbook)
-    metadata, lacks_results, writers = Metadata(package), False, []
+    metadata, writers = Metadata(package), []
     for sheet, part in document.sheet_parts.items():
         results = sheet.values if recalculated else workbook.results_to_save(sheet)
-        if workbook.failure_count:
-            lacks_results |= _lacks_results(sheet, results)
         prefixed = prefixes.prefixed_runs(workbook, sheet)
         changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
         edits.add(sheet, results, changes)
@@ -48,6 +43,7 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     if any(writer.has_changed_formulas for writer in writers):
         package.remove(package.find("calcChain") or "")
     # A request that the file came with stays while any saved result stands in for our own.
+    lacks_results = bool(workbook.failure_count) and edits.lacks_results
     is_known = lacks_results or (writers and not workbook.failure_count)
     if is_known and lacks_results != workbook_part.calculates_on_opening(document.package):
         workbook_part.calculate_on_opening(package, lacks_results)
@@ -76,7 +72,3 @@ def _update_copies(document: LoadedFile, package: Package, edits: Edits) -> list
         for sheet, part in document.sheet_parts.items():
             caches.update_text_boxes(sheet, part.part)
     return pivots.refresh_on_opening(package, edits)
-
-
-def _lacks_results(sheet: Sheet, results: Grid) -> bool:
-    return any(identical(results.read(area), NO_RESULT).any() for area in sheet.formula_blocks())

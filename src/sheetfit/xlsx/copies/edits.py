@@ -50,6 +50,12 @@ class Edits:
                 return True
         return False
 
+    @property
+    def lacks_results(self) -> bool:
+        """True if some formula is saved without a result."""
+        blocks = ((sheet, area) for sheet in self._results for area in sheet.formula_blocks())
+        return any(identical(self.values(*block), NO_RESULT).any() for block in blocks)
+
     @cached_property
     def removed_texts(self) -> set[str]:
         """The texts that some cell held, and that none holds now."""

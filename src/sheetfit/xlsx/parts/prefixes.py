@@ -53,13 +53,12 @@ def prefix_names(package: Package, workbook: Workbook) -> None:
 
 def prefix_rules(workbook: Workbook, part: SheetPart) -> None:
     """Add the prefixes that the formulas of conditional formats and validations lack."""
-    if not part.came_with_rule_formulas:
-        return
-    holders = list(part.frame.iter("{*}formula", "{*}formula1", "{*}formula2", "{*}f"))
-    lacking = _lacking(workbook, (holder.text or "" for holder in holders))
-    for holder in holders:
-        if holder.text:
-            holder.text = _prefixed(holder.text, lacking)
+    if part.came_with_rule_formulas:
+        holders = list(part.frame.iter("{*}formula", "{*}formula1", "{*}formula2", "{*}f"))
+        lacking = _lacking(workbook, (holder.text or "" for holder in holders))
+        for holder in holders:
+            if holder.text:
+                holder.text = _prefixed(holder.text, lacking)
 
 
 def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:
