@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from string import Formatter
 
 from sheetfit.errors import SheetfitError
-from sheetfit.i18n.catalogue import translated_languages
-from sheetfit.i18n.wording import Wording, find_translated
+from sheetfit.i18n.catalogue import find_translated, translated_languages
+from sheetfit.i18n.wording import Wording
 from sheetfit.reports.model.sentences import Sentence, choice, joined
 
 _MOST_IN_TITLE = 4  # more names would not fit on a line

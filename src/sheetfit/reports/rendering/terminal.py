@@ -51,8 +51,8 @@ def table_lines(head: Sequence[str], rows: Sequence[Sequence[CellText]]) -> list
         heading = Text(_printable(head[index]) if head else "")
         has_numbers = any(cell.is_number for cell in column)
         table.add_column(heading, justify="right" if has_numbers else "left", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(_printable(cell.text)) for cell in row))
+    # rich is slow for each cell, so each column is given as one cell of many lines.
+    table.add_row(*(Text("\n".join(_printable(cell.text) for cell in c)) for c in zip(*rows)))
     text = io.StringIO()
     Console(file=text, width=_UNLIMITED_WIDTH, color_system=None, force_jupyter=False).print(table)
     return [line.rstrip() for line in text.getvalue().splitlines()]
