@@ -66,7 +66,10 @@ class CheckResult(NamedTuple):
             "unread_formulas": self.has_unread_formulas,
             "compared": self.compared,
             "random": self.random,
-            "differences": list(map(_difference_json, self.differences)),
+            "differences": [
+                {"cell": str(cell), "saved": _json(old), "calculated": _json(new), "formula": text}
+                for cell, old, new, text in self.differences
+            ],
             "no_saved_result": list(map(str, self.unsaved)),
             "regional": list(map(str, self.regional)),
             "circular": list(map(str, self.circular)),
@@ -126,13 +129,9 @@ class CheckResult(NamedTuple):
             yield _counted("audit.random", self.random)
 
     def _difference(self, difference: Difference) -> Message:
-        return Message(
-            "audit.difference",
-            cell=difference.cell,
-            saved=self._format_value(difference.saved),
-            calculated=self._format_value(difference.calculated),
-            formula=" ".join(difference.formula.split()),
-        )
+        saved, ours = map(self._format_value, (difference.saved, difference.calculated))
+        cell, formula = difference.cell, " ".join(difference.formula.split())
+        return Message("audit.difference", cell=cell, saved=saved, calculated=ours, formula=formula)
 
     def _format_value(self, value: Value) -> str:
         """The value as a formula would spell it, with 12 digits and on one short line."""
@@ -155,15 +154,5 @@ def _abridged(lines: Iterable[Message], count: int) -> Iterator[Message]:
         yield Message("audit.more_lines", count=count - _MOST_LINES)
 
 
-def _difference_json(difference: Difference) -> dict[str, object]:
-    cell, saved, calculated, formula = difference
-    return {
-        "cell": str(cell),
-        "saved": _value_json(saved),
-        "calculated": _value_json(calculated),
-        "formula": formula,
-    }
-
-
-def _value_json(value: Value) -> object:
+def _json(value: Value) -> object:
     return {"error": value.value} if isinstance(value, Error) else value

@@ -11,7 +11,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.tolerances import REFITTED, is_close
-from sheetfit.toolpak.output.key_figures import KeyFigure
+from sheetfit.toolpak.output.summaries import KeyFigure
 from sheetfit.values import Boxed, Floats, Mask, is_error, is_number
 
 _WIDEST_GAP = 12  # rows between its tables, of which people add and delete some

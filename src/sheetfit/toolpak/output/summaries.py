@@ -2,13 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.stats.tolerances import RECALCULATED, is_close
-from sheetfit.toolpak.output.key_figures import KeyFigure
 from sheetfit.values import Boxed, Floats, is_number
+
+
+class KeyFigure(NamedTuple):
+    """One number of a piece of output, which changes when its tool is run on other data."""
+
+    cell: Address
+    value: float
 
 
 @dataclass

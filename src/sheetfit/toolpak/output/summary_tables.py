@@ -14,8 +14,13 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.stats.tolerances import REFITTED, is_close
-from sheetfit.toolpak.output.key_figures import KeyFigure
-from sheetfit.toolpak.output.summaries import FrequencyTable, PairwiseMatrix, SampleSummary, Summary
+from sheetfit.toolpak.output.summaries import (
+    FrequencyTable,
+    KeyFigure,
+    PairwiseMatrix,
+    SampleSummary,
+    Summary,
+)
 from sheetfit.values import Boxed, Floats, Ints, Mask, is_blank, is_number, is_text
 
 _DESCRIPTIVE_ROWS = 13  # Mean to Count

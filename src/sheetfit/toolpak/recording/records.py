@@ -12,7 +12,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.stats.tolerances import SAVED_DIGITS, is_close
 from sheetfit.toolpak.inputs.columns import Columns
-from sheetfit.toolpak.output.key_figures import KeyFigure
+from sheetfit.toolpak.output.summaries import KeyFigure
 from sheetfit.xlsx.charts.reading import address_in
 from sheetfit.xlsx.custom_properties import load_settings, save_settings
 from sheetfit.xlsx.document import Document

@@ -20,9 +20,8 @@ from sheetfit.toolpak.inputs.candidates import Candidates
 from sheetfit.toolpak.inputs.columns import Columns, RegressionInputs, lengthened, read_columns
 from sheetfit.toolpak.inputs.search import possible_inputs
 from sheetfit.toolpak.output import PastedOutput, Piece
-from sheetfit.toolpak.output.key_figures import KeyFigure
 from sheetfit.toolpak.output.regressions import RegressionBlock
-from sheetfit.toolpak.output.summaries import Summary
+from sheetfit.toolpak.output.summaries import KeyFigure, Summary
 from sheetfit.toolpak.recording.records import InputRecords
 from sheetfit.toolpak.recording.verdicts import StaleSummary, is_stale
 from sheetfit.values import Boxed, is_blank
