@@ -15,12 +15,11 @@ from sheetfit.engine import formula_entry
 from sheetfit.engine.evaluation.context import NoResult
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model import precedents
-from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.contents import CalcSettings, Contents, Rounding
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.engine.model.results import Problem
-from sheetfit.engine.model.settings import CalcSettings, Rounding
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.recalc.dependants import Dependants
 from sheetfit.engine.recalc.garbage import GarbageCollector

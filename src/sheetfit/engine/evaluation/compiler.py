@@ -6,11 +6,10 @@ from typing import TypeGuard
 
 import numpy as np
 
-from sheetfit.engine.evaluation import let_lambda, reference_operators
+from sheetfit.engine.evaluation import let_lambda, references
 from sheetfit.engine.evaluation.context import EvaluationContext, Scope
 from sheetfit.engine.evaluation.let_lambda import CompileNode
-from sheetfit.engine.evaluation.reference_operators import implicit_intersection
-from sheetfit.engine.evaluation.references import compile_cell, compile_range
+from sheetfit.engine.evaluation.references import compile_cell, compile_range, implicit_intersection
 from sheetfit.engine.evaluation.storing import first_value, round_as_displayed
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.formulas import Mode
@@ -30,11 +29,7 @@ from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import BLANK, NAME, VALUE, Mask, identical
 
-_ON_REFERENCES = {
-    ":": reference_operators.span,
-    " ": reference_operators.intersection,
-    ",": reference_operators.union,
-}
+_ON_REFERENCES = {":": references.span, " ": references.intersection, ",": references.union}
 _UNARY = {"-": "-.", "+": "+.", "%": ".%"}  # their names in the catalogue
 _FIRST_IN_PLAIN = ("ROW", "COLUMN")  # where ranges are intersected, they give one number
 _LONG_CHAIN = 24  # operators in a row; nested closures are quicker, but take stack
@@ -320,7 +315,7 @@ class Compiler:
         if node.symbol == "()":
             return first
         if node.symbol == "#":
-            return lambda: reference_operators.spill_range(first())
+            return lambda: references.spill_range(first())
         combine, second = _ON_REFERENCES[node.symbol], rest[0]
         return self._dynamic_reference(lambda: combine(first(), second()))
 

@@ -74,7 +74,7 @@ class EvaluationContext:
     index: int  # which cell of its run this is, when they are taken one by one
 
     def __init__(self, contents: Contents, resolve: Callable[[Node], Operand]) -> None:
-        self.contents, self._resolve = contents, resolve
+        self.contents, self.resolve = contents, resolve
         self.texts, self.date1904 = contents.texts, contents.settings.date1904
         self.live: Mask | None = None
         self.variables: dict[str, Operand] = {}  # of LET and LAMBDA
@@ -143,9 +143,6 @@ class EvaluationContext:
 
     def depend_on(self, ref: Ref) -> None:
         self.dynamic_reads.append(ref)
-
-    def resolve(self, node: Node) -> Operand:
-        return self._resolve(node)
 
     def random(self, rows: int = 1, columns: int = 1) -> Floats:
         """Random numbers, hashed from the seed and the cell so that no order of work matters."""

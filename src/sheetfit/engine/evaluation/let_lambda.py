@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from sheetfit import limits
 from sheetfit.engine.evaluation.context import EvaluationContext, Scope
-from sheetfit.engine.evaluation.reference_operators import error_or_value_error
+from sheetfit.engine.evaluation.references import error_or_value_error
 from sheetfit.formula.tree import Name, Node
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand

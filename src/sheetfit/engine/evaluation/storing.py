@@ -3,8 +3,8 @@
 import numpy as np
 
 from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.model.contents import Rounding
 from sheetfit.engine.model.grid import blocks_at
-from sheetfit.engine.model.settings import Rounding
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import Tall, as_array, compact, padded_to
 from sheetfit.values import BLANK_TAG, Boxed, bits_of, is_blank

@@ -15,10 +15,6 @@ from sheetfit.values import Error
 _NAMES_IN_A_ROW = 8  # a name may stand for another, or in a circle for itself
 
 
-class NoSuchCells(SheetfitError):
-    """A sheet, an address or a name that the workbook does not have."""
-
-
 class Table(NamedTuple):
     """An Excel table."""
 
@@ -66,7 +62,7 @@ class Names:
     def sheet(self, name: str) -> Sheet:
         if (sheet := self.sheets.get(name.lower())) is None:
             known = ", ".join(sheet.name for sheet in self.sheets.values())
-            raise NoSuchCells("engine.no_sheet", name=name, sheets=known)
+            raise SheetfitError("engine.no_sheet", name=name, sheets=known)
         return sheet
 
     def sheets_of(self, reference: Reference, home: Sheet) -> list[Sheet]:
@@ -107,7 +103,7 @@ class Names:
                 node = as_reference(node, self.tables.get(str(node.table).lower()), 1)
             if type(node) is Reference and len(sheets := self.sheets_of(node, home)) == 1:
                 return sheets[0], node.area
-        raise NoSuchCells("engine.no_cells", text=text)
+        raise SheetfitError("engine.no_cells", text=text)
 
     def table_at(self, sheet: Sheet, row: int, column: int) -> Table | None:
         found = (t for t in self.tables.values() if t.sheet is sheet and t.area.holds(row, column))

@@ -8,11 +8,39 @@ from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.recalc.dependants import Dependants, SheetArea
 from sheetfit.engine.recalc.saved_results import SavedResults
-from sheetfit.engine.recalc.transactions import Transactions
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import PENDING, TRUE, Mask
 
 _MOST_SEPARATE_EDITS = 16  # each costs a search of the index, so more are merged
+
+
+class Transactions:
+    """The changes that are under way. One that is interrupted is made again from its start."""
+
+    def __init__(self) -> None:
+        self.is_interrupted = False  # so any result, and anything remembered, may be half made
+        self._unfinished: list[Callable[[], None]] = []  # each change is part of the one before
+
+    def run(self, change: Callable[[], None]) -> None:
+        """Make a change, which must be safe to repeat."""
+        self._unfinished.append(change)
+        self._finish_last(is_repeat=False)
+
+    def finish_interrupted(self) -> None:
+        self.is_interrupted = False
+        while self._unfinished:
+            self._finish_last(is_repeat=True)
+
+    def _finish_last(self, is_repeat: bool) -> None:
+        try:
+            self._unfinished[-1]()
+        except Exception as failure:
+            # A refusal would only come again, and so would whatever has now come twice.
+            if is_repeat or isinstance(failure, SheetfitError):
+                self._unfinished, self.is_interrupted = [], True
+            raise
+        self._unfinished.pop()
 
 
 class Invalidation:
