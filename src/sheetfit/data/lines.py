@@ -110,8 +110,5 @@ class Vector(NamedTuple):
         return ",".join("-".join(dict.fromkeys(map(name, span))) for span in spans)
 
 
-stretches = true_spans
-
-
 def _transposed(area: Area) -> Area:
     return Area(area.left, area.top, area.right, area.bottom)

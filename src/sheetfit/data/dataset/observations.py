@@ -52,7 +52,6 @@ def observe(
     locale: str | None = None,
     sheet: str | None = None,
     excluded: Iterable[Address] = (),
-    avoid: Sequence[Address] = (),
     detect: bool = False,
     categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> Observations:
@@ -61,7 +60,7 @@ def observe(
     No data are sought in the `excluded` cells. `categorical` gives the declared categories of
     columns of x, by their places.
     """
-    sources = _sources(Finder(document, sheet, [*excluded, *avoid], detect), y, x, labels)
+    sources = _sources(Finder(document, sheet, excluded, detect), y, x, labels)
     for place, categories in (categorical or {}).items():
         sources[place + 1] = sources[place + 1]._replace(categories=categories)
     variables, notes = read(document, sources, exclude, locale)

@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 from sheetfit.data.detection.labels import name_and_unit
 from sheetfit.data.lines import Vector
-from sheetfit.data.notes import Note, listed
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Mask, is_number
-
-__all__ = ["Note", "Variable", "listed"]
 
 
 class Variable(NamedTuple):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.text_values import text_columns
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
@@ -72,6 +71,3 @@ def texts_where(workbook: Workbook, cells: Boxed, test: Callable[[str], object])
     strings, which = distinct_texts(workbook, cells[chosen])
     chosen[chosen] = np.array([bool(test(string)) for string in strings], bool)[which]
     return chosen
-
-
-shown, folded = cell_label, normalise_label
