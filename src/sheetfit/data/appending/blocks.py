@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.detection import heading_of, starting_at
+from sheetfit.data.detection import heading_of, is_in_summary, starting_at
 from sheetfit.data.detection.numeric_runs import numeric_runs
 from sheetfit.data.lines import Vector
 from sheetfit.engine.model.names import Table
@@ -47,6 +47,11 @@ class DataBlock(NamedTuple):
     def typed_columns(self) -> list[int]:
         """Its columns that hold any constants."""
         return [c for c in self.columns if not is_blank(self.constants(c)).all()]
+
+    @property
+    def is_summary(self) -> bool:
+        row = self.top - 1
+        return is_in_summary(Vector(self.sheet, False, self.columns[-1], row, row))
 
     def constants(self, column: int) -> Boxed:
         return self.sheet.read_constants(Area(self.top, column, self.bottom, column))[:, 0]

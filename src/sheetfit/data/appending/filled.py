@@ -62,17 +62,11 @@ def unfilled_columns(block: DataBlock, new: Area, reports: Sequence[Area]) -> It
 
 
 def _is_filled(run: Run, column: int, block: DataBlock) -> bool:
-    """True if the formula in a column's last row is one that goes on down with the data."""
-    return (
-        _spans(run, block)
-        or repeats_above(block.sheet, block.bottom, column)
-        or (block.table is not None and block.top == block.bottom)
-    )
-
-
-def _spans(run: Run, block: DataBlock) -> bool:
-    """True for an array formula with a result for each row of the block, such as TREND."""
-    return run.block is not None and (run.block.top, run.block.bottom) == (block.top, block.bottom)
+    """True if a column's last formula goes down with the data: filled, or an array like TREND."""
+    if run.block and (run.block.top, run.block.bottom) == (block.top, block.bottom):
+        return True
+    is_only_row = block.table is not None and block.top == block.bottom
+    return is_only_row or repeats_above(block.sheet, block.bottom, column)
 
 
 def repeats_above(sheet: Sheet, row: int, column: int) -> bool:
@@ -80,11 +74,10 @@ def repeats_above(sheet: Sheet, row: int, column: int) -> bool:
     run, above = sheet.run_at(row, column), sheet.run_at(row - 1, column)
     if run is None or above is None or (run.block and run.block.size > 1):
         return False
-    return run is above or _key(run) == _key(above)
-
-
-def _key(run: Run) -> object:
-    return relative_key(run.formula.text, run.formula.row, run.formula.column)
+    if run is above:
+        return True
+    own, upper = (relative_key(f.text, f.row, f.column) for f in (run.formula, above.formula))
+    return own == upper
 
 
 def _follows(run: Run, column: int, block: DataBlock, columns: set[int]) -> bool:

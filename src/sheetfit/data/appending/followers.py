@@ -8,7 +8,7 @@ from sheetfit.data.appending.filled import filled_columns, repeats_above
 from sheetfit.data.appending.growth import Growth
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address, AddressSet, Area, areas_of_cells
+from sheetfit.formula.address import Address, AddressSet, areas_of_cells
 
 
 def follower_on(
@@ -16,7 +16,9 @@ def follower_on(
 ) -> DataBlock | None:
     """The block of a sheet's formulas that are filled as far as the growing data they read."""
     left, ends = reports.on(sheet.name), defaultdict(list)
-    for fill in _fills(sheet):
+    for fill in areas_of_cells(*sheet.formula_cells()):
+        if fill.height == 1 or not repeats_above(sheet, fill.bottom, fill.left):
+            continue
         if workbook.names.table_at(sheet, fill.bottom, fill.left) or any(map(fill.overlap, left)):
             continue
         if any(_ends_with(growth, sheet, fill.bottom, fill.left) for growth in growths):
@@ -31,13 +33,6 @@ def follower_on(
     }:
         columns -= incomplete
     return block._replace(columns=sorted(columns)) if columns & {*block.columns} else None
-
-
-def _fills(sheet: Sheet) -> Iterator[Area]:
-    """Each unbroken stretch of formulas whose last one is filled down from the one above."""
-    for area in areas_of_cells(*sheet.formula_cells()):
-        if area.height > 1 and repeats_above(sheet, area.bottom, area.left):
-            yield area
 
 
 def _moving_ranges(sheet: Sheet, row: int, column: int) -> Iterator[Address]:

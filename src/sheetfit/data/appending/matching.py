@@ -47,13 +47,6 @@ def destination(
     raise search.refusal(first)
 
 
-def _is_summary(block: DataBlock) -> bool:
-    """True if the block is a summary table, such as that of a test."""
-    return is_in_summary(
-        Vector(block.sheet, False, block.columns[-1], block.top - 1, block.top - 1)
-    )
-
-
 class _DestinationSearch:
     def __init__(self, workbook: Workbook, incoming: Incoming, excluded: AddressSet) -> None:
         self.workbook, self.file, self.excluded = workbook, incoming, excluded
@@ -72,7 +65,7 @@ class _DestinationSearch:
                 if block and set(wanted) <= set(block.columns):
                     found.append(Destination(block, header, columns))
             if self.most_matched >= len(names):  # the real data may have a header twice
-                found = [match for match in found if not _is_summary(match.block)]
+                found = [match for match in found if not match.block.is_summary]
             if found:
                 yield from found
                 return

@@ -24,7 +24,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.tree import Call, Name, Operation
-from sheetfit.values import Mask, bits, is_number
+from sheetfit.values import bits, is_number
 from sheetfit.xlsx.document import Document
 
 Data: TypeAlias = str | Address
@@ -60,16 +60,12 @@ def read(
     notes += [Note("converted", v.cells(v.converted)) for v in variables]
     notes.append(Note("excluded", lead.cells(excluded)))
     variables = [v._replace(skipped=v.skipped | mask) for v, mask in zip(variables, masks)]
-    notes += [Note("hidden", v.cells(_hidden(v))) for v in variables]
+    for variable in variables:
+        line = variable.line
+        if line.sheet.hidden_rows and not line.in_rows:
+            hidden = np.isin(np.arange(line.first, line.last + 1), list(line.sheet.hidden_rows))
+            notes.append(Note("hidden", line.cells(hidden & is_number(variable.values))))
     return SelectedData(variables, merged(notes))
-
-
-def _hidden(variable: Variable) -> Mask:
-    """A mask of the variable's values in rows that are filtered out or hidden."""
-    line = variable.line
-    if line.in_rows or not (hidden := list(line.sheet.hidden_rows)):
-        return np.zeros(line.length, bool)
-    return np.isin(np.arange(line.first, line.last + 1), hidden) & is_number(variable.values)
 
 
 def merged(notes: Sequence[Note]) -> list[Note]:

@@ -1,8 +1,8 @@
 """Finding data on a sheet: a column's header, and the role of each row under it."""
 
 from sheetfit.data.detection.headers import Headers as Headers
+from sheetfit.data.detection.headers import heading_of as heading_of
 from sheetfit.data.detection.headers import is_in_summary as is_in_summary
-from sheetfit.data.detection.headings import heading_of as heading_of
 from sheetfit.data.detection.sources import Source as Source
 from sheetfit.data.detection.sources import grown as grown
 from sheetfit.data.detection.sources import rows_above as rows_above

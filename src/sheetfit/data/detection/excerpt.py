@@ -3,7 +3,7 @@
 import numpy as np
 
 from sheetfit.data.detection.cell_kinds import contents_of, numbers_in
-from sheetfit.data.detection.headings import YEARS
+from sheetfit.data.detection.labels import YEARS
 from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area

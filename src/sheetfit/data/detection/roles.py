@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from sheetfit.data.detection.excerpt import Excerpt
-from sheetfit.data.detection.labels import cell_label, normalise_label
-from sheetfit.data.detection.total_labels import label_kinds
+from sheetfit.data.detection.labels import cell_label, label_kinds, normalise_label
 from sheetfit.data.detection.totals import forecasts_in, totals_in
 from sheetfit.formula.address import true_spans
 from sheetfit.values import Ints, Mask, bits

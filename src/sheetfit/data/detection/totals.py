@@ -12,7 +12,7 @@ from sheetfit.data.detection.arithmetic import (
     statistics_among,
 )
 from sheetfit.data.detection.excerpt import Excerpt
-from sheetfit.data.detection.total_labels import LabelKind, label_kinds
+from sheetfit.data.detection.labels import LabelKind, label_kinds
 from sheetfit.values import Ints, Mask, bits, is_number, is_text
 
 _LAST_ROWS = 20  # where totals are sought in a column whose cells each have a formula of their own

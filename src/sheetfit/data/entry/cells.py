@@ -111,7 +111,10 @@ def _apply(document: Document, edits: Sequence[_CellEdit]) -> None:
             else:
                 workbook.write(sheet, area, content)
             for part, code in formats:
-                _apply_format(document, sheet, part, code)
+                if document.number_format(sheet, part.top, part.left) == "General":  # as in Excel
+                    from sheetfit.xlsx.styles import Style, apply_style
+
+                    apply_style(document, sheet, part, Style(number_format=code))
             waiting.popleft()
 
     workbook.atomically(apply_the_rest)
@@ -159,11 +162,3 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
     needed = sorted({code for _, code in cells if code})
     formats = [(part, code) for code in needed for part in areas_of(codes == code, area)]
     return _CellEdit(sheet, area, boxed, formats)
-
-
-def _apply_format(document: Document, sheet: Sheet, area: Area, code: str) -> None:
-    """Give cells a number format if they have none, as Excel does for an entry."""
-    from sheetfit.xlsx.styles import Style, apply_style
-
-    if document.number_format(sheet, area.top, area.left) == "General":
-        apply_style(document, sheet, area, Style(number_format=code))

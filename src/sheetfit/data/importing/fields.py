@@ -46,7 +46,9 @@ def convert(
     parsed = {place: TextColumn(columns[place], date1904) for place in places}
     codes = [place for place, column in parsed.items() if _holds_codes(columns[place], column)]
     parsed = {place: column for place, column in parsed.items() if place not in codes}
-    numeric = {p: column for p, column in parsed.items() if _is_numeric(columns[p], column)}
+    # A stray "1.2" in a column of remarks reveals nothing of the file's conventions.
+    filled = [np.count_nonzero(texts.lengths) for texts in columns]
+    numeric = {p: column for p, column in parsed.items() if 2 * column.is_parsed.sum() >= filled[p]}
     conventions = _file_conventions(fields, numeric, locale)
 
     values = np.full((width, height), np.nan)
@@ -81,11 +83,6 @@ def _holds_codes(texts: Strings, column: TextColumn) -> bool:
     return column.has_codes and not any(
         re.search(r"\d[.,]\d", text) for text in texts.at(column.is_parsed)
     )
-
-
-def _is_numeric(texts: Strings, column: TextColumn) -> bool:
-    """True if most texts are numbers or dates. A stray "1.2" among remarks reveals nothing."""
-    return bool(2 * column.is_parsed.sum() >= np.count_nonzero(texts.lengths))
 
 
 def _file_conventions(

@@ -83,7 +83,9 @@ def _sheets_in(data: bytes, name: str, kind: str) -> dict[str, Sequence[Sequence
 
     sheets: dict[str, Sequence[Sequence[object]]] = {}
     try:
-        _check_unpacked_size(data, name)
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+        if sum(part.file_size for part in parts) > limits.UNPACKED_BYTES:
+            raise SheetfitError("importing.unpacks_large", file=name, limit=limits.UNPACKED_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
@@ -112,13 +114,6 @@ def _durations(content: bytes) -> dict[str, timedelta]:
             with suppress(OverflowError):
                 found[text] = timedelta(**amounts) * (-1 if text.startswith("-") else 1)
     return found
-
-
-def _check_unpacked_size(data: bytes, name: str) -> None:
-    if data.startswith(b"PK"):
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if sum(part.file_size for part in parts) > limits.UNPACKED_BYTES:
-            raise SheetfitError("importing.unpacks_large", file=name, limit=limits.UNPACKED_BYTES)
 
 
 def _legal_titles(names: list[str]) -> list[str]:

@@ -72,7 +72,8 @@ def read_constant(
     marks = {locale.decimal for locale in locales}
     if not choices.is_date and isnan(choices.english) and "." in marks:
         raise SheetfitError("input.decimal_comma", text=plain, number=f"{choices.continental:.15g}")
-    if is_inferred and marks == {","} and "," not in plain and _has_two_numbers(choices):
+    has_two_numbers = not choices.is_date and abs(choices.english - choices.continental) > 0
+    if is_inferred and marks == {","} and "," not in plain and has_two_numbers:
         raise SheetfitError("input.point_in_number", text=plain)
     number = _choose(plain, choices, marks)
     return TypedConstant(number, _number_format(plain, number, choices))
@@ -132,10 +133,6 @@ def _excel_shorthand(text: str, date1904: bool) -> _Choices:
         number_format = "[h]:mm:ss" if found.day is None else "yyyy-mm-dd hh:mm:ss"
     english, continental = (moment.serial if moment else nan for moment in moments)
     return _Choices(True, english, continental, number_format)
-
-
-def _has_two_numbers(choices: _Choices) -> bool:
-    return not choices.is_date and abs(choices.english - choices.continental) > 0
 
 
 def _choose(text: str, choices: _Choices, marks: set[str]) -> float:
