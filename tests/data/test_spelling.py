@@ -75,7 +75,7 @@ def test_other_text_is_no_number(text):
 def test_dates(text):
     reading = read_column([text])
     assert reading.values.tolist() == [to_excel(datetime(2024, 1, 31))]
-    assert (reading.is_date, reading.number_format) == (True, "yyyy-mm-dd")
+    assert reading.is_date
 
 
 def test_times_months_and_the_ends_of_the_calendar():

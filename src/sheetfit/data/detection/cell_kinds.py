@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.text_values import text_columns
+from sheetfit.data.text_values.text_columns import TextColumn
 from sheetfit.engine.workbook import Workbook
 from sheetfit.values import Boxed, Floats, Mask, is_blank, is_logical, is_number, is_text, payload
 
@@ -38,7 +38,7 @@ def contents_of(workbook: Workbook, cells: Boxed) -> CellKinds:
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
         stripped = [string.strip().lower() for string in strings]
-        is_parsed = text_columns.TextColumn(strings, workbook.settings.date1904).is_parsed
+        is_parsed = TextColumn(strings, workbook.settings.date1904).is_parsed
         empty = np.array([not text for text in stripped])
         placeholder = np.array([text in _PLACEHOLDERS for text in stripped])
         blank[text], numbers[text] = empty[which], is_parsed[which]
@@ -53,9 +53,7 @@ def numbers_in(workbook: Workbook, cells: Boxed) -> Floats:
     values = np.where(numbers, cells, np.nan)
     if (text := is_text(cells)).any():
         strings, which = distinct_texts(workbook, cells[text])
-        values[text] = text_columns.read_column(
-            strings, date1904=workbook.settings.date1904
-        ).values[which]
+        values[text] = TextColumn(strings, workbook.settings.date1904).read().values[which]
     return values
 
 

@@ -11,7 +11,7 @@ from sheetfit.data.detection.cell_kinds import CellKinds, contents_of
 from sheetfit.data.detection.labels import YEARS, cell_label, name_and_unit, normalise_label
 from sheetfit.data.detection.sources import Source, starting_at
 from sheetfit.data.lines import Vector
-from sheetfit.data.text_values import text_columns
+from sheetfit.data.text_values.text_columns import TextColumn
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -112,9 +112,7 @@ class Headers:
         word = wanted.partition(" ")[0]  # a quick sieve, as there may be a million strings
         places = [place for place, s in enumerate(strings) if not s.isascii() or word in s.lower()]
         places = [place for place in places if wanted in _spellings(strings[place])]
-        [number] = text_columns.read_column(
-            [text], date1904=self._workbook.settings.date1904
-        ).values
+        [number] = TextColumn([text], self._workbook.settings.date1904).read().values
         return self._cells_holding(places, number)
 
     def _cells_holding(self, texts: list[int], number: float = np.nan) -> Iterator[Vector]:

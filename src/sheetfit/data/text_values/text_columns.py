@@ -35,7 +35,6 @@ class ColumnValues(NamedTuple):
 
     values: Floats  # NaN where a text is no number or date
     ambiguous: list[int]  # the places of texts that can be read two ways; they are NaN too
-    number_format: str | None  # for dates, times and percentages
     is_date: bool
 
 
@@ -84,15 +83,8 @@ class TextColumn:
         is_open = np.where(self.is_date, day_first is None, mark is None)
         ambiguous = is_open & (abs(english - continental) > 0)
         values[ambiguous] = np.nan
-        half = is_parsed.sum() / 2
-        formats = [code for code, chosen in self.formats.items() if chosen[is_parsed].any()]
-        formatted = sum(self.formats[code][is_parsed].sum() for code in formats)
-        return ColumnValues(
-            values,
-            np.flatnonzero(ambiguous).tolist(),
-            max(formats, key=len) if formatted > half else None,
-            bool(self.is_date[is_parsed].sum() > half),
-        )
+        is_date = bool(2 * self.is_date[is_parsed].sum() > is_parsed.sum())
+        return ColumnValues(values, np.flatnonzero(ambiguous).tolist(), is_date)
 
 
 def read_column(
