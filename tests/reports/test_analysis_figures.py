@@ -88,7 +88,7 @@ def test_pairs_use_the_rows_that_both_variables_have():
     counts = frame.notna().T.astype(int) @ frame.notna()
     covariances = frame.cov() * (counts - 1) / counts
     for tool, expected in (("correlation", frame.corr()), ("covariance", covariances)):
-        rows = analyze(tool, frame).data(tool)["rows"]
+        rows = analyze(tool, frame).to_json()[tool]["rows"]
         lower = np.where(np.tri(3), expected, np.nan)
         assert np.array([row[1:] for row in rows], float) == close(lower)
 
@@ -163,7 +163,9 @@ def test_automatic_bins_pool_the_variables():
 
 @pytest.mark.parametrize("interval", [1, 3, 13, 24])
 def test_moving_average(interval):
-    rows = analyze("moving-average", A, interval=interval, standard_errors=True).data("series_0")
+    rows = analyze("moving-average", A, interval=interval, standard_errors=True).to_json()[
+        "series_0"
+    ]
     average = FRAME.a.rolling(interval).mean()
     error = ((FRAME.a - average) ** 2).rolling(interval).mean() ** 0.5
     assert column(rows, "forecast") == close(average.tolist())
@@ -171,7 +173,9 @@ def test_moving_average(interval):
 
 
 def test_exponential_smoothing():
-    rows = analyze("exponential-smoothing", A, damping=0.8, standard_errors=True).data("series_0")
+    rows = analyze("exponential-smoothing", A, damping=0.8, standard_errors=True).to_json()[
+        "series_0"
+    ]
     forecast = FRAME.a.ewm(alpha=0.2, adjust=False).mean().shift()
     error = ((FRAME.a - forecast) ** 2).rolling(3).mean().shift() ** 0.5
     assert column(rows, "forecast") == close(forecast.tolist())
@@ -180,7 +184,7 @@ def test_exponential_smoothing():
 
 def test_ranks_keep_ties_in_order_and_count_gaps_as_points():
     marks = pd.Series(MARKS).mask(np.arange(50) == 4)
-    rows = analyze("rank-percentile", marks).data("ranks_0")
+    rows = analyze("rank-percentile", marks).to_json()["ranks_0"]
     ordered = marks.dropna().sort_values(ascending=False, kind="stable")
     below = stats.rankdata(ordered, "min") - 1
     assert column(rows, "point") == (ordered.index + 1).tolist()

@@ -22,7 +22,7 @@ def test_a_level_is_read_as_it_is_usually_written(level, capsys):
     ("options", "cure"),
     [
         ("--y B --x A", "give B:B"),
-        ("--y Pris --x Alder,Vekt", "give each by itself"),
+        ("--y Pris --x Alder,Vekt", "repeat the option"),
         ("--y Pris --x A:B", "leave it out of --x"),
         ("--predict 10,12,14", "one number or date at a time"),
         ("--html other.xlsx", "name it other.html"),
