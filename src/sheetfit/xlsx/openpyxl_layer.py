@@ -7,7 +7,6 @@ from typing import Any
 from zipfile import ZipFile
 
 from openpyxl import Workbook, load_workbook
-from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.writer.excel import ExcelWriter
 
 from sheetfit.errors import SheetfitError
@@ -45,15 +44,12 @@ def _copy_to_save(workbook: Any) -> Any:
     duplicate._sheets = [copy(sheet) for sheet in workbook._sheets]
     for sheet in duplicate._sheets:
         sheet._parent = duplicate
-        if isinstance(sheet, Worksheet):
-            _detach(sheet)
+        if sheet in duplicate.chartsheets:
+            continue
+        sheet._cells = {place: _cell_to_save(cell, sheet) for place, cell in sheet._cells.items()}
+        sheet._images = [_picture_to_save(picture) for picture in sheet._images]
+        sheet._tables = type(sheet._tables)({t.name: deepcopy(t) for t in sheet._tables.values()})
     return duplicate
-
-
-def _detach(sheet: Any) -> None:
-    sheet._cells = {place: _cell_to_save(cell, sheet) for place, cell in sheet._cells.items()}
-    sheet._images = [_picture_to_save(picture) for picture in sheet._images]
-    sheet._tables = type(sheet._tables)({t.name: deepcopy(t) for t in sheet._tables.values()})
 
 
 def _cell_to_save(cell: Any, sheet: Any) -> Any:

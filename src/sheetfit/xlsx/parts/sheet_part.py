@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -39,7 +40,6 @@ class SheetPart:
     def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
         self.part, self.sheet, self._package = part, sheet, package
         self._plain: bytes | None = None  # stands in for a part that is in another form
-        self._frame: Element | None = None
         try:
             for rewrite in (without_prefix, plain_sheet):
                 with suppress(NotPlain):
@@ -50,19 +50,17 @@ class SheetPart:
             cause = error.message if isinstance(error, Damaged) else Message("xlsx.bad_cells")
             raise package.damaged("xlsx.in_sheet", sheet=sheet.name, cause=cause) from None
 
-    @property
+    @cached_property
     def frame(self) -> Element:
         """The sheet's root element, with an empty `sheetData`."""
-        if self._frame is None:
-            self._frame = self._parsed_frame()
-        return self._frame
+        return self._parsed_frame()
 
     @property
     def has_new_frame(self) -> bool:
-        """True if the frame has been edited."""
-        if self._frame is None:
+        """True if the frame has been asked for, and edited."""
+        if "frame" not in vars(self):
             return False
-        return markup.serialized(self._frame) != markup.serialized(self._parsed_frame())
+        return markup.serialized(self.frame) != markup.serialized(self._parsed_frame())
 
     @property
     def came_with_rule_formulas(self) -> bool:
@@ -76,8 +74,8 @@ class SheetPart:
     def patched(self, changes: Changes | None, writer: CellWriter) -> Iterator[bytes]:
         """The part with the changes made, a little at a time."""
         head, tail = self._head, self._tail
-        if self._frame is not None:
-            head, tail = map(self._package.to_file_namespaces, around_rows(self._frame))
+        if "frame" in vars(self):
+            head, tail = map(self._package.to_file_namespaces, around_rows(self.frame))
         chunks = sections(self._blocks())
         next(chunks)
         if changes is None:

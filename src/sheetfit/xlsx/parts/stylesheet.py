@@ -108,22 +108,8 @@ class Stylesheet:
 
     def derived(self, index: int, style: Style) -> int:
         """The index of the style at `index` with these changes."""
-        if (index, style) not in self._derived:
-            self._derived[index, style] = self._derive(index, style)
-        return self._derived[index, style]
-
-    def differential(self, style: Style) -> int:
-        """The index, for a conditional format, of the style's font and number format."""
-        holder = child(self._root, "dxfs")
-        entries, entry = _Entries(holder), add(holder, "dxf")
-        holder.remove(entry)
-        _change_font(add(entry, "font"), style)
-        code = style.number_format
-        if code is not None:
-            add(entry, "numFmt", numFmtId=self._format_id(code), formatCode=code)
-        return entries.add(entry)
-
-    def _derive(self, index: int, style: Style) -> int:
+        if (index, style) in self._derived:
+            return self._derived[index, style]
         xf = self._lists["cellXfs"].copy(index)
         for tag, change in (
             ("font", _change_font),
@@ -139,9 +125,20 @@ class Stylesheet:
             xf.set("numFmtId", str(self._format_id(style.number_format)))
             xf.set("applyNumberFormat", "1")
         _change_alignment(xf, style)
-        new = self._lists["cellXfs"].add(xf)
+        new = self._derived[index, style] = self._lists["cellXfs"].add(xf)
         self._format_ids[new : new + 1] = [int(xf.get("numFmtId", 0))]
         return new
+
+    def differential(self, style: Style) -> int:
+        """The index, for a conditional format, of the style's font and number format."""
+        holder = child(self._root, "dxfs")
+        entries, entry = _Entries(holder), add(holder, "dxf")
+        holder.remove(entry)
+        _change_font(add(entry, "font"), style)
+        code = style.number_format
+        if code is not None:
+            add(entry, "numFmt", numFmtId=self._format_id(code), formatCode=code)
+        return entries.add(entry)
 
     @cached_property
     def _root(self) -> Element:
