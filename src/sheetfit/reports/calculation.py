@@ -13,8 +13,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse
 from sheetfit.reports.model.description import Block, Lane, Paragraph, Plot, Report
 from sheetfit.reports.model.downsampling import downsampled
-from sheetfit.reports.model.figure_names import address_of, with_addresses
-from sheetfit.reports.model.layout import Piece, ReportLayout
+from sheetfit.reports.model.layout import Piece, ReportLayout, address_of, with_addresses
 from sheetfit.values import Boxed, Value, is_text
 
 

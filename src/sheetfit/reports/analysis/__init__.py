@@ -18,7 +18,7 @@ from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model import notes
 from sheetfit.reports.model.description import NOTES, Assumptions, Lane, Paragraph, Recipe, Report
 from sheetfit.reports.model.linked_copies import assumptions_about, within
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.options import AnalysisOptions, own_options, with_defaults
 from sheetfit.reports.result import ReportResult
 from sheetfit.reports.sheet.placement import place

@@ -18,8 +18,7 @@ from sheetfit.formula.address import Address
 from sheetfit.i18n.messages import Message
 from sheetfit.reports.model.description import Figure, Lane, ReportTable
 from sheetfit.reports.model.linked_copies import Column, copy_columns
-from sheetfit.reports.model.sentences import Sentence, choice
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording, Sentence, choice
 from sheetfit.reports.options import AnalysisOptions
 from sheetfit.values import Ints, Mask, is_blank, is_number, is_text
 

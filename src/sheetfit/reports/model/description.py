@@ -15,8 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.reports.model.sentences import Sentence
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording, Sentence
 from sheetfit.values import Value
 
 NOTES = "data_in_words"  # the key of the text that tells how the data were read

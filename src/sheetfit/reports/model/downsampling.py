@@ -4,8 +4,7 @@ import numpy as np
 
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Plot, Report, ReportTable
-from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import ReportLayout
+from sheetfit.reports.model.layout import ReportLayout, address_of
 
 MOST_POINTS, SAMPLE = 4_000, 2_000
 

@@ -9,7 +9,7 @@ from sheetfit.data.lines import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, true_spans
 from sheetfit.reports.model.description import DATE, Assumptions, Figure
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.values import BLANK, Ints, Mask
 
 _MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shorter

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.notes import Note, listed
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording
 
 
 def worded(notes: Iterable[Note], words: ReportWording) -> list[str]:

@@ -14,9 +14,8 @@ from sheetfit.reports.model import notes
 from sheetfit.reports.model.description import NOTES, Block, Lane, Paragraph, Recipe, Report
 from sheetfit.reports.options import RegressionOptions, own_options, with_defaults
 from sheetfit.reports.regression import prediction, summary
-from sheetfit.reports.regression.comparison import comparison
 from sheetfit.reports.regression.diagnostics import diagnostics
-from sheetfit.reports.regression.equations import equation_text
+from sheetfit.reports.regression.equations import comparison, equation_text
 from sheetfit.reports.regression.explanation import meaning, working
 from sheetfit.reports.regression.leverage import basis_table, leverage_working
 from sheetfit.reports.regression.linking import DataLinks, assumptions, link

@@ -12,8 +12,7 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording, Sentence, choice, integer, joined
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.terms import Term
 

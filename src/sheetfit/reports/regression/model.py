@@ -19,7 +19,7 @@ from sheetfit.data.detection.labels import normalise_label
 from sheetfit.data.notes import listed
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.model.linked_copies import holds_dates
-from sheetfit.reports.model.wording import ReportWording
+from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.options import RegressionOptions, alpha_of
 from sheetfit.reports.regression.points import PointReader
 from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Predictor, Term

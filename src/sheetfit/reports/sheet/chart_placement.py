@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from sheetfit.reports.model.description import Plot
-from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import PlacedBlock, ReportLayout
+from sheetfit.reports.model.layout import PlacedBlock, ReportLayout, address_of
 from sheetfit.reports.sheet.records import Record
 from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
@@ -47,11 +46,6 @@ def charts_of(document: Document, record: Record) -> dict[str, ChartInfo]:
             if key not in found and title in by_title:
                 found[key] = by_title.pop(title)
     return found
-
-
-def remove_charts(document: Document, record: Record) -> None:
-    for chart in charts_of(document, record).values():
-        remove_chart(document, chart)
 
 
 def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:

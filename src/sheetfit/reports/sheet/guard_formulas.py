@@ -15,8 +15,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.reports.model.description import NOTES, Paragraph, Report
-from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import ReportLayout
+from sheetfit.reports.model.layout import ReportLayout, address_of
 from sheetfit.reports.model.sentences import choice
 from sheetfit.reports.sheet.edit_tracking import masked_areas
 from sheetfit.values import is_error, is_number, is_text

@@ -13,13 +13,13 @@ from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_file
 from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import NOTES, Plot
-from sheetfit.reports.model.figure_names import with_addresses
-from sheetfit.reports.model.layout import Piece, ReportLayout
+from sheetfit.reports.model.layout import Piece, ReportLayout, with_addresses
 from sheetfit.reports.options import ReportOptions
 from sheetfit.reports.sheet import chart_placement, edit_tracking, guard_formulas, records, writer
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
+from sheetfit.xlsx.charts import remove_chart
 from sheetfit.xlsx.conditional_formats import remove_rules_using
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.workbook_part import calculates_on_opening
@@ -41,7 +41,8 @@ def place(document: Document, calculated: CalculatedReport, options: ReportOptio
         target.clear(areas)
         target.unstyle(target.blocks + areas if overwrite else target.blocks)
         for record in covered:
-            chart_placement.remove_charts(document, record)
+            for chart in chart_placement.charts_of(document, record).values():
+                remove_chart(document, chart)
             remove_rules_using(document, target.sheet, record.guard_prefix)
             made.remove(record)
     else:

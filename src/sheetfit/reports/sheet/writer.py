@@ -6,8 +6,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.reports.calculation import CalculatedReport, enter, transferred
 from sheetfit.reports.model.description import NOTES, Lane, Plot, ReportTable
-from sheetfit.reports.model.figure_names import address_of
-from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout
+from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout, address_of
 from sheetfit.reports.model.sentences import width_of
 from sheetfit.values import BLANK, identical
 from sheetfit.xlsx import merged_cells
