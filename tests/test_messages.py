@@ -13,6 +13,7 @@ from tests.places import ROOT
 
 SOURCE = ROOT / "src/sheetfit"
 TOPICS = sorted(path.stem for path in SOURCE.glob("i18n/words/en/*.toml"))
+MAKES_A_MESSAGE = r"(?:Error|Message|Data|Cells|Calculated|Unsupported)\(\s*"
 
 
 def fields(template):
@@ -31,13 +32,16 @@ def test_every_language_has_the_same_templates_with_the_same_fields(language, to
 
 
 def test_every_code_in_the_source_has_a_template():
-    code = re.compile(
-        r"""(?:Error|Message|Data|Cells|Calculated|Unsupported)\(\s*"(\w+)\.(\w+)["]"""
-    )
+    code = re.compile(rf'{MAKES_A_MESSAGE}"(\w+)\.(\w+)"')
     used = {
         found for path in SOURCE.rglob("*.py") for found in code.findall(path.read_text("utf-8"))
     }
     assert [(topic, name) for topic, name in used if name not in templates(ENGLISH, topic)] == []
+
+
+def test_no_refusal_in_the_source_is_raw_english():
+    raw = re.compile(r'\b(?:SheetfitError|Message|NotCalculated|Unsupported)\(\s*f?"[\w\']* ')
+    assert [path for path in SOURCE.rglob("*.py") if raw.search(path.read_text("utf-8"))] == []
 
 
 @pytest.mark.parametrize("code", ["nb", "no", "nb-NO", "NB_no", "nn"])

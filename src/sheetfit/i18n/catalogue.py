@@ -1,17 +1,17 @@
 """The catalogues of sentences and labels, in words/LANGUAGE/TOPIC.toml."""
 
+import os
 from functools import cache
-from pathlib import Path
 
 from sheetfit.i18n.languages import LANGUAGES, Language, find_language
 
-_WORDS = Path(__file__).with_name("words")
+_WORDS = os.path.join(os.path.dirname(__file__), "words")  # pathlib is slow to import
 
 
 @cache
 def translated_languages() -> tuple[Language, ...]:
     """The languages that have catalogues."""
-    return tuple(language for language in LANGUAGES if (_WORDS / language.code).is_dir())
+    return tuple(each for each in LANGUAGES if os.path.isdir(os.path.join(_WORDS, each.code)))
 
 
 def find_translated(code: str) -> Language | None:
@@ -25,4 +25,5 @@ def templates(language: Language, topic: str) -> dict[str, str]:
     """A topic's templates by name, in the syntax of `str.format`."""
     import tomllib
 
-    return tomllib.loads((_WORDS / language.code / f"{topic}.toml").read_text("utf-8"))
+    with open(os.path.join(_WORDS, language.code, f"{topic}.toml"), "rb") as file:
+        return tomllib.load(file)

@@ -65,8 +65,6 @@ class _TemplateFormatter(Formatter):
         self.language, self.interface = language, interface
 
     def word(self, code: str, fields: Mapping[str, object]) -> str:
-        if " " in code:
-            return code
         topic, _, name = code.partition(".")
         template = templates(self.language, topic)[name]
         return self.vformat(template, (), {**self.interface._asdict(), **fields})
