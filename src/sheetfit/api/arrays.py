@@ -226,7 +226,7 @@ def _numbers(given: object, name: str) -> Floats:
     elif values.dtype.kind != "O":
         raise UnfitData("api.wrong_dtype", name=name, dtype=str(values.dtype))
     items = values.ravel().tolist()
-    numbers = list(map(as_number, items))
+    numbers = [item if type(item) is float else as_number(item) for item in items]
     if None in numbers:
         raise UnfitData("api.not_a_number", name=name, value=f"{items[numbers.index(None)]!r:.40}")
     return np.array(numbers).reshape(values.shape)
