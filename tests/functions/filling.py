@@ -2,7 +2,7 @@
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.values import Error
 from tests.sheets import Cells
 

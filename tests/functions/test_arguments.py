@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import quote_sheet
 from sheetfit.functions.catalogue import all_functions

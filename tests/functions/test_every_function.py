@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.shifting import shifted
 from sheetfit.functions.catalogue import all_functions
 from sheetfit.values import Error

@@ -2,8 +2,8 @@
 
 import pytest
 
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import DefinedName
-from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.workbook import NotCalculated
 from sheetfit.values import Error
 from tests.sheets import Cells, calc

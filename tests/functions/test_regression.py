@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from pytest import approx
 from scipy.stats import linregress
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.values import Error
 from tests.functions.filling import assert_fills_as_lone_cells, close_to
 from tests.places import ROOT

@@ -6,7 +6,7 @@ import math
 import mpmath
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.address import Area
 from sheetfit.values import Error
 from tests.places import SHARED, needs_shared

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.shifting import shifted
 from sheetfit.values import Error
 from tests.sheets import Cells

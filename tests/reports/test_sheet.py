@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 from sheetfit import Book, Error, SheetfitError
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts import charts_in
 from tests.places import SHARED, needs_shared

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import NO_RESULT, Error, identical

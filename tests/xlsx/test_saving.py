@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import DefinedName, Table
-from sheetfit.engine.model.runs import Mode
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Error

@@ -8,8 +8,7 @@ import numpy as np
 
 from sheetfit.data.detection.cell_kinds import texts_where
 from sheetfit.engine.model import precedents
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Call, Constant, Node, Operation, calls, walk

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from sheetfit.engine import formula_entry
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.parser import parse

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sheetfit.engine.model import precedents
-from sheetfit.engine.model.runs import Run
+from sheetfit.engine.model.sheet import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Protocol
 
+from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE
 from sheetfit.engine.model.precedents import DATA_TABLE
-from sheetfit.engine.model.runs import Formula, Mode, Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet, Area, areas_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.data.appending.growth import Growth
 from sheetfit.data.computed import computed_range
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

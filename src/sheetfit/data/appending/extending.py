@@ -10,7 +10,7 @@ from sheetfit.data.appending.computed_ranges import falling_short
 from sheetfit.data.appending.filled import calculated_run, filled_columns, unfilled_columns
 from sheetfit.data.appending.followers import follower_on
 from sheetfit.data.appending.growth import Growth
-from sheetfit.engine.model.runs import Mode
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area, column_letters

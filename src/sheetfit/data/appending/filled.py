@@ -6,8 +6,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.appending.blocks import DataBlock, references_in
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
 from sheetfit.values import is_blank

@@ -9,8 +9,7 @@ import numpy as np
 from sheetfit.data.entry import tables
 from sheetfit.data.python_values import as_array, as_cell_value
 from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, areas_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sheetfit.engine.model import precedents
-from sheetfit.engine.model.runs import Formula, Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.formulas import Formula
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area

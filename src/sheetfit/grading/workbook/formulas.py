@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.names import Names, as_reference
-from sheetfit.engine.model.runs import Formula, Run
+from sheetfit.engine.model.sheet import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area, areas_of_cells
 from sheetfit.formula.parser import FormulaError

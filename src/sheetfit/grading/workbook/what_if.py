@@ -8,8 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook.fits import EmbeddedRegression

@@ -9,8 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area, areas_of
 from sheetfit.formula.parser import FormulaError

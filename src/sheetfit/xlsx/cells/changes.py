@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.engine.model.grid import Grid
-from sheetfit.engine.model.runs import Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_blank
 from sheetfit.xlsx.cells.formula_reading import SharedFormulas

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sheetfit import limits
+from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.precedents import DATA_TABLE
-from sheetfit.engine.model.runs import Formula, Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine.model.runs import Formula
+from sheetfit.engine.model.formulas import Formula
 from sheetfit.formula.shifting import pieces
 from sheetfit.values import Ints, Mask
 from sheetfit.xlsx.cells.keys import column_names, row_names

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
-from sheetfit.engine.model.runs import Mode, Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NUM, PENDING, Boxed, Error, Ints, Mask, Texts, bits, bits_of
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from copy import copy
 from functools import cache
 
-from sheetfit.engine.model.runs import Formula, Run
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.formulas import Formula
+from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula import syntax
 from sheetfit.formula.parser import FormulaError, parse

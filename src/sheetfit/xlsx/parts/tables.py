@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import Table
-from sheetfit.engine.model.runs import Mode
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
