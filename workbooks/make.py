@@ -9,7 +9,7 @@ from pathlib import Path
 import sheetfit
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import Style, apply_style, set_widths
+from sheetfit.xlsx.formatting.styles import Style, apply_style, set_widths
 
 HERE = Path(__file__).parent
 SLOPE = "=STIGNINGSTALL(B2:B9;A2:A9)"

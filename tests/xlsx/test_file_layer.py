@@ -10,7 +10,7 @@ import sheetfit
 from sheetfit.errors import SheetfitError
 from sheetfit.files import file_format
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.sheet_views import freeze_panes
+from sheetfit.xlsx.formatting.sheet_views import freeze_panes
 from tests.xlsx.packages import with_parts, zipped
 
 

@@ -11,7 +11,7 @@ import pytest
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.files import write_atomically
-from sheetfit.xlsx import package
+from sheetfit.xlsx.container import package
 from sheetfit.xlsx.document import Document
 from tests.xlsx.packages import SHEET, STRINGS, parts, sheet_xml, with_parts, with_rows, zipped
 

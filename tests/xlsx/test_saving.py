@@ -10,8 +10,7 @@ from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Error
-from sheetfit.xlsx import ordering
-from sheetfit.xlsx.container import archive
+from sheetfit.xlsx.container import archive, schema_order
 from sheetfit.xlsx.document import Document
 from tests.xlsx.packages import (
     MAIN,
@@ -232,7 +231,7 @@ def much_edited(data):
     put(document, "E1", "=SEQUENCE(2)", sheet=sheet)
     put(document, "E2:E3", "=A2:B2*2", Mode.ARRAY, sheet)
     put(document, "F1", "=FILTER(A2:B2,A2:B2>5)", sheet=sheet)
-    ordering.child(document.frame(sheet), "sheetPr").set("codeName", "Ny")
+    schema_order.child(document.frame(sheet), "sheetPr").set("codeName", "Ny")
     workbook.set_table(Table("Added", sheet, Area.parse("A1:B2"), ("x", "y")))
     workbook.set_table(workbook.names.tables["cars"]._replace(area=Area.parse("A1:C4")))
     workbook.define(DefinedName("total", "1+1"))

@@ -7,7 +7,7 @@ from openpyxl.styles import Alignment, Font
 
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import (
+from sheetfit.xlsx.formatting.styles import (
     Style,
     apply_style,
     is_date,

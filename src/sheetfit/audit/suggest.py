@@ -9,7 +9,7 @@ from sheetfit.audit.regression_calls import regression_calls
 from sheetfit.data.dataset.selection import Data
 from sheetfit.data.detection import Headers, Source, is_in_summary
 from sheetfit.data.detection.cell_kinds import contents_of
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

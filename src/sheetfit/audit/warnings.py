@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from sheetfit.audit.regression_calls import RegressionCall, regression_calls
 from sheetfit.data.detection import rows_above, rows_below
 from sheetfit.data.detection.cell_kinds import contents_of
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, AddressSet
 from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES

@@ -12,7 +12,7 @@ import click
 from sheetfit.data.importing.opening import kind_of
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
-from sheetfit.xlsx.file_types import is_workbook_name
+from sheetfit.xlsx.container.file_types import is_workbook_name
 
 
 def expand_wildcards(paths: Sequence[Path]) -> list[Path]:

@@ -16,7 +16,7 @@ from sheetfit.i18n.messages import Message
 from sheetfit.reports.dependence import Ancestry
 from sheetfit.reports.options import Option, declared
 from sheetfit.reports.result import ReportResult
-from sheetfit.xlsx.file_types import is_workbook_name
+from sheetfit.xlsx.container.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
 _html = click.option("--html", type=options.PATH, help="Write the report as one web page.")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

@@ -17,8 +17,8 @@ from sheetfit.reports.sheet.placement import Draft
 from sheetfit.reports.sheet.records import Record
 from sheetfit.values import Value, is_blank
 from sheetfit.xlsx.charts import charts_in
-from sheetfit.xlsx.conditional_formats import remove_rules_using
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.formatting.conditional_formats import remove_rules_using
 
 # Each module has `describe_again(document, recipe) -> Report`.
 KINDS = {"regress": "sheetfit.reports.regression", "analyze": "sheetfit.reports.analysis"}

@@ -11,9 +11,9 @@ from typing import Any
 from lxml import etree
 
 from sheetfit.errors import SheetfitError
+from sheetfit.xlsx.container.markup import Element, add
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import Element, add
-from sheetfit.xlsx.package import Package
 
 _LONGEST = 250  # characters in one property
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.custom-properties+xml"

@@ -13,10 +13,10 @@ from sheetfit.engine.model.names import Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.regions import Region
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import workbook_part
-from sheetfit.xlsx.file_types import match_content_type
+from sheetfit.xlsx.container.file_types import match_content_type
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.parts import workbook_part
 
 _SIGNATURE_LIST = "digital-signature/origin"
 

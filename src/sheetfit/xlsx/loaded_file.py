@@ -10,11 +10,11 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints
-from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.value_reading import ValueReader
-from sheetfit.xlsx.markup import Element
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container.markup import Element
+from sheetfit.xlsx.container.package import Package
+from sheetfit.xlsx.parts import workbook_part
 from sheetfit.xlsx.parts.external_links import read_link
 from sheetfit.xlsx.parts.shared_strings import read_texts
 from sheetfit.xlsx.parts.sheet_part import SheetPart

@@ -19,9 +19,9 @@ from sheetfit.formula.tree import Node
 from sheetfit.i18n.messages import Message
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.charts.ranges import change_ranges
+from sheetfit.xlsx.container.markup import Element, local_name
 from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import Element, local_name
 from sheetfit.xlsx.parts.tables import tables_in
 
 # The elements that apply to areas of a sheet: those that users know of, and the others.

@@ -1,15 +1,14 @@
 """Saving: patching a copy of the package with all that has changed since it was loaded."""
 
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import workbook_part
 from sheetfit.xlsx.cells.changes import changes_in
 from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.writing import CellWriter
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.copies.edits import Edits
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.package import Package
-from sheetfit.xlsx.parts import prefixes
+from sheetfit.xlsx.parts import prefixes, workbook_part
 from sheetfit.xlsx.parts.shared_strings import erase_texts
 from sheetfit.xlsx.parts.tables import save_table
 

@@ -15,7 +15,7 @@ from sheetfit.formula.address import NO_ADDRESSES, AddressSet, Area, column_lett
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Ints, Texts, is_number
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import Style, apply_style
+from sheetfit.xlsx.formatting.styles import Style, apply_style
 
 __all__ = ["Appended", "append_rows"]
 

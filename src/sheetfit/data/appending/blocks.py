@@ -9,7 +9,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.detection import heading_of, is_in_summary, starting_at
 from sheetfit.data.detection.numeric_runs import numeric_runs
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet

@@ -10,7 +10,7 @@ from sheetfit.data.detection import starting_at
 from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.importing.opening import kind_of, open_data
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -20,7 +20,7 @@ from sheetfit.formula.dates import SHIFT_1904
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Ints, Mask, bits, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import is_date_format
+from sheetfit.xlsx.formatting.styles import is_date_format
 
 _ROWS_ABOVE_DATA = 30  # titles and headers that a file may have before its first number
 

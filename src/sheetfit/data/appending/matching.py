@@ -9,7 +9,7 @@ from sheetfit.data.appending.blocks import DataBlock, block_under, blocks_on
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.detection import Headers, is_in_summary
 from sheetfit.data.detection.labels import cell_label, normalise_label
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

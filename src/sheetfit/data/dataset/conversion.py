@@ -8,10 +8,10 @@ from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
 from sheetfit.data.detection.cell_kinds import CellKinds, contents_of, distinct_texts
 from sheetfit.data.detection.labels import cell_label, normalise_label
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import listed
 from sheetfit.data.text_values import text_columns
 from sheetfit.data.text_values.text_columns import Conventions
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.values import (
@@ -26,8 +26,8 @@ from sheetfit.values import (
     is_number,
     is_text,
 )
-from sheetfit.xlsx import styles
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.formatting import styles
 
 
 def variables_from(

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Mask

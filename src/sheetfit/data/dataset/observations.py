@@ -11,8 +11,8 @@ from sheetfit.data.dataset.exclusions import Rows, excluded_from
 from sheetfit.data.dataset.selection import Data, Finder, merged, read
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note
+from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Ints, Mask, bits, is_blank, is_number, is_text

@@ -18,8 +18,8 @@ from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source, heading_of, starting_at
 from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.detection.headers import Headers
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note, listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area

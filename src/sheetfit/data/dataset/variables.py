@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sheetfit.data.detection.labels import name_and_unit
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Mask, is_number
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sheetfit.data.detection.cell_kinds import contents_of, numbers_in
 from sheetfit.data.detection.labels import YEARS
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.values import Boxed, Mask, is_blank, is_text

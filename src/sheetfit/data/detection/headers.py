@@ -10,8 +10,8 @@ import numpy as np
 from sheetfit.data.detection.cell_kinds import CellKinds, contents_of
 from sheetfit.data.detection.labels import YEARS, cell_label, name_and_unit, normalise_label
 from sheetfit.data.detection.sources import Source, starting_at
-from sheetfit.data.lines import Vector
 from sheetfit.data.text_values.text_columns import TextColumn
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError

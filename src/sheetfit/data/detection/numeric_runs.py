@@ -1,6 +1,6 @@
 """Unbroken runs of numbers, which may be data."""
 
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import true_spans
 from sheetfit.values import is_number

@@ -7,8 +7,8 @@ import numpy as np
 
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.roles import Role, roles_in
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note, listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet

@@ -111,7 +111,7 @@ def _apply(document: Document, edits: Sequence[_CellEdit]) -> None:
                 workbook.write(sheet, area, content)
             for part, code in formats:
                 if document.number_format(sheet, part.top, part.left) == "General":  # as in Excel
-                    from sheetfit.xlsx.styles import Style, apply_style
+                    from sheetfit.xlsx.formatting.styles import Style, apply_style
 
                     apply_style(document, sheet, part, Style(number_format=code))
             waiting.popleft()

@@ -23,7 +23,7 @@ from sheetfit.formula.dates import to_serial
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Error, Mask, Texts, is_blank, is_text
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import Style, apply_style, set_widths
+from sheetfit.xlsx.formatting.styles import Style, apply_style, set_widths
 
 _DURATION = (
     r"-?P(?:0+Y)?(?:0+M)?(?:(?P<days>\d+)D)?"

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from sheetfit.data.text_values.ambiguous_values import Doubt
 from sheetfit.files import Source, file_format, name_of, read_bytes
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.package import Package
 
 Kind = Literal["xlsx", "xls", "xlsb", "ods", "text"]
 _KINDS: dict[str, Kind] = {"ods": "ods", "xlsb": "xlsb", "xls": "xls", "other": "text"}

@@ -19,7 +19,7 @@ from sheetfit.grading.workbook.tolerance import DIGITS, HALF_UNIT, Tolerance, de
 from sheetfit.stats.tolerances import RECALCULATED, REFITTED
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.workbook_part import tabs
+from sheetfit.xlsx.parts.workbook_part import tabs
 
 # Each cached model holds a copy of the cells, so a large key keeps fewer.
 _FEWEST_CACHED, _MOST_CACHED, _CACHED_CELLS = 8, 600, 10**7

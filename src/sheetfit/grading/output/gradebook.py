@@ -13,8 +13,8 @@ from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring.marks import Grades, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.sheet_views import freeze_panes
-from sheetfit.xlsx.styles import Style, apply_style, set_widths
+from sheetfit.xlsx.formatting.sheet_views import freeze_panes
+from sheetfit.xlsx.formatting.styles import Style, apply_style, set_widths
 
 # Each verdict's colour, which is the same in workbooks and on pages.
 FILLS = dict(zip(VERDICTS, ("C9EBCF", "CDE3F7", "FCDDB0", "F8C4C4", "E2E2E2", "FFF3A3")))

@@ -8,10 +8,10 @@ from sheetfit.grading.output.gradebook import FILLS
 from sheetfit.grading.output.pages import template
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.scoring.wording import Words
-from sheetfit.xlsx import workbook_part
+from sheetfit.xlsx.container.markup import encode_controls
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.markup import encode_controls
-from sheetfit.xlsx.styles import Style, apply_style
+from sheetfit.xlsx.formatting.styles import Style, apply_style
+from sheetfit.xlsx.parts import workbook_part
 
 _HEADINGS = ("item", "found", "verdict", "points", "max", "feedback", "solution")
 _COLUMNS, _WIDTHS = "ABCDEFG", (26, 14, 17, 8, 8, 70, 40)

@@ -18,7 +18,7 @@ from sheetfit.grading.scoring.overrides import Decision
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import label_key
-from sheetfit.xlsx.markup import TRUTHS
+from sheetfit.xlsx.container.markup import TRUTHS
 
 _MOST_WORDS, _LONGEST = 5, 40  # of a name for a quantity; the second is in bytes
 _NUMBER = re.compile(r"(?<![A-Za-z^\d.,])\d+|[.,]\d")  # but not that of R2 or b1

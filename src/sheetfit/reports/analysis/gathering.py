@@ -9,8 +9,8 @@ from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection import Source
 from sheetfit.data.detection.cell_kinds import contents_of
 from sheetfit.data.detection.labels import cell_label
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import Note, listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, true_spans
 from sheetfit.reports.model.description import DATE, Assumptions, Figure

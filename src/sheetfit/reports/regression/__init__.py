@@ -5,8 +5,8 @@ from functools import partial
 
 from sheetfit.data.dataset.observations import observe
 from sheetfit.data.dataset.selection import Data, items_of
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import listed
+from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.calculation import Snapshot

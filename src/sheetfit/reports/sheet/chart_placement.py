@@ -9,8 +9,8 @@ from sheetfit.reports.sheet.records import Record
 from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
 from sheetfit.xlsx.charts.description import Chart, Series
+from sheetfit.xlsx.container.markup import Element
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.markup import Element
 
 _TITLES = 3  # a chart's captions are its title, those of its axes, and then its series' names
 

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import NotCalculated, Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area

@@ -5,7 +5,7 @@ from itertools import compress, count
 
 from sheetfit import limits
 from sheetfit.data.detection import grown
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.results import is_as_saved
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
@@ -20,9 +20,9 @@ from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
 from sheetfit.xlsx.charts import remove_chart
-from sheetfit.xlsx.conditional_formats import remove_rules_using
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.workbook_part import calculates_on_opening
+from sheetfit.xlsx.formatting.conditional_formats import remove_rules_using
+from sheetfit.xlsx.parts.workbook_part import calculates_on_opening
 
 _WARNING_ROWS = 2
 

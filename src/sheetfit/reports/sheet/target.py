@@ -12,8 +12,8 @@ from sheetfit.reports.model.layout import Piece, ReportLayout
 from sheetfit.reports.sheet import edit_tracking
 from sheetfit.reports.sheet.records import Record
 from sheetfit.values import BLANK, Mask, is_blank
-from sheetfit.xlsx import merged_cells
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.formatting import merged_cells
 
 
 def corner_of(document: Document, to: str | bool | None, new_name: str) -> Address:

@@ -9,10 +9,10 @@ from sheetfit.reports.model.description import NOTES, Lane, Plot, ReportTable
 from sheetfit.reports.model.layout import Piece, PlacedBlock, ReportLayout, address_of
 from sheetfit.reports.model.sentences import width_of
 from sheetfit.values import BLANK, identical
-from sheetfit.xlsx import merged_cells
-from sheetfit.xlsx.conditional_formats import add_formula_rule
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.styles import Style, apply_style, set_widths
+from sheetfit.xlsx.formatting import merged_cells
+from sheetfit.xlsx.formatting.conditional_formats import add_formula_rule
+from sheetfit.xlsx.formatting.styles import Style, apply_style, set_widths
 
 _RED = "C00000"
 _MOST_WATCHED_CELLS = 5_000  # Excel works the rule out for each cell that it paints

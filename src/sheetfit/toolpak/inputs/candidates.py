@@ -10,7 +10,7 @@ import numpy as np
 
 from sheetfit.data.detection.labels import cell_label, normalise_label
 from sheetfit.data.detection.numeric_runs import FEWEST_POINTS, numeric_runs
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import NO_ADDRESSES, AddressSet

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.detection.labels import normalise_label
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.i18n.messages import Message
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import RECALCULATED, REFITTED, is_close

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from sheetfit.data.detection.labels import normalise_label
-from sheetfit.data.lines import Vector
+from sheetfit.data.vectors import Vector
 from sheetfit.i18n.messages import Message
 from sheetfit.stats.tolerances import RECALCULATED, REFITTED, is_close
 from sheetfit.toolpak.inputs.candidates import (

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.detection import rows_below
-from sheetfit.data.lines import Vector
 from sheetfit.data.notes import listed
+from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.i18n.messages import Message

@@ -26,7 +26,7 @@ from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
 from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.markup import encode_controls
+from sheetfit.xlsx.container.markup import encode_controls
 
 _NONE = -1
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one

@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from sheetfit.values import Error
-from sheetfit.xlsx import markup, ordering
-from sheetfit.xlsx.markup import SPREADSHEET, Element, add, add_counted
-from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container import markup, schema_order
+from sheetfit.xlsx.container.markup import SPREADSHEET, Element, add, add_counted
+from sheetfit.xlsx.container.package import SPREADSHEET_TYPE, Package
 
 _ERRORS = list(Error)  # by the errorType of a rich value
 PLAIN_ERRORS = _ERRORS[: _ERRORS.index(Error.SPILL)]
@@ -102,20 +102,20 @@ class Metadata:
         empty = f'<metadata xmlns="{SPREADSHEET}"/>'
         content_type = SPREADSHEET_TYPE.format("sheetMetadata")
         root = self._part("sheetMetadata", "xl/metadata.xml", empty, content_type)
-        types = ordering.child(root, "metadataTypes")
+        types = schema_order.child(root, "metadataTypes")
         if name not in [kind.get("name") for kind in types]:
             flags = dict.fromkeys(_BEHAVIOUR.split(), 1)
             if name == _DYNAMIC:
                 flags["cellMeta"] = 1
             add_counted(types, "metadataType", name=name, minSupportedVersion=120000, **flags)
         if (blocks := root.find(f"{{*}}futureMetadata[@name='{name}']")) is None:
-            blocks = ordering.insert(root, "futureMetadata")
+            blocks = schema_order.insert(root, "futureMetadata")
             blocks.set("name", name)
         xml = f'<extLst xmlns="{SPREADSHEET}">{_EXTENSIONS[name]}</extLst>'
         extensions = markup.parse(xml.encode())
         extensions[0][0].attrib.update(list(description.items()))
         add_counted(blocks, "bk").append(extensions)
-        marks = ordering.child(root, list_tag)
+        marks = schema_order.child(root, list_tag)
         kind = [kind.get("name") for kind in types].index(name) + 1
         add(add_counted(marks, "bk"), "rc", t=kind, v=len(blocks) - 1)
         return len(marks)

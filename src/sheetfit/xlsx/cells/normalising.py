@@ -10,12 +10,12 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.formula.address import cell_name, column_number
-from sheetfit.xlsx import markup
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.spans import ByteSpans
+from sheetfit.xlsx.container import markup
 from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.markup import Element, escape, local_name
+from sheetfit.xlsx.container.markup import Element, escape, local_name
 
 _ROW_START, _ROW_END = 0, limits.COLUMNS + 1  # the columns that a row's tags are sorted into
 _Pairs = tuple[tuple[Any, Any], ...]  # attributes or namespaces, as lxml gives them

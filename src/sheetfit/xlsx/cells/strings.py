@@ -4,7 +4,7 @@ import re
 
 from sheetfit.xlsx.cells.normalising import plain_strings, without_prefix
 from sheetfit.xlsx.cells.scanning import NotPlain, is_plain
-from sheetfit.xlsx.markup import decode_controls, unescape
+from sheetfit.xlsx.container.markup import decode_controls, unescape
 
 _END = "<\0"  # marks where an item ends; XML cannot hold a zero
 

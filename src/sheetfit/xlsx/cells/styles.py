@@ -11,7 +11,7 @@ from sheetfit.formula.address import Area
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, rows_of
 from sheetfit.xlsx.cells.scanning import CellOffsets
-from sheetfit.xlsx.markup import Element
+from sheetfit.xlsx.container.markup import Element
 
 
 class CellStyles:

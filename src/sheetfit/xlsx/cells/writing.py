@@ -16,7 +16,7 @@ from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail, scan
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
-from sheetfit.xlsx.markup import encode_controls, escape
+from sheetfit.xlsx.container.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
 _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Error)

@@ -11,8 +11,8 @@ from sheetfit.formula.address import Address
 from sheetfit.values import Boxed, is_text
 from sheetfit.xlsx.charts.caches import fill_cache, printable
 from sheetfit.xlsx.charts.description import TRENDLINE_TYPES, Chart, Series
+from sheetfit.xlsx.container.markup import parse, serialized
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import parse, serialized
 from sheetfit.xlsx.parts.stylesheet import is_date_format
 
 _COLORS = ("2F6DB5", "E07B28", "3E9651", "8E5BB5", "C0392B", "7F7F7F")

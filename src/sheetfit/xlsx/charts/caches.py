@@ -2,9 +2,9 @@
 
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
+from sheetfit.xlsx.container.markup import Element, add, local_name
 from sheetfit.xlsx.copies.chart_caches import sample_of
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import Element, add, local_name
 
 
 def fill_cache(document: LoadedFile, reference: Element, address: Address) -> None:

@@ -5,9 +5,9 @@ from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts.caches import printable
 from sheetfit.xlsx.charts.description import Chart, ChartInfo
 from sheetfit.xlsx.charts.reading import chart_link
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, RELATIONSHIPS, parse
+from sheetfit.xlsx.container.schema_order import child
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, RELATIONSHIPS, parse
-from sheetfit.xlsx.ordering import child
 
 _CHART_TYPE = "application/vnd.openxmlformats-officedocument.drawingml.chart+xml"
 _DRAWING_TYPE = "application/vnd.openxmlformats-officedocument.drawing+xml"

@@ -8,8 +8,8 @@ from sheetfit.formula.tree import Node, Reference
 from sheetfit.xlsx.charts.caches import fill_cache
 from sheetfit.xlsx.charts.description import ChartInfo
 from sheetfit.xlsx.charts.reading import address_in
+from sheetfit.xlsx.container.markup import Element, local_name
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import Element, local_name
 
 _SOURCES = ("xVal", "yVal", "cat", "val", "bubbleSize", "plus", "minus")
 

@@ -12,8 +12,8 @@ from sheetfit.xlsx.charts.description import (
     TextBox,
     Trendline,
 )
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, TRUTHS, Element, attribute, local_name
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, attribute, local_name
 
 _USUAL_ROW, _USUAL_COLUMN = 190_500, 609_600  # in the drawing's units
 _TRENDLINE_KINDS = {spelling: kind for kind, spelling in TRENDLINE_TYPES.items()}

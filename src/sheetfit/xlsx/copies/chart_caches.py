@@ -19,11 +19,11 @@ from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Name, Node, Operation, Reference
 from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED
 from sheetfit.values import NA, Boxed, Ints, Mask, Value, bits_of, is_blank, is_number, is_text
-from sheetfit.xlsx import markup
 from sheetfit.xlsx.cells.strings import plain_text
+from sheetfit.xlsx.container import markup
+from sheetfit.xlsx.container.markup import Element, local_name
+from sheetfit.xlsx.container.package import CONTENT_TYPES, Package
 from sheetfit.xlsx.copies.edits import Edits
-from sheetfit.xlsx.markup import Element, local_name
-from sheetfit.xlsx.package import CONTENT_TYPES, Package
 
 MOST_POINTS = 2_000  # more than a preview can show; our own charts cache a sample of this size
 _CHART_TYPES = ("drawingml.chart+xml", "ms-office.chartex+xml")

@@ -4,8 +4,8 @@ from urllib.parse import unquote
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, Element
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, Element
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 

@@ -6,10 +6,11 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Name
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import markup, workbook_part
+from sheetfit.xlsx.container import markup
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, Element
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.copies.edits import Edits
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, Element
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.parts import workbook_part
 
 
 def refresh_on_opening(package: Package, edits: Edits) -> list[Message]:

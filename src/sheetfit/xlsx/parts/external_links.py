@@ -10,8 +10,8 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Error, Texts, Value
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, TRUTHS, Element, decode_controls
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, TRUTHS, Element, decode_controls
+from sheetfit.xlsx.container.package import Package
 
 
 def read_link(package: Package, workbook: Workbook, number: int) -> Link | None:

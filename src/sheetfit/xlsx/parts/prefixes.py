@@ -13,8 +13,8 @@ from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.values import NAME, NO_RESULT, identical
-from sheetfit.xlsx import markup
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container import markup
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 _PREFIX = r"(?i:_xl(?:fn|ws)\.)*"

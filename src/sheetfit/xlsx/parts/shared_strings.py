@@ -2,11 +2,11 @@
 
 import re
 
-from sheetfit.xlsx import markup
 from sheetfit.xlsx.cells.scanning import is_plain
 from sheetfit.xlsx.cells.strings import shared_strings
+from sheetfit.xlsx.container import markup
 from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container.package import Package
 
 _MACRO_SHEETS = ("xlMacrosheet", "xlIntlMacrosheet")
 

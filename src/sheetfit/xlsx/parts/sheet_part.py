@@ -12,7 +12,6 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Ints, is_blank
-from sheetfit.xlsx import markup
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
 from sheetfit.xlsx.cells.keys import (
@@ -27,9 +26,10 @@ from sheetfit.xlsx.cells.scanning import END, CellOffsets, NotPlain, Scan, scan,
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter, with_cells
+from sheetfit.xlsx.container import markup
 from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.markup import Element
-from sheetfit.xlsx.package import Package
+from sheetfit.xlsx.container.markup import Element
+from sheetfit.xlsx.container.package import Package
 
 _NEW_CELLS_AT_ONCE = 20_000  # about a chunk's worth
 

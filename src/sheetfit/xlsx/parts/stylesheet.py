@@ -5,9 +5,16 @@ from copy import deepcopy
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sheetfit.xlsx.markup import DECLARATION, SPREADSHEET, Element, add, add_counted, parse
-from sheetfit.xlsx.ordering import child, put_in_order
-from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container.markup import (
+    DECLARATION,
+    SPREADSHEET,
+    Element,
+    add,
+    add_counted,
+    parse,
+)
+from sheetfit.xlsx.container.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container.schema_order import child, put_in_order
 
 
 class Style(NamedTuple):

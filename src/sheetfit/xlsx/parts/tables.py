@@ -13,9 +13,9 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.tree import Call, Constant, Node, TableReference
-from sheetfit.xlsx import markup, ordering
-from sheetfit.xlsx.markup import RELATIONSHIP_ID, SPREADSHEET, Element
-from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container import markup, schema_order
+from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, SPREADSHEET, Element
+from sheetfit.xlsx.container.package import SPREADSHEET_TYPE, Package
 from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 _EMPTY_TABLE = (
@@ -88,7 +88,7 @@ def _save_definition(package: Package, sheet_part: SheetPart, table: Table) -> s
     root = package.edit(part)
     root.attrib.update({"id": str(max(taken, default=0) + 1), "name": table.name})
     _update(root, table)
-    listing = ordering.child(sheet_part.frame, "tableParts")
+    listing = schema_order.child(sheet_part.frame, "tableParts")
     markup.add_counted(listing, "tablePart").set(RELATIONSHIP_ID, key)
     return part
 

@@ -2,9 +2,9 @@
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import cell_name
+from sheetfit.xlsx.container.markup import add
+from sheetfit.xlsx.container.schema_order import child
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import add
-from sheetfit.xlsx.ordering import child
 
 
 def freeze_panes(document: LoadedFile, sheet: Sheet, rows: int, columns: int) -> None:

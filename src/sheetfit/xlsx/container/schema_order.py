@@ -1,7 +1,7 @@
 """The order in which the schema wants a part's children. Any other makes Excel repair the file."""
 
-from sheetfit.xlsx import markup
-from sheetfit.xlsx.markup import Element, local_name
+from sheetfit.xlsx.container import markup
+from sheetfit.xlsx.container.markup import Element, local_name
 
 _ORDERS = {
     "worksheet": """sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcPr

@@ -8,9 +8,9 @@ import numpy as np
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import Mask
+from sheetfit.xlsx.container.markup import MAIN, Element
+from sheetfit.xlsx.container.schema_order import child
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import MAIN, Element
-from sheetfit.xlsx.ordering import child
 from sheetfit.xlsx.parts.stylesheet import Style, is_date_format
 
 __all__ = ["Style", "apply_style", "is_date", "is_date_format", "set_widths"]

@@ -9,9 +9,9 @@ from sheetfit.engine.model.names import DefinedName
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
-from sheetfit.xlsx import markup, ordering
+from sheetfit.xlsx.container import markup, schema_order
 from sheetfit.xlsx.container.archive import Member
-from sheetfit.xlsx.markup import (
+from sheetfit.xlsx.container.markup import (
     DECLARATION,
     RELATIONSHIP_ID,
     RELATIONSHIPS,
@@ -20,7 +20,7 @@ from sheetfit.xlsx.markup import (
     Element,
     attribute,
 )
-from sheetfit.xlsx.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
 from sheetfit.xlsx.parts.stylesheet import add_default_styles
 
 _PACKAGING = "http://schemas.openxmlformats.org/package/2006"
@@ -96,7 +96,7 @@ def add_worksheet(package: Package, name: str) -> str:
     _check_sheet_name(name, [tab.name for tab in tabs(package)])
     part, xml = package.free_name("xl/worksheets/sheet{}.xml"), DECLARATION + _EMPTY_SHEET.encode()
     main, content_type = package.workbook_part, SPREADSHEET_TYPE.format("worksheet")
-    sheets = ordering.child(package.edit(main), "sheets")
+    sheets = schema_order.child(package.edit(main), "sheets")
     ids = [entry.get("sheetId", "") for entry in sheets]
     last_id = max(map(int, filter(str.isdecimal, ids)), default=0)
     attributes = {"name": markup.encode_controls(name), "sheetId": str(last_id + 1)}
@@ -143,7 +143,7 @@ def defined_names(package: Package, workbook: Workbook) -> list[tuple[DefinedNam
 def save_names(package: Package, workbook: Workbook) -> None:
     """Write the workbook's defined names into the part."""
     wanted = workbook.names.defined
-    entries = ordering.child(package.edit(package.workbook_part), "definedNames")
+    entries = schema_order.child(package.edit(package.workbook_part), "definedNames")
     old = {
         (name.sheet, name.name.lower()): entry for name, entry in defined_names(package, workbook)
     }
@@ -177,6 +177,6 @@ def calculate_on_opening(package: Package, is_needed: bool) -> None:
     """Set whether Excel calculates on opening. It then also asks to save on closing."""
     part = package.workbook_part
     if is_needed:
-        ordering.child(package.edit(part), "calcPr").set("fullCalcOnLoad", "1")
+        schema_order.child(package.edit(part), "calcPr").set("fullCalcOnLoad", "1")
     else:
         package.write(part, re.sub(rb'\sfullCalcOnLoad="\w+"(?=[^<>]*>)', b"", package.read(part)))

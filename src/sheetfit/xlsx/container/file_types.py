@@ -4,7 +4,7 @@ import os
 
 from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath
-from sheetfit.xlsx.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container.package import SPREADSHEET_TYPE, Package
 
 _WITH_MACROS = {
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.main+xml",

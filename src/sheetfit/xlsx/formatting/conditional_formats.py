@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
+from sheetfit.xlsx.container.markup import add
+from sheetfit.xlsx.container.schema_order import insert
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.markup import add
-from sheetfit.xlsx.ordering import insert
 from sheetfit.xlsx.parts.stylesheet import Style
 
 

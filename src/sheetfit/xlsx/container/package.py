@@ -10,9 +10,9 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.files import file_format, too_large
 from sheetfit.i18n.messages import Message
-from sheetfit.xlsx import markup
+from sheetfit.xlsx.container import markup
 from sheetfit.xlsx.container.archive import Damaged, Member, unzip, zipped
-from sheetfit.xlsx.markup import Element
+from sheetfit.xlsx.container.markup import Element
 
 CONTENT_TYPES = "[Content_Types].xml"
 SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"

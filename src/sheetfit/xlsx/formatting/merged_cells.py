@@ -6,8 +6,8 @@ from lxml import etree
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
+from sheetfit.xlsx.container.schema_order import child
 from sheetfit.xlsx.loaded_file import LoadedFile
-from sheetfit.xlsx.ordering import child
 
 
 def merge(document: LoadedFile, sheet: Sheet, areas: Sequence[Area]) -> None:
