@@ -48,7 +48,7 @@ class Error(Enum):
 Value: TypeAlias = float | str | bool | Error | None  # None is a blank
 
 # The top 16 bits. As signed integers, all numbers come before all of these.
-BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNSETTLED_TAG = (
+BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG = (
     (0x7FF9 + kind) << 48 for kind in range(5)
 )
 _PAYLOAD = (1 << 48) - 1
@@ -71,14 +71,14 @@ ERRORS = {error: from_bits(ERROR_TAG + code) for code, error in enumerate(Error,
 NULL, DIV0, VALUE, REF, NAME, NUM, NA = list(ERRORS.values())[:7]
 SPILL, CALC = ERRORS[Error.SPILL], ERRORS[Error.CALC]
 # What a formula cell holds in place of a value. No function ever sees these.
-NO_RESULT = from_bits(UNSETTLED_TAG)
-PENDING = from_bits(UNSETTLED_TAG + 1)
+NO_RESULT = from_bits(UNCALCULATED_TAG)
+PENDING = from_bits(UNCALCULATED_TAG + 1)
 
 _FIXED: dict[int, Value] = {
     BLANK_TAG: None,
     LOGICAL_TAG: False,
     LOGICAL_TAG + 1: True,
-    UNSETTLED_TAG: None,
+    UNCALCULATED_TAG: None,
     **{bits_of(boxed): error for error, boxed in ERRORS.items()},
 }
 

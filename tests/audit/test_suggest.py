@@ -1,7 +1,7 @@
 import pytest
 
 from sheetfit.audit.suggest import suggest
-from sheetfit.data.dataset.observations import observe
+from sheetfit.data.dataset.observations import select_observations
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.xlsx.charts import Chart, Series, add_chart
@@ -10,7 +10,7 @@ from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 
 def used(document):
     suggestion = suggest(document)
-    found = observe(document, suggestion.y, suggestion.x)
+    found = select_observations(document, suggestion.y, suggestion.x)
     return suggestion.source, found.y.tolist(), found.x.ravel().tolist()
 
 

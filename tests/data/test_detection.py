@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import sheetfit
-from sheetfit.data.dataset.observations import observe
-from sheetfit.data.detection import grown
+from sheetfit.data.dataset.observations import select_observations
+from sheetfit.data.detection import with_added_rows
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from tests.data.selecting import select
@@ -85,7 +85,7 @@ def test_habits_do_not_change_the_observations(seed, form, tmp_path):
             assert fit.slope == pytest.approx(np.polyfit(*zip(*points), 1)[0]), habits
             continue
         document = document_of(list(zip_longest(*rows)) if form == "rows" else rows)
-        found = observe(document, y, [x])
+        found = select_observations(document, y, [x])
         assert list(zip(found.x.ravel(), found.y)) == points, habits
         assert not unnamed_rows(found), habits
 
@@ -195,8 +195,8 @@ def test_columns_without_keys_are_said_to_be_paired_by_position():
 def test_a_range_grows_past_a_subtotal_only_for_a_caller_that_detects_it():
     document = document_of([*NAMED[:5], ["Sum", 18, 983], *NAMED[5:]])
     old = address("Ark1!C1:C5")
-    assert grown(document, old) == old
-    assert grown(document, old, detect=True) == address("Ark1!C1:C10")
+    assert with_added_rows(document, old) == old
+    assert with_added_rows(document, old, detect=True) == address("Ark1!C1:C10")
     cars(document, address("Ark1!C1:C10"), address("Ark1!B1:B10"), labels=True, detect=True)
 
 
@@ -208,4 +208,4 @@ def test_thousands_of_subtotals():
     workbook, sheet = document.workbook, document.active_sheet
     workbook.write(sheet, Area.parse("A2:A50001"), workbook.texts.box_all(labels.flat)[:, None])
     workbook.write(sheet, Area.parse("B2:C50001"), cells)
-    assert np.array_equal(observe(document, "y", ["x"]).y, groups[:, :, 1].ravel())
+    assert np.array_equal(select_observations(document, "y", ["x"]).y, groups[:, :, 1].ravel())

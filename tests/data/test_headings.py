@@ -3,7 +3,7 @@
 import pytest
 
 from sheetfit.audit.suggest import suggest
-from sheetfit.data.dataset.observations import observe
+from sheetfit.data.dataset.observations import select_observations
 from sheetfit.errors import SheetfitError
 from tests.data.selecting import select
 from tests.data.test_selection import HEADER, NAMED, ROWS, cars, notes
@@ -35,7 +35,7 @@ def test_a_header_is_found_by_name_by_column_and_unasked(top, y, x):
 
 def test_years_in_the_first_row_of_bare_data_are_data():
     document = document_of([[2001, 1990], [2002, 1870], [2003, 2200], [2004, 2310]])
-    assert len(observe(document, "B:B", ["A:A"]).y) == 4
+    assert len(select_observations(document, "B:B", ["A:A"]).y) == 4
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_name_in_the_last_row_is_no_statistic(name):
 def test_a_value_that_only_happens_to_be_a_sum_is_kept():
     doubling = [1, 1, 2, 4, 8, 16, 32]
     document = document_of([["t", "n"], *map(list, enumerate(doubling))])
-    assert observe(document, "n", ["t"]).y.tolist() == doubling
+    assert select_observations(document, "n", ["t"]).y.tolist() == doubling
 
 
 def test_numbers_below_the_table_are_named():

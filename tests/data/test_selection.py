@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sheetfit.data.dataset.observations import complete, observe
-from sheetfit.data.detection import grown
+from sheetfit.data.dataset.observations import complete_cases, select_observations
+from sheetfit.data.detection import with_added_rows
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
@@ -15,7 +15,7 @@ NAMED = [["Bil", *CARS[0]], *([f"bil {n}", *row] for n, row in enumerate(ROWS))]
 
 
 def cars(document, y="Pris", x="Kjørelengde", **options):
-    found = observe(document, y, [x], **options)
+    found = select_observations(document, y, [x], **options)
     assert found.y.tolist() == PRICE
     assert found.x.tolist() == [[value] for value in MILEAGE]
     return found
@@ -142,8 +142,8 @@ def test_typed_subtotals_and_a_grand_total():
 
 def test_explicit_ranges_and_labels_are_taken_literally():
     document = document_of([*CARS, ["=SUM(A2:A9)", "=SUM(B2:B9)"]])
-    assert observe(document, "B2:B10", ["A2:A10"]).y.tolist() == [*PRICE, 1542]
-    labelled = observe(document, "B2:B9", ["A2:A9"], labels=True)
+    assert select_observations(document, "B2:B10", ["A2:A10"]).y.tolist() == [*PRICE, 1542]
+    labelled = select_observations(document, "B2:B9", ["A2:A9"], labels=True)
     assert (labelled.response.name, labelled.y.tolist()) == ("290", PRICE[1:])
     bare = cars(document, "B1:B9", "A1:A9", labels=False)
     assert (bare.response.name, notes(bare)) == ("", {"incomplete": ["B1", "A1"]})
@@ -157,7 +157,7 @@ def test_data_in_rows(y, x):
 
 def test_a_block_of_x_lies_as_y_does():
     document = document_of([PRICE, MILEAGE, [value**2 for value in MILEAGE]])
-    assert observe(document, "A1:H1", ["A2:H3"], exclude="C").x[:, 0].tolist() == [
+    assert select_observations(document, "A1:H1", ["A2:H3"], exclude="C").x[:, 0].tolist() == [
         value for value in MILEAGE if value != 5
     ]
 
@@ -171,7 +171,7 @@ def test_categories_are_numbered():
     colours = ["Farge", "rød", "blå", "Rød ", "grå", "blå", "n/a", "rød", "grå"]
     document = document_of([[*row, colour] for row, colour in zip(CARS, colours)])
     for y, x in [("Pris", ["Kjørelengde", "Farge"]), ("B1:B9", ["A1:A9", "C1:C9"])]:
-        found = observe(document, y, x)
+        found = select_observations(document, y, x)
         assert found.predictors[1].categories[1:] == ("blå", "grå")
         assert found.x[:, 1].tolist() == [0, 1, 0, 2, 1, 0, 2]
         assert notes(found) == {"incomplete": ["C7"], "categories": ["C2:C9"]}
@@ -179,7 +179,7 @@ def test_categories_are_numbered():
 
 def test_dates_as_text():
     document = document_of([["Dag", "Salg"], ["01.02.2024", 1], ["13.02.2024", 2]])
-    found = observe(document, "Salg", ["Dag"])
+    found = select_observations(document, "Salg", ["Dag"])
     assert (found.predictors[0].is_date, found.x.ravel().tolist()) == (True, [45323, 45335])
 
 
@@ -233,7 +233,7 @@ def test_refusals_name_the_cells(y, x, options, message):
     for cell, column in others.items():
         put(document, cell, [[value] for value in column])
     with pytest.raises(SheetfitError, match=message):
-        observe(document, y, [x], **options)
+        select_observations(document, y, [x], **options)
 
 
 def test_the_locale_settles_an_ambiguous_number():
@@ -245,12 +245,12 @@ def test_columns_of_unequal_length():
     document = document_of([["a", "b"], [1, 4], [2, 5], [3]])
     first, second = select(document, ["A1:A4", "B1:B3"]).variables
     assert (first.values.tolist(), second.values.tolist()) == ([1, 2, 3], [4, 5])
-    assert complete(select(document, ["a", "b"]).variables)[0].tolist() == [0, 1]
+    assert complete_cases(select(document, ["a", "b"]).variables)[0].tolist() == [0, 1]
 
 
 def test_a_range_grows_with_data_but_not_with_totals():
     document = document_of([*CARS, [17, 80], ["Sum", "=SUM(B2:B10)"]])
-    assert grown(document, address("Ark1!B2:B9")) == address("Ark1!B2:B10")
+    assert with_added_rows(document, address("Ark1!B2:B9")) == address("Ark1!B2:B10")
 
 
 def test_many_rows_and_a_stray_cell():
@@ -260,4 +260,4 @@ def test_many_rows_and_a_stray_cell():
     for cell in ("B1048576", "XFD1048576"):
         put(document, cell, [[1]])
     for y, x in [("Pris", "Kjørelengde"), ("B:B", "A:A")]:
-        assert np.array_equal(observe(document, y, [x]).y, data[:, 1])
+        assert np.array_equal(select_observations(document, y, [x]).y, data[:, 1])

@@ -46,7 +46,9 @@ def test_a_fork_has_the_settings_names_and_tables():
     workbook.set_table(Table("Tb", cells.sheet, Area.parse("A1:A2"), ("x",)))
     cells["B2"] = "=own+SUM(Tb[x])"
     workbook.settings = workbook.settings._replace(
-        as_shown=lambda sheet, rows, columns, values: values.round(1 if sheet is cells.sheet else 9)
+        display_rounding=lambda sheet, rows, columns, values: values.round(
+            1 if sheet is cells.sheet else 9
+        )
     )
     fork = forked(cells)
     fork["A2"] = 2.44

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
 from sheetfit.api.staleness import StalenessTracker
 from sheetfit.data.importing.opening import open_data
-from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
+from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn, refuse_ambiguous_inputs
 from sheetfit.engine.model.results import Problem
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import NotCalculated
@@ -63,7 +63,7 @@ class Book:
         document: Document,
         locale: str | None = None,
         notes: Iterable[str] = (),
-        doubts: Sequence[Doubt] = (),
+        doubts: Sequence[AmbiguousColumn] = (),
     ) -> None:
         self.document, self.locale = document, locale
         document.notes[:0] = notes
@@ -142,7 +142,9 @@ class Book:
 
         self._staleness.update_reports()
         tree = read_formula(formula, self._locale, list(self._workbook.names))
-        refuse_use(self._doubts, self._workbook, self._sheet(sheet), Area.cell(1, 1), tree)
+        refuse_ambiguous_inputs(
+            self._doubts, self._workbook, self._sheet(sheet), Area.cell(1, 1), tree
+        )
         values = self._workbook.evaluate(tree, self._sheet(sheet))
         return self._unbox(values, is_one_value=values.size == 1)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sheetfit.audit.differences import Difference, Differences
 from sheetfit.audit.warnings import RangeWarning
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.engine.model.results import Problem
 from sheetfit.formula.address import Address
 from sheetfit.formula.locales import locale_named
@@ -120,11 +120,11 @@ class CheckResult(NamedTuple):
     def _not_compared(self) -> Iterator[Message]:
         if self.unsaved:
             count = sum(address.area.size for address in self.unsaved)
-            yield _counted("audit.unsaved", count, cells=listed(self.unsaved))
+            yield _counted("audit.unsaved", count, cells=list_addresses(self.unsaved))
         if self.regional:
-            yield Message("audit.regional", cells=listed(self.regional))
+            yield Message("audit.regional", cells=list_addresses(self.regional))
         if self.circular:
-            yield Message("audit.circular", cells=listed(self.circular))
+            yield Message("audit.circular", cells=list_addresses(self.circular))
         if self.random:
             yield _counted("audit.random", self.random)
 

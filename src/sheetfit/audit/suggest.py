@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sheetfit.audit.regression_calls import regression_calls
 from sheetfit.data.dataset.selection import Data
-from sheetfit.data.detection import Headers, Source, is_in_summary
-from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection import DataRange, Headers, is_in_summary
+from sheetfit.data.detection.cell_kinds import classify_cells
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -101,7 +101,7 @@ def _is_usable(
         if any(taken.holds(area.top, area.left) for taken in output.on(name)):
             return False
         cells = sheet.read(sheet.used(area) or area._replace(bottom=area.top)).ravel()
-        contents = contents_of(workbook, cells)
+        contents = classify_cells(workbook, cells)
         if not contents.is_numeric or is_error(cells).any() or (cells == cells[0]).all():
             return False
         counts.append(contents.numbers.sum() * y.area.size / area.size)
@@ -112,7 +112,7 @@ def _is_usable(
 def _two_columns(headers: Headers) -> Suggestion | None:
     """A table's only two columns of numbers, if no other table is over half as long."""
     for in_rows in (False, True):
-        tables: dict[tuple[Sheet, int], list[Source]] = {}
+        tables: dict[tuple[Sheet, int], list[DataRange]] = {}
         sources = list(islice(headers.numeric(in_rows), _MOST_COLUMNS + 1))
         if len(sources) > _MOST_COLUMNS:
             break
@@ -129,7 +129,7 @@ def _two_columns(headers: Headers) -> Suggestion | None:
     return None
 
 
-def _pair(headers: Headers, x: Source, y: Source) -> Suggestion:
+def _pair(headers: Headers, x: DataRange, y: DataRange) -> Suggestion:
     """Two columns, by their headers if those are unique, so that skipped rows get their notes."""
     if all(headers.find(headers.name_of(source)) == [source] for source in (x, y)):
         return Suggestion(headers.name_of(y), (headers.name_of(x),), "columns")
@@ -145,7 +145,7 @@ def _bare_columns(workbook: Workbook, sheets: Sequence[Sheet]) -> Suggestion | N
     ]
     if len(lines) != 2 or lines[0] != lines[1]._replace(place=lines[0].place):
         return None
-    columns = [contents_of(workbook, line.read()) for line in lines]
+    columns = [classify_cells(workbook, line.read()) for line in lines]
     if not all(column.is_numeric and not column.words.any() for column in columns):
         return None
     return Suggestion(lines[1].address, (lines[0].address,), "columns")

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from sheetfit.audit.regression_calls import RegressionCall, regression_calls
 from sheetfit.data.detection import rows_above, rows_below
-from sheetfit.data.detection.cell_kinds import contents_of
-from sheetfit.data.notes import listed
+from sheetfit.data.detection.cell_kinds import classify_cells
+from sheetfit.data.notes import list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, AddressSet
@@ -26,7 +26,11 @@ class RangeWarning(NamedTuple):
 
     @property
     def message(self) -> Message:
-        return Message(f"audit.{self.kind}", cells=listed(self.cells), missed=listed(self.missed))
+        return Message(
+            f"audit.{self.kind}",
+            cells=list_addresses(self.cells),
+            missed=list_addresses(self.missed),
+        )
 
     def to_json(self) -> dict[str, object]:
         cells, missed = list(map(str, self.cells)), list(map(str, self.missed))
@@ -71,7 +75,7 @@ def _numbers_stored_as_text(workbook: Workbook, ranges: Sequence[Address]) -> tu
         sheet = workbook.sheet(name)
         for line in Vector.of(sheet, workbook.occupied(sheet, area)):
             cells = line.read()
-            found += line.cells(contents_of(workbook, cells).numbers & is_text(cells))
+            found += line.cells(classify_cells(workbook, cells).numbers & is_text(cells))
     return tuple(found)
 
 

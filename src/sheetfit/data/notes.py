@@ -15,7 +15,7 @@ class Note(NamedTuple):
     detail: str = ""
 
 
-def listed(addresses: Sequence[Address], most: int = 8) -> str:
+def list_addresses(addresses: Sequence[Address], most: int = 8) -> str:
     """Addresses as `Ark1!B3, B7:B9 (+12)`: a sheet is named once, and the rest are counted."""
     names = [
         str(address.area if place and address.sheet == addresses[place - 1].sheet else address)

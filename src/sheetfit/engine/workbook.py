@@ -109,7 +109,7 @@ class Workbook(Contents):
             self._invalidation.propagate_edits()
         fork = Workbook(self.settings.date1904, self.settings.seed)
         fork.settings = self.settings._replace(
-            find_region=lambda: self.region, as_shown=self._rounding_for_fork()
+            find_region=lambda: self.region, display_rounding=self._rounding_for_fork()
         )
         fork._evaluator.use_texts(self.texts)
         fork._lock, fork._forks = self._lock, self._forks
@@ -124,7 +124,7 @@ class Workbook(Contents):
 
     def _rounding_for_fork(self) -> Rounding | None:
         """Precision as displayed for a fork's sheets, by the number formats of the originals."""
-        rounding, originals = self.settings.as_shown, list(self.sheets)
+        rounding, originals = self.settings.display_rounding, list(self.sheets)
         if rounding is None:
             return None
 
@@ -191,7 +191,7 @@ class Workbook(Contents):
             return
         _check_size(area)
         block = np.broadcast_to(values, (area.height, area.width))
-        if rounding := self.settings.as_shown:
+        if rounding := self.settings.display_rounding:
             rows, columns = np.ogrid[area.top : area.bottom + 1, area.left : area.right + 1]
             with suppress(Unsupported):
                 block = rounding(sheet, rows, columns, block)

@@ -15,14 +15,14 @@ from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Kind, fail_if_error
 from sheetfit.functions.operands import (
     WORTH_CACHING,
-    Tall,
+    TallArray,
     aligned,
     as_array,
     compact,
     cut_tails,
-    failing,
     memoised,
     shape_of,
+    with_cell_errors,
     without_repeats,
 )
 from sheetfit.functions.references import Ref
@@ -132,8 +132,8 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
             if operand.batch > 1:
                 return False
             large = large or operand.height * operand.width >= WORTH_CACHING
-        elif form is np.ndarray or form is Tall:
-            values = operand.head if form is Tall else operand
+        elif form is np.ndarray or form is TallArray:
+            values = operand.head if form is TallArray else operand
             if len(values) > 1:
                 return False
             large = large or values.size >= WORTH_CACHING
@@ -143,12 +143,12 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
 
 
 def _call(function: Function, *operands: Any) -> Any:
-    if function.elementwise and Tall in map(type, operands):
+    if function.elementwise and TallArray in map(type, operands):
         heads, more_rows = cut_tails(operands)
         head = _call(function, *(o if o is None else h for o, h in zip(operands, heads)))
         rows = max(values.shape[1] for values in heads)
         if more_rows and type(head) is np.ndarray:
-            return Tall(head, rows + more_rows)
+            return TallArray(head, rows + more_rows)
         return head
 
     errors: list[Boxed] = []
@@ -189,7 +189,7 @@ def _convert_arguments(
     array_positions = [
         position
         for position, (kind, operand) in enumerate(zip(kinds, given))
-        if type(operand) in (np.ndarray, Tall) and kind.scalar and not kind.raw
+        if type(operand) in (np.ndarray, TallArray) and kind.scalar and not kind.raw
     ]
     if len(array_positions) > 1:
         for position, values in zip(
@@ -342,7 +342,7 @@ def _with_errors(function: Function, result: Any, errors: list[Boxed]) -> Any:
         # Such a cell gets one error, not an array of them.
         error = _overlay_errors(np.zeros((1, 1, 1)), errors)
         if type(result) is Ref:
-            return failing(result, False, 0.0, result._replace(errors=error), result)
+            return with_cell_errors(result, False, 0.0, result._replace(errors=error), result)
         failed = is_error(error)
         if failed.all() or (shape_of(result) != (1, 1) and common_value(failed)):
             return compact(error)

@@ -4,7 +4,7 @@ An operand is one of:
 
 - a float: one boxed value, the same for every cell of the batch
 - an array shaped (cells, rows, columns), with `cells` 1 if it is the same for all of them
-- a `Tall` array, a `Ref`, `Areas`, a `ReferenceArray` or a `Lambda`
+- a `TallArray` array, a `Ref`, `Areas`, a `ReferenceArray` or a `Lambda`
 - None, for an argument left empty
 """
 
@@ -28,7 +28,7 @@ _WORTH_GROUPING, _COST_OF_A_GROUP = 1_000, 8_000  # values; see `without_repeats
 _KEYED_BY_CONTENT = 64  # values; a larger array is known in the cache by its id
 
 
-class Tall(NamedTuple):
+class TallArray(NamedTuple):
     """An array whose last row repeats down to its full height, as that of A:A>0 does."""
 
     head: Boxed
@@ -49,13 +49,13 @@ def as_array(operand: Any) -> Boxed:
         return operand
     if form is Ref:
         return operand.values()
-    if form is Tall:
+    if form is TallArray:
         return _repeat_last_row(operand.head, operand.height)
     return np.array(as_value(operand), ndmin=3)
 
 
 def as_value(operand: Any) -> Any:
-    """An operand with any reference read: a float, an array or a `Tall`."""
+    """An operand with any reference read: a float, an array or a `TallArray`."""
     form = type(operand)
     if form is Ref:
         rows = _head_rows(operand)
@@ -87,7 +87,7 @@ def any_true(test: Any) -> Any:
     return test.any() if type(test) is np.ndarray else test
 
 
-def failing(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
+def with_cell_errors(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
     """The reference with `error` where `has_error` is true, and with the errors of `others`."""
     errors = np.where(per_cell(has_error), error, 0.0)
     for other in reversed(others):
@@ -108,7 +108,7 @@ def shape_of(operand: Any) -> tuple[int, int]:
     form = type(operand)
     if form in (Ref, ReferenceArray):
         return operand.shape
-    if form is Tall:
+    if form is TallArray:
         return operand.height, operand.head.shape[2]
     return operand.shape[1:] if form is np.ndarray else (1, 1)
 
@@ -126,13 +126,16 @@ def cut_tails(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
     This keeps whole columns cheap and exact. Operands of one row are left as they are.
     """
     values = [as_value(operand) for operand in operands]
-    talls = [value for value in values if type(value) is Tall]
+    talls = [value for value in values if type(value) is TallArray]
     if talls:
         height = talls[0].height
-        if all(shape_of(value)[0] == (height if type(value) is Tall else 1) for value in values):
+        if all(
+            shape_of(value)[0] == (height if type(value) is TallArray else 1) for value in values
+        ):
             rows = max(tall.head.shape[1] for tall in talls)
             heads = [
-                _repeat_last_row(v.head, rows) if type(v) is Tall else as_array(v) for v in values
+                _repeat_last_row(v.head, rows) if type(v) is TallArray else as_array(v)
+                for v in values
             ]
             return heads, height - rows
     return [as_array(value) for value in values], 0
@@ -154,7 +157,7 @@ def without_repeats(operand: Any, other: Any) -> Any:
     """
     if type(operand) is not np.ndarray or operand.shape[1:] != (1, 1):
         return operand
-    array = other.head if type(other) is Tall else other
+    array = other.head if type(other) is TallArray else other
     if type(array) is not np.ndarray or len(array) > 1 or array.size < _WORTH_GROUPING:
         return operand
     own = bits(operand)
@@ -202,8 +205,8 @@ _values_once = memoised(Ref.values)
 
 
 @memoised
-def _tall_once(ref: Ref, rows: int) -> Tall:
-    return Tall(ref.part(0, 0, rows, ref.width).values(), ref.height)
+def _tall_once(ref: Ref, rows: int) -> TallArray:
+    return TallArray(ref.part(0, 0, rows, ref.width).values(), ref.height)
 
 
 def _cache_key(operand: Any) -> Hashable:
@@ -214,7 +217,7 @@ def _cache_key(operand: Any) -> Hashable:
         return operand.key
     if form is np.ndarray and operand.size <= _KEYED_BY_CONTENT:
         return (operand.shape, operand.tobytes())
-    return id(operand) if form in (np.ndarray, Tall, Areas, Lambda) else operand
+    return id(operand) if form in (np.ndarray, TallArray, Areas, Lambda) else operand
 
 
 def _head_rows(ref: Ref) -> int | None:

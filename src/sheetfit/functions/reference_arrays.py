@@ -10,7 +10,7 @@ import numpy as np
 
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.declare import Function
-from sheetfit.functions.operands import Tall, as_array, compact, shape_of
+from sheetfit.functions.operands import TallArray, as_array, compact, shape_of
 from sheetfit.functions.references import Ref, ReferenceArray
 from sheetfit.functions.signals import Split, Unsupported, in_batches
 from sheetfit.values import Ints
@@ -23,7 +23,7 @@ def is_involved(function: Function, operands: Sequence[Any]) -> bool:
     if ReferenceArray in map(type, operands):
         return True
     return function.has_dynamic_references and any(
-        type(operand) in (np.ndarray, Tall) and shape_of(operand) != (1, 1)
+        type(operand) in (np.ndarray, TallArray) and shape_of(operand) != (1, 1)
         for position, operand in enumerate(operands)
         if function.kind_at(position).scalar
     )
@@ -75,7 +75,7 @@ def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]
             arrays[position] = operand
         elif type(operand) is Ref and operand.batch > 1:
             raise Split
-        elif type(operand) in (np.ndarray, Tall):
+        elif type(operand) in (np.ndarray, TallArray):
             values = as_array(operand)
             if len(values) > 1:
                 raise Split

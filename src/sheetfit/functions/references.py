@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import CellSource, Place, caller, check_array_size, per_cell
 from sheetfit.functions.signals import Split, common_value
-from sheetfit.values import BLANK, UNSETTLED_TAG, Boxed, Ints, highest_tag, is_error
+from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
 _FEW = 64  # values, up to which a Python list is quicker than an array
@@ -25,7 +25,7 @@ def highest(place: Place) -> int:
     return place if type(place) is int else place.item(place.argmax())
 
 
-def simplest(place: Place) -> Place:
+def as_place(place: Place) -> Place:
     """Whole numbers as a place: one int if the whole batch agrees, and else a flat array."""
     if type(place) is int:
         return place
@@ -81,8 +81,8 @@ class Ref(NamedTuple):
 
     def part(self, rows: Place, columns: Place, height: Place = 1, width: Place = 1) -> "Ref":
         """The range of this size that starts so many rows and columns from the corner."""
-        top, left = simplest(self.top + rows), simplest(self.left + columns)
-        bottom, right = simplest(top + height - 1), simplest(left + width - 1)
+        top, left = as_place(self.top + rows), as_place(self.left + columns)
+        bottom, right = as_place(top + height - 1), as_place(left + width - 1)
         return Ref(self.sheet, top, left, bottom, right, self.errors)
 
     def used(self) -> "Ref":
@@ -143,7 +143,7 @@ class Ref(NamedTuple):
         if not along_rows and bounds.height > 1:
             return None
         values = self.sheet.read(bounds)
-        if highest_tag(values) >= UNSETTLED_TAG:
+        if highest_tag(values) >= UNCALCULATED_TAG:
             return None
         if moving[0] in (1, 2):
             values = values[::-1] if along_rows else values[:, ::-1]
@@ -163,7 +163,7 @@ class Ref(NamedTuple):
             values = values if inside.all() else np.where(inside, values, BLANK)
         if self.errors is not None:
             values = np.where(is_error(self.errors), self.errors, values)
-        if highest_tag(block if block.size < values.size else values) >= UNSETTLED_TAG:
+        if highest_tag(block if block.size < values.size else values) >= UNCALCULATED_TAG:
             return caller().require_calculated(self.sheet, values, top, left)
         return values
 

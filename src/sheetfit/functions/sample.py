@@ -11,7 +11,7 @@ import numpy as np
 from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import Kind
-from sheetfit.functions.operands import Tall, as_array
+from sheetfit.functions.operands import TallArray, as_array
 from sheetfit.functions.references import Ref, ranges_in
 from sheetfit.values import (
     BLANK,
@@ -137,7 +137,7 @@ def sample_kind(
     def rows_of(operand: Any) -> Boxed:
         if type(operand) is Ref:
             values = in_ranges(operand.without_gaps())
-        elif type(operand) is Tall:
+        elif type(operand) is TallArray:
             matters = repeats_matter(in_array(operand.head[:, -1])).any()
             values = in_array(as_array(operand) if matters else operand.head)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sheetfit import limits
 from sheetfit.audit.findings import StaleReport
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.results import agree, is_as_saved
 from sheetfit.engine.workbook import Workbook
@@ -52,7 +52,7 @@ def _follow(document: Document, record: Record, corner: Address) -> None:
     if draft is None:
         return
     if broken := refreshing.broken_references(record, draft):
-        raise SheetfitError("reports.would_break", cells=listed(broken))
+        raise SheetfitError("reports.would_break", cells=list_addresses(broken))
     refreshing.replace(record, draft, overwrite=False)
     note = Message("reports.refreshed", report=corner)
     if note not in document.notes:
@@ -128,8 +128,8 @@ def _stale_reason(record: Record, draft: Draft) -> Message | None:
         for part in new.area.without(old.area)
     ]
     if lacking:
-        return Message("reports.lacks_data", cells=listed(lacking))
-    return Message("reports.other_results", cells=listed(changed))
+        return Message("reports.lacks_data", cells=list_addresses(lacking))
+    return Message("reports.other_results", cells=list_addresses(changed))
 
 
 def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:

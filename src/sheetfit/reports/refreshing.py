@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from sheetfit.data.detection import grown
+from sheetfit.data.detection import with_added_rows
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
@@ -93,7 +93,9 @@ def _grown_data(document: Document, record: Record, detect: bool) -> list[Addres
         if address is None:
             raise SheetfitError("reports.data_deleted")
         data.append(
-            grown(document, address, excluded, ask=True, detect=detect) if grows else address
+            with_added_rows(document, address, excluded, ask=True, detect=detect)
+            if grows
+            else address
         )
     return data
 

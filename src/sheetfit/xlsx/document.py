@@ -37,7 +37,7 @@ class Document(LoadedFile):
         if workbook_part.rounds_as_displayed(package):
             from sheetfit.xlsx.calculation.precision import round_as_displayed
 
-            settings = settings._replace(as_shown=partial(round_as_displayed, self))
+            settings = settings._replace(display_rounding=partial(round_as_displayed, self))
         self.workbook.settings = settings
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.detection import heading_of, is_in_summary, starting_at
+from sheetfit.data.detection import find_data, heading_of, is_in_summary
 from sheetfit.data.detection.numeric_runs import numeric_runs
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.formulas import Formula
@@ -113,7 +113,7 @@ def _rows_of_data(
     Formulas that are filled ahead do not count.
     """
     starts = [Vector(sheet, False, column, top, top) for column in columns]
-    found = [source for start in starts if (source := starting_at(workbook, start, None, excluded))]
+    found = [source for start in starts if (source := find_data(workbook, start, None, excluded))]
     typed = [
         source for source in found if not is_blank(sheet.read_constants(source.line.area)).all()
     ]

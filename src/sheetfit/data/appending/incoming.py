@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.appending.blocks import DataBlock
-from sheetfit.data.detection import starting_at
+from sheetfit.data.detection import find_data
 from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.importing.opening import kind_of, open_data
@@ -167,7 +167,7 @@ def _noted_rows(workbook: Workbook, cells: Boxed, header: int) -> dict[str, Mask
     for place in np.flatnonzero(is_number(cells[header + 1 :]).any(axis=0)).tolist():
         column = Vector(sheet, False, place + 1, 1, len(cells))
         label = column.at(header + 1) if header >= 0 else None
-        source = starting_at(workbook, column.at(header + 2), label)
+        source = find_data(workbook, column.at(header + 2), label)
         for note in source.notes if source else ():
             noted[note.kind] |= column.within(note.addresses)
     return noted

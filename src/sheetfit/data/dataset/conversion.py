@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import Source
-from sheetfit.data.detection.cell_kinds import CellKinds, contents_of, distinct_texts
+from sheetfit.data.detection import DataRange
+from sheetfit.data.detection.cell_kinds import CellKinds, classify_cells, distinct_texts
 from sheetfit.data.detection.labels import cell_label, normalise_label
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.data.text_values import text_columns
 from sheetfit.data.text_values.text_columns import Conventions
 from sheetfit.data.vectors import Vector
@@ -31,7 +31,7 @@ from sheetfit.xlsx.formatting import styles
 
 
 def variables_from(
-    document: Document, sources: Sequence[Source], excluded: Sequence[Mask], locale: str | None
+    document: Document, sources: Sequence[DataRange], excluded: Sequence[Mask], locale: str | None
 ) -> list[Variable]:
     """A variable for each source. Its excluded cells may hold anything, even errors."""
     conventions = text_columns.conventions_of(locale)
@@ -41,7 +41,7 @@ def variables_from(
 
 
 def _variable(
-    document: Document, source: Source, excluded: Mask, conventions: Conventions
+    document: Document, source: DataRange, excluded: Mask, conventions: Conventions
 ) -> Variable:
     workbook, line = document.workbook, source.line
     source.refuse_unclear(excluded)
@@ -49,7 +49,7 @@ def _variable(
     cells = np.where(skipped | excluded, BLANK, line.read())
     cells[line.length - source.padding :] = BLANK
     _refuse_errors(workbook, line, cells)
-    contents = contents_of(workbook, cells)
+    contents = classify_cells(workbook, cells)
     categories: tuple[str, ...] = ()
     converted, is_date = np.zeros(line.length, bool), False
     if contents.is_numeric and not source.categories:
@@ -109,7 +109,7 @@ def _categories(
     return values, tuple(name for _, name in names.values())
 
 
-def _conventions_in(workbook: Workbook, sources: Sequence[Source]) -> Conventions:
+def _conventions_in(workbook: Workbook, sources: Sequence[DataRange]) -> Conventions:
     """The decimal mark and date order that the sources' numbers stored as text reveal."""
     texts = (cells[is_text(cells)] for cells in (source.line.read() for source in sources))
     columns = [
@@ -121,7 +121,9 @@ def _conventions_in(workbook: Workbook, sources: Sequence[Source]) -> Convention
 
 def _refuse_errors(workbook: Workbook, line: Vector, cells: Boxed) -> None:
     if (missing := identical(cells, NO_RESULT)).any():
-        raise SheetfitError("data.not_calculated", cells=listed(line.cells(missing)))
+        raise SheetfitError("data.not_calculated", cells=list_addresses(line.cells(missing)))
     if (errors := is_error(cells)).any():
         error = cell_label(workbook, cells[errors][0])
-        raise SheetfitError("data.holds_error", error=error, cells=listed(line.cells(errors)))
+        raise SheetfitError(
+            "data.holds_error", error=error, cells=list_addresses(line.cells(errors))
+        )

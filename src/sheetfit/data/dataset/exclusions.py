@@ -14,7 +14,7 @@ from sheetfit.values import Mask
 Rows: TypeAlias = str | int | Iterable[int | str]  # the sheet's own row numbers, as in "5,7-9"
 
 
-def excluded_from(line: Vector, rows: Rows) -> Mask:
+def exclusion_mask(line: Vector, rows: Rows) -> Mask:
     """A mask of the vector's cells in these rows; or in these columns, for data in rows."""
     chosen = np.zeros(line.length, bool)
     text = str(rows) if isinstance(rows, str | int) else ",".join(map(str, rows))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.data.dataset.exclusions import Rows, excluded_from
-from sheetfit.data.dataset.selection import Data, Finder, merged, read
+from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
+from sheetfit.data.dataset.selection import Data, DataFinder, merge_notes, read_variables
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import Source
+from sheetfit.data.detection import DataRange
 from sheetfit.data.notes import Note
 from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
@@ -43,7 +43,7 @@ class Observations(NamedTuple):
         return all(variable.is_plain for variable in (self.response, *self.predictors))
 
 
-def observe(
+def select_observations(
     document: Document,
     y: Data,
     x: Sequence[Data],
@@ -61,16 +61,16 @@ def observe(
     No data are sought in the `excluded` cells. `categorical` gives the declared categories of
     columns of x, by their places.
     """
-    sources = _sources(Finder(document, sheet, excluded, detect), y, x, labels)
+    sources = _sources(DataFinder(document, sheet, excluded, detect), y, x, labels)
     for place, categories in (categorical or {}).items():
         sources[place + 1] = sources[place + 1]._replace(categories=categories)
-    variables, notes = read(document, sources, exclude, locale)
+    variables, notes = read_variables(document, sources, exclude, locale)
     if variables[0].categories:
         raise SheetfitError("data.y_is_text", y=str(variables[0]), text=variables[0].categories[0])
     forecasts = _forecast_rows(variables)
     notes.append(Note("forecast", variables[0].cells(forecasts)))
     variables[0] = variables[0]._replace(skipped=variables[0].skipped | forecasts)
-    used, left_out = complete(variables)
+    used, left_out = complete_cases(variables)
     if not len(used):
         ranges = [variable.address for variable in variables]
         raise SheetfitError("data.no_complete_row", ranges=ranges)
@@ -78,11 +78,11 @@ def observe(
     used = used - used[0]
     left_out += [_category_note(variable, used) for variable in predictors if variable.categories]
     values = np.array([variable.values[used] for variable in predictors]).T
-    notes = merged(notes + left_out)
+    notes = merge_notes(notes + left_out)
     return Observations(response, predictors, response.values[used], values, used, notes, variables)
 
 
-def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, list[Note]]:
+def complete_cases(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, list[Note]]:
     """The places where every variable has a value, and notes on the rest."""
     first = variables[0]
     for other in variables:
@@ -91,17 +91,19 @@ def complete(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, l
             raise SheetfitError(
                 "data.lengths_differ", one=first.address, other=other.address, **counts
             )
-    excluded = excluded_from(first.line, exclude)
+    excluded = exclusion_mask(first.line, exclude)
     noted = np.logical_or.reduce([excluded, *(variable.skipped for variable in variables)])
     empty = np.logical_and.reduce([~noted, *(variable.blank for variable in variables)])
     missing = [~is_number(variable.values) & ~noted & ~empty for variable in variables]
     notes = [Note("excluded", first.cells(excluded)), Note("empty", first.cells(empty))]
     notes += [Note("incomplete", v.cells(cells)) for v, cells in zip(variables, missing)]
     used = ~np.logical_or.reduce([noted, empty, *missing])
-    return np.flatnonzero(used), merged(notes + pairing_notes(variables, used))
+    return np.flatnonzero(used), merge_notes(notes + pairing_notes(variables, used))
 
 
-def _sources(finder: Finder, y: Data, x: Sequence[Data], labels: bool | None) -> list[Source]:
+def _sources(
+    finder: DataFinder, y: Data, x: Sequence[Data], labels: bool | None
+) -> list[DataRange]:
     """The cells of y, and then of each x. A block of x lies the same way as y."""
     response, *predictors = finder.sources([y, *x], labels)
     if len(response) > 1:

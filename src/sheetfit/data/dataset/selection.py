@@ -13,12 +13,12 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.computed import computed_range
 from sheetfit.data.dataset.conversion import variables_from
-from sheetfit.data.dataset.exclusions import Rows, excluded_from
+from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import Source, heading_of, starting_at
-from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection import DataRange, find_data, heading_of
+from sheetfit.data.detection.cell_kinds import classify_cells
 from sheetfit.data.detection.headers import Headers
-from sheetfit.data.notes import Note, listed
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
@@ -46,14 +46,14 @@ def items_of(given: object) -> list[Data]:
     return [str(item) if isinstance(item, int) else item for item in items]
 
 
-def read(
-    document: Document, sources: Sequence[Source], exclude: Rows, locale: str | None
+def read_variables(
+    document: Document, sources: Sequence[DataRange], exclude: Rows, locale: str | None
 ) -> SelectedData:
     """The variables in the sources. Their lengths may differ, and excluded rows are blank."""
     longest = max((source.line for source in sources), key=lambda line: line.length)
     if (lead := sources[0].line).length < longest.length:
         lead = lead._replace(last=lead.first + longest.length - 1)
-    excluded = excluded_from(lead, exclude)
+    excluded = exclusion_mask(lead, exclude)
     masks = [excluded[: source.line.length] for source in sources]
     variables = variables_from(document, sources, masks, locale)
     notes = [note for source in sources for note in source.notes if note.kind != "unclear"]
@@ -65,10 +65,10 @@ def read(
         if line.sheet.hidden_rows and not line.in_rows:
             hidden = np.isin(np.arange(line.first, line.last + 1), list(line.sheet.hidden_rows))
             notes.append(Note("hidden", line.cells(hidden & is_number(variable.values))))
-    return SelectedData(variables, merged(notes))
+    return SelectedData(variables, merge_notes(notes))
 
 
-def merged(notes: Sequence[Note]) -> list[Note]:
+def merge_notes(notes: Sequence[Note]) -> list[Note]:
     """The notes with those of one kind joined, and without those that name no cells."""
     cells: dict[Note, dict[Address, None]] = {}
     for note in notes:
@@ -76,7 +76,7 @@ def merged(notes: Sequence[Note]) -> list[Note]:
     return [note._replace(addresses=tuple(found)) for note, found in cells.items() if found]
 
 
-class Finder:
+class DataFinder:
     """Finds the cells that DATA stands for. With `detect`, the rows of ranges get roles too."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Finder:
 
     def sources(
         self, data: Sequence[Data], labels: bool | None, in_rows: bool | None = None
-    ) -> list[list[Source]]:
+    ) -> list[list[DataRange]]:
         """The columns that each item of DATA stands for."""
         data = [self._computed_name(item) or item for item in data]
         headed = [self._under_header(item) for item in data]
@@ -114,9 +114,9 @@ class Finder:
                 sources[:] = map(self._with_roles, sources)
         return found
 
-    def _with_roles(self, source: Source) -> Source:
+    def _with_roles(self, source: DataRange) -> DataRange:
         """The source with notes on its totals and other rows that are not data."""
-        found = starting_at(self._workbook, source.line, source.label, self._excluded)
+        found = find_data(self._workbook, source.line, source.label, self._excluded)
         return source._replace(notes=found.notes, is_found=True) if found else source
 
     def _computed_name(self, item: Data) -> Address | None:
@@ -131,7 +131,7 @@ class Finder:
             return found
         raise SheetfitError("data.name_is_no_range", name=item)
 
-    def _under_header(self, item: Data) -> list[Source]:
+    def _under_header(self, item: Data) -> list[DataRange]:
         """The columns under this header; none if it names cells. `Q1` and `C:N` may be headers."""
         if isinstance(item, Address):
             return []
@@ -155,7 +155,7 @@ class Finder:
             raise headers.unknown(item)
         return found
 
-    def _in_range(self, item: Data, labels: bool | None, in_rows: bool | None) -> list[Source]:
+    def _in_range(self, item: Data, labels: bool | None, in_rows: bool | None) -> list[DataRange]:
         """The columns of a range, a defined name or a table."""
         sheet, area = self._locate(item)
         if area.height == limits.ROWS or area.width == limits.COLUMNS:
@@ -164,8 +164,8 @@ class Finder:
             return [self._in_whole_column(line, labels) for line in lines]
         lines = Vector.of(sheet, area, in_rows)
         if self._is_table_body(item, sheet, area):
-            return [Source(line, line.at(line.first - 1)) for line in lines]
-        return [_with_label(line) if labels else Source(line) for line in lines]
+            return [DataRange(line, line.at(line.first - 1)) for line in lines]
+        return [_with_label(line) if labels else DataRange(line) for line in lines]
 
     def _locate(self, item: Data) -> tuple[Sheet, Area]:
         """A range's sheet and area. A bare range is on the active sheet, or the one with data."""
@@ -189,12 +189,12 @@ class Finder:
             return False
         return str(item).strip().lower().partition("[")[0] == table.name.lower()
 
-    def _in_whole_column(self, line: Vector, labels: bool | None) -> Source:
+    def _in_whole_column(self, line: Vector, labels: bool | None) -> DataRange:
         """The data in a whole column. They start at its first number, or under its header."""
-        contents = contents_of(self._workbook, line.read())
+        contents = classify_cells(self._workbook, line.read())
         filled = np.flatnonzero(~contents.blank) + line.first
         if not len(filled):
-            return Source(line)
+            return DataRange(line)
         start, label = int(filled[0]), None
         if contents.is_numeric:
             # A lone number above the header, such as a year, belongs to the title.
@@ -206,20 +206,20 @@ class Finder:
         if labels is None and contents.is_numeric:
             label = heading_of(self._workbook, line.at(start)) or label
         start = label.first + 1 if label else start
-        source = starting_at(self._workbook, line.at(start), label, self._excluded) or Source(line)
+        source = find_data(self._workbook, line.at(start), label, self._excluded) or DataRange(line)
         titles = tuple(line.at(int(row)).address for row in filled[filled < start - bool(label)])
         return source._replace(notes=(Note("title", titles), *source.notes))
 
-    def _spans_with_labels(self, every: Sequence[Source]) -> set[tuple[int, int]]:
+    def _spans_with_labels(self, every: Sequence[DataRange]) -> set[tuple[int, int]]:
         """The first and last row of each range that has a word and then numbers."""
         if all(source.label or source.is_found for source in every):
             return set()
-        columns = ((s.line, contents_of(self._workbook, s.line.read())) for s in every)
+        columns = ((s.line, classify_cells(self._workbook, s.line.read())) for s in every)
         return {(line.first, line.last) for line, c in columns if c.is_numeric and c.words[0]}
 
     def _with_found_label(
-        self, source: Source, every: Sequence[Source], headed_spans: set[tuple[int, int]]
-    ) -> Source:
+        self, source: DataRange, every: Sequence[DataRange], headed_spans: set[tuple[int, int]]
+    ) -> DataRange:
         """The source with its first cell or the one above as label, judged by ranges like it."""
         line = source.line
         if source.label or source.is_found:
@@ -228,32 +228,32 @@ class Finder:
         if line.first in under_headers or (line.first, line.last) in headed_spans:
             return _with_label(line)
         above = line.at(line.first - 1)
-        if above.area.on_sheet and contents_of(self._workbook, above.read()).words[0]:
-            return Source(line, above)
+        if above.area.on_sheet and classify_cells(self._workbook, above.read()).words[0]:
+            return DataRange(line, above)
         return source
 
 
-def _with_label(line: Vector) -> Source:
+def _with_label(line: Vector) -> DataRange:
     """The source whose label is the first cell of a vector."""
     if line.length < 2:
         raise SheetfitError("data.only_label", cells=line.address)
-    return Source(line._replace(first=line.first + 1), line.at(line.first))
+    return DataRange(line._replace(first=line.first + 1), line.at(line.first))
 
 
-def _choose_column(text: str, choices: list[Source], headed: list[list[Source]]) -> Source:
+def _choose_column(text: str, choices: list[DataRange], headed: list[list[DataRange]]) -> DataRange:
     """The one column that a header means: the one whose table has the other headers too."""
     for others in filter(None, headed):
         tables = set(map(_table_key, others))
         choices = [source for source in choices if _table_key(source) in tables] or choices
     first = bits(choices[0].line.read())
     if not all(np.array_equal(bits(other.line.read()), first) for other in choices[1:]):
-        cells = listed([source.label.address for source in choices if source.label])
+        cells = list_addresses([source.label.address for source in choices if source.label])
         example = choices[0].line.address
         raise SheetfitError("data.header_repeated", text=text, cells=cells, example=example)
     return choices[0]
 
 
-def _aligned(source: Source, every: Sequence[Source]) -> Source:
+def _aligned(source: DataRange, every: Sequence[DataRange]) -> DataRange:
     """A found column, padded to the length of the others in its table so that they pair up."""
     if not source.is_found:
         return source
@@ -261,6 +261,6 @@ def _aligned(source: Source, every: Sequence[Source]) -> Source:
     return source._replace(line=source.line._replace(last=last), padding=last - source.line.last)
 
 
-def _table_key(source: Source) -> tuple[Sheet, bool, int]:
+def _table_key(source: DataRange) -> tuple[Sheet, bool, int]:
     """A key that is the same for the columns of one table."""
     return source.line.sheet, source.line.in_rows, source.line.first

@@ -29,7 +29,7 @@ class CellKinds(NamedTuple):
         return bool(self.numbers.any() and self.numbers.sum() >= self.words.sum())
 
 
-def contents_of(workbook: Workbook, cells: Boxed) -> CellKinds:
+def classify_cells(workbook: Workbook, cells: Boxed) -> CellKinds:
     """The kind of each cell: blank, number or word."""
     numbers = is_number(cells)
     if numbers.all():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import contents_of, numbers_in
+from sheetfit.data.detection.cell_kinds import classify_cells, numbers_in
 from sheetfit.data.detection.labels import YEARS
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
@@ -30,14 +30,14 @@ class Excerpt:
         self.columns = [c for p in places if (c := line._replace(place=p)).area.on_sheet]
         self.cells = np.array([column.read() for column in self.columns])
         self.own = places.index(line.place)
-        self.contents = contents_of(workbook, self.cells[self.own])
+        self.contents = classify_cells(workbook, self.cells[self.own])
         self.is_numeric = _is_numeric(workbook, self.cells[self.own])
         self.measures = [
             index
             for index, column in enumerate(self.columns)
             if column.place in table and _is_numeric(workbook, self.cells[index])
         ] or [self.own]
-        kinds = [contents_of(workbook, self.cells[index]) for index in self.measures]
+        kinds = [classify_cells(workbook, self.cells[index]) for index in self.measures]
         self.blank, self.numbers, self.words = (np.array(masks) for masks in zip(*kinds))
         self.values = np.array([numbers_in(workbook, self.cells[i]) for i in self.measures])
         self._take_years_as_words()
@@ -96,6 +96,6 @@ def _is_numeric(workbook: Workbook, cells: Boxed) -> bool:
     sample = cells[:_SAMPLE]
     if is_blank(sample).any():
         sample = cells[~is_blank(cells)][:_SAMPLE]
-    contents = contents_of(workbook, sample)
+    contents = classify_cells(workbook, sample)
     leading = contents.numbers[contents.numbers | contents.words][:2]
     return contents.is_numeric or bool(len(leading) and leading.all())

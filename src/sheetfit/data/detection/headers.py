@@ -7,9 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from sheetfit.data.detection.cell_kinds import CellKinds, contents_of
+from sheetfit.data.detection.cell_kinds import CellKinds, classify_cells
 from sheetfit.data.detection.labels import YEARS, cell_label, name_and_unit, normalise_label
-from sheetfit.data.detection.sources import Source, starting_at
+from sheetfit.data.detection.sources import DataRange, find_data
 from sheetfit.data.text_values.text_columns import TextColumn
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
@@ -36,9 +36,9 @@ class Headers:
     def __init__(self, workbook: Workbook, sheets: Sequence[Sheet], excluded: Iterable[Address]):
         self._workbook, self._sheets, self._excluded = workbook, sheets, AddressSet(excluded)
 
-    def find(self, text: str) -> list[Source]:
+    def find(self, text: str) -> list[DataRange]:
         """The columns that the text may mean. Those that suit it less well are left out."""
-        ranked: list[tuple[tuple[bool, ...], Source]] = []
+        ranked: list[tuple[tuple[bool, ...], DataRange]] = []
         for cell in self._candidates(text):
             headers = cell, cell.across(cell.first, cell.place, cell.place)
             if any(_is_among(h, source) for _, source in ranked for h in headers):
@@ -50,7 +50,7 @@ class Headers:
         fewest = min((faults for faults, _ in ranked), default=None)
         return [source for faults, source in ranked if faults == fewest]
 
-    def numeric(self, in_rows: bool = False) -> Iterator[Source]:
+    def numeric(self, in_rows: bool = False) -> Iterator[DataRange]:
         """Each column of numbers that has a header. A remark among the data heads nothing."""
         ends: dict[tuple[Sheet, int], int] = {}
         for header in self._heads(in_rows):
@@ -61,7 +61,7 @@ class Headers:
                 ends[column] = source.line.last
                 yield source
 
-    def name_of(self, source: Source) -> str:
+    def name_of(self, source: DataRange) -> str:
         return cell_label(self._workbook, source.label.read()[0]) if source.label else ""
 
     def listing(self) -> Message:
@@ -90,14 +90,14 @@ class Headers:
         return refusal("data.header_is_list" if re.search("[,;]", text) else "data.no_header")
 
     @cached_property
-    def _first_columns(self) -> list[Source]:
+    def _first_columns(self) -> list[DataRange]:
         """The first numeric columns with headers, or else such rows."""
         in_columns = list(islice(self.numeric(), _COLUMNS_TRIED))
         return in_columns or list(islice(self.numeric(in_rows=True), _COLUMNS_TRIED))
 
-    def _under(self, header: Vector) -> Source | None:
+    def _under(self, header: Vector) -> DataRange | None:
         """The data under a header."""
-        return starting_at(self._workbook, header.at(header.first + 1), header, self._excluded)
+        return find_data(self._workbook, header.at(header.first + 1), header, self._excluded)
 
     def cells_with(self, labels: Iterable[str]) -> Iterator[Vector]:
         """The cells that hold any of the labels, whatever their case and spacing."""
@@ -141,7 +141,7 @@ class Headers:
         """The first cell of each stretch of numbers; in rows, each word that something follows."""
         for sheet in self._sheets:
             for area, cells in sheet.values.columns():
-                contents = contents_of(self._workbook, cells)
+                contents = classify_cells(self._workbook, cells)
                 if in_rows:
                     starts = contents.words & ~is_blank(sheet.read(area.moved(0, 1))[:, 0])
                 else:
@@ -155,11 +155,11 @@ class Headers:
     def _leading_numbers(self, header: Vector) -> np.ndarray:
         """A mask of the numbers among the first cells under a header."""
         glance = header.between(header.first + 1, header.first + _GLANCE)
-        return contents_of(self._workbook, glance.read()).numbers
+        return classify_cells(self._workbook, glance.read()).numbers
 
-    def _faults(self, source: Source, header: Vector, text: str) -> tuple[bool, ...] | None:
+    def _faults(self, source: DataRange, header: Vector, text: str) -> tuple[bool, ...] | None:
         """The signs that this is not the column meant, worst first; None if it cannot be."""
-        name, contents = self.name_of(source), contents_of(self._workbook, source.line.read())
+        name, contents = self.name_of(source), classify_cells(self._workbook, source.line.read())
         is_figure = bool(is_number(header.read())[0])
         if not contents.is_numeric and (is_figure or not self._heads_words(header)):
             return None
@@ -178,11 +178,11 @@ class Headers:
         """True if a cell above words is their header: its neighbours head numbers."""
         sides = [header.beside(steps) for steps in _NEIGHBOURS]
         sides = [side for side in sides if side.area.on_sheet]
-        heads = [side for side in sides if contents_of(self._workbook, side.read()).words[0]]
+        heads = [side for side in sides if classify_cells(self._workbook, side.read()).words[0]]
         return any(self._leading_numbers(head).sum() > 1 for head in heads)
 
 
-def _is_among(cell: Vector, source: Source) -> bool:
+def _is_among(cell: Vector, source: DataRange) -> bool:
     """True if the cell lies under some of a column's numbers, and above the rest."""
     line = source.line
     is_inside = cell == line.at(cell.first) and line.first < cell.first < line.last
@@ -209,9 +209,9 @@ def is_in_summary(header: Vector) -> bool:
 def heading_of(workbook: Workbook, first: Vector) -> Vector | None:
     """The header of the numbers that begin in this cell. It may be that cell, as a year can be."""
     around = first.between(max(first.first - _REACH, 1), first.first + _REACH)
-    own, here = contents_of(workbook, around.read()), first.first - around.first
+    own, here = classify_cells(workbook, around.read()), first.first - around.first
     sides = [around.beside(step) for step in (-1, 1) if first.beside(step).area.on_sheet]
-    tops = [contents_of(workbook, side.read()) for side in sides]
+    tops = [classify_cells(workbook, side.read()) for side in sides]
     tops = [top for top in tops if top.numbers[here + 1 :].sum() > 1]  # the numeric neighbours
     start = np.flatnonzero(own.numbers[:here]).max(initial=-1) + 1
     places = (np.flatnonzero(own.words[start:here]) + start).tolist()

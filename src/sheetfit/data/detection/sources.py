@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.data.detection.excerpt import Excerpt
 from sheetfit.data.detection.roles import Role, roles_in
-from sheetfit.data.notes import Note, listed
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -17,7 +17,7 @@ from sheetfit.values import Mask, is_number, is_text
 from sheetfit.xlsx.document import Document
 
 
-class Source(NamedTuple):
+class DataRange(NamedTuple):
     """The cells that a variable is to be read from."""
 
     line: Vector
@@ -41,13 +41,13 @@ class Source(NamedTuple):
         example: Address | Message = line.address
         if (totals := self.noted("totals")).any():
             example = Message("data.range_without", cells=example, rows=line.positions(totals))
-        cells, rows = listed(line.cells(unclear)), line.positions(unclear)
+        cells, rows = list_addresses(line.cells(unclear)), line.positions(unclear)
         raise SheetfitError("data.unclear_rows", cells=cells, rows=rows, example=example)
 
 
-def starting_at(
+def find_data(
     workbook: Workbook, start: Vector, label: Vector | None, excluded: AddressSet = NO_ADDRESSES
-) -> Source | None:
+) -> DataRange | None:
     """The data from a cell onwards, with notes on the rows passed over; None if there are none."""
     if not start.area.on_sheet or (line := start.onward(excluded)).length < 1:
         return None
@@ -59,10 +59,12 @@ def starting_at(
     named = own.numbers | (own.words & inside)
     passed_over = map(Role, np.unique(roles[named & (roles >= Role.TITLE)]).tolist())
     notes = [Note(role.name.lower(), line.cells(named & (roles == role))) for role in passed_over]
-    return Source(line.between(line.first, line.first + int(kept[-1])), label, tuple(notes), True)
+    return DataRange(
+        line.between(line.first, line.first + int(kept[-1])), label, tuple(notes), True
+    )
 
 
-def grown(
+def with_added_rows(
     document: Document,
     address: Address,
     excluded: AddressSet = NO_ADDRESSES,
@@ -101,8 +103,8 @@ def rows_above(document: Document, ranges: Sequence[Address]) -> int:
 def _rows_added(
     workbook: Workbook, line: Vector, excluded: AddressSet, ask: bool = False, detect: bool = False
 ) -> int:
-    """The number of rows of data under a vector. `ask` and `detect` are as in `grown`."""
-    if not (source := starting_at(workbook, line, None, excluded)):
+    """The number of rows of data under a vector. `ask` and `detect` are as in `with_added_rows`."""
+    if not (source := find_data(workbook, line, None, excluded)):
         return 0
     if ask:
         source.refuse_unclear(ignored=np.arange(source.line.length) < line.length)

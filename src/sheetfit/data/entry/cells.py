@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit.data.entry import tables
 from sheetfit.data.python_values import as_array, as_cell_value
-from sheetfit.data.text_values.ambiguous_values import Doubt, refuse_use
+from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn, refuse_ambiguous_inputs
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -45,7 +45,7 @@ def enter(
     document: Document,
     entries: Sequence[tuple[Sheet, Area, object]],
     locale: Locale | None,
-    doubts: Sequence[Doubt] = (),
+    doubts: Sequence[AmbiguousColumn] = (),
     reports: Callable[[], Iterable[Address]] = tuple,
 ) -> "list[Appended]":
     """Put the entries in, and give the rows that each table gained by them.
@@ -78,13 +78,17 @@ def enter(
     return [extension.outcome() for extension in extensions]
 
 
-def _check(workbook: Workbook, edits: Sequence[_CellEdit], doubts: Sequence[Doubt]) -> None:
+def _check(
+    workbook: Workbook, edits: Sequence[_CellEdit], doubts: Sequence[AmbiguousColumn]
+) -> None:
     """Refuse edits that read ambiguous text, or change part of an array formula."""
     replaced: set[Run] = set()
     for edit in edits:
         sheet, area, content, _ = edit
         if isinstance(content, TypedFormula):
-            refuse_use(doubts, workbook, sheet, area, workbook.as_typed(sheet, area, content.tree))
+            refuse_ambiguous_inputs(
+                doubts, workbook, sheet, area, workbook.as_typed(sheet, area, content.tree)
+            )
         replaced.update(workbook.check_edit(sheet, area, replaced, edit.clears))
 
 

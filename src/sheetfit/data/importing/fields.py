@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
-from sheetfit.data.text_values.ambiguous_values import Doubt
+from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn
 from sheetfit.data.text_values.text_columns import (
     Conventions,
     TextColumn,
@@ -33,7 +33,7 @@ class ImportedCells(NamedTuple):
     values: Boxed  # shaped (rows, columns)
     formats: list[dict[str, Mask]]  # for each column, which rows each number format is for
     notes: list[str]
-    doubts: list[Doubt]  # for each column with ambiguous text that was left as it is
+    doubts: list[AmbiguousColumn]  # for each column with ambiguous text that was left as it is
 
 
 def convert(
@@ -72,10 +72,10 @@ def convert(
     return ImportedCells(values.T, formats, notes, doubts)
 
 
-def _ambiguous_cells(texts: Strings, rows: list[int], column: int, name: str) -> Doubt:
+def _ambiguous_cells(texts: Strings, rows: list[int], column: int, name: str) -> AmbiguousColumn:
     area = Area(rows[0] + 1, column, rows[-1] + 1, column)
     cell = Message("importing.cell", cell=cell_name(area.top, column), file=name)
-    return Doubt(area, ambiguity(texts.at(rows[:1])[0], cell))
+    return AmbiguousColumn(area, ambiguity(texts.at(rows[:1])[0], cell))
 
 
 def _holds_codes(texts: Strings, column: TextColumn) -> bool:

@@ -15,7 +15,7 @@ from sheetfit.data.importing.binary_formulas import has_formulas
 from sheetfit.data.importing.delimited import check_size, read_fields
 from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.python_values import DATE_FORMATS
-from sheetfit.data.text_values.ambiguous_values import Doubt
+from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
@@ -39,7 +39,7 @@ _LONGEST_TITLE = 31  # Excel's limit for a sheet's name
 
 def from_text(
     data: bytes, name: str, locale: str | None, encoding: str | None, seed: int | None
-) -> tuple[Document, list[str], list[Doubt]]:
+) -> tuple[Document, list[str], list[AmbiguousColumn]]:
     """A CSV file as a new workbook, with notes and the cells that were left as ambiguous text."""
     document = Document.new("Data", seed=seed)
     cells = convert(read_fields(data, name, encoding), name, document.workbook, locale)

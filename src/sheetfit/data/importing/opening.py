@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sheetfit.data.text_values.ambiguous_values import Doubt
+from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn
 from sheetfit.files import Source, file_format, name_of, read_bytes
 from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.document import Document
@@ -17,7 +17,7 @@ class Opened(NamedTuple):
 
     document: Document
     notes: list[str]  # how the file was read, and what was converted
-    doubts: Sequence[Doubt] = ()
+    doubts: Sequence[AmbiguousColumn] = ()
 
 
 def open_data(

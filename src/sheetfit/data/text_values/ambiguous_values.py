@@ -13,15 +13,15 @@ from sheetfit.formula.tree import Node
 from sheetfit.values import is_text
 
 
-class Doubt(NamedTuple):
+class AmbiguousColumn(NamedTuple):
     """A column of a data file with ambiguous texts, and the error that using them raises."""
 
     area: Area  # on the first sheet: one column, from its first such text to its last
     refusal: SheetfitError
 
 
-def refuse_use(
-    doubts: Sequence[Doubt], workbook: Workbook, sheet: Sheet, cells: Area, formula: Node
+def refuse_ambiguous_inputs(
+    doubts: Sequence[AmbiguousColumn], workbook: Workbook, sheet: Sheet, cells: Area, formula: Node
 ) -> None:
     """Refuse a formula that reads ambiguous texts, which it would pass over in silence."""
     if not doubts:

@@ -24,7 +24,7 @@ from sheetfit.functions.caller import for_cells
 from sheetfit.functions.calling import Thunk, bound, call
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Kind, Operand
-from sheetfit.functions.operands import Lambda, as_value, compact, failing
+from sheetfit.functions.operands import Lambda, as_value, compact, with_cell_errors
 from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import BLANK, NAME, VALUE, Mask, identical
@@ -66,7 +66,7 @@ class Compiler:
             root = root._replace(symbol=f"{root.symbol} last")  # which rounds near 0, as Excel does
         scope = Scope((formula.row, formula.column), is_array, is_array, variables)
         thunk = self.value(root, scope)
-        rounding = self.context.contents.settings.as_shown
+        rounding = self.context.contents.settings.display_rounding
         if rounding and formula.text:  # one without text is in no cell
             return lambda: round_as_displayed(self.context, rounding, thunk())
         return thunk
@@ -259,7 +259,7 @@ class Compiler:
 
         def in_this_row() -> Operand:
             ref, outside = thunk(), (context.rows < top) | (context.rows > bottom)
-            return failing(ref, outside, VALUE) if type(ref) is Ref else ref
+            return with_cell_errors(ref, outside, VALUE) if type(ref) is Ref else ref
 
         return in_this_row
 

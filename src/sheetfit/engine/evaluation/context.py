@@ -18,7 +18,7 @@ from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place, check_array_size, per_cell
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.references import Ref
-from sheetfit.values import BLANK, PENDING, UNSETTLED_TAG, Boxed, Floats, Mask, bits, identical
+from sheetfit.values import BLANK, PENDING, UNCALCULATED_TAG, Boxed, Floats, Mask, bits, identical
 
 Remembered = TypeVar("Remembered")
 
@@ -129,7 +129,7 @@ class EvaluationContext:
     def require_calculated(self, sheet: Sheet, values: Boxed, top: Place, left: Place) -> Boxed:
         """The values just read, unless some that are needed are pending or have no result."""
         is_batch = len(values) > 1
-        is_missing = is_needed = bits(values) >= UNSETTLED_TAG
+        is_missing = is_needed = bits(values) >= UNCALCULATED_TAG
         if self.live is not None and is_batch:
             is_needed = is_missing & per_cell(self.live)
         cells, down, across = np.nonzero(is_needed & identical(values, PENDING))

@@ -12,10 +12,10 @@ from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import Place
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
-from sheetfit.functions.operands import compact, failing
+from sheetfit.functions.operands import compact, with_cell_errors
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, ranges_in
 from sheetfit.functions.signals import Split, Unsupported
-from sheetfit.values import ERROR_TAG, NULL, REF, UNSETTLED_TAG, VALUE, bits_of
+from sheetfit.values import ERROR_TAG, NULL, REF, UNCALCULATED_TAG, VALUE, bits_of
 
 
 def compile_range(
@@ -60,7 +60,7 @@ def compile_cell(
         column = left if column_fixed else context.columns + across
         if type(row) is int and type(column) is int:
             value = get(row, column)
-            if value == value or bits_of(value) < UNSETTLED_TAG:  # a number, or calculated
+            if value == value or bits_of(value) < UNCALCULATED_TAG:  # a number, or calculated
                 return value
             return context.require_calculated(sheet, np.array(value, ndmin=3), row, column)
         return compact(Ref(sheet, row, column, row, column).values())
@@ -80,7 +80,7 @@ def implicit_intersection(operand: Operand, rows: Place, columns: Place) -> Oper
         return operand
     row, column = lesser(greater(rows, top), bottom), lesser(greater(columns, left), right)
     misses = ((row != rows) & (top != bottom)) | ((column != columns) & (left != right))
-    return failing(Ref(sheet, row, column, row, column), misses, VALUE, operand)
+    return with_cell_errors(Ref(sheet, row, column, row, column), misses, VALUE, operand)
 
 
 def span(one: Operand, other: Operand) -> Operand:
@@ -90,7 +90,7 @@ def span(one: Operand, other: Operand) -> Operand:
         return error
     top, left = lesser(one.top, other.top), lesser(one.left, other.left)
     bottom, right = greater(one.bottom, other.bottom), greater(one.right, other.right)
-    return failing(Ref(one.sheet, top, left, bottom, right), False, VALUE, one, other)
+    return with_cell_errors(Ref(one.sheet, top, left, bottom, right), False, VALUE, one, other)
 
 
 def intersection(one: Operand, other: Operand) -> Operand:
@@ -102,7 +102,7 @@ def intersection(one: Operand, other: Operand) -> Operand:
     top, left = greater(one.top, other.top), greater(one.left, other.left)
     bottom, right = lesser(one.bottom, other.bottom), lesser(one.right, other.right)
     ref = Ref(one.sheet, top, left, greater(top, bottom), greater(left, right))
-    return failing(ref, (top > bottom) | (left > right), NULL, one, other)
+    return with_cell_errors(ref, (top > bottom) | (left > right), NULL, one, other)
 
 
 def union(one: Operand, other: Operand) -> Operand:

@@ -6,13 +6,13 @@ from sheetfit.engine.evaluation.context import EvaluationContext
 from sheetfit.engine.model.contents import Rounding
 from sheetfit.engine.model.grid import blocks_at
 from sheetfit.functions.kinds import Operand
-from sheetfit.functions.operands import Tall, as_array, compact, padded_to
+from sheetfit.functions.operands import TallArray, as_array, compact, padded_to
 from sheetfit.values import BLANK_TAG, Boxed, bits_of, is_blank
 
 
 def first_value(operand: Operand) -> Operand:
     """An array's top left value. Any other operand is returned as it is."""
-    if type(operand) is Tall:
+    if type(operand) is TallArray:
         operand = operand.head
     return compact(operand[:, :1, :1]) if type(operand) is np.ndarray else operand
 

@@ -24,7 +24,7 @@ class CalcSettings(NamedTuple):
     deadline: float | None = None  # by time.monotonic
     usual_region: Region = UNITED_STATES  # the user's own
     find_region: Callable[[], Region] | None = None  # the workbook's own, where it may differ
-    as_shown: Rounding | None = None  # with "precision as displayed"
+    display_rounding: Rounding | None = None  # with "precision as displayed"
     has_macros: bool = False
     path: str = ""  # of its file, as far as it is known
 

@@ -12,7 +12,7 @@ from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
 from sheetfit.functions import catalogue
 from sheetfit.functions.caller import Place
-from sheetfit.functions.references import Ref, simplest
+from sheetfit.functions.references import Ref, as_place
 
 DATA_TABLE = "TABLE"  # stands for a what-if table: its input cells, then the cells around it
 
@@ -75,11 +75,11 @@ def is_called(names: Names, *functions: str) -> bool:
 
 
 def lesser(one: Place, other: Place) -> Place:
-    return min(one, other) if type(one) is type(other) is int else simplest(np.minimum(one, other))
+    return min(one, other) if type(one) is type(other) is int else as_place(np.minimum(one, other))
 
 
 def greater(one: Place, other: Place) -> Place:
-    return max(one, other) if type(one) is type(other) is int else simplest(np.maximum(one, other))
+    return max(one, other) if type(one) is type(other) is int else as_place(np.maximum(one, other))
 
 
 def _edges(

@@ -14,7 +14,7 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import calls
 from sheetfit.functions.caller import Place, per_cell
-from sheetfit.functions.references import simplest
+from sheetfit.functions.references import as_place
 from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, bits_of, identical, is_number
 
 # A column with this many cells of a formula is a run of its own: it reads its neighbours as views,
@@ -250,7 +250,7 @@ class Sheet:
         for (formula, row, column), (start, stop) in zip(first_cells, pairwise(edges.tolist())):
             if stop - start > 1:
                 cells = order[start:stop]
-                row, column = simplest(rows[cells]), simplest(columns[cells])
+                row, column = as_place(rows[cells]), as_place(columns[cells])
             self.runs.append(Run(self, formulas[formula], row, column, None))
         ids = np.empty(len(rows))
         ids[order] = np.repeat(np.arange(first_id, len(self.runs)), np.diff(edges))

@@ -82,7 +82,7 @@ class Calculator:
                 return
 
     def _template_batches(self, sheet: Sheet, run_count: int, modes: list[Mode]) -> Steps:
-        if run_count > _MANY_RUNS and not self._contents.settings.as_shown:
+        if run_count > _MANY_RUNS and not self._contents.settings.display_rounding:
             from sheetfit.engine.scheduling import template_batches
 
             yield from template_batches.calculate(self._evaluator, sheet, modes)

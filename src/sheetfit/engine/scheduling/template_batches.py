@@ -28,7 +28,7 @@ from sheetfit.formula.address import column_number
 from sheetfit.functions.caller import per_cell
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
-from sheetfit.functions.references import Ref, simplest
+from sheetfit.functions.references import Ref, as_place
 from sheetfit.functions.signals import Split, Uneven, Unsupported
 from sheetfit.limits import COLUMNS, ROWS
 from sheetfit.values import PENDING, Floats, Ints, identical
@@ -213,5 +213,5 @@ def _shape(run: Run) -> tuple[int, int]:
 def _of_cells(given: Ref | Floats, chosen: Ints) -> Operand:
     """A variable's ranges or numbers for the chosen formulas."""
     if isinstance(given, Ref):
-        return Ref(given.sheet, *(simplest(edge[chosen]) for edge in given[1:5]))
+        return Ref(given.sheet, *(as_place(edge[chosen]) for edge in given[1:5]))
     return given[chosen, None, None]

@@ -10,7 +10,7 @@ from sheetfit.functions.coercion import to_numbers, to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import BRANCH, Branch, Kind, Logical, Operand
 from sheetfit.functions.operands import (
-    Tall,
+    TallArray,
     aligned,
     any_true,
     as_array,
@@ -19,7 +19,7 @@ from sheetfit.functions.operands import (
     shape_of,
 )
 from sheetfit.functions.ordering import compare
-from sheetfit.functions.references import Areas, Ref, simplest
+from sheetfit.functions.references import Areas, Ref, as_place
 from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import Split
 from sheetfit.values import (
@@ -159,7 +159,7 @@ def _select_branches(
     test: Any, choose: Callable[[Boxed], tuple[Ints, Boxed]], branches: Sequence[Branch]
 ) -> Any:
     """Each element from the branch that `choose` picks; for -1, from its second result."""
-    choice, _ = choose(test.head if type(test) is Tall else as_array(test))
+    choice, _ = choose(test.head if type(test) is TallArray else as_array(test))
     taken = {}
     for index, branch in enumerate(branches):
         cells = (choice == index).any(axis=(1, 2))
@@ -179,7 +179,7 @@ def _select_branches(
         result = np.where(choice == index, option, result)
     if choice.shape[1:] != (1, 1):
         result = np.where(is_blank(result), 0.0, result)
-    return Tall(result, result.shape[1] + more_rows) if more_rows else result
+    return TallArray(result, result.shape[1] + more_rows) if more_rows else result
 
 
 def _one_reference(choice: Ints, taken: dict[int, Any]) -> Ref:
@@ -189,5 +189,5 @@ def _one_reference(choice: Ints, taken: dict[int, Any]) -> Ref:
     if not alike or choice.min() < 0:
         raise Split
     chosen = [choice == index for index in taken]
-    edges = (simplest(np.select(chosen, [ref[edge] for ref in refs])) for edge in range(1, 5))
+    edges = (as_place(np.select(chosen, [ref[edge] for ref in refs])) for edge in range(1, 5))
     return Ref(refs[0].sheet, *edges)

@@ -17,7 +17,7 @@ from sheetfit.values import (
     ERROR_TAG,
     LOGICAL_TAG,
     TEXT_TAG,
-    UNSETTLED_TAG,
+    UNCALCULATED_TAG,
     Boxed,
     Ints,
     Mask,
@@ -29,7 +29,9 @@ from sheetfit.values import (
 
 NUMBERS, TEXTS, LOGICALS, ERRORS, BLANKS = range(5)  # the kinds of value, in their order
 # The keys of a kind run from its entry here up to the next.
-KIND_STARTS = np.array([-1 << 63, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNSETTLED_TAG, (1 << 63) - 1])
+KIND_STARTS = np.array(
+    [-1 << 63, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG, (1 << 63) - 1]
+)
 _MAGNITUDE = (1 << 63) - 1
 
 TextOrder: TypeAlias = Callable[[str], Any] | None  # a sort key
@@ -71,7 +73,7 @@ class Index:
             keys = bits(values + 0.0)
         else:
             keys = caller().texts.caseless(values)
-            keys[keys == BLANK_TAG] = UNSETTLED_TAG
+            keys[keys == BLANK_TAG] = UNCALCULATED_TAG
             if self._ranking and (text := is_text(values)).any():
                 keys[text] = TEXT_TAG + self._ranking.ranks(keys[text])
         return keys ^ (keys >> 63 & _MAGNITUDE)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sheetfit.functions.caller import Place, caller, check_array_size
-from sheetfit.functions.operands import Tall, as_array
-from sheetfit.functions.references import Ref, highest, lowest, simplest
+from sheetfit.functions.operands import TallArray, as_array
+from sheetfit.functions.references import Ref, as_place, highest, lowest
 from sheetfit.functions.search.index import groups_of
 from sheetfit.functions.signals import Split, common_value
-from sheetfit.values import UNSETTLED_TAG, Boxed, highest_tag
+from sheetfit.values import UNCALCULATED_TAG, Boxed, highest_tag
 
 _SHORT = 32  # values in a range that is quicker copied for each cell than shared
 _STRIP_COST = 2_000  # values that could be copied in the time that one more strip takes
@@ -104,10 +104,10 @@ def _place_ranges(refs: list[Ref]) -> tuple[int, Place, list[_Placement]]:
 
 
 def _place_array(array: Any) -> tuple[int, Place, list[_Placement]]:
-    values = array.head if type(array) is Tall else as_array(array)
+    values = array.head if type(array) is TallArray else as_array(array)
     cells, size = len(values), values[0].size
     starts = np.arange(cells) * size if cells > 1 else 0
-    true_size = array.height * values.shape[2] if type(array) is Tall else size
+    true_size = array.height * values.shape[2] if type(array) is TallArray else size
     return cells, true_size, [(slice(None), [values], starts, starts + size)]
 
 
@@ -126,7 +126,7 @@ def _without_blank_tail(refs: list[Ref]) -> list[Ref]:
             columns = max(columns, used.right - bounds.left + 2)
     if rows >= highest(height) and columns >= highest(width):
         return refs
-    height, width = simplest(np.minimum(height, rows)), simplest(np.minimum(width, columns))
+    height, width = as_place(np.minimum(height, rows)), as_place(np.minimum(width, columns))
     return [ref.part(0, 0, height, width) for ref in refs]
 
 
@@ -158,7 +158,7 @@ def _sliding_groups(refs: list[Ref], across: bool) -> list[Any]:
 def _sliding_placement(refs: list[Ref], cells: Any, across: bool) -> _Placement:
     """One strip over the bounding box of ranges that slide down or across together."""
     refs = [
-        Ref(ref.sheet, *(e if type(e) is int else simplest(e[cells]) for e in ref[1:5]))  # type: ignore[arg-type]
+        Ref(ref.sheet, *(e if type(e) is int else as_place(e[cells]) for e in ref[1:5]))  # type: ignore[arg-type]
         for ref in refs
     ]
     first = refs[0]
@@ -172,7 +172,7 @@ def _sliding_placement(refs: list[Ref], cells: Any, across: bool) -> _Placement:
 
 def _is_calculated(box: Ref) -> bool:
     """True if the box holds no pending value. If it does, only the ranges may be read."""
-    return highest_tag(box.sheet.read(box.bounds)) < UNSETTLED_TAG
+    return highest_tag(box.sheet.read(box.bounds)) < UNCALCULATED_TAG
 
 
 def _copied_placement(refs: list[Ref], cells: int) -> _Placement:

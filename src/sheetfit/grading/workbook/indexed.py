@@ -38,7 +38,7 @@ class IndexedWorkbook:
         self.document, self.texts = document, document.workbook.texts
         self.constants = document.workbook.fork(constants_only=True)
         self.constants.add_sheet(EQUATIONS, is_listed=False)
-        self.has_display_precision = document.workbook.settings.as_shown is not None
+        self.has_display_precision = document.workbook.settings.display_rounding is not None
         formulas = formulas_in(document.workbook)
         self.random = [f for f in formulas if "RAND" in f.formula.text.upper() and _is_random(f)]
         self.formulas = [filled for filled in formulas if filled not in self.random]
@@ -73,7 +73,7 @@ class IndexedWorkbook:
     def unrounded_constants(self) -> Workbook:
         """The constants, set to calculate in full even if the file has "precision as displayed"."""
         fork = self.constants.fork()
-        fork.settings = fork.settings._replace(as_shown=None)
+        fork.settings = fork.settings._replace(display_rounding=None)
         return fork
 
     @cached_property

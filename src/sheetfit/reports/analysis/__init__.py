@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from sheetfit.data.dataset.selection import Data, Finder, items_of, merged
+from sheetfit.data.dataset.selection import Data, DataFinder, items_of, merge_notes
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import Source
-from sheetfit.data.notes import listed
+from sheetfit.data.detection import DataRange
+from sheetfit.data.notes import list_addresses
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -46,7 +46,9 @@ def analyze(
         raise SheetfitError("reports.no_input", tool=tool.name)
     if grouped_by not in _IN_ROWS:
         raise SheetfitError("reports.bad_grouping", grouping=str(grouped_by))
-    finder = Finder(document, options["sheet"], [*report_areas(document), *output_areas(document)])
+    finder = DataFinder(
+        document, options["sheet"], [*report_areas(document), *output_areas(document)]
+    )
     sources = _flat(finder.sources(items, labels, _IN_ROWS[grouped_by]))
     row_labels, is_labelled_table = None, bool(labels) and len(items) == 1
     if tool.is_grid and gathering.has_row_labels(document.workbook, sources, is_labelled_table):
@@ -68,7 +70,7 @@ def analyze(
 
 def describe_again(document: Document, recipe: Recipe) -> Report:
     """The report of a stored recipe, on the data as they are now."""
-    stored, finder = recipe.options, Finder(document, None, (), recipe.detects)
+    stored, finder = recipe.options, DataFinder(document, None, (), recipe.detects)
     tool, locale, count = tool_named(stored["tool"]), stored["locale"], stored["variables"]
     sources = _flat(finder.sources(recipe.data[:count], stored["labels"]))
     if tool.gaps is not Gaps.SKIP:
@@ -86,7 +88,7 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     return describe(document.workbook, tool, gathered, options, locale)
 
 
-def _bins(document: Document, finder: Finder, bins: Data, locale: str | None) -> Variable:
+def _bins(document: Document, finder: DataFinder, bins: Data, locale: str | None) -> Variable:
     """The cells that hold a histogram's limits."""
     sources = _flat(finder.sources([bins], None))
     if len(sources) > 1:
@@ -94,7 +96,7 @@ def _bins(document: Document, finder: Finder, bins: Data, locale: str | None) ->
     return read_numeric(document, sources, locale)[0][0]
 
 
-def _flat(found: Sequence[Sequence[Source]]) -> list[Source]:
+def _flat(found: Sequence[Sequence[DataRange]]) -> list[DataRange]:
     return [source for sources in found for source in sources]
 
 
@@ -106,11 +108,11 @@ def describe(
     used, gaps = places_used(data.variables, tool.gaps)
     study = _study(Study(workbook, words, options), tool, data, used)
     blocks = list(tool.blocks(study))
-    noted = merged([*data.notes, *gaps])
+    noted = merge_notes([*data.notes, *gaps])
     remarks = notes.worded(noted, words)
     if data.row_labels:
         remarks.append(words("row_labels", cells=data.row_labels.address))
-    where = words("used", cells=listed([variable.address for variable in data.variables]))
+    where = words("used", cells=list_addresses([variable.address for variable in data.variables]))
     on_data = [where, *remarks]
     lane = Lane.CHARTS if options["chart"] else Lane.BESIDE  # so that a chart is next to its table
     blocks += [Paragraph(NOTES, on_data, words("notes"), lane, may_grow=True), *study.copies]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sheetfit.data.dataset.exclusions import Rows, excluded_from
-from sheetfit.data.dataset.selection import read
+from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
+from sheetfit.data.dataset.selection import read_variables
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import Source
-from sheetfit.data.detection.cell_kinds import contents_of
+from sheetfit.data.detection import DataRange
+from sheetfit.data.detection.cell_kinds import classify_cells
 from sheetfit.data.detection.labels import cell_label
-from sheetfit.data.notes import Note, listed
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -29,10 +29,10 @@ class AnalysisData(NamedTuple):
 
 
 def read_numeric(
-    document: Document, sources: Sequence[Source], locale: str | None
+    document: Document, sources: Sequence[DataRange], locale: str | None
 ) -> tuple[list[Variable], list[Note]]:
     """The sources as variables, with notes. One that holds categories is refused."""
-    variables, notes = read(document, sources, (), locale)
+    variables, notes = read_variables(document, sources, (), locale)
     for variable in variables:
         if variable.categories:
             raise SheetfitError(
@@ -41,14 +41,14 @@ def read_numeric(
     return variables, notes
 
 
-def check_variable_count(tool: Tool, sources: Sequence[Source]) -> None:
+def check_variable_count(tool: Tool, sources: Sequence[DataRange]) -> None:
     """Refuse fewer or more variables than the tool takes."""
     if tool.fewest <= len(sources) <= tool.most:
         return
     found = {
         "tool": tool.name,
         "count": len(sources),
-        "cells": listed([s.line.address for s in sources]),
+        "cells": list_addresses([s.line.address for s in sources]),
     }
     if tool.fewest == tool.most:
         raise SheetfitError("reports.variable_count", limit=tool.most, **found)
@@ -57,10 +57,10 @@ def check_variable_count(tool: Tool, sources: Sequence[Source]) -> None:
     raise SheetfitError("reports.too_many_variables", limit=tool.most, **found)
 
 
-def has_row_labels(workbook: Workbook, sources: Sequence[Source], is_promised: bool) -> bool:
+def has_row_labels(workbook: Workbook, sources: Sequence[DataRange], is_promised: bool) -> bool:
     """Whether a table's first column is of labels: as promised, or as its text or corner shows."""
     first, *others = sources
-    contents = contents_of(workbook, first.line.read())
+    contents = classify_cells(workbook, first.line.read())
     has_empty_corner = first.label is not None and bool(is_blank(first.label.read()).all())
     return bool(others) and (is_promised or has_empty_corner or not contents.is_numeric)
 
@@ -69,32 +69,34 @@ def labels_in(workbook: Workbook, line: Vector) -> list[str]:
     return [cell_label(workbook, cell) for cell in line.read()]
 
 
-def without_rows(sources: Sequence[Source], rows: Rows) -> list[Source]:
+def without_rows(sources: Sequence[DataRange], rows: Rows) -> list[DataRange]:
     """The sources with some rows of the sheet noted as excluded."""
     lines = [source.line for source in sources]
     hull = lines[0].between(min(line.first for line in lines), max(line.last for line in lines))
-    excluded = excluded_from(hull, rows)
+    excluded = exclusion_mask(hull, rows)
     own = (line.cells(excluded[line.first - hull.first :][: line.length]) for line in lines)
     return [_noting(source, "excluded", cells) for source, cells in zip(sources, own)]
 
 
-def without_cells(sources: Sequence[Source], kind: str, cells: Sequence[Address]) -> list[Source]:
+def without_cells(
+    sources: Sequence[DataRange], kind: str, cells: Sequence[Address]
+) -> list[DataRange]:
     """The sources with a note of this kind on the cells, which leaves them out."""
     return [_noting(s, kind, [a for a in cells if a.overlaps(s.line.address)]) for s in sources]
 
 
-def trimmed(source: Source) -> Source:
+def trimmed(source: DataRange) -> DataRange:
     """The source without the empty cells that only made it as long as its neighbours."""
     line = source.line
     return source._replace(line=line._replace(last=line.last - source.padding), padding=0)
 
 
-def padded(sources: Sequence[Source]) -> list[Source]:
+def padded(sources: Sequence[DataRange]) -> list[DataRange]:
     """The sources at the length of the longest, since a new row may be partly empty."""
     length = max(source.line.length for source in sources)
     return [s._replace(line=s.line._replace(last=s.line.first + length - 1)) for s in sources]
 
 
-def _noting(source: Source, kind: str, cells: Sequence[Address]) -> Source:
+def _noting(source: DataRange, kind: str, cells: Sequence[Address]) -> DataRange:
     """The source with one more note."""
     return source._replace(notes=(*source.notes, Note(kind, tuple(cells))))

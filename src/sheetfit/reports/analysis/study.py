@@ -9,9 +9,9 @@ from enum import Enum, auto
 
 import numpy as np
 
-from sheetfit.data.dataset.observations import complete
+from sheetfit.data.dataset.observations import complete_cases
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.notes import Note, listed
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -142,12 +142,12 @@ def places_used(variables: Sequence[Variable], gaps: Gaps) -> tuple[list[Ints], 
     if gaps is Gaps.SKIP:
         used = [np.flatnonzero(~variable.skipped) for variable in variables]
         return used, [Note("gaps", v.cells(_missing(v))) for v in variables]
-    rows, notes = complete(variables)
+    rows, notes = complete_cases(variables)
     if gaps is Gaps.SKIP_PAIR:
         rows = np.flatnonzero(~np.logical_and.reduce([variable.skipped for variable in variables]))
         notes = [n._replace(kind="pairs") if n.kind == "incomplete" else n for n in notes]
     elif gaps is Gaps.REFUSE and (cells := list(_holes(variables))):
-        raise SheetfitError("reports.gaps", cells=listed(cells))
+        raise SheetfitError("reports.gaps", cells=list_addresses(cells))
     return [rows] * len(variables), notes
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.notes import Note, listed
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.model.sentences import ReportWording
 
@@ -11,7 +11,12 @@ from sheetfit.reports.model.sentences import ReportWording
 def worded(notes: Iterable[Note], words: ReportWording) -> list[str]:
     """A sentence for each note."""
     return [
-        words(f"note_{note.kind}", cells=listed(note.addresses), name=note.name, detail=note.detail)
+        words(
+            f"note_{note.kind}",
+            cells=list_addresses(note.addresses),
+            name=note.name,
+            detail=note.detail,
+        )
         for note in notes
     ]
 

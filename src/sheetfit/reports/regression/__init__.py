@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from sheetfit.data.dataset.observations import observe
+from sheetfit.data.dataset.observations import select_observations
 from sheetfit.data.dataset.selection import Data, items_of
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -53,7 +53,7 @@ def regress(
         options["intercept"] = options["intercept"] and suggestion.const
     elif y is None or not xs:
         raise SheetfitError("reports.y_without_x")
-    data = observe(
+    data = select_observations(
         document,
         items_of([y])[0],
         xs,
@@ -81,7 +81,7 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     """The report of a stored recipe, on the data as they are now."""
     stored, (y, *xs) = recipe.options, recipe.data
     locale, date1904 = stored["locale"], document.workbook.settings.date1904
-    data = observe(
+    data = select_observations(
         document,
         y,
         [_as_long_as(document, y, x) for x in xs],
@@ -104,7 +104,9 @@ def _as_long_as(document: Document, y: Address, x: Address) -> Address:
 def describe(model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
     """The report on a model. `choice` tells why these data were taken, if the user named none."""
     data, words = model.data, model.words
-    used = words("used", y=data.response.address, x=listed([v.address for v in data.predictors]))
+    used = words(
+        "used", y=data.response.address, x=list_addresses([v.address for v in data.predictors])
+    )
     remarks = _notes(model)
     on_data = Paragraph(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
     blocks = [on_data, *_blocks(model, links)]

@@ -16,7 +16,7 @@ import numpy as np
 from sheetfit.data.dataset.observations import Observations
 from sheetfit.data.dataset.variables import Variable
 from sheetfit.data.detection.labels import normalise_label
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.model.linked_copies import holds_dates
 from sheetfit.reports.model.sentences import ReportWording
@@ -120,7 +120,7 @@ class RegressionModel:
             logged += [self.data.predictors[place] for place in self.numeric]
         used = np.zeros(len(self.data.response.values), bool)
         used[self.data.used] = True
-        return listed([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
+        return list_addresses([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
 
     def relation(self, dropped: Term) -> tuple[list[float], float]:
         """The constant and factors that give a dropped term from the kept ones, and their error."""
@@ -195,7 +195,7 @@ class RegressionModel:
         """Refuse too few rows, a constant y, and values that have no logarithm."""
         fewest = len(self.terms) + self.const + 1
         if self.points < fewest:
-            cells = listed([v.address for v in (self.data.response, *self.data.predictors)])
+            cells = list_addresses([v.address for v in (self.data.response, *self.data.predictors)])
             raise SheetfitError(
                 "reports.too_few_rows", fewest=fewest, cells=cells, rows=self.points
             )

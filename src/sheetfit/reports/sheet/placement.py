@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import compress, count
 
 from sheetfit import limits
-from sheetfit.data.detection import grown
+from sheetfit.data.detection import with_added_rows
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.results import is_as_saved
 from sheetfit.errors import SheetfitError
@@ -177,7 +177,7 @@ class Draft:
         if all(line.onward().last <= line.last for line in lines):  # nothing stands after it
             return True
         try:
-            return grown(self.document, cells, excluded, ask=True, detect=detect) == cells
+            return with_added_rows(self.document, cells, excluded, ask=True, detect=detect) == cells
         except SheetfitError:
             return False
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.engine.model.grid import Grid
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
@@ -84,7 +84,7 @@ class TargetSheet:
         merged = [m for m in self.sheet.merged if any(map(m.overlap, areas))]
         theirs = [m for m in merged if all(block.overlap(m) != m for block in self.blocks)]
         if taken := self.foreign(areas) or theirs:
-            cells = listed([Address(self.sheet.name, area) for area in taken])
+            cells = list_addresses([Address(self.sheet.name, area) for area in taken])
             raise SheetfitError(code, cells=cells)
 
     def clear(self, areas: Sequence[Area]) -> None:

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sheetfit.data.detection import rows_below
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.i18n.messages import Message
@@ -164,7 +164,7 @@ def _notes_without_record(
 ) -> Iterator[Message]:
     """The notes on output whose likeliest inputs are unchanged, or were not found."""
     if changed_copy:
-        inputs, copy = listed(possible[0].columns), listed(changed_copy.columns)
+        inputs, copy = list_addresses(possible[0].columns), list_addresses(changed_copy.columns)
         yield Message("toolpak.copy_changed", output=piece.address, inputs=inputs, copy=copy)
     elif possible:
         yield from _note_of_new_rows(output, piece, possible[0].columns)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.data.detection import rows_below
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
@@ -52,7 +52,7 @@ class BlockAudit(NamedTuple):
         output = self.block.address
         if self.inputs is None:
             return Message("toolpak.not_found", output=output)
-        y, x = self.inputs.y, listed(_joined_side_by_side(self.inputs.x))
+        y, x = self.inputs.y, list_addresses(_joined_side_by_side(self.inputs.x))
         code = "toolpak.stale" if self.verdict == STALE else "toolpak.matches"
         verdict = Message(code, output=output, y=y, x=x, evidence=self.evidence)
         if self.longer:
@@ -86,7 +86,7 @@ class StaleSummary(NamedTuple):
 
     @property
     def message(self) -> Message:
-        tool, inputs = Message(f"toolpak.{self.tool}"), listed(self.inputs)
+        tool, inputs = Message(f"toolpak.{self.tool}"), list_addresses(self.inputs)
         return Message("toolpak.stale_summary", tool=tool, output=self.address, inputs=inputs)
 
 
@@ -138,12 +138,12 @@ def _by_record(
 ) -> BlockAudit:
     notes = []
     if gaps := inputs.cells(~is_number(read_columns(workbook, inputs.columns))):
-        notes.append(Message("toolpak.gaps", cells=listed(gaps)))
+        notes.append(Message("toolpak.gaps", cells=list_addresses(gaps)))
     if not is_stale(workbook, block, inputs):
         return BlockAudit(block, MATCHES, inputs, notes=tuple(notes))
     copy = next(search.exact(), None)
     if copy and copy.starts != inputs.starts:
-        notes.append(Message("toolpak.old_copy", cells=listed(copy.columns)))
+        notes.append(Message("toolpak.old_copy", cells=list_addresses(copy.columns)))
     return BlockAudit(block, STALE, inputs, _change(workbook, block, inputs), notes=tuple(notes))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.data.notes import listed
+from sheetfit.data.notes import list_addresses
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet, Area
@@ -92,13 +92,13 @@ def _observations(
     """y and x without the rows that lack a number. Refuses data that would mislead."""
     values, output = read_columns(document.workbook, inputs.columns), block.address
     if errors := inputs.cells(is_error(values) | identical(values, NO_RESULT)):
-        raise SheetfitError("toolpak.error_in_inputs", output=output, cells=listed(errors))
+        raise SheetfitError("toolpak.error_in_inputs", output=output, cells=list_addresses(errors))
     y, x, complete = inputs.complete_rows(document.workbook)
     if len(y) < block.points and len(y) <= len(block.names) + block.const:
-        cells = listed(inputs.columns)
+        cells = list_addresses(inputs.columns)
         raise SheetfitError("toolpak.too_few_rows", output=output, count=len(y), cells=cells)
     if not complete[: len(y)].all() and _is_plotted_against(document, block, inputs):
-        gaps = listed(inputs.cells(~is_number(values)))
+        gaps = list_addresses(inputs.cells(~is_number(values)))
         raise SheetfitError("toolpak.gap_in_plot", output=output, cells=gaps)
     return y, x
 

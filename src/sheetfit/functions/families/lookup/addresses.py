@@ -13,8 +13,8 @@ from sheetfit.formula.references import sheets_in
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Logical, Operand, Text
-from sheetfit.functions.operands import failing
-from sheetfit.functions.references import Ref, simplest
+from sheetfit.functions.operands import with_cell_errors
+from sheetfit.functions.references import Ref, as_place
 from sheetfit.functions.signals import Unsupported, common_value
 from sheetfit.values import REF, Error
 
@@ -84,7 +84,7 @@ def _reference(targets: list[_Target]) -> Any:
     )
     first = np.minimum(top, bottom), np.minimum(left, right)
     last = np.maximum(top, bottom), np.maximum(left, right)
-    return failing(Ref(sheet, *map(simplest, first + last)), is_invalid, REF)
+    return with_cell_errors(Ref(sheet, *map(as_place, first + last)), is_invalid, REF)
 
 
 def _parse_target(text: str, a1: bool, sheets: dict[str, int]) -> _Target | None:

@@ -7,8 +7,15 @@ import numpy as np
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import INTEGER, LOGICAL, Kind, fail_if_error
-from sheetfit.functions.operands import Lambda, Tall, as_array, failing, memoised, shape_of
-from sheetfit.functions.references import Areas, Ref, simplest
+from sheetfit.functions.operands import (
+    Lambda,
+    TallArray,
+    as_array,
+    memoised,
+    shape_of,
+    with_cell_errors,
+)
+from sheetfit.functions.references import Areas, Ref, as_place
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.values import VALUE, Boxed, Error, Floats, Ints, is_error
 
@@ -57,7 +64,7 @@ def size_of(table: Any) -> tuple[Any, Any]:
     """A table's height and width: ints, or shaped (cells, 1, 1) if they differ in the batch."""
     if type(table) is not Ref:
         return shape_of(table)
-    height, width = (simplest(length) for length in (table.height, table.width))
+    height, width = (as_place(length) for length in (table.height, table.width))
     return (
         height if type(height) is int else per_cell(height),
         width if type(width) is int else per_cell(width),
@@ -75,15 +82,15 @@ def part_of(table: Any, rows: Any, columns: Any, height: Any, width: Any, errors
         rows, columns = np.where(has_error, 0, rows), np.where(has_error, 0, columns)
     several = np.broadcast(rows, columns, errors).shape[1:] != (1, 1)
     if type(table) is Ref and not several:
-        ref = table.part(*map(simplest, (rows, columns, height, width)))
-        return failing(ref, has_error, errors, table) if has_error.any() else ref
+        ref = table.part(*map(as_place, (rows, columns, height, width)))
+        return with_cell_errors(ref, has_error, errors, table) if has_error.any() else ref
     height, width = (1, 1) if several else (common_value(height), common_value(width))
     if height * width > 1 and common_value(has_error):
         return errors
     if type(table) is Ref:
         needed = (np.minimum(table.height, np.max(rows) + 1), np.max(columns) + 1)
         table = table.part(0, 0, needed[0], np.minimum(table.width, needed[1])).padded()
-    elif type(table) is Tall and height == 1:
+    elif type(table) is TallArray and height == 1:
         table, rows = table.head, np.minimum(rows, table.head.shape[1] - 1)
     values = as_array(table)
     check_array_size(max(len(values), len(errors)), height * width)
@@ -105,6 +112,6 @@ def line_of(table: Any, across: bool, last: bool = False) -> Any:
 
 @memoised
 def _line_of_array(table: Any, across: bool, last: bool) -> Any:
-    values = table.head if type(table) is Tall else as_array(table)
+    values = table.head if type(table) is TallArray else as_array(table)
     line = values.take([-last], axis=1 if across else 2)
-    return Tall(line, table.height) if type(table) is Tall and not across else line
+    return TallArray(line, table.height) if type(table) is TallArray and not across else line

@@ -26,8 +26,8 @@ from sheetfit.functions.kinds import (
     Reference,
     Scalar,
 )
-from sheetfit.functions.operands import failing
-from sheetfit.functions.references import Areas, Ref, simplest
+from sheetfit.functions.operands import with_cell_errors
+from sheetfit.functions.references import Areas, Ref, as_place
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.values import REF, VALUE, Error, Floats, Ints
 
@@ -82,7 +82,7 @@ def offset(
     width = reference.width if width is None else width.ravel()
     top, bottom, off_rows = _span(top + rows.ravel(), height, limits.ROWS)
     left, right, off_columns = _span(left + columns.ravel(), width, limits.COLUMNS)
-    return failing(Ref(sheet, top, left, bottom, right), off_rows | off_columns, REF)
+    return with_cell_errors(Ref(sheet, top, left, bottom, right), off_rows | off_columns, REF)
 
 
 def _span(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
@@ -95,7 +95,7 @@ def _span(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
     off = (first < 1) | (last > limit) | (length == 0)
     if off.any():
         first, last = (np.where(off, edge[off.argmin()], edge) for edge in (first, last))
-    return simplest(first), simplest(last), off
+    return as_place(first), as_place(last), off
 
 
 @function("ROW")

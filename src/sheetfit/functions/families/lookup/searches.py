@@ -10,7 +10,7 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import Count, Table, line_of, part_of, size_of
 from sheetfit.functions.kinds import Anything, ArrayOperand, Logical, Number, Operand, Scalar
-from sheetfit.functions.operands import Tall, as_array, shape_of
+from sheetfit.functions.operands import TallArray, as_array, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.search import matching
 from sheetfit.functions.search.matching import INVALID, Matcher
@@ -105,7 +105,7 @@ def _key_line(table: Any, across: bool) -> Any:
 def _match_positions(value: Boxed, vector: Any, match_type: Any) -> Ints:
     """The positions that MATCH, LOOKUP and VLOOKUP find. They seek 0 for a blank."""
     sought = np.where(is_blank(value), 0.0, value)
-    if type(vector) is Tall and match_type.any() and not is_error(vector.head[:, -1]).all():
+    if type(vector) is TallArray and match_type.any() and not is_error(vector.head[:, -1]).all():
         vector = as_array(vector)  # a binary search may end among the rows that repeat
     return _positions_by_mode(sought, vector, _BY_MATCH_TYPE.get, match_type)
 

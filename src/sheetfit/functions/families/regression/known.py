@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.functions.caller import check_array_size, per_cell
-from sheetfit.functions.operands import Tall, as_array, as_value, memoised, shape_of
+from sheetfit.functions.operands import TallArray, as_array, as_value, memoised, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
@@ -105,7 +105,7 @@ def _fit_inputs(
 def _read(operand: Any) -> Boxed:
     """An operand's values. A whole column ends in blanks, and is #VALUE! without being read."""
     values = as_value(operand)
-    if type(values) is Tall and not is_number(values.head).all():
+    if type(values) is TallArray and not is_number(values.head).all():
         raise ExcelError(Error.VALUE)
     return as_array(values)
 
