@@ -2,17 +2,11 @@
 
 from collections.abc import Sequence
 
-from sheetfit.i18n.catalogue import templates, translated_languages
-from sheetfit.i18n.languages import Language, find_language
+from sheetfit.i18n.catalogue import templates
+from sheetfit.i18n.languages import Language
 from sheetfit.i18n.messages import listing
 
 _LARGEST_IN_FULL = 1e15  # a double has no more digits to show
-
-
-def find_translated(code: str) -> Language | None:
-    """The language of a code such as `nb-NO`, or None if there are no catalogues for it."""
-    language = find_language(code)
-    return language if language in translated_languages() else None
 
 
 class Wording:

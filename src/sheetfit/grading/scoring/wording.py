@@ -8,9 +8,9 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
-from sheetfit.i18n.catalogue import translated_languages
+from sheetfit.i18n.catalogue import find_translated, translated_languages
 from sheetfit.i18n.messages import Message, Wordable
-from sheetfit.i18n.wording import Wording, find_translated
+from sheetfit.i18n.wording import Wording
 from sheetfit.values import Error, Value
 
 _LONGEST_QUOTE, _LONGEST_TITLE = 400, 80  # characters that still fit a row of feedback
