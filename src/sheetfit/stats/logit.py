@@ -1,0 +1,183 @@
+"""Logistic regression by Newton's method, and the separation that leaves it without estimates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sheetfit.stats import distributions
+from sheetfit.stats.design import Design
+from sheetfit.stats.estimates import Estimates
+from sheetfit.stats.nonlinear import NotConverged
+from sheetfit.values import Floats, Mask
+
+_USUAL_STEPS, _MOST_STEPS = 14, 200  # past the first, separation is looked for
+_SETTLED = 1e-8  # the mean move of the log odds in a step; the next would be about its square
+_TRUSTED = 0.05  # a step of that size cannot overshoot
+_BLOCK = 4_096  # points; few enough to stay in the processor's cache
+_SAMPLE = 4_000  # points; a fit to so many starts the fit to many more close to its end
+_NOISE = 1e-7  # the linear program's tolerance
+
+
+class Separation(Exception):
+    """The columns at these places tell the ones from the zeros: each `alone`, or together."""
+
+    def __init__(self, columns: list[int], alone: bool) -> None:
+        self.columns, self.alone = columns, alone
+
+
+@dataclass(frozen=True, eq=False)
+class LogitEstimates(Estimates):
+    """The estimates of a logit fit, with the intercept first. `fitted` has the probabilities."""
+
+    kept: Mask  # which columns of x were fitted
+    const: bool
+    outcomes: Floats
+    log_odds: Floats
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        return _log_likelihood((2 * self.outcomes - 1) * self.log_odds)
+
+    @property
+    def null_log_likelihood(self) -> float:
+        """That of the intercept alone or, without one, of even odds."""
+        share = self.outcomes.mean() if self.const else 0.5
+        return float(len(self.outcomes) * (share * np.log(share) + (1 - share) * np.log1p(-share)))
+
+    @property
+    def chi_square(self) -> float:
+        """The likelihood-ratio statistic of all the terms."""
+        return 2 * (self.log_likelihood - self.null_log_likelihood)
+
+    @property
+    def p(self) -> float:
+        return float(distributions.chi_square_tail(self.chi_square, self.kept.sum()))
+
+
+@np.errstate(all="ignore")
+def probability(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-log_odds))
+
+
+def fit_logit(y: Floats, design: Design) -> LogitEstimates:
+    """The maximum-likelihood fit of ones and zeros to the kept columns of one design."""
+    kept = design.kept.ravel()
+    basis = design.basis[0][design.basis[0].any(axis=1)] * np.sqrt(len(y))
+    # On orthonormal columns, the normal equations of each step lose no digits.
+    signs = 2 * y - 1
+    signed = basis @ design.columns[0]
+    signed *= signs
+    start = np.zeros(len(basis))
+    if len(y) > 4 * _SAMPLE:
+        start, _ = _newton(signed[:, :: len(y) // _SAMPLE].copy(), start, _USUAL_STEPS) or (
+            start,
+            0,
+        )
+    solved = _newton(signed, start, _USUAL_STEPS)
+    if solved is None:
+        _check_separation(design, signs, signed, basis)
+        solved = _newton(signed, np.zeros(len(basis)), _MOST_STEPS)
+    if solved is None:
+        raise NotConverged([])
+    solution, information = solved
+    basis = basis * design.scale[0]
+    covariance = basis.T @ np.linalg.solve(information, basis)
+    log_odds = solution @ signed * signs
+    fitted = probability(log_odds)
+    return LogitEstimates(
+        solution @ basis,
+        covariance,
+        fitted,
+        y - fitted,
+        np.inf,
+        kept[1:],
+        design.const,
+        y,
+        log_odds,
+    )
+
+
+def _newton(signed: Floats, solution: Floats, most_steps: int) -> tuple[Floats, Floats] | None:
+    """The solution and its information matrix, or None if the steps do not settle.
+
+    `signed` has the columns as rows, negated at the points where y is 0.
+    """
+    for _ in range(most_steps):
+        gradient, information = _derivatives(signed, solution)
+        try:
+            step = np.linalg.solve(information, gradient)
+        except np.linalg.LinAlgError:
+            return None
+        size = np.linalg.norm(step)
+        if size < _SETTLED:
+            return solution + step, information
+        if not np.isfinite(size):
+            return None
+        if size > _TRUSTED:
+            step = _shortened(signed, solution, step)
+        solution = solution + step
+    return None
+
+
+def _derivatives(signed: Floats, solution: Floats) -> tuple[Floats, Floats]:
+    """The gradient of the log-likelihood, and the information matrix."""
+    gradient, information = np.zeros(len(signed)), np.zeros((len(signed), len(signed)))
+    for first in range(0, signed.shape[1], _BLOCK):
+        block = signed[:, first : first + _BLOCK]
+        miss = probability(-(solution @ block))
+        gradient += block @ miss
+        information += (block * (miss * (1 - miss))) @ block.T
+    return gradient, information
+
+
+def _shortened(signed: Floats, solution: Floats, step: Floats) -> Floats:
+    """The step, halved until it does not lower the likelihood."""
+    margins, move = solution @ signed, step @ signed
+    before, share = _log_likelihood(margins), 1.0
+    while share > _SETTLED and _log_likelihood(margins + share * move) < before:
+        share /= 2
+    return share * step
+
+
+def _log_likelihood(margins: Floats) -> float:
+    """The log-likelihood, from the log odds of what happened at each point."""
+    return float(np.minimum(margins, 0).sum() - np.log1p(np.exp(-np.abs(margins))).sum())
+
+
+def _check_separation(design: Design, signs: Floats, signed: Floats, basis: Floats) -> None:
+    """Raise if some direction raises the odds of what happened at some points, and lowers none."""
+    columns, kept = design.columns[0, 1:], np.flatnonzero(design.kept.ravel()[1:]).tolist()
+    if alone := [place for place in kept if _separates(columns[place], signs, design.const)]:
+        raise Separation(alone, alone=True)
+    direction = _separating_direction(signed)
+    if direction is not None:
+        effects = np.abs(direction @ basis)[1:] * np.ptp(columns, axis=1)
+        raise Separation(np.flatnonzero(effects > _NOISE * effects.max()).tolist(), alone=False)
+
+
+def _separates(column: Floats, signs: Floats, const: bool) -> bool:
+    """True if the ones lie to one side of a value, and the zeros to the other or at it."""
+    ones, zeros = column[signs > 0], column[signs < 0]
+    if const:
+        return bool(ones.min() >= zeros.max() or zeros.min() >= ones.max())
+    return bool((column * signs).min() >= 0 or (column * signs).max() <= 0)
+
+
+def _separating_direction(signed: Floats) -> Floats | None:
+    """A direction that separates, by Konis's linear program, or None if there is none.
+
+    Points become constraints only once they are on the wrong side, which keeps the program small.
+    """
+    from scipy.optimize import linprog
+
+    gain, held = signed.mean(axis=1), np.zeros(signed.shape[1], bool)
+    while True:
+        limits = -signed[:, held].T
+        direction: Floats = linprog(-gain, limits, np.zeros(len(limits)), bounds=(-1, 1)).x
+        if direction is None or gain @ direction < _NOISE:
+            return None
+        margins = np.where(held, 0, direction @ signed)
+        if margins.min() > -_NOISE:
+            return direction
+        held[np.argsort(margins)[: 10 * len(signed)]] = True

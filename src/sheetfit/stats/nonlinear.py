@@ -1,0 +1,117 @@
+"""Nonlinear least squares: SciPy searches, and the one least-squares routine finishes and judges."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from sheetfit.stats.estimates import Estimates
+from sheetfit.stats.least_squares import LeastSquares, least_squares
+from sheetfit.values import Floats
+
+# SciPy's methods and scalings, tried in turn. Each gets through valleys that stop another.
+_SEARCHES = (("trf", 1.0), ("lm", "jac"), ("trf", "jac"))
+_MOST_EVALUATIONS = 3_000  # in one search; NIST's hardest start needs half as many
+_MOST_VALUES = 30_000_000  # of the curve in one search, so that a hopeless one on long data ends
+_FEWEST_EVALUATIONS = 100
+_MOST_FINISHING_STEPS = 60
+_TOLERANCE = 1e-15
+_FAR = 1e150  # the residual where the curve has no value
+# A fit has converged when one more step would move it by less than this share of the scatter,
+# or, where it is exact, by less than the second share of y.
+CONVERGED, EXACT = 1e-6, 1e-13
+# A parameter whose slopes the others can imitate this closely is not decided by the data.
+_LARGEST_INFLATION = 1e8
+
+
+class CurveFunction(Protocol):
+    """A curve at the data's x, for any parameters. Where it has no value, it gives NaN."""
+
+    def values(self, parameters: Floats) -> Floats: ...
+
+    def slopes(self, parameters: Floats) -> Floats:
+        """The derivative by each parameter, shaped (points, parameters)."""
+
+
+class NotConverged(Exception):
+    """No search ended at a minimum. `undecided` has the places of parameters that lack one."""
+
+    def __init__(self, undecided: list[int]) -> None:
+        self.undecided = undecided
+
+
+@np.errstate(all="ignore")
+def fit_curve(curve: CurveFunction, y: Floats, start: Floats) -> Estimates:
+    """The least-squares estimates of a curve's parameters. The curve must be finite at `start`."""
+    undecided: list[int] = []
+    for found in _searches(curve, y, start):
+        parameters, step = _finished(curve, y, found)
+        if step is None:
+            continue
+        undecided = _undecided(curve.slopes(parameters), step)
+        fitted = curve.values(parameters)
+        allowed = max(CONVERGED**2 * step.ss_residual, EXACT**2 * float(y @ y))
+        if not undecided and step.ss_regression <= allowed:
+            return Estimates(
+                parameters, step.covariance[1:, 1:], fitted, y - fitted, step.df_residual
+            )
+    raise NotConverged(undecided)
+
+
+def _searches(curve: CurveFunction, y: Floats, start: Floats) -> Iterator[Floats]:
+    """The parameters at which each of SciPy's searches ends."""
+    from scipy import optimize
+
+    # SciPy's test of the gradient is absolute, so the units of y must not matter.
+    size = np.abs(y).max() or 1.0
+
+    def residuals(parameters: Floats) -> Floats:
+        misses = (curve.values(parameters) - y) / size
+        return np.where(np.abs(misses) < _FAR, misses, _FAR)
+
+    def slopes(parameters: Floats) -> Floats:
+        return np.nan_to_num(curve.slopes(parameters) / size, posinf=0, neginf=0)
+
+    most = int(np.clip(_MOST_VALUES // len(y), _FEWEST_EVALUATIONS, _MOST_EVALUATIONS))
+    limits = {"ftol": _TOLERANCE, "xtol": _TOLERANCE, "gtol": _TOLERANCE, "max_nfev": most}
+    for method, scale in _SEARCHES:
+        try:
+            yield optimize.least_squares(
+                residuals, start, slopes, method=method, x_scale=scale, **limits
+            ).x
+        except (ValueError, np.linalg.LinAlgError):  # its own arithmetic overflowed
+            continue
+
+
+def _finished(curve: CurveFunction, y: Floats, found: Floats) -> tuple[Floats, LeastSquares | None]:
+    """The parameters after Gauss-Newton steps, and the linear fit that gives the next step.
+
+    A search compares sums of squares, which settle only half of the digits. Steps settle the rest.
+    """
+    step = _step(curve, y, found)
+    for _ in range(_MOST_FINISHING_STEPS):
+        if step is None:
+            break
+        moved = found + step.coefficients[1:]
+        following = _step(curve, y, moved)
+        if following is None or following.ss_regression >= step.ss_regression:
+            break
+        if following.ss_total > step.ss_total * (1 + CONVERGED) + EXACT**2 * float(y @ y):
+            break
+        found, step = moved, following
+    return found, step
+
+
+def _step(curve: CurveFunction, y: Floats, parameters: Floats) -> LeastSquares | None:
+    """The fit of the residuals to the slopes, or None where the curve lacks either."""
+    residuals, slopes = y - curve.values(parameters), curve.slopes(parameters)
+    if (np.abs(residuals) < _FAR).all() and (np.abs(slopes) < _FAR).all():
+        return least_squares(residuals, slopes, const=False)
+    return None
+
+
+def _undecided(slopes: Floats, step: LeastSquares) -> list[int]:
+    """The places of the parameters that do nothing, or nothing that the others cannot do."""
+    inflation = step.standard_errors[1:] * np.linalg.norm(slopes, axis=0)
+    is_imitated = ~(inflation <= _LARGEST_INFLATION * step.standard_error)
+    return np.flatnonzero(~step.kept[1:] | is_imitated).tolist()
