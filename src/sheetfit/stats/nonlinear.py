@@ -1,4 +1,4 @@
-"""Nonlinear least squares: SciPy searches, and the one least-squares routine finishes and judges."""
+"""Nonlinear least squares: SciPy searches, and our least-squares routine finishes and judges."""
 
 from collections.abc import Iterator
 from typing import Protocol
