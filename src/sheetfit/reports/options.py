@@ -26,6 +26,8 @@ from sheetfit.formula.address import Address
 Scalar: TypeAlias = SupportsFloat | str | date
 Points: TypeAlias = Scalar | Iterable[object]  # one point, a list of them, or a data frame
 Numbers: TypeAlias = str | Sequence[float]  # as text, "10,20" or "1,5;2,5"
+Variables: TypeAlias = str | Address | Iterable[object]  # headers or ranges; with arrays, values
+Settings: TypeAlias = str | Sequence[str] | Mapping[str, float]  # as text, "NAME=VALUE"
 
 _LOWEST_PERCENTAGE = 50  # a smaller number is neither a likely percentage nor a fraction
 
@@ -113,6 +115,21 @@ def _bins(name: str, value: object) -> object:
     return sorted(_numbers(name, value))
 
 
+def _criterion(name: str, value: object) -> str:
+    if (criterion := str(value).strip().lower()) not in ("aic", "bic"):
+        raise SheetfitError("terms.bad_criterion", value=str(value))
+    return criterion
+
+
+def _settings(name: str, value: object) -> list[str]:
+    """Each setting as the text NAME=VALUE, in the order given."""
+    if isinstance(value, Mapping):
+        return [f"{key}={number}" for key, number in value.items()]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [str(item) for item in value]
+    return [str(value)]
+
+
 def _flag(help: str) -> Option:
     return Option(False, "flag", help, check=lambda _, value: bool(value))
 
@@ -152,11 +169,43 @@ class RegressionOptions(ReportOptions, total=False):
     plots: Annotated[bool, _flag("Add residual, line fit and normal probability plots.")]
     diagnostics: Annotated[bool, _flag("Check the model's assumptions.")]
     predict: Annotated[
-        Points, Option((), "texts", "Estimate y at X; for several predictors, 10;3.", "X")
+        Points,
+        Option((), "texts", "Estimate y at X, or at a range; for several, 10;3.", "X"),
     ]
-    solve: Annotated[Points, Option((), "texts", "Find the x at which the line reaches Y.", "Y")]
+    solve: Annotated[
+        Points,
+        Option((), "texts", "Find the x of a reading, replicates 2;3, or a range.", "Y"),
+    ]
+    replicates: Annotated[
+        int, Option(1, "integer", "Each Y to solve for is the mean of N readings.", "N", _count)
+    ]
     model: Annotated[
-        str, Option("linear", "text", "linear, exponential, logarithmic, power, poly:N or compare.")
+        str,
+        Option("linear", "text", "linear, exponential, logarithmic, power, poly:N, logit, compare"),
+    ]
+    category: Annotated[
+        Variables, Option((), "texts", "An --x of numbers that stand for categories.", "DATA")
+    ]
+    lag: Annotated[
+        Settings, Option((), "texts", "Add a column's value N rows earlier.", "DATA=N", _settings)
+    ]
+    by: Annotated[Variables | None, Option(None, "text", "Make one fit for each group.", "DATA")]
+    weights: Annotated[
+        Variables | None, Option(None, "text", "Weigh each row by this: =1/Dose^2.", "TERM")
+    ]
+    robust: Annotated[bool, _flag("Give standard errors that allow unequal spread (HC3).")]
+    select: Annotated[
+        str | None, Option(None, "text", "Choose among the terms.", "[aic|bic]", _criterion)
+    ]
+    season: Annotated[
+        int | None, Option(None, "integer", "Fit a trend and a season of N periods.", "N", _count)
+    ]
+    ahead: Annotated[int | None, Option(None, "integer", "Forecast N periods.", "N", _count)]
+    curve: Annotated[
+        str | None, Option(None, "text", "Fit a named curve, or a formula.", "NAME|=FORMULA")
+    ]
+    start: Annotated[
+        Settings, Option((), "texts", "A parameter's starting value.", "NAME=VALUE", _settings)
     ]
     explain: Annotated[bool, _flag("Show the working, and what the figures mean.")]
 

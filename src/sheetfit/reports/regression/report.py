@@ -1,0 +1,107 @@
+"""The description of a regression report: its blocks, notes, facts and recipe."""
+
+from collections.abc import Iterable, Iterator
+
+from sheetfit.data.notes import list_addresses
+from sheetfit.reports.model import notes
+from sheetfit.reports.model.description import NOTES, Block, Lane, Paragraph, Recipe, Report
+from sheetfit.reports.options import own_options
+from sheetfit.reports.regression import prediction, summary
+from sheetfit.reports.regression.diagnostics import diagnostics
+from sheetfit.reports.regression.equations import comparison, equation_text
+from sheetfit.reports.regression.explanation import meaning, working
+from sheetfit.reports.regression.leverage import basis_table, leverage_working
+from sheetfit.reports.regression.linking import DataLinks, assumptions
+from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.plots import fit_plot, toolpak_plots
+from sheetfit.reports.regression.summary import tests
+
+
+def describe(
+    model: RegressionModel, links: DataLinks, blocks: Iterable[Block], choice: str = ""
+) -> Report:
+    """A report of these blocks. `choice` tells why the data were taken, if none were named."""
+    data, words = model.data, model.words
+    used = words(
+        "used", y=data.response.address, x=list_addresses([v.address for v in data.predictors])
+    )
+    remarks = _notes(model)
+    on_data = Paragraph(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
+    blocks = [on_data, *blocks]
+    x = words.subject(model.labels, "predictors")
+    title, recipe = words("title", y=model.y_label, x=x), _recipe(model)
+    if choice:
+        remarks = [choice, *remarks]
+    return Report(
+        title, words("sheet"), words, links.inputs, blocks, recipe, remarks, _facts(model)
+    )
+
+
+def linear_blocks(model: RegressionModel, links: DataLinks) -> Iterator[Block]:
+    """The report's blocks. What may grow comes last in its lane, so a refresh moves little."""
+    options = model.options
+    for_leverage = Lane.WORKING if model.new_points or options["diagnostics"] else Lane.UNSEEN
+    yield from equation_text(model)
+    yield from fit_plot(model)
+    yield from summary.summary(model)
+    yield from leverage_working(model, for_leverage)
+    if model.new_points:
+        yield from prediction.predictions(model)
+    if model.targets:
+        yield from prediction.solutions(model)
+    if model.compares:
+        yield from comparison(model)
+    yield from tests(model)
+    if options["explain"]:
+        yield from (*working(model), meaning(model))
+    if options["plots"]:
+        yield from toolpak_plots(model)
+    if options["diagnostics"]:
+        yield from diagnostics(model)
+    yield from summary.per_point(model)
+    yield from links.tables
+    yield from basis_table(model, for_leverage)
+
+
+def _notes(model: RegressionModel) -> list[str]:
+    """The remarks on dropped terms and on how the data were read."""
+    bases = {v.address: base for v, base in zip(model.data.predictors, model.bases)}
+    noted = [
+        note._replace(detail=str(bases[note.addresses[0]])) if note.kind == "categories" else note
+        for note in model.data.notes
+    ]
+    dropped = [
+        model.words("dropped", name=term.name, cells=model.data.predictors[term.predictor].address)
+        for term in model.dropped
+    ]
+    return [*dropped, *notes.worded(noted, model.words)]
+
+
+def _facts(model: RegressionModel) -> dict[str, object]:
+    """What the JSON holds besides the report's tables."""
+    data = model.data
+    return {
+        "y": {"name": model.y_label, "cells": str(data.response.address)},
+        "x": [{"name": n, "cells": str(v.address)} for n, v in zip(model.labels, data.predictors)],
+        "model": model.trendline.name,
+        "intercept": model.const,
+        "confidence": model.options["confidence"],
+        "dropped": [term.name for term in model.dropped],
+        "noted_cells": notes.as_json(data.notes),
+    }
+
+
+def _recipe(model: RegressionModel) -> Recipe:
+    """What the workbook stores, so that the report can be made again."""
+    addresses, labels = notes.ranges_with_labels(model.data.given)
+    excluded = notes.excluded_cells(model.data.notes)
+    as_read = {"predict": model.new_points, "solve": model.targets}
+    stored = {
+        "options": {**own_options(model.options), **as_read, "language": model.words.language},
+        "labels": labels,
+        "locale": model.reader.locale,
+        "keys": model.keys,
+        "bases": model.bases,
+        "detect": any(variable.is_found for variable in model.data.given),
+    }
+    return Recipe("regress", stored, addresses, (), excluded, assumptions(model, excluded))
