@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Container, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from weakref import WeakSet
 
 import numpy as np
@@ -21,7 +22,7 @@ from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.engine.model.results import Problem
 from sheetfit.engine.model.sheet import Run, Sheet
-from sheetfit.engine.recalc.dependants import Dependants
+from sheetfit.engine.recalc.dependants import Dependants, SheetArea
 from sheetfit.engine.recalc.garbage import GarbageCollector
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
@@ -34,6 +35,9 @@ from sheetfit.functions.caller import Place
 from sheetfit.functions.signals import Unsupported
 from sheetfit.i18n.messages import Message
 from sheetfit.values import PENDING, TRUE, Boxed, Ints, Value, bits, is_blank
+
+if TYPE_CHECKING:
+    from sheetfit.engine.what_if.scenarios import Scenarios
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -150,6 +154,19 @@ class Workbook(Contents):
         return sheet
 
     @_guarded
+    def rename_sheet(self, sheet: Sheet, name: str) -> None:
+        """Give a sheet another name. Formulas and defined names must already spell it so."""
+        self.tabs = [name if tab == sheet.name else tab for tab in self.tabs]
+        sheet.name, self.is_edited = name, True
+        self.names.sheets = {each.name.lower(): each for each in self.names.sheets.values()}
+        self._invalidation.invalidate_all()
+
+    @_guarded
+    def note_loaded(self, sheet: Sheet) -> None:
+        """Take in cells that were loaded into a sheet after the workbook has been calculated."""
+        self._invalidation.invalidate_dependants([(sheet, EVERYWHERE)])
+
+    @_guarded
     def define(self, name: DefinedName) -> None:
         """Add a defined name, or replace the one with that spelling and scope."""
         key = (name.sheet, name.name.lower())
@@ -254,7 +271,7 @@ class Workbook(Contents):
     @_guarded
     def recalculate(self) -> None:
         """Bring every cell up to date, with new random numbers and the time as it is now."""
-        self._invalidation.invalidate_volatile()
+        self.redraw()
         self.calculate()
 
     @_guarded
@@ -319,7 +336,38 @@ class Workbook(Contents):
         self.calculate()
         return self._saved_results.to_save(sheet)
 
+    # Scenarios
+
+    @_guarded
+    def scenarios(self, inputs: Sequence[SheetArea], outputs: Sequence[SheetArea]) -> "Scenarios":
+        """The outputs as a function of the inputs, which is cheap to call many times."""
+        written: dict[Sheet, Grid] = defaultdict(Grid)
+        for sheet, area in inputs:
+            self.check_edit(sheet, area, (), clears=False)
+            if not is_blank(written[sheet].read(area)).all():
+                raise SheetfitError("what_if.input_twice", address=Address(sheet.name, area))
+            written[sheet].write(area, TRUE)
+        self._calculator.update(list(outputs))  # so that what no input reaches is calculated once
+        return self._scenarios(inputs, outputs)
+
+    def _scenarios(self, inputs: Sequence[SheetArea], outputs: Sequence[SheetArea]) -> "Scenarios":
+        from sheetfit.engine.what_if.scenarios import Scenarios
+
+        scenarios = Scenarios(self.fork(), inputs, outputs, self._dependants.reached_by(inputs))
+        scenarios.use_round(self._evaluator.context.round)
+        return scenarios
+
+    @_guarded
+    def redraw(self) -> None:
+        """Have new random numbers drawn, and the time told again, when they are next read."""
+        self._invalidation.invalidate_volatile()
+
     # Dependencies
+
+    @_guarded
+    def dynamic_reads(self) -> list[SheetArea]:
+        """The areas that formulas have read without naming them, as through OFFSET."""
+        return [(sheet, area) for (_, sheet), area in self._dependants.dynamic_reads.items()]
 
     @_guarded
     def precedents(self, sheet: Sheet, row: int, column: int) -> list[Address]:

@@ -72,6 +72,10 @@ class Caller(Protocol):
     def is_plain(self) -> bool:
         """Whether the formula is neither an array formula nor one that may spill."""
 
+    @property
+    def is_single(self) -> bool:
+        """Whether the batch has one member, so that a function may use its axis for other work."""
+
     def require_calculated(self, sheet: Any, values: Boxed, top: Place, left: Place) -> Boxed:
         """Return values just read if all are calculated; else interrupt until they are."""
 

@@ -32,7 +32,7 @@ def is_involved(function: Function, operands: Sequence[Any]) -> bool:
 def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> Any:
     """Call the function for each element. OFFSET and INDIRECT give references again."""
     context = caller()
-    if type(context.rows) is not int or type(context.columns) is not int:
+    if not context.is_single:
         raise Split
     arrays = _arrays_among(function, operands)
     shapes = [a.shape[-2:] for a in arrays.values()]

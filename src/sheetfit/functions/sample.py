@@ -30,6 +30,7 @@ from sheetfit.values import (
 
 _LOGICAL_NUMBERS = {bits_of(TRUE): 1.0, bits_of(FALSE): 0.0}
 _ON_FLOATS: dict[np.ufunc, Any] = {np.fmax: max, np.fmin: min}
+_TALL = 100  # cells for each number; from here on, a step for each number is quicker
 
 
 class NumberSample(NamedTuple):
@@ -67,7 +68,10 @@ class NumberSample(NamedTuple):
     def fold(self, step: np.ufunc, neutral: float, terms: Floats | None = None) -> Floats:
         """Combine the numbers, or terms made from them, from left to right as Excel does."""
         terms = self.values if terms is None else terms
-        return self.pick(step.accumulate(np.where(is_number(self.values), terms, neutral), axis=1))
+        terms = np.where(is_number(self.values), terms, neutral)
+        if self.ends is None and len(terms) > _TALL * terms.shape[1]:
+            return reduce(step, terms.T)[:, None, None]
+        return self.pick(step.accumulate(terms, axis=1))
 
     def count(self) -> Floats:  # type: ignore[override]
         present = is_number(self.values)
@@ -170,6 +174,8 @@ def _side_by_side(parts: list[Boxed]) -> Boxed:
     if cells > 1:
         check_array_size(cells, sum(part.shape[1] for part in parts))
         parts = [np.broadcast_to(part, (cells, part.shape[1])) for part in parts]
+    if cells > _TALL * sum(part.shape[1] for part in parts):  # `fold` takes it column by column
+        return np.vstack([part.T for part in parts]).T
     return np.concatenate(parts, axis=1)
 
 

@@ -95,15 +95,15 @@ class Compiler:
             thunk = self._call(function, node, scope, branches=self.value)
         if type(node) is tree.Constant or (function and not function.may_spill):
             return thunk
-        if scope.on_arrays:
-            return lambda: as_value(thunk())
         context = self.context
+        if scope.on_arrays:
+            return lambda: context.read(thunk())
 
         def intersected() -> Operand:
             operand = thunk()
             if type(operand) is float:
                 return operand
-            return as_value(implicit_intersection(operand, context.rows, context.columns))
+            return context.read(implicit_intersection(operand, context.rows, context.columns))
 
         return intersected
 
@@ -168,16 +168,21 @@ class Compiler:
                 return self._chain(node, scope)
         elif problem := function.miscount(len(node.operands)):
             return _unsupported("engine.miscount", name=function.name, problem=problem)
-        arguments = [
-            self._argument(function.kind_at(position), argument, scope, branches)
-            for position, argument in enumerate(node.operands)
-        ]
+        arguments = self._arguments(function, node.operands, scope, branches)
         thunk = bound(function, arguments)
         if function.name in _FIRST_IN_PLAIN and not scope.on_arrays:
             return lambda: first_value(thunk())
         if function.volatile:
             return self._volatile_call(function, arguments, node)
         return self._dynamic_reference(thunk) if function.has_dynamic_references else thunk
+
+    def _arguments(
+        self, function: Function, nodes: tuple[Node, ...], scope: Scope, branches: CompileNode
+    ) -> list[Thunk]:
+        return [
+            self._argument(function.kind_at(position), node, scope, branches)
+            for position, node in enumerate(nodes)
+        ]
 
     def _argument(self, kind: Kind, node: Node, scope: Scope, branches: CompileNode) -> Thunk:
         """Compile an argument in the way that its parameter's kind asks for."""
@@ -189,7 +194,7 @@ class Compiler:
             # The test of an IF needs Ctrl+Shift+Enter even inside SUMPRODUCT.
             return self.value(node, scope._replace(on_arrays=scope.in_array_formula))
         if kind.refuses_range and scope.on_arrays and self._may_be_range(node, scope):
-            return _unless_range(self.operand(node, scope))
+            return _unless_range(self.context, self.operand(node, scope))
         if kind.scalar:
             return self.value(node, scope)
         return self.operand(node, scope._replace(on_arrays=True) if kind.forces_array else scope)
@@ -334,12 +339,12 @@ def _branch(thunk: Thunk) -> Callable[[Mask | None], Operand]:
     return take
 
 
-def _unless_range(thunk: Thunk) -> Thunk:
+def _unless_range(context: EvaluationContext, thunk: Thunk) -> Thunk:
     """A thunk that gives the value, or #VALUE! for a range of several cells."""
 
     def evaluate() -> Operand:
         operand = thunk()
-        return VALUE if type(operand) is Ref and operand.shape != (1, 1) else as_value(operand)
+        return VALUE if type(operand) is Ref and operand.shape != (1, 1) else context.read(operand)
 
     return evaluate
 

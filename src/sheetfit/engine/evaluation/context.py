@@ -17,6 +17,7 @@ from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place, check_array_size, per_cell
 from sheetfit.functions.kinds import Operand
+from sheetfit.functions.operands import as_value
 from sheetfit.functions.references import Ref
 from sheetfit.values import BLANK, PENDING, UNCALCULATED_TAG, Boxed, Floats, Mask, bits, identical
 
@@ -121,6 +122,10 @@ class EvaluationContext:
     def is_plain(self) -> bool:
         return self.run.formula.mode is Mode.PLAIN
 
+    @property
+    def is_single(self) -> bool:
+        return type(self.rows) is type(self.columns) is int
+
     def check_time(self) -> None:
         deadline = self.contents.settings.deadline
         if deadline is not None and time.monotonic() > deadline:
@@ -141,6 +146,14 @@ class EvaluationContext:
             raise NoResult(np.asarray(is_needed.any(axis=(1, 2))) if is_batch else self.live)
         return np.where(is_missing, BLANK, values)
 
+    def missing_value(self, sheet: Sheet, value: float, row: int, column: int) -> Operand:
+        """The value of one cell that is pending or has no result. It interrupts the evaluation."""
+        return self.require_calculated(sheet, np.array(value, ndmin=3), row, column)
+
+    def read(self, operand: Operand) -> Operand:
+        """The operand, with any reference read."""
+        return as_value(operand)
+
     def depend_on(self, ref: Ref) -> None:
         self.dynamic_reads.append(ref)
 
@@ -151,12 +164,15 @@ class EvaluationContext:
         draw = self.draws[call] = self.draws.get(call, -1) + 1
         element = np.arange(rows * columns).reshape(1, rows, columns)
         self.has_drawn = True
-        seed = self.contents.settings.seed + self.round * _ROUND_STEP
-        state = np.array(seed % 2**64, np.uint64, ndmin=3)
+        state = self._seeds(rows * columns)
         cells = per_cell(self.rows), per_cell(self.columns)
         for part in (self.sheet.index, call, draw, *cells, element):
             state = _splitmix(state + np.asarray(part).astype(np.uint64))
         return (state >> 11) * 2.0**-53
+
+    def _seeds(self, values_each: int) -> np.ndarray:
+        seed = self.contents.settings.seed + self.round * _ROUND_STEP
+        return np.array(seed % 2**64, np.uint64, ndmin=3)
 
     def remember(
         self, key: Hashable, keep: object, compute: Callable[[], Remembered]

@@ -16,25 +16,27 @@ from sheetfit.functions.kinds import Operand
 from sheetfit.functions.signals import FAULTS, Unsupported
 from sheetfit.values import Texts
 
-_MOST_COMPILED = 2_000  # most lone formulas are evaluated once, so more would only take memory
-
 
 class Evaluator:
     """Evaluates formulas. It neither stores results nor calculates the cells that they read."""
+
+    context_class: type[EvaluationContext] = EvaluationContext
+    compiler_class: type[Compiler] = Compiler
+    most_compiled = 2_000  # most lone formulas are evaluated once, so more would only take memory
 
     def __init__(
         self, contents: Contents, on_dynamic_read: Callable[[Run, Sheet, Area], None]
     ) -> None:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
-        self.context = EvaluationContext(contents, self._resolve)
+        self.context = self.context_class(contents, self._resolve)
         self.compiled: dict[Run, Thunk] = {}
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
     def compile(self, run: Run) -> Thunk:
         if (thunk := self.compiled.get(run)) is None:
-            if len(self.compiled) > _MOST_COMPILED:
+            if len(self.compiled) > self.most_compiled:
                 self.compiled.clear()
-            compiler = Compiler(self.context, run)
+            compiler = self.compiler_class(self.context, run)
             thunk = compiler.formula()
             if compiler.volatile_calls:
                 self.volatile.add(run)
@@ -72,4 +74,4 @@ class Evaluator:
 
     def _resolve(self, node: Node) -> Operand:
         scope = Scope((1, 1), in_array_formula=True, on_arrays=True)
-        return Compiler(self.context, self.context.run).operand(node, scope)()
+        return self.compiler_class(self.context, self.context.run).operand(node, scope)()

@@ -62,7 +62,7 @@ def compile_cell(
             value = get(row, column)
             if value == value or bits_of(value) < UNCALCULATED_TAG:  # a number, or calculated
                 return value
-            return context.require_calculated(sheet, np.array(value, ndmin=3), row, column)
+            return context.missing_value(sheet, value, row, column)
         return compact(Ref(sheet, row, column, row, column).values())
 
     return read

@@ -92,7 +92,7 @@ def _apply_to_pieces(
     """Apply a LAMBDA to the piece of `size` that starts at each position of `shape`."""
     context, arrays = caller(), list(map(_calculated, arrays))
     check_array_size(1, shape[0] * shape[1])
-    if type(context.rows) is type(context.columns) is int and not _in_batch.get():
+    if context.is_single and not _in_batch.get():
         draws = dict(context.draws)
         results = _apply_as_batch(calculate, arrays, shape, size)
         if (

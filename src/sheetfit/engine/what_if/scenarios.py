@@ -1,0 +1,141 @@
+"""Scenarios: the outputs of a model for many sets of inputs, prepared once and called often."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+
+from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.sheet import Run, Sheet
+from sheetfit.engine.recalc.dependants import SheetArea
+from sheetfit.engine.what_if.batches import BatchCalculator, NeedsEditing
+from sheetfit.formula.address import Area
+from sheetfit.values import PENDING, Boxed, Floats, Ints, Mask, bits
+
+
+class Editable(Protocol):
+    """A fork of a `Workbook`, as scenarios use it."""
+
+    sheets: list[Sheet]
+
+    def fork(self) -> Self: ...
+    def write(self, sheet: Sheet, area: Area, values: Boxed) -> None: ...
+    def read(self, sheet: Sheet, area: Area) -> Boxed: ...
+    def redraw(self) -> None: ...
+    def dynamic_reads(self) -> list[SheetArea]: ...
+
+
+class Scenarios:
+    """A model as a function from its inputs to its outputs. `Workbook.scenarios` makes it.
+
+    It works on a fork, so it neither changes the workbook nor sees later edits. Cells are counted
+    area by area, and row by row in each. Values are boxed, and NO_RESULT stands for an output
+    that cannot be calculated. What a batch cannot do is done by editing, one scenario at a time.
+    """
+
+    def __init__(
+        self,
+        fork: Editable,
+        inputs: Sequence[SheetArea],
+        outputs: Sequence[SheetArea],
+        reached: dict[Run, Mask],
+        redraws: bool = False,
+    ) -> None:
+        """`reached` has the inputs' dependants. With `redraws`, each scenario has its own RAND."""
+        assert isinstance(fork, Contents)
+        self._fork, self._inputs, self._outputs, self._redraws = fork, inputs, outputs, redraws
+        self.input_count = sum(area.size for _, area in inputs)
+        self.output_count = sum(area.size for _, area in outputs)
+        sheets, spills = fork.sheets, []
+        for original, is_reached in reached.items():
+            run = sheets[original.sheet.index].runs[original.id]
+            if (chosen := is_reached & run.owned()).any():
+                run.mark(run.sheet.values, chosen, PENDING)
+                if run.formula.mode is Mode.DYNAMIC:
+                    spills.append(run)
+        inputs, outputs = _on(sheets, inputs), _on(sheets, outputs)
+        self._only_edits = fork.settings.display_rounding is not None
+        for sheet, area in inputs:
+            self._only_edits |= any(run.block for run in sheet.runs_in(area))
+            sheet.values.write(area, PENDING)
+        self._dynamic_reads: dict[Sheet, Area] = {}
+        self._batches = BatchCalculator(fork, inputs, outputs, spills, self._add_dynamic_read)
+        self.has_edited = False
+
+    @property
+    def is_volatile(self) -> bool:
+        """True if a batch has met a formula that is random or tells the time."""
+        return bool(self._batches.evaluator.volatile)
+
+    def use_round(self, number: int) -> None:
+        """Draw the random numbers of this round of the workbook's calculation."""
+        self._batches.context.round = number
+
+    def __call__(self, inputs: Boxed) -> Boxed:
+        """The outputs, shaped (scenarios, output cells), for (scenarios, input cells)."""
+        results, start = np.empty((len(inputs), self.output_count)), 0
+        while start < len(inputs):
+            batch = slice(start, start + self._batches.batch_size)
+            self._batches.context.first_draw = start if self._redraws else None
+            results[batch], start = self._calculate(inputs[batch]), batch.stop
+        return results
+
+    def vary_each(self, base: Floats, changed: Floats) -> tuple[Ints, Ints, Boxed]:
+        """Give each input in turn its `changed` value, while the others stay at `base`.
+
+        Returns only the results that differ from those at `base`, as three arrays: which output,
+        which input, and the result. So memory grows with the nonzeros of the model's Jacobian.
+        """
+        at_base = bits(self(base[None]))
+        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+        for chosen in self._input_batches():
+            inputs = np.tile(base, (len(chosen), 1))
+            inputs[np.arange(len(chosen)), chosen] = changed[chosen]
+            results = self(inputs)
+            scenarios, outputs = np.nonzero(bits(results) != at_base)
+            found.append((outputs, chosen[scenarios], results[scenarios, outputs]))
+        outputs, varied, results = map(np.concatenate, zip(*found))
+        return outputs, varied, results
+
+    def dynamic_reads(self) -> list[SheetArea]:
+        """What the scenarios have read without naming it, as through OFFSET, on forks' sheets."""
+        edited = self._edited.dynamic_reads() if self.has_edited else []
+        return [*self._dynamic_reads.items(), *edited]
+
+    def _input_batches(self) -> Iterator[Ints]:
+        size = self._batches.batch_size
+        for start in range(0, self.input_count, size):
+            yield np.arange(start, min(start + size, self.input_count))
+
+    def _calculate(self, inputs: Boxed) -> Boxed:
+        if not self._only_edits:
+            with suppress(NeedsEditing):
+                return self._batches.calculate(inputs)
+        self.has_edited = True
+        return np.array([self._by_editing(values) for values in inputs])
+
+    def _by_editing(self, values: Boxed) -> Boxed:
+        workbook, start = self._edited, 0
+        for sheet, area in _on(workbook.sheets, self._inputs):
+            block = values[start : start + area.size].reshape(area.height, area.width)
+            workbook.write(sheet, area, block)
+            start += area.size
+        if self._redraws:
+            workbook.redraw()
+        outputs = _on(workbook.sheets, self._outputs)
+        return np.concatenate([[], *(workbook.read(*output).ravel() for output in outputs)])
+
+    @cached_property
+    def _edited(self) -> Editable:
+        return self._fork.fork()
+
+    def _add_dynamic_read(self, run: Run, sheet: Sheet, area: Area) -> None:
+        self._dynamic_reads[sheet] = self._dynamic_reads.get(sheet, area).span(area)
+
+
+def _on(sheets: list[Sheet], areas: Iterable[SheetArea]) -> list[SheetArea]:
+    """The same areas on a fork's sheets."""
+    return [(sheets[sheet.index], area) for sheet, area in areas]
