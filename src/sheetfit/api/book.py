@@ -24,6 +24,7 @@ from sheetfit.values import NO_RESULT, Boxed, identical
 from sheetfit.xlsx.document import Document
 
 if TYPE_CHECKING:
+    import numpy as np
     import openpyxl
 
     from sheetfit.api.types import CellValues, Content, Entries
@@ -147,6 +148,19 @@ class Book:
         )
         values = self._workbook.evaluate(tree, self._sheet(sheet))
         return self._unbox(values, is_one_value=values.size == 1)
+
+    @_exclusive
+    def scenarios(
+        self, inputs: Mapping[str, Content], outputs: str | Sequence[str]
+    ) -> dict[str, np.ndarray]:
+        """Each output's values for many sets of inputs, calculated at once. No cell is changed.
+
+        `inputs` gives each cell a list with one value for each set: `{"B1": [0.03, 0.04]}`.
+        """
+        from sheetfit.api.scenarios import calculate_scenarios
+
+        self._staleness.update_reports()
+        return calculate_scenarios(self._workbook, self._locate, inputs, outputs)
 
     @_exclusive
     def problems(self) -> list[Problem]:
