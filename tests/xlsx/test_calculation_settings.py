@@ -67,8 +67,8 @@ def test_precision_as_displayed_holds_in_runs_chains_and_arrays():
 
 
 @pytest.mark.parametrize("read_first", [False, True])
-@pytest.mark.parametrize(("edited", "is_kept"), [("A1", False), ("A3", False), ("D9", True)])
-def test_a_data_table_follows_its_whole_model(edited, is_kept, read_first):
+@pytest.mark.parametrize(("edited", "first"), [("A1", 16), ("A3", 7), ("D9", 11)])
+def test_a_data_table_follows_its_whole_model(edited, first, read_first):
     book = in_rows(
         [number(2), number(10), formula("A1*B1", 20)],
         [">", formula("C1+1", 21)],
@@ -78,7 +78,7 @@ def test_a_data_table_follows_its_whole_model(edited, is_kept, read_first):
     if read_first:
         assert book["B4"] == 13
     book[edited] = 3
-    assert [(str(p.address), p.kept) for p in book.recalc()] == [("Data!B3:B4", is_kept)]
+    assert (book.recalc(), book["B3"]) == ([], first)
 
 
 @pytest.mark.parametrize("read_first", [False, True])

@@ -197,7 +197,7 @@ def test_a_request_to_calculate_stays_while_a_placeholder_does(formula, stays):
     assert asks_to_calculate(Document.open(data).to_bytes()) == stays
 
 
-def test_a_data_table_is_reported_and_kept():
+def test_a_data_table_without_margins_is_reported_and_kept():
     formula = '<f t="dataTable" ref="B1:C1" dt2D="0" dtr="1" r1="A1"/>'
     rows = f'<row r="1"><c r="B1">{formula}<v>5</v></c><c r="C1"><v>6</v></c></row>'
     put(document := Document.open(with_rows(rows)), "D1", "=B1+C1")

@@ -3,11 +3,14 @@
 from typing import TypeGuard
 
 from sheetfit.engine.evaluation import let_lambda
+from sheetfit.engine.model.data_tables import data_table, is_table_call
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.names import Names, Table
 from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.recalc.spills import is_barred
 from sheetfit.errors import SheetfitError
 from sheetfit.formula import tree
+from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Node
 from sheetfit.functions import catalogue
 from sheetfit.values import Error
@@ -34,7 +37,32 @@ def check(root: Node, names: Names) -> None:
             raise SheetfitError("engine.new_link", text=node.text)
 
 
+def as_data_table(call: tree.Call, names: Names, sheet: Sheet, block: Area) -> Node:
+    """A typed TABLE(row input, column input) as it is stored. Raises if Excel would refuse it."""
+    if 1 in (block.top, block.left):
+        raise SheetfitError("what_if.table_needs_margins")
+    operands = [*call.operands, tree.Constant(None)] if len(call.operands) == 1 else call.operands
+    plain = []
+    for node in operands:
+        cell = names.meaning(node, sheet) if type(node) is tree.Name else node
+        if type(cell) is tree.Reference and names.sheets_of(cell, sheet) == [sheet]:
+            node = tree.Reference(*cell.area, (False,) * 4)
+        plain.append(node)
+    call = call._replace(operands=tuple(plain))
+    table = data_table(call, block)
+    if table is None or table.row_input == table.column_input:
+        raise SheetfitError("what_if.table_inputs")
+    for cell in table.inputs:
+        if any(cell.overlap(area) for area in (block, table.formulas, *table.trials)):
+            raise SheetfitError("what_if.input_in_table", cell=str(cell))
+    if is_barred(names, sheet, block):
+        raise SheetfitError("what_if.table_barred")
+    return call
+
+
 def _check_call(call: tree.Call) -> None:
+    if is_table_call(call):
+        raise SheetfitError("what_if.table_alone")
     if call.name in let_lambda.FORMS:
         if let_lambda.bound_names(call.name, call.operands) is None:
             raise SheetfitError("engine.malformed_binding", name=call.name)

@@ -17,6 +17,7 @@ from sheetfit.engine.evaluation.context import NoResult
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.contents import CalcSettings, Contents, Rounding
+from sheetfit.engine.model.data_tables import DataTable, is_table_call
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.engine.model.names import DefinedName, Table
@@ -34,7 +35,7 @@ from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place
 from sheetfit.functions.signals import Unsupported
 from sheetfit.i18n.messages import Message
-from sheetfit.values import PENDING, TRUE, Boxed, Ints, Value, bits, is_blank
+from sheetfit.values import NO_RESULT, PENDING, TRUE, Boxed, Ints, Mask, Value, bits, is_blank
 
 if TYPE_CHECKING:
     from sheetfit.engine.what_if.scenarios import Scenarios
@@ -79,7 +80,9 @@ class Workbook(Contents):
         self._saved_results = SavedResults(self._evaluator)
         self._invalidation = Invalidation(self._evaluator, self._dependants, self._saved_results)
         self._transactions = self._invalidation.transactions
-        self._calculator = Calculator(self._evaluator, self._saved_results, self._invalidation)
+        self._calculator = Calculator(
+            self._evaluator, self._saved_results, self._invalidation, self._table_results
+        )
         self._collector: GarbageCollector | None = None  # made once the file is loaded
         self._lock = threading.RLock()
         self._forks: WeakSet[Workbook] = WeakSet()  # all that share its lock and its texts
@@ -225,6 +228,8 @@ class Workbook(Contents):
         """
         formula = self.as_typed(sheet, area, formula)
         _check_size(area)
+        if is_table_call(formula):
+            mode = Mode.ARRAY
         mode = mode or formula_entry.mode_of(formula, self.names, sheet)
         stored = Formula(to_file(formula), area.top, area.left, mode)
         arrays = _arrays_in(sheet, area)
@@ -232,6 +237,8 @@ class Workbook(Contents):
 
     def as_typed(self, sheet: Sheet, area: Area, formula: Node) -> Node:
         """The formula as `fill` would store it. Raises if Excel would refuse it."""
+        if is_table_call(formula):
+            return formula_entry.as_data_table(formula, self.names, sheet, area)
         formula = formula_entry.with_table_named(formula, self.names.table_at(sheet, *area[:2]))
         formula_entry.check(formula, self.names)
         return formula
@@ -348,14 +355,48 @@ class Workbook(Contents):
                 raise SheetfitError("what_if.input_twice", address=Address(sheet.name, area))
             written[sheet].write(area, TRUE)
         self._calculator.update(list(outputs))  # so that what no input reaches is calculated once
-        return self._scenarios(inputs, outputs)
+        return self._scenarios(self.fork(), inputs, outputs, self._dependants.reached_by(inputs))
 
-    def _scenarios(self, inputs: Sequence[SheetArea], outputs: Sequence[SheetArea]) -> "Scenarios":
+    def _scenarios(
+        self,
+        fork: "Workbook",
+        inputs: Sequence[SheetArea],
+        outputs: Sequence[SheetArea],
+        reached: dict[Run, Mask],
+        redraws: bool = False,
+    ) -> "Scenarios":
         from sheetfit.engine.what_if.scenarios import Scenarios
 
-        scenarios = Scenarios(self.fork(), inputs, outputs, self._dependants.reached_by(inputs))
+        scenarios = Scenarios(fork, inputs, outputs, reached, redraws)
         scenarios.use_round(self._evaluator.context.round)
         return scenarios
+
+    def _table_results(self, run: Run, table: DataTable) -> tuple[Boxed, bool]:
+        """A data table's results, and whether they are volatile. Its margins are calculated."""
+        from sheetfit.engine.what_if.data_tables import table_results
+
+        sheet, inputs = run.sheet, [(run.sheet, cell) for cell in table.inputs]
+        reached = self._dependants.reached_by(inputs)
+        has_moving_trials = any(r in reached for area in table.trials for r in sheet.runs_in(area))
+        outputs = [table.formulas, *(table.trials if has_moving_trials else [])]
+        # As in Excel, each cell has random numbers of its own, which simulations rely on.
+        if volatile := self._evaluator.volatile:
+            reached = self._dependants.reached_by(
+                [*inputs, *((v.sheet, v.bounds) for v in volatile)]
+            )
+            reached |= {each: each.owned() for each in volatile}
+        fork = self.fork()
+        fork.sheets[sheet.index].clear(table.block)  # so that it cannot feed on itself
+        fork.sheets[sheet.index].values.write(table.block, NO_RESULT)
+        scenarios = self._scenarios(
+            fork, inputs, [(sheet, a) for a in outputs], reached, bool(volatile)
+        )
+        try:
+            return table_results(sheet, table, scenarios, has_moving_trials), scenarios.is_volatile
+        finally:
+            for read, area in scenarios.dynamic_reads():
+                if read.name.lower() in self.names.sheets:
+                    self._dependants.add_dynamic_read(run, self.sheet(read.name), area)
 
     @_guarded
     def redraw(self) -> None:
@@ -394,14 +435,9 @@ class Workbook(Contents):
         """
         self.calculate()  # what OFFSET and INDIRECT read is known only then
         changes = [(self.sheet(address.sheet), address.area) for address in cells]
-        marks = {sheet: Grid() for sheet in self.sheets}
-        for run, is_reached in self._dependants.reached_by(changes).items():
-            chosen = is_reached & run.owned()
-            if chosen.any():
-                run.mark(marks[run.sheet], chosen, TRUE)
         return [
             Address(sheet.name, area)
-            for sheet, grid in marks.items()
+            for sheet, grid in self._dependants.marks(changes).items()
             for area in areas_of_cells(*grid.filled_cells())
         ]
 

@@ -3,7 +3,7 @@
 from functools import cache, cached_property
 
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.vocabulary import excel_functions, word_rows
+from sheetfit.formula.vocabulary import DATA_TABLE, excel_functions, word_rows
 from sheetfit.i18n.languages import LANGUAGES, find_language
 from sheetfit.values import Error
 
@@ -29,7 +29,8 @@ class Locale:
 
     def function_named(self, word: str) -> str | None:
         """The English name of the function that an upper-case word names here, if any."""
-        as_in_english = word in excel_functions() and word not in self._local_spellings
+        is_english = word in excel_functions() or word == DATA_TABLE
+        as_in_english = is_english and word not in self._local_spellings
         return self._english_names.get(word, word if as_in_english else None)
 
     def error_text(self, error: Error) -> str:

@@ -3,6 +3,8 @@
 import os
 from functools import cache
 
+DATA_TABLE = "TABLE"  # Excel shows a data table as a call of this, though it is no function
+
 
 def word_rows(code: str) -> list[list[str]]:
     """The words on each line of a file in languages/."""

@@ -11,7 +11,7 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.regions import Region
 from sheetfit.formula.tree import Node
 from sheetfit.functions.signals import Split, Unsupported
-from sheetfit.values import Boxed, Floats, Mask, Texts
+from sheetfit.values import Boxed, Floats, Mask, Texts, Value
 
 # A row or column: one number for the whole batch, or an array with one for each of its cells.
 Place: TypeAlias = Any
@@ -84,6 +84,9 @@ class Caller(Protocol):
 
     def depend_on(self, ref: Any) -> None:
         """Record a dependency on a `Ref` that is read although the formula does not name it."""
+
+    def pivot_value(self, ref: Any, data_field: Value, pairs: list[tuple[Value, Value]]) -> Value:
+        """What the pivot table at a `Ref` shows for a data field, and for fields and items."""
 
     def resolve(self, node: Node) -> Any:
         """The operand that a reference or a name stands for in these cells."""

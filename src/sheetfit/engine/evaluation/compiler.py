@@ -137,6 +137,8 @@ class Compiler:
                     return self._application(callee, arguments, scope)
                 if self._is_mistyped(name):
                     return _constant(NAME)
+                if name.startswith("FORECAST.ETS"):
+                    return _unsupported("engine.forecast_ets", name=name)
                 return _unsupported("engine.unknown_function", name=name)
             case tree.Application((first, *rest)):
                 return self._application(self.operand(first, scope), rest, scope)

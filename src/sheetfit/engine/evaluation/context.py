@@ -19,7 +19,17 @@ from sheetfit.functions.caller import Place, check_array_size, per_cell
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import as_value
 from sheetfit.functions.references import Ref
-from sheetfit.values import BLANK, PENDING, UNCALCULATED_TAG, Boxed, Floats, Mask, bits, identical
+from sheetfit.values import (
+    BLANK,
+    PENDING,
+    UNCALCULATED_TAG,
+    Boxed,
+    Floats,
+    Mask,
+    Value,
+    bits,
+    identical,
+)
 
 Remembered = TypeVar("Remembered")
 
@@ -153,6 +163,11 @@ class EvaluationContext:
     def read(self, operand: Operand) -> Operand:
         """The operand, with any reference read."""
         return as_value(operand)
+
+    def pivot_value(self, ref: Ref, data_field: Value, pairs: list[tuple[Value, Value]]) -> Value:
+        from sheetfit.engine.evaluation.pivots import pivot_value
+
+        return pivot_value(self.contents, ref, data_field, pairs)
 
     def depend_on(self, ref: Ref) -> None:
         self.dynamic_reads.append(ref)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from sheetfit.engine.model.names import Names
+from sheetfit.engine.model.pivots import PivotTable
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import Place
@@ -12,6 +13,13 @@ from sheetfit.values import Boxed, Texts
 
 # Rounds values as the cells in these rows and columns show them.
 Rounding: TypeAlias = Callable[[Sheet, Place, Place, Boxed], Boxed]
+
+
+class Iteration(NamedTuple):
+    """How circular references are calculated. The defaults are Excel's."""
+
+    passes: int = 100
+    tolerance: float = 0.001  # a pass that changes every cell by less is the last
 
 
 class CalcSettings(NamedTuple):
@@ -25,6 +33,8 @@ class CalcSettings(NamedTuple):
     usual_region: Region = UNITED_STATES  # the user's own
     find_region: Callable[[], Region] | None = None  # the workbook's own, where it may differ
     display_rounding: Rounding | None = None  # with "precision as displayed"
+    iteration: Iteration | None = None
+    pivot_tables: Callable[[int], list[PivotTable]] = lambda index: []  # by their sheet's index
     has_macros: bool = False
     path: str = ""  # of its file, as far as it is known
 

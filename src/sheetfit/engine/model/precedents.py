@@ -6,15 +6,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.engine.model.data_tables import data_table_of
 from sheetfit.engine.model.names import Names, as_reference
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.vocabulary import DATA_TABLE
 from sheetfit.functions import catalogue
 from sheetfit.functions.caller import Place
 from sheetfit.functions.references import Ref, as_place
-
-DATA_TABLE = "TABLE"  # stands for a what-if table: its input cells, then the cells around it
 
 # The cell that a formula was written for. A defined name's formula has none, and counts from A1.
 Origin: TypeAlias = tuple[int, int] | None
@@ -55,6 +55,7 @@ def read(run: Run, names: Names) -> Dependencies:
                 sheets = names.sheets_of(node, run.sheet)
                 precedents += [Precedent(sheet, node, origin) for sheet in sheets]
             elif type(node) is tree.Call and node.name == DATA_TABLE:
+                precedents += _margins(run)
                 # With other inputs, its model may read other cells.
                 is_dynamic = is_called(names, "OFFSET", "INDIRECT")
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
@@ -97,6 +98,13 @@ def _edges(
     elif first_fixed == last_fixed:
         return (start, end) if first < last else (end, start)
     return lesser(start, end), greater(start, end)
+
+
+def _margins(run: Run) -> list[Precedent]:
+    """The cells around a data table, with its formulas and trial values."""
+    table = data_table_of(run)
+    areas = [table.formulas, *table.trials] if table else []
+    return [Precedent(run.sheet, tree.Reference(*area, (True,) * 4), (1, 1)) for area in areas]
 
 
 def _asks_for_filename(call: tree.Call) -> bool:

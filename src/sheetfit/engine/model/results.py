@@ -18,7 +18,7 @@ class Problem(NamedTuple):
 
     @property
     def is_circular(self) -> bool:
-        return self.reason.code in ("engine.circular", "engine.many_circular")
+        return self.reason.code in ("engine.circular", "engine.many_circular", "engine.unsettled")
 
     @property
     def message(self) -> Message:

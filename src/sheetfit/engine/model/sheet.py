@@ -189,6 +189,14 @@ class Sheet:
         owner = self._owners.get(row, column)
         return None if isnan(owner) else self.runs[int(owner)]
 
+    def formula_cell(self, row: int, column: int) -> FormulaCell:
+        """The formula that fills this cell, which must have one."""
+        run = self.run_at(row, column)
+        assert run
+        return (
+            FormulaCell(run, run.rows, run.columns) if run.block else FormulaCell(run, row, column)
+        )
+
     def runs_in(self, area: Area) -> list[Run]:
         """The runs that have a cell in the area, each once."""
         ids = map(self.run_ids, self.formula_blocks(area))

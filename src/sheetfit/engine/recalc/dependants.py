@@ -8,10 +8,10 @@ import numpy as np
 
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.contents import Contents
-from sheetfit.engine.model.grid import bounds_of, overlapping
+from sheetfit.engine.model.grid import Grid, bounds_of, overlapping
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.values import Mask
+from sheetfit.values import TRUE, Mask
 
 SheetArea: TypeAlias = tuple[Sheet, Area]
 # A run, and the reference by which it reads an area: None if any of its cells may read any of it.
@@ -110,6 +110,14 @@ class Dependants:
                     reached[run] |= is_new
                     queue.append((run.sheet, bounds_of(*run.places(is_new))))
         return reached
+
+    def marks(self, changes: Iterable[SheetArea]) -> dict[Sheet, Grid]:
+        """For each sheet, a grid that is TRUE in the cells that depend on the changes."""
+        marks = {sheet: Grid() for sheet in self._contents.sheets}
+        for run, is_reached in self.reached_by(changes).items():
+            if (chosen := is_reached & run.owned()).any():
+                run.mark(marks[run.sheet], chosen, TRUE)
+        return marks
 
     def _update_index(self) -> None:
         for sheet in self._contents.sheets:

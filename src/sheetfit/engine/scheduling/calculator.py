@@ -12,7 +12,7 @@ from sheetfit.engine.recalc.dependants import SheetArea
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
-from sheetfit.engine.scheduling.executor import Executor
+from sheetfit.engine.scheduling.executor import Executor, TableResults
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
@@ -25,12 +25,18 @@ class Calculator:
     """Calculates pending cells on demand."""
 
     def __init__(
-        self, evaluator: Evaluator, saved_results: SavedResults, invalidation: Invalidation
+        self,
+        evaluator: Evaluator,
+        saved_results: SavedResults,
+        invalidation: Invalidation,
+        table_results: TableResults,
     ) -> None:
         self._evaluator, self._contents = evaluator, evaluator.contents
         self._saved_results, self._invalidation = saved_results, invalidation
         self._spills = Spills(self._contents.names, invalidation)
-        self._executor = Executor(evaluator, saved_results, self._spills)
+        self._executor = Executor(
+            evaluator, saved_results, invalidation, self._spills, table_results
+        )
         self._scheduler = self._executor.scheduler
 
     def update(self, areas: list[SheetArea]) -> None:
@@ -46,6 +52,9 @@ class Calculator:
 
         def steps() -> Steps:
             result = yield from self._executor.result(run, row, column)
+            while not self._executor.cycles.is_settled:
+                yield from self._steps([])
+                result = yield from self._executor.result(run, row, column)
             results.append(as_array(result)[0])
 
         self._complete(steps())
@@ -78,7 +87,10 @@ class Calculator:
                     modes = [Mode.PLAIN, Mode.ARRAY]
                     yield from self._template_batches(sheet, len(sheet.runs), modes)
                 yield from self._scheduler.tasks_in(sheet, area)
-            if resizes.total() == resizes_before:
+            cycles, iteration = self._executor.cycles, self._contents.settings.iteration
+            if iteration and not cycles.is_settled:
+                yield from cycles.settle(iteration)
+            elif resizes.total() == resizes_before:
                 return
 
     def _template_batches(self, sheet: Sheet, run_count: int, modes: list[Mode]) -> Steps:
@@ -88,6 +100,7 @@ class Calculator:
             yield from template_batches.calculate(self._evaluator, sheet, modes)
 
     def _complete(self, steps: Steps) -> None:
+        self._executor.cycles.forget()
         token = current.set(self._evaluator.context)
         try:
             with np.errstate(all="ignore"):

@@ -1,39 +1,55 @@
 """Doing the scheduler's tasks: evaluating cells, and storing their results."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from functools import partial
 from itertools import repeat
+from typing import TypeAlias
 
 import numpy as np
 
 from sheetfit.engine.evaluation.context import NoResult, Pending
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.storing import cell_values
+from sheetfit.engine.model.data_tables import DataTable, data_table_of, is_data_table
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.precedents import Precedent
 from sheetfit.engine.model.results import is_as_saved
 from sheetfit.engine.model.sheet import FormulaCell, Run
+from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
+from sheetfit.engine.scheduling.iteration import Cycles
 from sheetfit.engine.scheduling.recurrence import calculate_row_by_row
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import Split, Uneven, Unsupported
-from sheetfit.values import NO_RESULT, Ints
+from sheetfit.values import NO_RESULT, REF, Boxed, Error, Ints
 
 _USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cache
 _LARGEST_BATCH = 1 << 18  # for formulas that repeat much work in every batch
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
 
+# A data table's results, and whether they are volatile.
+TableResults: TypeAlias = Callable[[Run, DataTable], tuple[Boxed, bool]]
+
 
 class Executor:
     """Turns each task into steps, which its `scheduler` runs."""
 
-    def __init__(self, evaluator: Evaluator, saved_results: SavedResults, spills: Spills) -> None:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        saved_results: SavedResults,
+        invalidation: Invalidation,
+        spills: Spills,
+        table_results: TableResults,
+    ) -> None:
         self._evaluator, self._context = evaluator, evaluator.context
         self._saved_results, self._spills = saved_results, spills
-        self.scheduler = Scheduler(self._start, self._give_up_on_loop)
+        self._table_results = table_results
+        self.cycles = Cycles(evaluator, saved_results, invalidation, self._store_result)
+        self.scheduler = Scheduler(self._start, self._on_circular)
 
     def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Operand]:
         """One cell's result, once what it reads is calculated. Raises Unsupported or NoResult."""
@@ -58,14 +74,16 @@ class Executor:
             return iter(())  # its cells will be asked for one by one
         return calculate_row_by_row(self._evaluator, self.scheduler, task.runs)
 
-    def _give_up_on_loop(self, loop: list[FormulaCell], reason: Unsupported) -> None:
+    def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
+        if self._context.contents.settings.iteration:
+            self.cycles.cut(loop)
+            return
         for cell in loop:
             if self._saved_results.give_up(cell, reason, may_keep=True):
                 self._saved_results.keeps_a_loop = True
 
     def _calculate_cell(self, cell: FormulaCell) -> Steps:
-        run, row, column = cell
-        saved_results = self._saved_results
+        run, saved_results = cell.run, self._saved_results
         if not cell.is_pending:
             return
         if saved_results.keeps_volatile(run):
@@ -74,16 +92,39 @@ class Executor:
                 self._evaluator.volatile.add(run)
                 return
         try:
-            result = yield from self.result(run, row, column)
-            if run.block or (run.formula.mode is Mode.DYNAMIC and shape_of(result) != (1, 1)):
-                self._spills.store(cell, result)
-            else:
-                run.sheet.values.set(row, column, cell_values(result))
+            yield from self._store_result(cell)
         except NoResult:
             saved_results.leave_empty(cell)
         except Unsupported as failure:
             may_keep = yield from self._saved_result_holds(cell)
             saved_results.give_up(cell, failure, may_keep)
+
+    def _store_result(self, cell: FormulaCell) -> Steps:
+        """Evaluate a cell, and store its result. Raises Unsupported or NoResult."""
+        run, row, column = cell
+        if run.block and is_data_table(run.formula):
+            result = yield from self._data_table(cell)
+        else:
+            result = yield from self.result(run, row, column)
+        if run.block or (run.formula.mode is Mode.DYNAMIC and shape_of(result) != (1, 1)):
+            self._spills.store(cell, result)
+        else:
+            run.sheet.values.set(row, column, cell_values(result))
+
+    def _data_table(self, cell: FormulaCell) -> Generator[Task, None, Operand]:
+        run, sheet = cell.run, cell.run.sheet
+        if (table := data_table_of(run)) is None:
+            if Error.REF.value in run.formula.text:  # an input cell was deleted
+                return REF
+            raise Unsupported("engine.unreadable_formula")
+        for area in (table.formulas, *table.trials, *table.inputs):
+            yield from self.scheduler.tasks_in(sheet, area)
+        results, is_volatile = self._table_results(run, table)
+        if is_volatile and self._context.contents.settings.keeps_volatile:
+            may_keep = yield from self._saved_result_holds(cell)
+            if may_keep:
+                results = sheet.saved.read(table.block)
+        return results[None]
 
     def _calculate_batches(self, run: Run, todo: Ints) -> Steps:
         """Calculate these cells of a run, in batches as large as its formula allows."""

@@ -145,9 +145,7 @@ class BatchCalculator:
     def _tasks_for(self, sheet: Sheet, rows: Place, columns: Place) -> _Steps:
         """The tasks that calculate those of these cells that are not known."""
         if type(rows) is int:
-            run = sheet.run_at(rows, columns)
-            assert run
-            yield FormulaCell(run, *(run.block or (rows, columns))[:2])
+            yield sheet.formula_cell(rows, columns)
             return
         is_unknown = ~self._store.is_known[self._store.slots(sheet, rows, columns)]
         if not is_unknown.any():

@@ -31,7 +31,7 @@ from sheetfit.values import PENDING, UNCALCULATED_TAG, Boxed, Ints, bits_of, hig
 Chosen: TypeAlias = int | slice | Ints  # one scenario of a batch, or several
 
 # These ask where a range is, and so must get the range itself. So must all that may return it.
-_POSITIONAL = ("ROW", "COLUMN", "ROWS", "COLUMNS", "CELL", "AREAS", "ISREF")
+_POSITIONAL = ("ROW", "COLUMN", "ROWS", "COLUMNS", "CELL", "AREAS", "ISREF", "GETPIVOTDATA")
 _SEARCHED = ("XLOOKUP", 1)  # the one argument of such a function whose values are read
 _PENDING_BITS = bits_of(PENDING)
 

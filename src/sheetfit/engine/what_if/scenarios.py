@@ -67,8 +67,8 @@ class Scenarios:
 
     @property
     def is_volatile(self) -> bool:
-        """True if a batch has met a formula that is random or tells the time."""
-        return bool(self._batches.evaluator.volatile)
+        """True if the results so far may be random or tell the time."""
+        return bool(self._batches.evaluator.volatile) or (self.has_edited and self._redraws)
 
     def use_round(self, number: int) -> None:
         """Draw the random numbers of this round of the workbook's calculation."""

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from sheetfit import limits
 from sheetfit.engine.model.formulas import Formula, Mode
-from sheetfit.engine.model.precedents import DATA_TABLE
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
+from sheetfit.formula.vocabulary import DATA_TABLE
 from sheetfit.values import NO_RESULT, Ints, Mask, is_blank
 from sheetfit.xlsx.cells.keys import (
     columns_of,
@@ -26,7 +26,7 @@ from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
 from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.container.markup import encode_controls
+from sheetfit.xlsx.container.markup import TRUTHS, encode_controls
 
 _NONE = -1
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
@@ -129,8 +129,7 @@ class FormulaReader:
         block = _block(tag.get(b"ref", b"").decode(), row, column)
         mode = Mode.DYNAMIC if is_dynamic else Mode.ARRAY
         if tag[b"t"] == b"dataTable":
-            inputs = [tag.get(key, b"").decode() for key in (b"r1", b"r2")]
-            text = f"{DATA_TABLE}({','.join([*inputs, *map(str, _margins(block))])})"
+            text, mode = _table_formula(tag), Mode.ARRAY
         elif block.size == 1:
             return _MODES.index(mode)
         else:
@@ -219,10 +218,16 @@ def _members_and_masters(groups: Ints, has_text: Mask) -> tuple[Ints, Ints]:
     return members[places >= 0], masters[first][places[places >= 0]]
 
 
-def _margins(block: Area) -> list[Area]:
-    """The row above a data table and the column to its left, with its formulas and trial values."""
-    top, left = max(block.top - 1, 1), max(block.left - 1, 1)
-    return Area(top, left, block.bottom, block.right).without(block)
+def _table_formula(tag: dict[bytes, bytes]) -> str:
+    """A data table's formula as Excel shows it: TABLE(row input, column input)."""
+    is_set = {key for key, value in tag.items() if value.decode() in TRUTHS}
+    first, second = (
+        "#REF!" if b"del" + number in is_set else tag.get(b"r" + number, b"").decode()
+        for number in (b"1", b"2")
+    )
+    if b"dt2D" in is_set:
+        return f"{DATA_TABLE}({first},{second})"
+    return f"{DATA_TABLE}({first},)" if b"dtr" in is_set else f"{DATA_TABLE}(,{first})"
 
 
 def _block(reference: str, row: int, column: int) -> Area:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
+from sheetfit.engine.model.data_tables import DataTable, data_table_of
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
@@ -207,12 +208,20 @@ def _other_value(value: object, constant: bool) -> tuple[bytes, bytes | Error]:
 def _formula_element(run: Run, row: int, column: int) -> tuple[bytes, int]:
     if run.block and (row, column) != (run.rows, run.columns):
         return b"", _NO_MARK
+    if table := data_table_of(run):
+        return _table_element(table), _NO_MARK
     text, mode = _escaped(run.formula.text_at(row, column)), run.formula.mode
     if mode is Mode.PLAIN:
         return b"<f>%b</f>" % text, _NO_MARK
     block = str(run.block or Area.cell(row, column)).encode()
     mark = _DYNAMIC_MARK if mode is Mode.DYNAMIC else _NO_MARK
     return b'<f t="array" ref="%b">%b</f>' % (block, text), mark
+
+
+def _table_element(table: DataTable) -> bytes:
+    inputs = "".join(f' r{number}="{cell}"' for number, cell in enumerate(table.inputs, 1))
+    layout = f'dt2D="{len(table.inputs) - 1}" dtr="{int(table.row_input is not None)}"'
+    return f'<f t="dataTable" ref="{table.block}" {layout}{inputs}/>'.encode()
 
 
 def _fill_elements(run: Run, keys: Ints) -> tuple[Mask, ByteSpans]:
