@@ -1,5 +1,6 @@
 """Real workbooks as both key and submission. The grading benchmark takes the large ones too."""
 
+import re
 import shutil
 import subprocess
 
@@ -19,7 +20,7 @@ def test_a_workbook_gets_full_marks_against_itself(path):
     [result] = grades.submissions
     assert (result.score, result.own_data, result.written) == (result.max_score, False, [])
     assert [mark.found for mark in result.items] == [
-        m.key.split(" trendline")[0] for m in result.items
+        re.sub(" (trendline|chart)( \\d+)?$", "", m.key) for m in result.items
     ]
 
 

@@ -224,7 +224,7 @@ FAULTY = {
     ),
     "something unknown, somewhere": (
         DATA | {"K7": [*ANSWERS[:2], None, "=K8+K7*10"], "M1": "=SUM(A2:B9)/1000"},
-        "correct correct review correct",
+        "correct correct missing correct",
     ),
 }
 

@@ -23,7 +23,7 @@ def test_a_worked_answer_is_no_title(teacher, label):
     teacher.save("key.xlsx", KEY | {"E5": label})
     teacher.save("in/a.xlsx", DATA)
     titles = [item["title"] for item in teacher.grade("--gradescope")["a.xlsx"]["items"]]
-    assert titles == ["Slope", "Intercept", "r", ""]
+    assert titles == ["Slope", "Intercept", "r", "Calculation from km and price"]
     assert label not in handed_out(teacher)
     assert teacher.grades["items"][3]["title"] == label
 
@@ -37,7 +37,7 @@ def test_what_is_hidden_in_the_key_stays_hidden(teacher):
     teacher.save("in/a.xlsx", DATA)
     rubric = teacher.save("rubric.toml", '[items."Secret!B1"]')
     found = teacher.grade("--solutions", "--gradescope", "--rubric", rubric)
-    assert found["a.xlsx"]["max_score"] == 4 and "Secret is hidden" in teacher.said
+    assert found["a.xlsx"]["max_score"] == 4 and "hidden: Secret!B1" in teacher.said
     assert not re.search("Secret|Private|Aside", handed_out(teacher))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -12,12 +13,12 @@ from sheetfit.grading.answer_key.key import Key, Thing
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import Resizing
 from sheetfit.grading.workbook.cells import CellIndex
-from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line, summarise_fit
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
 from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
-from sheetfit.values import Boxed, Floats, Ints, Value
+from sheetfit.values import Boxed, Floats, Ints, Value, is_number
 
 
 class Data(NamedTuple):
@@ -120,9 +121,17 @@ class Case:
             self._cache[name] = make()
         return cast(Thing, self._cache[name])
 
-    def rights(self, item: Item) -> Iterator[Boxed]:
+    def versions(self, item: Item) -> Iterator[Boxed]:
         """The item's right values by each version of the key, the likeliest first."""
         return (self._values(item.address, version) for version in self._versions)
+
+    def rights(self, item: Item) -> Iterator[Boxed]:
+        """Those values, and then any others that the rubric accepts."""
+        others = (self._by_alternative(item, edit) for edit in self.key.formulas_for(item))
+        for values in chain(self.versions(item), others):
+            yield values
+            if self.key.rules[item].either_sign:
+                yield np.where(is_number(values), -values, values)
 
     def right(self, item: Item) -> Boxed:
         return self.at(item.address)
@@ -140,6 +149,16 @@ class Case:
 
         return self.cached((fit, trial), make)
 
+    def read(self, address: Address) -> Boxed:
+        """The values of a range that a chart or a tool reads, on the unchanged data."""
+
+        def make() -> Boxed:
+            model = self._model(self._versions[0].is_normalised)
+            model.enter(self.data, 0)
+            return read_line(model.what_if.workbook, model.resizing.range(address)).copy()
+
+        return self.cached(address, make)
+
     def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
         if fit.inputs:
             return summarise_fit(self.table(fit), fit.const)
@@ -150,7 +169,7 @@ class Case:
         key = self.key
 
         def make() -> KeyModel:
-            formulas, fits = key.book.needed_for(item.indexes, key.normalised)
+            formulas, fits = key.book.needed_for(item.indexes, {**key.normalised, **edits})
             chosen = [
                 edits.get(filled) or key.normalised.get(filled, filled) for filled in formulas
             ]
@@ -161,6 +180,10 @@ class Case:
         model = key.cached((item, sizes, changes), make)
         for trial in range(TRIALS):
             yield model.observe(data, trial)[model.indexes(item.address)]
+
+    def _by_alternative(self, item: Item, edits: Edits) -> Boxed:
+        name = (item, *edits.values())
+        return self.cached(name, lambda: np.array([*self.variant(item, edits, self.data)]))
 
     def _values(self, address: Address, version: _KeyVersion) -> Boxed:
         """The values of a key address in each trial, by one version of the key."""

@@ -9,11 +9,15 @@ import numpy as np
 
 from sheetfit.formula.address import Address
 from sheetfit.formula.tree import references
+from sheetfit.grading.workbook.cells import NOWHERE
+from sheetfit.grading.workbook.charts import corner_of
 from sheetfit.grading.workbook.fits import EmbeddedRegression
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, label_key
+from sheetfit.grading.workbook.tools import ToolOutput
 from sheetfit.values import Ints
+from sheetfit.xlsx.charts import ChartInfo
 
 _MOST_REPEATS = 8  # of a label; a text that stands more often is a category in the data
 HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a title
@@ -21,7 +25,7 @@ HEADING_SEPARATOR = " / "  # between the headings of a row and a column, in a ti
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """One answer in the key: a formula, a regression, or a typed cell that the rubric adds."""
+    """One answer in the key: formulas, ToolPak output, a chart, or cells that are typed."""
 
     key: str
     address: Address
@@ -31,15 +35,24 @@ class Item:
     fit: EmbeddedRegression | None = None
     label: str = ""  # the `label_key` of a label that nothing else in the key has
     side: Side = BESIDE
+    tool: ToolOutput | None = None
+    chart: ChartInfo | None = None
 
     @property
-    def is_trendline(self) -> bool:
-        return bool(self.fit and self.fit.trendline)
+    def kind(self) -> str:
+        if self.fit:
+            return "regression" if self.fit.block else "trendline"
+        return "tool" if self.tool else "chart" if self.chart else "cells"
+
+    @property
+    def has_cells(self) -> bool:
+        """False if its address is only that of the cell under a chart."""
+        return self.kind not in ("trendline", "chart")
 
     @property
     def is_typed(self) -> bool:
         """Whether the key's own answer refers to nothing."""
-        return self.fit is None and not (self.formula and references(self.formula.tree))
+        return self.kind == "cells" and not (self.formula and references(self.formula.tree))
 
 
 def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
@@ -50,6 +63,15 @@ def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
         Item(_key_of(fit), fit.where, book.cells.line(fit.outputs), fit.title, fit=fit)
         for fit in book.fits
     ]
+    items += [
+        Item(str(tool.where), tool.where, np.flatnonzero(book.mask(tool.results)), tool=tool)
+        for tool in book.tools
+    ]
+    items += [
+        Item(f"{corner_of(c)} chart", corner_of(c), np.array([NOWHERE]), c.title, chart=c)
+        for c in book.charts
+        if not any(series.trendlines for series in c.series)  # those are items already
+    ]
     order = {name: place for place, name in enumerate(book.sheet_names)}
     items.sort(key=lambda item: (order.get(item.address.sheet, len(order)), item.address.area))
     return list(_numbered(items))
@@ -58,7 +80,7 @@ def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
 def label_of(book: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
     """The `label_key` and the side of a label that only these cells have, or "" if none."""
     labels = book.labels
-    for side in _sides(book.cells.bounds(indexes)):
+    for side in sides_of(book.cells.bounds(indexes)):
         words = label_key(labels.of(indexes[0], side))
         if not 0 < len(labels.places.get(words, ())) <= _MOST_REPEATS:
             continue
@@ -71,7 +93,7 @@ def label_of(book: IndexedWorkbook, indexes: Ints) -> tuple[str, Side]:
 def _cells(book: IndexedWorkbook, address: Address, formula: Filled | None) -> Item:
     """The item for some cells, with its title taken from the labels around them."""
     indexes = book.cells.line(address)
-    sides, labels = _sides(address), book.labels
+    sides, labels = sides_of(address), book.labels
     headings = (_unless_formula(labels.nearest(indexes[0], side)) for side in sides)
     near = (_unless_formula(labels.of(indexes[0], side)) for side in sides)
     title = next(filter(None, near), "") or HEADING_SEPARATOR.join(filter(None, headings))
@@ -84,7 +106,7 @@ def _unless_formula(label: str) -> str:
     return "" if re.search(r"^\s*\{?=.|[A-Z]\$?\d+:\$?[A-Z]", label) else label
 
 
-def _sides(address: Address) -> tuple[Side, ...]:
+def sides_of(address: Address) -> tuple[Side, ...]:
     """The sides on which an answer of this shape may have its label."""
     area = address.area
     if area.size == 1 or min(area.height, area.width) > 1:

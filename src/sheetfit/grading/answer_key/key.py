@@ -1,6 +1,7 @@
 """The teacher's solution, read once and used for a whole class."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from sheetfit.formula.tree import numbers
 from sheetfit.grading.answer_key.inputs import inputs_of
 from sheetfit.grading.answer_key.items import Item, items_in
 from sheetfit.grading.answer_key.rubric import Rubric, Rule
+from sheetfit.grading.answer_key.unmarked import Unmarked, reasons_against, unmarkable
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.normalisation import Normaliser
@@ -34,23 +36,56 @@ class Key:
 
     def __init__(self, data: bytes, name: str, rubric: Rubric) -> None:
         self.name, self.rubric = name, rubric
-        self.book = IndexedWorkbook(Document.open(data, seed=rubric.seed, name=name))
+        self.book = IndexedWorkbook(Document.open(data, seed=rubric.seed, name=name), is_key=True)
+        self.handout: IndexedWorkbook | None = None
         self.inputs = inputs_of(self.book)
-        rules = self._rules(items_in(self.book, self._added()))
         self.hidden_sheets = {t.name for t in tabs(self.book.document.package) if not t.is_visible}
-        # A hidden sheet is the teacher's own, unless the rubric has a rule for an item on it.
-        self.rules = {
-            item: rule
-            for item, rule in rules.items()
-            if item.address.sheet not in self.hidden_sheets or rule != rubric.default
-        }
-        self.items = list(self.rules)
-        self.hidden_items = [item for item in rules if item not in self.rules]
-        self.scored = [item for item in self.items if not self.rules[item].ignore]
-        if not self.scored:
-            raise SheetfitError("grading.empty_key", key=name)
-        self.max_score = float(sum(self.rules[i].points for i in self.scored) + rubric.extra_points)
+        self._all = {item.key: item for item in items_in(self.book, self._added())}
+        self.rules = self._rules()
+        self.alternatives, self._other_formulas = self._other_items(), self._parse_alternatives()
+        # What was not asked is an item after all if the rubric has a rule for it.
+        reasons = reasons_against(self.book, list(self._all.values()), self.hidden_sheets)
+        self._reasons = {i: why for i, why in reasons.items() if self.rules[i] == rubric.default}
+        standing_in = [other for others in self.alternatives.values() for other in others]
+        self.items = [i for i in self.rules if i not in self._reasons or i in standing_in]
+        self.private_sheets = self.hidden_sheets - {item.address.sheet for item in self.items}
         self._memory: dict[Hashable, object] = {}
+        self.leave_out(standing_in, "alternative")
+
+    def leave_out(self, items: list[Item], reason: str) -> None:
+        """Give no points for these items. They are still sought, since others build on them."""
+        self._reasons = dict.fromkeys(items, reason) | self._reasons
+        self.scored = [i for i in self.items if i not in self._reasons and not self.rules[i].ignore]
+        if not self.scored:
+            is_handout = reason == "handout"
+            raise SheetfitError(
+                "grading.solved_handout" if is_handout else "grading.empty_key", key=self.name
+            )
+        self.points = self.rubric.points({item: self.rules[item] for item in self.scored})
+        self.max_score = round(sum(self.points.values()) + self.rubric.extra_points, 6)
+
+    @property
+    def unmarked(self) -> list[Unmarked]:
+        """What the teacher may take for an answer, and earns no points."""
+        left_out = [Unmarked(i.key, self._reasons[i]) for i in self.rules if i in self._reasons]
+        return [*left_out, *unmarkable(self.book, list(self.rules))]
+
+    @property
+    def answer_cells(self) -> list[Address]:
+        """All cells on visible sheets that are an answer or repeat one."""
+        cells = []
+        for item in self.rules:
+            if self._reasons.get(item) in ("hidden", "handout", "typed"):
+                continue
+            if item.fit and item.fit.block:
+                cells += item.fit.block.areas
+            elif item.has_cells:
+                cells += item.tool.results if item.tool else [item.address]
+        return cells
+
+    def formulas_for(self, item: Item) -> list[Edits]:
+        """The formulas that the rubric accepts in place of the item's own."""
+        return self._other_formulas.get(item, [])
 
     @cached_property
     def numbers(self) -> frozenset[float]:
@@ -107,7 +142,7 @@ class Key:
         book, filled = self.book, item.formula
         size = np.fmax.reduce(np.abs(book.values[item.indexes]))
         if filled is None:
-            is_rounded = not item.fit and size % 1 > 0
+            is_rounded = item.kind == "cells" and size % 1 > 0
             return HALF_UNIT * 10.0 ** -decimals_in(size) if is_rounded else 0.0
         if not (size < _SMALL_SUM and _CANCELLING.issuperset(trees.functions(filled.tree))):
             return 0.0
@@ -117,7 +152,7 @@ class Key:
     def _added(self) -> list[Address]:
         """The cells that the rubric names and that are typed in the key."""
         book, added = self.book, []
-        blocks = {fit.where for fit in book.fits if fit.block}
+        blocks = {fit.where for fit in book.fits if fit.block} | {t.where for t in book.tools}
         for address in dict.fromkeys(map(self._address, self.rubric.items)):
             if address and address.area.size < _LARGEST_ADDED and address not in blocks:
                 indexes = book.cells.line(address)
@@ -125,16 +160,47 @@ class Key:
                     added.append(address)
         return added
 
-    def _rules(self, items: list[Item]) -> dict[Item, Rule]:
-        """Each item's rule. A name in the rubric that matches no item is refused."""
-        by_key = {item.key: item for item in items}
-        rules = dict.fromkeys(items, self.rubric.default)
-        for name, rule in self.rubric.items.items():
-            item = by_key.get(name) or by_key.get(str(self._address(name)))
-            if item is None:
-                raise SheetfitError("grading.unknown_item", item=name, key=self.name)
-            rules[item] = rule
+    def _rules(self) -> dict[Item, Rule]:
+        """Each item's rule, with the question that it belongs to."""
+        rules = dict.fromkeys(self._all.values(), self.rubric.default)
+        rules |= {self._item(name): rule for name, rule in self.rubric.items.items()}
+        for title, question in self.rubric.questions.items():
+            for item in map(self._item, question.items):
+                rules[item] = replace(rules[item], question=title)
         return rules
+
+    def _other_items(self) -> dict[Item, list[Item]]:
+        """The items that the rubric accepts in place of others."""
+        return {
+            item: [self._item(name) for name in rule.alternatives if not name.startswith("=")]
+            for item, rule in self.rules.items()
+            if rule.alternatives
+        }
+
+    def _parse_alternatives(self) -> dict[Item, list[Edits]]:
+        return {
+            item: [self._edit(item, text) for text in rule.alternatives if text.startswith("=")]
+            for item, rule in self.rules.items()
+            if rule.alternatives
+        }
+
+    def _edit(self, item: Item, text: str) -> Edits:
+        """The item with another formula in its cells."""
+        if item.formula is None:
+            raise SheetfitError("grading.no_formula", item=item.key, formula=text)
+        try:
+            return {item.formula: item.formula.with_text(text)}
+        except SheetfitError as fault:
+            raise SheetfitError(
+                "grading.bad_alternative", item=item.key, formula=text, cause=fault
+            ) from None
+
+    def _item(self, name: str) -> Item:
+        """The item that the rubric names. A name that matches none is refused."""
+        item = self._all.get(name) or self._all.get(str(self._address(name)))
+        if item is None:
+            raise SheetfitError("grading.unknown_item", item=name, key=self.name)
+        return item
 
     def _address(self, text: str) -> Address | None:
         workbook = self.book.document.workbook

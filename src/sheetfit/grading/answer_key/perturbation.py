@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import Floats
 
 TRIALS = 2  # the data as they are, and changed
@@ -43,10 +44,11 @@ def _perturbed(data: bytes, seed: int) -> Floats:
 
 
 def perturbed_like(values: Floats, trials: Floats) -> Floats:
-    """The trials for a reordered copy of some data, changed as the data are in `trials`."""
-    alike = np.empty_like(trials)
-    alike[:, np.argsort(values)] = trials[:, np.argsort(trials[0])]
-    return alike
+    """The trials for a reordered copy or a part of some data, changed as they are in `trials`."""
+    order = np.argsort(trials[0])
+    above = values - SAVED_DIGITS * np.abs(values)
+    places = np.searchsorted(trials[0, order], above).clip(max=len(order) - 1)
+    return np.where(np.isnan(values), np.nan, trials[:, order[places]])
 
 
 def _are_codes(levels: Floats) -> bool:

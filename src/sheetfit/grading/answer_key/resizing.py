@@ -72,8 +72,12 @@ class Resizing:
 
     def fit(self, fit: EmbeddedRegression) -> EmbeddedRegression:
         """The regression with its inputs at their new addresses."""
-        moved = (self._reference(reference_to(line), line, False) for line in fit.inputs)
-        return replace(fit, inputs=tuple(Address(str(to.sheet), to.area) for to in moved))
+        return replace(fit, inputs=tuple(map(self.range, fit.inputs)))
+
+    def range(self, address: Address) -> Address:
+        """The new address of a range that a chart or a tool reads."""
+        moved = self._reference(reference_to(address), address, False)
+        return Address(str(moved.sheet), moved.area)
 
     def _follows(self, filled: Filled) -> int:
         """The growth of the data that a formula has a cell for each row of, or else 0."""

@@ -57,6 +57,8 @@ class TomlFile:
 def _is_valid(value: object, kind: type) -> bool:
     if type(value) is int or type(value) is float:
         return kind in (type(value), float) and 0 <= value < math.inf
+    if type(value) is list:
+        return kind is list and all(type(text) is str for text in value)
     return type(value) is kind
 
 

@@ -7,6 +7,7 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.data import StudentData, given_numbers
+from sheetfit.grading.matching.lineage import Lineage
 from sheetfit.grading.matching.search import AnswerSearch
 from sheetfit.grading.mistakes.identifying import MistakeFinder
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
@@ -23,7 +24,7 @@ class Attempt:
         self.data = data = StudentData(key, book)
         self.alignment = Alignment(key.book, book)
         for place, line in data.found.items():
-            for end in (0, -1):
+            for end in (0,) if place in data.partial else (0, -1):
                 self.alignment.learn(key.inputs.series[place].indexes[end], line.indexes[end])
         self.scenario = Scenario(book, data.entries())
         given = given_numbers(key, self.scenario, self.alignment, data.cells)
@@ -47,11 +48,27 @@ class Attempt:
             agree(values, right, self.key.tolerance(item)) for right in self.case.rights(item)
         )
 
+    def sources(self, item: Item) -> frozenset[int]:
+        """The series that the key works an item out from."""
+        key = self.key
+        lines = zip((line.address for line in key.inputs.series), self.data.firsts)
+        return key.cached(Lineage, lambda: Lineage(key.book, lines)).sources(item.indexes)
+
+    def lacks_data(self, item: Item) -> bool:
+        """True if none of the item's series is in the submission."""
+        found = {self.data.firsts[place] for place in self.data.found}
+        return bool(self.sources(item)) and self.sources(item).isdisjoint(found)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        data = self.data
+        return Lineage(self.book, ((c.line.address, data.firsts[c.place]) for c in data.copies))
+
     @cached_property
     def mistakes(self) -> MistakeFinder:
         """The finder of mistakes, told of the lines that the student's ranges should cover."""
         data = self.data
-        lines = [line.address for line, _ in data.copies]
+        lines = [copy.line.address for copy in data.copies]
         lines += [f.address for f in self.book.formulas if f.is_run and f.address.area.size > 2]
         lines += [line.address for line in data.lines if line.header and line.is_used]
         as_numbers = data.entries(as_numbers=True) if data.text_numbers.any() else None

@@ -19,6 +19,7 @@ from sheetfit.grading.workbook.tolerance import (
     agree,
     agreeing,
     decimals_in,
+    factor_between,
     varies,
 )
 from sheetfit.values import NO_RESULT, Ints, identical, is_error, is_number, is_text
@@ -45,6 +46,7 @@ class Diagnosis:
         finding = (
             self._key_has_no_value()
             or self._uncalculated()
+            or self._part_of_data()
             or self._incomplete()
             or self._typed()
             or self._known_mistake()
@@ -97,6 +99,18 @@ class Diagnosis:
         cause = first.reason if first else ""
         return ItemVerdict(REVIEW, reason="uncalculated", details={"cause": cause})
 
+    def _part_of_data(self) -> ItemVerdict | None:
+        """Wrong, if the answer is worked out from a table that lacks rows of the data."""
+        attempt, data = self._attempt, self._attempt.data
+        for place in data.partial:
+            line = data.found[place]
+            if data.firsts[place] in attempt.sources(self._item) and (
+                self._chain.reads[line.indexes].any()
+            ):
+                details = {"count": len(line.indexes), "total": len(data.wanted[place])}
+                return ItemVerdict(WRONG, None, "short-range", "part-of-data", details)
+        return None
+
     def _incomplete(self) -> ItemVerdict | None:
         """The verdict on an answer that has only some of the item's cells."""
         size, area, formula = len(self._answer), self._item.address.area, self._item.formula
@@ -123,9 +137,21 @@ class Diagnosis:
             return None
         if follows and not varies(self._right):  # it is the key that has it typed
             return ItemVerdict(CORRECT)
+        if self._has_nothing_typed():
+            by_chance = ItemVerdict(WRONG, reason="by-chance")
+            return self._known_mistake() or self._unchanged_source() or by_chance
         mistake = self._known_mistake() if follows else None
         typed = ItemVerdict(TYPED_IN, reason="partly-typed" if follows else "")
         return mistake or self._unchanged_source() or typed
+
+    def _has_nothing_typed(self) -> bool:
+        """True if the answer reads the data, and no numbers but those that the exercise gives."""
+        attempt, (formulas, reads) = self._attempt, self._chain
+        cells = reads & ~attempt.is_given & ~attempt.scenario.is_substituted
+        cells[self._answer] = True
+        typed = {number for filled in formulas for number in numbers(filled.tree)}
+        is_plain = typed <= attempt.key.numbers | {0, 1} and not self._book.is_typed[cells].any()
+        return is_plain and bool(attempt.lineage.sources(self._answer))
 
     def _unchanged_source(self) -> ItemVerdict | None:
         """A review if the answer may rest on data, or a block, that we have failed to change."""
@@ -162,17 +188,28 @@ class Diagnosis:
         return ItemVerdict(CORRECT) if is_right else None
 
     def _ambiguity(self) -> ItemVerdict | None:
-        """A review if the answer may be right in words, in percent or in another order."""
+        """A review if the answer may be right in words, in another unit or in another order."""
         tolerance, given, right = self._tolerance, self._given, self._right
         if is_error(right[0]).all() or (self._attempt.data.differs and self._item.is_typed):
             return ItemVerdict(REVIEW, reason="key-uncalculated")
         if (is_text(given[0]).any() or is_text(right[0]).all()) and not is_error(given[0]).any():
             return ItemVerdict(REVIEW, reason="words")
-        if agree(given, 100 * right, tolerance) or agree(100 * given, right, tolerance):
-            return ItemVerdict(REVIEW, reason="percent")
+        factor = factor_between(given, right, tolerance)
+        if factor in (100, 0.01):
+            is_shown_alike = self._is_percentage(of_key=factor == 100)
+            return ItemVerdict(CORRECT) if is_shown_alike else ItemVerdict(REVIEW, reason="percent")
+        if factor and factor > 0:
+            return ItemVerdict(REVIEW, reason="unit", details={"factor": max(factor, 1 / factor)})
         if right.shape[1] > 1 and agree(np.sort(given), np.sort(right), tolerance):
             return ItemVerdict(REVIEW, reason="order")
         return self._data_not_found()
+
+    def _is_percentage(self, of_key: bool) -> bool:
+        """Whether the key's cell, or else the student's, is formatted as a percentage."""
+        book = self._case.key.book if of_key else self._book
+        name, row, column = book.cells.place((self._item.indexes if of_key else self._answer)[0])
+        document = book.document
+        return "%" in document.number_format(document.workbook.sheet(name), row, column)
 
     def _data_not_found(self) -> ItemVerdict | None:
         """A review if the item needs data that were not found in the submission."""
@@ -193,7 +230,17 @@ class Diagnosis:
         if is_rounded and self._is_right(Tolerance(absolute=HALF_UNIT * 10.0**-decimals), trials=1):
             is_small = np.abs(self._right[0]).max() < _SMALL_P_VALUE
             return ItemVerdict(REVIEW if is_small else WRONG, reason="rounded")
-        return ItemVerdict(WRONG)
+        return self._other_columns() or ItemVerdict(WRONG)
+
+    def _other_columns(self) -> ItemVerdict | None:
+        """Wrong, with the columns' names, if the answer uses none of those that it should."""
+        attempt, key = self._attempt, self._case.key
+        own, wanted = attempt.lineage.sources(self._answer), attempt.sources(self._item)
+        if not (own and wanted and own.isdisjoint(wanted)):
+            return None
+        lines = (c.line for c in attempt.data.copies if self._chain.reads[c.line.indexes].any())
+        cells = [line.address for line in lines] or [key.inputs.series[min(own)].address]
+        return ItemVerdict(WRONG, reason="other-data", details={"cells": cells})
 
     def _is_right(self, tolerance: Tolerance, trials: int | None = None) -> bool:
         rights = self._case.rights(self._item)

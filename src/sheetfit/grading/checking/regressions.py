@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
+from sheetfit.grading.matching.assignment import Match, assign, signs_of
 from sheetfit.grading.mistakes.declaring import SAMPLES
 from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
 from sheetfit.grading.workbook.labels import label_key
+from sheetfit.grading.workbook.lines import title_of
+from sheetfit.grading.workbook.tolerance import contained
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED
 from sheetfit.toolpak.output.regressions import RegressionBlock
-from sheetfit.values import Boxed, is_text
+from sheetfit.values import Boxed, Floats, is_text
 
 _SHARED_VALUES = 0.6  # of the right data, which a chart's shifted ranges still hold
 _FEWEST_BLOCK_LABELS = 8  # of a block's own, which show that an edited one is there
@@ -27,26 +31,21 @@ class Regressions:
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._case, self._book = attempt, attempt.case, attempt.book
-        self.free = list(attempt.book.fits)
+        private = attempt.key.private_sheets
+        self.free = [fit for fit in attempt.book.fits if fit.where.sheet not in private]
 
-    def right(self, wanted: EmbeddedRegression) -> EmbeddedRegression | None:
-        """An unclaimed regression with the data and the settings of the wanted one."""
-        fits = (fit for fit in self._like(wanted) if self._has_right_data(wanted, fit))
-        return next(
-            (fit for fit in fits if _compare_settings(wanted, fit).verdict == CORRECT), None
+    def right_matches(self, items: list[Item]) -> list[Match[EmbeddedRegression]]:
+        """The unclaimed regressions that have the data and the settings of an item."""
+        return assign(
+            Match(item, fit, fit, ("right",), fit.where == wanted.where)
+            for item, wanted, fit in self._pairs(items)
+            if self._has_right_data(wanted, fit)
+            and _compare_settings(wanted, fit).verdict == CORRECT
         )
 
-    def candidates(self, items: list[Item]) -> dict[Item, EmbeddedRegression]:
-        """A fit for each item: first those with a fault that has a name, then any that is left."""
-        taken: dict[Item, EmbeddedRegression] = {}
-        for any_will_do in (False, True):
-            for item, wanted in [(i, i.fit) for i in items if i.fit and i not in taken]:
-                fits = (fit for fit in self._like(wanted) if fit not in taken.values())
-                if found := next(
-                    (f for f in fits if any_will_do or self._is_near(wanted, f)), None
-                ):
-                    taken[item] = found
-        return taken
+    def matches(self, items: list[Item]) -> list[Match[EmbeddedRegression]]:
+        """The likeliest regression for each item, by the variables that they share."""
+        return assign(self._match(*pair) for pair in self._pairs(items))
 
     def judge(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> ItemVerdict:
         """The verdict on a student's regression, as an answer to the wanted one."""
@@ -63,6 +62,8 @@ class Regressions:
             return ItemVerdict(WRONG, fit.where, mistake, reason=f"{mistake}-{kind}")
         if (self._attempt.key.book.mask(wanted.inputs) & self._attempt.data.lost).any():
             return ItemVerdict(REVIEW, fit.where, reason="data-lost")
+        if fit.block and (finding := self._other_variables(wanted, fit)):
+            return finding
         is_line_chart = fit.counts_x and not wanted.counts_x
         return ItemVerdict(
             WRONG, fit.where, reason="line-chart" if is_line_chart else f"other-{kind}"
@@ -71,9 +72,9 @@ class Regressions:
     def absent(self, wanted: EmbeddedRegression) -> ItemVerdict:
         """The verdict when none is found: a review if formulas do its job, or it seems edited."""
         if wanted.block and (where := self._by_formula(wanted)):
-            return ItemVerdict(REVIEW, where, reason="by-formula")
+            return ItemVerdict(REVIEW, where, reason="by-formula", signs=("value",))
         if wanted.block and (where := self._by_words(wanted)):
-            return ItemVerdict(REVIEW, where, reason="fit-unreadable")
+            return ItemVerdict(REVIEW, where, reason="fit-unreadable", signs=("heading",))
         return ItemVerdict(MISSING)
 
     def corrected(
@@ -88,10 +89,61 @@ class Regressions:
         for trials in zip(*pieces):
             yield trials[0][0], np.array([values for _, values in trials])
 
-    def _like(self, wanted: EmbeddedRegression) -> list[EmbeddedRegression]:
-        """The student's unclaimed fits of that kind, one in the same place first."""
-        fits = [fit for fit in self.free if (fit.block is None) == (wanted.block is None)]
-        return sorted(fits, key=lambda fit: fit.where != wanted.where)
+    def _pairs(
+        self, items: list[Item]
+    ) -> Iterator[tuple[Item, EmbeddedRegression, EmbeddedRegression]]:
+        """Each item that is a regression, with each unclaimed one of its kind."""
+        for item, fit in product(items, self.free):
+            if item.fit and (fit.block is None) == (item.fit.block is None):
+                yield item, item.fit, fit
+
+    def _match(
+        self, item: Item, wanted: EmbeddedRegression, fit: EmbeddedRegression
+    ) -> Match[EmbeddedRegression]:
+        places = self._variables(wanted, fit)
+        shared = len(set(places) - {None})
+        count = 1 + len(wanted.block.names) if wanted.block else 2
+        signs = signs_of(
+            value=self._has_right_data(wanted, fit),
+            mistake=self.judge(wanted, fit).mistake,
+            place=fit.where == wanted.where,
+            data=places[0] == 0 or shared > 1,
+            # Without its inputs, nothing tells what a block is of.
+            tool=not fit.inputs or not wanted.inputs,
+            method=True,
+        )
+        return Match(item, fit, fit, signs, shared / (count + len(places) - shared))
+
+    def _variables(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> list[int | None]:
+        """For y and each x of the student's, its place among the wanted ones, if it has any."""
+        if wanted.inputs and fit.inputs:
+            right, own = self._case.table(wanted), self._attempt.scenario.table(fit)
+            return [_row_like(line, right) for line in own]
+        if not (wanted.block and fit.block):
+            return [None]
+        names = {label_key(name): place for place, name in enumerate(wanted.block.names, 1)}
+        return [0, *(names.get(label_key(name)) for name in fit.block.names)]
+
+    def _other_variables(
+        self, wanted: EmbeddedRegression, fit: EmbeddedRegression
+    ) -> ItemVerdict | None:
+        """Wrong, with the names, if a block has another y, or lacks or adds predictors."""
+        assert fit.block
+        places, key = self._variables(wanted, fit), self._attempt.key.book
+        names = [title_of(key, address) for address in wanted.inputs]
+        if places[0] != 0:
+            return ItemVerdict(WRONG, fit.where, reason="other-y", details={"names": names[:1]})
+        details = {
+            "names": [name for place, name in enumerate(names) if place not in places],
+            "others": [name for name, place in zip(fit.block.names, places[1:]) if place is None],
+        }
+        if details["names"] and details["others"]:
+            return ItemVerdict(WRONG, fit.where, reason="other-predictors", details=details)
+        for reason, listed in zip(("left-out", "added"), details.values()):
+            if listed:
+                reason += "-one" if len(listed) == 1 else ""
+                return ItemVerdict(WRONG, fit.where, reason=reason, details={"names": listed})
+        return None
 
     def _has_right_data(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
         """True if the two fit the same data, or, with no numbers to fit, read the same cells."""
@@ -99,9 +151,6 @@ class Regressions:
         if right is None or given is None:
             return right is given and fit.inputs == wanted.inputs
         return given.agrees(right)
-
-    def _is_near(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
-        return self._has_right_data(wanted, fit) or bool(self.judge(wanted, fit).mistake)
 
     def _known_mistake(
         self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: FitSummary
@@ -162,6 +211,19 @@ def _compare_settings(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> It
         mistake = "no-intercept" if given.intercept == 0 else None
         return ItemVerdict(WRONG, fit.where, mistake, reason="no-intercept-trendline")
     return ItemVerdict(CORRECT, fit.where)
+
+
+def _row_like(line: Floats, table: Floats) -> int | None:
+    """The row of the table that has most of a line's values, in any order."""
+    if not line.size or not table.size:
+        return None
+    for place, row in enumerate(table):
+        if len(row) == len(line) and np.allclose(np.sort(row), np.sort(line), REFITTED, 0):
+            return place
+    shares = [min(contained(line, row).mean(), contained(row, line).mean()) for row in table]
+    best = int(np.argmax(shares))
+    is_told_apart = len(np.unique(line)) > 2  # all dummies have the same two values
+    return best if is_told_apart and shares[best] > _SHARED_VALUES else None
 
 
 def _start(address: Address) -> int:

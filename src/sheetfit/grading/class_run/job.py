@@ -93,7 +93,7 @@ def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
         deadline += _COPY_SHARE * (assignment.seconds or 0)
         workbook = book.document.workbook
         workbook.settings = workbook.settings._replace(deadline=deadline)
-        places = [None if item.is_trendline else findings[item].found for item in key.scored]
+        places = [findings[item].found if item.has_cells else None for item in key.scored]
         try:
             files[submission.copy_name] = marked_copy(book.document, result, places, words)
             result.marked_copy = submission.copy_name

@@ -18,6 +18,7 @@ from sheetfit.grading.output.folder import Folder
 from sheetfit.grading.output.lms import LmsGradebook
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.scoring.overrides import Overrides
+from sheetfit.grading.scoring.points import unmarked_notes
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import collect, from_bytes
 
@@ -132,8 +133,6 @@ def _check_key(assignment: Assignment, key: Key, words: Words) -> Grades:
         for item in key.scored
         if item.fit and item.fit.block and not item.fit.inputs
     ]
-    notes += [words("note-random", item=filled.address) for filled in key.book.random]
-    hidden = dict.fromkeys(item.address.sheet for item in key.hidden_items)
-    notes += [words("note-hidden", sheet=sheet) for sheet in hidden]
+    notes += unmarked_notes(key, words)
     items = [Exercise(mark.key, mark.title, mark.max_points) for mark in own.items]
     return Grades(key.name, key.max_score, items, faults, notes, [])

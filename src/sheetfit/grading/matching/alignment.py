@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from sheetfit.grading.workbook.indexed import IndexedWorkbook
 
 _MOST_TEXTS = 2_000  # landmarks, each of which is measured for every item
 _MOST_REPEATS = 19  # a text that stands more often is data, and no landmark
+_NEIGHBOURING = 3  # rows and columns between a cell and a landmark in the same table
+
+
+class Placement(NamedTuple):
+    """Where something of the key is expected in a submission."""
+
+    address: Address
+    is_agreed: bool  # the two nearest landmarks have moved alike
+    has_neighbour: bool  # the nearest is close by
 
 
 class Alignment:
@@ -19,6 +29,7 @@ class Alignment:
         self._key, self._book = key, book
         self._learnt: list[tuple[int, int]] = []
         self._by_sheet: dict[str, np.ndarray] | None = None
+        self._placements: dict[Address, Placement] = {}
 
     def learn(self, key_index: int, index: int) -> None:
         """Add a landmark. It counts from the next `refresh`."""
@@ -26,27 +37,32 @@ class Alignment:
             self._learnt.append((key_index, index))
 
     def refresh(self) -> None:
-        self._by_sheet = None
+        self._by_sheet, self._placements = None, {}
 
-    def expected(self, address: Address) -> tuple[Address, bool]:
-        """The address moved as its nearest landmark is, and whether the next nearest agrees."""
-        landmarks, area = self._landmarks().get(address.sheet), address.area
-        if landmarks is None:
-            return Address(self._like_sheet(address.sheet), area), False
-        rows, columns = landmarks[:2]
-        distance = np.abs(rows - area.top) + np.abs(columns - area.left)
-        # Of equally near landmarks, one in the same row wins, and then one above.
-        distance = 2 * distance + (rows != area.top) + (rows > area.top) / 2
-        nearest = landmarks[2:, np.argsort(distance, kind="stable")[:2]].T.tolist()
-        sheet, down, across = nearest[0]
-        moved = area.moved(down, across)
-        name = self._book.cells.sheet_names[sheet]
-        return Address(name, moved if moved.on_sheet else area), nearest[0] == nearest[-1]
+    def expected(self, address: Address) -> Placement:
+        """The address moved as its nearest landmark is."""
+        if address not in self._placements:
+            self._placements[address] = self._place(address)
+        return self._placements[address]
 
     def expected_cell(self, key_index: int) -> int:
         sheet, row, column = self._key.cells.place(key_index)
-        (name, area), _ = self.expected(Address(sheet, Area.cell(row, column)))
+        name, area = self.expected(Address(sheet, Area.cell(row, column))).address
         return self._book.cells.index_at(name, area.top, area.left)
+
+    def _place(self, address: Address) -> Placement:
+        landmarks, area = self._landmarks().get(address.sheet), address.area
+        if landmarks is None:
+            return Placement(Address(self._like_sheet(address.sheet), area), False, False)
+        rows, columns = landmarks[:2]
+        steps = np.abs(rows - area.top) + np.abs(columns - area.left)
+        # Of equally near landmarks, one in the same row wins, and then one above.
+        distance = 2 * steps + (rows != area.top) + (rows > area.top) / 2
+        nearest = landmarks[2:, np.argsort(distance, kind="stable")[:2]].T.tolist()
+        sheet, down, across = nearest[0]
+        moved = area.moved(down, across)
+        where = Address(self._book.cells.sheet_names[sheet], moved if moved.on_sheet else area)
+        return Placement(where, nearest[0] == nearest[-1], bool(steps.min() <= _NEIGHBOURING))
 
     def _like_sheet(self, name: str) -> str:
         """The submission's sheet with this name, or else the one in the same position."""

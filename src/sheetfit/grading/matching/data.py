@@ -1,6 +1,7 @@
 """A student's data and given numbers, as they are and changed, for their workbook and the key."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,26 @@ from sheetfit.grading.answer_key.items import label_of
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS, perturbed, perturbed_like
 from sheetfit.grading.matching.alignment import Alignment
-from sheetfit.grading.matching.series import SeriesFinder, same
+from sheetfit.grading.matching.series import SeriesFinder, is_part_of, same
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER
 from sheetfit.grading.workbook.lines import FEWEST_POINTS, NumberColumn, line_at, numbers_in
 from sheetfit.grading.workbook.scenario import Scenario
+from sheetfit.grading.workbook.tolerance import HALF_UNIT, decimals_in
 from sheetfit.grading.workbook.what_if import Entry
 from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import BLANK, Boxed, Floats, Mask, Texts, Value, is_number, is_text
 
 _MOST_GIVEN = 300  # that are sought; a key with more has tables that were not recognised
+_MOST_DROPPED = 1  # row, such as an outlier, without which the data count as the student's own
+
+
+class DataCopy(NamedTuple):
+    """A line of the student's that holds one of the key's series."""
+
+    place: int
+    line: NumberColumn
+    values: Floats  # in each trial
 
 
 class StudentData:
@@ -34,14 +45,21 @@ class StudentData:
             numbers_in(book, self.found[place]) if place in self.found else wanted
             for place, wanted in enumerate(self.wanted)
         ]
+        # Where only some of the key's rows are there, the answers are still those of all rows.
+        tables = filter(self._is_part, key.inputs.places)
+        self.partial = {place for places in tables for place in places if place in self.found}
+        for place in self.partial:
+            self._values[place] = self.wanted[place]
         self.series = [perturbed(values, key.rubric.seed) for values in self._values]
         self.copies = list(self._copies())
-        self.cells = book.mask(line.address for line, _ in self.copies)
+        self.cells = book.mask(copy.line.address for copy in self.copies)
         self.text_numbers = self.cells & is_text(book.raw) & book.is_typed
         lost = [line for place, line in enumerate(key.inputs.series) if place not in self.found]
         self._categories = []
         for table, column in key.inputs.categories:
-            own = self._words_beside(self.found.get(key.inputs.places[table][0]), column)
+            first = key.inputs.places[table][0]
+            own = self._words_beside(self.found.get(first), column)
+            own = _words(key.book, column) if first in self.partial else own
             self._categories.append(own or _words(key.book, column))
             lost += [] if own else [column]
         self.lost = key.book.mask(line.address for line in lost)  # among the key's cells
@@ -51,13 +69,20 @@ class StudentData:
     def lines(self) -> list[NumberColumn]:
         return self._finder.lines
 
+    @cached_property
+    def firsts(self) -> list[int]:
+        """For each series, the place of the first with the same values in the key."""
+        places: dict[bytes, int] = {}
+        return [places.setdefault(np.sort(v).tobytes(), at) for at, v in enumerate(self.wanted)]
+
     def for_key(self, given: dict[int, Floats]) -> Data:
         """The data to calculate the key on. A number that both have as text stays text."""
         key, series = self._key.book, []
         for place, (line, values) in enumerate(zip(self._key.inputs.series, self.series)):
             if same(values[0], self.wanted[place]):
                 raw = key.raw[line.indexes]
-                own = self._book.raw[self.found[place].indexes] if place in self.found else raw
+                is_whole = place in self.found and place not in self.partial
+                own = self._book.raw[self.found[place].indexes] if is_whole else raw
                 series.append(_boxed(values, raw, is_text(own), key.texts))
             else:
                 series.append(np.where(is_number(values), values, self._gaps(place)))
@@ -66,7 +91,7 @@ class StudentData:
     def entries(self, as_numbers: bool = False) -> list[list[Entry]]:
         """The data's cells and values in each trial. Numerals stay text, unless `as_numbers`."""
         book, trials = self._book, [list[Entry]() for _ in range(TRIALS)]
-        for line, values in self.copies:
+        for _, line, values in self.copies:
             boxed = _boxed(values, book.raw[line.indexes], not as_numbers, book.texts)
             for address, part in book.cells.parts(line.indexes):
                 for entries, changed in zip(trials, boxed):
@@ -81,10 +106,14 @@ class StudentData:
             return BLANK
         return key.texts.box_all(_words(book, self.found[place]))
 
-    def _copies(self) -> Iterator[tuple[NumberColumn, Floats]]:
-        """Each line that must change with the data, and its values in each trial."""
-        book = self._book
-        found = {line.address: (line, self.series[place]) for place, line in self.found.items()}
+    def _copies(self) -> Iterator[DataCopy]:
+        """Each line that must change with the data."""
+        book, found = self._book, {}
+        for place, line in self.found.items():
+            values = self.series[place]
+            if place in self.partial:
+                values = perturbed_like(numbers_in(book, line), values)
+            found[line.address] = DataCopy(place, line, values)
         yield from found.values()
         taken = book.mask(found)
         if (book.is_typed & book.is_read & ~taken).sum() < FEWEST_POINTS:
@@ -92,12 +121,20 @@ class StudentData:
         for line in self.lines:
             if taken[line.indexes].any():
                 continue
-            for _, changed in found.values():
+            for place, _, changed in found.values():
                 copy = self._finder.part_with(line, changed[0]) or line
                 values = numbers_in(book, copy)
                 if same(np.sort(values), np.sort(changed[0])):
-                    yield copy, perturbed_like(values, changed)
+                    yield DataCopy(place, copy, perturbed_like(values, changed))
                     break
+
+    def _is_part(self, places: range) -> bool:
+        """Whether a table has some of the key's rows, and no others."""
+        found = [place for place in places if place in self.found]
+        own, wanted = ([series[p] for p in found] for series in (self._values, self.wanted))
+        if len(set(map(len, own))) != 1 or len(wanted[0]) - len(own[0]) <= _MOST_DROPPED:
+            return False
+        return is_part_of(np.array(own), np.array(wanted))
 
     def _words_beside(
         self, numbers: NumberColumn | None, column: NumberColumn
@@ -161,11 +198,13 @@ def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask
         found = named[0] if named else alignment.expected_cell(index)
         if data[found] or not (named or _is_counterpart(book, found, key.book.values[index], data)):
             continue
-        values = scenario.values[:, found]
-        is_same = np.allclose(values, key.book.values[index], SAVED_DIGITS, 0)
+        values, given = scenario.values[:, found], key.book.values[index]
+        is_same = np.allclose(values, given, SAVED_DIGITS, 0)
         if not is_same and is_number(values).all():
             others[index] = values
-            differ |= bool(named and book.is_typed[found] and key.is_given(index))
+            is_more_exact = abs(values[0] - given) <= HALF_UNIT * 10.0 ** -decimals_in(given)
+            is_own = named and book.is_typed[found] and not (is_more_exact and given % 1)
+            differ |= bool(is_own and key.is_given(index))
         cells[found] = book.is_typed[found] and (is_same or bool(named))
     return Given(cells, others, differ)
 

@@ -1,5 +1,6 @@
 """Which of the student's lines of numbers is each series of the key: by values, header and use."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
@@ -26,7 +27,7 @@ _USED = 4.0
 _SAME_VALUES, _SORTED = 3.5, 3.0  # either outweighs a header, which may be swapped or renamed
 _IN_PLACE = 2.9  # the key's cells under its header: they give way to the key's values
 _HEADER = 2.0  # enough for a student's own data
-_MOSTLY_SAME = 1.5  # a few values are mistyped or left out
+_MOSTLY_SAME = 1.5  # a few values are mistyped, or some are left out
 _BESIDE = 1.0  # it has the same ends as a series of its table that is found
 _SAME_ADDRESS = 0.1  # for the key's sheet, and for its cells; it only breaks ties
 _SHARED_VALUES, _FEWEST_LEVELS = 0.7, 4  # for "mostly the same"; any codes share fewer levels
@@ -172,12 +173,25 @@ def same(one: Floats, other: Floats) -> bool:
     return bool((close | (np.isnan(one) & np.isnan(other))).all())
 
 
+def is_part_of(own: Floats, wanted: Floats) -> bool:
+    """True if a table, with a row for each variable, has only points that the wanted one has.
+
+    Points of few kinds, such as throws of a die, would be found there by chance.
+    """
+    if not np.isin(own[is_number(own)], wanted).all():
+        return False
+    points, all_points = (Counter(map(bytes, np.nan_to_num(t.T).copy())) for t in (own, wanted))
+    is_start = same(own, wanted[:, : own.shape[1]])
+    is_telling = is_start or len(points) >= max(own.shape[1] / 2, FEWEST_POINTS)
+    return is_telling and points <= all_points
+
+
 def _similarity(values: Floats, wanted: Floats) -> float:
     if same(np.sort(values[is_number(values)]), np.sort(wanted[is_number(wanted)])):
         return _SORTED
     levels = np.unique(wanted)
     is_alike = len(levels) >= _FEWEST_LEVELS and np.isin(levels, values).mean() > _SHARED_VALUES
-    return _MOSTLY_SAME if is_alike else 0.0
+    return _MOSTLY_SAME if is_alike or is_part_of(values[None], wanted[None]) else 0.0
 
 
 def _distance(one: Floats, other: Floats) -> float:

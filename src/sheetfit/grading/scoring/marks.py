@@ -28,6 +28,10 @@ class Mark:
     solution: str | None = None  # the key's, if the teacher hands solutions out
     overridden: bool = False
     answer: str = ""  # its fingerprint, which a decision is tied to
+    question: str = ""  # the rubric's name for it
+    optional: bool = False  # it gets feedback, and no points
+    matched_by: list[str] = field(default_factory=list)  # the signs that `found` is the answer
+    why: str = ""  # those signs in a sentence
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Titles, feedback and formulas in the language of the class."""
 
+from collections.abc import Sequence
+
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.parser import FormulaError, parse
@@ -14,7 +16,7 @@ from sheetfit.i18n.wording import Wording
 from sheetfit.values import Error, Value
 
 _LONGEST_QUOTE, _LONGEST_TITLE = 400, 80  # characters that still fit a row of feedback
-_MOST_CELLS = 5  # that one sentence lists
+_MOST_LISTED = 8  # cells or names in one sentence
 
 
 class Words(Wording):
@@ -41,7 +43,8 @@ class Words(Wording):
         )
 
     def title(self, item: Item, label: str) -> str:
-        kind = self("item-block" if item.fit.block else "item-trendline") if item.fit else ""
+        name = item.tool.tool.replace(" ", "-") if item.tool else item.kind
+        kind = "" if item.kind == "cells" else self(f"item-{name}")
         return self("colon").join(filter(None, (kind, _shortened(label, _LONGEST_TITLE))))
 
     def formula(self, filled: Filled, row: int, column: int) -> str:
@@ -69,6 +72,20 @@ class Words(Wording):
         is_quoted = formula and finding.verdict != "correct" and sentence != "typed-accepted"
         return self("say-quoted", formula=formula, advice=said) if is_quoted else said
 
+    def why(self, finding: ItemVerdict) -> str:
+        """The sentence that says why some cells were taken for the answer."""
+        if not (finding.found and finding.signs):
+            return ""
+        signs = self.listing([self(f"sign-{sign}") for sign in finding.signs])
+        return self("matched-by", cells=str(finding.found), signs=signs)
+
+    def some(self, things: Sequence[object]) -> str:
+        """The first few of a list."""
+        names = [str(thing) for thing in things[:_MOST_LISTED]]
+        if len(things) > _MOST_LISTED:
+            names.append(self("list-more", count=len(things) - _MOST_LISTED))
+        return self.listing(names)
+
     def _functions(self) -> dict[str, str]:
         names = ("CORREL", "RSQ", "SLOPE", "INTERCEPT", "LINEST", "STDEV.S", "STDEV.P", "T.INV.2T")
         return {name.replace(".", "_"): self._locale.local_name(name) for name in names}
@@ -78,8 +95,9 @@ class Words(Wording):
         if isinstance(value, Message):
             return value.worded(self.language)
         if isinstance(value, list):
-            cells = [str(cell) for cell in value[:_MOST_CELLS]]
-            return self.listing([*cells, "…"] if len(value) > _MOST_CELLS else cells)
+            return self.some(value)
+        if isinstance(value, float):
+            return self.format_number(value)
         if isinstance(value, Error):
             return self._locale.error_text(value)
         return self._locale.local_name(str(value)) if name == "function" else str(value)

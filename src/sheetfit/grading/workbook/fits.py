@@ -8,16 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.detection.labels import cell_label
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
+from sheetfit.grading.workbook.charts import corner_of
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.tolerances import REFITTED, is_close
 from sheetfit.stats.trendlines import HIGHEST_DEGREE, TRENDLINE_KINDS, fit_trendline, polynomial
+from sheetfit.toolpak.inputs.candidates import Candidates
+from sheetfit.toolpak.inputs.search import InputSearch
+from sheetfit.toolpak.output import PastedOutput
 from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.toolpak.recording.verdicts import MATCHES, audit_blocks
 from sheetfit.toolpak.refitting.figures import printed
 from sheetfit.values import BLANK, Boxed, Floats, is_text
-from sheetfit.xlsx.charts import Trendline, charts_in
+from sheetfit.xlsx.charts import ChartInfo, Trendline
 from sheetfit.xlsx.document import Document
 
 # A trendline's equation is given cells, on a sheet whose name no real sheet can have.
@@ -34,7 +39,7 @@ class FitSummary(NamedTuple):
 
     @classmethod
     def of(cls, points: int, coefficients: Floats, r_squared: float) -> "FitSummary":
-        return cls(points, np.array([r_squared, coefficients[0], *np.sort(coefficients[1:])]))
+        return cls(points, np.array([r_squared, *np.sort(coefficients)]))
 
     def agrees(self, other: "FitSummary | None") -> bool:
         if other is None or (self.points, len(self.numbers)) != (other.points, len(other.numbers)):
@@ -54,6 +59,7 @@ class EmbeddedRegression:
     trendline: Trendline | None = None
     title: str = ""
     counts_x: bool = False  # x is 1, 2, 3 and so on, as in a line chart
+    intercept_row: int = 0  # in a block whose rows are sorted; `block` has it first all the same
 
     @property
     def const(self) -> bool:
@@ -76,7 +82,7 @@ class EmbeddedRegression:
 
     def table(self, workbook: Workbook) -> Floats:
         """The data: a row for y and one for each x, with only the complete points."""
-        lines = [_line(workbook, address) for address in self.inputs]
+        lines = [read_line(workbook, address) for address in self.inputs]
         if self.counts_x or (self.trendline and is_text(lines[1]).any()):  # so Excel draws it
             lines[1:] = [np.arange(1.0, len(lines[0]) + 1)]
         table = np.array([line[: min(map(len, lines))] for line in lines])
@@ -98,7 +104,14 @@ class EmbeddedRegression:
         if self.block is None or not table.shape[1] >= len(table) == len(self.block.coefficients):
             return []
         output = printed(self.block, table[0], table[1:].T)
-        return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in output]
+        rows = np.argsort(_intercept_first(self.intercept_row, len(table)))
+        return [
+            (
+                Address(self.where.sheet, area),
+                (v[rows] if area == self.block.table else v).T.ravel(),
+            )
+            for area, v in output
+        ]
 
 
 def summarise_fit(table: Floats, const: bool = True) -> FitSummary | None:
@@ -113,23 +126,49 @@ def _summary(data: bytes, variables: int, const: bool) -> FitSummary:
     return FitSummary.of(table.shape[1], fit.coefficients, float(fit.r_squared))
 
 
-def fits_in(document: Document) -> list[EmbeddedRegression]:
-    return [*_blocks(document), *_trendlines(document)]
+def fits_in(document: Document, charts: list[ChartInfo]) -> list[EmbeddedRegression]:
+    return [*_blocks(document), *_trendlines(charts)]
 
 
 def _blocks(document: Document) -> Iterator[EmbeddedRegression]:
     """The ToolPak regressions. One has inputs only if its numbers still match them."""
     for audit in audit_blocks(document):
-        block, inputs = audit.block, audit.inputs
-        lines = (inputs.y, *inputs.x) if inputs and audit.verdict == MATCHES else ()
-        yield EmbeddedRegression(block.address, block.address, lines, block=block)
+        block, where = audit.block, audit.block.address
+        if audit.inputs and audit.verdict == MATCHES:
+            yield EmbeddedRegression(where, where, audit.inputs.columns, block)
+        else:
+            yield _unsorted(document, block) or EmbeddedRegression(where, where, (), block)
 
 
-def _trendlines(document: Document) -> Iterator[EmbeddedRegression]:
+def _unsorted(document: Document, block: RegressionBlock) -> EmbeddedRegression | None:
+    """The regression of a block whose rows are sorted, if one of them fits as the intercept."""
+    workbook, table, where = document.workbook, block.table, block.address
+    output, candidates = PastedOutput(document), Candidates(workbook)
+    beside = Area(table.top, table.left - 1, table.bottom, table.left - 1)
+    labels = [cell_label(workbook, cell) for cell in workbook.sheet(block.sheet).read(beside)[:, 0]]
+    for row in range(1, len(labels)):
+        order = _intercept_first(row, len(labels))
+        moved = block._replace(
+            names=tuple(labels[place] for place in order[1:]),
+            coefficients=block.coefficients[order],
+            standard_errors=block.standard_errors[order],
+        )
+        with np.errstate(all="ignore"):
+            inputs = next(InputSearch(output, candidates, moved).exact(), None)
+        if inputs:
+            return EmbeddedRegression(where, where, inputs.columns, moved, intercept_row=row)
+    return None
+
+
+def _intercept_first(row: int, rows: int) -> list[int]:
+    return [row, *range(row), *range(row + 1, rows)]
+
+
+def _trendlines(charts: list[ChartInfo]) -> Iterator[EmbeddedRegression]:
     """The charts' trendlines, each with a column of the scratch sheet for its equation."""
-    drawn = [(c, s, t) for c in charts_in(document) for s in c.series for t in s.trendlines]
+    drawn = [(c, s, t) for c in charts for s in c.series for t in s.trendlines]
     for column, (chart, series, trendline) in enumerate(drawn, 1):
-        where = Address(chart.sheet, Area.cell(*(chart.anchor or (1, 1))[:2]))
+        where = corner_of(chart)
         outputs = Address(EQUATIONS, Area.sized(1, column, _EQUATION_CELLS, 1))
         x = series.x if series.kind in ("scatter", "bubble") else None
         inputs = tuple(filter(None, (series.y, x))) if series.y else ()
@@ -139,7 +178,7 @@ def _trendlines(document: Document) -> Iterator[EmbeddedRegression]:
         )
 
 
-def _line(workbook: Workbook, address: Address) -> Boxed:
+def read_line(workbook: Workbook, address: Address) -> Boxed:
     sheet = workbook.sheet(address.sheet)
     return workbook.read(sheet, workbook.occupied(sheet, address.area)).ravel()
 

@@ -10,7 +10,7 @@ from sheetfit.engine.model.names import Names, as_reference
 from sheetfit.engine.model.sheet import Run
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area, areas_of_cells
-from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import (
     External,
@@ -70,6 +70,10 @@ class Filled:
         changed = Filled(address, formula, self.is_array, self._names)
         changed.tree = tree
         return changed
+
+    def with_text(self, text: str) -> "Filled":
+        """A copy with the formula that this text would be in its first cell."""
+        return self.with_tree(self._plain(parse(text.removeprefix("=")), 0, 0, 0))
 
     def _plain(self, root: Node, down: int, across: int, depth: int) -> Node:
         """The tree moved `down` and `across`, with every name replaced by what it stands for."""

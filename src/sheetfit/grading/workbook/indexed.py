@@ -15,8 +15,10 @@ from sheetfit.grading.workbook.fits import EQUATIONS, EmbeddedRegression, fits_i
 from sheetfit.grading.workbook.formulas import Filled, formulas_in
 from sheetfit.grading.workbook.labels import Labels
 from sheetfit.grading.workbook.tolerance import comparable
+from sheetfit.grading.workbook.tools import ToolOutput, tools_in
 from sheetfit.grading.workbook.what_if import WhatIf
 from sheetfit.values import Ints, Mask, is_blank, is_number
+from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.document import Document
 
 Edits = Mapping[Filled, Filled]  # formulas, and what stands in for them
@@ -34,7 +36,8 @@ class Chain(NamedTuple):
 class IndexedWorkbook:
     """A key or a submission. Its arrays and masks have one element for each of `cells`."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, is_key: bool = False) -> None:
+        self._is_key = is_key
         self.document, self.texts = document, document.workbook.texts
         self.constants = document.workbook.fork(constants_only=True)
         self.constants.add_sheet(EQUATIONS, is_listed=False)
@@ -47,7 +50,8 @@ class IndexedWorkbook:
         self.what_if.workbook.calculate()
         self.problems = self.what_if.workbook.problems()
         self._copy_results_to_document()
-        self.fits = fits_in(document)
+        self.charts = charts_in(document)
+        self.fits = fits_in(document, self.charts)
         self._fit_trendlines()
         self.what_if.fits = self.fits_for({})
 
@@ -82,9 +86,20 @@ class IndexedWorkbook:
         return Labels(self.cells, self.raw, self.texts, printed | self.is_answerable)
 
     @cached_property
+    def tools(self) -> list[ToolOutput]:
+        """The output of the ToolPak's other tools. Only the key's has its inputs."""
+        return tools_in(self.document, with_inputs=self._is_key)
+
+    @cached_property
+    def in_tool(self) -> Mask:
+        return self.mask(address for tool in self.tools for address in tool.results)
+
+    @cached_property
     def reaches(self) -> list[Address]:
-        """The ranges that any formula or regression refers to."""
+        """The ranges that any formula or regression refers to, or any tool of the key."""
         named = [address for filled in self.formulas for address in filled.reaches]
+        if self._is_key:
+            named += [line for tool in self.tools for columns in tool.inputs for line in columns]
         return list(dict.fromkeys(named + [line for fit in self.fits for line in fit.inputs]))
 
     @cached_property

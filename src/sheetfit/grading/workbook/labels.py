@@ -1,5 +1,6 @@
 """The words that stand beside numbers and say what they are."""
 
+import re
 from collections import defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
@@ -22,6 +23,7 @@ class Side(NamedTuple):
 
 # A long label runs over several empty cells, and a heading may have one empty row under it.
 BESIDE, UNDER = Side(0, 1, 4), Side(1, 0, 2)
+_PARTLY = 0.9  # so that the very same label wins over a longer one with its words
 _FURTHEST_HEADING = 30  # numbers between a cell and the heading of its row or column
 
 
@@ -30,6 +32,15 @@ def label_key(text: str) -> str:
     """The form in which labels are compared: plain, and with synonyms made the same."""
     plain = label_letters(text)
     return _synonyms().get(plain, plain)
+
+
+@lru_cache(4096)
+def shared_words(one: str, other: str) -> float:
+    """From 0 to 1: the share of the shorter label's words that the other has too."""
+    if label_key(one) == label_key(other):
+        return 1.0
+    words = [set(map(label_key, re.findall(r"\w+", label))) for label in (one, other)]
+    return _PARTLY * len(words[0] & words[1]) / max(min(map(len, words)), 1)
 
 
 @cache

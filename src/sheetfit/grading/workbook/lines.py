@@ -44,6 +44,16 @@ def line_at(book: IndexedWorkbook, address: Address, is_used: bool = True) -> Nu
     return NumberColumn(address, indexes, label_key(header), is_used)
 
 
+def header_of(book: IndexedWorkbook, line: Address) -> str:
+    """A line's header as it is written, if it has one."""
+    start = book.cells.index_at(line.sheet, *line.area[:2])
+    return book.labels.of(start, BESIDE if line.area.width > 1 else UNDER).strip()
+
+
+def title_of(book: IndexedWorkbook, line: Address) -> str:
+    return header_of(book, line) or str(line)
+
+
 def numbers_in(book: IndexedWorkbook, line: NumberColumn) -> Floats:
     """The line's values, with NaN for all that is no number."""
     values = book.values[line.indexes]

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
 from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
-from sheetfit.values import BLANK, Boxed, Ints, is_error, is_number
+from sheetfit.values import BLANK, Boxed, Floats, Ints, is_error, is_number
 
 Trials = Sequence[Sequence[Entry]]
 
@@ -38,6 +38,15 @@ class Scenario:
     def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
         self._recalculate()
         return fit.summary(self._what_ifs[0].workbook)
+
+    def table(self, fit: EmbeddedRegression) -> Floats:
+        self._recalculate()
+        return fit.table(self._what_ifs[0].workbook)
+
+    def read(self, address: Address) -> Boxed:
+        """The values of a range on the unchanged data."""
+        self._recalculate()
+        return read_line(self._what_ifs[0].workbook, address)
 
     def chain(self, indexes: Ints) -> Chain:
         """The precedents of the cells, with the edits and substitutions so far."""

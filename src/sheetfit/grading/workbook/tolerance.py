@@ -12,7 +12,7 @@ import numpy as np
 
 from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.grading.workbook.labels import label_key
-from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED, SAVED_DIGITS, is_close
+from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED, REFITTED, SAVED_DIGITS, is_close
 from sheetfit.values import (
     BLANK,
     NO_RESULT,
@@ -25,6 +25,7 @@ from sheetfit.values import (
     from_bits,
     identical,
     is_error,
+    is_number,
     is_text,
     payload,
 )
@@ -35,6 +36,7 @@ _MOST_DIGITS = 12  # an answer that keeps more is within the relative tolerance
 _STEP_BELOW_ONE = 2.0**-53  # between doubles, and so between the results of 1 - x
 _STEPS_LOST = 32  # by a distribution function near 1
 _COLUMN_NOISE = 1e-10  # of an answer's largest value: the noise in a residual that should be 0
+_FACTORS = (-1.0, 100.0, 0.01, 1e3, 1e-3, 1e6, 1e-6)  # a sign, per cent, thousands, millions
 _NUMERAL = re.compile(r"\D{0,4}\d[\d\s.,'eE+%/:-]*\D{0,3}")
 
 
@@ -81,8 +83,41 @@ def is_exact(given: Boxed, right: Boxed) -> bool:
 
 def varies(values: Boxed) -> bool:
     """True if the values change from one trial to another."""
-    steady = is_close(values, values[0], SAVED_DIGITS)
-    return not (steady | (bits(values) == bits(values[0]))).all()
+    return bool(varying(values).any())
+
+
+def varying(values: Boxed) -> Mask:
+    """True for each cell that changes from one trial to another."""
+    steady = is_close(values, values[0], SAVED_DIGITS) | (bits(values) == bits(values[0]))
+    return np.logical_not(steady.all(0))
+
+
+def is_distinctive(values: Boxed) -> bool:
+    """True if no other cells would have these values by chance."""
+    first = values[0, 0]
+    if not np.isnan(first) and significant_digits(first) >= DIGITS:
+        return True
+    if values.shape[1] > 1 and len(np.unique(values[0, is_number(values[0])])) >= DIGITS:
+        return True
+    return varies(values) and bool(is_number(values).any())
+
+
+def factor_between(given: Boxed, right: Boxed, tolerance: Tolerance) -> float | None:
+    """The change of sign or of unit that turns the right values into the given ones, if any."""
+    if given.shape != right.shape:
+        return None
+    with np.errstate(all="ignore"):
+        ratio = np.nansum(given[0] * right[0]) / np.nansum(right[0] ** 2)
+    near = (factor for factor in _FACTORS if abs(ratio / factor - 1) < 10.0 ** (1 - DIGITS))
+    return next((factor for factor in near if agree(given, factor * right, tolerance)), None)
+
+
+def contained(numbers: Floats, pool: Boxed) -> Mask:
+    """True for each number that the pool has too, but for noise."""
+    pool = np.append(np.sort(pool[is_number(pool)]), np.inf)
+    noise = REFITTED * np.abs(numbers) + NEAR_ZERO
+    nearest = pool[np.searchsorted(pool[:-1], numbers - noise)]
+    return np.less_equal(nearest, numbers + noise)
 
 
 def significant_digits(number: float) -> int:

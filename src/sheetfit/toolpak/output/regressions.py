@@ -162,7 +162,8 @@ def _read_block(workbook: Workbook, sheet: Sheet, anova: Area) -> RegressionBloc
 def _coefficient_table(sheet: Sheet, anova: Area, df: int) -> Area | None:
     """The rows under the ANOVA table where t is the coefficient over its standard error."""
     below = Area.sized(anova.bottom + 1, anova.left, _WIDEST_GAP + _MOST_TERMS, 3)
-    estimate, error, t = sheet.read_constants(below).T
+    _, error, t = sheet.read_constants(below).T
+    estimate = sheet.read(below)[:, 0]  # people do turn one into a formula
     is_term = is_close(t * error, estimate, REFITTED) | ((error == 0) & is_number(estimate))
     may_start = is_term | ((estimate == 0) & is_error(error))  # without an intercept
     if not may_start[:_WIDEST_GAP].any():
