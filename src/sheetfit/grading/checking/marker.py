@@ -220,8 +220,10 @@ class _Marker:
             is_used = self._book.is_read[self._book.cells.line(finding.found)].any()
             return not is_used and PRESENTED.isdisjoint(finding.signs)
 
-        found = self._findings.items()
-        return [item for item, finding in found if finding.verdict == MISSING or is_stray(finding)]
+        def is_skipped(item: Item, finding: ItemVerdict) -> bool:
+            return finding.verdict == MISSING and item not in self._corrected  # else it is a gap
+
+        return [i for i, f in self._findings.items() if is_skipped(i, f) or is_stray(f)]
 
     def _repeated(self, item: Item) -> ItemVerdict | None:
         """Correct, if the key works one quantity out in two ways and the student in one."""

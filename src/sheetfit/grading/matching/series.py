@@ -33,6 +33,8 @@ _SAME_ADDRESS = 0.1  # for the key's sheet, and for its cells; it only breaks ti
 _SHARED_VALUES, _FEWEST_LEVELS = 0.7, 4  # for "mostly the same"; any codes share fewer levels
 _MOST_STARTS = 20  # places in a longer line at which a series is sought
 
+Offer = tuple[float, NumberColumn]  # a line, with the sum of its signs' weights
+
 
 class SeriesFinder:
     """Finds the student's line for each of the key's series, and holds them in `found`."""
@@ -41,6 +43,7 @@ class SeriesFinder:
         self._key, self._book, self._series = key, book, key.inputs.series
         self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
+        self._offers: dict[int, list[tuple[int, Offer]]] = {}
         unmoved = map(self._unmoved_line, range(len(self._series)))
         self._unmoved = {place: line for place, line in enumerate(unmoved) if line}
         for places in key.inputs.places:
@@ -104,7 +107,7 @@ class SeriesFinder:
         is_typed = (book.is_typed[line.indexes] == key.is_typed[series.indexes]).all()
         return line if is_used and is_typed and not has_grown else None
 
-    def _scored_lines(self, place: int) -> Iterator[tuple[float, NumberColumn]]:
+    def _scored_lines(self, place: int) -> Iterator[Offer]:
         """The lines that may be this series, each with the sum of its signs' weights."""
         series, wanted = self._series[place], self.wanted[place]
         rivals = (other for other in self.found if not same(self.wanted[other], wanted))
@@ -115,14 +118,20 @@ class SeriesFinder:
                 yield _USED + _IN_PLACE, own
                 # Where the key has its data twice, the other copy does not stand for this one.
                 taken |= {line.indexes[0] for line in self._unmoved.values()}
+        if place not in self._offers:
+            self._offers[place] = list(self._like_lines(series, wanted))
+        yield from (offer for start, offer in self._offers[place] if start not in taken)
+
+    def _like_lines(self, series: NumberColumn, wanted: Floats) -> Iterator[tuple[int, Offer]]:
+        """The first cell of each line that has values or a header like those of a series."""
         for line in self.lines:
-            if line.indexes[0] not in taken:
-                part = self.part_with(line, wanted)
-                weight = _SAME_VALUES if part else _similarity(numbers_in(self._book, line), wanted)
-                weight += _HEADER * (line.header == series.header != "")
+            part = self.part_with(line, wanted)
+            weight = _SAME_VALUES if part else _similarity(numbers_in(self._book, line), wanted)
+            weight += _HEADER * (line.header == series.header != "")
+            if weight:
                 nearness = sum(own == theirs for own, theirs in zip(line.address, series.address))
-                if weight:
-                    yield weight + _USED * line.is_used + _SAME_ADDRESS * nearness, part or line
+                weight += _USED * line.is_used + _SAME_ADDRESS * nearness
+                yield line.indexes[0], (weight, part or line)
 
     def _is_all_data(self, line: NumberColumn) -> bool:
         """Whether a range takes all of it, and another line is as long."""
@@ -178,7 +187,7 @@ def is_part_of(own: Floats, wanted: Floats) -> bool:
 
     Points of few kinds, such as throws of a die, would be found there by chance.
     """
-    if not np.isin(own[is_number(own)], wanted).all():
+    if own.shape[1] >= wanted.shape[1] or not np.isin(own[is_number(own)], wanted).all():
         return False
     points, all_points = (Counter(map(bytes, np.nan_to_num(t.T).copy())) for t in (own, wanted))
     is_start = same(own, wanted[:, : own.shape[1]])
