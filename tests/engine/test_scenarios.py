@@ -67,6 +67,14 @@ def test_random_models_give_what_editing_gives(seed):
     assert_as_editing(model(formulas), random_inputs(rng, [12, 1, 3, 45][seed // 6]), outputs)
 
 
+def test_a_large_batch_gives_what_small_ones_give():
+    book = model(["C9+B2", "F1*OFFSET(C1,A2,0)", "IF(A2>2,F2,F1)+C20", "SUM(F2:F3)+F3"])
+    inputs, outputs = random_inputs(random.Random(0), 10), ["F4", "C5"]
+    few = book.scenarios(inputs, outputs)
+    many = book.scenarios({cell: values * 2000 for cell, values in inputs.items()}, outputs)
+    assert all(many[cell].tolist() == few[cell].tolist() * 2000 for cell in outputs)
+
+
 def test_a_spill_that_grows_into_the_cells_that_are_read():
     book = sheetfit.open()
     book.fill({"A1": 2, "B1": "=SEQUENCE(A1)", "C1": "=SUM(B3:B9)"})

@@ -22,7 +22,7 @@ from sheetfit.formula.tree import (
     Variables,
     scoped_operands,
 )
-from sheetfit.formula.vocabulary import excel_functions
+from sheetfit.formula.vocabulary import DATA_TABLE, excel_functions
 from sheetfit.values import Error, Value
 
 _ATOM_RANK = 99  # the rank of what no operator can split
@@ -103,7 +103,7 @@ class _Printer(NamedTuple):
         return sheet_prefix(node.sheet) + node.name
 
     def _function(self, name: str, variables: Variables) -> str:
-        prefix = excel_functions().get(name)
+        prefix = "" if name == DATA_TABLE else excel_functions().get(name)
         if prefix is None:
             return self._name(Name(variables.get(name, name)), variables)
         return prefix + name if self.in_file else self.locale.local_name(name)

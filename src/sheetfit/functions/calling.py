@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from itertools import repeat
-from math import inf
+from math import inf, isnan
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -92,6 +92,8 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
 
 def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
     """Call a body that works on floats, where a blank, text or logical needs coercing."""
+    if np.ndarray in map(type, operands) and all(map(_is_one_number_each, operands)):
+        return _as_operand(function.body(*map(as_array, operands)))
     values = []
     for kind, operand in zip(function.kinds, operands):
         if type(operand) is not float or type(operands[-1]) is not float:
@@ -103,6 +105,14 @@ def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
         return _as_operand(function.body(*values))
     except ArithmeticError:
         return call(function, operands)
+
+
+def _is_one_number_each(operand: Any) -> bool:
+    """True if the operand is one number for each cell, which needs no conversion."""
+    if type(operand) is np.ndarray:
+        # The search for the largest stops at a NaN.
+        return operand.size == len(operand) and not isnan(operand.item(operand.argmax()))
+    return type(operand) is float and operand == operand
 
 
 @memoised
@@ -329,6 +339,8 @@ def _as_operand(result: Any) -> Any:
     if result.dtype.kind == "b":  # the commonest case that needs no check
         return logicals(result)
     values = _box_array(result)
+    if values.item(values.argmin()) >= SMALLEST and values.item(values.argmax()) < inf:
+        return values  # all are positive, as is usual; either search stops at a NaN
     size = np.abs(values)
     if size.max() < inf:
         return values if size.min() >= SMALLEST else values * (size >= SMALLEST) + 0.0

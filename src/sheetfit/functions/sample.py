@@ -68,7 +68,8 @@ class NumberSample(NamedTuple):
     def fold(self, step: np.ufunc, neutral: float, terms: Floats | None = None) -> Floats:
         """Combine the numbers, or terms made from them, from left to right as Excel does."""
         terms = self.values if terms is None else terms
-        terms = np.where(is_number(self.values), terms, neutral)
+        if not (is_present := is_number(self.values)).all() or terms is not self.values:
+            terms = np.where(is_present, terms, neutral)
         if self.ends is None and len(terms) > _TALL * terms.shape[1]:
             return reduce(step, terms.T)[:, None, None]
         return self.pick(step.accumulate(terms, axis=1))
@@ -171,12 +172,16 @@ def _side_by_side(parts: list[Boxed]) -> Boxed:
     if len(parts) == 1:
         return parts[0]
     cells = max(map(len, parts))
-    if cells > 1:
-        check_array_size(cells, sum(part.shape[1] for part in parts))
-        parts = [np.broadcast_to(part, (cells, part.shape[1])) for part in parts]
-    if cells > _TALL * sum(part.shape[1] for part in parts):  # `fold` takes it column by column
-        return np.vstack([part.T for part in parts]).T
-    return np.concatenate(parts, axis=1)
+    if cells == 1:
+        return np.concatenate(parts, axis=1)
+    width, start = sum(part.shape[1] for part in parts), 0
+    check_array_size(cells, width)
+    # `fold` takes a tall one column by column.
+    joined = np.empty((cells, width), order="F" if cells > _TALL * width else "C")
+    for part in parts:
+        joined[:, start : start + part.shape[1]] = part
+        start += part.shape[1]
+    return joined
 
 
 def _has_fixed_corner(ref: Ref) -> bool:

@@ -202,6 +202,12 @@ class Sheet:
         ids = map(self.run_ids, self.formula_blocks(area))
         return list(dict.fromkeys(run for some in ids for run in self.runs_with_ids(some)))
 
+    def pending_runs(self) -> list[Run]:
+        """The runs that have a cell which is still to be calculated."""
+        cells = self.formula_cells()
+        is_pending = identical(self.values.gather(*cells), PENDING)
+        return self.runs_with_ids(self.run_ids_at(*cells)[is_pending])
+
     def runs_with_ids(self, ids: Ints) -> list[Run]:
         """The runs that these ids stand for, in order and each once."""
         ids = np.sort(ids[ids >= 0])

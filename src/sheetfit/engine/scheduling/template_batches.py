@@ -179,9 +179,7 @@ def _find_batches(
 ) -> Iterator[_TemplateBatch]:
     """Group the pending lone formulas by their text without its references and numbers."""
     names = evaluator.contents.names
-    cells = sheet.formula_cells()
-    ids = sheet.run_ids_at(*cells)[identical(sheet.values.gather(*cells), PENDING)]
-    runs = [run for run in sheet.runs_with_ids(ids) if run.size == 1 and run.formula.mode in modes]
+    runs = [run for run in sheet.pending_runs() if run.size == 1 and run.formula.mode in modes]
     runs = [run for run in runs if run.block is None or _may_batch_block(names, run)]
     texts = [run.formula.text_at(run.rows, run.columns) for run in runs]
     templates = _NUMBER.sub("\2", _RANGE.sub("\1", "\0".join(texts))).split("\0")

@@ -19,6 +19,7 @@ from sheetfit.engine.model.contents import Contents
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet
 from sheetfit.engine.recalc.dependants import SheetArea
+from sheetfit.engine.what_if.liveness import Liveness
 from sheetfit.engine.what_if.reading import ScenarioCompiler, ScenarioContext
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, current
@@ -26,10 +27,12 @@ from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.references import as_place
 from sheetfit.functions.signals import Split, Uneven, Unsupported
+from sheetfit.limits import COLUMNS
 from sheetfit.values import PENDING, Boxed, Ints, identical
 
 _STORED_VALUES = 1 << 22  # cells times scenarios in one batch: 32 MB
 _LARGEST_BATCH = 1 << 14  # scenarios; arrays of this size stay in the processor's cache
+_WORTH_RELEASING = 2_000  # scenarios; with fewer, counting readers costs more than it saves
 _MOST_ORDERS = 4  # a search alternates between few sizes of batch
 
 
@@ -71,6 +74,12 @@ class BatchCalculator:
         self.evaluator = _ScenarioEvaluator(contents, on_dynamic_read)
         self.context = cast(ScenarioContext, self.evaluator.context)
         self._store, self._spills = self.context.store, spills
+        pending_count = 0
+        for sheet in contents.sheets:
+            for block in sheet.formula_blocks():
+                if count := int(identical(sheet.read(block), PENDING).sum()):
+                    self._store.reserve(sheet, block)
+                    pending_count += count
         self._inputs = np.zeros(sum(area.size for _, area in inputs), np.int64)
         for sheet, rows, columns, places in _by_sheet(inputs):
             self._inputs[places] = self._store.allot(sheet, rows, columns)
@@ -81,11 +90,13 @@ class BatchCalculator:
             varies = identical(values, PENDING)
             self._outputs.append((sheet, rows[varies], columns[varies], places[varies]))
         # Until a batch has shown how many cells are needed, any pending one may be.
-        self._cell_count = self._store.slot_count + sum(map(_pending_count, contents.sheets))
+        self._cell_count = self._store.slot_count + pending_count
         self._orders: dict[int, list[_Task]] = {}
         self._order: list[_Task] = []
         self._busy: Counter[Run] = Counter()
         self._everyone = np.arange(0)
+        self._ends, self._pending_count = [*inputs, *outputs], pending_count
+        self._liveness: Liveness | None = None
 
     @property
     def batch_size(self) -> int:
@@ -98,6 +109,7 @@ class BatchCalculator:
         store.start(count, self._cell_count)
         store.values[self._inputs], store.is_known[self._inputs] = inputs.T, True
         self._everyone, self._order, self._busy = np.arange(count), [], Counter()
+        self._liveness = self._new_liveness(count)
         token = current.set(self.context)
         try:
             with np.errstate(all="ignore"):
@@ -114,6 +126,13 @@ class BatchCalculator:
         for sheet, rows, columns, places in self._outputs:
             results[:, places] = store.values[store.slots(sheet, rows, columns)].T
         return results
+
+    def _new_liveness(self, count: int) -> Liveness | None:
+        if count < _WORTH_RELEASING or self._pending_count * count > _STORED_VALUES:
+            return None
+        contents = self.context.contents
+        runs = [run for sheet in contents.sheets for run in sheet.pending_runs()]
+        return Liveness(contents, runs, self._ends)
 
     def _roots(self, last_order: list[_Task]) -> _Steps:
         yield from last_order
@@ -150,7 +169,8 @@ class BatchCalculator:
         is_unknown = ~self._store.is_known[self._store.slots(sheet, rows, columns)]
         if not is_unknown.any():
             return
-        rows, columns = np.unique([rows[is_unknown], columns[is_unknown]], axis=1)
+        keys = np.sort(rows[is_unknown].astype(np.int64) * (COLUMNS + 1) + columns[is_unknown])
+        rows, columns = np.divmod(keys[np.diff(keys, prepend=0) > 0], COLUMNS + 1)  # each once
         for run, places in sheet.group_by_run(rows, columns):
             if run.block:
                 yield FormulaCell(run, run.rows, run.columns)
@@ -163,24 +183,29 @@ class BatchCalculator:
     def _calculate_cell(self, cell: FormulaCell) -> _Steps:
         """Calculate one cell, or one array formula, with the scenarios along the batch axis."""
         (run, row, column), store, context = cell, self._store, self.context
-        slot = store.allot_one(run.sheet, row, column)
-        if store.is_known[slot]:
+        if store.is_known[store.slot(run.sheet, row, column)]:
             return
         shape = (run.block.height, run.block.width) if run.block else (1, 1)
-        slots = slot if shape == (1, 1) else store.allot(run.sheet, *_cells_of(cell.area))
+        slots: int | Ints = 0
 
         def attempt(scenarios: Ints) -> None:
+            nonlocal slots
             context.choose(scenarios)
             result = self._evaluate(run, row, column, shape)
-            if isinstance(slots, int):
+            if shape == (1, 1):
+                slots = store.allot_one(run.sheet, row, column)
                 store.values[slots, context.chosen] = cell_values(result)
             else:
+                slots = store.allot(run.sheet, *_cells_of(cell.area))
                 values = np.broadcast_to(block_values(result, *shape), (len(scenarios), *shape))
                 store.values[slots, scenarios[:, None]] = values.reshape(len(scenarios), -1)
 
         yield from self._in_batches(attempt, self._everyone)
         store.is_known[slots] = True
         self._order.append(cell)
+        if self._liveness:
+            for unread in self._liveness.released_by((run.sheet, row, column)):
+                store.release(*unread)
 
     def _calculate_part(self, part: _RunPart) -> _Steps:
         """Calculate one scenario at a time, with the cells along the batch axis."""
@@ -246,8 +271,3 @@ def _by_sheet(areas: Sequence[SheetArea]) -> Iterator[tuple[Sheet, Ints, Ints, I
     for sheet, found in parts.items():
         rows, columns, places = np.hstack(found)
         yield sheet, rows, columns, places
-
-
-def _pending_count(sheet: Sheet) -> int:
-    blocks = sheet.formula_blocks()
-    return sum(int(identical(sheet.read(block), PENDING).sum()) for block in blocks)

@@ -22,11 +22,20 @@ from sheetfit.formula.address import Area
 from sheetfit.functions.caller import CellSource, Place, check_array_size, per_cell
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.declare import Function
-from sheetfit.functions.kinds import Operand
+from sheetfit.functions.kinds import OPERAND, Kind, Operand
 from sheetfit.functions.operands import as_value
 from sheetfit.functions.references import Areas, Ref, ReferenceArray
 from sheetfit.functions.signals import Split
-from sheetfit.values import PENDING, UNCALCULATED_TAG, Boxed, Ints, bits_of, highest_tag, identical
+from sheetfit.values import (
+    BLANK_TAG,
+    PENDING,
+    UNCALCULATED_TAG,
+    Boxed,
+    Ints,
+    bits_of,
+    highest_tag,
+    identical,
+)
 
 Chosen: TypeAlias = int | slice | Ints  # one scenario of a batch, or several
 
@@ -42,8 +51,13 @@ class ScenarioStore:
     def __init__(self) -> None:
         self._slots: dict[Sheet, Grid] = defaultdict(Grid)
         self.slot_count = 1  # slot 0 stands for every cell that has none, and is never known
+        self._free: list[int] = []
         self.values = np.empty((1, 0))
         self.is_known = np.zeros(1, bool)
+
+    def reserve(self, sheet: Sheet, area: Area) -> None:
+        """Make room for an area's slots, which is slow to do cell by cell."""
+        self._slots[sheet].write(area, 0.0)
 
     def start(self, scenario_count: int, capacity: int) -> None:
         """Begin a batch of scenarios, with no value known."""
@@ -62,9 +76,16 @@ class ScenarioStore:
     def allot_one(self, sheet: Sheet, row: int, column: int) -> int:
         """The cell's slot, which is made if it has none."""
         if not (slot := self.slot(sheet, row, column)):
-            slot = self._add(1)
+            slot = self._free.pop() if self._free else self._add(1)
             self._slots[sheet].set(row, column, float(slot))
         return slot
+
+    def release(self, sheet: Sheet, row: int, column: int) -> None:
+        """Forget a cell's values, and let another cell have its slot."""
+        if self.is_known[slot := self.slot(sheet, row, column)]:
+            self.is_known[slot] = False
+            self._slots[sheet].set(row, column, 0.0)
+            self._free.append(slot)
 
     def allot(self, sheet: Sheet, rows: Ints, columns: Ints) -> Ints:
         """The slots of distinct cells, which are made for those that have none."""
@@ -146,13 +167,16 @@ class ScenarioContext(EvaluationContext):
         values = self._varying_values(operand)
         return as_value(operand) if values is None else values
 
-    def stacked(self, operand: Operand) -> Operand:
-        """The operand, with each varying range as one range for each scenario."""
+    def stacked(self, operand: Operand, kind: Kind = OPERAND) -> Operand:
+        """An argument, with each varying range as one range for each scenario."""
         if type(operand) is Areas:
             return Areas(tuple(map(self.stacked, operand.refs)))
         if (values := self._varying_values(operand)) is None:
             return operand
         count, height, width = values.shape
+        takes_arrays = kind.gathers or (kind.forces_array and height * width > 1)
+        if takes_arrays and highest_tag(values) < BLANK_TAG:  # numbers count the same in both
+            return values
         tops = np.arange(1, count * height + 1, height)
         bottoms = tops if height == 1 else tops + (height - 1)
         return Ref(cast(CellSource, _Stack(values)), tops, 1, bottoms, width, operand.errors)
@@ -187,6 +211,11 @@ class ScenarioContext(EvaluationContext):
         if type(operand) is not Ref:
             return None
         sheet, bounds = cast(Sheet, operand.sheet), operand.bounds
+        if bounds.size == 1 and operand.errors is None:
+            value = sheet.get(bounds.top, bounds.left)
+            if bits_of(value) != _PENDING_BITS:
+                return None
+            return cast(Boxed, self.missing_value(sheet, value, bounds.top, bounds.left))
         if not self.remember((_varies, sheet, bounds), None, lambda: _varies(sheet, bounds)):
             return None
         height, width = operand.shape
@@ -224,11 +253,11 @@ class ScenarioCompiler(Compiler):
             if kind.scalar or kind.branch:
                 continue
             if not is_positional or (function.name, position) == _SEARCHED:
-                arguments[position] = self._stacking(argument)
+                arguments[position] = self._stacking(argument, kind)
         return arguments
 
-    def _stacking(self, thunk: Thunk) -> Thunk:
-        return lambda: self.context.stacked(thunk())
+    def _stacking(self, thunk: Thunk, kind: Kind) -> Thunk:
+        return lambda: self.context.stacked(thunk(), kind)
 
 
 class _Stack:

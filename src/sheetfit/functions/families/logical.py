@@ -98,6 +98,8 @@ def _combine_truths(truths: NumberSample, rule: Callable[[Any, Any], Any]) -> Bo
 @function("IF")
 def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
     branches = (then, otherwise or (lambda _: FALSE))
+    if type(test) is np.ndarray and test.size == len(test) and identical(test, test.item(0)).all():
+        test = test.item(0)  # the whole batch takes one branch
     if type(test) is float and (known := _BRANCH_FOR.get(bits_of(test))) is not None:
         return branches[known](None)
 
