@@ -65,10 +65,12 @@ class Design:
 
     def leverage(self, x: Floats) -> Floats:
         """The leverage x (X'X)^-1 x' of each point of x, shaped (designs, 1, points)."""
+        return np.square(self.coordinates(x)).sum(axis=1, keepdims=True)
+
+    def coordinates(self, x: Floats) -> Floats:
+        """Each point of x in the orthonormal basis, shaped (designs, rank, points)."""
         coordinates = product(sliced_rows(self.basis), self.sliced_points(x))
-        if self._correction is not None:
-            coordinates = self._correction @ coordinates
-        return np.square(coordinates).sum(axis=1, keepdims=True)
+        return coordinates if self._correction is None else self._correction @ coordinates
 
     @cached_property
     def _correction(self) -> Floats | None:

@@ -32,7 +32,8 @@ def least_squares(y: Floats, x: Floats, const: bool = True) -> "LeastSquares":
     One fit has y shaped (points,) and x shaped (points, predictors). A batch has y shaped
     (fits, points), and x shaped (fits, points, predictors) or, if shared, with 1 for `fits`.
     """
-    return LeastSquares(np.asarray(y, np.float64), np.asarray(x, np.float64), const)
+    design = Design(_batched(np.asarray(x, np.float64)), const)
+    return LeastSquares(np.asarray(y, np.float64), design)
 
 
 class LeastSquares:
@@ -43,11 +44,11 @@ class LeastSquares:
     and standard error 0. Without an intercept, sums of squares are about 0 and not the mean.
     """
 
-    def __init__(self, y: Floats, x: Floats, const: bool) -> None:
-        self.const = const
+    def __init__(self, y: Floats, design: Design) -> None:
+        self.const = design.const
         self.points: int = y.shape[-1]
         self._batch = y.shape[:-1]
-        self._design = Design(_batched(x), const)
+        self._design = design
         # Inside, arrays are scaled, and shaped (designs, fits to each design, values).
         y = y.reshape(len(self._design.columns), -1, self.points)
         self._scale = unit_scale(y)
@@ -121,6 +122,21 @@ class LeastSquares:
     @cached_property
     def fitted(self) -> Floats:
         return self._vector_result((self._y - self._residuals) / self._scale)
+
+    @cached_property
+    def sensitivities(self) -> Floats:
+        """(X'X)^-1 X' of one fit: how much each coefficient moves with each y."""
+        root, design = self._design.inverse_root()[0], self._design
+        return (root * design.scale[0]).T @ self.coordinates
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """The points of one fit in an orthonormal basis, shaped (rank, points)."""
+        return self._design.inverse_root()[0] @ self._design.columns[0]
+
+    def coordinates_at(self, x: Floats) -> Floats:
+        """Other points in that basis."""
+        return self._design.coordinates(_batched(x))[0]
 
     def predict(self, x: Floats) -> Floats:
         """The fitted y at each point of x, which is shaped as for `least_squares`."""

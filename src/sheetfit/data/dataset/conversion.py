@@ -57,7 +57,7 @@ def _variable(
         converted = is_number(values) & ~is_number(cells)
     elif (contents.words | contents.numbers).any():
         given = contents.words | contents.numbers
-        values, categories = _categories(workbook, cells, given, source.categories)
+        values, categories = categories_in(workbook, cells, given, source.categories)
     else:
         raise SheetfitError("data.no_data", cells=line.address)
     name = cell_label(workbook, source.label.read()[0]) if source.label else ""
@@ -93,7 +93,7 @@ def _numbers(
     return values, is_date
 
 
-def _categories(
+def categories_in(
     workbook: Workbook, cells: Boxed, given: Mask, declared: Sequence[str]
 ) -> tuple[Floats, tuple[str, ...]]:
     """Each cell's category number, and the categories: as declared, or in order of appearance."""

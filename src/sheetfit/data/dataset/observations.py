@@ -1,21 +1,21 @@
 """Variables lined up row by row for a regression: paired safely, and complete cases only."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data.dataset.derivation import ColumnSet
 from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
+from sheetfit.data.dataset.pairing import pairing_notes
 from sheetfit.data.dataset.selection import Data, DataFinder, merge_notes, read_variables
+from sheetfit.data.dataset.specification import Request, Specification, specify
 from sheetfit.data.dataset.variables import Variable
-from sheetfit.data.detection import DataRange
-from sheetfit.data.notes import Note
-from sheetfit.data.vectors import Vector
+from sheetfit.data.notes import Note, list_addresses
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
-from sheetfit.values import Floats, Ints, Mask, bits, is_blank, is_number, is_text
+from sheetfit.values import Floats, Ints, Mask, is_number
 from sheetfit.xlsx.document import Document
 
 _MOST_CATEGORIES = 200  # a column with more holds names or remarks
@@ -30,7 +30,20 @@ class Observations(NamedTuple):
     x: Floats  # (points, predictors); a category is its place among the variable's
     used: Ints  # each point's place in the variables
     notes: list[Note]
-    given: list[Variable]  # y and each x, with the unused rows at their ends
+    columns: ColumnSet  # all that was read, with the unused rows at the ends
+    specification: Specification
+    start: int  # the place in the columns at which the variables begin
+    unobserved: Ints  # the places in the columns of the rows that have every x, but no y
+    weighting: Variable | None = None
+
+    @property
+    def given(self) -> list[Variable]:
+        return self.columns.given
+
+    @property
+    def weights(self) -> Floats | None:
+        """Each point's weight, if they have any."""
+        return None if self.weighting is None else self.weighting.values[self.used]
 
     @property
     def rows(self) -> Ints:
@@ -40,7 +53,76 @@ class Observations(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """True if the variables' cells are the points, with nothing left out or converted."""
+        if self.weighting or len(self.used) < len(self.response.values):
+            return False
         return all(variable.is_plain for variable in (self.response, *self.predictors))
+
+    def cells(self, variable: Variable, chosen: Mask) -> str:
+        """A list of a variable's cells at the chosen points."""
+        mask = np.zeros(len(variable.values), bool)
+        mask[self.used[chosen]] = True
+        return list_addresses(variable.cells(mask))
+
+    def subset(self, points: Ints, unobserved: Ints) -> "Observations":
+        """These points alone, in this order."""
+        return self._replace(
+            y=self.y[points], x=self.x[points], used=self.used[points], unobserved=unobserved
+        )
+
+    def refuse_undefined(self) -> None:
+        """Refuse points at which a term's formula gives an error, or a weight is not above zero."""
+        for variable in filter(None, (self.response, *self.predictors, self.weighting)):
+            if variable.is_derived and (errors := np.isinf(variable.values[self.used])).any():
+                cells = self.cells(variable, errors)
+                raise SheetfitError("terms.undefined", term=variable.name, cells=cells)
+        if self.weighting and (faults := self.weighting.values[self.used] <= 0).any():
+            raise SheetfitError("terms.bad_weights", cells=self.cells(self.weighting, faults))
+
+
+class DataSet(NamedTuple):
+    """Columns, the terms that are to be made of them, and notes on how they were read."""
+
+    given: list[Variable]
+    specification: Specification
+    notes: Sequence[Note] = ()
+    date1904: bool = False
+
+    def observations(self, text_y: bool = False) -> list[Observations]:
+        """The complete cases for each y. With `text_y`, a y may hold categories."""
+        _check_lengths(self.given)
+        terms = self.specification
+        columns = ColumnSet(self.given, self.date1904, terms.by)
+        predictors = columns.predictors(terms.xs)
+        weighting = columns.variable(terms.weights[0]) if terms.weights else None
+        if weighting and weighting.categories:
+            raise SheetfitError("terms.text_weights", weights=str(weighting))
+        responses = [columns.variable(y) for y in terms.ys]
+        for y in responses:
+            if y.categories and not text_y:
+                raise SheetfitError("data.y_is_text", y=str(y), text=y.categories[0])
+        return [self._observe(columns, y, predictors, weighting) for y in responses]
+
+    def _observe(
+        self, columns: ColumnSet, y: Variable, xs: list[Variable], weighting: Variable | None
+    ) -> Observations:
+        needed = [*xs, *filter(None, [columns.groups])]
+        used, unobserved, notes = _usable_rows(columns, y, needed, weighting)
+        if not len(used):
+            raise SheetfitError("data.no_complete_row", ranges=[v.address for v in self.given])
+        start, stop = int(used[0]), int(used[-1]) + 1
+        y, *xs = (variable.part(start, stop) for variable in (y, *xs))
+        weighting, used = weighting and weighting.part(start, stop), used - start
+        points = slice(None) if len(used) == stop - start else used
+        x = np.array([variable.values[points] for variable in xs]).T
+        terms = self.specification
+        data = Observations(
+            y, xs, y.values[points], x, used, [], columns, terms, start, unobserved, weighting
+        )
+        if not terms.is_many:  # else a fault stops only its own fit
+            data.refuse_undefined()
+        notes += [_category_note(variable, used) for variable in xs if variable.categories]
+        data.notes.extend(merge_notes([*self.notes, *notes]))
+        return data
 
 
 def select_observations(
@@ -53,44 +135,21 @@ def select_observations(
     locale: str | None = None,
     sheet: str | None = None,
     excluded: Iterable[Address] = (),
-    detect: bool = False,
-    categorical: Mapping[int, tuple[str, ...]] | None = None,
 ) -> Observations:
-    """The complete cases of y and x, without the rows to `exclude`.
-
-    No data are sought in the `excluded` cells. `categorical` gives the declared categories of
-    columns of x, by their places.
-    """
-    sources = _sources(DataFinder(document, sheet, excluded, detect), y, x, labels)
-    for place, categories in (categorical or {}).items():
-        sources[place + 1] = sources[place + 1]._replace(categories=categories)
-    variables, notes = read_variables(document, sources, exclude, locale)
-    if variables[0].categories:
-        raise SheetfitError("data.y_is_text", y=str(variables[0]), text=variables[0].categories[0])
-    forecasts = _forecast_rows(variables)
-    notes.append(Note("forecast", variables[0].cells(forecasts)))
-    variables[0] = variables[0]._replace(skipped=variables[0].skipped | forecasts)
-    used, left_out = complete_cases(variables)
-    if not len(used):
-        ranges = [variable.address for variable in variables]
-        raise SheetfitError("data.no_complete_row", ranges=ranges)
-    response, *predictors = (v.part(int(used[0]), int(used[-1]) + 1) for v in variables)
-    used = used - used[0]
-    left_out += [_category_note(variable, used) for variable in predictors if variable.categories]
-    values = np.array([variable.values[used] for variable in predictors]).T
-    notes = merge_notes(notes + left_out)
-    return Observations(response, predictors, response.values[used], values, used, notes, variables)
+    """The complete cases of one y, without the rows to `exclude`, outside the `excluded` cells."""
+    finder = DataFinder(document, sheet, excluded)
+    sources, specification = specify(finder, Request([y], x), labels, locale)
+    if specification.is_many:
+        raise SheetfitError("data.y_is_wide", y=y, count=len(specification.ys))
+    given, notes = read_variables(document, sources, exclude, locale)
+    date1904 = document.workbook.settings.date1904
+    return DataSet(given, specification, notes, date1904).observations()[0]
 
 
 def complete_cases(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, list[Note]]:
     """The places where every variable has a value, and notes on the rest."""
     first = variables[0]
-    for other in variables:
-        if other.line.length != first.line.length:
-            counts = {"count": first.line.length, "other_count": other.line.length}
-            raise SheetfitError(
-                "data.lengths_differ", one=first.address, other=other.address, **counts
-            )
+    _check_lengths(variables)
     excluded = exclusion_mask(first.line, exclude)
     noted = np.logical_or.reduce([excluded, *(variable.skipped for variable in variables)])
     empty = np.logical_and.reduce([~noted, *(variable.blank for variable in variables)])
@@ -101,32 +160,39 @@ def complete_cases(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[I
     return np.flatnonzero(used), merge_notes(notes + pairing_notes(variables, used))
 
 
-def _sources(
-    finder: DataFinder, y: Data, x: Sequence[Data], labels: bool | None
-) -> list[DataRange]:
-    """The cells of y, and then of each x. A block of x lies the same way as y."""
-    response, *predictors = finder.sources([y, *x], labels)
-    if len(response) > 1:
-        raise SheetfitError("data.y_is_wide", y=y, count=len(response))
-    if response[0].line.in_rows and any(len(block) > 1 for block in predictors):
-        response, *predictors = finder.sources([y, *x], labels, in_rows=True)
-    sources = [*response, *(source for block in predictors for source in block)]
-    if len(sources) < 2:
-        raise SheetfitError("data.no_x")
-    if any(source.line == response[0].line for source in sources[1:]):
-        raise SheetfitError("data.y_in_x", cells=response[0].line.address)
-    return sources
+def _check_lengths(variables: Sequence[Variable]) -> None:
+    first = variables[0]
+    for other in variables:
+        if other.line.length != first.line.length:
+            counts = {"count": first.line.length, "other_count": other.line.length}
+            raise SheetfitError(
+                "data.lengths_differ", one=first.address, other=other.address, **counts
+            )
 
 
-def _forecast_rows(variables: Sequence[Variable]) -> Mask:
-    """A mask of the rows after the last y that have every x."""
-    response, *predictors = variables
-    rows = response.blank & ~response.skipped
-    rows[: np.flatnonzero(is_number(response.values)).max(initial=-1) + 1] = False
-    for variable in predictors:
-        if variable.line.length == response.line.length:
-            rows &= is_number(variable.values)
-    return rows
+def _usable_rows(
+    columns: ColumnSet, y: Variable, xs: list[Variable], weighting: Variable | None
+) -> tuple[Ints, Ints, list[Note]]:
+    """The rows that are complete, those that lack only y, and notes on what is left out."""
+    variables = [y, *xs, *filter(None, [weighting])]
+    if not any(v.is_found or v.skipped.any() or np.isnan(v.values).any() for v in variables):
+        return np.arange(len(y.values)), np.arange(0), []
+    has_x = np.logical_and.reduce([is_number(x.values) & ~x.skipped for x in xs])
+    unobserved = has_x & y.blank & ~y.skipped
+    forecasts = unobserved.copy()
+    forecasts[: np.flatnonzero(is_number(y.values)).max(initial=-1) + 1] = False
+    terms = [variable.term for variable in variables if variable.term]
+    lacks_lag = np.zeros_like(has_x)
+    for x in xs:
+        if x.term and x.term.lag:
+            lacks_lag |= np.isnan(x.values) & ~y.skipped & ~y.blank
+    notes = [Note("forecast", y.cells(forecasts)), Note("lagged", y.cells(lacks_lag))]
+    # A gap is named in the column that has it, and not in the terms that are made of that.
+    places = dict.fromkeys(place for term in terms if not term.lag for place in term.columns)
+    first, *others = (columns[place] for place in places)
+    first = first._replace(skipped=first.skipped | forecasts | lacks_lag)
+    used, left_out = complete_cases([first, *others])
+    return used[has_x[used]], np.flatnonzero(unobserved), notes + left_out
 
 
 def _category_note(variable: Variable, used: Ints) -> Note:
@@ -139,54 +205,3 @@ def _category_note(variable: Variable, used: Ints) -> Note:
             code, name=str(variable), count=len(others) + 1, text=variable.categories[base]
         )
     return Note("categories", (variable.address,), variable.name, variable.categories[base])
-
-
-def pairing_notes(variables: Sequence[Variable], used: Mask) -> list[Note]:
-    """Notes on columns of different tables that are paired with no key, such as a date.
-
-    Tables whose keys disagree are refused.
-    """
-    found = [variable for variable in variables if variable.is_found and variable.label]
-    if not used.any():
-        return []
-    unkeyed = [other for other in found[1:] if not _rows_match(found[0], other, used)]
-    return [Note("paired", (found[0].address, other.address)) for other in unkeyed]
-
-
-def _rows_match(one: Variable, two: Variable, used: Mask) -> bool:
-    """True if two variables are in one table, or their tables have a key that agrees."""
-    first, second = _table_columns(one), _table_columns(two)
-    is_one_table = two.line in first.values()
-    pairs = {(first[head], second[head]): True for head in first if head in second}
-    if first and second:  # the first columns may be keys under different headers
-        by_place = attrgetter("place")
-        pairs.setdefault(
-            (min(first.values(), key=by_place), min(second.values(), key=by_place)), False
-        )
-    conflicts = []
-    for (left, right), has_one_header in pairs.items():
-        if left == right or left == one.line or right == two.line:
-            continue
-        keys, others = bits(left.read())[used], bits(right.read())[used]
-        is_unique, is_same = len(np.unique(keys)) == len(keys), (keys == others).all()
-        if is_same and is_unique:
-            return True
-        is_shared = (np.isin(keys, others) & ~is_blank(keys.view(float))).mean() > 0.5
-        signs = [is_shared, is_unique, has_one_header and not is_one_table]  # that these are keys
-        if not is_same and np.count_nonzero(signs) > 1:
-            row = int(np.flatnonzero(used)[(keys != others).argmax()])
-            conflicts.append([line.at(line.first + row).address for line in (left, right)])
-    if conflicts:
-        raise SheetfitError("data.rows_differ", one=str(one), other=str(two), cells=conflicts[0])
-    return is_one_table
-
-
-def _table_columns(variable: Variable) -> dict[int, Vector]:
-    """The columns of a variable's table, by header. Of two alike, the nearer on its left."""
-    line = variable.line
-    row = Vector.of(line.sheet, (variable.label or line.address).area, line.in_rows)[0]
-    places = row.adjoining()
-    heads = row.across(row.first, places[0], places[-1]).read()
-    named = [place for place, is_named in zip(places, is_text(heads)) if is_named]
-    named.sort(key=lambda place: (place <= line.place, place))
-    return {int(bits(heads)[p - places[0]]): line._replace(place=p) for p in named}

@@ -59,7 +59,9 @@ def read_variables(
     notes = [note for source in sources for note in source.notes if note.kind != "unclear"]
     notes += [Note("converted", v.cells(v.converted)) for v in variables]
     notes.append(Note("excluded", lead.cells(excluded)))
-    variables = [v._replace(skipped=v.skipped | mask) for v, mask in zip(variables, masks)]
+    variables = [
+        v._replace(skipped=v.skipped | mask, excluded=mask) for v, mask in zip(variables, masks)
+    ]
     for variable in variables:
         line = variable.line
         if line.sheet.hidden_rows and not line.in_rows:
@@ -113,6 +115,13 @@ class DataFinder:
             if self._detect:
                 sources[:] = map(self._with_roles, sources)
         return found
+
+    def cells(self, item: str) -> Address:
+        """The cells of a range or a name as they are, or those under a header."""
+        if choices := self._under_header(self._computed_name(item) or item):
+            return _choose_column(item, choices, [choices]).line.address
+        sheet, area = self._locate(self._computed_name(item) or item)
+        return Address(sheet.name, area)
 
     def _with_roles(self, source: DataRange) -> DataRange:
         """The source with notes on its totals and other rows that are not data."""

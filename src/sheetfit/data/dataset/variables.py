@@ -7,6 +7,18 @@ from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Mask, is_number
 
+ROW_NUMBERS = -1  # in place of a column: 1, 2, 3 and so on, down the rows of the data
+
+
+class TermSource(NamedTuple):
+    """Where a term's values come from: one of a data set's columns, or a formula over some."""
+
+    columns: tuple[int, ...]  # by their places
+    formula: str = ""  # see term_formulas.py
+    name: str = ""  # of a formula, as it was typed
+    lag: int = 0
+    is_category: bool = False  # even if it holds numbers
+
 
 class Variable(NamedTuple):
     """One column of data, as numbers, with the cells that it comes from."""
@@ -21,6 +33,13 @@ class Variable(NamedTuple):
     blank: Mask
     skipped: Mask  # totals and other cells that are not data, and have a note already
     is_found: bool = False  # its cells were found by us, and not given
+    excluded: Mask | bool = False  # those of the skipped cells that the user asked to leave out
+    term: TermSource | None = None
+
+    @property
+    def is_derived(self) -> bool:
+        """True if its values are not those of its own cells, but a formula's or a lag's."""
+        return self.term is not None and bool(self.term.formula or self.term.lag)
 
     @property
     def address(self) -> Address:
@@ -41,9 +60,9 @@ class Variable(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """True if every cell holds a real number, so that a formula can take them as they are."""
-        return bool(
-            not self.categories and is_number(self.values).all() and not self.converted.any()
-        )
+        if self.categories or self.is_derived:
+            return False
+        return bool(is_number(self.values).all() and not self.converted.any())
 
     def cell(self, index: int) -> Address:
         return self.line.at(self.line.first + int(index)).address
@@ -53,6 +72,8 @@ class Variable(NamedTuple):
 
     def part(self, start: int, stop: int) -> "Variable":
         """The variable cut to the values from `start` up to `stop`."""
+        if stop - start == len(self.values):
+            return self
         return self._replace(
             line=self.line.between(self.line.first + start, self.line.first + stop - 1),
             values=self.values[start:stop],

@@ -23,7 +23,7 @@ _DENOMINATORS = "{" + ",".join(map(str, range(1, 101))) + "}"
 
 def working(model: RegressionModel) -> Iterator[Block]:
     """The sums and steps that give a fit of one term by hand. Other fits have none."""
-    if len(model.terms) > 1:
+    if len(model.terms) > 1 or model.is_weighted:
         return
     words, const = model.words, model.const
     figures = {"sum_xy": "SUMPRODUCT(x_0,y)", "sum_xx": "SUMSQ(x_0)"}

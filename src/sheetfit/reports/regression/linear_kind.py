@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-from sheetfit.data.dataset.selection import Data
+from sheetfit.data.dataset.selection import Data, items_of
+from sheetfit.data.dataset.specification import Request
+from sheetfit.errors import SheetfitError
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Report
 from sheetfit.reports.options import RegressionOptions
@@ -16,10 +18,16 @@ class LinearKind:
     """Least squares. Another kind of model is a subclass, which `kind_of` chooses."""
 
     model: type[RegressionModel] = RegressionModel
+    takes_text_y = False
 
     def predictors(self, given: list[Data], options: RegressionOptions) -> list[Data]:
         """The terms to read from the workbook, from those that the user gave as x."""
         return given
+
+    def request(self, ys: list[Data], xs: list[Data], options: RegressionOptions) -> Request:
+        """All the terms to read from the workbook."""
+        weights, by = (_one(name, options.get(name)) for name in ("weights", "by"))
+        return Request(ys, xs, items_of(options["category"]), list(options["lag"]), weights, by)
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         return describe(model, links, linear_blocks(model, links), choice)
@@ -28,3 +36,11 @@ class LinearKind:
         self, model: RegressionModel, report: Callable[[], Report], inputs: Snapshot
     ) -> RegressionResult:
         return RegressionResult(model, report, inputs)
+
+
+def _one(name: str, given: object) -> Data | None:
+    """The one item of DATA that an option has, if it is given."""
+    items = [] if given is None else items_of(given)
+    if len(items) > 1:
+        raise SheetfitError("terms.one_column", name=name)
+    return items[0] if items else None

@@ -1,14 +1,17 @@
 """How formulas reach the data: as they stand if LINEST can take them, else by a tidy copy."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.dataset.term_formulas import as_typed
 from sheetfit.data.detection.labels import normalise_label
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Assumptions, Figure, Lane, ReportTable
-from sheetfit.reports.model.linked_copies import Column, assumptions_about, copy_columns
+from sheetfit.reports.model.linked_copies import Column, assumptions_about
+from sheetfit.reports.regression.copying import VariableCopier, linked_tables
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.terms import Term
 from sheetfit.values import bits
@@ -26,15 +29,16 @@ def link(model: RegressionModel, workbook: Workbook) -> DataLinks:
     data = model.data
     inputs = {"source_y": data.response.address}
     inputs |= {f"source_{place}": v.address for place, v in enumerate(data.predictors)}
-    inputs |= {f"given_{place}": v.address for place, v in enumerate(data.given)}
+    inputs |= {f"source_c{place}": v.address for place, v in enumerate(data.given)}
+    inputs |= model.linked.addresses
     if not _is_direct(model):
-        return DataLinks(inputs, _copy(model, workbook))
+        return DataLinks(inputs, [*_copy(model, workbook), *linked_tables(model, workbook)])
     first, last = data.predictors[0].address, data.predictors[-1].address
     inputs["xs"] = first._replace(area=first.area.span(last.area))
     inputs["y"] = inputs["raw_y"] = data.response.address
     for term, variable in zip(model.terms, data.predictors):
         inputs[term.x] = inputs[f"raw_{term.predictor}"] = variable.address
-    return DataLinks(inputs, [])
+    return DataLinks(inputs, list(linked_tables(model, workbook)))
 
 
 def assumptions(model: RegressionModel, excluded: list[Address]) -> Assumptions:
@@ -43,9 +47,10 @@ def assumptions(model: RegressionModel, excluded: list[Address]) -> Assumptions:
     A new category, or a term that has become collinear, shows in the degrees of freedom.
     """
     data, options = model.data, model.options
-    gaps, texts, numbers, _ = assumptions_about(data.given, excluded)
+    gaps, texts, numbers, _ = assumptions_about([*data.given, *model.linked.variables], excluded)
     per_point = ("residuals", "probability", "plots", "diagnostics", "explain")
-    needs_rows = any(map(options.get, per_point)) or model.new_points or model.compares
+    needs_rows = any(map(options.get, per_point)) or model.has_points or model.compares
+    needs_rows = needs_rows or options["robust"] or model.has_samples
     is_whole = _is_direct(model) and len(data.given[0].values) == model.points
     if is_whole and not needs_rows:
         gaps = []
@@ -73,29 +78,44 @@ def _is_direct(model: RegressionModel) -> bool:
 
 def _copy(model: RegressionModel, workbook: Workbook) -> list[ReportTable]:
     """The linked copy of the data, with a column for each term."""
-    data, words, trendline = model.data, model.words, model.trendline
+    data, words = model.data, model.words
     columns: list[Column] = [(words("place"), Figure(data.used + 1, "place"))]
-    columns += copy_columns(words, workbook, data.response, data.used, "y", model.y_label)
-    columns.append((model.y_name, Figure(trendline.of_y("@raw_y"), "y", model.points)))
+    variables = VariableCopier(model, workbook, data.used + data.start)
+    columns += variables.columns(data.response, "y", model.y_label)
+    columns.append((model.y_name, Figure(model.y_formula, "y", model.points)))
     spellings = []
     for place, variable in enumerate(data.predictors):
+        if variable.is_derived or not variable.categories:
+            columns += variables.columns(variable, str(place), model.labels[place])
         if variable.categories:
             spellings.append(_spellings(model, workbook, place))
-            code = f"SUMPRODUCT((spellings_{place}=INDEX(source_{place},@place))*codes_{place})"
+            cell = f"@raw_{place}" if variable.is_derived else f"INDEX(source_{place},@place)"
+            code = f"SUMPRODUCT((spellings_{place}={cell})*codes_{place})"
             columns.append((model.labels[place], Figure(code, f"code_{place}", model.points)))
-        else:
-            columns += copy_columns(
-                words, workbook, variable, data.used, str(place), model.labels[place]
-            )
     columns += [
         (term.name, Figure(_term(model, term), f"{term.x} xs", model.points)) for term in model.kept
     ]
     columns += [_departures(model, term) for term in model.dropped]
+    if data.weighting:
+        columns += variables.columns(data.weighting, "weight", words("weight"))
+        columns += _weighted(model)
     head, figures = zip(*_without_repeats(columns))
     return [
         *spellings,
         ReportTable("copy", [figures], head, words("copy"), Lane.WORKING, beside=True),
     ]
+
+
+def _weighted(model: RegressionModel) -> Iterator[Column]:
+    """The columns of a weighted fit: each row multiplied by the root of its weight."""
+    words, points = model.words, model.points
+    yield words("weight"), Figure("IF(@raw_weight>0,@raw_weight,#NUM!)", "weight", points)
+    names = "root_weight weighted_xs" if model.const else "root_weight"
+    yield words("root_weight"), Figure("SQRT(@weight)", names, points)
+    for term in model.kept:
+        figure = Figure(f"@{term.x}*@root_weight", f"weighted_{term.x} weighted_xs", points)
+        yield words("weighted", name=term.name), figure
+    yield words("weighted", name=model.y_name), Figure("@y*@root_weight", "weighted_y", points)
 
 
 def _departures(model: RegressionModel, term: Term) -> Column:
@@ -110,12 +130,15 @@ def _departures(model: RegressionModel, term: Term) -> Column:
 def _spellings(model: RegressionModel, workbook: Workbook, place: int) -> ReportTable:
     """A table of each way that a category is written, with its code. Others have code 0."""
     variable, used = model.data.predictors[place], model.data.used
-    cells = variable.line.read()[used]
+    values, found = model.values(place), {}
+    cells = values if variable.is_derived else variable.line.read()[used]
     firsts = np.sort(np.unique(bits(cells), return_index=True)[1])
-    found = {}
-    for spelling, category in zip(
-        workbook.texts.unbox_all(cells[firsts]), model.values(place)[firsts]
-    ):
+    firsts = firsts[np.isfinite(values[firsts])]
+    if variable.is_derived:
+        written = [as_typed(variable.categories[int(value)]) for value in values[firsts]]
+    else:
+        written = list(workbook.texts.unbox_all(cells[firsts]))
+    for spelling, category in zip(written, values[firsts]):
         key = spelling.lower() if isinstance(spelling, str) else (type(spelling), spelling)
         found[key] = (spelling, _code(model, place, variable.categories[int(category)]))
     spellings, codes = zip(*found.values())
@@ -145,6 +168,6 @@ def _without_repeats(columns: list[Column]) -> list[Column]:
         repeated = figure.content.removeprefix("@") if isinstance(figure.content, str) else ""
         if repeated in kept:
             _, original = kept.pop(repeated)
-            figure = original._replace(name=f"{repeated} {figure.name}")
+            figure = original._replace(name=f"{original.name} {figure.name}")
         kept[figure.name] = head, figure
     return list(kept.values())

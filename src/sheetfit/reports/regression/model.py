@@ -5,10 +5,11 @@ Formulas throughout the report use these names:
     raw_y, raw_0, raw_1     y and each numeric predictor as given, for the rows that are used
     y, x_0, x_1, xs         what is fitted: y, each term, and all the kept terms side by side
     b, b_0, b_1             the intercept, and each term's coefficient
+    weight, root_weight     of a weighted fit, which also has weighted_y and weighted_xs
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -21,15 +22,16 @@ from sheetfit.errors import SheetfitError
 from sheetfit.reports.model.linked_copies import holds_dates
 from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.options import RegressionOptions, alpha_of
+from sheetfit.reports.regression.inputs import Inputs, LinkedCells
 from sheetfit.reports.regression.points import PointReader
-from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Predictor, Term
-from sheetfit.stats.design import Design
-from sheetfit.stats.estimates import fit_linear
+from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Term
+from sheetfit.stats.estimates import LinearDesign
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats, Mask
 
 _NOISE = 1e-10  # of a term's size; a smaller departure from a relation is rounding
-_LARGEST_VALUE = 1e150  # the square of a larger one would overflow
+LARGEST_VALUE = 1e150  # the square of a larger one would overflow
+HIGHEST_LEVERAGE = 1 - 1e-9  # a point with more has a term to itself
 
 # A predictor's place, and one of its categories or None. A category with no term is the base.
 Key = tuple[int, str | None]
@@ -61,26 +63,71 @@ class RegressionModel:
             variable.name or self.words("x_variable", number=number)
             for number, variable in enumerate(data.predictors, 1)
         ]
+        if len(bases) != len(data.predictors):  # a product has terms for other categories now
+            keys = bases = ()
         self.bases = [*bases] or [next(iter(self._present(v)), None) for v in data.predictors]
         self.keys = self._keys(keys)
         self.terms = self._terms()
-        self._check_data()
-
-        y = np.log(data.y) if self.trendline.logs_y else data.y
-        x = np.array([self._column(term) for term in self.terms]).T
-        is_kept = self._independent_columns(x)
-        self.kept = list(compress(self.terms, is_kept))
-        self.dropped = list(compress(self.terms, ~is_kept))
-        self.fit = partial(fit_linear, y, x, self.const, is_kept)  # call it for the estimates
-
-        predictors = [self._predictor(place) for place in range(len(self.labels))]
-        self.reader = PointReader(predictors, self.trendline, locale, date1904)
+        self.inputs = Inputs(data, self.labels, list(map(self.categories, range(len(self.labels)))))
+        self.reader = PointReader(self.inputs.predictors, self.trendline, locale, date1904)
+        self._estimate()
         self.new_points, _ = self.reader.points(options["predict"])
-        self.targets = self.reader.targets(options["solve"])
-        if self.targets:
-            self._check_targets()
+        self.targets = self.reader.samples(options["solve"])[0]
+        self.linked = LinkedCells()
+
+    def _estimate(self) -> None:
+        """Refuse what cannot be fitted, and find the terms that can."""
+        self._check_data()
+        if not (is_chosen := self._choose()).all():
+            self.terms, self.matrix = list(compress(self.terms, is_chosen)), self.matrix[:, is_chosen]
+        self.design = self._design()
+        self.kept = list(compress(self.terms, self.design.kept))
+        self.dropped = list(compress(self.terms, ~self.design.kept))
+        # Call it for the estimates.
+        self.fit = partial(self.design.fit, self.response, self.options["robust"])
+        if self.options["robust"]:
+            self._check_leverages()
         if self.compares:
-            self._require_simple("model", "compare")
+            self._check_comparison()
+
+    def _choose(self) -> Mask:
+        """A mask of the terms that are to be in the model."""
+        return np.ones(len(self.terms), bool)
+
+    @cached_property
+    def response(self) -> Floats:
+        """y on the scale of the fit."""
+        return np.log(self.data.y) if self.trendline.logs_y else self.data.y
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The design matrix without the intercept, shaped (points, terms)."""
+        is_as_given = len(self.numeric) == len(self.labels) and self.trendline.name == "linear"
+        return self.data.x if is_as_given else np.array(list(map(self._column, self.terms))).T
+
+    @property
+    def y_formula(self) -> str:
+        """The formula for y on the scale of the fit, to fill down beside `raw_y`."""
+        return self.trendline.of_y("@raw_y")
+
+    @property
+    def has_points(self) -> bool:
+        """True if there is anything to predict at."""
+        return bool(self.new_points or self.linked.points or len(self.data.unobserved))
+
+    @property
+    def has_samples(self) -> bool:
+        """True if there is anything to solve for."""
+        return bool(self.targets or self.linked.samples)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.data.weighting is not None
+
+    @property
+    def is_ordinary(self) -> bool:
+        """True for a fit with neither weights nor robust errors."""
+        return not self.is_weighted and not self.options["robust"]
 
     @property
     def predictors_text(self) -> str:
@@ -118,6 +165,8 @@ class RegressionModel:
         logged = [self.data.response] if trendline.logs_y else []
         if trendline.logs_x:
             logged += [self.data.predictors[place] for place in self.numeric]
+        if not logged:
+            return ""
         used = np.zeros(len(self.data.response.values), bool)
         used[self.data.used] = True
         return list_addresses([cell for v in logged for cell in v.cells(used & (v.values <= 0))])
@@ -139,28 +188,23 @@ class RegressionModel:
                 "reports.needs_one_x", name=option, setting=setting, x=self.predictors_text
             )
 
-    def _check_targets(self) -> None:
-        """Refuse to solve for values that the model reaches at no x, or at several."""
-        self._require_simple("solve")
-        if self.trendline.degree > 1:
-            raise SheetfitError("reports.solve_polynomial")
-        lowest = min(self.targets)
-        if self.trendline.logs_y and lowest <= 0:
-            raise SheetfitError("reports.never_reaches", model=self.trendline.name, y=lowest)
+    def _check_comparison(self) -> None:
+        self._require_simple("model", "compare")
+        if self.is_weighted:
+            raise SheetfitError("terms.compare_weighted")
 
-    def _predictor(self, place: int) -> Predictor:
-        name, values = self.data.predictors[place].bare_name, self.values(place)
-        return Predictor(
-            self.labels[place], name, self.categories(place), values.min(), values.max()
-        )
+    def _check_leverages(self) -> None:
+        """Refuse robust errors where a point is fitted exactly, as HC3 then divides by zero."""
+        if (is_alone := self.design.leverages()[0] > HIGHEST_LEVERAGE).any():
+            cells = self.data.cells(self.data.response, is_alone)
+            raise SheetfitError("terms.robust_alone", cells=cells)
 
     def _present(self, variable: Variable) -> list[str]:
         """A variable's categories that occur in the rows used."""
         if not variable.categories:
             return []
-        return [
-            variable.categories[int(index)] for index in np.unique(variable.values[self.data.used])
-        ]
+        places = np.unique(variable.values[self.data.used])
+        return [variable.categories[int(place)] for place in places[np.isfinite(places)]]
 
     def _keys(self, earlier: Sequence[Key]) -> list[Key]:
         """The key of each term: the earlier report's, and then those that are new."""
@@ -199,23 +243,27 @@ class RegressionModel:
             raise SheetfitError(
                 "reports.too_few_rows", fewest=fewest, cells=cells, rows=self.points
             )
-        if np.ptp(self.data.y) == 0:
+        if not self.terms:
+            raise SheetfitError("reports.constant", variable=self.predictors_text, letter="x")
+        if (self.data.y == self.data.y[0]).all():
             raise SheetfitError("reports.constant", variable=str(self.data.response), letter="y")
         if cells := self.not_positive(self.trendline):
             raise SheetfitError("reports.not_positive", model=self.trendline.name, cells=cells)
 
-    def _independent_columns(self, x: Floats) -> Mask:
-        """A mask of the design matrix's columns that do not follow from earlier ones."""
-        if max(np.abs(x).max(), np.abs(self.data.y).max()) >= _LARGEST_VALUE:
+    def _design(self) -> LinearDesign:
+        """The factored design, in which columns that follow from earlier ones are not kept."""
+        x, y = self.matrix, self.data.y
+        if max(x.max(), -x.min(), y.max(), -y.min()) >= LARGEST_VALUE:
             raise SheetfitError("reports.too_large")
-        is_kept = Design(x[None], self.const, in_order=True).kept.ravel()[1:]
+        design = LinearDesign(x, self.const, self.data.weights)
+        is_kept = design.kept
         if not is_kept.any():
             raise SheetfitError("reports.constant", variable=self.predictors_text, letter="x")
         if self.trendline.degree > 1 and not is_kept.all():
             raise SheetfitError(
                 "reports.too_alike", x=self.predictors_text, model=self.trendline.name
             )
-        return is_kept
+        return design
 
     def _column(self, term: Term) -> Floats:
         """A term's column of the design matrix."""

@@ -15,38 +15,43 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
+from sheetfit.reports.regression import prediction
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.prediction import estimates, working
+from sheetfit.reports.regression.prediction import Working, estimates
 
 _POINTS = 121  # enough for a curve to look smooth
 _MARGIN = 0.06  # of the range of x, on each side
 _MOST_JOINED = 200  # lines between more points would hide them
 
 
-def fit_plot(model: RegressionModel) -> Iterator[Block]:
+def fit_plot(model: RegressionModel, working: Working = prediction.working) -> Iterator[Block]:
     """The main plot, and the tables that it is drawn from."""
-    return _line(model) if model.is_simple else _against_fit(model)
+    return _line(model, working) if model.inputs.is_one_number else _against_fit(model)
 
 
-def _line(model: RegressionModel) -> Iterator[Block]:
+def _line(model: RegressionModel, working: Working) -> Iterator[Block]:
     """The points, the fitted curve and its two bands."""
-    words, y, x = model.words, model.y_label, model.labels[0]
-    row = [Figure(_grid(model), "curve_0"), *estimates(model, "curve", _POINTS)]
+    words, y, x = model.words, model.y_label, model.inputs.predictors[0].label
+    name = model.inputs.names[0]
+    grid, raw = f"curve_{name}", f"raw_{name}"
+    row = [Figure(_grid(model), grid), *estimates(model, "curve", _POINTS)]
     yield ReportTable("curve", [row], lane=Lane.UNSEEN, beside=True)
     yield working(model, "curve", _POINTS, Lane.UNSEEN)
     curves = [
-        Curve(words("observed"), "raw_0", "raw_y"),
-        Curve(words("fitted_line"), "curve_0", "curve_estimate", "line"),
+        Curve(words("observed"), raw, "raw_y"),
+        Curve(words("fitted_line"), grid, "curve_estimate", "line"),
     ]
-    if model.new_points:
-        curves.append(Curve(words("prediction_estimate"), "at_0", "at_estimate"))
+    if model.has_points:
+        curves.append(Curve(words("prediction_estimate"), f"at_{name}", "at_estimate"))
     level = words.format_number(100 * model.options["confidence"])
     bands = [
-        Band(words("prediction_band", level=level), "curve_0", "curve_lower", "curve_upper"),
-        Band(words("mean_band", level=level), "curve_0", "curve_mean_lower", "curve_mean_upper"),
+        Band(words("prediction_band", level=level), grid, "curve_lower", "curve_upper"),
+        Band(words("mean_band", level=level), grid, "curve_mean_lower", "curve_mean_upper"),
     ]
+    if model.is_weighted and model.inputs.weight is None:
+        del bands[0]  # a new observation's scatter depends on a weight that is not known
     yield _plot(model, curves, y, x)._replace(
-        x_is_date=model.is_date(0), bands=bands, span=(words("range_of_data"), "raw_0")
+        x_is_date=model.inputs.is_date(0), bands=bands, span=(words("range_of_data"), raw)
     )
 
 
@@ -71,9 +76,10 @@ def _plot(model: RegressionModel, curves: list[Curve], y: str, x: str) -> Plot:
 
 def _grid(model: RegressionModel) -> np.ndarray:
     """The x values to draw the curve at: a little beyond the data and the predicted points."""
-    values = np.append(model.values(0), [point[0] for point in model.new_points])
+    [x] = model.inputs.predictors
+    values = np.array([x.lowest, x.highest, *(point[0] for point in model.new_points)])
     low, high = values.min(), values.max()
-    margin = (high - low) * _MARGIN
+    margin = (high - low) * _MARGIN if model.inputs.are_predictors else 0  # a formula may fail
     start = low - margin
     if model.trendline.logs_x:
         start = max(start, low * 0.8)  # well above zero, where the logarithm plunges

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from typing import NamedTuple
 
+import numpy as np
+
 from sheetfit.data import frames
 from sheetfit.data.detection.labels import normalise_label
 from sheetfit.data.python_values import as_number
@@ -26,6 +28,8 @@ class PointReader(NamedTuple):
 
     def points(self, given: object) -> tuple[list[Point], bool]:
         """The points, and whether one was given by itself and not in a list."""
+        if isinstance(given, tuple) and not given:
+            return [], False
         if hasattr(given, "columns") and hasattr(given, "to_dict"):
             return [self._point(row) for row in given.to_dict("records")], False
         if _is_scalar(given) or isinstance(given, Mapping) or self._is_frame_row(given):
@@ -35,9 +39,18 @@ class PointReader(NamedTuple):
             return [self._point(given if frames.is_series(given) else items)], True
         return [self._point(item) for item in items], False
 
-    def targets(self, given: object) -> list[float]:
-        """The values of y to solve for."""
-        return [self._number(item, "solve") for item in _items(given)]
+    def samples(self, given: object) -> tuple[list[list[float]], bool]:
+        """The readings of each sample to solve for, and whether one was given by itself."""
+        items = np.asarray(given).tolist() if frames.is_frame(given) else _items(given)
+        return list(map(self._readings, items)), _is_scalar(given)
+
+    def _readings(self, sample: object) -> list[float]:
+        """One reading, or the replicates in a list or in a text such as "0,31;0,33"."""
+        if isinstance(sample, str):
+            sample = sample.split("," if re.search(r"\..*,.*\.", sample) else ";")
+        if readings := [self._number(reading, "solve") for reading in _items(sample)]:
+            return readings
+        raise SheetfitError("reports.not_numbers", name="solve", value=repr(sample))
 
     def _is_frame_row(self, given: object) -> bool:
         """True for a Series that has a predictor's name in its index, as a frame's row has."""
@@ -85,7 +98,7 @@ class PointReader(NamedTuple):
 
     def _value(self, predictor: Predictor, value: object) -> float | str:
         if predictor.categories:
-            return _category(predictor, value)
+            return category_of(predictor, value)
         number = self._number(value, "predict")
         if self.trendline.logs_x and number <= 0:
             raise SheetfitError("reports.x_not_positive", model=self.trendline.name, x=str(value))
@@ -104,7 +117,7 @@ class PointReader(NamedTuple):
         return number
 
 
-def _category(predictor: Predictor, value: object) -> str:
+def category_of(predictor: Predictor, value: object) -> str:
     """The predictor's own spelling of a category."""
     text = f"{value:.15g}" if isinstance(value, float) else str(value)
     for category in predictor.categories:

@@ -1,62 +1,114 @@
-"""Estimates with their intervals, and the x at which the line reaches a value."""
+"""Estimates at new points, with their intervals."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
+from sheetfit.data.dataset.term_formulas import with_operands
 from sheetfit.reports.model import sentences
-from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Paragraph, ReportTable
+from sheetfit.reports.model.description import (
+    DATE,
+    Block,
+    Cell,
+    Figure,
+    Lane,
+    Paragraph,
+    ReportTable,
+)
 from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
 from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.robust import relative_variance
 from sheetfit.reports.regression.terms import Term
 
 _ESTIMATES = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
-_MOST_SENTENCES, _MOST_NAMED = 10, 6
+MOST_SENTENCES, _MOST_NAMED = 10, 6
+
+# Of a model, a prefix, a height and a lane: the table of PREFIX_fitted and PREFIX_leverage.
+Working: TypeAlias = Callable[[RegressionModel, str, int, Lane], ReportTable]
 
 
-def predictions(model: RegressionModel) -> Iterator[Block]:
-    """The table of predictions at the new points, with a sentence for each of the first."""
-    words, points = model.words, model.new_points
-    inputs = [
-        Figure(column, f"at_{place}", number_format=_format(model, place), is_input=True)
-        for place, column in enumerate(zip(*points))
-    ]
-    kind = _kind(model, "@at_{}", "at_kind", len(points))
-    row = [*inputs, *estimates(model, "at", len(points)), kind]
-    level = words.format_number(100 * model.options["confidence"])
-    head = [*model.labels, *map(words, (f"prediction_{name}" for name in _ESTIMATES)), None]
-    fields = [*["x"] * len(inputs), *_ESTIMATES, "kind"]
-    title = words("predictions", level=level)
-    yield ReportTable("predictions", [row], head, title, Lane.BESIDE, fields=fields)
-    worded = range(min(len(points), _MOST_SENTENCES))
-    yield Paragraph(
-        "predictions_in_words", [_prediction(model, index, level) for index in worded], gap=0
-    )
-    yield working(model, "at", len(points), Lane.WORKING)
-
-
-def solutions(model: RegressionModel) -> Iterator[Block]:
-    """The table of the x at which the fit reaches each target, with sentences."""
-    words, trendline, targets = model.words, model.trendline, model.targets
-    x = f"({trendline.of_y('@target')}-b)/b_0"
+def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> ReportTable:
+    """The table of fitted values, leverages and terms at the points named by a prefix."""
+    words = model.words
+    values = [f"@{prefix}_{place}" for place in range(len(model.labels))]
+    basis = [_term_at(model, term, values) for term in model.kept]
+    if model.trendline.degree > 1:
+        basis = powers(model, values[0])
+    variance = relative_variance if model.options["robust"] else leverage_of
     row = [
-        Figure(targets, "target", is_input=True),
-        Figure(
-            f"EXP({x})" if trendline.logs_x else x,
-            "solution",
-            len(targets),
-            number_format=_format(model, 0),
-        ),
-        _kind(model, "@solution", "solution_kind", len(targets)),
+        Figure(fitted_at(model, values), f"{prefix}_fitted", height),
+        Figure(variance(model, f"{prefix}_basis"), f"{prefix}_leverage", height),
+        *(Figure(formula, f"{prefix}_basis", height) for formula in basis),
+        *terms_at(model, prefix, height),
     ]
-    head, title = [model.y_label, model.labels[0], None], words("solutions")
-    yield ReportTable("solutions", [row], head, title, Lane.BESIDE, fields=("y", "x", "kind"))
-    worded = range(min(len(targets), _MOST_SENTENCES))
-    yield Paragraph("solutions_in_words", [_solution(model, index) for index in worded], gap=0)
+    head = [words("prediction_estimate"), words("leverage"), *(term.name for term in model.kept)]
+    return ReportTable(f"{prefix}_working", [row], head, lane=lane, beside=lane is Lane.UNSEEN)
+
+
+def predictions(model: RegressionModel, working: Working = working) -> Iterator[Block]:
+    """The table of predictions, with a sentence for each of the first.
+
+    The points that were typed come first, then those of ranges, and then the rows without y.
+    """
+    words, inputs = model.words, model.inputs
+    groups = list(_point_groups(model))
+    has_rows = any(source_row for _, source_row in groups)
+    rows: list[list[Cell]] = []
+    count = 0
+    for figures, source_row in groups:
+        height = figures[0].rows
+        results = [*estimates(model, "at", height), kind_column(model, "at", height)]
+        row: list[Cell] = [*figures, *moved_down(results, count)]
+        rows.append([*row, source_row] if has_rows else row)
+        count += height
+    level = words.format_number(100 * model.options["confidence"])
+    labels = [predictor.label for predictor in inputs.predictors]
+    head = [*labels, *map(words, (f"prediction_{name}" for name in _ESTIMATES)), None]
+    fields = [*["x"] * len(labels), *_ESTIMATES, "kind"]
+    if has_rows:
+        head.append(words("source_column" if model.data.response.in_rows else "source_row"))
+        fields.append("row")
+    title = words("predictions", level=level)
+    yield ReportTable("predictions", rows, head, title, Lane.BESIDE, fields=fields)
+    worded = [_prediction(model, index, level) for index in range(min(count, MOST_SENTENCES))]
+    if model.is_weighted and inputs.weight is None:
+        worded.append(words("unit_weight"))
+    yield Paragraph("predictions_in_words", worded, gap=0)
+    yield working(model, "at", count, Lane.WORKING)
+
+
+def _point_groups(model: RegressionModel) -> Iterator[tuple[list[Figure], Figure | None]]:
+    """The input columns of each group of points, and their rows if they stand on a sheet."""
+    names = model.inputs.names
+
+    def column(place: int, content: str | Sequence[float | str], height: int) -> Figure:
+        number_format = DATE if model.inputs.is_date(place) else None
+        figure = Figure(content, f"at_{names[place]}", height, number_format=number_format)
+        return figure._replace(is_input=not isinstance(content, str))
+
+    if model.new_points:
+        yield [column(place, values, 1) for place, values in enumerate(zip(*model.new_points))], None
+    groups = [(linked.key, len(linked.places)) for linked in model.linked.points]
+    for key, height in [*groups, ("new", len(model.data.unobserved))]:
+        if height:
+            figures = [column(place, f"@raw_{key}_{place}", height) for place in range(len(names))]
+            yield figures, Figure(f"@row_{key}", height=height)
+
+
+def moved_down(figures: Sequence[Figure], rows: int) -> list[Figure]:
+    """Columns of formulas, as they go on after some rows."""
+    pattern = re.compile(r'"[^"]*"|(@\w+)')
+
+    def moved(match: re.Match[str]) -> str:
+        return f"{match[1]}[{rows},:]" if match[1] else match[0]
+
+    return [figure._replace(content=pattern.sub(moved, str(figure.content))) for figure in figures]
 
 
 def estimates(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
     """The columns of estimates and limits at the points named by a prefix, on the scale of y."""
-    margins = (f"SQRT(1+@{prefix}_leverage)", f"SQRT(@{prefix}_leverage)")
+    margins = (f"SQRT({own_variance(model, prefix)}+@{prefix}_leverage)", f"SQRT(@{prefix}_leverage)")
     formulas = [f"@{prefix}_fitted"]
     formulas += [
         f"@{prefix}_fitted{sign}t_critical*standard_error*{m}" for m in margins for sign in "-+"
@@ -67,23 +119,33 @@ def estimates(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
     ]
 
 
-def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> ReportTable:
-    """The table of fitted values, leverages and terms at the points named by a prefix."""
-    words, terms = model.words, [_term_at(model, term, prefix) for term in model.kept]
-    basis = powers(model, f"@{prefix}_0") if model.trendline.degree > 1 else terms
-    fitted = "+".join(["b", *(f"{term.b}*{x}" for term, x in zip(model.kept, terms))])
-    row = [
-        Figure(fitted, f"{prefix}_fitted", height),
-        Figure(leverage_of(model, f"{prefix}_basis"), f"{prefix}_leverage", height),
-        *(Figure(formula, f"{prefix}_basis", height) for formula in basis),
+def own_variance(model: RegressionModel, prefix: str) -> str:
+    """The formula for a new observation's variance, relative to that of one with weight 1."""
+    if (weight := model.inputs.weight) is None:
+        return "1"
+    values = [f"@{prefix}_{name}" for name in model.inputs.names]
+    values.append(model.trendline.back(f"@{prefix}_fitted"))
+    return f"1/({with_operands(weight.formula, [values[place] for place in weight.inputs])})"
+
+
+def terms_at(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
+    """The columns of the predictors that are formulas, at the points named by a prefix."""
+    values = model.inputs.formulas([f"@{prefix}_{name}" for name in model.inputs.names])
+    return [
+        Figure(values[place], f"{prefix}_{place}", height)
+        for place, derivation in enumerate(model.inputs.derivations)
+        if derivation.formula
     ]
-    head = [words("prediction_estimate"), words("leverage"), *(term.name for term in model.kept)]
-    return ReportTable(f"{prefix}_working", [row], head, lane=lane, beside=lane is Lane.UNSEEN)
 
 
-def _term_at(model: RegressionModel, term: Term, prefix: str) -> str:
-    """The formula for a term at the points named by a prefix."""
-    x = f"@{prefix}_{term.predictor}"
+def fitted_at(model: RegressionModel, values: Sequence[str]) -> str:
+    """The formula for the fitted value, from one for each predictor."""
+    return "+".join(["b", *(f"{term.b}*{_term_at(model, term, values)}" for term in model.kept)])
+
+
+def _term_at(model: RegressionModel, term: Term, values: Sequence[str]) -> str:
+    """The formula for a term, from one for each predictor."""
+    x = values[term.predictor]
     if term.category is None:
         return model.trendline.of_x(x, term.power)
     text, otherwise = f'{x}&""', "0"  # a category may be a number
@@ -94,20 +156,24 @@ def _term_at(model: RegressionModel, term: Term, prefix: str) -> str:
     return f"IF({text}={literal(term.category).formula},1,{otherwise})"
 
 
-def _kind(model: RegressionModel, x: str, name: str, height: int) -> Figure:
-    """A column that says "interpolation" or "extrapolation". `x` has a {} for the predictor."""
-    tests = [f"{x.format(p)}<MIN(raw_{p}),{x.format(p)}>MAX(raw_{p})" for p in model.numeric]
+def kind_column(model: RegressionModel, prefix: str, height: int) -> Figure:
+    """A column that says "interpolation" or "extrapolation" of the points named by a prefix."""
+    tests = [
+        f"@{prefix}_{name}<MIN(raw_{name}),@{prefix}_{name}>MAX(raw_{name})"
+        for name, predictor in zip(model.inputs.names, model.inputs.predictors)
+        if not predictor.categories
+    ]
     beyond = (f"OR({','.join(tests) or 'FALSE'})", model.words("extrapolation"))
     kind = choice(beyond, otherwise=model.words("interpolation"))
-    return Figure(kind.formula, name, height, centred=True)
+    return Figure(kind.formula, f"{prefix}_kind", height, centred=True)
 
 
 def _prediction(model: RegressionModel, index: int, level: str) -> Sentence | str:
     """The sentence on one prediction."""
     words = model.words
     where = [
-        joined([f"{label} = ", _x_text(model, place, f"at_{place}[{index}]")])
-        for place, label in enumerate(model.labels)
+        joined([f"{x.label} = ", x_text(model, place, f"at_{name}[{index}]")])
+        for place, (name, x) in enumerate(zip(model.inputs.names, model.inputs.predictors))
     ]
     point = (
         joined(where, words("comma"))
@@ -117,7 +183,7 @@ def _prediction(model: RegressionModel, index: int, level: str) -> Sentence | st
     figures = {name: words.number(f"at_{name}[{index}]") for name in _ESTIMATES}
     parts = (
         words.sentence("prediction", point=point, y=model.y_label, level=level, **figures),
-        _range_remark(model, f"at_kind[{index}]"),
+        range_remark(model, f"at_kind[{index}]"),
     )
     negative = choice(
         (f"AND(at_estimate[{index}]<0,MIN(raw_y)>0)", words("space") + words("negative"))
@@ -125,31 +191,19 @@ def _prediction(model: RegressionModel, index: int, level: str) -> Sentence | st
     return joined([joined(parts, words("space")), negative])
 
 
-def _solution(model: RegressionModel, index: int) -> Sentence | str:
-    """The sentence on one solution."""
-    words, x = model.words, _x_text(model, 0, f"solution[{index}]")
-    names = {"y": model.y_label, "x": model.labels[0]}
-    reached = words.sentence("solution", target=words.number(f"target[{index}]"), value=x, **names)
-    return joined([reached, _range_remark(model, f"solution_kind[{index}]")], words("space"))
-
-
-def _range_remark(model: RegressionModel, kind: str) -> Sentence:
+def range_remark(model: RegressionModel, kind: str) -> Sentence:
     """The sentence on whether a point lies within the range of the data."""
     words, ends, suffix = model.words, {}, "_several"
-    if model.is_simple:
-        suffix = ""
-        ends = {end.lower(): _x_text(model, 0, f"{end}(raw_0)") for end in ("MIN", "MAX")}
+    if model.inputs.is_one_number:
+        suffix, raw = "", f"raw_{model.inputs.names[0]}"
+        ends = {end.lower(): x_text(model, 0, f"{end}({raw})") for end in ("MIN", "MAX")}
     beyond, within = (words.sentence(key + suffix, **ends) for key in ("beyond", "within"))
     return choice((f"{kind}={literal(words('extrapolation')).formula}", beyond), otherwise=within)
 
 
-def _x_text(model: RegressionModel, place: int, formula: str) -> Sentence:
-    """A predictor's value in a sentence: as a category, a date or a number."""
-    if model.bases[place] is not None:
+def x_text(model: RegressionModel, place: int, formula: str) -> Sentence:
+    """An input's value in a sentence: as a category, a date or a number."""
+    if model.inputs.predictors[place].categories:
         return Sentence(formula, 12)
-    is_date = model.is_date(place)
+    is_date = model.inputs.is_date(place)
     return sentences.date(formula) if is_date else model.words.number(formula)
-
-
-def _format(model: RegressionModel, place: int) -> str | None:
-    return DATE if model.is_date(place) else None

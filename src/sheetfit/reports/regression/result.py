@@ -1,20 +1,22 @@
 """A fitted regression as Python programs get it: its estimates, and the report that shows them."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from math import isfinite
-from typing import NamedTuple, overload
+from typing import NamedTuple, cast, overload
 
 import numpy as np
 
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Report
-from sheetfit.reports.options import Points, Scalar, confidence_level
+from sheetfit.reports.options import Points, RegressionOptions, Scalar, confidence_level, with_defaults
+from sheetfit.reports.regression.inputs import derived, weights_at
+from sheetfit.reports.regression.inversion import Inverse, Solution
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.points import Point
 from sheetfit.reports.regression.terms import Term
 from sheetfit.reports.result import ReportResult
-from sheetfit.stats.estimates import LinearEstimates
+from sheetfit.stats.estimates import LinearEstimates, PredictionTable
 from sheetfit.values import Floats
 
 
@@ -50,6 +52,8 @@ class RegressionResult(ReportResult):
     ) -> None:
         super().__init__(describe, inputs)
         self._fit, self._reader, self._terms = model.fit, model.reader, model.terms
+        self._derivations, self._weight = model.inputs.derivations, model.inputs.weight
+        self._predictors, self._replicates = model.inputs.targets, model.options["replicates"]
         self._intercept_name, self._level = model.words("intercept"), model.options["confidence"]
 
     @cached_property
@@ -61,7 +65,7 @@ class RegressionResult(ReportResult):
     def coefficients(self) -> list[Coefficient]:
         """The rows of the coefficient table, with the intercept first."""
         names = [self._intercept_name, *(term.name for term in self._terms)]
-        is_estimated = [self.estimates.solution.const, *self.estimates.kept]
+        is_estimated = [self.estimates.const, *self.estimates.kept]
         rows = np.transpose(self.estimates.table(self._level)).tolist()
         return list(map(_coefficient, names, is_estimated, rows))
 
@@ -76,7 +80,7 @@ class RegressionResult(ReportResult):
 
     @property
     def r_squared(self) -> float:
-        return float(self.estimates.solution.r_squared)
+        return self.estimates.anova.r_squared
 
     @property
     def standard_error(self) -> float:
@@ -117,8 +121,7 @@ class RegressionResult(ReportResult):
         if not points:
             return []
         level = self._level if confidence is None else confidence_level("confidence", confidence)
-        design = np.transpose([self._column(term, points) for term in self._terms])
-        table = np.transpose(self.estimates.predict(design, level))
+        table = np.transpose(self._table(points, level))
         if self._reader.trendline.logs_y:
             table = np.exp(table)
         predictions = [
@@ -129,9 +132,58 @@ class RegressionResult(ReportResult):
         ]
         return predictions[0] if is_one else predictions
 
-    def _column(self, term: Term, points: list[Point]) -> Floats:
-        """A term's value at each point."""
-        values = [point[term.predictor] for point in points]
+    @overload
+    def solve(
+        self, y: Scalar, confidence: float | None = None, *, replicates: int | None = None
+    ) -> Solution: ...
+
+    @overload
+    def solve(
+        self, y: Iterable[object], confidence: float | None = None, *, replicates: int | None = None
+    ) -> list[Solution]: ...
+
+    def solve(
+        self, y: Points, confidence: float | None = None, *, replicates: int | None = None
+    ) -> Solution | list[Solution]:
+        """The x that gives a reading, with its interval, or a list of them for a list.
+
+        A list within the list holds one sample's replicates. With `replicates`, each reading is
+        the mean of that many.
+        """
+        samples, is_one = self._reader.samples(y)
+        given = {"confidence": self._level if confidence is None else confidence}
+        options = with_defaults(RegressionOptions, given | {"replicates": replicates})
+        each = self._replicates if replicates is None else options["replicates"]
+        is_straight = len(self._terms) == 1 and not self._derivations[0].formula
+        is_straight &= type(self).predict is RegressionResult.predict
+        table = partial(self._on_scale_of_fit, level=options["confidence"])
+        inverse = Inverse(self._reader, table, is_straight)
+        solutions = [inverse.solve(readings, each) for readings in samples]
+        return solutions[0] if is_one else solutions
+
+    def _on_scale_of_fit(self, x: Floats, level: float) -> PredictionTable:
+        """The predictions at values of the one input, before a logarithm is taken back."""
+        predictions = cast(list[Prediction], self.predict(x.tolist(), level))
+        table = np.transpose([(p.estimate, *p.interval, *p.mean_interval) for p in predictions])
+        return PredictionTable(*(np.log(table) if self._reader.trendline.logs_y else table))
+
+    def _table(self, points: list[Point], level: float) -> PredictionTable:
+        """The predictions at some points, on the scale of the fit."""
+        inputs, date1904 = list(zip(*points)), self._reader.date1904
+        values = [
+            derived(derivation, predictor, inputs, date1904)
+            for derivation, predictor in zip(self._derivations, self._predictors)
+        ]
+        design = np.array([self._column(term, values[term.predictor]) for term in self._terms]).T
+        table = self.estimates.predict(design, level)
+        if self._weight is None:
+            return table
+        y = np.exp(table.estimate) if self._reader.trendline.logs_y else table.estimate
+        weights = weights_at(self._weight, [*inputs, y.tolist()], date1904)
+        return self.estimates.predict(design, level, weights)
+
+    def _column(self, term: Term, values: Sequence[float | str]) -> Floats:
+        """A term's column, from its predictor's values."""
         if term.category is None:
             return term.column(np.array(values), self._reader.trendline)
         return np.array([value == term.category for value in values], float)

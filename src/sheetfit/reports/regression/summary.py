@@ -41,7 +41,8 @@ _COEFFICIENT = ("name", "estimate", "standard_error", "t", "p")
 def summary(model: RegressionModel) -> Iterator[Block]:
     """The regression statistics, the ANOVA and coefficient tables, and their working."""
     words = model.words
-    rows = labelled(words, _STATISTICS)
+    of_weighted = {"r_squared": "ss_regression/ss_total"} if model.is_weighted else {}
+    rows = labelled(words, _STATISTICS | of_weighted)
     head, title = [words("statistics"), None], words("summary")
     yield ReportTable("statistics", rows, head, title, title_gap=1, across=True)
     yield _anova(model)
@@ -53,12 +54,13 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
     """The residual and probability output. The diagnostics need the residuals, shown or not."""
     words, options, points = model.words, model.options, model.points
     shows_residuals = options["residuals"] or options["plots"]
-    if shows_residuals or options["diagnostics"]:
+    if shows_residuals or options["diagnostics"] or options["robust"]:
+        judged = "@residual*@root_weight" if model.is_weighted else "@residual"
         row = [
             Figure(np.arange(1, points + 1), "observation"),
             Figure(model.fitted, "fitted", points),
             Figure("@y-@fitted", "residual", points),
-            Figure("@residual/residual_spread", "standard_residual", points),
+            Figure(f"{judged}/residual_spread", "standard_residual", points),
         ]
         predicted = words("predicted", y=model.y_name)
         head = [words("observation"), predicted, words("residuals"), words("standard_residuals")]
@@ -74,6 +76,10 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
             beside=not shows_residuals,
             fields=("observation", "predicted", "residual", "standard_residual"),
         )
+        if model.is_weighted:
+            row = [Figure(judged, "weighted_residual", points)]
+            head = [words("weighted", name=words("residuals"))]
+            yield ReportTable("weighted_residuals", [row], head, lane=Lane.WORKING, beside=True)
     if options["probability"] or options["plots"]:
         row = [
             Figure(100 * (np.arange(points) + 0.5) / points, "percentile"),
@@ -95,14 +101,17 @@ def per_point(model: RegressionModel) -> Iterator[Block]:
 
 
 def _anova(model: RegressionModel) -> ReportTable:
-    words = model.words
+    words, explained = model.words, "fit[4,0]"
+    if model.is_weighted and model.const:
+        explained = "INDEX(LINEST(weighted_y,root_weight,0,1),5,2)-ss_residual"
+    f = "robust_f" if model.options["robust"] else "ms_regression/ms_residual"
     rows: list[list[Cell]] = [
         [
             words("regression"),
             Figure("df_total-df_residual", "df_regression"),
-            Figure("fit[4,0]", "ss_regression"),
+            Figure(explained, "ss_regression"),
             Figure("ss_regression/df_regression", "ms_regression"),
-            Figure("ms_regression/ms_residual", "f"),
+            Figure(f, "f"),
             Figure("F.DIST.RT(f,df_regression,df_residual)", "significance_f"),
         ],
         [
@@ -125,10 +134,20 @@ def _anova(model: RegressionModel) -> ReportTable:
 
 def _coefficients(model: RegressionModel) -> ReportTable:
     """The coefficient table, from LINEST, which gives the last term first."""
-    words, options = model.words, model.options
     columns = {term: column for column, term in enumerate(reversed(model.kept))}
-    rows = [_row(words("intercept"), "", len(columns) if model.const else None)]
-    rows += [_row(term.name, f"_{term.place}", columns.get(term)) for term in model.terms]
+
+    def row(name: str, suffix: str, column: int | None) -> list[Cell]:
+        error = f"robust_se{suffix}" if model.options["robust"] else f"fit[1,{column}]"
+        return coefficient_row(name, suffix, None if column is None else f"fit[0,{column}]", error)
+
+    rows = [row(model.words("intercept"), "", len(columns) if model.const else None)]
+    rows += [row(term.name, f"_{term.place}", columns.get(term)) for term in model.terms]
+    return coefficient_table(model, rows)
+
+
+def coefficient_table(model: RegressionModel, rows: list[list[Cell]]) -> ReportTable:
+    """The ToolPak's coefficient table, of rows that `coefficient_row` gives."""
+    words, options = model.words, model.options
     level = words.percentage(options["confidence"])
     head = [None, *map(words, ("coefficients", "standard_error", "t_stat", "p_value"))]
     head += [words("lower_95"), words("upper_95")]
@@ -142,17 +161,20 @@ def _coefficients(model: RegressionModel) -> ReportTable:
     )
 
 
-def _row(name: str, suffix: str, column: int | None) -> list[Cell]:
-    """A coefficient's row, from its column of LINEST. One that is not estimated has none."""
+def coefficient_row(
+    name: str, suffix: str, estimate: str | float | None, error: str, is_z: bool = False
+) -> list[Cell]:
+    """A coefficient's row, from its estimate and standard error. It may have no estimate."""
     b, se, t, p = (f"{figure}{suffix}" for figure in ("b", "se", "t", "p"))
-    if column is None:
+    if estimate is None:
         return [name, Figure(0, b), *[Error.NA] * 7]
+    tails = f"2*NORM.S.DIST(-ABS({t}),TRUE)" if is_z else f"T.DIST.2T(ABS({t}),df_residual)"
     return [
         name,
-        Figure(f"fit[0,{column}]", b),
-        Figure(f"fit[1,{column}]", se),
+        Figure(estimate, b),
+        Figure(error, se),
         Figure(f"{b}/{se}", t),
-        Figure(f"T.DIST.2T(ABS({t}),df_residual)", p),
+        Figure(tails, p),
         *(Figure(f"{b}{sign}{by}*{se}") for by in ("t_usual", "t_critical") for sign in "-+"),
     ]
 
@@ -161,6 +183,9 @@ def _working(model: RegressionModel) -> Iterator[ReportTable]:
     """The LINEST array that the tables read, and the constants that they share."""
     words, width = model.words, len(model.kept) + 1
     linest = f'IFNA(LINEST(y,xs,{int(model.const)},1),"")'
+    if model.is_weighted:
+        width += model.const
+        linest = 'IFNA(LINEST(weighted_y,weighted_xs,0,1),"")'
     fit = Figure(linest, "fit", 5, width, array=True)
     yield ReportTable("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
     figures = {
@@ -182,11 +207,11 @@ def tests(model: RegressionModel) -> Iterator[Block]:
         )
         for term in model.kept
     ]
-    if has_one_slope and model.const:
+    if has_one_slope and model.const and model.is_ordinary:
         # 1 - r² is taken from the sums of squares, where it has not lost its digits.
         t = "correlation*SQRT(df_residual*ss_total/ss_residual)"
         rows.append(
-            _test_row(words("correlation"), Figure("CORREL(x_0,y)", "correlation"), t, alpha)
+            _test_row(words("correlation"), Figure("CORREL(xs,y)", "correlation"), t, alpha)
         )
     level = words.format_number(100 * alpha)
     title = words("tests", level=level)

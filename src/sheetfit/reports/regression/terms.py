@@ -51,6 +51,13 @@ class Predictor(NamedTuple):
     highest: float
 
 
+class Derivation(NamedTuple):
+    """How a predictor's value follows from the inputs of a new point."""
+
+    inputs: tuple[int, ...]  # by their places
+    formula: str = ""  # over those; without one, it is the one input as it is
+
+
 class Term(NamedTuple):
     """One column of the design matrix. `x` and `b` name it and its coefficient in formulas."""
 
@@ -68,7 +75,9 @@ class Term(NamedTuple):
     def b(self) -> str:
         return f"b_{self.place}"
 
-    @np.errstate(over="ignore")
+    @np.errstate(all="ignore")
     def column(self, values: Floats, trendline: CurveForm) -> Floats:
         """A numeric term's column, from its predictor's values."""
-        return np.log(values) if trendline.logs_x else values**self.power
+        if trendline.logs_x:
+            return np.log(values)
+        return values**self.power if self.power > 1 else values
