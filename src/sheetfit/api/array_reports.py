@@ -1,60 +1,80 @@
-"""Reports on lists, arrays and pandas columns, by way of a new workbook that holds them."""
+"""Reports on lists, arrays and pandas columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Unpack
+from itertools import chain
+from typing import Unpack
 
 import numpy as np
 
+from sheetfit.api import array_regression
+from sheetfit.api.array_columns import NamedColumn, new_document
 from sheetfit.api.types import Array, Columns
 from sheetfit.data import frames
-from sheetfit.data.detection.labels import cell_label
-from sheetfit.data.entry.cells import enter
 from sheetfit.data.python_values import as_array
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address, Area
 from sheetfit.i18n.messages import Message
-from sheetfit.reports import regression
-from sheetfit.reports.options import AnalysisOptions, RegressionOptions
+from sheetfit.reports.options import AnalysisOptions, RegressionOptions, ReportOptions
+from sheetfit.reports.regression.many_fits import RegressionFits
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.result import ReportResult
-from sheetfit.values import Ints
-from sheetfit.xlsx.document import Document
-
-
-class _NamedColumn(NamedTuple):
-    name: str
-    values: np.ndarray
-    codes: Ints | None = None  # of a Categorical: each value's place among its categories, or -1
 
 
 def regress(
-    y: Columns, x: Columns, *, locale: str | None = None, **options: Unpack[RegressionOptions]
-) -> RegressionResult:
+    y: Columns,
+    x: Columns | None = None,
+    *,
+    locale: str | None = None,
+    **options: Unpack[RegressionOptions],
+) -> RegressionResult | RegressionFits:
     """Excel's regression report, with the options of `sheetfit regress`.
 
     x is one column, a table of them, a data frame or a mapping; text and Categoricals in it are
-    categories. pandas objects are paired by index, and all else by position. A row with a missing
-    value is left out.
+    categories. `by` and `weights` are columns too, or name one of x, which is then no predictor.
+    pandas objects are paired by index, and all else by position. A row with a missing value is
+    left out.
     """
-    paired_y, paired_x = frames.paired(y, x)
-    responses = _columns(paired_y, "y")
-    if len(responses) != 1:
-        raise SheetfitError("api.several_y", count=len(responses))
-    if responses[0].codes is not None:
-        raise SheetfitError("api.categorical_y")
-    length = len(responses[0].values)
-    predictors = _columns(paired_x, "x", length)
-    for name, values, _ in predictors:
+    has_labels = _take_labels(options)
+    given: dict[str, object] = {"y": y, "x": {} if x is None else x}
+    for role in ("weights", "by"):
+        if not isinstance(column := options.get(role), str | None):
+            given[role] = column
+    roles: dict[str, list[NamedColumn]] = {}
+    for role, paired in zip(given, frames.paired(*given.values())):
+        length = len(roles["y"][0].values) + has_labels if roles else None
+        roles[role] = _columns(paired, role, length)
+        if has_labels:
+            roles[role] = list(map(_with_label, roles[role]))
+    _check_columns(roles)
+    for role in ("weights", "by"):
+        name = options.get(role)
+        if isinstance(name, str) and any(column.name == name for column in roles["x"]):
+            roles[role] = [column for column in roles["x"] if column.name == name]
+            roles["x"] = [column for column in roles["x"] if column.name != name]
+    return array_regression.regress(roles, options, locale)
+
+
+def _take_labels(options: ReportOptions) -> bool:
+    """Whether each array begins with its name. On a sheet, all of them then do."""
+    has_labels, options["labels"] = bool(options.get("labels")), True
+    return has_labels
+
+
+def _with_label(column: NamedColumn) -> NamedColumn:
+    """The column with its first value as its name."""
+    name, values, codes = column
+    if not len(values) or not isinstance(values[0], str):
+        raise SheetfitError("terms.no_label", name=name)
+    return NamedColumn(values[0], values[1:], None if codes is None else codes[1:])
+
+
+def _check_columns(roles: Mapping[str, list[NamedColumn]]) -> None:
+    """Refuse no y, and columns that are not as long as it."""
+    if not roles["y"]:
+        raise SheetfitError("api.no_values")
+    length = len(roles["y"][0].values)
+    for name, values, _ in chain.from_iterable(roles.values()):
         if len(values) != length:
             raise SheetfitError("api.unpaired", ys=length, name=name, xs=len(values))
-    document, (y_cells, *x_cells) = _new_document([*responses, *predictors])
-    categorical = {
-        place: _categories(document, x_cells[place], column.codes)
-        for place, column in enumerate(predictors)
-        if column.codes is not None
-    }
-    options["labels"] = True
-    return regression.regress(document, y_cells, x_cells, options, locale, categorical)
 
 
 def analyze(
@@ -77,6 +97,8 @@ def analyze(
     pairs_values = chosen.is_grid or chosen.gaps in (Gaps.SKIP_PAIR, Gaps.SKIP_ROW)
     arguments = frames.paired(*data) if pairs_values else data
     columns = [column for given in arguments for column in _variables(given)]
+    if _take_labels(options):
+        columns = list(map(_with_label, columns))
     if not columns or not all(len(column.values) for column in columns):
         raise SheetfitError("api.no_values")
     for number, (name, values, codes) in enumerate(columns, 1):
@@ -84,30 +106,11 @@ def analyze(
         if codes is not None and not are_row_labels:
             variable = name or Message("api.variable", number=number)
             raise SheetfitError("api.categorical_variable", name=variable, tool=chosen.name)
-    document, addresses = _new_document(columns)
-    options["labels"] = True
+    document, addresses = new_document(columns)
     return analysis.analyze(document, tool, addresses, options, locale)
 
 
-def _new_document(columns: Sequence[_NamedColumn]) -> tuple[Document, list[Address]]:
-    """A workbook with the columns under their names, and the range of each with its name."""
-    document = Document.new("Data")
-    sheet, addresses = document.active_sheet, []
-    for column, (name, values, _) in enumerate(columns, 1):
-        document.workbook.write(sheet, Area.cell(1, column), name)
-        enter(document, [(sheet, Area.cell(2, column), values)], None)
-        addresses.append(Address(sheet.name, Area(1, column, len(values) + 1, column)))
-    return document, addresses
-
-
-def _categories(document: Document, column: Address, codes: Ints) -> tuple[str, ...]:
-    """The labels of the categories that occur in a column, in their declared order."""
-    cells = document.active_sheet.read(column.area)[1:, 0]
-    distinct, firsts = np.unique(codes, return_index=True)
-    return tuple(cell_label(document.workbook, cell) for cell in cells[firsts[distinct >= 0]])
-
-
-def _variables(given: object) -> Iterator[_NamedColumn]:
+def _variables(given: object) -> Iterator[NamedColumn]:
     """The variables in an argument of `analyze`. The tool numbers those that have no name."""
     if isinstance(given, list | tuple) and given and np.ndim(given[0]):
         for item in given:
@@ -119,7 +122,7 @@ def _variables(given: object) -> Iterator[_NamedColumn]:
         yield column if is_named else column._replace(name="")
 
 
-def _columns(given: object, stem: str, length: int | None = None) -> list[_NamedColumn]:
+def _columns(given: object, stem: str, length: int | None = None) -> list[NamedColumn]:
     """The columns of a frame, a mapping or a table. Unnamed ones are called `stem` and a number.
 
     A list holds rows, unless it is its items that have the expected `length`.
@@ -140,12 +143,12 @@ def _columns(given: object, stem: str, length: int | None = None) -> list[_Named
     return [_column(f"{stem}{number}", column) for number, column in enumerate(columns, 1)]
 
 
-def _column(name: str, given: object) -> _NamedColumn:
+def _column(name: str, given: object) -> NamedColumn:
     values = as_array(given)
     if values.dtype == bool:
         values = values.astype(float)
     if not frames.is_categorical(given):
-        return _NamedColumn(name, values)
+        return NamedColumn(name, values)
     if values.dtype == object:  # such as the intervals of pandas.cut
         values = np.array([str(v) if hasattr(v, "closed") else v for v in values], object)
-    return _NamedColumn(name, values, frames.category_codes(given))
+    return NamedColumn(name, values, frames.category_codes(given))

@@ -9,8 +9,12 @@ from sheetfit.reports.options import RegressionOptions
 
 @click.command()
 @options.book
-@click.option("--y", metavar="DATA", help="What is explained: a header, range or name.")
-@click.option("--x", metavar="DATA", multiple=True, help="A predictor, or a range of several.")
+@click.option(
+    "--y", metavar="DATA", multiple=True, help="What is explained; several give a fit each."
+)
+@click.option(
+    "--x", metavar="TERM", multiple=True, help="A header, a range, or a formula: =LN(Price)."
+)
 @reporting.report_options(RegressionOptions)
 def command(**arguments: object) -> int:
     """Make Excel's regression report, with live formulas.

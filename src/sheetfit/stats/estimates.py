@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.stats.design import Design
+from sheetfit.stats.error_free import norms
 from sheetfit.stats.least_squares import LeastSquares
 from sheetfit.stats.summary import Anova, CoefficientTable, coefficient_table, interval
 from sheetfit.values import Floats, Mask
@@ -69,6 +70,16 @@ class LinearEstimates(Estimates):
         return PredictionTable(estimate, lower[0], upper[0], lower[1], upper[1])
 
 
+class BatchEstimates(NamedTuple):
+    """The main figures of many linear fits. Each array has a row for each fit."""
+
+    coefficients: Floats
+    standard_errors: Floats
+    ss_regression: Floats
+    ss_residual: Floats
+    df_residual: Floats
+
+
 class LinearDesign:
     """The design of an ordinary or weighted fit, of x shaped (points, predictors), or a batch.
 
@@ -89,31 +100,61 @@ class LinearDesign:
 
     def fit(self, y: Floats, robust: bool = False) -> LinearEstimates:
         """The fit of one y. If `robust`, the covariance is MacKinnon and White's HC3."""
-        roots, terms = self.roots, slice(self.intercept, None)
-        solution = LeastSquares(y if roots is None else y * roots, self.factored)
-        residuals = solution.residuals if roots is None else solution.residuals / roots
+        solution, terms = self._solve(y), slice(self.intercept, None)
         covariance, spread = solution.covariance, None
         if robust:
-            coordinates = solution.coordinates
-            deleted = solution.residuals / (1 - np.vecdot(coordinates, coordinates, axis=0))
-            covariance = _gram(solution.sensitivities * deleted)
-            spread = _gram(coordinates * deleted)
-        df, fitted = int(solution.df_residual), y - residuals
-        explained = solution.ss_regression
-        if roots is not None and self.const:
-            weights = roots * roots
-            explained = weights @ np.square(fitted - weights @ y / weights.sum())
-        anova = Anova(float(explained), float(solution.ss_residual), len(y) - self.const - df, df)
-        estimates = solution.coefficients[terms], covariance[terms, terms], fitted, residuals, df
-        is_weighted = roots is not None
+            on_basis, on_terms = self._influences(solution)
+            covariance, spread = _gram(on_terms[0]), _gram(on_basis[0])
+        residuals, df = self._residuals(solution), int(solution.df_residual)
+        explained = float(self._explained(solution, y))
+        anova = Anova(explained, float(solution.ss_residual), len(y) - self.const - df, df)
+        coefficients, is_weighted = solution.coefficients[terms], self.roots is not None
+        estimates = coefficients, covariance[terms, terms], y - residuals, residuals, df
         return LinearEstimates(
             *estimates, anova, self.kept, solution, self.const, is_weighted, spread
         )
 
+    def fit_each(self, y: Floats, robust: bool = False) -> BatchEstimates:
+        """The fits of a batch, with y shaped (fits, points)."""
+        solution = self._solve(y)
+        errors = (
+            norms(self._influences(solution)[1])[..., 0] if robust else solution.standard_errors
+        )
+        return BatchEstimates(
+            solution.coefficients[:, self.intercept :],
+            errors[:, self.intercept :],
+            self._explained(solution, y),
+            solution.ss_residual,
+            solution.df_residual,
+        )
+
     def leverages(self) -> Floats:
-        """The hat value of each point."""
-        coordinates = self.factored.inverse_root() @ self.factored.columns
-        return np.asarray(np.vecdot(coordinates, coordinates, axis=-2))
+        """The hat value of each point, shaped (designs, points)."""
+        return np.square(self._coordinates()).sum(axis=1)
+
+    def _solve(self, y: Floats) -> LeastSquares:
+        return LeastSquares(y if self.roots is None else y * self.roots, self.factored)
+
+    def _residuals(self, solution: LeastSquares) -> Floats:
+        return solution.residuals if self.roots is None else solution.residuals / self.roots
+
+    def _explained(self, solution: LeastSquares, y: Floats) -> Floats:
+        """The regression sum of squares; with weights, about the weighted mean."""
+        if self.roots is None or not self.const:
+            return np.asarray(solution.ss_regression)
+        weights = np.square(self.roots)
+        mean = np.average(y, -1, weights, keepdims=True)
+        return np.asarray(np.vecdot(weights, np.square(y - mean - self._residuals(solution))))
+
+    def _coordinates(self) -> Floats:
+        return self.factored.inverse_root() @ self.factored.columns
+
+    @np.errstate(all="ignore")
+    def _influences(self, solution: LeastSquares) -> tuple[Floats, Floats]:
+        """How far leaving out each point moves the fit: in the basis, and each coefficient."""
+        deleted = solution.residuals / (1 - self.leverages())
+        on_basis = self._coordinates() * deleted[:, None]
+        return on_basis, (self.factored.inverse_root() * self.factored.scale).mT @ on_basis
 
 
 def _with_constant(x: Floats, const: bool) -> Floats:

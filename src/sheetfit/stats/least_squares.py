@@ -123,19 +123,8 @@ class LeastSquares:
     def fitted(self) -> Floats:
         return self._vector_result((self._y - self._residuals) / self._scale)
 
-    @cached_property
-    def sensitivities(self) -> Floats:
-        """(X'X)^-1 X' of one fit: how much each coefficient moves with each y."""
-        root, design = self._design.inverse_root()[0], self._design
-        return (root * design.scale[0]).T @ self.coordinates
-
-    @cached_property
-    def coordinates(self) -> Floats:
-        """The points of one fit in an orthonormal basis, shaped (rank, points)."""
-        return self._design.inverse_root()[0] @ self._design.columns[0]
-
     def coordinates_at(self, x: Floats) -> Floats:
-        """Other points in that basis."""
+        """Points in an orthonormal basis of one fit, shaped (rank, points)."""
         return self._design.coordinates(_batched(x))[0]
 
     def predict(self, x: Floats) -> Floats:

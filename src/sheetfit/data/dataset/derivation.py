@@ -1,6 +1,7 @@
 """The variables that terms stand for: columns as they are, formulas over them, and lags."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -32,7 +33,7 @@ class ColumnSet:
         """A column by its place, or the count of the data's rows."""
         if place != ROW_NUMBERS:
             return self.given[place]
-        rows = self._data_rows()
+        rows = self._data_rows
         none, numbers = np.zeros_like(rows), np.where(rows, rows.cumsum(), np.nan)
         return Variable("ROW()", self.given[0].line, None, numbers, none, False, (), ~rows, none)
 
@@ -55,7 +56,7 @@ class ColumnSet:
 
     def earlier(self, lag: int) -> Ints:
         """For each row, the place of the row that many before it in its group, or -1."""
-        rows = np.flatnonzero(self._data_rows())
+        rows = np.flatnonzero(self._data_rows)
         groups = self.groups.values[rows] if self.groups else np.zeros(len(rows))
         order = np.argsort(groups, kind="stable")
         rows, groups = rows[order], groups[order]
@@ -63,6 +64,7 @@ class ColumnSet:
         places[rows[lag:]] = np.where(groups[lag:] == groups[:-lag], rows[:-lag], -1)
         return places
 
+    @cached_property
     def _data_rows(self) -> Mask:
         """The rows that count as periods: all but totals, remarks and rows that are all empty."""
         first = self.given[0]

@@ -90,6 +90,7 @@ class DataFinder:
     ) -> None:
         self._workbook, self._detect = document.workbook, detect
         self._excluded = AddressSet(excluded)
+        self.avoided: Sequence[Address] = ()  # where a header stands twice, its other column counts
         self._workbook.calculate()
         self._home = document.active_sheet if sheet is None else self._workbook.sheet(sheet)
         self._sheets = self._workbook.sheets if sheet is None else [self._home]
@@ -158,11 +159,16 @@ class DataFinder:
             found = headers.find(rest)
         if not found and not area and self._excluded:  # such as a report's Residuals
             found = Headers(self._workbook, self._sheets, ()).find(item)
+        if len(found) > 1:
+            found = [s for s in found if not s.line.within(self._avoided_on(s)).any()] or found
         if not found and not area:
             if prefix and ":" in rest:
                 self._workbook.sheet(prefix.strip("'"))  # its refusal lists the sheets
             raise headers.unknown(item)
         return found
+
+    def _avoided_on(self, source: DataRange) -> list[Address]:
+        return [cells for cells in self.avoided if cells.sheet == source.line.sheet.name]
 
     def _in_range(self, item: Data, labels: bool | None, in_rows: bool | None) -> list[DataRange]:
         """The columns of a range, a defined name or a table."""

@@ -80,7 +80,7 @@ def specify(
     if not xs:
         raise SheetfitError("data.no_x")
     for y in ys:
-        if y in xs and not y.formula:
+        if y in xs and not y.formula and len(ys) == 1:
             raise SheetfitError("data.y_in_x", cells=columns.sources[y.columns[0]].line.address)
     groups = [term._replace(is_category=True) for term in terms(by)]
     specification = Specification(ys, xs, terms(weights), groups)

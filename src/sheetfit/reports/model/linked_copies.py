@@ -10,7 +10,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, true_spans
 from sheetfit.reports.model.description import DATE, Assumptions, Figure
 from sheetfit.reports.model.sentences import ReportWording
-from sheetfit.values import BLANK, Ints, Mask
+from sheetfit.values import BLANK, Boxed, Ints, Mask
 
 _MOST_WATCHED_STRETCHES = 10  # beyond that, a checksum of all rows is much shorter
 _LONGEST_DURATION = 366  # days; a smaller serial is a time or a duration, and no date in 1900
@@ -36,7 +36,9 @@ def copy_columns(
     cell = f"INDEX(source_{suffix},@{place})"
     converted = variable.converted[used]
     if converted.any():
-        texts = workbook.texts.unbox_all(np.where(converted, variable.line.read()[used], BLANK))
+        texts = workbook.texts.unbox_all(
+            np.where(converted, cells_of(workbook, variable)[used], BLANK)
+        )
         yield words("as_typed"), Figure(texts.tolist(), f"text_{suffix}")
         read = np.where(converted, variable.values[used], BLANK)
         yield words("as_read"), Figure(read, f"read_{suffix}")
@@ -45,6 +47,12 @@ def copy_columns(
     formula = f"IF(ISNUMBER({cell}),{cell},{lacking})"
     number_format = DATE if holds_dates(variable) else None
     yield label, Figure(formula, f"raw_{suffix}", len(used), number_format=number_format)
+
+
+def cells_of(workbook: Workbook, variable: Variable) -> Boxed:
+    """A variable's cells in a workbook, which may be a snapshot of its own."""
+    sheet, area = variable.address
+    return workbook.read(workbook.sheet(sheet), area).ravel()
 
 
 def holds_dates(variable: Variable) -> bool:

@@ -52,6 +52,7 @@ def regress(
     if not ys or not (request.xs or request.categories or request.lags):
         raise SheetfitError("reports.y_without_x")
     finder = DataFinder(document, options["sheet"], [*reports, *output_areas(document)])
+    finder.avoided = split_ranges(finder, options["predict"], ())[1]
     sources, specification = specify(finder, request, options["labels"], locale, categorical)
     given, notes = read_variables(document, sources, options["exclude"], locale)
     workbook = document.workbook
@@ -67,7 +68,7 @@ def regress(
         cells = Snapshot(workbook, [variable.address for variable in given])
         fit = RegressionFits(data, options, locale, cells)
     else:
-        [observations] = data.observations(kind.takes_text_y)
+        observations = kind.observe(data, options)
         model = kind.model(observations, options, locale, data.date1904)
         model.linked = linked_cells(document, model, ranges)
         if model.has_samples:
@@ -96,7 +97,9 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
         if recipe.detects:  # x may run on past y, for forecasts
             length = max(cells.area.size for cells in recipe.data)
     finder = DataFinder(document, None, (), recipe.detects)
-    found = finder.sources([_resized(document, cells, length) for cells in recipe.data], stored["labels"])
+    found = finder.sources(
+        [_resized(document, cells, length) for cells in recipe.data], stored["labels"]
+    )
     sources = [source for (source,) in found]
     excluded = [str(address.area) for address in recipe.excluded]
     given, notes = read_variables(document, sources, excluded, locale)
@@ -105,10 +108,12 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     if specification.is_many:
         cells = Snapshot(workbook, [variable.address for variable in given])
         return RegressionFits(data, options, locale, cells).report
-    [observations] = data.observations(kind.takes_text_y)
+    observations = kind.observe(data, options)
     if not has_terms:
         observations = observations._replace(unobserved=observations.unobserved[:0])
-    model = kind.model(observations, options, locale, data.date1904, stored["keys"], stored["bases"])
+    model = kind.model(
+        observations, options, locale, data.date1904, stored["keys"], stored["bases"]
+    )
     roles = stored.get("ranges", ())
     if len(roles) != len(recipe.marked) and has_terms:
         raise SheetfitError("reports.data_deleted")

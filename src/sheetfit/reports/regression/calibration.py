@@ -52,7 +52,9 @@ def solutions(
     rows: list[list[Cell]] = []
     done = 0
     for target, readings in groups:
-        rows.append([target, *moved_down(_results(model, target.rows, is_straight), done), readings])
+        rows.append(
+            [target, *moved_down(_results(model, target.rows, is_straight), done), readings]
+        )
         done += target.rows
     head = [model.y_label, model.inputs.predictors[0].label, None]
     level = words.format_number(100 * model.options["confidence"])

@@ -30,7 +30,9 @@ class VariableCopier:
         term, model = variable.term, self._model
         if term is None or not (variable.is_derived or self._tag or suffix == "weight"):
             used = model.data.used
-            yield from _copy(model.words, self._workbook, variable, used, suffix, suffix, "place", label)
+            yield from _copy(
+                model.words, self._workbook, variable, used, suffix, suffix, "place", label
+            )
             return
         operands = []
         for column in term.columns:
@@ -54,7 +56,9 @@ class VariableCopier:
                 yield words("place"), Figure(places + 1, place)
                 self._made.add(place)
             source = column_name(column)
-            yield from _copy(words, self._workbook, variable, places, name, source, place, variable.name)
+            yield from _copy(
+                words, self._workbook, variable, places, name, source, place, variable.name
+            )
         self._made.add(name)
 
 
@@ -78,7 +82,9 @@ def _range_columns(
     lacking = '""' if linked.role == "solve" else "#VALUE!"  # a sample may lack a replicate
     for place, variable in enumerate(linked.variables):
         name, label = f"{key}_{place}", variable.name
-        yield from _copy(words, workbook, variable, places, name, name, f"place_{key}", label, lacking)
+        yield from _copy(
+            words, workbook, variable, places, name, name, f"place_{key}", label, lacking
+        )
 
 
 def _row_columns(
@@ -106,12 +112,18 @@ def _copy(
         cell = f"INDEX(source_{source},@{place})"
         yield label, Figure(f"IF(ISNUMBER({cell}),{cell},TRIM({cell}))", f"raw_{name}", len(places))
         return
-    for head, figure in copy_columns(words, workbook, variable, places, name, label, place, lacking):
+    for head, figure in copy_columns(
+        words, workbook, variable, places, name, label, place, lacking
+    ):
         if isinstance(figure.content, str):
-            figure = figure._replace(content=figure.content.replace(f"source_{name},", f"source_{source},"))
+            figure = figure._replace(
+                content=figure.content.replace(f"source_{name},", f"source_{source},")
+            )
         yield head, figure
 
 
 def _table(model: RegressionModel, key: str, columns: list[Column]) -> ReportTable:
     head, figures = zip(*columns)
-    return ReportTable(f"{key}_copy", [figures], head, model.words("copy"), Lane.WORKING, beside=True)
+    return ReportTable(
+        f"{key}_copy", [figures], head, model.words("copy"), Lane.WORKING, beside=True
+    )

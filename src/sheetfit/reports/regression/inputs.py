@@ -29,7 +29,9 @@ class Inputs:
         self._data = data
         self.targets = [  # what is remembered of each predictor
             _predictor(label, variable, names, data.x[:, place])
-            for place, (variable, label, names) in enumerate(zip(data.predictors, labels, categories))
+            for place, (variable, label, names) in enumerate(
+                zip(data.predictors, labels, categories)
+            )
         ]
         self.variables: list[Variable] = []
         self.names: list[str] = []
@@ -56,7 +58,9 @@ class Inputs:
     def formulas(self, inputs: Sequence[str]) -> list[str]:
         """A formula for each predictor, from one for each input."""
         return [
-            f"({with_operands(formula, [inputs[p] for p in places])})" if formula else inputs[places[0]]
+            f"({with_operands(formula, [inputs[p] for p in places])})"
+            if formula
+            else inputs[places[0]]
             for places, formula in self.derivations
         ]
 
@@ -79,7 +83,9 @@ class Inputs:
         variable = data.columns.variable(TermSource((column,)))
         values, label = variable.values[data.used + data.start], variable.name or str(variable)
         categories = [*variable.categories]
-        return self._add(column_name(column), variable, _predictor(label, variable, categories, values))
+        return self._add(
+            column_name(column), variable, _predictor(label, variable, categories, values)
+        )
 
     def _add(self, name: str, variable: Variable, predictor: Predictor) -> int:
         if name not in self.names:

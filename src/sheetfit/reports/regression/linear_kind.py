@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from sheetfit.data.dataset.observations import DataSet, Observations
 from sheetfit.data.dataset.selection import Data, items_of
 from sheetfit.data.dataset.specification import Request
 from sheetfit.errors import SheetfitError
@@ -18,7 +19,6 @@ class LinearKind:
     """Least squares. Another kind of model is a subclass, which `kind_of` chooses."""
 
     model: type[RegressionModel] = RegressionModel
-    takes_text_y = False
 
     def predictors(self, given: list[Data], options: RegressionOptions) -> list[Data]:
         """The terms to read from the workbook, from those that the user gave as x."""
@@ -28,6 +28,10 @@ class LinearKind:
         """All the terms to read from the workbook."""
         weights, by = (_one(name, options.get(name)) for name in ("weights", "by"))
         return Request(ys, xs, items_of(options["category"]), list(options["lag"]), weights, by)
+
+    def observe(self, data: DataSet, options: RegressionOptions) -> Observations:
+        """The rows to fit."""
+        return data.observations()[0]
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         return describe(model, links, linear_blocks(model, links), choice)

@@ -10,7 +10,7 @@ from sheetfit.data.detection.labels import normalise_label
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.description import Assumptions, Figure, Lane, ReportTable
-from sheetfit.reports.model.linked_copies import Column, assumptions_about
+from sheetfit.reports.model.linked_copies import Column, assumptions_about, cells_of
 from sheetfit.reports.regression.copying import VariableCopier, linked_tables
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.terms import Term
@@ -70,6 +70,7 @@ def _is_direct(model: RegressionModel) -> bool:
     return (
         model.trendline.name == "linear"
         and model.data.is_plain
+        and not model.data.specification.is_many
         and model.kept == model.terms
         and not (model.data.response.in_rows or lines[0].in_rows)
         and all(line == lines[0].beside(steps) for steps, line in enumerate(lines))
@@ -131,7 +132,7 @@ def _spellings(model: RegressionModel, workbook: Workbook, place: int) -> Report
     """A table of each way that a category is written, with its code. Others have code 0."""
     variable, used = model.data.predictors[place], model.data.used
     values, found = model.values(place), {}
-    cells = values if variable.is_derived else variable.line.read()[used]
+    cells = values if variable.is_derived else cells_of(workbook, variable)[used]
     firsts = np.sort(np.unique(bits(cells), return_index=True)[1])
     firsts = firsts[np.isfinite(values[firsts])]
     if variable.is_derived:

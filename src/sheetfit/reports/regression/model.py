@@ -27,7 +27,7 @@ from sheetfit.reports.regression.points import PointReader
 from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Term
 from sheetfit.stats.estimates import LinearDesign
 from sheetfit.stats.least_squares import least_squares
-from sheetfit.values import Floats, Mask
+from sheetfit.values import Floats
 
 _NOISE = 1e-10  # of a term's size; a smaller departure from a relation is rounding
 LARGEST_VALUE = 1e150  # the square of a larger one would overflow
@@ -78,8 +78,6 @@ class RegressionModel:
     def _estimate(self) -> None:
         """Refuse what cannot be fitted, and find the terms that can."""
         self._check_data()
-        if not (is_chosen := self._choose()).all():
-            self.terms, self.matrix = list(compress(self.terms, is_chosen)), self.matrix[:, is_chosen]
         self.design = self._design()
         self.kept = list(compress(self.terms, self.design.kept))
         self.dropped = list(compress(self.terms, ~self.design.kept))
@@ -87,12 +85,10 @@ class RegressionModel:
         self.fit = partial(self.design.fit, self.response, self.options["robust"])
         if self.options["robust"]:
             self._check_leverages()
+        if self.compares and self.is_weighted:
+            raise SheetfitError("terms.compare_weighted")
         if self.compares:
-            self._check_comparison()
-
-    def _choose(self) -> Mask:
-        """A mask of the terms that are to be in the model."""
-        return np.ones(len(self.terms), bool)
+            self._require_simple("model", "compare")
 
     @cached_property
     def response(self) -> Floats:
@@ -119,6 +115,12 @@ class RegressionModel:
     def has_samples(self) -> bool:
         """True if there is anything to solve for."""
         return bool(self.targets or self.linked.samples)
+
+    @property
+    def needs_leverage(self) -> bool:
+        """True if the sheet needs the working for leverage."""
+        options = self.options
+        return self.has_points or self.has_samples or options["diagnostics"] or options["robust"]
 
     @property
     def is_weighted(self) -> bool:
@@ -187,11 +189,6 @@ class RegressionModel:
             raise SheetfitError(
                 "reports.needs_one_x", name=option, setting=setting, x=self.predictors_text
             )
-
-    def _check_comparison(self) -> None:
-        self._require_simple("model", "compare")
-        if self.is_weighted:
-            raise SheetfitError("terms.compare_weighted")
 
     def _check_leverages(self) -> None:
         """Refuse robust errors where a point is fitted exactly, as HC3 then divides by zero."""

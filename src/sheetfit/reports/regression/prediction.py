@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from typing import TypeAlias
 
 from sheetfit.data.dataset.term_formulas import with_operands
@@ -18,6 +19,7 @@ from sheetfit.reports.model.description import (
 from sheetfit.reports.model.sentences import Sentence, choice, joined, literal
 from sheetfit.reports.regression.leverage import leverage_of, powers
 from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.points import Point
 from sheetfit.reports.regression.robust import relative_variance
 from sheetfit.reports.regression.terms import Term
 
@@ -26,6 +28,8 @@ MOST_SENTENCES, _MOST_NAMED = 10, 6
 
 # Of a model, a prefix, a height and a lane: the table of PREFIX_fitted and PREFIX_leverage.
 Working: TypeAlias = Callable[[RegressionModel, str, int, Lane], ReportTable]
+# The input columns of some points, and their rows if they stand on a sheet.
+PointGroup: TypeAlias = tuple[list[Figure], Figure | None]
 
 
 def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> ReportTable:
@@ -47,18 +51,28 @@ def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> Rep
 
 
 def predictions(model: RegressionModel, working: Working = working) -> Iterator[Block]:
-    """The table of predictions, with a sentence for each of the first.
+    """The predictions at the points that were asked for, and then in the rows that lack only y."""
+    asked = [(linked.key, len(linked.places)) for linked in model.linked.points]
+    unobserved = [("new", len(model.data.unobserved))] if len(model.data.unobserved) else []
+    groups = _point_groups(model, "at", model.new_points, asked)
+    if groups:
+        yield from _table(model, working, "predictions", "at", groups)
+    if unobserved:
+        key, prefix = ("rows_without_y", "other") if groups else ("predictions", "at")
+        yield from _table(model, working, key, prefix, _point_groups(model, prefix, [], unobserved))
 
-    The points that were typed come first, then those of ranges, and then the rows without y.
-    """
+
+def _table(
+    model: RegressionModel, working: Working, key: str, prefix: str, groups: list[PointGroup]
+) -> Iterator[Block]:
+    """A table of predictions, with a sentence for each of the first, and its working."""
     words, inputs = model.words, model.inputs
-    groups = list(_point_groups(model))
     has_rows = any(source_row for _, source_row in groups)
     rows: list[list[Cell]] = []
     count = 0
     for figures, source_row in groups:
         height = figures[0].rows
-        results = [*estimates(model, "at", height), kind_column(model, "at", height)]
+        results = [*estimates(model, prefix, height), kind_column(model, prefix, height)]
         row: list[Cell] = [*figures, *moved_down(results, count)]
         rows.append([*row, source_row] if has_rows else row)
         count += height
@@ -70,30 +84,34 @@ def predictions(model: RegressionModel, working: Working = working) -> Iterator[
         head.append(words("source_column" if model.data.response.in_rows else "source_row"))
         fields.append("row")
     title = words("predictions", level=level)
-    yield ReportTable("predictions", rows, head, title, Lane.BESIDE, fields=fields)
-    worded = [_prediction(model, index, level) for index in range(min(count, MOST_SENTENCES))]
+    yield ReportTable(key, rows, head, title, Lane.BESIDE, fields=fields)
+    worded = [
+        _prediction(model, prefix, index, level) for index in range(min(count, MOST_SENTENCES))
+    ]
     if model.is_weighted and inputs.weight is None:
         worded.append(words("unit_weight"))
-    yield Paragraph("predictions_in_words", worded, gap=0)
-    yield working(model, "at", count, Lane.WORKING)
+    yield Paragraph(f"{key}_in_words", worded, gap=0)
+    yield working(model, prefix, count, Lane.WORKING)
 
 
-def _point_groups(model: RegressionModel) -> Iterator[tuple[list[Figure], Figure | None]]:
-    """The input columns of each group of points, and their rows if they stand on a sheet."""
+def _point_groups(
+    model: RegressionModel, prefix: str, typed: list[Point], copied: list[tuple[str, int]]
+) -> list[PointGroup]:
+    """The typed points, and those of each copy, which is given by its key and its height."""
     names = model.inputs.names
 
-    def column(place: int, content: str | Sequence[float | str], height: int) -> Figure:
+    def column(place: int, content: str | Sequence[float | str], height: int = 1) -> Figure:
         number_format = DATE if model.inputs.is_date(place) else None
-        figure = Figure(content, f"at_{names[place]}", height, number_format=number_format)
+        figure = Figure(content, f"{prefix}_{names[place]}", height, number_format=number_format)
         return figure._replace(is_input=not isinstance(content, str))
 
-    if model.new_points:
-        yield [column(place, values, 1) for place, values in enumerate(zip(*model.new_points))], None
-    groups = [(linked.key, len(linked.places)) for linked in model.linked.points]
-    for key, height in [*groups, ("new", len(model.data.unobserved))]:
-        if height:
-            figures = [column(place, f"@raw_{key}_{place}", height) for place in range(len(names))]
-            yield figures, Figure(f"@row_{key}", height=height)
+    groups: list[PointGroup] = []
+    if typed:
+        groups.append((list(starmap(column, enumerate(zip(*typed)))), None))
+    for key, height in copied:
+        figures = [column(place, f"@raw_{key}_{place}", height) for place in range(len(names))]
+        groups.append((figures, Figure(f"@row_{key}", height=height)))
+    return groups
 
 
 def moved_down(figures: Sequence[Figure], rows: int) -> list[Figure]:
@@ -108,7 +126,10 @@ def moved_down(figures: Sequence[Figure], rows: int) -> list[Figure]:
 
 def estimates(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
     """The columns of estimates and limits at the points named by a prefix, on the scale of y."""
-    margins = (f"SQRT({own_variance(model, prefix)}+@{prefix}_leverage)", f"SQRT(@{prefix}_leverage)")
+    margins = (
+        f"SQRT({own_variance(model, prefix)}+@{prefix}_leverage)",
+        f"SQRT(@{prefix}_leverage)",
+    )
     formulas = [f"@{prefix}_fitted"]
     formulas += [
         f"@{prefix}_fitted{sign}t_critical*standard_error*{m}" for m in margins for sign in "-+"
@@ -168,11 +189,11 @@ def kind_column(model: RegressionModel, prefix: str, height: int) -> Figure:
     return Figure(kind.formula, f"{prefix}_kind", height, centred=True)
 
 
-def _prediction(model: RegressionModel, index: int, level: str) -> Sentence | str:
+def _prediction(model: RegressionModel, prefix: str, index: int, level: str) -> Sentence | str:
     """The sentence on one prediction."""
     words = model.words
     where = [
-        joined([f"{x.label} = ", x_text(model, place, f"at_{name}[{index}]")])
+        joined([f"{x.label} = ", x_text(model, place, f"{prefix}_{name}[{index}]")])
         for place, (name, x) in enumerate(zip(model.inputs.names, model.inputs.predictors))
     ]
     point = (
@@ -180,13 +201,13 @@ def _prediction(model: RegressionModel, index: int, level: str) -> Sentence | st
         if len(where) <= _MOST_NAMED
         else words("point", number=index + 1)
     )
-    figures = {name: words.number(f"at_{name}[{index}]") for name in _ESTIMATES}
+    figures = {name: words.number(f"{prefix}_{name}[{index}]") for name in _ESTIMATES}
     parts = (
         words.sentence("prediction", point=point, y=model.y_label, level=level, **figures),
-        range_remark(model, f"at_kind[{index}]"),
+        range_remark(model, f"{prefix}_kind[{index}]"),
     )
     negative = choice(
-        (f"AND(at_estimate[{index}]<0,MIN(raw_y)>0)", words("space") + words("negative"))
+        (f"AND({prefix}_estimate[{index}]<0,MIN(raw_y)>0)", words("space") + words("negative"))
     )
     return joined([joined(parts, words("space")), negative])
 

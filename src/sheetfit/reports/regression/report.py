@@ -25,9 +25,7 @@ def describe(
 ) -> Report:
     """A report of these blocks. `choice` tells why the data were taken, if none were named."""
     data, words = model.data, model.words
-    used = words(
-        "used", y=data.response.address, x=list_addresses(model.inputs.addresses)
-    )
+    used = words("used", y=data.response.address, x=list_addresses(model.inputs.addresses))
     remarks = remarks_on(model)
     on_data = Paragraph(NOTES, [choice or used, *remarks], words("notes"), may_grow=True)
     blocks = [on_data, *blocks]
@@ -36,15 +34,14 @@ def describe(
     if choice:
         remarks = [choice, *remarks]
     return Report(
-        title, words("sheet"), words, links.inputs, blocks, recipe, remarks, _facts(model)
+        title, words("sheet"), words, links.inputs, blocks, recipe, remarks, facts_of(model)
     )
 
 
 def linear_blocks(model: RegressionModel, links: DataLinks) -> Iterator[Block]:
     """The report's blocks. What may grow comes last in its lane, so a refresh moves little."""
     options = model.options
-    is_needed = model.has_points or model.has_samples or options["diagnostics"] or options["robust"]
-    for_leverage = Lane.WORKING if is_needed else Lane.UNSEEN
+    for_leverage = Lane.WORKING if model.needs_leverage else Lane.UNSEEN
     is_asked = bool(model.new_points or model.linked.points)
     yield from equation_text(model)
     yield from fit_plot(model)
@@ -92,7 +89,7 @@ def remarks_on(model: RegressionModel) -> list[str]:
     return [*method, *dropped, *notes.worded(noted, model.words)]
 
 
-def _facts(model: RegressionModel) -> dict[str, object]:
+def facts_of(model: RegressionModel) -> dict[str, object]:
     """What the JSON holds besides the report's tables."""
     data = model.data
     return {

@@ -9,7 +9,13 @@ import numpy as np
 
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Report
-from sheetfit.reports.options import Points, RegressionOptions, Scalar, confidence_level, with_defaults
+from sheetfit.reports.options import (
+    Points,
+    RegressionOptions,
+    Scalar,
+    confidence_level,
+    with_defaults,
+)
 from sheetfit.reports.regression.inputs import derived, weights_at
 from sheetfit.reports.regression.inversion import Inverse, Solution
 from sheetfit.reports.regression.model import RegressionModel

@@ -21,7 +21,7 @@ def robust_working(model: RegressionModel) -> Iterator[ReportTable]:
     products = "MMULT(robust_spread,TRANSPOSE(robust_spread))"
     wald = f"SUM(MMULT(MINVERSE(sandwich[1:,1:]/{products}),robust_t)*robust_t)/{size}"
     covariance = "MMULT(TRANSPOSE(influences),influences)"
-    spreads = f"SQRT(MMULT(TRANSPOSE(influences[:,1:]^2),ROW(influences[:,0])^0))"
+    spreads = "SQRT(MMULT(TRANSPOSE(influences[:,1:]^2),ROW(influences[:,0])^0))"
     rows: list[list[Cell]] = [
         [words("sandwich"), Figure(covariance, "sandwich", size + 1, size + 1, array=True)],
         [
