@@ -103,7 +103,7 @@ def book_with_report(name, **options):
 def test_a_report_is_checked_and_follows_new_rows(name, values):
     book = reopened(book_with_report(name, values=values))
     assert book.check().reports == []
-    book["Ark1!A62"] = [[5.5, 3.5, 7, "West", 2, 2.5, 51]]
+    book["Ark1!A62"] = [[5.5, 3.5, 7, "West", 2, 2.5, 51], [4, 3, 6, "West", 1, 2, 57]]
     book["Ark1!A9"] = 6.25
     fresh = book_with_report(name)
     book = reopened(book)

@@ -109,11 +109,12 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
         cells = Snapshot(workbook, [variable.address for variable in given])
         return RegressionFits(data, options, locale, cells).report
     observations = kind.observe(data, options)
-    if not has_terms:
+    if is_brief := stored.get("is_brief", not has_terms):
         observations = observations._replace(unobserved=observations.unobserved[:0])
     model = kind.model(
         observations, options, locale, data.date1904, stored["keys"], stored["bases"]
     )
+    model.is_brief = is_brief
     roles = stored.get("ranges", ())
     if len(roles) != len(recipe.marked) and has_terms:
         raise SheetfitError("reports.data_deleted")

@@ -47,6 +47,9 @@ def solutions(
     check_solvable(model.reader, list(map(fmean, model.targets)))
     words, name = model.words, model.inputs.names[0]
     is_straight = function is None and len(model.terms) == 1 and model.inputs.are_predictors
+    if model.is_brief:
+        yield from _brief_solutions(model)
+        return
     groups = list(_samples(model))
     count = sum(target.rows for target, _ in groups)
     rows: list[list[Cell]] = []
@@ -66,9 +69,8 @@ def solutions(
         worded.append(words("unit_weight"))
     yield Paragraph("solutions_in_words", worded, gap=0)
     if is_straight:
-        root = f"({model.trendline.of_y('@target')}-b)/{model.terms[0].b}"
         row = [
-            Figure(f"EXP({root})" if model.trendline.logs_x else root, f"root_{name}", count),
+            Figure(_on_the_line(model), f"root_{name}", count),
             Figure(model.terms[0].b, "root_slope", count),
         ]
         yield ReportTable("roots", [row], [head[1], words("slope")], lane=Lane.WORKING)
@@ -82,7 +84,7 @@ def detection_limits(model: RegressionModel) -> Iterator[Block]:
     words, trendline = model.words, model.trendline
     if trendline.logs_x or trendline.logs_y or not model.is_simple or model.is_date(0):
         return
-    if not model.inputs.are_predictors or (model.is_weighted and not model.const):
+    if model.is_brief or not model.inputs.are_predictors or (model.is_weighted and not model.const):
         return
     # With weights, the residual standard deviation is not in the units of y.
     sigma, key = ("se", "of_intercept") if model.is_weighted else ("standard_error", "of_residuals")
@@ -124,6 +126,24 @@ def _results(model: RegressionModel, height: int, is_straight: bool) -> list[Fig
         *map(column, limits, ("solution_lower", "solution_upper")),
         Figure(error, "solution_error", height),
     ]
+
+
+def _on_the_line(model: RegressionModel) -> str:
+    """The formula for the x at which a straight line reaches a target."""
+    root = f"({model.trendline.of_y('@target')}-b)/{model.terms[0].b}"
+    return f"EXP({root})" if model.trendline.logs_x else root
+
+
+def _brief_solutions(model: RegressionModel) -> Iterator[Block]:
+    """The solutions without their intervals."""
+    words, count = model.words, len(model.targets)
+    x, kind, *_ = _results(model, count, is_straight=True)
+    [(target, _)] = _samples(model)
+    row = [target, x._replace(content=_on_the_line(model), name="solution root_0"), kind]
+    head = [model.y_label, model.labels[0], None]
+    yield ReportTable("solutions", [row], head, words("solutions"), Lane.BESIDE, fields=_FIELDS[:3])
+    worded = [_sentence(model, n, "", is_straight=True) for n in range(min(count, MOST_SENTENCES))]
+    yield Paragraph("solutions_in_words", worded, gap=0)
 
 
 def _fitted(model: RegressionModel, x: str) -> str:
@@ -181,6 +201,8 @@ def _sentence(model: RegressionModel, index: int, level: str, is_straight: bool)
         words.sentence("solution_interval", level=level, lower=lower, upper=upper),
         range_remark(model, f"solution_kind[{index}]"),
     ]
+    if model.is_brief:
+        del parts[1]
     found = joined(parts, words("space"))
     if is_straight:
         return found

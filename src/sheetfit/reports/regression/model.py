@@ -43,6 +43,9 @@ class RegressionModel:
     `keys` and `bases` are those of an earlier report, whose rows must stay where they are.
     """
 
+    # A report of release 0.1.0 keeps its layout, with no intervals for x and no rows without y.
+    is_brief = False
+
     def __init__(
         self,
         data: Observations,
@@ -120,7 +123,8 @@ class RegressionModel:
     def needs_leverage(self) -> bool:
         """True if the sheet needs the working for leverage."""
         options = self.options
-        return self.has_points or self.has_samples or options["diagnostics"] or options["robust"]
+        solves = self.has_samples and not self.is_brief
+        return self.has_points or solves or options["diagnostics"] or options["robust"]
 
     @property
     def is_weighted(self) -> bool:

@@ -116,6 +116,7 @@ def recipe_of(model: RegressionModel) -> Recipe:
         "labels": labels,
         "locale": model.reader.locale,
         "terms": model.data.specification,
+        "is_brief": model.is_brief,
         "ranges": [linked.role for linked in model.linked.ranges],
         "keys": model.keys,
         "bases": model.bases,

@@ -53,6 +53,8 @@ class RegressionResult(ReportResult):
     Where the model takes the logarithm of y, all but the predictions are on that scale.
     """
 
+    _is_linear = True  # in its coefficients
+
     def __init__(
         self, model: RegressionModel, describe: Callable[[], Report], inputs: Snapshot
     ) -> None:
@@ -161,7 +163,7 @@ class RegressionResult(ReportResult):
         options = with_defaults(RegressionOptions, given | {"replicates": replicates})
         each = self._replicates if replicates is None else options["replicates"]
         is_straight = len(self._terms) == 1 and not self._derivations[0].formula
-        is_straight &= type(self).predict is RegressionResult.predict
+        is_straight &= self._is_linear
         table = partial(self._on_scale_of_fit, level=options["confidence"])
         inverse = Inverse(self._reader, table, is_straight)
         solutions = [inverse.solve(readings, each) for readings in samples]

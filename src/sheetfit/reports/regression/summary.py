@@ -188,13 +188,18 @@ def _working(model: RegressionModel) -> Iterator[ReportTable]:
         linest = 'IFNA(LINEST(weighted_y,weighted_xs,0,1),"")'
     fit = Figure(linest, "fit", 5, width, array=True)
     yield ReportTable("fit", [[fit]], title=words("working"), lane=Lane.WORKING, ruled=False)
+    yield constants(model)
+
+
+def constants(model: RegressionModel) -> ReportTable:
+    """The table of the critical values and other constants that the tables share."""
     figures = {
         "t_usual": "T.INV.2T(0.05,df_residual)",
         "t_critical": f"T.INV.2T({model.alpha:.12G},df_residual)",
         "residual_spread": "SQRT(ss_residual/(observations-1))",
     }
-    rows = labelled(words, figures)
-    yield ReportTable("constants", rows, lane=Lane.WORKING, ruled=False)
+    rows = labelled(model.words, figures)
+    return ReportTable("constants", rows, lane=Lane.WORKING, ruled=False)
 
 
 def tests(model: RegressionModel) -> Iterator[Block]:
