@@ -117,7 +117,7 @@ def test_written_answers_stand_beside_the_keys(teacher):
 
     teacher.save("key.xlsx", with_words("Yes, the residuals show no bend.", "Prices fall.", 0))
     teacher.save("in/a.xlsx", with_words("No", "Old cars are cheap.", 2))
-    assert [list(answer.values()) for answer in teacher.grade()["a.xlsx"]["written"]] == [
+    assert [[*answer.values()][:4] for answer in teacher.grade()["a.xlsx"]["written"]] == [
         ["S!D2", "", "Prices fall.", "Old cars are cheap."],
         ["S!B10", "Is it linear?", "Yes, the residuals show no bend.", "No"],
     ]

@@ -34,9 +34,11 @@ def test_the_class_gets_the_same_marks(regrade, tmp_path):
         new = regrade().to_json()["submissions"]
         assert marks(new) == marks(old)
     assert old[0].keys() <= new[0].keys() and old[0]["items"][0].keys() <= new[0]["items"][0].keys()
-    for name, start in (("overrides.toml", 0), ("gradebook.csv", 1)):  # titles say more now
-        kept = (folder / "marked" / name for folder in (tmp_path, OLD))
-        assert len({path.read_text("utf-8").split("\n", start)[-1] for path in kept}) == 1
+    now, then = tmp_path / "marked", OLD / "marked"
+    decisions = (then / "overrides.toml").read_text("utf-8")
+    assert (now / "overrides.toml").read_text("utf-8").startswith(decisions)
+    rows = [(folder / "gradebook.csv").read_text("utf-8").splitlines() for folder in (now, then)]
+    assert rows[0][1:] == rows[1][1:]  # titles say more now
 
 
 def test_an_old_decision_does_not_reach_a_new_answer(regrade, tmp_path):

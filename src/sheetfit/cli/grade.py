@@ -19,6 +19,8 @@ from sheetfit.i18n.messages import Message
 @click.argument("submissions", type=options.PATH, nargs=-1, metavar="SUBMISSION...")
 @click.option("-o", "--out", type=options.PATH, help="The folder for marks and feedback.")
 @click.option("--rubric", type=options.PATH, help="Points, tolerances and items, in TOML.")
+@click.option("--handout", type=options.PATH, help="What students were given: a file or a folder.")
+@click.option("--add", is_flag=True, help="Add the files to the class that the folder has.")
 @click.option("--init", is_flag=True, help="Write a commented rubric for the key, and stop.")
 @click.option("--solutions", is_flag=True, help="Show the key's formulas to the students.")
 @click.option("--gradebook", type=options.PATH, help="A Canvas or Moodle CSV export to fill in.")
@@ -30,6 +32,8 @@ def command(
     submissions: tuple[Path, ...],
     out: Path | None,
     rubric: Path | None,
+    handout: Path | None,
+    add: bool,
     init: bool,
     solutions: bool,
     gradebook: Path | None,
@@ -51,6 +55,8 @@ def command(
         paths.expand_wildcards(submissions),
         out,
         rubric=rubric,
+        handout=handout,
+        add=add,
         language=report_language(),
         solutions=solutions,
         gradebook=gradebook,
@@ -62,8 +68,12 @@ def command(
         output.print_json(grades.to_json())
     else:
         output.print_result(_summary(grades, out / "index.html"))
-    output.print_remarks(grades.notes)
     results = grades.submissions
+    output.print_remarks(grades.notes)
+    again = sum(bool(result.replaces) for result in results)
+    if grades.similar or again:
+        signs = len(grades.similar)
+        output.print_remarks([Message("classwork.see_overview", similar=signs, again=again)])
     failed = [output.about(result.file, result.error) for result in results if result.error]
     waiting = [
         Message("command.uncalculated_answer", file=r.file) for r in results if r.uncalculated

@@ -12,21 +12,23 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric
 from sheetfit.grading.checking.attempt import Attempt
+from sheetfit.grading.checking.handouts import open_key
 from sheetfit.grading.checking.marker import findings_on
-from sheetfit.grading.checking.verdicts import ItemVerdict
-from sheetfit.grading.matching.written import written_answers
+from sheetfit.grading.checking.verdicts import VERDICTS, ItemVerdict
+from sheetfit.grading.copying.traits import Profile, profile_of
 from sheetfit.grading.output import pages
-from sheetfit.grading.output.marked_copy import marked_copy
+from sheetfit.grading.output.marked_copy import marked_copy, open_without_feedback
 from sheetfit.grading.scoring import fingerprints
-from sheetfit.grading.scoring.marks import EXTRA, SubmissionResult
-from sheetfit.grading.scoring.overrides import Decision
-from sheetfit.grading.scoring.points import mark_for, overrule
+from sheetfit.grading.scoring.decisions import Decision, apply_decisions
+from sheetfit.grading.scoring.marks import EXTRA, Exercise, SubmissionResult
+from sheetfit.grading.scoring.points import mark_for, share
+from sheetfit.grading.scoring.titles import title_for
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
+from sheetfit.grading.written.answers import written_answers
 from sheetfit.parallel import Limits
 from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError
-from sheetfit.xlsx.document import Document
 
 _this_thread = threading.local()
 _COPY_SHARE = 0.5  # of the time limit, on top of it: a copy is calculated once, and marking often
@@ -39,6 +41,8 @@ class Assignment(NamedTuple):
     key: bytes
     key_name: str
     rubric: Rubric
+    handout: bytes | None = None
+    handout_name: str = ""
     language: str = "en"
     solutions: bool = False
     makes_files: bool = False
@@ -52,8 +56,9 @@ class Assignment(NamedTuple):
 
     def opened(self) -> Key:
         """The key, which each thread reads once and keeps with all that it has cached."""
-        if getattr(_this_thread, "source", None) != self[:3]:
-            _this_thread.key, _this_thread.source = Key(*self[:3]), self[:3]
+        source = self[:5]
+        if getattr(_this_thread, "source", None) != source:
+            _this_thread.key, _this_thread.source = open_key(*source), source
         return _this_thread.key
 
 
@@ -70,6 +75,7 @@ class JobOutput(NamedTuple):
 
     result: SubmissionResult
     files: dict[str, bytes]  # by their names within the output folder
+    profile: Profile | None = None  # None if it could not be marked
 
 
 def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
@@ -80,28 +86,40 @@ def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
     key = assignment.opened()
     deadline = time.monotonic() + (assignment.seconds or math.inf)
     try:
-        book = _open(assignment, submission.data, submission.name, deadline)
+        book = _open(assignment, submission.converted or submission.data, submission.name, deadline)
         attempt = Attempt(key, book)
         findings = findings_on(attempt)
     except SheetfitError as refusal:
         sentence = "error-endless" if time.monotonic() > deadline else "error-file"
         return _unmarked(assignment, job, words.with_cause(sentence, refusal))
     result = _score(assignment, job, attempt, findings, words)
+    profile = profile_of(attempt, findings, result)
+    result.data_of = profile.stamp.student if profile.stamp else None  # until all are compared
 
     files = {}
     if assignment.makes_files:
         deadline += _COPY_SHARE * (assignment.seconds or 0)
         workbook = book.document.workbook
         workbook.settings = workbook.settings._replace(deadline=deadline)
-        places = [findings[item].found if item.has_cells else None for item in key.scored]
         try:
-            files[submission.copy_name] = marked_copy(book.document, result, places, words)
+            files[submission.copy_name] = marked_copy(book.document, result, words)
             result.marked_copy = submission.copy_name
         except Exception as failure:  # the marks stand even if the copy cannot be made
             if DEBUG and not isinstance(failure, SheetfitError):
                 raise
             result.traceback = traceback.format_exc()
-    return _with_page(assignment, job, result, files)
+    return _with_page(assignment, job, result, files)._replace(profile=profile)
+
+
+def exercises_of(key: Key, words: Words) -> list[Exercise]:
+    """The key's items as the teacher sees them, with all that scoring them again needs."""
+
+    def exercise(item: Item) -> Exercise:
+        rule, title = key.rules[item], title_for(key, item, words)
+        shares = {verdict: earned for verdict in VERDICTS if (earned := share(key, item, verdict))}
+        return Exercise(item.key, title, key.points[item], rule.question, rule.optional, shares)
+
+    return key.cached((exercises_of, words.language), lambda: list(map(exercise, key.scored)))
 
 
 def _score(
@@ -115,25 +133,22 @@ def _score(
     key, book, sheets = attempt.key, attempt.book, attempt.book.sheet_names
     result = _empty_result(key, job.submission)
     answers = fingerprints.of_answers(book, findings, key.scored, sheets)
-    earlier_answers = {}
-    if job.earlier_copy:
-        earlier = _open(assignment, job.earlier_copy, job.submission.name)
-        earlier_answers = fingerprints.of_answers(earlier, findings, key.scored, sheets)
     for item in key.scored:
         mark = mark_for(attempt, item, findings[item], words, assignment.solutions)
-        mark.answer = answers[item]
-        if decision := job.decisions.get(item.key):
-            if decision.answer is None:
-                decision = decision._replace(answer=earlier_answers.get(item))
-            if decision.is_on(mark.answer, result.checksum):
-                overrule(mark, decision, key, item, words)
-            else:
-                result.outdated.append(item.key)
+        mark.answer, mark.is_chart = answers[item], not item.has_cells
+        mark.uncalculated = findings[item].reason == "uncalculated"
         result.items.append(mark)
-        result.uncalculated |= findings[item].reason == "uncalculated" and not mark.overridden
     result.own_data, result.written = attempt.has_own_data, written_answers(key, book)
     result.extra_answer = fingerprints.of_texts(answer.text for answer in result.written)
-    _add_up(result, job)
+    decisions = dict(job.decisions)
+    if job.earlier_copy:
+        earlier = _open(assignment, job.earlier_copy, job.submission.name)
+        shown = fingerprints.of_answers(earlier, findings, key.scored, sheets)
+        by_key = {item.key: answer for item, answer in shown.items()}
+        by_key[EXTRA] = fingerprints.of_texts(w.text for w in written_answers(key, earlier))
+        for name, decision in job.decisions.items():
+            decisions[name] = decision._replace(answer=decision.answer or by_key.get(name))
+    apply_decisions(result, decisions, exercises_of(key, words), words)
     return result
 
 
@@ -153,7 +168,7 @@ def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutpu
 def _open(
     assignment: Assignment, data: bytes, name: str, deadline: float | None = None
 ) -> IndexedWorkbook:
-    document = Document.open(data, assignment.rubric.seed, name)
+    document = open_without_feedback(data, assignment.rubric.seed, name)
     workbook = document.workbook
     workbook.settings = workbook.settings._replace(deadline=deadline, keeps_volatile=True)
     return IndexedWorkbook(document)
@@ -166,9 +181,7 @@ def _unmarked(
     result = _empty_result(assignment.opened(), job.submission)
     result.error, result.traceback = error, our_fault
     result.extra_answer = fingerprints.of_texts([result.checksum])
-    _add_up(result, job)
-    if our_fault and not result.has_mark:
-        result.score = None
+    apply_decisions(result, job.decisions, [], Words(assignment.language))
     return _with_page(assignment, job, result, {})
 
 
@@ -181,17 +194,8 @@ def _empty_result(key: Key, submission: Submission) -> SubmissionResult:
         student_id=student.id,
         late=student.late,
         checksum=submission.checksum,
+        naming=student.naming.name.lower(),
     )
-
-
-def _add_up(result: SubmissionResult, job: Job) -> None:
-    """Set the score: the items' points, and those that the teacher has given by hand."""
-    extra = job.decisions.get(EXTRA, Decision())
-    if extra.is_on(result.extra_answer, result.checksum):
-        result.extra_points, result.comment = float(extra.points or 0), extra.feedback or ""
-    else:
-        result.outdated.append(EXTRA)
-    result.score = round(sum(mark.points for mark in result.items) + result.extra_points, 6)
 
 
 def _with_page(

@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import closing
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import cast
 
@@ -13,15 +15,29 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath, Source, name_of, read_bytes
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric, read_rubric, rubric_text
-from sheetfit.grading.class_run.job import Assignment, Job, JobOutput, failed, grade_submission
-from sheetfit.grading.output.folder import Folder
+from sheetfit.grading.class_run.job import (
+    Assignment,
+    Job,
+    JobOutput,
+    exercises_of,
+    failed,
+    grade_submission,
+)
+from sheetfit.grading.class_run.marked_class import class_notes
+from sheetfit.grading.class_run.runs import Run
+from sheetfit.grading.copying.signs import signs_of_copying
+from sheetfit.grading.copying.stamps import Stamp, read_stamp
 from sheetfit.grading.output.lms import LmsGradebook
-from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
-from sheetfit.grading.scoring.overrides import Overrides
+from sheetfit.grading.scoring import fingerprints
+from sheetfit.grading.scoring.marks import Grades
 from sheetfit.grading.scoring.points import unmarked_notes
+from sheetfit.grading.scoring.resubmissions import with_resubmissions
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import collect, from_bytes
+from sheetfit.grading.submissions.conversion import with_conversions
+from sheetfit.xlsx.document import Document
 
+Progress = Callable[[Iterator[object], int], Iterable[object]]
 _TIMES_THE_KEY = 20  # a submission may take this much longer than the key, whatever the rubric says
 
 
@@ -31,26 +47,33 @@ def grade(
     out: FilePath | None = None,
     *,
     rubric: Source | None = None,
+    handout: Source | None = None,
+    add: bool = False,
     language: str = "en",
     solutions: bool = False,
     gradebook: FilePath | None = None,
     column: str | None = None,
     gradescope: bool = False,
     executor: Executor | None = None,
-    progress: Callable[[Iterator[object], int], Iterable[object]] = lambda results, total: results,
+    progress: Progress = lambda results, total: results,
 ) -> Grades:
     """Mark files, folders and zip downloads, or workbooks given as bytes by name.
 
     With `out`, the marks, the gradebook and each student's feedback are written to that folder,
-    and the decisions in its overrides.toml apply. Without an `executor`, all cores are used.
+    and the decisions in its overrides.toml apply. With `add`, the files join the class that is
+    there. `handout` is the exercise that students got, or the folder with each one's own.
+    Without an `executor`, all cores are used.
     """
     words = Words(language)
     rules = Rubric() if rubric is None else read_rubric(rubric)
-    assignment = Assignment(read_bytes(key), name_of(key), rules, words.language, solutions)
+    assignment = Assignment(read_bytes(key), name_of(key), rules)
+    assignment = assignment._replace(language=words.language, solutions=solutions)
+    stamps: list[Stamp] = []
+    if handout is not None:
+        assignment, stamps = _with_handouts(assignment, handout)
     opened = assignment.opened()
-    inputs = [
-        Path(path) for path in (key, rubric, gradebook) if isinstance(path, str | os.PathLike)
-    ]
+    named = (key, rubric, handout, gradebook)
+    inputs = [Path(path) for path in named if isinstance(path, str | os.PathLike)]
     lms = LmsGradebook(Path(gradebook), column, Path(opened.name).stem) if gradebook else None
     roster = lms.roster if lms else None
     if isinstance(submissions, Mapping):
@@ -64,40 +87,66 @@ def grade(
         raise SheetfitError("grading.no_submissions")
     if out is None and (gradebook or gradescope):
         raise SheetfitError("grading.needs_folder")
-    folder = Folder(Path(out), inputs) if out else None
-    overrides = Overrides(Path(out)) if out else None
+    if out is None and add:
+        raise SheetfitError("classwork.add_needs_folder")
 
     started = time.monotonic()
     grades = _check_key(assignment, opened, words)
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
-    assignment = assignment._replace(makes_files=folder is not None, seconds=seconds)
-    jobs = [Job(submission, {}) for submission in handed_in]
-    if overrides:
-        jobs = [Job(s, overrides.of(s.file), overrides.earlier_copy(s.file)) for s in handed_in]
-    outcomes = parallel.results(
-        partial(grade_submission, assignment), jobs, executor, assignment.limits
+    assignment = assignment._replace(makes_files=out is not None, seconds=seconds)
+    run = Run(Path(out), inputs, grades, add) if out else None
+    handed_in = with_conversions(handed_in)
+    jobs = run.jobs(handed_in) if run else [Job(submission, {}) for submission in handed_in]
+    results, profiles = [], run.earlier_profiles() if run else {}
+    with closing(_outputs(assignment, jobs, executor, progress)) as outputs:
+        for output in outputs:
+            results.append(output.result)
+            profiles.pop(output.result.file, None)
+            if output.profile:
+                profiles[output.result.file] = output.profile
+            if run:
+                run.write_feedback(output)
+
+    grades.submissions, replaced = with_resubmissions(results, run.earlier if run else [], add)
+    checksum = sha256(assignment.key).hexdigest()
+    grades.similar = signs_of_copying(grades.submissions, profiles, stamps, checksum, words)
+    grades.notes = list(class_notes(grades, words))
+    if run:
+        run.finish(replaced, profiles, lms, gradescope)
+    return grades
+
+
+def _with_handouts(assignment: Assignment, handout: Source) -> tuple[Assignment, list[Stamp]]:
+    """The assignment with its hand-out, and the stamp of each hand-out that has one."""
+    sources = [handout]
+    if isinstance(handout, str | os.PathLike) and Path(handout).is_dir():
+        sources = [*sorted(Path(handout).glob("[!~.]*.xlsx"))]
+        if not sources:
+            raise SheetfitError("classwork.no_handouts", folder=str(handout))
+    assignment = assignment._replace(
+        handout=read_bytes(sources[0]), handout_name=name_of(sources[0])
     )
+    stamps = [read_stamp(Document.open(path)) for path in sources[1:]]
+    if first := assignment.opened().handout:
+        stamps.append(read_stamp(first.document))
+    return assignment, [stamp for stamp in stamps if stamp]
+
+
+def _outputs(
+    assignment: Assignment, jobs: list[Job], executor: Executor | None, progress: Progress
+) -> Generator[JobOutput, None, None]:
+    """Each job's output, in order, as soon as it is done."""
+    work = partial(grade_submission, assignment)
+    outcomes = parallel.results(work, jobs, executor, assignment.limits)
     try:
         for outcome, job in zip(progress(outcomes, len(jobs)), jobs):
-            output = outcome
-            if not isinstance(output, JobOutput):
-                output = failed(assignment, job, cast(SheetfitError, outcome))
-            grades.submissions.append(output.result)
-            if folder:
-                for name, data in output.files.items():
-                    folder.write(name, data)
+            if isinstance(outcome, JobOutput):
+                yield outcome
+            else:
+                yield failed(assignment, job, cast(SheetfitError, outcome))
     finally:
         if isinstance(outcomes, Generator):
             outcomes.close()  # ends the workers, also when we are interrupted
-
-    if overrides:
-        grades.notes += [words("note-unused", file=f, item=i) for f, i in overrides.unused(grades)]
-    grades.notes += [note for result in grades.submissions for note in _notes_on(result, words)]
-    if folder and overrides:
-        overrides.record(grades)
-        folder.finish(grades, handed_in, words, lms, gradescope)
-        overrides.add_blank_entries(grades, words)
-    return grades
 
 
 def new_rubric(key: Source, language: str = "en") -> str:
@@ -107,14 +156,6 @@ def new_rubric(key: Source, language: str = "en") -> str:
         formula = words.formula(item.formula, *item.address.area[:2]) if item.formula else ""
         described.append((item.key, f"{words.title(item, item.title)}   {formula}".strip()))
     return rubric_text(described, lambda name: words(f"rubric-{name}"))
-
-
-def _notes_on(result: SubmissionResult, words: Words) -> Iterator[str]:
-    """The teacher's notes on one result: outdated decisions, and a copy that was not made."""
-    for key in result.outdated:
-        yield words("note-outdated", file=result.file, item=key, answer=result.answers[key])
-    if result.traceback and not result.error:
-        yield words("note-no-copy", file=result.file)
 
 
 def _check_key(assignment: Assignment, key: Key, words: Words) -> Grades:
@@ -133,6 +174,8 @@ def _check_key(assignment: Assignment, key: Key, words: Words) -> Grades:
         for item in key.scored
         if item.fit and item.fit.block and not item.fit.inputs
     ]
-    notes += unmarked_notes(key, words)
-    items = [Exercise(mark.key, mark.title, mark.max_points) for mark in own.items]
-    return Grades(key.name, key.max_score, items, faults, notes, [])
+    grades = Grades(key.name, key.max_score, exercises_of(key, words), faults, [], [])
+    grades.key_notes, grades.unmarked = notes, unmarked_notes(key, words)
+    settings = (own.checksum, assignment.rubric, grades.items, words.language, assignment.solutions)
+    grades.language, grades.basis = words.language, fingerprints.of_texts(map(repr, settings))
+    return grades

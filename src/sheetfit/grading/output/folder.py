@@ -12,13 +12,13 @@ from sheetfit.files import write_atomically
 from sheetfit.grading.output import gradebook, pages
 from sheetfit.grading.output.gradescope import gradescope_files
 from sheetfit.grading.output.lms import FILLED, LmsGradebook
-from sheetfit.grading.scoring.marks import Grades
-from sheetfit.grading.scoring.overrides import OVERRIDES, TIES
+from sheetfit.grading.scoring.marks import Grades, SubmissionResult
+from sheetfit.grading.scoring.overrides import GRADES, OVERRIDES, TIES
 from sheetfit.grading.scoring.wording import Words
-from sheetfit.grading.submissions.collecting import FEEDBACK, Submission
+from sheetfit.grading.submissions.collecting import FEEDBACK
 from sheetfit.grading.submissions.roster import Naming
 
-_OWN_FILES = ("grades.json", "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
+_OWN_FILES = (GRADES, "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
 # What tells our own files from any that the teacher has put among them.
 _PAGE_WITH_SOLUTIONS = re.compile(rb'(?s)<p id="score">.*<span class="verdict .*<br>[^<]+<code>')
 _GRADESCOPE_RESULTS = b'"test_name_format": "text"'
@@ -29,9 +29,8 @@ class Folder:
 
     def __init__(self, path: Path, inputs: Sequence[Path]) -> None:
         """Check that writing to `path` will touch none of `inputs`. Nothing is written yet."""
-        self._path = path
+        self.path = path
         self._made: set[Path] = set()
-        self._written: set[str] = set()
         if path.exists() and not path.is_dir():
             raise SheetfitError("grading.out_is_a_file", path=str(path))
         home = path.resolve()
@@ -43,8 +42,7 @@ class Folder:
 
     def write(self, name: str, data: bytes) -> None:
         """Write a file within the folder, unless it already has this content."""
-        target = self._path / name
-        self._written.add(_folded(target))
+        target = self.path / name
         if target.parent not in self._made:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -61,43 +59,48 @@ class Folder:
     def finish(
         self,
         grades: Grades,
-        handed_in: Sequence[Submission],
         words: Words,
         lms: LmsGradebook | None,
         gradescope: bool,
+        replaced: Sequence[SubmissionResult] = (),
     ) -> None:
         """Write what concerns the whole class, and remove what an earlier run must not leave."""
-        students = {s.student.identity for s in handed_in if s.student.naming is not Naming.PLAIN}
+        senders = (result.sender for result in grades.submissions)
+        students = {sender.identity for sender in senders if sender.naming is not Naming.PLAIN}
         files = gradescope_files(grades, len(students), words) if gradescope else {}
         if lms:
-            files[lms.name], notes = lms.filled(handed_in, grades.submissions, words)
+            files[lms.name], notes = lms.filled(grades.submissions, words)
             grades.notes += notes
-        exports = sorted(path.name for path in self._path.glob(f"*{FILLED}"))
+        exports = sorted(path.name for path in self.path.glob(f"*{FILLED}"))
         grades.notes += [words("note-old-export", gradebook=n) for n in exports if n not in files]
-        for path in list(self._left_over(handed_in)):
+        for path in list(self._left_over(grades.submissions, replaced)):
             try:
                 path.unlink(missing_ok=True)
             except OSError as failure:
                 cause = failure.strerror
                 raise SheetfitError("grading.cannot_remove", path=str(path), cause=cause) from None
-        files["grades.json"] = orjson.dumps(grades, option=orjson.OPT_INDENT_2)
         files["index.html"] = pages.class_page(grades, words).encode()
         files["gradebook.csv"] = gradebook.as_csv(grades, words)
         files["gradebook.xlsx"] = gradebook.as_workbook(grades, words)
+        files[GRADES] = orjson.dumps(grades, option=orjson.OPT_INDENT_2)  # last: all else is done
         for name, data in files.items():
             self.write(name, data)
 
-    def _left_over(self, handed_in: Sequence[Submission]) -> Iterator[Path]:
+    def _left_over(
+        self, results: Sequence[SubmissionResult], replaced: Sequence[SubmissionResult]
+    ) -> Iterator[Path]:
         """An earlier run's Gradescope results, outdated copies, and feedback with solutions."""
-        for path in (self._path / "results.json", *self._path.glob("gradescope/**/results.json")):
+        for path in (self.path / "results.json", *self.path.glob("gradescope/**/results.json")):
             if path.is_file() and _GRADESCOPE_RESULTS in path.read_bytes():
                 yield path
-        pages = {self._path / submission.page_name for submission in handed_in}
-        others = set(self._path.glob(f"{FEEDBACK}/**/*.html")) - pages
+        pages = {self.path / result.page for result in (*results, *replaced) if result.page}
+        names = (name for result in results for name in (result.page, result.marked_copy) if name)
+        current = {_folded(self.path / name) for name in names}
+        others = set(self.path.glob(f"{FEEDBACK}/**/*.html")) - pages
         pages |= {page for page in others if _PAGE_WITH_SOLUTIONS.search(page.read_bytes())}
         for page in pages:
             for path in (page.with_suffix(".xlsx"), page.with_suffix(".xlsm"), page):
-                if _folded(path) not in self._written and path.is_file():
+                if _folded(path) not in current and path.is_file():
                     yield path
 
 

@@ -12,6 +12,7 @@ from sheetfit.formula.address import Area
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring.marks import Grades, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
+from sheetfit.values import Value
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.formatting.sheet_views import freeze_panes
 from sheetfit.xlsx.formatting.styles import Style, apply_style, set_widths
@@ -49,8 +50,8 @@ def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> b
 
 def as_workbook(grades: Grades, words: Words) -> bytes:
     """The gradebook as .xlsx, with the points coloured by their verdicts."""
-    document, rows = Document.new(words("gradebook")), _rows(grades, words)
-    rows = [row[: limits.COLUMNS] for row in rows]
+    document = Document.new(words("gradebook"))
+    rows = [list[Value](row[: limits.COLUMNS]) for row in _rows(grades, words)]
     sheet, width = document.workbook.sheets[0], len(rows[0])
     document.workbook.write(sheet, Area(1, 1, len(rows), width), rows)
     apply_style(document, sheet, Area(1, 1, 1, width), Style(bold=True, bottom="thin", wrap=True))
@@ -71,6 +72,7 @@ def as_workbook(grades: Grades, words: Words) -> bytes:
 def remarks(result: SubmissionResult, words: Words) -> list[str]:
     """A submission's error and flags, such as "Late", in words."""
     flags = {"late": result.late, "own-data": result.own_data, "has-written": bool(result.written)}
+    flags["resubmitted"] = bool(result.replaces)
     return [*filter(None, [result.error]), *(words(flag) for flag, is_so in flags.items() if is_so)]
 
 

@@ -17,8 +17,7 @@ def gradescope_files(grades: Grades, students: int, words: Words) -> dict[str, b
         unknown = [result for result in results if result.score is None]
         chosen["results.json"] = unknown[0] if unknown and best.score != best.max_score else best
     if students > 1 or sum(not result.error for result in results) > 1:
-        stems = (str(r.page).partition("/")[2].removesuffix(".html") for r in results)
-        chosen |= {f"gradescope/{stem}/results.json": r for stem, r in zip(stems, results)}
+        chosen |= {f"gradescope/{result.stem}/results.json": result for result in results}
     return {
         name: orjson.dumps(_results(result, words), option=orjson.OPT_INDENT_2)
         for name, result in chosen.items()

@@ -15,7 +15,6 @@ from sheetfit.files import read_bytes
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.scoring.marks import SubmissionResult, best_of
 from sheetfit.grading.scoring.wording import Words
-from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.submissions.roster import Naming, Roster, Student, letters
 
 FILLED = "-filled.csv"  # ends the name of the copy
@@ -47,11 +46,9 @@ class LmsGradebook:
         self._column = self._named(column) if column else self._guessed(title)
         self._check_for_scale()
 
-    def filled(
-        self, handed_in: Sequence[Submission], results: Sequence[SubmissionResult], words: Words
-    ) -> tuple[bytes, list[str]]:
+    def filled(self, results: Sequence[SubmissionResult], words: Words) -> tuple[bytes, list[str]]:
         """The file, with all other cells as they were, and notes on what was and was not put in."""
-        files, notes = self._files_by_row(handed_in, results, words)
+        files, notes = self._files_by_row(results, words)
         entered, scales = [], set()
         for place, own in files.items():
             row, best = self._rows[place], best_of(own)
@@ -76,19 +73,19 @@ class LmsGradebook:
         return data, list(dict.fromkeys(notes))
 
     def _files_by_row(
-        self, handed_in: Sequence[Submission], results: Sequence[SubmissionResult], words: Words
+        self, results: Sequence[SubmissionResult], words: Words
     ) -> tuple[dict[int, list[SubmissionResult]], list[str]]:
         """The results that belong to each row, and notes on files whose row is uncertain."""
         files: dict[int, list[SubmissionResult]] = defaultdict(list)
-        notes, namesakes = [], self._groups_that_share_a_name([s.student for s in handed_in])
-        for submission, result in zip(handed_in, results):
-            student = submission.student
+        notes, namesakes = [], self._groups_that_share_a_name([r.sender for r in results])
+        for result in results:
+            student = result.sender
             places = [] if student in namesakes else self.roster.rows_of(student)
             if not places:
                 notes.append(words("note-unlisted", file=result.file, gradebook=self._source))
             elif student.naming is Naming.CANVAS and not self.roster.confirms(student):
                 notes.append(words("note-group", file=result.file, row=self._rows[places[0]][0]))
-            if result.has_mark or submission.may_hold_answers:
+            if result.has_mark or result.may_hold_answers:
                 for place in places:
                     files[place].append(result)
         return files, notes

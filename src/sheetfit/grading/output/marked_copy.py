@@ -1,35 +1,97 @@
-"""The student's own workbook, with the marked cells coloured and a sheet of feedback."""
+"""The student's own workbook, with the marked cells coloured and noted, and a feedback sheet."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 from itertools import count
 
-from sheetfit.formula.address import Address
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.formula.address import Area
+from sheetfit.grading.checking.verdicts import CORRECT
 from sheetfit.grading.output.gradebook import FILLS
 from sheetfit.grading.output.pages import template
-from sheetfit.grading.scoring.marks import SubmissionResult
+from sheetfit.grading.scoring.marks import Mark, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
+from sheetfit.i18n.catalogue import translated_languages
+from sheetfit.xlsx.cell_notes import add_notes, remove_our_notes
 from sheetfit.xlsx.container.markup import encode_controls
+from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.formatting.styles import Style, apply_style
 from sheetfit.xlsx.parts import workbook_part
+from sheetfit.xlsx.parts.tab_order import arrange_tabs
 
 _HEADINGS = ("item", "found", "verdict", "points", "max", "feedback", "solution")
-_COLUMNS, _WIDTHS = "ABCDEFG", (26, 14, 17, 8, 8, 70, 40)
+_COLUMNS, _WIDTHS = "ABCDEFG", (30, 18, 17, 8, 8, 70, 40)
+_HEADING_ROW, _TELLING_HEADINGS = 3, 6  # which every release's feedback sheet is known by
 _BOLD, _WRAPPED = Style(bold=True), Style(wrap=True, vertical="top", align="left")
 _LINE_HEIGHT, _PADDING, _TALLEST_ROW = 15, 3, 409  # points; the last is Excel's limit
 Row = list[tuple[str | float | None, Style]]
 
 
-def marked_copy(
-    document: Document, result: SubmissionResult, places: Sequence[Address | None], words: Words
-) -> bytes:
-    """The workbook with a feedback sheet, and each mark's cells in `places` coloured."""
-    for mark, place in zip(result.items, places):
-        if place is not None:
-            style = Style(fill=FILLS[mark.verdict], color="000000")
-            apply_style(document, document.workbook.sheet(place.sheet), place.area, style)
+def marked_copy(document: Document, result: SubmissionResult, words: Words) -> bytes:
+    """The workbook with each mark's cells coloured, and a first sheet of feedback."""
+    _mark_cells(document, result, words)
+    for view in document.frame(document.active_sheet).iterfind("{*}sheetViews/*"):
+        view.attrib.pop("tabSelected", "")  # or what is typed would go into both sheets
     _add_feedback(document, result, words)
-    return document.to_bytes()
+    package = Package.open(document.to_bytes(), document.name)
+    *own, feedback = range(len(workbook_part.tabs(package)))
+    arrange_tabs(package, [feedback, *own], active=feedback)
+    return package.to_bytes()
+
+
+def open_without_feedback(data: bytes, seed: int, name: str) -> Document:
+    """Open a workbook. If it is a marked copy, our feedback sheets and notes are taken out."""
+    document = Document.open(data, seed, name)
+    ours = {sheet.name for sheet in document.workbook.sheets if _is_feedback(document, sheet)}
+    package = document.package
+    if ours and len(ours) < len(document.workbook.sheets):
+        tabs = workbook_part.tabs(package)
+        arrange_tabs(package, [number for number, tab in enumerate(tabs) if tab.name not in ours])
+        document = Document(package, seed)
+    for sheet in document.workbook.sheets:
+        remove_our_notes(package, document.part_of(sheet))
+    return document
+
+
+def _is_feedback(document: Document, sheet: Sheet) -> bool:
+    cells = sheet.read_constants(Area.sized(_HEADING_ROW, 1, 1, _TELLING_HEADINGS))[0]
+    return tuple(document.workbook.texts.unbox_all(cells)) in _our_headings()
+
+
+@cache
+def _our_headings() -> list[tuple[str, ...]]:
+    languages = (Words(language.code) for language in translated_languages())
+    names = _HEADINGS[:_TELLING_HEADINGS]
+    return [tuple(words(f"heading-{name}") for name in names) for words in languages]
+
+
+def _mark_cells(document: Document, result: SubmissionResult, words: Words) -> None:
+    """Colour each answer, and put its feedback on its first cell unless it is simply correct."""
+    workbook = document.workbook
+    notes: dict[Sheet, dict[tuple[int, int], str]] = defaultdict(dict)
+    for mark in result.items:
+        if mark.found is None or mark.is_chart:
+            continue
+        sheet, area = workbook.names.locate(mark.found, workbook.sheets[0])
+        apply_style(document, sheet, area, Style(fill=FILLS[mark.verdict], color="000000"))
+        if mark.verdict != CORRECT or mark.overridden:
+            earlier = notes[sheet].get(area[:2])
+            notes[sheet][area[:2]] = "\n\n".join(filter(None, (earlier, _note(mark, words))))
+    for sheet, texts in notes.items():
+        add_notes(document, sheet, texts)
+
+
+def _note(mark: Mark, words: Words) -> str:
+    return words(
+        "cell-note",
+        item=mark.title or mark.key,
+        verdict=words(f"verdict-{mark.verdict}"),
+        points=words.points(mark.points),
+        max=words.points(mark.max_points),
+        feedback=mark.feedback,
+    )
 
 
 def _add_feedback(document: Document, result: SubmissionResult, words: Words) -> None:
@@ -63,11 +125,21 @@ def _height(row: Row) -> int:
 def _rows(result: SubmissionResult, words: Words) -> Iterator[Row]:
     yield [(words.score(result), _BOLD)]
     given = words("extra-given", points=words.points(result.extra_points))
-    yield [(f"{given if result.extra_points else ''} {result.comment}".strip(), Style())]
+    to_fix = result.to_fix
+    remarks = [words("to-fix-first", count=len(to_fix))] if to_fix else []
+    remarks += [given] if result.extra_points else []
+    yield [(" ".join([*remarks, result.comment]).strip(), Style())]
     has_solutions = any(mark.solution for mark in result.items)
     yield [(words(f"heading-{name}"), _BOLD) for name in _HEADINGS[: None if has_solutions else -1]]
-    for mark in result.items:
+    for mark in (*to_fix, *result.to_review, *result.in_order):
         verdict = words(f"verdict-{mark.verdict}"), _WRAPPED._replace(fill=FILLS[mark.verdict])
-        before = (mark.title or mark.key, mark.found)
+        before = (
+            words("colon").join(filter(None, (mark.question, mark.title or mark.key))),
+            mark.found,
+        )
         after = (mark.points, mark.max_points, mark.feedback, mark.solution)
         yield [*((v, _WRAPPED) for v in before), verdict, *((v, _WRAPPED) for v in after)]
+    for answer in result.written:
+        if answer.points is not None or answer.feedback:
+            cells = (answer.question or words("written-answer"), answer.found, None, answer.points)
+            yield [(value, _WRAPPED) for value in (*cells, None, answer.feedback)]

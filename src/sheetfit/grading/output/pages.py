@@ -1,6 +1,7 @@
 """The class overview, and each student's feedback page. Both stand alone, with no other files."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 from statistics import mean, median
@@ -10,11 +11,15 @@ from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.output.gradebook import FILLS, remarks
 from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
+from sheetfit.grading.workbook.labels import label_key
+from sheetfit.grading.written.answers import WrittenAnswer
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
 
 _MOST_ITEMS = 60  # in the table of the hardest, which more would make too long to read
+_SMALLEST_CLASS, _NEARLY_ALL = 4, 0.8  # in which "nearly everyone" means something, and its share
+_MOST_NAMED = 8  # items in one note
 
 
 class Difficulty(NamedTuple):
@@ -33,6 +38,14 @@ class Mistake(NamedTuple):
     items: list[str]
 
 
+class WrittenQuestion(NamedTuple):
+    """All that a class has written in answer to one question."""
+
+    title: str
+    key_text: str
+    answers: list[tuple[SubmissionResult, WrittenAnswer]]
+
+
 def feedback_page(result: SubmissionResult, words: Words) -> str:
     copy = result.marked_copy and PurePosixPath(result.marked_copy).name
     return template("feedback.html").render(result=result, copy=copy, words=words)
@@ -47,14 +60,55 @@ def class_page(grades: Grades, words: Words) -> str:
         marked=marked,
         mean=mean(scores),
         median=median(scores),
-        hardest=_hardest(grades.items, marked),
-        mistakes=_mistakes(marked),
+        hardest=hardest(grades.items, marked),
+        mistakes=mistakes(marked),
         reviews=[(result, mark) for result in marked for mark in result.to_review],
         remarks=remarks,
+        questions=written_by_question(grades),
+        results={result.file: result for result in grades.submissions},
     )
 
 
-def _hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Difficulty]:
+def written_by_question(grades: Grades) -> list[WrittenQuestion]:
+    """The written answers by the words that they answer, or else by the key's own answer."""
+    groups: dict[tuple[str, str], list[tuple[SubmissionResult, WrittenAnswer]]] = defaultdict(list)
+    for result in grades.submissions:
+        for answer in result.written:
+            question = label_key(answer.question)
+            groups[question, "" if question else label_key(answer.key_text)].append(
+                (result, answer)
+            )
+    if others := groups.pop(("", ""), None):
+        groups["", ""] = others  # last
+    questions = []
+    for answers in groups.values():
+        models = dict.fromkeys(answer.key_text for _, answer in answers if answer.key_text)
+        questions.append(WrittenQuestion(answers[0][1].question, "\n".join(models), answers))
+    return questions
+
+
+def item_warnings(grades: Grades, words: Words) -> Iterator[str]:
+    """Notes on the items that nearly everyone missed, or have right in the very same way."""
+    marked = [result for result in grades.submissions if not result.error]
+    if len(marked) < _SMALLEST_CLASS:
+        return
+    missed, free = [], []
+    for item, marks in zip(grades.items, zip(*(result.items for result in marked))):
+        name = f"{item.title} ({item.key})" if item.title else item.key
+        if not item.optional and mean(mark.is_lacking for mark in marks) >= _NEARLY_ALL:
+            missed.append(name)
+        untouched = Counter((m.found, m.answer) for m in marks if m.points >= m.max_points > 0)
+        if max(untouched.values(), default=0) >= _NEARLY_ALL * len(marks):
+            free.append(name)
+    if len(free) == len(grades.items):  # a class that has simply done well
+        free = []
+    for note, names in (("note-missed", missed), ("note-free", free)):
+        if names:
+            shown = [*names[:_MOST_NAMED], "…"] if len(names) > _MOST_NAMED else names
+            yield words(note, count=len(names), items=words("comma").join(shown))
+
+
+def hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Difficulty]:
     """The items by the share of their points that the class earned, the lowest first."""
     found = []
     for item, marks in zip(items, zip(*(result.items for result in marked))):
@@ -64,7 +118,7 @@ def _hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Diff
     return sorted(found, key=lambda difficulty: difficulty.earned)[:_MOST_ITEMS]
 
 
-def _mistakes(marked: list[SubmissionResult]) -> list[Mistake]:
+def mistakes(marked: list[SubmissionResult]) -> list[Mistake]:
     """The class's named mistakes, the commonest first."""
     students: Counter[str] = Counter()
     items: dict[str, Counter[str]] = {}

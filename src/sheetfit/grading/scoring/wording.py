@@ -10,7 +10,7 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook.formulas import Filled
-from sheetfit.i18n.catalogue import find_translated, translated_languages
+from sheetfit.i18n.catalogue import find_translated, templates, translated_languages
 from sheetfit.i18n.messages import Message, Wordable
 from sheetfit.i18n.wording import Wording
 from sheetfit.values import Error, Value
@@ -28,6 +28,7 @@ class Words(Wording):
             known = ", ".join(spoken.code for spoken in translated_languages())
             raise SheetfitError("grading.unknown_language", language=language, known=known)
         super().__init__(found, "grading")
+        self.templates |= templates(found, "classwork")
         self._locale = locale_named(self.language)
 
     def with_cause(self, sentence: str, cause: Wordable) -> str:

@@ -23,7 +23,8 @@ from sheetfit.i18n.messages import Message
 FEEDBACK = "feedback"  # the folder for what each student gets
 _WORKBOOKS = (".xlsx", ".xlsm")
 _ARCHIVES = (".zip", ".rar", ".7z")
-_MAY_HOLD_ANSWERS = (*_WORKBOOKS, ".xls", ".xlsb", ".xltx", ".ods", ".numbers", *_ARCHIVES)
+_CONVERTED = (".ods", ".xls")
+MAY_HOLD_ANSWERS = (*_WORKBOOKS, *_CONVERTED, ".xlsb", ".xltx", ".numbers", *_ARCHIVES)
 _CLUTTER = re.compile(r"(?i)\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 _DEEPEST_ZIP = 2  # a download, and a student's own zip in it
 _LONGEST_NAME = 200  # bytes, of the 255 that disks allow; a number and a suffix are added
@@ -40,6 +41,7 @@ class Submission(NamedTuple):
     stem: str = ""  # of its output, safe on any disk
     origin: PurePosixPath = PurePosixPath()  # that folder or zip
     student: Student = Student("")
+    converted: bytes = b""  # an .ods or .xls file as .xlsx
 
     @property
     def name(self) -> str:
@@ -52,7 +54,7 @@ class Submission(NamedTuple):
     @property
     def may_hold_answers(self) -> bool:
         """Whether it is a spreadsheet or an archive, and not a report or a picture."""
-        return self.file.lower().endswith(_MAY_HOLD_ANSWERS)
+        return self.file.lower().endswith(MAY_HOLD_ANSWERS)
 
     @property
     def page_name(self) -> str:
@@ -84,6 +86,11 @@ def collect(
 def from_bytes(files: Mapping[str, bytes], roster: Roster | None = None) -> list[Submission]:
     """The submissions among workbooks and zips that are given as bytes, by name."""
     return _prepared([Submission(name, read_bytes(data)) for name, data in files.items()], roster)
+
+
+def unpacked(name: str, data: bytes) -> list[Submission]:
+    """The files in a download, under the names that marking gives them; any other file as it is."""
+    return _unpacked(Submission(name, data), _DEEPEST_ZIP)
 
 
 def _prepared(given: list[Submission], roster: Roster | None) -> list[Submission]:
@@ -242,7 +249,7 @@ def _with_distinct_names(files: list[Submission]) -> list[Submission]:
 
 
 def _is_workbook(file: Submission) -> bool:
-    return file.file.lower().endswith(_WORKBOOKS)
+    return file.file.lower().endswith((*_WORKBOOKS, *_CONVERTED))
 
 
 def _named(files: Sequence[Submission]) -> list[Submission]:
@@ -253,27 +260,27 @@ def _named(files: Sequence[Submission]) -> list[Submission]:
     for file in files:
         path = PurePosixPath(file.file)
         parts = [
-            _safe(part)
+            safe_name(part)
             for part in (*path.parts[:-1], path.stem if _is_workbook(file) else path.name)
         ]
         if len(files) == 1 and file.student.naming is Naming.PLAIN:
             parts = parts[-1:]  # there is nobody to tell it from
-        name = _unused(file.file.removesuffix(path.suffix), path.suffix, names)
-        stem, student = _unused("/".join(parts[-_MOST_FOLDERS:]), "", stems), file.student
+        name = unused_name(file.file.removesuffix(path.suffix), path.suffix, names)
+        stem, student = unused_name("/".join(parts[-_MOST_FOLDERS:]), "", stems), file.student
         if student.naming is Naming.PLAIN:
             student = Student(name.removesuffix(path.suffix))
         named.append(file._replace(file=name, stem=stem, student=student))
     return named
 
 
-def _safe(part: str) -> str:
+def safe_name(part: str) -> str:
     """A file or folder name that every disk accepts."""
     cleaned = re.sub(r'[<>:"/\\|?*\0-\x1f]', "_", part).strip(" .")
     cleaned = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", cleaned)
     return cleaned.encode()[:_LONGEST_NAME].decode(errors="ignore") or "_"
 
 
-def _unused(stem: str, suffix: str, used: set[str]) -> str:
+def unused_name(stem: str, suffix: str, used: set[str]) -> str:
     """The name, numbered as in "a (2).xlsx" if it is in `used`, to which it is added."""
     name, number = stem + suffix, 1
     while name.casefold() in used:

@@ -25,7 +25,7 @@ def charts_in(document: LoadedFile) -> list[ChartInfo]:
         parts = package.related(drawing, "chart")
         for anchor, frame in _shapes(package.xml(drawing), "graphicFrame"):
             if part := parts.get(chart_link(frame)):
-                area = _area(anchor) if is_worksheet else None
+                area = anchor_area(anchor) if is_worksheet else None
                 name = attribute(frame, ".//{*}cNvPr", "name") or ""
                 found.append(_chart(document, sheet, area, name, part))
     return found
@@ -36,11 +36,13 @@ def text_boxes_in(document: LoadedFile) -> list[TextBox]:
     found, package = [], document.package
     for sheet, drawing, is_worksheet in _drawings(document):
         for anchor, shape in _shapes(package.xml(drawing), "sp"):
-            found.append(TextBox(sheet, _area(anchor) if is_worksheet else None, _text(shape)))
+            found.append(
+                TextBox(sheet, anchor_area(anchor) if is_worksheet else None, shape_text(shape))
+            )
     for chart in charts_in(document):
         for part in package.related(chart.part, "chartUserShapes").values():
             shapes = _shapes(package.xml(part), "sp")
-            found += [TextBox(chart.sheet, chart.anchor, _text(shape)) for _, shape in shapes]
+            found += [TextBox(chart.sheet, chart.anchor, shape_text(shape)) for _, shape in shapes]
     return [box for box in found if box.text]
 
 
@@ -85,7 +87,7 @@ def _shapes(drawing: Element, tag: str) -> Iterator[tuple[Element, Element]]:
                 yield anchor, shape
 
 
-def _area(anchor: Element) -> Area:
+def anchor_area(anchor: Element) -> Area:
     """The cells under an anchor. Where it gives only a size, cells count as the usual size."""
 
     def number(path: str, name: str = "") -> int:
@@ -109,7 +111,7 @@ def _chart(document: LoadedFile, sheet: str, area: Area | None, name: str, part:
         for plot in plots
         for plotted in plot.iterfind("{*}ser")
     )
-    title = _text(root.find("{*}chart/{*}title"))
+    title = shape_text(root.find("{*}chart/{*}title"))
     return ChartInfo(sheet, area, _kind(plots[0]) if plots else "", name, title, series, part)
 
 
@@ -124,7 +126,7 @@ def _series(document: LoadedFile, plotted: Element, kind: str) -> SeriesInfo:
         texts = (plotted.findtext(f"{{*}}{tag}/{{*}}*/{{*}}f") for tag in tags)
         return address_in(document, next(filter(None, texts), None))
 
-    name = _text(plotted.find("{*}tx"))
+    name = shape_text(plotted.find("{*}tx"))
     label = None if name else source("tx")
     if label:
         workbook = document.workbook
@@ -150,7 +152,7 @@ def _is_on(flag: Element | None) -> bool:
     return flag is not None and flag.get("val", "1") in TRUTHS
 
 
-def _text(holder: Element | None) -> str:
+def shape_text(holder: Element | None) -> str:
     """The text of a title or shape: its typed paragraphs, or else its copy of a cell's text."""
     if holder is None:
         return ""

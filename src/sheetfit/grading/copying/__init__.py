@@ -1,0 +1,1 @@
+"""Signs of copying, for the teacher alone: what is particular to each file, and who shares it."""

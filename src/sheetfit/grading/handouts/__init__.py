@@ -1,0 +1,1 @@
+"""Making the exercise from its key: what is taken out, and each student's own data."""
