@@ -51,6 +51,7 @@ class AnswerFinder:
         self.results = Results(book)
         printed = book.mask(address for tool in book.tools for address in tool.results)
         self._is_series = book.mask(line.address for line in key.inputs.series) & ~printed
+        self._lines = lines_in(book, across=False)
         self._is_formula = book.owners >= 0
         self._is_data = self._data() & ~printed
         self._first_rows: dict[str, int] = {}
@@ -77,8 +78,7 @@ class AnswerFinder:
     def _data(self) -> Mask:
         """The cells of data tables, with their headers, also in columns that no answer reads."""
         book, spans = self._book, {line.span for line in self._key.inputs.series}
-        lines = lines_in(book, across=False)
-        lines = [li for li in lines if li.span in spans or len(li.indexes) >= _SHORTEST_DATA]
+        lines = [li for li in self._lines if li.span in spans or len(li.indexes) >= _SHORTEST_DATA]
         data = book.mask(line.address for line in lines) | self._is_series
         for sheet, area in {line.address for line in (*lines, *self._key.inputs.series)}:
             if area.width == 1:
@@ -145,13 +145,17 @@ class AnswerFinder:
         unread = np.flatnonzero(book.is_typed & ~book.is_read & is_number(book.values))
         pasted = book.mask([])
         pasted[unread] = self.results.are_pasted(book.values[unread])
-        for line in lines_in(book, across=False):  # a datum may also be a minimum or a median
+        in_a_column = book.mask(line.address for line in self._lines)
+        for line in self._lines:  # a datum may also be a minimum or a median
             if self._is_data[line.indexes].all() and pasted[line.indexes].mean() < 0.5:
                 pasted[line.indexes] = False
         for index in unread[~self._is_data[unread]]:
             number = abs(float(book.values[index]))
             is_long = number % 1 > 0 and float(f"{number:.{_MOST_TYPED_DIGITS}g}") != number
-            found[index] |= is_long or self.results.are_quoted_in(f"{number:.15g}")
+            # Among the many numbers of a table, some agree with a result by chance.
+            stands_alone = book.labels.of(index, BESIDE) or not in_a_column[index]
+            is_quoted = stands_alone and self.results.are_quoted_in(f"{number:.15g}")
+            found[index] |= bool(is_long or is_quoted)
         for index in key.inputs.given:
             found[index] |= not key.is_given(index)
         return found | pasted

@@ -24,8 +24,8 @@ from sheetfit.xlsx.document import Document
 
 # What a roster's first column may be headed, and the row that Canvas puts under that.
 _HEADING = re.compile(
-    r"(student|elev|pupil|full|fullt|first|last|sur|user|for|etter|bruker)?(s|name|navn|id)*"
-    r"|identifier|e?(mail|post)\w*|(學生)?(姓名|學號|名字)?|全名|pointspossible"
+    r"(student|elev|pupil|full|fullt|first|last|sur|user|for|etter|bruker)?(names?|navn|id)?"
+    r"|students|elever|identifier|e(mail|post)\w*|(學生)?(姓名|學號|名字)?|全名|pointspossible"
 )
 _HEADING_ROWS = 3
 
@@ -82,11 +82,7 @@ def students_in(roster: Source) -> list[str]:
     """The names in the first column of a text file or a workbook, without its heading."""
     data, file = read_bytes(roster), name_of(roster)
     if kind_of(data, file) == "text":
-        fields = read_fields(data, file)
-        rows = [row for row in fields.rows if row]
-        # A bare list of "Last, First" has no columns.
-        is_list = fields.separator == "," and all(len(r) == 2 and r[1][:1] == " " for r in rows)
-        names = [",".join(row) if is_list else row[0] for row in rows]
+        names = [row[0] for row in read_fields(data, file).rows if row]
     else:
         document = open_data(data, name=file).document
         sheet, workbook = document.active_sheet, document.workbook

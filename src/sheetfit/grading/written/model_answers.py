@@ -20,11 +20,14 @@ _ANSWER_WORDS = (
 _HEADS_AN_ANSWER = re.compile(rf"(?i){_NUMBERING}{_ANSWER_WORDS}\s*[:：]?\s*")
 _LEAD_IN = re.compile(rf"(?i){_NUMBERING}{_ANSWER_WORDS}\s*[:：]")  # of an answer in the same cell
 _SHORTEST_STATEMENT = 45  # bytes: about eight words, or fifteen Chinese characters
+_QUESTION_OR_LABEL = re.compile(r"(?s).*?[?？]|[^=:(\d.]{1,40}(?:[=:]|(?=\())")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _FORMULA = re.compile(r"^\s*'?\{?=\s*[\w(]|[A-Z]{2}\(\$?[A-Z]{1,3}\$?\d+[:,;)]")
 _INSTRUCTS = re.compile(
     rf"(?i){_NUMBERING}(?:(?:test|find|use|using|compute|calculate|determine|state|decide|say|show"
     r"|check|estimate|make|draw|plot|fit|run|give|write|assume|suppose|if|at the|round|h[01ao]"
+    r"|click|select|choose|enter|create|construct|perform|conduct|fill|copy|insert|add|predict|list"
+    r"|identify|compare|report|note|hint|please|velg|fyll|sett|utfør|gjør|merk|tips"
     r"|finn|bruk|regn|beregn|avgjør|vis|lag|tegn|skriv|anta|hvis)\b|請|計算|求|檢定|判斷|假設|若)"
 )
 _CONCLUDES = re.compile(
@@ -59,11 +62,11 @@ def is_statement(text: str) -> bool:
 
 
 def task_in(text: str, results: Results) -> str:
-    """The question or the lead-in that an answer in the same text starts with, if any."""
+    """The question, lead-in or label that an answer in the same text starts with, if any."""
     if lead_in := _LEAD_IN.match(text):
         return lead_in[0]
-    question = re.match(r"(?s).*?[?？]", text)
-    return question[0] if question and not states_an_answer(question[0], results) else ""
+    start = _QUESTION_OR_LABEL.match(text)
+    return start[0].strip() if start and not states_an_answer(start[0], results) else ""
 
 
 def replies_in(book: IndexedWorkbook) -> list[int]:
