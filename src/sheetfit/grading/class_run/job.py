@@ -26,7 +26,7 @@ from sheetfit.grading.scoring.titles import title_for
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import Submission
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.grading.written.answers import written_answers
+from sheetfit.grading.written.answers import tie_to_items, written_answers
 from sheetfit.parallel import Limits
 from sheetfit.parallel.jobs import InternalError, MemoryLimitError, TimeLimitError
 
@@ -139,6 +139,9 @@ def _score(
         mark.uncalculated = findings[item].reason == "uncalculated"
         result.items.append(mark)
     result.own_data, result.written = attempt.has_own_data, written_answers(key, book)
+    if result.written:
+        found = {item.key: place for item in key.scored if (place := findings[item].found)}
+        tie_to_items(result.written, found, book)
     result.extra_answer = fingerprints.of_texts(answer.text for answer in result.written)
     decisions = dict(job.decisions)
     if job.earlier_copy:

@@ -70,20 +70,21 @@ def class_page(grades: Grades, words: Words) -> str:
 
 
 def written_by_question(grades: Grades) -> list[WrittenQuestion]:
-    """The written answers by the words that they answer, or else by the key's own answer."""
-    groups: dict[tuple[str, str], list[tuple[SubmissionResult, WrittenAnswer]]] = defaultdict(list)
+    """The written answers by their question, or else by the key's answer or the nearest item."""
+    groups: dict[str, list[tuple[SubmissionResult, WrittenAnswer]]] = defaultdict(list)
     for result in grades.submissions:
         for answer in result.written:
-            question = label_key(answer.question)
-            groups[question, "" if question else label_key(answer.key_text)].append(
-                (result, answer)
-            )
-    if others := groups.pop(("", ""), None):
-        groups["", ""] = others  # last
+            name = label_key(answer.question or answer.key_text) or answer.item or ""
+            groups[name].append((result, answer))
+    words, items = Words(grades.language), {item.key: item for item in grades.items}
     questions = []
-    for answers in groups.values():
+    for name in sorted(groups, key=lambda name: not name):  # the rest last
+        answers = groups[name]
+        title = answers[0][1].question
+        if item := items.get(name):
+            title = words("written-near", item=item.question or item.title, key=item.key)
         models = dict.fromkeys(answer.key_text for _, answer in answers if answer.key_text)
-        questions.append(WrittenQuestion(answers[0][1].question, "\n".join(models), answers))
+        questions.append(WrittenQuestion(title, "\n".join(models), answers))
     return questions
 
 

@@ -1,9 +1,11 @@
 """A student's written answers: the cells and text boxes with words that the exercise lacks."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.matching.alignment import Alignment
@@ -15,6 +17,7 @@ from sheetfit.xlsx.charts.description import TextBox
 
 _MOST_IN_A_COLUMN = 200  # new texts; nobody writes more, so such a column is data
 _LONGEST_LABEL = 40  # bytes, so that a Chinese character counts for about three letters
+_LEFT = BESIDE._replace(across=-1)
 _ABOVE = Side(-1, 0, 4)  # an answer may leave a few rows under its question
 
 
@@ -29,6 +32,7 @@ class WrittenAnswer:
     key: str = ""  # the name that a decision on it has
     points: float | None = None  # None until the teacher has given any
     feedback: str = ""
+    item: str | None = None  # the key of the nearest item, if nothing else says what it answers
 
 
 def written_answers(key: Key, book: IndexedWorkbook) -> list[WrittenAnswer]:
@@ -40,6 +44,26 @@ def written_answers(key: Key, book: IndexedWorkbook) -> list[WrittenAnswer]:
         number = f" {seen[answer.found]}" if seen[answer.found] > 1 else ""
         answer.key = f"{answer.found} written{number}"
     return answers
+
+
+def tie_to_items(
+    answers: Iterable[WrittenAnswer], found: Mapping[str, Address], book: IndexedWorkbook
+) -> None:
+    """Give each answer that has no question the nearest of the items `found` on its sheet."""
+    workbook = book.document.workbook
+    for answer in answers:
+        if answer.question or answer.key_text:
+            continue
+        with suppress(SheetfitError):  # a chart sheet has no cells
+            sheet, cell = workbook.names.locate(answer.found, workbook.sheets[0])
+            here = [(_gap(cell, at.area), key) for key, at in found.items() if at.sheet == sheet.name]
+            answer.item = min(here)[1] if here else None
+
+
+def _gap(cell: Area, area: Area) -> int:
+    """The rows and columns between a cell and an area."""
+    down = max(area.top - cell.top, cell.top - area.bottom, 0)
+    return down + max(area.left - cell.left, cell.left - area.right, 0)
 
 
 def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
@@ -57,7 +81,8 @@ def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
             continue
         questions[index] = _question(book, index, given, questions)
         model = key.book.labels.texts.get(alignment.expected_cell(index), "")
-        if label_key(model) in given and label_key(model) in own.places:
+        is_in_place = questions[index] or book.cells.place(index)[0] in key.book.sheet_names
+        if not is_in_place or (label_key(model) in given and label_key(model) in own.places):
             model = ""
         yield WrittenAnswer(
             str(book.cells.bounds([index])), questions[index], model, own.texts[index]
@@ -80,10 +105,17 @@ def _question(
     """The exercise's words to the left of a text or above it. Further lines share the first's."""
     labels = book.labels
     above = labels.next_to(index, _ABOVE)
-    for text in (labels.of(index, BESIDE), labels.texts.get(above, "")):
-        if label_key(text) in given or is_question(text):
+    for cell in (labels.next_to(index, _LEFT), above):
+        text = labels.texts.get(cell, "")
+        if label_key(text) in given and not _names_a_number(book, cell, index):
             return text
     return questions.get(above, "")
+
+
+def _names_a_number(book: IndexedWorkbook, label: int, answer: int) -> bool:
+    beside = book.labels.next_to(label, BESIDE)
+    is_label = beside != answer and book.is_answerable[beside]
+    return bool(is_label) and not is_question(book.labels.texts[label])
 
 
 def _in_boxes(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
