@@ -56,7 +56,9 @@ def tie_to_items(
             continue
         with suppress(SheetfitError):  # a chart sheet has no cells
             sheet, cell = workbook.names.locate(answer.found, workbook.sheets[0])
-            here = [(_gap(cell, at.area), key) for key, at in found.items() if at.sheet == sheet.name]
+            here = [
+                (_gap(cell, at.area), key) for key, at in found.items() if at.sheet == sheet.name
+            ]
             answer.item = min(here)[1] if here else None
 
 
