@@ -15,6 +15,8 @@ from sheetfit.grading.workbook.scenario import Scenario
 from sheetfit.grading.workbook.tolerance import agree
 from sheetfit.values import NO_RESULT, Boxed, Ints, identical
 
+_LONGEST_REMEMBERED = 50  # cells of an answer whose verdict is kept for the class
+
 
 class Attempt:
     """A submission's data, its right answers (`case`), and the means to find its own."""
@@ -39,9 +41,13 @@ class Attempt:
 
     def is_right(self, item: Item, answer: Ints) -> bool:
         """True if the cells have the item's right values in every trial."""
-        return self.are_right(item, self.scenario.values[:, answer])
+        values = self.scenario.values[:, answer]
+        if len(answer) > _LONGEST_REMEMBERED:
+            return self._are_right(item, values)
+        # Students with the same data mostly have the same answers.
+        return self.case.cached((item, values.tobytes()), lambda: self._are_right(item, values))
 
-    def are_right(self, item: Item, values: Boxed) -> bool:
+    def _are_right(self, item: Item, values: Boxed) -> bool:
         if identical(values[0], NO_RESULT).any():
             return False
         return any(

@@ -35,18 +35,19 @@ class Evidence:
         self._probes_left = _MOST_PROBES
         self._items: list[Item] = []  # that are being matched
         self._labels: set[str] = set()  # theirs
+        self._first: dict[Item, list[Match[Ints]]] = {}
         self._is_open = self._book.is_calculated
         self.is_working = self._book.mask([])  # what the right answers so far are built on
 
     def right_matches(self, items: list[Item]) -> list[Match[Ints]]:
         """The matches that are right. Only a cell's label competes with them."""
         self._begin(items)
-        offers = [offer for item in items if not item.fit for offer in self._first_offers(item)]
+        self._first = {item: self._first_offers(item) for item in items if not item.fit}
+        offers = (offer for found in self._first.values() for offer in found)
         return [match for match in self._assign(offers) if match.is_right]
 
     def matches(self, items: list[Item]) -> list[Match[Ints]]:
-        """The likeliest answers to the items, right or not."""
-        self._begin(items)
+        """The likeliest answers to the items, right or not. It goes on from `right_matches`."""
         offers = {item: self._offers(item) for item in items if not item.fit}
         for item in [item for item, found in offers.items() if not found][:_MOST_PROBED]:
             offers[item] = list(self._probed(item))
@@ -104,7 +105,8 @@ class Evidence:
             return [Match(item, named[0], named[0][0], ("right", "label"), 1.0)]
         right = self.right_among(item, self._is_open & search.is_free)
         placed = search.placed(item, attempt.size(item))
-        if placed is not None and attempt.is_right(item, placed):
+        is_new = placed is not None and placed[0] not in [cells[0] for cells in right]
+        if placed is not None and is_new and attempt.is_right(item, placed):
             right.append(placed)
         if right and (shown := self._disagreeing(item)):
             right = [cells for cells in right if not self._is_behind(cells, shown)]
@@ -125,8 +127,11 @@ class Evidence:
             *search.others(item, size),
             *search.nearest(item, size, attempt.lineage.by_method.get(method, [])),
         ]
-        others = self._weighed(item, [cells for cells in found if cells is not None], [])
-        return self._first_offers(item) + [offer for offer in others if not offer.is_right]
+        weighed = {offer.slot for offer in self._first[item]}
+        others = self._weighed(
+            item, [c for c in found if c is not None and c[0] not in weighed], []
+        )
+        return self._first[item] + [offer for offer in others if not offer.is_right]
 
     def _probed(self, item: Item) -> Iterator[Match[Ints]]:
         """The first leftover that a known mistake explains, or else that has the item's role."""

@@ -52,6 +52,7 @@ class _Marker:
         self._findings: dict[Item, ItemVerdict] = {}
         self._corrected: dict[Item, list[Address]] = {}  # the answers that were put right
         self._is_right = self._book.mask([])  # the cells of the correct answers
+        self._known_matches: list[AnyMatch] | None = None  # until something is settled or changed
         self._charts = [item for item in attempt.key.items if item.chart]
 
     def mark(self) -> dict[Item, ItemVerdict]:
@@ -80,6 +81,7 @@ class _Marker:
 
     def _accept(self) -> None:
         """Settle the right matches, for as long as taking some leaves room for more."""
+        self._known_matches = None
         for regression in self._regressions.right_matches(self._pending()):
             self._judge_fit(regression)
         while self._pending() and (matches := self._evidence.right_matches(self._pending())):
@@ -137,11 +139,17 @@ class _Marker:
     # What is not
 
     def _matches(self) -> list[AnyMatch]:
-        pending, scenario = self._pending(), self._scenario
-        right = np.flatnonzero(self._is_right)
-        telling = right[varying(scenario.values[:, right])]
-        self._evidence.is_working = scenario.chain(telling).reads
-        return [*self._evidence.matches(pending), *self._regressions.matches(pending)]
+        if self._known_matches is None:
+            pending, scenario = self._pending(), self._scenario
+            right = np.flatnonzero(self._is_right)
+            self._evidence.is_working = scenario.chain(
+                right[varying(scenario.values[:, right])]
+            ).reads
+            self._known_matches = [
+                *self._evidence.matches(pending),
+                *self._regressions.matches(pending),
+            ]
+        return self._known_matches
 
     def _roots(self, matches: list[AnyMatch]) -> list[AnyMatch]:
         """The matches that build on no other. In a circle, the one that is simplest in the key."""

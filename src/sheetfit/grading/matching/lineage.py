@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -58,6 +58,7 @@ class Lineage:
         return frozenset(np.unique(self._series[reads]).tolist()) - {-1}
 
 
+@lru_cache(1024)
 def method_of(tree: Node) -> Method:
     """The families of a formula's functions, or else its operators."""
     names = {_VARIANT.sub("", name).replace(".", "") for name in trees.functions(tree)}

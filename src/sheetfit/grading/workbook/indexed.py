@@ -88,6 +88,8 @@ class IndexedWorkbook:
     @cached_property
     def tools(self) -> list[ToolOutput]:
         """The output of the ToolPak's other tools. Only the key's has its inputs."""
+        if not self._is_key and not (self.is_typed & ~self.is_read).any():
+            return []  # all typed numbers are data
         return tools_in(self.document, with_inputs=self._is_key)
 
     @cached_property

@@ -50,7 +50,22 @@ class Tolerance(NamedTuple):
 
 def agree(given: Boxed, right: Boxed, tolerance: Tolerance) -> bool:
     """True if all cells agree, in all trials."""
-    return given.shape == right.shape and bool(agreeing(given, right, tolerance).all())
+    if given.shape != right.shape:
+        return False
+    if given.tobytes() == right.tobytes():
+        return True
+    return not _is_far_off(given, right, tolerance) and bool(
+        agreeing(given, right, tolerance).all()
+    )
+
+
+def _is_far_off(given: Boxed, right: Boxed, tolerance: Tolerance) -> bool:
+    """True if a lone number is beyond all allowance, which most are that get compared."""
+    if right.shape[1] != 1 or isinstance(tolerance.absolute, np.ndarray):
+        return False
+    own, wanted = given.item(0), right.item(0)
+    share = tolerance.relative + 10.0 ** (1 - tolerance.digits)
+    return bool(abs(own - wanted) > share * abs(wanted) + tolerance.absolute + NEAR_ZERO)
 
 
 def agreeing(given: Boxed, right: Boxed, tolerance: Tolerance) -> Mask:
@@ -83,7 +98,7 @@ def is_exact(given: Boxed, right: Boxed) -> bool:
 
 def varies(values: Boxed) -> bool:
     """True if the values change from one trial to another."""
-    return bool(varying(values).any())
+    return values[0].tobytes() != values[-1].tobytes() and bool(varying(values).any())
 
 
 def varying(values: Boxed) -> Mask:
@@ -106,8 +121,8 @@ def factor_between(given: Boxed, right: Boxed, tolerance: Tolerance) -> float | 
     """The change of sign or of unit that turns the right values into the given ones, if any."""
     if given.shape != right.shape:
         return None
-    with np.errstate(all="ignore"):
-        ratio = np.nansum(given[0] * right[0]) / np.nansum(right[0] ** 2)
+    place = np.fmax(np.abs(right[0]), 0).argmax()
+    ratio = given.item(0, place) / (right.item(0, place) or 1)
     near = (factor for factor in _FACTORS if abs(ratio / factor - 1) < 10.0 ** (1 - DIGITS))
     return next((factor for factor in near if agree(given, factor * right, tolerance)), None)
 
