@@ -67,6 +67,9 @@ class Evidence:
     def rival(self, match: Match[Ints]) -> Ints | None:
         """Cells under the item's label that give another answer than this right one."""
         attempt, item = self._attempt, match.item
+        own_labels = 1 if "label" in match.signs else 0
+        if len(self._book.labels.places.get(item.label, ())) <= own_labels:
+            return None
         beside = self._book.labels.labelled(item.label, item.side)
         for other in self._disagreeing(item):
             if match.answer[0] in beside and other[0] not in beside:
@@ -108,6 +111,10 @@ class Evidence:
         is_new = placed is not None and placed[0] not in [cells[0] for cells in right]
         if placed is not None and is_new and attempt.is_right(item, placed):
             right.append(placed)
+        if len(right) == 1 and not named and self._book.is_calculated[right[0][0]]:
+            only = self._lone_match(item, right[0])
+            if "right" in only.signs:
+                return [only]
         if right and (shown := self._disagreeing(item)):
             right = [cells for cells in right if not self._is_behind(cells, shown)]
         return self._weighed(item, [*right, *named], named)
@@ -206,6 +213,23 @@ class Evidence:
         offers = (self._match(item, cells, not starts.isdisjoint(cells)) for cells in distinct)
         return [offer for offer in offers if offer.is_real and self._may_be_meant(offer)]
 
+    def _lone_match(self, item: Item, answer: Ints) -> Match[Ints]:
+        """The match with the only right answer, whose signs need only tell items apart."""
+        search = self._search
+        signs = signs_of(
+            right=is_distinctive(self._attempt.case.right(item)),
+            other_label=search.foreign_label(item, answer) in self._labels,
+        )
+        return Match(item, answer, answer[0], signs, self._closeness(item, answer))
+
+    def _closeness(self, item: Item, answer: Ints) -> float:
+        """From 0 to 1: like headings, a near place, and being a whole formula."""
+        book, search = self._book, self._search
+        nearness = 1 / (1 + search.distance(item, answer[:1])[0])
+        formula = book.formula_at(answer[0])
+        is_whole = formula is not None and formula.address == book.cells.bounds(answer)
+        return float(2 * search.likeness(item, answer) + nearness + is_whole) / 4
+
     def _match(self, item: Item, answer: Ints, is_named: bool) -> Match[Ints]:
         attempt, search = self._attempt, self._search
         own, wanted = attempt.lineage.sources(answer), attempt.sources(item)
@@ -226,9 +250,7 @@ class Evidence:
             other_data=is_other_data,
             other_label=not is_named and (label in self._labels if is_right else label),
         )
-        nearness = 1 / (1 + search.distance(item, answer[:1])[0])
-        is_whole = formula is not None and formula.address == self._book.cells.bounds(answer)
-        return Match(item, answer, answer[0], signs, (2 * likeness + nearness + is_whole) / 4)
+        return Match(item, answer, answer[0], signs, self._closeness(item, answer))
 
     def _value_signs(self, item: Item, answer: Ints) -> tuple[str, ...]:
         attempt = self._attempt
