@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Item:
         """False if its address is only that of the cell under a chart."""
         return self.kind not in ("trendline", "chart")
 
-    @property
+    @cached_property
     def is_typed(self) -> bool:
         """Whether the key's own answer refers to nothing."""
         return self.kind == "cells" and not (self.formula and references(self.formula.tree))

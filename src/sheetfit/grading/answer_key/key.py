@@ -80,7 +80,7 @@ class Key:
             if item.fit and item.fit.block:
                 cells += item.fit.block.areas
             elif item.has_cells:
-                cells += item.tool.results if item.tool else [item.address]
+                cells += item.tool.areas if item.tool else [item.address]
         return cells
 
     def formulas_for(self, item: Item) -> list[Edits]:
@@ -167,6 +167,8 @@ class Key:
         for title, question in self.rubric.questions.items():
             for item in map(self._item, question.items):
                 rules[item] = replace(rules[item], question=title)
+            if all(rule.question != title for rule in rules.values()):
+                raise SheetfitError("grading.empty_question", question=title)
         return rules
 
     def _other_items(self) -> dict[Item, list[Item]]:

@@ -65,7 +65,7 @@ def unmarkable(book: IndexedWorkbook, items: list[Item]) -> Iterator[Unmarked]:
                 yield Unmarked(tab.name, "pivot")
     data = [line.address for line in lines_in(book, False) if len(line.indexes) > _LONGEST_LIST]
     taken = book.mask([*data, *(item.address for item in items if item.has_cells)])
-    for index in np.flatnonzero(book.is_typed & ~book.is_read & ~taken).tolist():
+    for index in np.flatnonzero(book.is_typed & ~book.is_read & ~book.in_tool & ~taken).tolist():
         if book.cells.place(index)[0] in visible and book.labels.of(index, BESIDE):
             yield Unmarked(str(book.cells.bounds([index])), "typed")
 

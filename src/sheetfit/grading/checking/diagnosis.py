@@ -20,6 +20,7 @@ from sheetfit.grading.workbook.tolerance import (
     agreeing,
     decimals_in,
     factor_between,
+    is_distinctive,
     varies,
 )
 from sheetfit.values import NO_RESULT, Ints, identical, is_error, is_number, is_text
@@ -66,7 +67,8 @@ class Diagnosis:
     def _is_unexplained(self, finding: ItemVerdict) -> bool:
         """True if no mistake explains the verdict. The key's own ranges count as long enough."""
         vague = (None,) if self._case.is_resized else (None, "short-range")
-        return finding.verdict in (WRONG, TYPED_IN) and finding.mistake in vague
+        is_vague = finding.mistake in vague and finding.reason != "part-of-data"
+        return finding.verdict in (WRONG, TYPED_IN) and is_vague
 
     def _has_key_formula(self) -> bool:
         """Whether the item's own cells hold the key's own formula."""
@@ -137,9 +139,12 @@ class Diagnosis:
             return None
         if follows and not varies(self._right):  # it is the key that has it typed
             return ItemVerdict(CORRECT)
+        in_tool = self._book.in_tool
+        if in_tool[self._answer].all() or (in_tool & self._chain.reads).any():
+            return ItemVerdict(CORRECT)  # a tool's output is constants, and cannot follow
         if self._has_nothing_typed():
-            by_chance = ItemVerdict(WRONG, reason="by-chance")
-            return self._known_mistake() or self._unchanged_source() or by_chance
+            mistake = self._known_mistake() if is_distinctive(self._given) else None
+            return mistake or self._unchanged_source() or ItemVerdict(WRONG, reason="by-chance")
         mistake = self._known_mistake() if follows else None
         typed = ItemVerdict(TYPED_IN, reason="partly-typed" if follows else "")
         return mistake or self._unchanged_source() or typed
@@ -234,13 +239,12 @@ class Diagnosis:
 
     def _other_columns(self) -> ItemVerdict | None:
         """Wrong, with the columns' names, if the answer uses none of those that it should."""
-        attempt, key = self._attempt, self._case.key
+        attempt, reads = self._attempt, self._chain.reads
         own, wanted = attempt.lineage.sources(self._answer), attempt.sources(self._item)
-        if not (own and wanted and own.isdisjoint(wanted)):
-            return None
-        lines = (c.line for c in attempt.data.copies if self._chain.reads[c.line.indexes].any())
-        cells = [line.address for line in lines] or [key.inputs.series[min(own)].address]
-        return ItemVerdict(WRONG, reason="other-data", details={"cells": cells})
+        cells = [line.address for line in attempt.data.lines if reads[line.indexes].all()]
+        if wanted and cells and own.isdisjoint(wanted) and not (reads & self._book.in_block).any():
+            return ItemVerdict(WRONG, reason="other-data", details={"cells": cells})
+        return None
 
     def _is_right(self, tolerance: Tolerance, trials: int | None = None) -> bool:
         rights = self._case.rights(self._item)
@@ -275,15 +279,16 @@ def is_disguised_constant(attempt: Attempt, item: Item, answer: Ints) -> bool:
 
 
 def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[EmbeddedRegression]) -> bool:
-    """Whether a typed answer is shown by the student's own block or trendline, and that will do.
+    """Whether the student's ToolPak output or trendline shows a typed answer, and that will do.
 
-    It does if the key too only points at its block, or the trendline is the student's own route.
+    It does if the key too only points at its block, or the output is the student's own route.
     """
     book, theirs = attempt.book, attempt.key.book
     fits = [fit for fit in unclaimed if fit.trendline and fit.trendline.shows_equation]
     if item.formula and type(trees.bare(item.formula.tree)) is Reference:
         fits = book.fits if (theirs.mask(item.formula.reaches) & theirs.in_block).any() else fits
-    shown, right = book.values[None, book.outputs_of(fits)], attempt.case.right(item)[:1]
+    printed = book.outputs_of(fits) | (book.in_tool & (not theirs.tools))
+    shown, right = book.values[None, printed], attempt.case.right(item)[:1]
     return right.size == 1 and bool(agreeing(shown, right, attempt.key.tolerance(item)).any())
 
 

@@ -21,6 +21,7 @@ from sheetfit.grading.workbook.tolerance import (
 from sheetfit.values import Ints, Mask, bits, is_number
 
 _NEAR = Tolerance(relative=0.01)  # a table's t or z is closer than this to the exact one
+_LIKE_HEADINGS = 0.5  # one of two headings, or most words of the only one
 _MOST_PROBED = 30  # items whose answers are sought by calculating on all that is left
 _MOST_PROBES = 400  # of a mistake or a role for a cell; a wrong workbook is all loose ends
 _ROLE_COST = 8  # probes, since it calculates the whole workbook
@@ -34,7 +35,6 @@ class Evidence:
         self._attempt, self._search, self._book = attempt, attempt.search, attempt.book
         self._probes_left = _MOST_PROBES
         self._items: list[Item] = []  # that are being matched
-        self._labels: set[str] = set()  # theirs
         self._first: dict[Item, list[Match[Ints]]] = {}
         self._is_open = self._book.is_calculated
         self.is_working = self._book.mask([])  # what the right answers so far are built on
@@ -83,7 +83,7 @@ class Evidence:
 
     def _begin(self, items: list[Item]) -> None:
         self._attempt.alignment.refresh()
-        self._items, self._labels = items, {item.label for item in items} - {""}
+        self._items = items
         # A block that is itself still to be judged answers nothing else.
         awaits_block = any(item.kind == "regression" for item in items)
         self._is_open = self._book.is_calculated & ~(self._book.in_block & awaits_block)
@@ -215,12 +215,21 @@ class Evidence:
 
     def _lone_match(self, item: Item, answer: Ints) -> Match[Ints]:
         """The match with the only right answer, whose signs need only tell items apart."""
-        search = self._search
         signs = signs_of(
             right=is_distinctive(self._attempt.case.right(item)),
-            other_label=search.foreign_label(item, answer) in self._labels,
+            other_label=self._is_spoken_for(item, answer),
         )
         return Match(item, answer, answer[0], signs, self._closeness(item, answer))
+
+    def _is_spoken_for(self, item: Item, answer: Ints) -> bool:
+        """Whether the cells stand right by the label of another item that has no answer yet."""
+        search = self._search
+        label = search.foreign_label(item, answer)
+        return bool(label) and any(
+            search.is_next_to_label(answer) or search.is_in_place(other, answer)
+            for other in self._items
+            if other.label == label
+        )
 
     def _closeness(self, item: Item, answer: Ints) -> float:
         """From 0 to 1: like headings, a near place, and being a whole formula."""
@@ -234,9 +243,9 @@ class Evidence:
         attempt, search = self._attempt, self._search
         own, wanted = attempt.lineage.sources(answer), attempt.sources(item)
         formula, values = self._book.formula_at(answer[0]), self._value_signs(item, answer)
-        label, likeness = search.foreign_label(item, answer), search.likeness(item, answer)
         is_right = "right" in values or "common-value" in values
         is_other_data = bool(own and wanted and own.isdisjoint(wanted))
+        is_foreign = self._is_spoken_for if is_right else search.foreign_label
         is_same_data = own == wanted and (own or (is_right and formula))
         signs = values + signs_of(
             label=is_named,
@@ -245,10 +254,10 @@ class Evidence:
             method=formula
             and item.formula
             and method_of(formula.tree) == method_of(item.formula.tree),
-            heading=likeness >= 0.5 and not is_named,
+            heading=search.likeness(item, answer) >= _LIKE_HEADINGS and not is_named,
             use=(item, answer[0]) in self._uses,
             other_data=is_other_data,
-            other_label=not is_named and (label in self._labels if is_right else label),
+            other_label=not is_named and is_foreign(item, answer),
         )
         return Match(item, answer, answer[0], signs, self._closeness(item, answer))
 
@@ -272,6 +281,8 @@ class Evidence:
     def _may_be_meant(self, offer: Match[Ints]) -> bool:
         """False for output and working that is not shown as the answer, and for other work."""
         book, start, signs = self._book, offer.answer[0], offer.signs
+        if book.in_tool[start] and self._search.is_left_empty(offer.item):
+            return False
         if offer.is_right or "value" in signs:
             return True
         if book.in_block[start] or book.in_tool[start]:

@@ -178,10 +178,7 @@ class _Marker:
             finding = self._verdict_on_right(match)
         else:
             finding = Diagnosis(attempt, item, match.answer).finding()
-        if finding.verdict == TYPED_IN and (
-            self._book.in_tool[match.answer].all()
-            or is_read_off(attempt, item, self._regressions.free)
-        ):
+        if finding.verdict == TYPED_IN and is_read_off(attempt, item, self._regressions.free):
             finding = ItemVerdict(CORRECT, finding.found)
         self._settle(match, finding)
         return self._substitute(match)

@@ -127,10 +127,12 @@ class Regressions:
     def _other_variables(
         self, wanted: EmbeddedRegression, fit: EmbeddedRegression
     ) -> ItemVerdict | None:
-        """Wrong, with the names, if a block has another y, or lacks or adds predictors."""
+        """Wrong, with what is amiss, if a block has another y, other predictors or fewer rows."""
         assert fit.block
         places, key = self._variables(wanted, fit), self._attempt.key.book
         names = [title_of(key, address) for address in wanted.inputs]
+        if not fit.inputs and None in places:
+            return None  # names such as "X Variable 1" tell nothing
         if places[0] != 0:
             return ItemVerdict(WRONG, fit.where, reason="other-y", details={"names": names[:1]})
         details = {
@@ -143,6 +145,9 @@ class Regressions:
             if listed:
                 reason += "-one" if len(listed) == 1 else ""
                 return ItemVerdict(WRONG, fit.where, reason=reason, details={"names": listed})
+        counts = {"count": fit.block.points, "total": self._case.table(wanted).shape[1]}
+        if counts["count"] < counts["total"]:
+            return ItemVerdict(WRONG, fit.where, "short-range", "part-of-data", counts)
         return None
 
     def _has_right_data(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> bool:
@@ -220,7 +225,7 @@ def _row_like(line: Floats, table: Floats) -> int | None:
     for place, row in enumerate(table):
         if len(row) == len(line) and np.allclose(np.sort(row), np.sort(line), REFITTED, 0):
             return place
-    shares = [min(contained(line, row).mean(), contained(row, line).mean()) for row in table]
+    shares = [contained(line, row).mean() for row in table]
     best = int(np.argmax(shares))
     is_told_apart = len(np.unique(line)) > 2  # all dummies have the same two values
     return best if is_told_apart and shares[best] > _SHARED_VALUES else None

@@ -1,5 +1,7 @@
 """Verdicts on the output of the ToolPak's tools other than Regression."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sheetfit.grading.answer_key.items import Item
@@ -33,7 +35,8 @@ def tool_verdicts(attempt: Attempt) -> dict[Item, ItemVerdict]:
 def _match(attempt: Attempt, item: Item, tool: ToolOutput, own: ToolOutput) -> Match[ToolOutput]:
     """The signs of any output of the same tool, which is a real candidate as such."""
     is_there = [_has(attempt, [own], *piece) for piece in zip(tool.pieces, tool.inputs)]
-    shared = contained(_figures(attempt.key.book, [tool]), _figures(attempt.book, [own])).mean()
+    wanted = _figures(attempt.key.book, tool.pieces)
+    shared = contained(wanted, _figures(attempt.book, own.pieces)).mean()
     signs = signs_of(right=all(is_there), tool=True, place=own.where == tool.where)
     return Match(item, own, own, signs, (np.mean(is_there) + shared) / 2)
 
@@ -59,13 +62,13 @@ def _verdict(attempt: Attempt, tool: ToolOutput, match: Match[ToolOutput] | None
 
 def _has(attempt: Attempt, outputs: list[ToolOutput], piece: Summary, inputs: Columns) -> bool:
     """Whether the outputs hold a piece's figures, or those that the student's own data give."""
+    pieces = [own for output in outputs for own in output.pieces]
     if inputs and attempt.data.differs:
         height = piece.address.area.height
-        pieces = (own for output in outputs for own in output.pieces)
         same_kind = (p for p in pieces if p.tool not in _TESTS or p.address.area.height == height)
         return any(_is_of_data(attempt, own, inputs) for own in same_kind)
-    wanted = _figures(attempt.key.book, [ToolOutput((piece,), ())])
-    return bool(contained(wanted, _figures(attempt.book, outputs)).all())
+    wanted = _figures(attempt.key.book, [piece])
+    return bool(contained(wanted, _figures(attempt.book, pieces)).all())
 
 
 def _is_of_data(attempt: Attempt, own: Summary, inputs: Columns) -> bool:
@@ -77,7 +80,7 @@ def _is_of_data(attempt: Attempt, own: Summary, inputs: Columns) -> bool:
 
 def _by_formulas(attempt: Attempt, tool: ToolOutput) -> ItemVerdict:
     """Correct if formulas give all of a matrix or a table of statistics, and else missing."""
-    book, wanted = attempt.book, _figures(attempt.key.book, [tool])
+    book, wanted = attempt.book, _figures(attempt.key.book, tool.pieces)
     cells = np.flatnonzero((book.owners >= 0) & attempt.search.is_free)
     wanted = wanted[wanted % 1 != 0]  # counts, and the ones of a diagonal, may be typed
     if not len(wanted) or attempt.data.differs or not contained(wanted, book.values[cells]).all():
@@ -86,7 +89,7 @@ def _by_formulas(attempt: Attempt, tool: ToolOutput) -> ItemVerdict:
     return ItemVerdict(CORRECT, where, signs=("value",))
 
 
-def _figures(book: IndexedWorkbook, outputs: list[ToolOutput]) -> Floats:
-    values = book.values[book.mask(address for output in outputs for address in output.results)]
+def _figures(book: IndexedWorkbook, pieces: Sequence[Summary]) -> Floats:
+    values = book.values[book.mask(piece.address for piece in pieces)]
     values = values[is_number(values)]
-    return np.abs(values) if outputs and outputs[0].tool in _TESTS else values
+    return np.abs(values) if pieces and pieces[0].tool in _TESTS else values

@@ -129,6 +129,11 @@ class AnswerSearch:
         own = self._book.labels.of(answer[0], item.side)
         return placement.has_neighbour or label_key(own) == label_key(theirs)
 
+    def is_next_to_label(self, answer: Ints) -> bool:
+        cells, texts = self._book.cells, self._book.labels.texts
+        sheet, row, column = cells.place(answer[0])
+        return any(cells.index_at(sheet, row - s.down, column - s.across) in texts for s in _SIDES)
+
     def is_left_empty(self, item: Item) -> bool:
         """Whether the submission has the item's label with no answer beside or under it."""
         book, theirs = self._book, self._key.book.labels

@@ -52,7 +52,8 @@ class MistakeFinder:
     ) -> str | None:
         """The mistake that explains the answer. Its formulas are rewritten only if `fully`."""
         given, formulas = self._scenario.values[:, answer], self._scenario.chain(answer).formulas
-        if not varies(given) and varies(self._case.right(item)):
+        right = self._case.right(item)
+        if not varies(given) and varies(right) and not agree(given[:1], right[:1], tolerance):
             given = given[:1]  # it is typed
 
         def is_right(trials: Iterable[Boxed]) -> bool:

@@ -82,6 +82,8 @@ class CellIndex:
 
     def parts(self, indexes: Ints) -> Iterator[tuple[Address, slice]]:
         """The cells as pieces of columns, each with its place among the indexes."""
+        if not len(indexes):
+            return
         apart = (np.diff(indexes) != 1) | (np.diff(self.columns[indexes]) != 0)
         starts = [0, *(np.flatnonzero(apart | (np.diff(self.rows[indexes]) != 1)) + 1).tolist()]
         for start, stop in zip(starts, [*starts[1:], len(indexes)]):

@@ -104,14 +104,9 @@ class EmbeddedRegression:
         if self.block is None or not table.shape[1] >= len(table) == len(self.block.coefficients):
             return []
         output = printed(self.block, table[0], table[1:].T)
-        rows = np.argsort(_intercept_first(self.intercept_row, len(table)))
-        return [
-            (
-                Address(self.where.sheet, area),
-                (v[rows] if area == self.block.table else v).T.ravel(),
-            )
-            for area, v in output
-        ]
+        if self.intercept_row:
+            output = list(_sorted_as_shown(output, self.block.table, self.intercept_row))
+        return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in output]
 
 
 def summarise_fit(table: Floats, const: bool = True) -> FitSummary | None:
@@ -152,12 +147,26 @@ def _unsorted(document: Document, block: RegressionBlock) -> EmbeddedRegression 
             names=tuple(labels[place] for place in order[1:]),
             coefficients=block.coefficients[order],
             standard_errors=block.standard_errors[order],
+            cells=block.cells | {table: block.cells[table][order]},
         )
         with np.errstate(all="ignore"):
             inputs = next(InputSearch(output, candidates, moved).exact(), None)
         if inputs:
             return EmbeddedRegression(where, where, inputs.columns, moved, intercept_row=row)
     return None
+
+
+def _sorted_as_shown(
+    output: list[tuple[Area, Boxed]], table: Area, intercept_row: int
+) -> Iterator[tuple[Area, Boxed]]:
+    """A block's new values, with each coefficient's in the row that it has on the sheet."""
+    rows = _intercept_first(intercept_row, table.height)
+    for area, values in output:
+        if not area.overlap(table):
+            yield area, values
+            continue
+        for step, figures in enumerate(values, area.top - table.top):
+            yield Area.sized(table.top + rows[step], area.left, 1, area.width), figures[None]
 
 
 def _intercept_first(row: int, rows: int) -> list[int]:

@@ -94,7 +94,7 @@ class IndexedWorkbook:
 
     @cached_property
     def in_tool(self) -> Mask:
-        return self.mask(address for tool in self.tools for address in tool.results)
+        return self.mask(address for tool in self.tools for address in tool.areas)
 
     @cached_property
     def reaches(self) -> list[Address]:

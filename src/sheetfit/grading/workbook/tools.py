@@ -4,15 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sheetfit.formula.address import Address
+from sheetfit.engine.workbook import Workbook
+from sheetfit.formula.address import Address, Area
 from sheetfit.toolpak.inputs.candidates import Candidates
 from sheetfit.toolpak.inputs.columns import Columns
 from sheetfit.toolpak.inputs.search import possible_inputs
 from sheetfit.toolpak.output import PastedOutput
 from sheetfit.toolpak.output.summaries import SampleSummary, Summary
+from sheetfit.values import is_number
 from sheetfit.xlsx.document import Document
 
 _WIDEST_GAP = 4  # rows from one table of an ANOVA's groups to the next
+_ANOVA_ROWS = 14  # from the last group to the Total of the longest ANOVA table
+_OPTIONAL_ROWS = 3  # of descriptive statistics: Largest, Smallest and Confidence Level
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class ToolOutput:
 
     pieces: tuple[Summary, ...]
     inputs: tuple[Columns, ...]  # for each piece; empty if they are not known
+    areas: tuple[Address, ...]  # all of its numbers, also those that only some options print
 
     @property
     def tool(self) -> str:
@@ -28,7 +33,7 @@ class ToolOutput:
 
     @property
     def results(self) -> list[Address]:
-        """Where it has its numbers."""
+        """Where it has the numbers that it is known by."""
         return list(dict.fromkeys(piece.address for piece in self.pieces))
 
     @property
@@ -54,7 +59,32 @@ def tools_in(document: Document, with_inputs: bool) -> list[ToolOutput]:
     def inputs(piece: Summary) -> Columns:
         return next(iter(possible_inputs(output, candidates, piece)), ()) if candidates else ()
 
-    return [ToolOutput(tuple(run), tuple(map(inputs, run))) for run in runs]
+    return [
+        ToolOutput(tuple(run), tuple(map(inputs, run)), _areas(document.workbook, run))
+        for run in runs
+    ]
+
+
+def _areas(workbook: Workbook, run: list[Summary]) -> tuple[Address, ...]:
+    """The pieces, with the table of an ANOVA and the rows and columns that options add."""
+    sheet, tool = workbook.sheet(run[0].address.sheet), run[0].tool
+    areas = list(dict.fromkeys(piece.address.area for piece in run))
+    top, left, bottom, right = areas[-1]
+    if tool == "ANOVA":
+        df = sheet.read_constants(Area.sized(bottom + 1, left + 1, _ANOVA_ROWS, 1))[:, 0]
+        rows = np.flatnonzero(is_number(df))
+        totals = [row for row in rows[2:] if df[row] == df[rows[rows < row]].sum()]
+        if totals:
+            first, last = bottom + 1 + int(rows[0]), bottom + 1 + int(totals[0])
+            areas.append(Area(first, left, last, left + 5))
+    elif tool == "descriptive statistics":
+        for place, area in enumerate(areas):
+            below = sheet.read_constants(Area.sized(area.bottom + 1, area.left, _OPTIONAL_ROWS, 1))
+            added = int(np.append(is_number(below), False).argmin())
+            areas[place] = area._replace(bottom=area.bottom + added)
+    elif tool == "histogram" and sheet.values.get(bottom, right + 1) == 1:  # cumulative per cent
+        areas[-1] = Area(top, left, bottom, right + 1)
+    return tuple(Address(sheet.name, area) for area in areas)
 
 
 def _are_one_run(last: Summary, piece: Summary) -> bool:
