@@ -69,6 +69,7 @@ def _is_direct(model: RegressionModel) -> bool:
     lines = [variable.line for variable in model.data.predictors]
     return (
         model.trendline.name == "linear"
+        and model.takes_y_as_given
         and model.data.is_plain
         and not model.data.specification.is_many
         and model.kept == model.terms

@@ -90,8 +90,6 @@ class RegressionModel:
             self._check_leverages()
         if self.compares and self.is_weighted:
             raise SheetfitError("terms.compare_weighted")
-        if self.compares:
-            self._require_simple("model", "compare")
 
     @cached_property
     def response(self) -> Floats:
@@ -108,6 +106,10 @@ class RegressionModel:
     def y_formula(self) -> str:
         """The formula for y on the scale of the fit, to fill down beside `raw_y`."""
         return self.trendline.of_y("@raw_y")
+
+    @property
+    def takes_y_as_given(self) -> bool:
+        return not self.trendline.logs_y
 
     @property
     def has_points(self) -> bool:

@@ -1,7 +1,7 @@
 """Estimates at new points, with their intervals."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import TypeAlias
 
@@ -28,6 +28,8 @@ MOST_SENTENCES, _MOST_NAMED = 10, 6
 
 # Of a model, a prefix, a height and a lane: the table of PREFIX_fitted and PREFIX_leverage.
 Working: TypeAlias = Callable[[RegressionModel, str, int, Lane], ReportTable]
+# Of a model, a prefix and a height: the columns that are shown for the points of that prefix.
+Results: TypeAlias = Callable[[RegressionModel, str, int], list[Figure]]
 # The input columns of some points, and their rows if they stand on a sheet.
 PointGroup: TypeAlias = tuple[list[Figure], Figure | None]
 
@@ -36,7 +38,7 @@ def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> Rep
     """The table of fitted values, leverages and terms at the points named by a prefix."""
     words = model.words
     values = [f"@{prefix}_{place}" for place in range(len(model.labels))]
-    basis = [_term_at(model, term, values) for term in model.kept]
+    basis = [term_at(model, term, values) for term in model.kept]
     if model.trendline.degree > 1:
         basis = powers(model, values[0])
     variance = relative_variance if model.options["robust"] else leverage_of
@@ -51,47 +53,65 @@ def working(model: RegressionModel, prefix: str, height: int, lane: Lane) -> Rep
 
 
 def predictions(model: RegressionModel, working: Working = working) -> Iterator[Block]:
-    """The predictions at the points that were asked for, and then in the rows that lack only y."""
+    """The tables of predictions, each with a sentence for each of the first, and its working."""
+    words = model.words
+    level = words.format_number(100 * model.options["confidence"])
+    head = {name: words(f"prediction_{name}") for name in _ESTIMATES}
+    for table, prefix, count in point_tables(model, estimates, head):
+        yield table
+        indexes = range(min(count, MOST_SENTENCES))
+        worded = [_prediction(model, prefix, index, level) for index in indexes]
+        if model.is_weighted and model.inputs.weight is None:
+            worded.append(words("unit_weight"))
+        yield Paragraph(f"{table.key}_in_words", worded, gap=0)
+        yield working(model, prefix, count, Lane.WORKING)
+
+
+def point_tables(
+    model: RegressionModel, results: Results, head: Mapping[str, str]
+) -> Iterator[tuple[ReportTable, str, int]]:
+    """The tables of the points that were asked for, and then of the rows that lack only y.
+
+    Each comes with the prefix of its names, and its height. `head` labels the results by field.
+    """
     asked = [(linked.key, len(linked.places)) for linked in model.linked.points]
     unobserved = [("new", len(model.data.unobserved))] if len(model.data.unobserved) else []
     groups = _point_groups(model, "at", model.new_points, asked)
     if groups:
-        yield from _table(model, working, "predictions", "at", groups)
+        yield _table(model, results, head, "predictions", "at", groups)
     if unobserved:
         key, prefix = ("rows_without_y", "other") if groups else ("predictions", "at")
-        yield from _table(model, working, key, prefix, _point_groups(model, prefix, [], unobserved))
+        yield _table(
+            model, results, head, key, prefix, _point_groups(model, prefix, [], unobserved)
+        )
 
 
 def _table(
-    model: RegressionModel, working: Working, key: str, prefix: str, groups: list[PointGroup]
-) -> Iterator[Block]:
-    """A table of predictions, with a sentence for each of the first, and its working."""
+    model: RegressionModel,
+    results: Results,
+    labelled: Mapping[str, str],
+    key: str,
+    prefix: str,
+    groups: list[PointGroup],
+) -> tuple[ReportTable, str, int]:
     words, inputs = model.words, model.inputs
     has_rows = any(source_row for _, source_row in groups)
     rows: list[list[Cell]] = []
     count = 0
     for figures, source_row in groups:
         height = figures[0].rows
-        results = [*estimates(model, prefix, height), kind_column(model, prefix, height)]
-        row: list[Cell] = [*figures, *moved_down(results, count)]
+        columns = [*results(model, prefix, height), kind_column(model, prefix, height)]
+        row: list[Cell] = [*figures, *moved_down(columns, count)]
         rows.append([*row, source_row] if has_rows else row)
         count += height
-    level = words.format_number(100 * model.options["confidence"])
     labels = [predictor.label for predictor in inputs.predictors]
-    head = [*labels, *map(words, (f"prediction_{name}" for name in _ESTIMATES)), None]
-    fields = [*["x"] * len(labels), *_ESTIMATES, "kind"]
+    head = [*labels, *labelled.values(), None]
+    fields = [*["x"] * len(labels), *labelled, "kind"]
     if has_rows:
         head.append(words("source_column" if model.data.response.in_rows else "source_row"))
         fields.append("row")
-    title = words("predictions", level=level)
-    yield ReportTable(key, rows, head, title, Lane.BESIDE, fields=fields)
-    worded = [
-        _prediction(model, prefix, index, level) for index in range(min(count, MOST_SENTENCES))
-    ]
-    if model.is_weighted and inputs.weight is None:
-        worded.append(words("unit_weight"))
-    yield Paragraph(f"{key}_in_words", worded, gap=0)
-    yield working(model, prefix, count, Lane.WORKING)
+    title = words("predictions", level=words.format_number(100 * model.options["confidence"]))
+    return ReportTable(key, rows, head, title, Lane.BESIDE, fields=fields), prefix, count
 
 
 def _point_groups(
@@ -161,10 +181,10 @@ def terms_at(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
 
 def fitted_at(model: RegressionModel, values: Sequence[str]) -> str:
     """The formula for the fitted value, from one for each predictor."""
-    return "+".join(["b", *(f"{term.b}*{_term_at(model, term, values)}" for term in model.kept)])
+    return "+".join(["b", *(f"{term.b}*{term_at(model, term, values)}" for term in model.kept)])
 
 
-def _term_at(model: RegressionModel, term: Term, values: Sequence[str]) -> str:
+def term_at(model: RegressionModel, term: Term, values: Sequence[str]) -> str:
     """The formula for a term, from one for each predictor."""
     x = values[term.predictor]
     if term.category is None:

@@ -75,7 +75,7 @@ class RegressionResult(ReportResult):
         names = [self._intercept_name, *(term.name for term in self._terms)]
         is_estimated = [self.estimates.const, *self.estimates.kept]
         rows = np.transpose(self.estimates.table(self._level)).tolist()
-        return list(map(_coefficient, names, is_estimated, rows))
+        return list(map(coefficient_of, names, is_estimated, rows))
 
     @property
     def intercept(self) -> float:
@@ -125,7 +125,7 @@ class RegressionResult(ReportResult):
 
         With several predictors, a point is a list of their values, or a mapping from their names.
         """
-        points, is_one = self._reader.points(x)
+        points, is_one = self._points(x)
         if not points:
             return []
         level = self._level if confidence is None else confidence_level("confidence", confidence)
@@ -169,6 +169,9 @@ class RegressionResult(ReportResult):
         solutions = [inverse.solve(readings, each) for readings in samples]
         return solutions[0] if is_one else solutions
 
+    def _points(self, given: Points) -> tuple[list[Point], bool]:
+        return self._reader.points(given)
+
     def _on_scale_of_fit(self, x: Floats, level: float) -> PredictionTable:
         """The predictions at values of the one input, before a logarithm is taken back."""
         predictions = cast(list[Prediction], self.predict(x.tolist(), level))
@@ -205,7 +208,7 @@ class RegressionResult(ReportResult):
         )
 
 
-def _coefficient(name: str, is_estimated: bool, row: list[float]) -> Coefficient:
+def coefficient_of(name: str, is_estimated: bool, row: list[float]) -> Coefficient:
     estimate, standard_error, t, p, lower, upper = row
     if not is_estimated:
         return Coefficient(name, estimate)
