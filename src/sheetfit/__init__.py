@@ -15,7 +15,8 @@ _EXPORTS = {
     "engine.workbook": "NotCalculated",
     "errors": "SheetfitError",
     "formula.address": "Address",
-    "grading": "Grades Mark SubmissionResult grade",
+    "grading": "Decision Grades Handouts Mark MarkedClass Similarity SubmissionResult grade "
+    "handout",
     "i18n.messages": "Message",
     "reports.options": "AnalysisOptions RegressionOptions",
     "reports.refreshing": "Refreshed",

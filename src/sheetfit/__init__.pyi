@@ -28,10 +28,15 @@ from sheetfit.engine.model.results import Problem as Problem
 from sheetfit.engine.workbook import NotCalculated as NotCalculated
 from sheetfit.errors import SheetfitError as SheetfitError
 from sheetfit.formula.address import Address as Address
+from sheetfit.grading import Decision as Decision
 from sheetfit.grading import Grades as Grades
+from sheetfit.grading import Handouts as Handouts
 from sheetfit.grading import Mark as Mark
+from sheetfit.grading import MarkedClass as MarkedClass
+from sheetfit.grading import Similarity as Similarity
 from sheetfit.grading import SubmissionResult as SubmissionResult
 from sheetfit.grading import grade as grade
+from sheetfit.grading import handout as handout
 from sheetfit.i18n.messages import Message as Message
 from sheetfit.reports.options import AnalysisOptions as AnalysisOptions
 from sheetfit.reports.options import RegressionOptions as RegressionOptions
