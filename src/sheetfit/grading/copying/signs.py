@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from sheetfit.grading.copying.stamps import Stamp
-from sheetfit.grading.copying.traits import KEYS_OWN, LABEL, MISTAKE, Profile, Trait
+from sheetfit.grading.copying.traits import KEYS_OWN, LABEL, MISTAKE, SHEETS, Profile, Trait
 from sheetfit.grading.scoring.marks import SharedWork, Similarity, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.roster import letters
@@ -150,9 +150,10 @@ class _SignFinder:
         return Similarity(files, kind, evidence, shared)
 
     def _examples(self, traits: list[Trait]) -> str:
-        return self._words.listing(
-            [self._words("quotation", text=t.text) for t in traits[:_QUOTED]]
-        )
+        return self._words.listing([self._quoted(trait) for trait in traits[:_QUOTED]])
+
+    def _quoted(self, trait: Trait) -> str:
+        return self._words("same-sheets" if trait.kind == SHEETS else "quotation", text=trait.text)
 
     def _are_several_students(self, files: list[str]) -> bool:
         return len({self._results[file].sender.identity for file in files}) > 1

@@ -26,9 +26,11 @@ from sheetfit.grading.written.model_answers import exercise_words, model_answers
 from sheetfit.values import Ints, is_number, is_text
 
 TRAITS = "traits.json"  # in the output folder, so that later files are compared with earlier ones
-TEXT, LABEL, MISTAKE, FORMULA, KEYS_OWN = "text", "label", "mistake", "formula", "key"
+TEXT, LABEL, MISTAKE, FORMULA = "text", "label", "mistake", "formula"
+SHEETS, KEYS_OWN = "sheets", "key"
 # Weights: how unlikely it is that two who work alone both have such a thing.
-_SLIP, _ODD_MISTAKE, _EXTRA_FORMULA, _LABEL = 1.0, 2.5, 0.5, 0.25
+_SLIP, _ODD_MISTAKE, _EXTRA_FORMULA, _LABEL, _OWN_SHEET = 1.0, 2.5, 0.5, 0.25, 1.0
+_FEWEST_SHEETS = 2  # of the student's own; one is what any right solution may have
 _BYTES_TO_A_WEIGHT, _HEAVIEST_TEXT = 16, 6.0  # about three words weigh 1
 _SHORTEST_SENTENCE = 24  # bytes; a shorter text is a phrase that anyone may choose
 _SHORTEST_QUOTATION = 60  # bytes of the key's own words, which nobody repeats by chance
@@ -65,6 +67,7 @@ def profile_of(
         *_texts(key, book, result),
         *_mistakes(attempt, findings, result),
         *_extra_formulas(attempt, findings),
+        *_own_sheets(key, book),
         *_keys_own(key, book, result),
     ]
     profile = Profile(
@@ -162,6 +165,32 @@ def _results_in(key: Key) -> set[str]:
         for filled in book.formulas
         for value in _values(book, book.cells.line(filled.address)[:1])
     }
+
+
+def _own_sheets(key: Key, book: IndexedWorkbook) -> Iterator[Trait]:
+    """How the work is spread over sheets of the student's own, which ToolPak output alone shows."""
+    books = list(filter(None, (key.book, key.handout)))
+    added = set(book.sheet_names).difference(*(given.sheet_names for given in books))
+    if len(added) < _FEWEST_SHEETS:
+        return
+    given = key.cached(_own_sheets, lambda: {c for b in books for c in _contents(b).values()})
+    own = {
+        n: content for n, content in _contents(book).items() if n in added and content not in given
+    }
+    if len(own) >= _FEWEST_SHEETS:
+        identity = sorted(own.values())
+        yield _trait(SHEETS, identity, _OWN_SHEET * len(own), ", ".join(own), next(iter(own)))
+
+
+def _contents(book: IndexedWorkbook) -> dict[str, str]:
+    """A fingerprint of the numbers on each sheet that has any, wherever they stand on it."""
+    numbers = is_number(book.values)
+    columns = {
+        name: book.values[numbers & (book.cells.sheets == book.cells.sheet_names.index(name))]
+        for name in book.sheet_names
+    }
+    filled = {name: values for name, values in columns.items() if len(values)}
+    return dict(zip(filled, column_fingerprints(filled.values())))
 
 
 def _keys_own(key: Key, book: IndexedWorkbook, result: SubmissionResult) -> Iterator[Trait]:

@@ -17,7 +17,6 @@ from sheetfit.xlsx.charts.description import TextBox
 
 _MOST_IN_A_COLUMN = 200  # new texts; nobody writes more, so such a column is data
 _LONGEST_LABEL = 40  # bytes, so that a Chinese character counts for about three letters
-_LEFT = BESIDE._replace(across=-1)
 _ABOVE = Side(-1, 0, 4)  # an answer may leave a few rows under its question
 
 
@@ -76,12 +75,12 @@ def _in_cells(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
         return
     columns = dict(zip(new, zip(book.cells.sheets[new].tolist(), book.cells.columns[new].tolist())))
     counts = Counter(columns.values())
-    alignment = Alignment(book, key.book)
+    alignment, prompts = Alignment(book, key.book), key.cached(_prompts, lambda: _prompts(key))
     questions: dict[int, str] = {}
     for index in sorted(cell for cell in new if counts[columns[cell]] <= _MOST_IN_A_COLUMN):
         if _is_label(book, index, given):
             continue
-        questions[index] = _question(book, index, given, questions)
+        questions[index] = _question(book, index, prompts, questions)
         model = key.book.labels.texts.get(alignment.expected_cell(index), "")
         is_in_place = questions[index] or book.cells.place(index)[0] in key.book.sheet_names
         if not is_in_place or (label_key(model) in given and label_key(model) in own.places):
@@ -101,23 +100,28 @@ def _is_label(book: IndexedWorkbook, index: int, given: frozenset[str]) -> bool:
     return bool(beside or (under and label_key(before) not in given))
 
 
+def _prompts(key: Key) -> frozenset[str]:
+    """The exercise's words that may ask for words: all but the labels and headers of numbers."""
+    book, labels = key.book, key.book.labels
+
+    def names_a_number(index: int) -> bool:
+        is_label = any(book.is_answerable[labels.next_to(index, side)] for side in (BESIDE, UNDER))
+        return is_label and not is_question(labels.texts[index])
+
+    names = {words for words, places in labels.places.items() if names_a_number(places[0])}
+    return exercise_words(key) - names
+
+
 def _question(
-    book: IndexedWorkbook, index: int, given: frozenset[str], questions: dict[int, str]
+    book: IndexedWorkbook, index: int, prompts: frozenset[str], questions: dict[int, str]
 ) -> str:
     """The exercise's words to the left of a text or above it. Further lines share the first's."""
     labels = book.labels
     above = labels.next_to(index, _ABOVE)
-    for cell in (labels.next_to(index, _LEFT), above):
-        text = labels.texts.get(cell, "")
-        if label_key(text) in given and not _names_a_number(book, cell, index):
+    for text in (labels.of(index, BESIDE), labels.texts.get(above, "")):
+        if label_key(text) in prompts:
             return text
     return questions.get(above, "")
-
-
-def _names_a_number(book: IndexedWorkbook, label: int, answer: int) -> bool:
-    beside = book.labels.next_to(label, BESIDE)
-    is_label = beside != answer and book.is_answerable[beside]
-    return bool(is_label) and not is_question(book.labels.texts[label])
 
 
 def _in_boxes(key: Key, book: IndexedWorkbook) -> Iterator[WrittenAnswer]:
