@@ -86,6 +86,7 @@ def book():
         ('"Sales",A1,"Shop","c"', 4),
         ('"Sales",A1,"Area","S","Shop","a"', Error.REF),
         ('"Sales",A1,"Area","W"', Error.REF),
+        ('"Sales",A1,"Year",{2020,2021}', [[5, 2]]),
         ('"Cost",A1', Error.REF),
         ('"Sales",H9', Error.REF),
     ],

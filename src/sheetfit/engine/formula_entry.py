@@ -44,9 +44,9 @@ def as_data_table(call: tree.Call, names: Names, sheet: Sheet, block: Area) -> N
     operands = [*call.operands, tree.Constant(None)] if len(call.operands) == 1 else call.operands
     plain = []
     for node in operands:
-        cell = names.meaning(node, sheet) if type(node) is tree.Name else node
-        if type(cell) is tree.Reference and names.sheets_of(cell, sheet) == [sheet]:
-            node = tree.Reference(*cell.area, (False,) * 4)
+        meant = names.meaning(node, sheet) if type(node) is tree.Name else node
+        if type(meant) is tree.Reference and names.sheets_of(meant, sheet) == [sheet]:
+            node = tree.Reference(*meant.area, (False,) * 4)
         plain.append(node)
     call = call._replace(operands=tuple(plain))
     table = data_table(call, block)

@@ -22,7 +22,7 @@ def is_involved(function: Function, operands: Sequence[Any]) -> bool:
     """True if the call takes an array of references, or makes one."""
     if ReferenceArray in map(type, operands):
         return True
-    return function.has_dynamic_references and any(
+    return _makes_references(function) and any(
         type(operand) in (np.ndarray, TallArray) and shape_of(operand) != (1, 1)
         for position, operand in enumerate(operands)
         if function.kind_at(position).scalar
@@ -48,7 +48,7 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
 
     if any(rows not in (1, height) or columns not in (1, width) for rows, columns in shapes):
         raise Unsupported("functions.references_of_other_size")
-    if function.has_dynamic_references:
+    if _makes_references(function):
         return ReferenceArray((height, width), results)
 
     def values(places: Ints) -> Any:
@@ -62,6 +62,10 @@ def call_for_each(call: Call, function: Function, operands: Sequence[Any]) -> An
     finally:
         context.live = live
     return found.reshape(1, height, width)
+
+
+def _makes_references(function: Function) -> bool:
+    return function.has_dynamic_references and function.may_refer
 
 
 def _arrays_among(function: Function, operands: Sequence[Any]) -> dict[int, Any]:
