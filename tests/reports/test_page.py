@@ -1,22 +1,11 @@
 """The web page, in a real browser, and the wording of all languages."""
 
-import shutil
-
 import pytest
 
 from tests.reports.books import book_of
 from tests.tables import CARS
 
 HEADER = "<b>$Pris$</b> 價格"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.mark.parametrize(

@@ -53,17 +53,23 @@ CLASS = {
 
 
 def make(
-    path, answers, cars=CARS, residual="=B{row}-($F$2*A{row}+$F$3)", swaps_axes=False, moved=0
+    path,
+    answers,
+    cars=CARS,
+    residual="=B{row}-($F$2*A{row}+$F$3)",
+    swaps_axes=False,
+    moved=0,
+    translate=lambda text: text,
 ):
     workbook = Workbook()
     sheet = workbook.active
-    sheet.title = "Biler" if moved else "Ark1"
-    sheet.append(["Kjørelengde", "Pris", "Residual"])
+    sheet.title = translate("Biler" if moved else "Ark1")
+    sheet.append([translate(header) for header in ("Kjørelengde", "Pris", "Residual")])
     for row, car in enumerate(cars, 2):
         sheet.append([*car, residual.format(row=row)])
     for row, (label, answer) in enumerate((SOLUTION | {QUESTION: None} | answers).items(), 2):
-        sheet.cell(row, 5, label)
-        sheet.cell(row, 6, answer)
+        sheet.cell(row, 5, translate(label))
+        sheet.cell(row, 6, translate(answer))
     for cell in (*sheet[1], *sheet["E"]):
         cell.font = Font(name="Calibri", size=11, bold=True)
     for column, width in {"A": 13, "C": 11, "E": 27, "F": 13}.items():

@@ -1,0 +1,96 @@
+"""The analyst's pages. A job's form is in its address, so a result can be reloaded and shared."""
+
+from pathlib import PurePath
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from sheetfit.api.book import Book
+from sheetfit.app.analyst.tasks import TASKS
+from sheetfit.app.analyst.workbooks import DroppedWorkbook, keep, workbooks
+from sheetfit.app.sheet_view import sheet_page
+from sheetfit.app.uploads import download, example_file, one_upload
+from sheetfit.app.wording import grading_words, say
+from sheetfit.errors import SheetfitError
+from sheetfit.i18n.languages import LANGUAGES
+from sheetfit.reports.analysis.tools import TOOLS
+from sheetfit.reports.result import ReportResult
+
+pages = Blueprint("analyst", __name__, url_prefix="/workbooks")
+
+
+@pages.post("/")
+def add() -> Response:
+    return _to_first_page(keep(one_upload()))
+
+
+@pages.post("/example")
+def example() -> Response:
+    return _to_first_page(keep(example_file("cars.csv")))
+
+
+@pages.get("/<token>/<task>")
+def show(token: str, task: str) -> str:
+    """A job's form, beside its result if it has been sent, and else beside the sheet."""
+    dropped, result, refusal, book = _dropped(token, task), None, None, None
+    if "run" in request.args or not TASKS[task].fields:
+        try:
+            book = _book(dropped)
+            result = TASKS[task].run(book, saves=False)
+        except SheetfitError as error:
+            refusal = error
+    document = dropped.shown.document
+    with_data = [name for name, columns in dropped.columns.items() if columns]
+    usual = document.active_sheet.name
+    if with_data and usual not in with_data:
+        usual = with_data[0]
+    corner = request.args.get("corner", "A1")
+    view = sheet_page(document, request.args.get("sheet", usual), corner, {}, grading_words())
+    return render_template(
+        f"analyst/{task}.html",
+        dropped=dropped,
+        task=task,
+        tasks=TASKS,
+        fields=TASKS[task].fields,
+        tools=TOOLS,
+        locales=LANGUAGES,
+        view=view,
+        columns=dropped.columns[view.sheet],
+        book=book,
+        result=result,
+        refusal=refusal,
+    )
+
+
+@pages.get("/<token>/<task>/workbook")
+def download_workbook(token: str, task: str) -> Response:
+    dropped = _dropped(token, task)
+    book, name = _book(dropped), PurePath(dropped.name)
+    TASKS[task].run(book, saves=True)
+    suffix = ".xlsm" if name.suffix.lower() == ".xlsm" else ".xlsx"
+    return download(f"{name.stem} ({say(f'task_{task}')}){suffix}", book.to_bytes())
+
+
+@pages.get("/<token>/<task>/page")
+def download_page(token: str, task: str) -> Response:
+    dropped = _dropped(token, task)
+    result = TASKS[task].run(_book(dropped), saves=False)
+    if not isinstance(result, ReportResult):
+        abort(404)
+    return download(f"{PurePath(dropped.name).stem}.html", result.to_html().encode())
+
+
+def _dropped(token: str, task: str) -> DroppedWorkbook:
+    if task not in TASKS:
+        abort(404)
+    if token not in workbooks():
+        raise SheetfitError("app.workbook_gone")
+    return workbooks()[token]
+
+
+def _book(dropped: DroppedWorkbook) -> Book:
+    return dropped.open(request.args.get("locale") or None, request.args.get("encoding") or None)
+
+
+def _to_first_page(dropped: DroppedWorkbook) -> Response:
+    return redirect(url_for(".show", token=dropped.token, task="regress"), 303)
