@@ -114,4 +114,6 @@ def test_durbin_watson_p_is_exact(points, const):
     x = np.column_stack([np.arange(points), np.random.default_rng(6).normal(size=points)])
     for statistic in (0.9, 1.4, 1.95, 2.1, 2.7):
         expected = imhof(statistic, sm.add_constant(x) if const else x)
-        assert lower_tail(statistic, x, const) == pytest.approx(expected, rel=1e-9, abs=1e-11)
+        assert lower_tail(statistic, Design(x[None], const)) == pytest.approx(
+            expected, rel=1e-9, abs=1e-11
+        )

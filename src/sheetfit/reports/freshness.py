@@ -14,11 +14,12 @@ from sheetfit.i18n.messages import Message
 from sheetfit.reports import refreshing
 from sheetfit.reports.calculation import transferred
 from sheetfit.reports.dependence import Ancestry
-from sheetfit.reports.model.description import Lane, ReportTable
+from sheetfit.reports.model.description import LAPSING, Lane, ReportTable
 from sheetfit.reports.sheet import edit_tracking, guard_formulas, records
 from sheetfit.reports.sheet.placement import Draft
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.target import TargetSheet
+from sheetfit.values import is_error
 from sheetfit.xlsx.document import Document
 
 
@@ -89,6 +90,7 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
         guard
         and not guard_formulas.is_raised(workbook, guard)
         and not _has_grown(document, record, remembered)
+        and not _has_lapsed(workbook, record, corner)
     ):
         return None
     workbook.calculate()
@@ -98,6 +100,12 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
         return None  # it was stale already, and is not ours to change unasked
     draft = refreshing.redraft(document, record, corner)
     return draft if guard or _stale_reason(record, draft) else None
+
+
+def _has_lapsed(workbook: Workbook, record: Record, corner: Address) -> bool:
+    """True if the report has constants that show they are of other data."""
+    area = record.areas(corner).get(LAPSING)
+    return area is not None and is_error(workbook.read(workbook.sheet(corner.sheet), area)).any()
 
 
 def _has_grown(document: Document, record: Record, remembered: list[Address]) -> bool:
@@ -146,6 +154,7 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
             not isinstance(block, ReportTable)
             or block.lane >= Lane.WORKING
             or block.key not in areas
+            or block.key == LAPSING  # it never shows an old value
         ):
             continue
         old = areas[block.key]

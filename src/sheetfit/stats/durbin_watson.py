@@ -14,18 +14,18 @@ from sheetfit.values import Floats
 _SPACING = 0.12  # of the trapezoid rule, whose error falls exponentially with it
 _MOST_NODES = 600
 _NEGLIGIBLE = 1e-14  # of the integral
-_NEAREST_POLE = 0.9  # the line keeps within this share of the way to the first singularity
+_HALVINGS = 20  # any line gives the integral, so the saddle point need not be exact
 
 
 def durbin_watson(residuals: Floats) -> float:
     return float(np.square(np.diff(residuals)).sum() / np.square(residuals).sum())
 
 
-def lower_tail(statistic: float, x: Floats, const: bool) -> float:
+def lower_tail(statistic: float, design: Design) -> float:
     """The chance of so small a statistic without autocorrelation: the p of a positive one."""
     from scipy.fft import dct
 
-    design, points = Design(x[None], const), len(x)
+    points = design.columns.shape[-1]
     root = design.inverse_root()[0]
     basis = dct(root[root.any(axis=1)] @ design.columns[0], norm="ortho")
     weights = 4 * np.sin(np.pi * np.arange(points) / (2 * points)) ** 2 - statistic
@@ -35,16 +35,9 @@ def lower_tail(statistic: float, x: Floats, const: bool) -> float:
 
 def _negative_chance(weights: Floats, basis: Floats) -> float:
     """The chance that the weighted squares of residuals from the `basis` sum to less than 0."""
-    from scipy.optimize import minimize_scalar
-
     if weights.min() >= 0:
         return 0.0
-    pole = 0.5 / weights.min()
-
-    def height(share: float) -> float:
-        return float(-np.log1p(-2 * share * pole * weights).sum() / 2 - np.log(share))
-
-    line = pole * minimize_scalar(height, bounds=(0, _NEAREST_POLE), method="bounded").x
+    line = _saddle_point(weights)
     curvature = 2 * np.square(weights / (1 - 2 * line * weights)).sum() + 1 / line**2
     width, total = 1 / np.sqrt(curvature), 0.0
     for node in _SPACING * np.arange(_MOST_NODES):
@@ -54,6 +47,18 @@ def _negative_chance(weights: Floats, basis: Floats) -> float:
         if abs(term) <= _NEGLIGIBLE * abs(total):
             break
     return float(np.clip(total * _SPACING / np.pi, 0, 1))
+
+
+def _saddle_point(weights: Floats) -> float:
+    """About where the integrand is least on the real axis, between its first pole and 0."""
+    low, high = 0.5 / float(weights.min()), 0.0
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if (weights / (1 - 2 * middle * weights)).sum() > 1 / middle:
+            high = middle
+        else:
+            low = middle
+    return (low + high) / 2
 
 
 def _log_moments(point: complex, weights: Floats, basis: Floats) -> complex:

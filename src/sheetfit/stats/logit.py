@@ -7,8 +7,9 @@ import numpy as np
 
 from sheetfit.stats import distributions
 from sheetfit.stats.design import Design
-from sheetfit.stats.estimates import Estimates
+from sheetfit.stats.estimates import Estimates, PredictionTable
 from sheetfit.stats.nonlinear import NotConverged
+from sheetfit.stats.summary import interval
 from sheetfit.values import Floats, Mask
 
 _USUAL_STEPS, _MOST_STEPS = 14, 200  # past the first, separation is looked for
@@ -53,6 +54,13 @@ class LogitEstimates(Estimates):
     @property
     def p(self) -> float:
         return float(distributions.chi_square_tail(self.chi_square, self.kept.sum()))
+
+    def predict(self, x: Floats, level: float = 0.95) -> PredictionTable:
+        """The probability at each row of x. Both pairs of limits are those of the probability."""
+        x = np.column_stack([np.ones(len(x)), x])
+        log_odds, errors = x @ self.coefficients, np.sqrt(np.vecdot(x @ self.covariance, x))
+        lower, upper = map(probability, interval(log_odds, errors, np.inf, level))
+        return PredictionTable(probability(log_odds), lower, upper, lower, upper)
 
 
 @np.errstate(all="ignore")

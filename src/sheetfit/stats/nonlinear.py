@@ -1,11 +1,10 @@
 """Nonlinear least squares: SciPy searches, and our least-squares routine finishes and judges."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sheetfit.stats.estimates import Estimates
 from sheetfit.stats.least_squares import LeastSquares, least_squares
 from sheetfit.values import Floats
 
@@ -40,21 +39,38 @@ class NotConverged(Exception):
         self.undecided = undecided
 
 
+class _Weighted(NamedTuple):
+    """A curve that is multiplied at each point by the root of its weight."""
+
+    curve: CurveFunction
+    roots: Floats
+
+    def values(self, parameters: Floats) -> Floats:
+        return self.curve.values(parameters) * self.roots
+
+    def slopes(self, parameters: Floats) -> Floats:
+        return self.curve.slopes(parameters) * self.roots[:, None]
+
+
 @np.errstate(all="ignore")
-def fit_curve(curve: CurveFunction, y: Floats, start: Floats) -> Estimates:
-    """The least-squares estimates of a curve's parameters. The curve must be finite at `start`."""
+def fit_curve(
+    curve: CurveFunction, y: Floats, start: Floats, weights: Floats | None = None
+) -> tuple[Floats, LeastSquares]:
+    """The least-squares parameters, and the linear fit at them, which has their covariance.
+
+    The curve must have a value at every point at the `start`.
+    """
+    if weights is not None:
+        curve, y = _Weighted(curve, np.sqrt(weights)), y * np.sqrt(weights)
     undecided: list[int] = []
     for found in _searches(curve, y, start):
         parameters, step = _finished(curve, y, found)
         if step is None:
             continue
         undecided = _undecided(curve.slopes(parameters), step)
-        fitted = curve.values(parameters)
         allowed = max(CONVERGED**2 * step.ss_residual, EXACT**2 * float(y @ y))
         if not undecided and step.ss_regression <= allowed:
-            return Estimates(
-                parameters, step.covariance[1:, 1:], fitted, y - fitted, step.df_residual
-            )
+            return parameters, step
     raise NotConverged(undecided)
 
 

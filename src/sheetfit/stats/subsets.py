@@ -162,7 +162,12 @@ class _Search:
         return frozenset(members)
 
     def _score(self, members: frozenset[int]) -> float:
-        remains = self._start(sorted(members))
+        columns = self.short[self._rows(sorted(members))[not self.const :]]
+        lengths = np.abs(np.linalg.qr(columns.T, mode="r").diagonal())
+        if len(lengths) == len(columns) and (lengths[:-1] > _COLLINEAR).all():
+            rank = np.array([len(columns) - 1])
+            return float(self._scores(_Remains(lengths[None, -1:, None], rank, rank < 0))[0])
+        remains = self._start(sorted(members))  # only Gram-Schmidt can pass over a column
         for group in sorted(members):
             remains = remains.including(len(self.groups[group]))
         return float(self._scores(remains)[0])

@@ -19,6 +19,7 @@ from sheetfit.reports.model.sentences import ReportWording, Sentence
 from sheetfit.values import Value
 
 NOTES = "data_in_words"  # the key of the text that tells how the data were read
+LAPSING = "order_p"  # the key of a table of constants that turn to #N/A when the data change
 DATE, PERCENT = "yyyy-mm-dd", "0.00%"
 STATISTIC = "0.0000"  # of modest size
 POSITIVE = "[<0.0001]0.00E+00;[>=1000000]0.00E+00;0.0000"  # of any size
@@ -74,6 +75,7 @@ class ReportTable(NamedTuple):
     sheet_only: Sequence[int] = ()  # columns that the terminal and the page leave out
     reading_head: Sequence[str | None] = ()  # their head, if it is not the sheet's
     subheads: Sequence[int] = ()  # rows of cells that are styled as headings
+    is_plotted: bool = False  # the terminal and the page leave it out, since a plot shows it
 
 
 def labelled(words: ReportWording, formulas: Mapping[str, str]) -> list[list[Cell]]:
@@ -98,7 +100,7 @@ class Curve(NamedTuple):
     label: str
     x: str | None
     y: str
-    look: str | None = None  # "markers", "line" or "both"; None is what is usual for the kind
+    look: str | None = None  # "markers", "line", "dashed" or "both"; None is the kind's usual
     second_axis: bool = False
 
 
@@ -122,6 +124,7 @@ class Plot(NamedTuple):
     y_title: str = ""
     on_sheet: bool = True
     x_is_date: bool = False
+    x_scale: str = "linear"  # or "log"; or "symlog", which has room for 0, on the page alone
     # The rest is drawn on the page alone.
     bands: Sequence[Band] = ()
     span: tuple[str, str] | None = None  # a label, and the name of values whose range is marked

@@ -3,7 +3,16 @@
 import numpy as np
 
 from sheetfit.formula.address import Address, Area
-from sheetfit.reports.model.description import DATE, Block, Figure, Lane, Plot, Report, ReportTable
+from sheetfit.reports.model.description import (
+    DATE,
+    Block,
+    Curve,
+    Figure,
+    Lane,
+    Plot,
+    Report,
+    ReportTable,
+)
 from sheetfit.reports.model.layout import ReportLayout, address_of
 
 MOST_POINTS, SAMPLE = 4_000, 2_000
@@ -17,21 +26,22 @@ def downsampled(report: Report) -> Report:
     blocks: list[Block] = []
     for block in report.blocks:
         if isinstance(block, Plot) and block.on_sheet:
-            points = max(address_of(curve.y, names).area.size for curve in block.curves)
-            if points > MOST_POINTS:
-                blocks += _sampled(block, points, report)
+            sizes = {curve: address_of(curve.y, names).area.size for curve in block.curves}
+            if (points := max(sizes.values())) > MOST_POINTS:
+                longest = [curve for curve in block.curves if sizes[curve] == points]
+                blocks += _sampled(block, longest, points, report)
                 continue
         blocks.append(block)
     return report._replace(blocks=blocks)
 
 
-def _sampled(plot: Plot, points: int, report: Report) -> list[Block]:
-    """The plot on evenly spaced points, and their tables. A scatter also keeps its extremes."""
-    used = dict.fromkeys(name for curve in plot.curves for name in (curve.x, curve.y) if name)
+def _sampled(plot: Plot, long: list[Curve], points: int, report: Report) -> list[Block]:
+    """The plot with its long curves on evenly spaced points. A scatter also keeps its extremes."""
+    used = dict.fromkeys(name for curve in long for name in (curve.x, curve.y) if name)
     samples = {name: f"{plot.key}_sample_{place}" for place, name in enumerate(used)}
     picks = f"{plot.key}_picks"
     rows = [[Figure(np.linspace(1, points, SAMPLE).round(), picks)]]
-    if plot.kind == "scatter" and all(curve.look in (None, "markers") for curve in plot.curves):
+    if plot.kind == "scatter" and all(curve.look in (None, "markers") for curve in long):
         ends = [f"MATCH({end}({name}),{name},0)" for name in used for end in ("MIN", "MAX")]
         rows += [[Figure(formula, picks)] for formula in ends]
     height = SAMPLE + len(rows) - 1
@@ -41,7 +51,10 @@ def _sampled(plot: Plot, points: int, report: Report) -> list[Block]:
         for name, sample in samples.items()
     ]
     title = report.words("sampled", title=plot.title, count=height, points=points)
-    curves = [c._replace(x=samples[c.x] if c.x else picks, y=samples[c.y]) for c in plot.curves]
+    curves = [
+        c._replace(x=samples[c.x] if c.x else picks, y=samples[c.y]) if c in long else c
+        for c in plot.curves
+    ]
     return [
         plot._replace(curves=curves, title=title),
         ReportTable(picks, rows, title=title, lane=Lane.WORKING, beside=True, ruled=False),

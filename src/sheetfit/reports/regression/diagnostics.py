@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sheetfit.reports.model.description import (
+    LAPSING,
     POSITIVE,
     STATISTIC,
     Block,
@@ -13,12 +14,13 @@ from sheetfit.reports.model.description import (
     ReportTable,
     labelled,
 )
-from sheetfit.reports.model.sentences import Sentence, choice, integer, joined
+from sheetfit.reports.model.sentences import ReportWording, Sentence, choice, integer, joined
 from sheetfit.reports.regression.leverage import basis_name, leverage_of
 from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.plots import residual_plots
 from sheetfit.reports.regression.summary import IS_PERFECT
+from sheetfit.stats.durbin_watson import durbin_watson, lower_tail
 
 # The residual degrees of freedom that a check needs before it is read.
 _FEWEST_TO_TELL = 4
@@ -26,13 +28,14 @@ _FEWEST_FOR_UNUSUAL = 5  # with fewer, a standardised residual can hardly pass 2
 _FEWEST_FOR_ORDER = 13  # Durbin and Watson's tables begin at 15 points
 _FEWEST_TO_TRUST = 18  # with fewer, a test can miss much, and says so
 _LEVEL, _HIGH_VIF = 0.05, 5  # the textbooks' conventions
+_SAME_STATISTIC = "1E-9"  # programs' roundings differ by less, and a corrected value by more
 
 
 def diagnostics(model: RegressionModel) -> Iterator[Block]:
     """All the checks, their plots, and the table of each point's influence."""
     yield from _normality(model)
     yield from _pattern(model)
-    yield from _order(model)
+    yield from autocorrelation(model)
     yield from _unusual_points(model)
     if len(model.kept) > 1 and model.trendline.degree == 1:
         yield from _collinearity(model)
@@ -77,19 +80,40 @@ def _pattern(model: RegressionModel) -> Iterator[Block]:
     yield from _check(model, "pattern", figures, *verdicts)
 
 
-def _order(model: RegressionModel) -> Iterator[Block]:
-    """The Durbin-Watson test. With no autocorrelation it has mean 2 and variance about 4/n."""
-    words = model.words
-    figures = {"durbin_watson": "SUMXMY2(residual[1:],residual[:-1])/SUMSQ(residual)"}
-    d, margin = words.rounded("durbin_watson", 2), "1.96*2/SQRT(observations)"
+def autocorrelation(model: RegressionModel) -> Iterator[Block]:
+    """The Durbin-Watson test.
+
+    No formula gives its exact p, which is a constant that lapses when the data change. The verdict
+    then goes by the normal approximation, of mean 2 and variance 4/n.
+    """
+    words, residual = model.words, "weighted_residual" if model.is_weighted else "residual"
+    figures = {"durbin_watson": f"SUMXMY2({residual}[1:],{residual}[:-1])/SUMSQ({residual})"}
+    d = words.rounded("durbin_watson", 2)
+    p = "IFERROR(p_two_tail,2*NORM.S.DIST(-ABS(durbin_watson-2)*SQRT(observations)/2,TRUE))"
     verdict = choice(
-        (f"durbin_watson<2-{margin}", words.sentence("order_positive", d=d)),
-        (f"durbin_watson>2+{margin}", words.sentence("order_negative", d=d)),
-        otherwise=words.sentence("order_fine", d=d),
+        (f"{p}>={_LEVEL}", words.sentence("order_fine", d=d)),
+        ("IFERROR(p_positive<0.5,durbin_watson<2)", words.sentence("order_positive", d=d)),
+        otherwise=words.sentence("order_negative", d=d),
     )
-    yield from _check(
-        model, "order", figures, _if_enough_points(model, "order", verdict, _FEWEST_FOR_ORDER)
-    )
+    verdict = _if_enough_points(model, "order", verdict, _FEWEST_FOR_ORDER)
+    table, sentences = _check(model, "order", figures, verdict)
+    yield from (table, _exact_p(model), sentences)
+
+
+def _exact_p(model: RegressionModel) -> ReportTable:
+    """The table of Durbin-Watson's p against positive autocorrelation, and against either."""
+    residuals, p = model.fit().solution.residuals, "NA()"
+    if residuals.any():
+        statistic = durbin_watson(residuals)
+        is_same = f"ABS(durbin_watson-{statistic:.15G})<{_SAME_STATISTIC}"
+        p = f"IF({is_same},{lower_tail(statistic, model.design.factored):.12G},NA())"
+    words = ReportWording(model.words.language, "fits")
+    figures = {"p_positive": p, "p_two_tail": "2*MIN(p_positive,1-p_positive)"}
+    rows: Cells = [
+        [words(name), Figure(formula, name, number_format=POSITIVE)]
+        for name, formula in figures.items()
+    ]
+    return ReportTable(LAPSING, rows, lane=Lane.BESIDE, gap=0)
 
 
 def _unusual_points(model: RegressionModel) -> Iterator[Block]:

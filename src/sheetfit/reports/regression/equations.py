@@ -16,6 +16,7 @@ from sheetfit.reports.model.description import (
 from sheetfit.reports.model.sentences import ReportWording, Sentence, choice, joined, unless_error
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm
+from sheetfit.stats.design import Design
 
 _CANDIDATES = ("linear", "exponential", "logarithmic", "power", "poly:2")
 _FIELDS = ("model", "standard_error", "ss_residual", "r_squared", "equation")
@@ -34,7 +35,7 @@ def equation_text(model: RegressionModel) -> Iterator[Paragraph]:
     logged: list[Part] = []
     plain: list[Part] = []
     for number, term in enumerate(model.kept, 1):
-        symbol = "x" if model.is_simple else "x" + str(number).translate(_SUBSCRIPTS)
+        symbol = _symbol(model, number)
         legend[symbol] = model.labels[term.predictor] if term.category is None else term.name
         if model.is_date(term.predictor):
             legend[symbol] = words("day_number", x=legend[symbol])
@@ -45,6 +46,10 @@ def equation_text(model: RegressionModel) -> Iterator[Paragraph]:
     right = equation(words, trendline, "b" if model.const else None, plain, logged)
     sentences = [right, words("where", meanings=words.listing(meanings))] if meanings else [right]
     yield Paragraph("equation", sentences, words("fitted_equation"), may_grow=any(model.bases))
+
+
+def _symbol(model: RegressionModel, number: int) -> str:
+    return "x" if model.is_simple else "x" + str(number).translate(_SUBSCRIPTS)
 
 
 def equation(
@@ -97,7 +102,7 @@ def comparison(model: RegressionModel) -> Iterator[Block]:
         name = words(_key(trendline))
         if cells := model.not_positive(trendline):
             remarks.append(words("not_positive", model=name, cells=cells))
-        elif trendline.degree == 1 or len(np.unique(model.values(0))) > trendline.degree + 1:
+        elif _can_fit(model, trendline):
             trendlines.append(trendline)
     ranked = [
         Figure(
@@ -119,23 +124,50 @@ def comparison(model: RegressionModel) -> Iterator[Block]:
     yield ReportTable("candidates", rows, title=title, lane=Lane.WORKING, ruled=False)
 
 
+def _can_fit(model: RegressionModel, trendline: CurveForm) -> bool:
+    """True if a trendline is a model of its own for these terms, and they can bear it."""
+    if trendline.degree > 1:
+        return model.is_simple and len(np.unique(model.values(0))) > trendline.degree + 1
+    if not trendline.logs_x:
+        return True
+    columns = model.matrix[:, [term in model.kept for term in model.terms]]
+    is_numeric = [term.category is None for term in model.kept]
+    columns[:, is_numeric] = np.log(columns[:, is_numeric])
+    return any(is_numeric) and bool(Design(columns[None], model.const).kept[..., 1:].all())
+
+
+def _design(model: RegressionModel, trendline: CurveForm) -> tuple[str, list[Part]]:
+    """The formula for a trendline's columns side by side, and each one's formula and symbol."""
+    if trendline.degree > 1:
+        powers = range(1, trendline.degree + 1)
+        columns = [(trendline.of_x("xs", power), "x" + SUPERSCRIPTS[power]) for power in powers]
+        return f"xs^{{{','.join(map(str, powers))}}}", columns
+    columns = [
+        (trendline.of_x(term.x) if term.category is None else term.x, _symbol(model, number))
+        for number, term in enumerate(model.kept, 1)
+    ]
+    if not trendline.logs_x or all(term.category is None for term in model.kept):
+        return trendline.of_x("xs"), columns
+    dummies = "{" + ",".join("0" if term.category is None else "1" for term in model.kept) + "}"
+    return f"LN(xs*(1-{dummies})+{dummies})+xs*{dummies}", columns
+
+
 def _candidate(model: RegressionModel, trendline: CurveForm, place: int) -> list[Cell]:
     """A trendline's row of working: its rank, errors, equation and fit."""
     words, const, fit = model.words, model.const, f"candidate_{place}"
-    powers = range(1, trendline.degree + 1)
-    xs = (
-        trendline.of_x("raw_0")
-        if trendline.degree == 1
-        else f"raw_0^{{{','.join(map(str, powers))}}}"
-    )
+    xs, columns = _design(model, trendline)
     linest = f"LINEST({trendline.of_y('raw_y')},{xs},{int(const)})"
-    intercept, slopes = f"{fit}[-1]", {power: f"{fit}[{-1 - power}]" for power in powers}
-    fitted = "+".join(
-        [intercept, *(f"{b}*{trendline.of_x('raw_0', p)}" for p, b in slopes.items())]
-    )
-    parts = [(b, "x" + SUPERSCRIPTS[power]) for power, b in slopes.items()]
-    plain, logged = ([], parts) if trendline.logs_x else (parts, [])
-    text = equation(words, trendline, intercept if const else None, plain, logged)
+    intercept = fitted = f"{fit}[-1]"
+    plain: list[Part] = []
+    logged: list[Part] = []
+    for number, (column, symbol) in enumerate(columns, 1):
+        slope = f"{fit}[{-1 - number}]"
+        fitted += f"+{slope}*{column}"
+        parts = logged if column.startswith("LN(") else plain
+        parts.append((slope, symbol))
+    text: Sentence | str = ""
+    if len(columns) <= _MOST_TERMS:
+        text = equation(words, trendline, intercept if const else None, plain, logged)
     squares, error = f"candidate_ss_residual[{place},0]", f"candidate_standard_error[{place},0]"
     # Of two that are equally good, the earlier and simpler comes first.
     better = f"SUMPRODUCT(--(candidate_standard_error<{error}))"
@@ -144,12 +176,12 @@ def _candidate(model: RegressionModel, trendline: CurveForm, place: int) -> list
         Figure([words(_key(trendline))], "candidate_model"),
         Figure(f"{better}+{equal}", "candidate_rank"),
         Figure(
-            f"SQRT({squares}/(observations-{trendline.degree + const}))", "candidate_standard_error"
+            f"SQRT({squares}/(observations-{len(columns) + const}))", "candidate_standard_error"
         ),
         Figure(f"SUMPRODUCT((raw_y-{trendline.back(f'({fitted})')})^2)", "candidate_ss_residual"),
         Figure(f"1-{squares}/ss_total", "candidate_r_squared"),
         Figure(unless_error(text, "").formula, "candidate_equation"),
-        Figure(linest, fit, 1, trendline.degree + 1, array=True),
+        Figure(linest, fit, 1, len(columns) + 1, array=True),
     ]
 
 

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
 from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import Curve, Plot
@@ -78,14 +78,23 @@ def _draw(calculated: CalculatedReport, plot: Plot, axes: Axes) -> None:
     words, date1904 = calculated.report.words, calculated.date1904
     numbers = FuncFormatter(lambda value, _: words.format_number(value, 10))
     dates = FuncFormatter(lambda value, _: date_text(float(value), date1904))
+    if plot.x_scale == "log":
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    elif plot.x_scale == "symlog":
+        x = _numbers(calculated, str(plot.curves[0].x))
+        axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(x[x > 0].min())), linscale=0.5)
     axes.yaxis.set_major_formatter(numbers)
     axes.xaxis.set_major_formatter(dates if plot.x_is_date else numbers)
     ticks = 4 if plot.x_is_date else 6  # dates are long
-    axes.xaxis.set_major_locator(
-        MaxNLocator(2 * ticks if plot.wide else ticks, steps=[1, 2, 5, 10])
-    )
+    if plot.x_scale == "linear":
+        locator = MaxNLocator(2 * ticks if plot.wide else ticks, steps=[1, 2, 5, 10])
+        axes.xaxis.set_major_locator(locator)
+    # A sheet's chart has no bands, and draws their limits as dashed lines.
+    limits = {name for band in plot.bands for name in (band.lower, band.upper)}
     for place, curve in enumerate(plot.curves):
-        _curve(calculated, plot, curve, axes, _COLORS[place % len(_COLORS)])
+        if curve.y not in limits:
+            _curve(calculated, plot, curve, axes, _COLORS[place % len(_COLORS)])
     for opacity, band in zip(_BAND_OPACITIES, plot.bands):
         x, lower, upper = (_numbers(calculated, name) for name in band[1:])
         axes.fill_between(x, lower, upper, fc=_COLORS[1], alpha=opacity, label=band.label)
@@ -123,7 +132,7 @@ def _curve(calculated: CalculatedReport, plot: Plot, curve: Curve, axes: Axes, c
             axes.bar(x, y, 0.92, color=color, label=label)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         return
-    marks = {"markers": "o", "line": "-", "both": "o-"}[look]
+    marks = {"markers": "o", "line": "-", "dashed": "--", "both": "o-"}[look]
     [line] = axes.plot(x, y, marks, color=color, label=label, markeredgewidth=0)
     if is_crowded:
         line.set(linewidth=0.6, markersize=1.5, alpha=0.4, rasterized=True)

@@ -33,7 +33,8 @@ def _parts(calculated: CalculatedReport, with_plots: bool) -> Iterator[dict[str,
     """Each block with what the template shows of it: a table, sentences or a drawing."""
     for block in calculated.visible_blocks():
         if isinstance(block, ReportTable):
-            yield {"block": block, "table": table_text(calculated, block)}
+            if not block.is_plotted:
+                yield {"block": block, "table": table_text(calculated, block)}
         elif not isinstance(block, Plot):
             if sentences := calculated.sentences(block):
                 yield {"block": block, "sentences": sentences}

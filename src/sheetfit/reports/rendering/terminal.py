@@ -25,7 +25,7 @@ def as_text(calculated: CalculatedReport) -> str:
     """The report's title, paragraphs and tables."""
     lines = [calculated.report.title]
     for block in calculated.visible_blocks():
-        if isinstance(block, ReportTable):
+        if isinstance(block, ReportTable) and not block.is_plotted:
             head, rows, remark = table_text(calculated, block)
             body = table_lines(head, rows) + ([remark] if remark else [])
         elif isinstance(block, Paragraph) and (sentences := calculated.sentences(block)):

@@ -55,7 +55,8 @@ def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:
         Series(label, address(x) if x else None, address(y), look, second_axis=second)
         for label, x, y, look, second in plot.curves
     ]
-    return Chart(plot.kind, series, plot.title, plot.x_title, plot.y_title, len(series) > 1)
+    titles = plot.title, plot.x_title, plot.y_title
+    return Chart(plot.kind, series, *titles, len(series) > 1, plot.x_scale == "log")
 
 
 def _captions(chart: Chart) -> list[str]:

@@ -5,8 +5,8 @@
   <a:solidFill><a:srgbClr val="{{ color }}"/></a:solidFill>
 {% endmacro %}
 
-{% macro line(color, points) %}
-  <a:ln w="{{ (points * 12700) | int }}">{{ fill(color) }}<a:prstDash val="solid"/></a:ln>
+{% macro line(color, points, dash="solid") %}
+  <a:ln w="{{ (points * 12700) | int }}">{{ fill(color) }}<a:prstDash val="{{ dash }}"/></a:ln>
 {% endmacro %}
 
 {% macro font(tag, points) %}
@@ -59,11 +59,13 @@
     {# LibreOffice takes the colour of markers from the series. #}
     <spPr>
       {{ fill(color) }}
-      {% if look == "markers" %}<a:ln><a:noFill/></a:ln>{% elif look %}{{ line(color, 1.75) }}{% endif %}
+      {% if look == "markers" %}<a:ln><a:noFill/></a:ln>
+      {% elif look == "dashed" %}{{ line("7F7F7F", 1, "dash") }}
+      {% elif look %}{{ line(color, 1.75) }}{% endif %}
     </spPr>
     {% if not look %}
     <invertIfNegative val="0"/>
-    {% elif look == "line" %}
+    {% elif look in ("line", "dashed") %}
     <marker><symbol val="none"/></marker>
     {% else %}
     <marker>
@@ -121,7 +123,11 @@
         {% set x_id, y_id = (30, 40) if axes.is_secondary else (10, 20) %}
         {% set x_tag = "valAx" if chart.kind == "scatter" else "catAx" %}
         <{{ x_tag }}>
-          <axId val="{{ x_id }}"/><scaling><orientation val="minMax"/></scaling>
+          <axId val="{{ x_id }}"/>
+          <scaling>
+            {% if chart.x_is_log %}<logBase val="10"/>{% endif %}
+            <orientation val="minMax"/>
+          </scaling>
           <delete val="{{ axes.is_secondary | int }}"/><axPos val="b"/>
           {% if not axes.is_secondary %}{{ title(chart.x_title) }}{% endif %}
           {{ ticks(axes.x_format) }}
@@ -144,7 +150,7 @@
           <majorGridlines><spPr>{{ line(grid_color, 0.75) }}</spPr></majorGridlines>
           {{ title(chart.y_title, upright=true) }}
           {{ ticks(axes.y_format) }}
-          <crossAx val="{{ x_id }}"/><crosses val="autoZero"/>
+          <crossAx val="{{ x_id }}"/><crosses val="{{ 'min' if chart.x_is_log else 'autoZero' }}"/>
           {% endif %}
           <crossBetween val="{{ 'midCat' if chart.kind == 'scatter' else 'between' }}"/>
         </valAx>

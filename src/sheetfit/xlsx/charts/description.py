@@ -58,7 +58,7 @@ class Series(NamedTuple):
     name: str
     x: Address | None
     y: Address
-    look: str | None = None  # "markers", "line" or "both"; None is what is usual for the kind
+    look: str | None = None  # "markers", "line", "dashed" or "both"; None is the kind's usual
     trendline: Trendline | None = None
     second_axis: bool = False  # for a line in a column chart
 
@@ -72,3 +72,4 @@ class Chart(NamedTuple):
     x_title: str = ""
     y_title: str = ""
     legend: bool = False
+    x_is_log: bool = False
