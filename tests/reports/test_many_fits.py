@@ -1,14 +1,21 @@
 """A fit for each group or each y, and the life of the further reports on a sheet."""
 
 import pickle
+import shutil
+import subprocess
 
 import numpy as np
+import openpyxl
 import pytest
 import statsmodels.formula.api as smf
 
 import sheetfit
-from tests.reports.books import as_json, reopened
+from sheetfit import Error
+from sheetfit.reports.sheet import records
+from sheetfit.reports.sheet.guard_formulas import is_raised
+from tests.reports.books import as_json, assert_same_cells, cells_of, reopened
 from tests.reports.test_terms import book_with, close, column, shop
+from tests.tables import put
 
 
 def with_faults():
@@ -109,3 +116,30 @@ def test_a_report_is_checked_and_follows_new_rows(name, values):
     book = reopened(book)
     assert book.check().reports == []
     assert book["Regression!A1:F12"] != fresh["Regression!A1:F12"]
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_the_mark_is_raised_by_what_formulas_cannot_follow(name):
+    document = book_with_report(name).document
+    guard = records.load(document)[0].guard(document)
+    put(document, "A9", [[6.25]])
+    assert is_raised(document.workbook, guard) is (name == "groups")  # it may mend a group
+    put(document, "G20", [[None]])
+    assert is_raised(document.workbook, guard)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_calculates_the_same(tmp_path):
+    books = {name: book_with_report(name) for name in REPORTS}
+    for name, book in books.items():
+        book.to_openpyxl().save(tmp_path / f"{name}.xlsx")  # without our results
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    files = [f"{name}.xlsx" for name in books]
+    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "theirs", *files]
+    subprocess.run(["soffice", profile, *convert], cwd=tmp_path, check=True, capture_output=True)
+    for name, book in books.items():
+        path = tmp_path / "theirs" / f"{name}.xlsx"
+        rows = openpyxl.load_workbook(path, data_only=True)["Regression"].rows
+        theirs = {c.coordinate: c.value for row in rows for c in row if c.value not in (None, "")}
+        ours = {cell: str(v) if type(v) is Error else v for cell, v in cells_of(book).items()}
+        assert_same_cells(theirs, ours)
