@@ -83,11 +83,13 @@ def _numbers(column: NamedColumn) -> Floats | None:
 def _groups(column: NamedColumn) -> tuple[Floats, tuple[str, ...]] | None:
     """Each row's group, and the groups' names, if all are texts."""
     values = column.values
+    if not _is_text(values):
+        return None
     # Neighbours are mostly alike, so only the first of each run is looked up.
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1])) if _is_text(values) else []
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     firsts = values[starts].tolist()
     distinct = dict.fromkeys(firsts)
-    if not distinct or not all(isinstance(text, str) and text.strip() for text in distinct):
+    if not distinct or not all(text.strip() for text in distinct):
         return None
     if column.codes is not None:
         distinct = dict.fromkeys(values[np.unique(column.codes, return_index=True)[1]].tolist())

@@ -10,7 +10,7 @@ from sheetfit.api.array_columns import ArraySnapshot, NamedColumn, as_variable, 
 from sheetfit.data.dataset.observations import DataSet
 from sheetfit.data.dataset.selection import Data
 from sheetfit.data.dataset.specification import Specification
-from sheetfit.data.dataset.variables import TermSource
+from sheetfit.data.dataset.variables import TermSource, Variable
 from sheetfit.data.detection.labels import cell_label
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -68,7 +68,8 @@ def _data_set(roles: Roles, options: Mapping[str, object]) -> DataSet | None:
         return None
     if not roles["x"] or len(roles["y"][0].values) >= limits.ROWS:
         return None
-    given, terms = [], dict[str, list[TermSource]](weights=[], by=[])
+    given: list[Variable] = []
+    terms = dict[str, list[TermSource]](weights=[], by=[])
     for role, columns in roles.items():
         terms[role] = []
         for column in columns:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Unpack
+from typing import Unpack, overload
 
 import numpy as np
 
@@ -13,10 +13,37 @@ from sheetfit.data import frames
 from sheetfit.data.python_values import as_array
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.messages import Message
-from sheetfit.reports.options import AnalysisOptions, RegressionOptions, ReportOptions
+from sheetfit.reports.options import (
+    AnalysisOptions,
+    FitOptions,
+    RegressionOptions,
+    ReportOptions,
+    Variables,
+)
 from sheetfit.reports.regression.many_fits import RegressionFits
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.result import ReportResult
+
+
+@overload
+def regress(  # type: ignore[overload-overlap]
+    y: Columns,
+    x: Columns,
+    *,
+    by: Variables,
+    locale: str | None = None,
+    **options: Unpack[FitOptions],
+) -> RegressionFits: ...
+
+
+@overload
+def regress(
+    y: Columns,
+    x: Columns | None = None,
+    *,
+    locale: str | None = None,
+    **options: Unpack[RegressionOptions],
+) -> RegressionResult: ...
 
 
 def regress(
@@ -31,7 +58,7 @@ def regress(
     x is one column, a table of them, a data frame or a mapping; text and Categoricals in it are
     categories. `by` and `weights` are columns too, or name one of x, which is then no predictor.
     pandas objects are paired by index, and all else by position. A row with a missing value is
-    left out.
+    left out. With `by` or several columns of y, the result holds a fit for each.
     """
     has_labels = _take_labels(options)
     given: dict[str, object] = {"y": y, "x": {} if x is None else x}

@@ -157,8 +157,8 @@ class ReportOptions(TypedDict, total=False):
     overwrite: Annotated[bool, _flag("Let a report cover occupied cells.")]
 
 
-class RegressionOptions(ReportOptions, total=False):
-    """The options of `regress`."""
+class FitOptions(ReportOptions, total=False):
+    """The options of `regress` that apply to each fit."""
 
     intercept: Annotated[bool, Option(True, "switch", "Without one, the constant is zero.")]
     confidence: Annotated[
@@ -189,7 +189,6 @@ class RegressionOptions(ReportOptions, total=False):
     lag: Annotated[
         Settings, Option((), "texts", "Add a column's value N rows earlier.", "DATA=N", _settings)
     ]
-    by: Annotated[Variables | None, Option(None, "text", "Make one fit for each group.", "DATA")]
     weights: Annotated[
         Variables | None, Option(None, "text", "Weigh each row by this: =1/Dose^2.", "TERM")
     ]
@@ -208,6 +207,12 @@ class RegressionOptions(ReportOptions, total=False):
         Settings, Option((), "texts", "A parameter's starting value.", "NAME=VALUE", _settings)
     ]
     explain: Annotated[bool, _flag("Show the working, and what the figures mean.")]
+
+
+class RegressionOptions(FitOptions, total=False):
+    """The options of `regress`."""
+
+    by: Annotated[Variables | None, Option(None, "text", "Make one fit for each group.", "DATA")]
 
 
 class AnalysisOptions(ReportOptions, total=False):

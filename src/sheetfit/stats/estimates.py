@@ -64,7 +64,7 @@ class LinearEstimates(Estimates):
         # Coordinates keep the digits that x V x' loses when the columns are nearly collinear.
         estimate, at = self.solution.predict(x), self.solution.coordinates_at(x)
         scatter = self.anova.ms_residual
-        of_mean = np.vecdot(at, scatter * at if self.spread is None else self.spread @ at, axis=0)
+        of_mean = np.vecdot(at.T, (scatter * at if self.spread is None else self.spread @ at).T)
         errors = np.sqrt([of_mean + scatter / weights, of_mean])
         lower, upper = interval(estimate, errors, self.df_residual, level)
         return PredictionTable(estimate, lower[0], upper[0], lower[1], upper[1])

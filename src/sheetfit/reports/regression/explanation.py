@@ -141,7 +141,9 @@ def meaning(model: RegressionModel) -> Paragraph:
     r_squared = words.sentence(
         about, r_squared=words.rounded("r_squared", 4), share=share, y=subject
     )
-    sentences = [*slopes, _intercept(model, y), r_squared, _standard_error(model, y)]
+    sentences = [*slopes, _intercept(model, y), r_squared]
+    if not model.is_weighted:  # else the standard error is not in the units of y
+        sentences.append(_standard_error(model, y))
     return Paragraph("meaning", sentences, words("meaning"))
 
 

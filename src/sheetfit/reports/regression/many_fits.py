@@ -27,7 +27,7 @@ from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.result import ReportResult
 from sheetfit.stats.distributions import t_two_tails
-from sheetfit.values import Floats
+from sheetfit.values import Floats, Ints
 
 if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped]
@@ -134,7 +134,7 @@ def _check_options(options: RegressionOptions) -> None:
         raise SheetfitError("terms.one_fit_only", name=asked[0], setting="")
 
 
-def _figures(fits: GroupFits, names: list[str]) -> Iterator[tuple[str, Floats]]:
+def _figures(fits: GroupFits, names: list[str]) -> Iterator[tuple[str, Floats | Ints]]:
     """The columns of figures for the fits of one y."""
     coefficients, errors, explained, unexplained, df = fits.estimates
     yield "observations", fits.counts

@@ -12,6 +12,7 @@ from sheetfit.reports.model.description import (
     NOTES,
     POSITIVE,
     STATISTIC,
+    Assumptions,
     Block,
     Cell,
     Curve,
@@ -112,7 +113,10 @@ def _summary(sets: Sequence[GroupFits]) -> ReportTable:
         remarks = [remark(fits, group) for fits in sets for group in range(len(fits.names))]
         columns.append((words("remark"), "remark", Figure(remarks, "remark")))
     head, fields, figures = zip(*columns)
-    return ReportTable("summary", [figures], head, words("summary"), title_gap=1, fields=fields)
+    table = ReportTable("summary", [figures], head, words("summary"), title_gap=1, fields=fields)
+    # A printed line has no room for the intercept's test.
+    of_intercept = [n for n, figure in enumerate(figures) if figure.name in ("se_0", "p_0")]
+    return table._replace(sheet_only=of_intercept if model.const else ())
 
 
 def remark(fits: GroupFits, group: int) -> str | None:
@@ -155,7 +159,7 @@ def _positions(sets: Sequence[GroupFits]) -> ReportTable:
     labels = [_label(sets, fits, name) for fits in sets for name in fits.names]
     row = [
         Figure(labels, "fit_label"),
-        Figure(is_fitted, "is_fitted"),
+        Figure(np.asarray(is_fitted), "is_fitted"),
         Figure(height * (is_fitted.cumsum() - is_fitted), "top"),
         *(Figure(column, f"column_{place}") for place, column in enumerate(columns.T)),
     ]
@@ -238,7 +242,7 @@ def _recipe(sets: Sequence[GroupFits]) -> Recipe:
     has_faults = any(fits.refusals or fits.remarks for fits in sets)
     _, texts, numbers, _ = recipe.assumptions
     watched = [*numbers, *(given if has_faults else grouping)]
-    assumptions = recipe.assumptions._make((given, [*texts, *grouping], watched, {}))
+    assumptions = Assumptions(given, [*texts, *grouping], watched)
     return recipe._replace(assumptions=assumptions)
 
 

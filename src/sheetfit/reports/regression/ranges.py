@@ -14,6 +14,7 @@ from sheetfit.data.notes import Note
 from sheetfit.data.vectors import Vector
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
+from sheetfit.reports.options import Points
 from sheetfit.reports.regression.inputs import LinkedCells, LinkedRange
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.terms import Predictor
@@ -22,8 +23,8 @@ from sheetfit.xlsx.document import Document
 
 
 def split_ranges(
-    finder: DataFinder, given: object, categories: Iterable[str]
-) -> tuple[object, list[Address]]:
+    finder: DataFinder, given: Points, categories: Iterable[str]
+) -> tuple[Points, list[Address]]:
     """An option's typed values, and its ranges. A category such as Q1 is no cell."""
     is_list = isinstance(given, list | tuple) and not isinstance(given, Address)
     items = list(given) if is_list and isinstance(given, Iterable) else [given]

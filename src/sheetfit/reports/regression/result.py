@@ -141,7 +141,7 @@ class RegressionResult(ReportResult):
         return predictions[0] if is_one else predictions
 
     @overload
-    def solve(
+    def solve(  # type: ignore[overload-overlap]
         self, y: Scalar, confidence: float | None = None, *, replicates: int | None = None
     ) -> Solution: ...
 
