@@ -1,0 +1,154 @@
+"""The words of labels in all languages, and how a label is split into them.
+
+A file in labels/ has a line for each meaning: `slope: slope | gradient`. Case, accents, spaces
+and hyphens do not count. A meaning is a quantity, an operator of the notation, or `filler`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from pathlib import Path
+
+from sheetfit.quantities.table import DEFINITIONS, QUANTITIES
+
+UNKNOWN = "?"
+LONGEST_LABEL = 120  # characters; a longer text is prose
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
+LETTER = re.compile(r"(?:[abcmkw]|alpha|beta|theta)\d?")  # what coefficients are called
+_LONGEST_PHRASE = 12  # words, or Chinese characters
+_SHORTEST_MISSPELT, _LIKENESS = 7, 0.87  # one slip in a long word; short words differ by one
+_SHORTEST_PART = 3  # letters, of a compound word
+_JOINERS = ("-", ".", "'", "/")
+_BEFORE_FOLDING = str.maketrans(
+    {"²": "^2", "³": "^3", "ˆ": "^", "∑": " sum ", "Σ": " sum ", "Ʃ": " sum ", "¯": " bar "}
+    | {"√": " sqrt ", "α": " alpha", "β": " beta", "θ": " theta", "ρ": " rho ", "ε": " e "}
+    | dict.fromkeys("−–—", "-")
+    | dict.fromkeys("·×⋅∙•∗", "*")
+    | dict.fromkeys("’′´`", "'")
+    | {"_": " ", "[": "(", "]": ")", "÷": "/", "≈": "=", "，": ",", "、": ",", "。": "."}
+)
+_SPELLINGS = (
+    (r"\bх\b", "x"),  # Cyrillic
+    (r"\bу\b", "y"),
+    ("[\u0304\u0305]", " bar "),
+    ("(?<=[ybβ])\u0302|\u0302(?=y)", " hat "),
+    ("[\u0300-\u036f]", ""),
+    (r"[<{⟨]([xy^2*i ]+)[>}⟩]", r"(mean(\1))"),
+    (r"\|([^|]+)\|", r" abs(\1)"),
+    (r"\*\*", "^"),
+    (r"(?<=y)\s*\^(?!\s*[\d(])|(?<![\w)])\^(?=y)", " hat "),
+    (r"(?<=y)(i?)'", r"\1 hat "),
+    (r"(?<=[xyi)])\s*\.\s*(?=[xy(])", "*"),
+    (r"(?<=\d),(?=\d)", "."),
+)
+_PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\d\u3400-\u9fff]+|\d+(?:\.\d+)?|\S")
+
+
+@lru_cache(4096)
+def fold(text: str) -> str:
+    """The text in lower case without accents, and with bars, hats and Greek spelt out."""
+    plain = unicodedata.normalize("NFKD", text.translate(_BEFORE_FOLDING)).lower()
+    for pattern, spelling in _SPELLINGS:
+        plain = re.sub(pattern, spelling, plain)
+    return " ".join(plain.split())
+
+
+def pieces(text: str) -> list[str]:
+    """The words, numbers and signs of a text. Each Chinese character is a word."""
+    return _PIECE.findall(fold(text))
+
+
+def phrase_key(text: str) -> str:
+    """The form in which phrases are compared."""
+    return "".join(piece for piece in pieces(text) if piece not in _JOINERS)
+
+
+@cache
+def phrases() -> dict[str, list[str]]:
+    """The phrases for each meaning, as they are written, in all languages."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(Path(__file__).with_name("labels").glob("*.txt")):
+        for line in path.read_text("utf-8").splitlines():
+            if not line.startswith("//"):
+                meaning, _, words = line.partition(":")
+                found.setdefault(meaning, []).extend(map(str.strip, words.split("|")))
+    return found
+
+
+def synonyms() -> list[list[str]]:
+    """The groups of labels that name one quantity."""
+    named = (*QUANTITIES, *DEFINITIONS, "fitted", "p")
+    return [words for meaning, words in phrases().items() if meaning in named]
+
+
+@cache
+def meanings() -> dict[str, str]:
+    """The meaning of each phrase, by its `phrase_key`."""
+    return {phrase_key(word): meaning for meaning, words in phrases().items() for word in words}
+
+
+def tokens(text: str, names: Mapping[str, str]) -> list[str]:
+    """The meanings of a label's words, with its numbers and signs, and without fillers.
+
+    `names` gives the variable that a header, or a word of one, stands for, by `phrase_key`.
+    """
+    if len(text) > LONGEST_LABEL:
+        return [UNKNOWN]
+    parts, found, start = pieces(text), [], 0
+    while start < len(parts):
+        length, read = _longest_phrase(parts[start : start + _LONGEST_PHRASE], names)
+        if read[0] not in found[-1:] or read[0] not in names.values() or parts[start] in "xy":
+            found += read  # else it is one more word of the same header
+        start += length
+    return [token for token in " ".join(found).split() if token != "filler"]
+
+
+def _longest_phrase(parts: list[str], names: Mapping[str, str]) -> tuple[int, list[str]]:
+    """How many of the pieces make the first phrase, and its meanings."""
+    if NUMBER.fullmatch(parts[0]) or not parts[0].isalpha():
+        return 1, [parts[0]]
+    for length in range(len(parts), 0, -1):
+        phrase = parts[:length]
+        if phrase[-1] in _JOINERS:
+            continue
+        key = "".join(piece for piece in phrase if piece not in _JOINERS)
+        is_arithmetic = "-" in phrase and len(key) <= len("xy2")
+        if key in names and not is_arithmetic:
+            return length, [names[key]]
+        if key in meanings() and not is_arithmetic:
+            return length, [meanings()[key]]
+        if LETTER.fullmatch(spelt := "".join(phrase)):
+            return length, [spelt]
+    for cut in range(_SHORTEST_PART, len(parts[0]) - _SHORTEST_PART + 1):  # "Gjennomsnittspris"
+        head, name = parts[0][:cut], parts[0][cut:]
+        if name in names and (meaning := meanings().get(head.removesuffix("s"))):
+            return 1, [meaning, names[name]]
+    return 1, list(_word(parts[0]))
+
+
+@lru_cache(4096)
+def _word(word: str) -> tuple[str, ...]:
+    """The meanings of a word that is not listed: symbols run together, or a misspelling."""
+    if word[1:] == "x" and LETTER.fullmatch(word[0]):
+        return word[0], "x"
+    if split := next(_splits(word), None):
+        return split
+    if len(word) >= _SHORTEST_MISSPELT:
+        alike = [key for key in meanings() if key[0] == word[0] and abs(len(key) - len(word)) < 2]
+        for key in get_close_matches(word, alike, 1, _LIKENESS):
+            return (meanings()[key],)
+    return (UNKNOWN,)
+
+
+def _splits(word: str) -> Iterator[tuple[str, ...]]:
+    """The ways to read a word such as `sumxiyi` as listed words. Short ones must be symbols."""
+    if not word:
+        yield ()
+    for length in range(len(word), 0, -1):
+        head = word[:length]
+        if head in meanings() and (length > 2 or head in ("x", "y", "xi", "yi", "n", "sq", "ss")):
+            for rest in _splits(word[length:]):
+                yield meanings()[head], *rest
+                return
