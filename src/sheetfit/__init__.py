@@ -20,6 +20,8 @@ _EXPORTS = {
     "i18n.messages": "Message",
     "reports.options": "AnalysisOptions RegressionOptions",
     "reports.refreshing": "Refreshed",
+    "reports.regression.inversion": "Solution",
+    "reports.regression.many_fits": "GroupFit RegressionFits",
     "reports.regression.result": "Coefficient Prediction RegressionResult",
     "reports.result": "ReportResult",
     "stats.estimates": "LinearEstimates",

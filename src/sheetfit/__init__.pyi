@@ -41,6 +41,9 @@ from sheetfit.i18n.messages import Message as Message
 from sheetfit.reports.options import AnalysisOptions as AnalysisOptions
 from sheetfit.reports.options import RegressionOptions as RegressionOptions
 from sheetfit.reports.refreshing import Refreshed as Refreshed
+from sheetfit.reports.regression.inversion import Solution as Solution
+from sheetfit.reports.regression.many_fits import GroupFit as GroupFit
+from sheetfit.reports.regression.many_fits import RegressionFits as RegressionFits
 from sheetfit.reports.regression.result import Coefficient as Coefficient
 from sheetfit.reports.regression.result import Prediction as Prediction
 from sheetfit.reports.regression.result import RegressionResult as RegressionResult

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, Unpack, cast, overload
 
 from sheetfit.api.staleness import StalenessTracker
 from sheetfit.data.importing.opening import open_data
@@ -31,8 +31,9 @@ if TYPE_CHECKING:
     from sheetfit.audit.findings import CheckResult, StaleReport
     from sheetfit.data.appending import Appended
     from sheetfit.data.dataset.selection import Data
-    from sheetfit.reports.options import AnalysisOptions, RegressionOptions
+    from sheetfit.reports.options import AnalysisOptions, FitOptions, RegressionOptions
     from sheetfit.reports.refreshing import Refreshed
+    from sheetfit.reports.regression.many_fits import RegressionFits
     from sheetfit.reports.regression.result import RegressionResult
     from sheetfit.reports.result import ReportResult
 
@@ -239,13 +240,42 @@ class Book:
 
     # Analysis
 
-    @_exclusive
-    def regress(
+    @overload
+    def regress(  # type: ignore[overload-overlap]
         self,
+        /,
+        y: Data | Sequence[Data] | None = None,
+        x: Data | Sequence[Data] | None = None,
+        *,
+        by: Data,
+        **options: Unpack[FitOptions],
+    ) -> RegressionFits: ...
+
+    @overload
+    def regress(  # type: ignore[overload-overlap]
+        self,
+        /,
         y: Data | None = None,
         x: Data | Sequence[Data] | None = None,
         **options: Unpack[RegressionOptions],
-    ) -> RegressionResult:
+    ) -> RegressionResult: ...
+
+    @overload
+    def regress(
+        self,
+        /,
+        y: Sequence[Data],
+        x: Data | Sequence[Data] | None = None,
+        **options: Unpack[RegressionOptions],
+    ) -> RegressionFits: ...
+
+    @_exclusive
+    def regress(
+        self,
+        y: Data | Sequence[Data] | None = None,
+        x: Data | Sequence[Data] | None = None,
+        **options: Unpack[RegressionOptions],
+    ) -> RegressionResult | RegressionFits:
         """Excel's regression report, with the options of `sheetfit regress`.
 
         The workbook is changed only if `to` is given: "Sheet!A1", or True for a new sheet.
