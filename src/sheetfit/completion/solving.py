@@ -12,7 +12,14 @@ from sheetfit.completion.writing import FormulaWriter
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.tree import Call, Name, Node, Operation, calls, walk
-from sheetfit.quantities.expressions import FITTED, INTERCEPT, SLOPE, expression, is_variable
+from sheetfit.quantities.expressions import (
+    FITTED,
+    INTERCEPT,
+    SLOPE,
+    expression,
+    is_per_row,
+    is_variable,
+)
 from sheetfit.quantities.vocabulary import tokens
 from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
 
@@ -243,6 +250,8 @@ def _is_usual(term: Node) -> bool:
     """True for a quantity with a name, a column of the textbook working, or its sum or mean."""
     if isinstance(term, Call) and term.name in ("SUM", "AVERAGE"):
         return term.operands[0] != FITTED and _is_usual(term.operands[0])
+    if isinstance(term, Operation) and not is_per_row(term):
+        return all(_is_usual(operand) for operand in term.operands)
     return not isinstance(term, Operation) or term in map(expression, _USUAL_COLUMNS)
 
 

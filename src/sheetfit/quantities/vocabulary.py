@@ -78,9 +78,17 @@ def phrases() -> dict[str, list[str]]:
 
 
 def synonyms() -> list[list[str]]:
-    """The groups of labels that name one quantity."""
-    named = (*QUANTITIES, *DEFINITIONS, "fitted", "p")
-    return [words for meaning, words in phrases().items() if meaning in named]
+    """The groups of labels that name one quantity, each with and without its hyphens."""
+    named = (*QUANTITIES, *DEFINITIONS, "p")
+    groups = [words for meaning, words in phrases().items() if meaning in named]
+    return [
+        [
+            spelling
+            for word in words
+            for spelling in (word.replace("-", " "), word.replace(" ", "-"))
+        ]
+        for words in groups
+    ]
 
 
 @cache
@@ -123,7 +131,7 @@ def _longest_phrase(parts: list[str], names: Mapping[str, str]) -> tuple[int, li
             return length, [spelt]
     for cut in range(_SHORTEST_PART, len(parts[0]) - _SHORTEST_PART + 1):  # "Gjennomsnittspris"
         head, name = parts[0][:cut], parts[0][cut:]
-        if name in names and (meaning := meanings().get(head.removesuffix("s"))):
+        if name in names and (meaning := meanings().get(head) or meanings().get(head[:-1])):
             return 1, [meaning, names[name]]
     return 1, list(_word(parts[0]))
 
