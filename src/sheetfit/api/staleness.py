@@ -4,9 +4,10 @@ Most workbooks have neither, so the code for each is imported only when one is f
 """
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import TYPE_CHECKING
 
-from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet
+from sheetfit.formula.address import NO_ADDRESSES, Address, AddressSet, Area
 from sheetfit.xlsx.document import Document
 
 if TYPE_CHECKING:
@@ -77,6 +78,18 @@ class StalenessTracker:
         from sheetfit.reports.sheet.records import report_areas
 
         return AddressSet(report_areas(self._document))
+
+    def report_extents(self) -> AddressSet:
+        """One area around each of our reports."""
+        if not self._has_reports():
+            return NO_ADDRESSES
+        from sheetfit.reports.sheet.records import readable
+
+        return AddressSet(
+            Address(corner.sheet, reduce(Area.span, record.areas(corner).values()))
+            for record in readable(self._document)
+            if (corner := record.corner(self._document))
+        )
 
     def _has_reports(self) -> bool:
         return any(

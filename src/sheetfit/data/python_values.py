@@ -10,7 +10,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.dates import to_serial
-from sheetfit.values import Error, Value
+from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
 
 DATE_FORMATS = {  # a datetime is also a date, so it comes first
     datetime: "yyyy-mm-dd hh:mm:ss",
@@ -49,6 +49,8 @@ def as_cell_value(item: object, date1904: bool = False) -> tuple[Value, str | No
         raise SheetfitError("input.text_too_long", limit=limits.TEXT_LENGTH)
     if item is None or isinstance(item, str | bool | Error):
         return item, None
+    if hasattr(item, "to_timestamp") and hasattr(item, "freq"):  # a pandas Period
+        item = item.to_timestamp()
     if isinstance(item, datetime) and item.time() == time():
         item = item.date()
     if isinstance(item, date | time | timedelta) and (serial := to_serial(item, date1904)) >= 0:
@@ -57,6 +59,16 @@ def as_cell_value(item: object, date1904: bool = False) -> tuple[Value, str | No
     if is_real and abs(number := cast(float, item)) <= sys.float_info.max:
         return float(number), None
     raise SheetfitError("input.not_a_value", value=f"{item!r:.60}")
+
+
+def as_cells(given: np.ndarray, texts: Texts, date1904: bool) -> tuple[Boxed, dict[str, Mask]]:
+    """An array as cell values, and for each number format the cells that need it."""
+    if given.dtype.kind in "iuf" and not np.isinf(given).any():
+        return np.where(np.isnan(given), BLANK, given.astype(np.float64)), {}
+    cells = [as_cell_value(item, date1904) for item in given.ravel()]
+    boxed = texts.box_all(value for value, _ in cells).reshape(given.shape)
+    codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
+    return boxed, {code: codes == code for code in sorted({code for _, code in cells if code})}
 
 
 def _as_builtin(item: object) -> object:

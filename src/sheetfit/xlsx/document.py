@@ -1,8 +1,8 @@
 """The document: a workbook file that is opened, edited and saved."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, Self
 
@@ -30,6 +30,7 @@ class Document(LoadedFile):
         # Of an .xls, .xlsb or .ods file it holds only the results.
         self.has_unread_formulas: Callable[[], bool] = lambda: False
         self._source: _SourceFile | None = None
+        self._is_half_changed = False
         self._signed_checksums = package.checksums() if _is_signed(package) else None
         settings = self.workbook.settings._replace(
             has_macros=package.find("vbaProject") is not None, find_region=self._infer_region
@@ -62,6 +63,26 @@ class Document(LoadedFile):
         from sheetfit.xlsx.table_headers import update_headers
 
         update_headers(self, table, is_new=False)
+
+    @contextmanager
+    def compound_edit(self, may_be_refused: bool = True) -> Iterator[None]:
+        """Guard an edit of several steps. If it stops halfway, the document cannot be saved.
+
+        With `may_be_refused`, a SheetfitError is known to leave the workbook in order.
+        """
+        before = self._edit_marks()
+        try:
+            yield
+        except BaseException as stop:
+            if not (may_be_refused and isinstance(stop, SheetfitError)):
+                self._is_half_changed |= self._edit_marks() != before
+            raise
+
+    def _edit_marks(self) -> object:
+        """Something that differs after any edit of cells, sheets, names or tables."""
+        names = self.workbook.names
+        edits = [(sheet.name, len(sheet.edited)) for sheet in self.workbook.sheets]
+        return edits, dict(names.defined), dict(names.tables)
 
     def to_bytes(self, recalculated: bool = False) -> bytes:
         """The file's bytes. With `recalculated`, our results replace saved ones that agree too."""
@@ -98,6 +119,8 @@ class Document(LoadedFile):
     def _patched(self, recalculated: bool) -> tuple[Package, list[Message]]:
         from sheetfit.xlsx.saving import patched_package
 
+        if self._is_half_changed:
+            raise SheetfitError("template.half_changed", name=self.name)
         package, notes = patched_package(self, recalculated)
         if self._signed_checksums and package.checksums() != self._signed_checksums:
             _remove_signatures(package)

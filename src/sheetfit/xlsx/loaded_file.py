@@ -1,10 +1,13 @@
 """A workbook file as it is loaded: its cells in the engine, and all else in its package."""
 
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import cache, cached_property, partial
 
 import numpy as np
+from lxml import etree
 
 from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.pivots import PivotTable
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -33,6 +36,9 @@ class LoadedFile:
         self.package, self.name = package, package.name
         self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
         workbook.names.links = Links(partial(read_link, package, workbook))
+        workbook.settings = workbook.settings._replace(
+            iteration=workbook_part.iteration(package), pivot_tables=cache(self._pivot_tables)
+        )
         self.shared_texts = read_texts(package)
         self.sheet_parts: dict[Sheet, SheetPart] = {}
         self.loaded_tables: set[str] = set()
@@ -41,7 +47,7 @@ class LoadedFile:
         tabs = workbook_part.tabs(package)
         for tab in tabs:
             if tab.part:
-                self._load_sheet(tab.name, tab.part)
+                self.load_sheet(tab.name, tab.part)
             else:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
@@ -60,7 +66,7 @@ class LoadedFile:
             added = workbook_part.tabs(self.package)[place:]  # by a try that was interrupted
             part = added[0].part if added else workbook_part.add_worksheet(self.package, name)
             assert part
-            self._load_sheet(name, part)
+            self.load_sheet(name, part)
 
         self.workbook.atomically(add)
         return self.workbook.sheet(name)
@@ -83,6 +89,19 @@ class LoadedFile:
         """Set the cells' indexes in `cellXfs`."""
         self.sheet_parts[sheet].styles.new.write(area, np.asarray(styles, np.float64))
 
+    def show_rows(self, sheet: Sheet, rows: set[int]) -> None:
+        """Unhide rows, and clear the filters that may have hidden them."""
+        part, package = self.sheet_parts[sheet], self.package
+        part.shown_rows |= rows
+        sheet.hidden_rows -= rows
+        tables = [package.edit(p) for t, p in tables_in(package, part) if is_filtered(package, p)]
+        for holder in (part.frame, *tables):
+            for filtering in holder.findall("{*}autoFilter"):
+                with suppress(ValueError):
+                    area = Area.parse(filtering.get("ref", ""))
+                    if any(area.top <= row <= area.bottom for row in rows):
+                        etree.strip_elements(filtering, "{*}filterColumn")
+
     def number_format(self, sheet: Sheet, row: int, column: int) -> str:
         return self.stylesheet.number_format(self.style_at(sheet, row, column))
 
@@ -90,7 +109,17 @@ class LoadedFile:
     def stylesheet(self) -> Stylesheet:
         return Stylesheet(self.package)
 
-    def _load_sheet(self, name: str, part: str) -> None:
+    def _pivot_tables(self, sheet_index: int) -> list[PivotTable]:
+        from sheetfit.xlsx.parts.pivot_tables import read_pivot_tables
+
+        parts = [
+            part.part for sheet, part in self.sheet_parts.items() if sheet.index == sheet_index
+        ]
+        date1904 = self.workbook.settings.date1904
+        return read_pivot_tables(self.package, parts[0], date1904) if parts else []
+
+    def load_sheet(self, name: str, part: str) -> Sheet:
+        """Read a worksheet's part into the workbook, with its tables."""
         sheet = self.workbook.add_sheet(name)
         self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader)
         for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
@@ -98,3 +127,4 @@ class LoadedFile:
             self.loaded_tables.add(table.name)
             if is_filtered(self.package, table_part):
                 sheet.filtered = table.area.span(sheet.filtered or table.area)
+        return sheet

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import NamedTuple, Protocol
 
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE
-from sheetfit.engine.model.precedents import DATA_TABLE
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -16,6 +16,7 @@ from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.shifting import shifted
 from sheetfit.formula.tree import Node
+from sheetfit.formula.vocabulary import DATA_TABLE
 from sheetfit.i18n.messages import Message
 from sheetfit.xlsx.charts import charts_in
 from sheetfit.xlsx.charts.ranges import change_ranges
@@ -27,6 +28,7 @@ from sheetfit.xlsx.parts.tables import tables_in
 # The elements that apply to areas of a sheet: those that users know of, and the others.
 _RULES = ("autoFilter", "conditionalFormatting", "dataValidation", "protectedRange", "sparkline")
 _HIDDEN_RULES = ("sortState", "sortCondition", "ignoredError")
+_SHORT_FILL = 3  # cells; so few may be alike by chance, as =B9 above =B10 is
 _FORMULA_TAGS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f", "{*}cfvo")
 
 
@@ -58,12 +60,13 @@ def rewrite_references(
     mapping: ReferenceMapping,
     excluded: Iterable[Address] = NO_ADDRESSES,
     is_renaming: bool = False,
+    splits_short_fills: bool = False,
 ) -> list[str]:
     """Apply the mapping to formulas, rules, charts, pivot sources and names; list what changed.
 
     Whatever stands in the `excluded` areas stays as it is. Names come last, so that the mapping
     can look up what they meant. With `is_renaming`, formulas mean what they did, and so keep
-    their results.
+    their results. With `splits_short_fills`, each cell of a short fill is mapped by itself.
     """
     rewriter = _Rewriter(document, mapping, AddressSet(excluded))
     for sheet in document.workbook.sheets:
@@ -71,12 +74,24 @@ def rewrite_references(
             rewriter.rename_in_cells(sheet)
             rewriter.rename_in_tables(sheet)
         else:
-            rewriter.cells(sheet)
+            rewriter.cells(sheet, splits_short_fills)
         rewriter.rules(sheet)
-    rewriter.charts()
+    if is_renaming:
+        rewriter.rename_in_charts()
+    else:
+        rewriter.charts()
     rewriter.pivots()
     rewriter.names()
     return list(dict.fromkeys(filter(None, rewriter.changed)))
+
+
+def rename_on_sheet(document: LoadedFile, sheet: Sheet, mapping: ReferenceMapping) -> None:
+    """Apply a mapping that only renames to one sheet's formulas, tables, rules and charts."""
+    rewriter = _Rewriter(document, mapping, NO_ADDRESSES)
+    rewriter.rename_in_cells(sheet)
+    rewriter.rename_in_tables(sheet)
+    rewriter.rules(sheet)
+    rewriter.rename_in_charts(sheet)
 
 
 def fill_formula(workbook: Workbook, sheet: Sheet, area: Area, text: str, mode: Mode) -> None:
@@ -96,9 +111,12 @@ class _Rewriter:
         self.mapping, self.excluded = mapping, excluded
         self.changed: list[str] = []
 
-    def cells(self, sheet: Sheet) -> None:
+    def cells(self, sheet: Sheet, splits_short_fills: bool) -> None:
         for run in sheet.runs_in(EVERYWHERE):
-            for area in _areas_held(run):
+            areas = areas_held(run)
+            if splits_short_fills and not run.block:
+                areas = [part for area in areas for part in _split_if_short(area)]
+            for area in areas:
                 if self.excluded.overlaps(Address(sheet.name, area)):
                     continue
                 site = ReferenceSite(str(Address(sheet.name, area)), sheet, area, run)
@@ -117,17 +135,13 @@ class _Rewriter:
             site = ReferenceSite("", sheet, Area.cell(old.row, old.column), run)
             if text := self._rewritten(old.text, site):
                 run.formula = Formula(text, old.row, old.column, old.mode)
-                sheet.edited += _areas_held(run)
+                sheet.edited += areas_held(run)
 
     def rename_in_tables(self, sheet: Sheet) -> None:
         """Rewrite the formulas that table parts keep for calculated columns and totals."""
         package = self.document.package
         for table, part in tables_in(package, self.document.sheet_parts[sheet]):
-            site = ReferenceSite("", sheet, table.area)
-            for formula in package.xml(part).iterfind("{*}tableColumns/*/*"):
-                if text := self._rewritten(formula.text or "", site):
-                    formula.text = text
-                    package.edit(part)
+            self._rewrite_texts(part, "{*}tableColumns/*/*", ReferenceSite("", sheet, table.area))
 
     def rules(self, sheet: Sheet) -> None:
         for rule in self.document.frame(sheet).iter(
@@ -148,6 +162,19 @@ class _Rewriter:
             site = ReferenceSite(Message("xlsx.the_chart", name=chart.title or chart.name))
             if change_ranges(self.document, chart, partial(self.mapping.formulas, site=site)):
                 self.changed.append(site.label)
+            self._rewrite_texts(chart.part, ".//{*}tx/*/{*}f", site._replace(label=""))
+
+    def rename_in_charts(self, sheet: Sheet | None = None) -> None:
+        """Rewrite the ranges of all charts, or of those on one sheet."""
+        package = self.document.package
+        if sheet:
+            owners = [self.document.part_of(sheet)]
+        else:
+            owners = list(package.related(package.workbook_part).values())
+        drawings = [part for owner in owners for part in package.related(owner, "drawing").values()]
+        for drawing, kind in product(drawings, ("chart", "chartEx")):
+            for part, tag in product(package.related(drawing, kind).values(), ("f", "sqref")):
+                self._rewrite_texts(part, ".//{*}" + tag, ReferenceSite(""))
 
     def pivots(self) -> None:
         package = self.document.package
@@ -177,6 +204,13 @@ class _Rewriter:
         for name in changed:
             self.workbook.define(name)
 
+    def _rewrite_texts(self, part: str, path: str, site: ReferenceSite) -> None:
+        """Rewrite the formulas that are the texts of some elements in a part."""
+        for formula in self.document.package.xml(part).iterfind(path):
+            if text := self._rewritten(formula.text or "", site):
+                formula.text = text
+                self.document.package.edit(part)
+
     def _rewritten(self, text: str, site: ReferenceSite) -> str | None:
         """The formula's new text, or None if it stays as it is."""
         formula = site.run.formula if site.run else None
@@ -197,7 +231,10 @@ class _Rewriter:
             area = Area.cell(area.top, area.left)
         elif area.height > 1:
             area = self.mapping.area(sheet, area)
-        self.workbook.fill(sheet, area, parse(text), mode)
+        tree = self.workbook.as_typed(sheet, area, parse(text))
+        if mode is Mode.ARRAY and area.height < run.block.height:
+            self.workbook.write(sheet, run.block, None)
+        self.workbook.fill(sheet, area, tree, mode)
 
     def _rule(self, sheet: Sheet, rule: Element) -> None:
         """Rewrite one rule. Its areas are in an attribute, or since Excel 2010 in an element."""
@@ -216,12 +253,16 @@ class _Rewriter:
             if text:
                 _set_attribute_or_text(holder, "val", text)
                 self.changed.append(site.label)
-        if tag == "sparkline":  # it stands in one cell
-            return
         news = [self.mapping.area(sheet, old) for old in olds]
+        if tag == "sparkline" and news[0].size > 1:  # it stands in one cell
+            return
         if news != olds:
             _set_attribute_or_text(rule if inner is None else inner, key, " ".join(map(str, news)))
             self.changed.append(site.label)
+
+
+def _split_if_short(area: Area) -> list[Area]:
+    return [Area.cell(*cell) for cell in area.cells()] if area.height <= _SHORT_FILL else [area]
 
 
 def _set_attribute_or_text(element: Element, attribute: str, text: str) -> None:
@@ -231,7 +272,7 @@ def _set_attribute_or_text(element: Element, attribute: str, text: str) -> None:
         element.text = text
 
 
-def _areas_held(run: Run) -> list[Area]:
+def areas_held(run: Run) -> list[Area]:
     """An array formula's block, or else each unbroken part of a column that the run still holds."""
     if run.block or run.size == 1:
         return [run.bounds] if run.owned().all() else []

@@ -17,7 +17,7 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     """The package to save, and notes on what the user should know of it."""
     workbook = document.workbook
     if workbook.names.tables:
-        _save_tables(document)
+        save_tables(document)
     if workbook.names.defined != document.saved_names:
         workbook_part.save_names(document.package, workbook)
         document.saved_names = dict(workbook.names.defined)
@@ -50,7 +50,7 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     return package, _update_copies(document, package, edits) if edits.has_changes else []
 
 
-def _save_tables(document: LoadedFile) -> None:
+def save_tables(document: LoadedFile) -> None:
     from sheetfit.xlsx.table_headers import update_headers
 
     tables = document.workbook.names.tables

@@ -7,22 +7,20 @@ import numpy as np
 from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.appending.extending import Appended, Extension
 from sheetfit.data.appending.filled import filled_columns
-from sheetfit.data.appending.incoming import Incoming, NewRows
+from sheetfit.data.appending.incoming import Incoming, NewRows, write_rows
 from sheetfit.data.appending.matching import destination
 from sheetfit.errors import SheetfitError
-from sheetfit.files import Source
 from sheetfit.formula.address import NO_ADDRESSES, AddressSet, Area, column_letters
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Ints, Texts, is_number
 from sheetfit.xlsx.document import Document
-from sheetfit.xlsx.formatting.styles import Style, apply_style
 
 __all__ = ["Appended", "append_rows"]
 
 
 def append_rows(
     document: Document,
-    source: Source,
+    source: object,
     sheet: str | None = None,
     locale: str | None = None,
     encoding: str | None = None,
@@ -31,7 +29,9 @@ def append_rows(
     reports: AddressSet = NO_ADDRESSES,
     allow_duplicates: bool = False,
 ) -> Appended:
-    """Add a file's rows under the data that they match. A refusal comes before any edit.
+    """Add the rows of a file, frame or list under the data that they match.
+
+    A refusal comes before any edit.
 
     No data are sought in the `excluded` cells, and charts of those cells stay as they are.
     The formulas in our `reports` are not changed, since a refresh writes them again.
@@ -47,8 +47,9 @@ def append_rows(
     extension = Extension(document, block, len(rows.numbers), reports)
     extension.growth.excluded = excluded
     extension.check()
-    extension.make()
-    workbook.atomically(lambda: _write(document, block, rows))  # Ctrl-C leaves no half rows
+    with document.compound_edit():
+        extension.make()
+        workbook.atomically(lambda: write_rows(document, block.sheet, block.last + 1, rows))
     return extension.outcome([*rows.notes, *_column_notes(block, columns.values(), filled)])
 
 
@@ -82,17 +83,6 @@ def _row_keys(texts: Texts, rows: Boxed) -> list[bytes]:
     rows[numbers] = [float(f"{number:.15g}") for number in rows[numbers].tolist()]
     table = np.ascontiguousarray(texts.caseless(rows))
     return table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
-
-
-def _write(document: Document, block: DataBlock, rows: NewRows) -> None:
-    """Write the new rows. Their own number formats count where the row above gave none."""
-    for column, values in rows.values.items():
-        area = Area.sized(block.last + 1, column, len(values), 1)
-        document.workbook.write(block.sheet, area, values[:, None])
-        if document.number_format(block.sheet, area.top, column) == "General":
-            for code, chosen in rows.formats[column].items():
-                style = Style(number_format=code)
-                apply_style(document, block.sheet, area, style, where=chosen[:, None])
 
 
 def _column_notes(block: DataBlock, given: Collection[int], filled: Collection[int]) -> list[str]:

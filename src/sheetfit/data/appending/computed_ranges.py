@@ -74,5 +74,5 @@ def _has_outgrown_block(workbook: Workbook, growth: Growth, site: ReferenceSite)
     with suppress(SheetfitError):
         shape = workbook.evaluate(run.formula.tree, site.sheet, top, left).shape
         lacking = np.subtract(shape, (run.block.height, run.block.width)).max()
-        return run is not site.run and lacking == growth.new_area.height
+        return run is not site.run and 0 < lacking == growth.new_area.height
     return False

@@ -1,6 +1,7 @@
 """Making space for rows under a block, and extending its table, its formulas and all references."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,10 @@ class Appended(NamedTuple):
 
 
 class Extension:
-    """The addition of rows under a block: `check`, `make`, write the values, and then `outcome`."""
+    """The addition of rows under a block: `check`, `make`, write the values, and then `outcome`.
+
+    A `Resizing` also uses it to take rows away, with a negative `count`.
+    """
 
     def __init__(
         self,
@@ -43,11 +47,14 @@ class Extension:
         count: int,
         reports: AddressSet,
         filled: dict[int, int] | None = None,
+        is_replacing: bool = False,
     ) -> None:
         self.document, self.workbook, self.reports = document, document.workbook, reports
         self.block, self.sheet = block, block.sheet
-        self.filled = filled or filled_columns(block, reports.on(block.sheet.name))
-        self.growth = Growth(self.workbook, block, self.filled, count)
+        if filled is None:
+            filled = filled_columns(block, reports.on(block.sheet.name))
+        self.filled = filled
+        self.growth = Growth(self.workbook, block, filled, count, is_replacing)
         self._extended: list[str] = []
 
     def obstacle(self, replaced: Sequence[Area] = ()) -> Area | None:
@@ -84,11 +91,14 @@ class Extension:
 
     def make(self) -> None:
         """Grow the table, copy styles, extend references and fill formulas down."""
-        followers = self._followers()
+        followers = self.followers
         self._grow_table()
-        for extension in (self, *followers):
-            extension._copy_styles()
-        self._extended += rewrite_references(self.document, self.growth, self.reports)
+        if self.growth.count > 0:
+            for extension in (self, *followers):
+                extension._copy_styles()
+        self._extended += rewrite_references(
+            self.document, self.growth, self.reports, splits_short_fills=self.growth.is_replacing
+        )
         for follower in followers:
             if follower._fill_columns():
                 self._extended.insert(0, str(Address(follower.sheet.name, follower.block.area)))
@@ -96,15 +106,22 @@ class Extension:
         if columns := self._fill_columns():
             self._extended.insert(0, Message("append.filled_down", columns=", ".join(columns)))
 
-    def outcome(self, remarks: Sequence[str] = ()) -> Appended:
-        """The account of what was extended and what was not. Call it after writing the rows."""
-        growth = self.growth
+    def missed(self) -> list[str]:
+        """What ran to the end and could not follow. Call it after writing the rows."""
+        growth, reports = self.growth, self.reports.on(self.sheet.name)
         missed = [*growth.missed]
         for grown in (growth, *growth.followers.values()):
             missed += falling_short(self.workbook, grown)
-        for area in unfilled_columns(self.block, growth.new_area, self.reports.on(self.sheet.name)):
-            missed.append(str(Address(self.sheet.name, area)))
-        missed = _distinct(missed)
+        if growth.count > 0:
+            unfilled = unfilled_columns(self.block, growth.new_area, reports)
+            missed += [
+                str(Address(self.sheet.name, a)) for a in unfilled if a.left not in self.filled
+            ]
+        return _distinct(missed)
+
+    def outcome(self, remarks: Sequence[str] = ()) -> Appended:
+        """The account of what was extended and what was not. Call it after writing the rows."""
+        growth, missed = self.growth, self.missed()
         address, count = Address(self.sheet.name, growth.new_area), growth.new_area.height
         added = "append.added_rows" if count > 1 else "append.added_row"
         notes = [Message(added, count=count, cells=address), *remarks]
@@ -121,7 +138,8 @@ class Extension:
         followed = [Address(sheet.name, f.new_area) for sheet, f in growth.followers.items()]
         return Appended(address, notes, missed, followed)
 
-    def _followers(self) -> list["Extension"]:
+    @cached_property
+    def followers(self) -> list["Extension"]:
         """For each other sheet that has space, the extension of its formulas that read the data."""
         found: list[Extension] = []
         remaining = [sheet for sheet in self.workbook.sheets if sheet is not self.sheet]
@@ -136,8 +154,12 @@ class Extension:
         growths = [self.growth, *self.growth.followers.values()]
         if (block := follower_on(self.workbook, sheet, growths, self.reports)) is None:
             return None
-        filled, count = dict.fromkeys(block.columns, block.last), self.growth.new_area.height
-        follower = Extension(self.document, block, count, self.reports, filled)
+        filled, growth = dict.fromkeys(block.columns, block.last), self.growth
+        follower = Extension(
+            self.document, block, growth.count, self.reports, filled, growth.is_replacing
+        )
+        if growth.is_replacing:  # what is under it will move
+            return follower
         return follower if follower.growth.new_area.on_sheet and not follower.obstacle() else None
 
     def _copy_styles(self) -> None:
@@ -157,7 +179,9 @@ class Extension:
             self.workbook.write(sheet, new, self.workbook.values(sheet, old))
             self.document.restyle(sheet, new, self.document.styles_in(sheet, old))
             self.workbook.write(sheet, old, None)
-        self.workbook.set_table(table._replace(area=table.area.span(table.area.moved(shift, 0))))
+        self.workbook.set_table(
+            table._replace(area=table.area._replace(bottom=table.area.bottom + shift))
+        )
         for cell, tree, mode in formulas:
             self.workbook.fill(sheet, cell.moved(shift, 0), tree, mode)
         self._extended.append(Message("append.table", name=table.name))

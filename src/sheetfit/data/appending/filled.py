@@ -92,6 +92,20 @@ def _follows(run: Run, column: int, block: DataBlock, columns: set[int]) -> bool
     )
 
 
+def last_prepared_row(block: DataBlock) -> int:
+    """The last row of a block that has no data yet, by the formulas that await them.
+
+    It is where the fill beside it ends, or else the first range that starts in its first row.
+    """
+    sheet, first = block.sheet, block.area
+    if sheet.run_at(block.top, first.right + 1):
+        return _last_filled(block, first.right + 1)
+    read = (r.area for run in sheet.runs for r in references_in(run.formula) if not r.sheet)
+    ends = [a.bottom for a in read if a.top == block.top and a.height > 1 and a.overlap(first)]
+    area = first._replace(bottom=min(ends, default=block.top))
+    return block.top if area.bottom == limits.ROWS or sheet.used(area) else area.bottom
+
+
 def _last_filled(block: DataBlock, column: int) -> int:
     """The last row that a column's formula is filled to, which may lie beyond the data."""
     row = block.bottom

@@ -1,4 +1,4 @@
-"""Which references follow the data when it gains rows, and which cannot."""
+"""Which references follow the data when it gains or loses rows, and which cannot."""
 
 import re
 from collections.abc import Mapping
@@ -17,15 +17,25 @@ from sheetfit.xlsx.references import ReferenceSite
 
 
 class Growth:
-    """The `ReferenceMapping` for new rows under a block. Ask it before writing them."""
+    """The `ReferenceMapping` for `count` more rows in a block, or fewer. Ask it before writing.
+
+    With `is_replacing` all rows are new, so a reference to the last ones keeps to the last ones.
+    """
 
     def __init__(
-        self, workbook: Workbook, block: DataBlock, filled: Mapping[int, int], count: int
+        self,
+        workbook: Workbook,
+        block: DataBlock,
+        filled: Mapping[int, int],
+        count: int,
+        is_replacing: bool = False,
     ) -> None:
         self.names, self.block, self.filled = workbook.names, block, filled
         self.columns = columns = sorted({*block.columns, *filled})
         self.new_area = Area(block.last + 1, columns[0], block.last + count, columns[-1])
-        self.shift = max(self.new_area.bottom - block.bottom, 0)  # the rows that a table gains
+        self.count, self.is_replacing = count, is_replacing
+        # The rows that a table gains, once it has used its empty ones.
+        self.shift = max(self.new_area.bottom - block.bottom, min(count, 0))
         self.totals: Area | None = None
         if block.table and block.totals_rows and self.shift:
             self.totals = block.table.area._replace(top=block.bottom + 1)
@@ -52,6 +62,10 @@ class Growth:
             return area.moved(self.shift, 0)
         if area.top > self.block.last or not self._runs_to_end(area):
             return area
+        if self.count < 0:
+            is_own = {area.left, area.right} <= {*self.columns} and area.bottom <= self.block.last
+            is_left = area.top <= self.new_area.bottom
+            return area._replace(bottom=self.new_area.bottom) if is_own and is_left else area
         if self.totals and area.bottom >= self.totals.top:
             return area._replace(bottom=max(area.bottom, self.totals.bottom + self.shift))
         return area._replace(bottom=max(area.bottom, self.new_area.bottom))
@@ -78,7 +92,9 @@ class Growth:
         keeps_pairs = all(self._pair_up(group, extended, written, site) for group in groups)
         growing = [old for old, new in extended.items() if new.area.height > old.area.height]
         is_follower = any(follower._is_beside(site) for follower in self.followers.values())
-        late = [old for old in written & {*growing} if not owners[old]._holds_most(old.area)]
+        changed = {old for old in written if extended[old] != old and old.area.height > 1}
+        late = changed if self.is_replacing else written & {*growing}
+        late = {old for old in late if not owners[old]._holds_most(old.area)}
         if not keeps_pairs or any(owners[o]._takes_in_others(o, extended[o]) for o in growing):
             self.missed.append(site.label)
             extended.update({old: old for old in growing})
@@ -108,7 +124,12 @@ class Growth:
         return any(area.left <= column <= area.right for column in self.columns)
 
     def falls_short(self, row: int) -> bool:
-        """True if a range that ends in this row has the last old row, but not the last new one."""
+        """True if a range that ends in this row has the last old row, but not the last new one.
+
+        Where rows go, it is true if the range ends among those.
+        """
+        if self.count < 0:
+            return self.new_area.bottom < row <= self.block.last
         return self.block.last <= row < self.new_area.bottom
 
     def meaning(self, node: Node, site: ReferenceSite) -> Reference | None:
@@ -135,6 +156,8 @@ class Growth:
         if not self._is_here(reference, site):
             return reference
         old = reference.area
+        if self._keeps_to_last_rows(reference, site):
+            return reference._replace(top=old.top + self.count, bottom=old.bottom + self.count)
         new = self.area(self.block.sheet, old)
         if new.top != old.top:
             moves = not self._is_filled(site) or (reference.fixed[0] and reference.fixed[2])
@@ -145,6 +168,25 @@ class Growth:
             return reference
         return _ending_at(reference, new.bottom)
 
+    def _keeps_to_last_rows(self, reference: Reference, site: ReferenceSite) -> bool:
+        """True for the last cell or the last few of data that are replaced."""
+        area, block = reference.area, self.block
+        if not self.is_replacing or area.bottom != block.last or self._holds_most(area):
+            return False
+        is_fixed = reference.fixed[0] and reference.fixed[2]
+        is_inside = {area.left, area.right} <= {
+            *self.columns
+        } and area.top + self.count >= block.top
+        is_ours = site.name.startswith("_sheetfit.")
+        if not is_inside or is_ours:
+            return False
+        if is_fixed or not self._is_filled(site):
+            return True
+        if site.run is None or site.cells is None or site.cells.size > 1 or self._is_beside(site):
+            return False
+        # A fill that starts at the last row does not read the data row by row.
+        return not repeats_above(site.run.sheet, site.cells.top, site.cells.left)
+
     def _pair_up(
         self,
         group: set[Reference],
@@ -153,7 +195,7 @@ class Growth:
         site: ReferenceSite,
     ) -> bool:
         """Extend the lagged partners of growing ranges. False if a partner cannot be extended."""
-        for leader in [old for old in group if extended[old].area.height > old.area.height]:
+        for leader in [old for old in group if extended[old].area.height != old.area.height]:
             lead = leader.area
             for partner in group:
                 area = partner.area
@@ -168,7 +210,7 @@ class Growth:
                 if not (is_lag and is_free and is_in_block):
                     return False
                 gain = extended[leader].area.height - lead.height
-                extended[partner] = _ending_at(partner, area.bottom + gain)
+                extended[partner] = _ending_at(partner, max(area.bottom + gain, area.top))
         return True
 
     def _is_here(self, reference: Reference, site: ReferenceSite) -> bool:

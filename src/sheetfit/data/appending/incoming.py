@@ -1,15 +1,16 @@
 """The file to append: its cells, its header, and which of its rows are data."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
 from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.detection import find_data
-from sheetfit.data.importing.delimited import read_fields
+from sheetfit.data.importing.delimited import Fields, read_fields
 from sheetfit.data.importing.fields import ImportedCells, convert
 from sheetfit.data.importing.opening import kind_of, open_data
+from sheetfit.data.importing.python_rows import cells_of_rows
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -20,6 +21,7 @@ from sheetfit.formula.dates import SHIFT_1904
 from sheetfit.i18n.messages import Message
 from sheetfit.values import Boxed, Ints, Mask, bits, is_blank, is_number, is_text
 from sheetfit.xlsx.document import Document
+from sheetfit.xlsx.formatting.number_formats import show_as
 from sheetfit.xlsx.formatting.styles import is_date_format
 
 _ROWS_ABOVE_DATA = 30  # titles and headers that a file may have before its first number
@@ -35,30 +37,46 @@ class NewRows(NamedTuple):
 
 
 class Incoming:
-    """The cells of a file to append, with its possible header rows. All count from 0.
+    """The cells of a file, frame or list, with its possible header rows. All count from 0.
 
     Its texts are in the pool of the workbook that it is to be added to.
     """
 
     def __init__(
-        self, source: Source, workbook: Workbook, locale: str | None, encoding: str | None
+        self, source: object, workbook: Workbook, locale: str | None, encoding: str | None
     ) -> None:
-        data, self.name = read_bytes(source), name_of(source)
-        self._workbook, self._locale, self._fields = workbook, locale, None
-        if kind_of(data, self.name) == "text":
-            self._fields = read_fields(data, self.name, encoding)
-            self.cells = convert(self._fields, self.name, workbook, locale)
+        self._workbook, self._locale = workbook, locale
+        self._fields: Fields | None = None
+        has_header: bool | None = None  # a file does not say
+        if _is_file(source):
+            self.name = name_of(source)
+            self.cells = self._read(read_bytes(source), encoding)
         else:
-            self.cells = _cells_of(open_data(data, name=self.name).document, workbook)
+            self.name = Message("append.given_rows")
+            self.cells, has_header = cells_of_rows(source, workbook)
         if is_blank(self.cells.values).all():
             raise SheetfitError("append.empty", file=self.name)
         # The first row with a number, or else the second, is the first that is surely data.
         values = self.cells.values
         numbered = np.flatnonzero(is_number(values[:_ROWS_ABOVE_DATA]).any(axis=1)).tolist()
         self.start: int = numbered[0] if numbered else min(1, len(values) - 1)
+        if has_header is not None:
+            self.start, numbered = int(has_header), [int(has_header)]
+        self.is_all_data = has_header is not None
         self.used: list[int] = np.flatnonzero(~is_blank(values[self.start :]).all(axis=0)).tolist()
         above = enumerate(values[: self.start if numbered else 1])
         self.headers = {row: names for row, cells in above if (names := self._names_in(cells))}
+
+    def leave_out(self, name: str) -> bool:
+        """Pass over the column with this header. False if no other would be left."""
+        places = {p for names in self.headers.values() for p in names if names[p].strip() == name}
+        if not places or places >= {*self.used}:
+            return False
+        self.used = [place for place in self.used if place not in places]
+        for names in self.headers.values():
+            for place in places & names.keys():
+                del names[place]
+        return True
 
     def rows_for(self, block: DataBlock, header: int, columns: dict[int, int]) -> NewRows:
         """The rows after the header. `columns` says where each of the file's columns goes."""
@@ -67,7 +85,10 @@ class Incoming:
         if cells.doubts:
             raise cells.doubts[0].refusal
         is_known = _has_known_labels(cells.values, olds)
-        rows, notes = data_rows(self._workbook, cells.values, header, is_known, self.name)
+        if self.is_all_data:
+            rows, notes = np.arange(header + 1, len(cells.values)), list[str]()
+        else:
+            rows, notes = data_rows(self._workbook, cells.values, header, is_known, self.name)
         rows = rows[~is_blank(cells.values[rows][:, list(columns)]).all(axis=1)]
         notes[:0] = cells.notes
         if not len(rows):
@@ -87,6 +108,12 @@ class Incoming:
                 )
         return NewRows((rows + 1).tolist(), values, formats, notes)
 
+    def _read(self, data: bytes, encoding: str | None) -> ImportedCells:
+        if kind_of(data, self.name) != "text":
+            return _cells_of(open_data(data, name=self.name).document, self._workbook)
+        self._fields = read_fields(data, self.name, encoding)
+        return convert(self._fields, self.name, self._workbook, self._locale)
+
     def _names_in(self, row: Boxed) -> dict[int, str]:
         """The row's texts, if it may be a header. A title stands over few of the columns."""
         places = np.flatnonzero(is_text(row)).tolist()
@@ -102,6 +129,21 @@ class Incoming:
         ):
             return self.cells
         return convert(self._fields, self.name, self._workbook, self._locale, as_text=codes)
+
+
+def write_rows(document: Document, sheet: Sheet, top: int, rows: NewRows) -> None:
+    """Write rows from `top` down. Their own number formats count where the cells have none."""
+    for column, values in rows.values.items():
+        area = Area.sized(top, column, len(values), 1)
+        document.workbook.write(sheet, area, values[:, None])
+        for code, chosen in rows.formats[column].items():
+            show_as(document, sheet, area, code, where=chosen[:, None])
+
+
+def _is_file(source: object) -> TypeGuard[Source]:
+    is_bytes = isinstance(source, bytes | bytearray | memoryview)
+    is_rows = hasattr(source, "__iter__") and not hasattr(source, "readline")
+    return is_bytes or isinstance(source, str) or not is_rows
 
 
 def _has_known_labels(cells: Boxed, olds: dict[int, Boxed]) -> Mask:

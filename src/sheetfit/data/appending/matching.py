@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sheetfit.data.appending.blocks import DataBlock, block_under, blocks_on
+from sheetfit.data.appending.filled import last_prepared_row
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.detection import Headers, is_in_summary
 from sheetfit.data.detection.labels import cell_label, normalise_label
@@ -29,14 +30,22 @@ class Destination(NamedTuple):
 
 
 def destination(
-    document: Document, incoming: Incoming, sheet: str | None, excluded: AddressSet
+    document: Document,
+    incoming: Incoming,
+    sheet: str | None,
+    excluded: AddressSet,
+    may_be_empty: bool = False,
 ) -> Destination:
-    """Find where a file's rows go. Without a sheet's name, the active sheet is tried first."""
+    """Find where a file's rows go. Without a sheet's name, the active sheet is tried first.
+
+    With `may_be_empty`, headers with nothing under them will do if no data fit.
+    """
     workbook = document.workbook
     first = workbook.sheet(sheet) if sheet else document.active_sheet
     others = [] if sheet else [other for other in workbook.sheets if other is not first]
     search = _DestinationSearch(workbook, incoming, excluded)
-    for way in (search.by_header, search.by_position):
+    ways = [search.by_header, search.by_position]
+    for way in [*ways, search.by_bare_header] if may_be_empty else ways:
         for sheets in ([first], others):
             found = [match for candidate in sheets for match in way(candidate)]
             if len(found) > 1:
@@ -69,6 +78,17 @@ class _DestinationSearch:
             if found:
                 yield from found
                 return
+
+    def by_bare_header(self, sheet: Sheet) -> Iterator[Destination]:
+        """The rows of a sheet that have the file's headers, and nothing typed under them."""
+        for header, names in self.file.headers.items():
+            for row, labels in self._labels(sheet, names).items():
+                columns = self._columns(sheet, row, labels, names)
+                block = DataBlock(sheet, row + 1, row + 1, sorted(columns.values()))
+                if columns and is_blank(sheet.read_constants(block.area)).all():
+                    yield Destination(
+                        block._replace(last=last_prepared_row(block)), header, columns
+                    )
 
     def by_position(self, sheet: Sheet) -> Iterator[Destination]:
         """For a file with no header: the blocks with as many columns, or as many typed ones."""

@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from sheetfit.data.entry import tables
-from sheetfit.data.python_values import as_array, as_cell_value
+from sheetfit.data.python_values import as_array, as_cell_value, as_cells
 from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn, refuse_ambiguous_inputs
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.workbook import Workbook
@@ -15,7 +16,8 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, areas_of
 from sheetfit.formula.locales import Locale
 from sheetfit.formula.user_input.formulas import TypedConstant, TypedFormula, read_entries
-from sheetfit.values import BLANK, Boxed, is_blank
+from sheetfit.i18n.messages import Message
+from sheetfit.values import Boxed, is_blank
 from sheetfit.xlsx.document import Document
 
 if TYPE_CHECKING:
@@ -70,12 +72,26 @@ def enter(
         return []
     written = [edit.as_written() for edit in edits if not edit.clears]
     extensions = list(tables.extensions_for(document, written, reports))
-    for extension in extensions:
-        extension.make()
-        edits = [_over_new_rows(edit, extension) for edit in edits]
+    with document.compound_edit():
+        for extension in extensions:
+            extension.make()
+            edits = [_over_new_rows(edit, extension) for edit in edits]
     _apply(document, edits)
     tables.follow_headers(document, written)
     return [extension.outcome() for extension in extensions]
+
+
+def add_named_sheets(document: Document, addresses: Iterable[str]) -> None:
+    """Add the sheets that the addresses name, and the workbook lacks."""
+    for address in addresses:
+        name, _, cells = str(address).strip().removeprefix("=").rpartition("!")
+        if len(name) > 1 and name[0] == name[-1] == "'":
+            name = name[1:-1].replace("''", "'")
+        if name and name.lower() not in document.workbook.names.sheets:
+            with suppress(ValueError):  # a new sheet has no names
+                Area.parse(cells)
+                document.add_sheet(name)
+                document.notes.append(Message("template.sheet_added", name=name))
 
 
 def _check(
@@ -114,10 +130,9 @@ def _apply(document: Document, edits: Sequence[_CellEdit]) -> None:
             else:
                 workbook.write(sheet, area, content)
             for part, code in formats:
-                if document.number_format(sheet, part.top, part.left) == "General":  # as in Excel
-                    from sheetfit.xlsx.formatting.styles import Style, apply_style
+                from sheetfit.xlsx.formatting.number_formats import show_as
 
-                    apply_style(document, sheet, part, Style(number_format=code))
+                show_as(document, sheet, part, code)
             waiting.popleft()
 
     workbook.atomically(apply_the_rest)
@@ -155,13 +170,6 @@ def _edit_of_many(workbook: Workbook, sheet: Sheet, area: Area, given: np.ndarra
         rows, columns = given.shape
         shapes = {"height": area.height, "width": area.width, "rows": rows, "columns": columns}
         raise SheetfitError("input.wrong_shape", cells=Address(sheet.name, area), **shapes)
-    if given.dtype.kind in "iuf" and not np.isinf(given).any():
-        return _CellEdit(
-            sheet, area, np.where(np.isnan(given), BLANK, given.astype(np.float64)), []
-        )
-    cells = [as_cell_value(item, workbook.settings.date1904) for item in given.ravel()]
-    boxed = workbook.texts.box_all(value for value, _ in cells).reshape(given.shape)
-    codes = np.array([code or "" for _, code in cells], object).reshape(given.shape)
-    needed = sorted({code for _, code in cells if code})
-    formats = [(part, code) for code in needed for part in areas_of(codes == code, area)]
+    boxed, needed = as_cells(given, workbook.texts, workbook.settings.date1904)
+    formats = [(part, code) for code, chosen in needed.items() for part in areas_of(chosen, area)]
     return _CellEdit(sheet, area, boxed, formats)

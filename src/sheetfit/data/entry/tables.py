@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sheetfit.data import frames
-from sheetfit.data.detection.labels import normalise_label
 from sheetfit.engine.model.names import Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -36,9 +35,7 @@ def by_header(workbook: Workbook, sheet: Sheet, area: Area, content: object) -> 
     is_pandas = frames.is_frame(content) or frames.is_series(content)
     if not is_pandas or (table := _table_for(workbook, sheet, area)) is None:
         return [(sheet, area, content)]
-    places = {
-        normalise_label(name): table.area.left + place for place, name in enumerate(table.columns)
-    }
+    places = {_key(name): column for column, name in enumerate(table.columns, table.area.left)}
     frame = _as_frame(content, places)
     if frame is None:
         return [(sheet, area, content)]
@@ -120,6 +117,13 @@ def _header_beside(workbook: Workbook, table: Table, written: Sequence[Area]) ->
     return str(name) if is_new else None
 
 
+def _key(header: str) -> str:
+    """A header as it is compared. Detection is imported only when a frame needs it."""
+    from sheetfit.data.detection.labels import normalise_label
+
+    return normalise_label(header)
+
+
 def _table_for(workbook: Workbook, sheet: Sheet, area: Area) -> Table | None:
     """The table that an area starts in, or just under."""
     names = workbook.names
@@ -131,27 +135,23 @@ def _table_for(workbook: Workbook, sheet: Sheet, area: Area) -> Table | None:
 
 def _as_frame(content: object, places: dict[str, int]) -> "DataFrame | None":
     """The content as a frame with named columns, if it is one. A named index becomes a column."""
-    if frames.is_series(content) and any(
-        normalise_label(str(key)) in places for key in content.index
-    ):
+    if frames.is_series(content) and any(_key(str(key)) in places for key in content.index):
         content = content.to_frame().T
     if not frames.is_frame(content):
         return None
-    labels = [normalise_label(str(name)) for name in content.columns]
+    labels = [_key(str(name)) for name in content.columns]
     if labels == list(map(str, range(len(labels)))) and not places.keys() >= set(labels):
         return None
-    levels = [
-        name for name in content.index.names if normalise_label(str(name)) in places.keys() - labels
-    ]
+    levels = [name for name in content.index.names if _key(str(name)) in places.keys() - labels]
     return content.reset_index(levels) if levels else content
 
 
 def _column_for(table: Table, places: dict[str, int], name: str) -> int:
-    if normalise_label(name) not in places:
+    if _key(name) not in places:
         raise SheetfitError(
             "input.no_such_column", table=table.name, column=name, columns=list(table.columns)
         )
-    return places[normalise_label(name)]
+    return places[_key(name)]
 
 
 def _check_cover(table: Table, area: Area, columns: list[int]) -> None:

@@ -159,15 +159,15 @@ def _write_sheet(document: Document, sheet: Sheet, cells: ImportedCells) -> None
         for code, rows in formats.items():
             area = Area(1, column, height, column)
             apply_style(document, sheet, area, Style(number_format=code), where=rows[:, None])
-    set_widths(document, sheet, _column_widths(document.workbook.texts, cells))
+    set_widths(document, sheet, column_widths(document.workbook.texts, cells))
 
 
-def _column_widths(pool: Texts, cells: ImportedCells) -> dict[int, float]:
+def column_widths(pool: Texts, cells: ImportedCells, margin: int = 2) -> dict[int, float]:
     """Widths that fit dates and headers. A title that is alone in its row may run on."""
     top = cells.values[:_ROWS_MEASURED]
-    shared: Mask = (~is_blank(top)).sum(axis=1) > 1
+    shared: Mask = (~is_blank(top)).sum(axis=1) >= min(top.shape[1], 2)
     widths: dict[int, float] = {}
     for column, (values, formats) in enumerate(zip(top[shared].T, cells.formats), 1):
         texts = [*pool.unbox_all(values[is_text(values)]), *formats]
-        widths[column] = min(max(map(len, texts), default=0) + 2, _WIDEST)
+        widths[column] = min(max(map(len, texts), default=0) + margin, _WIDEST)
     return widths

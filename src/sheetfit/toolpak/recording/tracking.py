@@ -49,6 +49,22 @@ def find_sources(document: Document) -> None:
     _originals_of(output, output.pieces)
 
 
+def known_inputs(output: PastedOutput) -> dict[KeyFigure, Columns]:
+    """The inputs of each piece of output: the recorded ones, or else the likeliest that give it."""
+    if not output.pieces:
+        return {}
+    records = InputRecords(output.document)
+    found = {piece.key_figure: records.inputs(piece.key_figure) for piece in output.pieces}
+    unrecorded = [piece for piece in output.pieces if not found[piece.key_figure]]
+    is_edited = output.document.workbook.is_edited
+    originals = _originals_of(output, unrecorded) if is_edited else _search(output, unrecorded)
+    for piece in unrecorded:
+        if possible := originals[piece.key_figure]:
+            found[piece.key_figure] = possible[0].columns
+    _originals.setdefault(output.document, {}).update(originals)
+    return {key: columns for key, columns in found.items() if columns}
+
+
 def note_appended(document: Document, rows: Address, excluded: Iterable[Address] = ()) -> None:
     """Record that the inputs which end just above these new rows now include them."""
     record_inputs(document, excluded, rows)

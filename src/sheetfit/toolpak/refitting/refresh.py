@@ -64,6 +64,7 @@ def refit(
     block: RegressionBlock,
     inputs: RegressionInputs,
     excluded: AddressSet = NO_ADDRESSES,
+    notes_new_rows: bool = True,
 ) -> Floats:
     """Write the block's numbers for the inputs as they are now, and give its coefficients."""
     y, x = _observations(document, block, inputs)
@@ -81,7 +82,7 @@ def refit(
             _move_bottom_border(document, sheet, area, len(y))
         _resize_plots(document, block, inputs, len(y))
     InputRecords(document).record(new.key_figure, inputs.columns)
-    for rows in added:
+    for rows in added if notes_new_rows else ():
         note_appended(document, rows, excluded)
     return new.coefficients
 

@@ -153,7 +153,7 @@ class Package:
             if ids := {key for key, target in links if target == self._stored_name(part)}:
                 self.unrelate(source, ids)
         self.declare(part, None)
-        for gone in (part, _relationships_part(part)):
+        for gone in (part, relationships_part(part)):
             if stored := self._stored_names.pop(gone.lower(), None):
                 self._forget(stored)
                 del self._members[stored]
@@ -207,9 +207,9 @@ class Package:
 
     def relate(self, owner: str, kind: str, part: str) -> str:
         """Add a relationship, and return its id. `kind` may also be a whole type."""
-        if _relationships_part(owner) not in self:
-            self.write(_relationships_part(owner), _NO_RELATIONSHIPS)
-        links = self.edit(_relationships_part(owner))
+        if relationships_part(owner) not in self:
+            self.write(relationships_part(owner), _NO_RELATIONSHIPS)
+        links = self.edit(relationships_part(owner))
         taken = {link.get("Id") for link in links}
         key = next(key for key in map("rId{}".format, count(1)) if key not in taken)
         whole_type = kind if "/" in kind else f"{markup.RELATIONSHIPS}/{kind}"
@@ -218,7 +218,7 @@ class Package:
         return key
 
     def unrelate(self, part: str, ids: set[str]) -> None:
-        links = self.edit(_relationships_part(part))
+        links = self.edit(relationships_part(part))
         links[:] = [link for link in links if link.get("Id") not in ids]
 
     def external_targets(self, part: str) -> dict[str, str]:
@@ -227,7 +227,7 @@ class Package:
         return {link.get("Id", ""): link.get("Target", "") for link in links}
 
     def _relationships(self, part: str) -> Iterable[Element]:
-        return self.xml(_relationships_part(part)) if _relationships_part(part) in self else ()
+        return self.xml(relationships_part(part)) if relationships_part(part) in self else ()
 
     def _stored_name(self, part: str) -> str:
         if part not in self:
@@ -257,6 +257,6 @@ def _check_is_zip(data: bytes, name: str) -> None:
     raise SheetfitError(f"xlsx.is_{kind}", name=name)
 
 
-def _relationships_part(part: str) -> str:
+def relationships_part(part: str) -> str:
     folder, slash, name = part.rpartition("/")
     return f"{folder}{slash}_rels/{name}.rels"

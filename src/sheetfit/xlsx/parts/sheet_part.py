@@ -40,6 +40,7 @@ class SheetPart:
     def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
         self.part, self.sheet, self._package = part, sheet, package
         self._plain: bytes | None = None  # stands in for a part that is in another form
+        self.shown_rows: set[int] = set()  # hidden in the file, and no longer
         try:
             for rewrite in (without_prefix, plain_sheet):
                 with suppress(NotPlain):
@@ -90,7 +91,7 @@ class SheetPart:
             if stop > done:
                 chunk = self._patched_chunk(chunk, offsets, changes.pick(slice(done, stop)), writer)
                 done = stop
-            yield chunk
+            yield self._with_rows_shown(chunk)
         while done < len(changes.keys):
             stop = _count_through(changes, rows_of(changes.keys[done:][:_NEW_CELLS_AT_ONCE])[-1])
             yield self._patched_chunk(b"", None, changes.pick(slice(done, stop)), writer)
@@ -164,6 +165,13 @@ class SheetPart:
                 offsets = scan(chunk).offsets
             cells = offsets.keys.searchsorted(changes.keys)
         return writer.patched(chunk, offsets, cells, changes) if len(cells) else chunk
+
+    def _with_rows_shown(self, chunk: bytes) -> bytes:
+        def shown(row: re.Match[bytes]) -> bytes:
+            return row[1] if int(row[2]) in self.shown_rows else row[0]
+
+        hidden_row = rb'(<row r="(\d+)"[^<>]*?)\shidden="\w+"'
+        return re.sub(hidden_row, shown, chunk) if self.shown_rows else chunk
 
     def _with_dimension(self, head: bytes, changes: Changes) -> bytes:
         """The sheet's head, with its `dimension` widened to hold the new cells."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from sheetfit.engine.model.contents import Iteration
 from sheetfit.engine.model.names import DefinedName
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -40,6 +41,7 @@ _EMPTY_SHEET = (
     '<sheetViews><sheetView workbookViewId="0"/></sheetViews><sheetData/></worksheet>'
 )
 _LONGEST_SHEET_NAME = 31
+_MOST_PASSES = 32_767  # Excel's limit
 
 
 class Tab(NamedTuple):
@@ -84,6 +86,19 @@ def rounds_as_displayed(package: Package) -> bool:
     return _setting(package, "calcPr", "fullPrecision") not in (None, *TRUTHS)
 
 
+def iteration(package: Package) -> Iteration | None:
+    """How circular references are calculated, if the workbook allows them."""
+    if _setting(package, "calcPr", "iterate") not in TRUTHS:
+        return None
+    usual = Iteration()
+    try:
+        passes = int(_setting(package, "calcPr", "iterateCount") or usual.passes)
+        tolerance = float(_setting(package, "calcPr", "iterateDelta") or usual.tolerance)
+    except ValueError:
+        return usual
+    return Iteration(min(max(passes, 1), _MOST_PASSES), tolerance)
+
+
 def _setting(package: Package, path: str, name: str) -> str | None:
     return attribute(package.xml(package.workbook_part), "{*}" + path, name)
 
@@ -93,7 +108,7 @@ def _setting(package: Package, path: str, name: str) -> str | None:
 
 def add_worksheet(package: Package, name: str) -> str:
     """Put an empty sheet last, and return its part."""
-    _check_sheet_name(name, [tab.name for tab in tabs(package)])
+    check_sheet_name(name, [tab.name for tab in tabs(package)])
     part, xml = package.free_name("xl/worksheets/sheet{}.xml"), DECLARATION + _EMPTY_SHEET.encode()
     main, content_type = package.workbook_part, SPREADSHEET_TYPE.format("worksheet")
     sheets = schema_order.child(package.edit(main), "sheets")
@@ -107,7 +122,15 @@ def add_worksheet(package: Package, name: str) -> str:
     return part
 
 
-def _check_sheet_name(name: str, taken: list[str]) -> None:
+def rename_tab(package: Package, old: str, new: str) -> None:
+    for entry in package.edit(package.workbook_part).iterfind("{*}sheets/{*}sheet"):
+        if markup.decode_controls(entry.get("name", "")) == old:
+            entry.set("name", markup.encode_controls(new))
+    _remove_title_list(package)
+
+
+def check_sheet_name(name: str, taken: list[str]) -> None:
+    """Refuse a name that is taken, or that Excel does not allow."""
     if name.lower() in map(str.lower, taken):
         raise SheetfitError("xlsx.sheet_name_taken", name=name)
     if not 0 < len(name.encode("utf-16-le", "surrogatepass")) <= 2 * _LONGEST_SHEET_NAME:
