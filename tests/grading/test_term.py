@@ -153,7 +153,7 @@ def test_the_key_itself_is_a_sign_that_no_student_sees(tmp_path):
     key = KEY | QUESTIONS | {"H7": REMARK}
     files = {"a.xlsx": key | {"J1": 1}, "b.xlsx": KEY | QUESTIONS, "c.xlsx": book(key)}
     grades = marked(files | {"d.xlsx": SWAPPED}, tmp_path, files["c.xlsx"])
-    assert [(s.kind, s.files) for s in grades.similar] == [("key", ["a.xlsx"]), ("key", ["c.xlsx"])]
+    assert [(s.kind, s.files) for s in grades.similar] == [("key", ["c.xlsx"]), ("key", ["a.xlsx"])]
     assert "only the key" not in (tmp_path / "feedback/a.html").read_text("utf-8")
 
 

@@ -57,14 +57,14 @@ class _SignFinder:
         }
 
     def copies_of_the_key(self, checksum: str) -> Iterator[Similarity]:
+        same = [file for file, result in self._results.items() if result.checksum == checksum]
+        if same:
+            yield Similarity(same, "key", self._words("evidence-key-file"))
+        most = max(len(self._results) // 2, 1)  # what most of a class has was handed out
         for file, result in self._results.items():
-            # What most of a class has was handed out.
-            most = max(len(self._results) // 2, 1)
             own = [t for t in self._profiles[file].traits if t.kind == KEYS_OWN]
             own = [trait for trait in own if len(self._holders[trait.fingerprint]) <= most]
-            if result.checksum == checksum:
-                yield Similarity([file], "key", self._words("evidence-key-file"))
-            elif sum(trait.weight for trait in own) >= 1:
+            if result.checksum != checksum and sum(trait.weight for trait in own) >= 1:
                 evidence = self._words("evidence-key", examples=self._examples(own))
                 shared = [SharedWork(trait.text, [trait.place]) for trait in own[:_LISTED]]
                 yield Similarity([file], "key", evidence, shared)

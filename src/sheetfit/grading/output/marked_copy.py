@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
+from typing import NamedTuple
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
@@ -14,7 +15,7 @@ from sheetfit.grading.scoring.marks import Mark, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.i18n.catalogue import translated_languages
 from sheetfit.xlsx.cell_notes import add_notes, remove_our_notes
-from sheetfit.xlsx.container.markup import encode_controls
+from sheetfit.xlsx.container.markup import encode_controls, escape
 from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.formatting.styles import Style, apply_style
@@ -26,7 +27,13 @@ _COLUMNS, _WIDTHS = "ABCDEFG", (30, 18, 17, 8, 8, 70, 40)
 _HEADING_ROW, _TELLING_HEADINGS = 3, 6  # which every release's feedback sheet is known by
 _BOLD, _WRAPPED = Style(bold=True), Style(wrap=True, vertical="top", align="left")
 _LINE_HEIGHT, _PADDING, _TALLEST_ROW = 15, 3, 409  # points; the last is Excel's limit
-Row = list[tuple[str | float | None, Style]]
+_VERDICT_COLUMN = _HEADINGS.index("verdict")
+_VERDICT_STYLES = {verdict: _WRAPPED._replace(fill=fill) for verdict, fill in FILLS.items()}
+
+
+class _Row(NamedTuple):
+    values: tuple[str | float | None, ...]
+    styles: tuple[Style, ...]  # for all of its cells, and then any other for the verdict
 
 
 def marked_copy(document: Document, result: SubmissionResult, words: Words) -> bytes:
@@ -95,51 +102,61 @@ def _note(mark: Mark, words: Words) -> str:
 
 
 def _add_feedback(document: Document, result: SubmissionResult, words: Words) -> None:
-    """Add the feedback sheet. It has no formulas, so a template writes it."""
-    content, title = list(_rows(result, words)), words("feedback")
-    rows = [list(_cells(document, row)) for row in content]
+    """Add the feedback sheet. It has no formulas, so it is written as XML at once."""
+    title, derived = words("feedback"), document.stylesheet.derived
     taken = {tab.name.lower() for tab in workbook_part.tabs(document.package)}
     names = (title if number == 1 else f"{title} {number}" for number in count(1))
     name = next(name for name in names if name.lower() not in taken)
-    xml = template("feedback.xml").render(
-        rows=rows, widths=_WIDTHS, heights=list(map(_height, content))
+    rows = (
+        _row_xml(number, row, tuple(derived(0, style) for style in row.styles))
+        for number, row in enumerate(_rows(result, words), 1)
     )
+    xml = template("feedback.xml").render(rows="".join(rows), widths=_WIDTHS)
     document.package.write(workbook_part.add_worksheet(document.package, name), xml.encode())
 
 
-def _cells(document: Document, row: Row) -> Iterator[tuple[str, str | float, int]]:
-    """The column, value and style number of each cell that is not empty."""
-    for column, (value, style) in zip(_COLUMNS, row):
-        if value is not None and value != "":
-            content = encode_controls(value) if isinstance(value, str) else value
-            yield column, content, document.stylesheet.derived(0, style)
+@lru_cache(4096)  # most rows of a class's feedback are alike
+def _row_xml(number: int, row: _Row, style_ids: tuple[int, ...]) -> str:
+    cells = []
+    for place, (column, value) in enumerate(zip(_COLUMNS, row.values)):
+        style = style_ids[-1] if place == _VERDICT_COLUMN else style_ids[0]
+        start = f'<c r="{column}{number}" s="{style}"'
+        if isinstance(value, int | float):
+            cells.append(f"{start}><v>{value}</v></c>")
+        elif value:
+            text = escape(encode_controls(value))
+            cells.append(f'{start} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
+    return f'<row r="{number}" ht="{_height(row)}" customHeight="1">{"".join(cells)}</row>'
 
 
-def _height(row: Row) -> int:
+def _height(row: _Row) -> int:
     """A row's height in points, since not every program fits rows to their wrapped text."""
-    wrapped = ((str(v or ""), width) for (v, style), width in zip(row, _WIDTHS) if style.wrap)
-    lines = (1 + len(text.encode()) // width for text, width in wrapped)
+    wrapped = zip(row.values, _WIDTHS) if row.styles[0].wrap else ()
+    lines = (1 + len(str(value or "").encode()) // width for value, width in wrapped)
     return min(_LINE_HEIGHT * max(lines, default=1) + _PADDING, _TALLEST_ROW)
 
 
-def _rows(result: SubmissionResult, words: Words) -> Iterator[Row]:
-    yield [(words.score(result), _BOLD)]
-    given = words("extra-given", points=words.points(result.extra_points))
+def _rows(result: SubmissionResult, words: Words) -> Iterator[_Row]:
+    """The score, and then the marks: first those to fix."""
+    yield _Row((words.score(result),), (_BOLD,))
     to_fix = result.to_fix
     remarks = [words("to-fix-first", count=len(to_fix))] if to_fix else []
-    remarks += [given] if result.extra_points else []
-    yield [(" ".join([*remarks, result.comment]).strip(), Style())]
+    if result.extra_points:
+        remarks.append(words("extra-given", points=words.points(result.extra_points)))
+    yield _Row((" ".join([*remarks, result.comment]).strip(),), (Style(),))
     has_solutions = any(mark.solution for mark in result.items)
-    yield [(words(f"heading-{name}"), _BOLD) for name in _HEADINGS[: None if has_solutions else -1]]
+    headings = _HEADINGS if has_solutions else _HEADINGS[:-1]
+    yield _Row(tuple(words(f"heading-{name}") for name in headings), (_BOLD,))
     for mark in (*to_fix, *result.to_review, *result.in_order):
-        verdict = words(f"verdict-{mark.verdict}"), _WRAPPED._replace(fill=FILLS[mark.verdict])
-        before = (
-            words("colon").join(filter(None, (mark.question, mark.title or mark.key))),
-            mark.found,
-        )
-        after = (mark.points, mark.max_points, mark.feedback, mark.solution)
-        yield [*((v, _WRAPPED) for v in before), verdict, *((v, _WRAPPED) for v in after)]
+        title = mark.title or mark.key
+        if mark.question:
+            title = mark.question + words("colon") + title
+        verdict, points = words(f"verdict-{mark.verdict}"), (mark.points, mark.max_points)
+        values = (title, mark.found, verdict, *points, mark.feedback, mark.solution)
+        yield _Row(values, (_WRAPPED, _VERDICT_STYLES[mark.verdict]))
     for answer in result.written:
         if answer.points is not None or answer.feedback:
-            cells = (answer.question or words("written-answer"), answer.found, None, answer.points)
-            yield [(value, _WRAPPED) for value in (*cells, None, answer.feedback)]
+            title = answer.question or words("written-answer")
+            yield _Row(
+                (title, answer.found, None, answer.points, None, answer.feedback), (_WRAPPED,)
+            )

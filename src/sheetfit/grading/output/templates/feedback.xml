@@ -3,15 +3,6 @@
 <sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>
 <sheetViews><sheetView tabSelected="1" showGridLines="0" workbookViewId="0"><pane ySplit="3" topLeftCell="A4" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
 <cols>{% for width in widths %}<col min="{{ loop.index }}" max="{{ loop.index }}" width="{{ width }}" customWidth="1"/>{% endfor %}</cols>
-<sheetData>
-{% for cells in rows %}
-{% set row = loop.index %}
-<row r="{{ row }}" ht="{{ heights[loop.index0] }}" customHeight="1">
-{%- for column, value, style in cells %}
-{%- if value is string %}<c r="{{ column }}{{ row }}" s="{{ style }}" t="inlineStr"><is><t xml:space="preserve">{{ value }}</t></is></c>
-{%- else %}<c r="{{ column }}{{ row }}" s="{{ style }}"><v>{{ value }}</v></c>{% endif %}
-{%- endfor %}</row>
-{% endfor %}
-</sheetData>
+<sheetData>{{ rows | safe }}</sheetData>
 <pageSetup orientation="landscape" fitToHeight="0"/>
 </worksheet>
