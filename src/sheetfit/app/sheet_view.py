@@ -49,8 +49,9 @@ class SheetView(NamedTuple):
     rows: dict[int, list[ShownCell]]
 
     @property
-    def first_marked(self) -> ShownCell | None:
-        return next((cell for row in self.rows.values() for cell in row if cell.mark), None)
+    def first_answer(self) -> ShownCell | None:
+        cells = (cell for row in self.rows.values() for cell in row)
+        return next((cell for cell in cells if cell.mark == "answer"), None)
 
 
 def open_file(path: Path) -> Document:
@@ -78,7 +79,17 @@ def surroundings(document: Document, place: Address, words: Wording) -> SheetVie
     """The marked cells at a place, with those around its first one."""
     top, left = max(place.area.top - _ROWS_ABOVE, 1), max(place.area.left - _COLUMNS_BEFORE, 1)
     area = Area.sized(top, left, _NEAR_ROWS, _NEAR_COLUMNS)
-    return _view(document, place.sheet, area, {place: "answer"}, words)
+    is_block = min(place.area.height, place.area.width) > 1
+    if is_block:  # what is wrong with ToolPak output may be in its last row
+        area = area.span(place.area).overlap(Area.sized(top, left, ROWS, COLUMNS)) or area
+    return _view(document, place.sheet, area, {place: "block" if is_block else "answer"}, words)
+
+
+def corner_for(place: Address) -> str:
+    """The first cell of a page that shows a place: A1, unless the place is far from it."""
+    top, left = place.area[:2]
+    row = 1 if top < ROWS - _NEAR_ROWS else top - _ROWS_ABOVE
+    return cell_name(row, 1 if left < COLUMNS - _NEAR_COLUMNS else left - _COLUMNS_BEFORE)
 
 
 def sheet_page(

@@ -133,7 +133,7 @@ document.addEventListener("keydown", (event) => {
 
 // Sheets: a cell is chosen with a click or the arrow keys, and the bar shows its formula.
 
-for (const sheet of all(".sheet")) {
+function enliven(sheet) {
   const [name, content] = sheet.querySelector(".formula-bar").children;
   const cells = sheet.querySelector(".cells");
   let chosen = cells.querySelector("[data-mark=answer]");
@@ -149,7 +149,8 @@ for (const sheet of all(".sheet")) {
   cells.addEventListener("click", ({ target }) => {
     choose(target);
     const row = document.getElementById(target.dataset.mark?.split(" ").pop());
-    row?.querySelector("input")?.focus();
+    row?.closest("details")?.setAttribute("open", "");
+    row?.querySelector(".number input").select();
   });
   cells.addEventListener("keydown", (event) => {
     const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
@@ -159,17 +160,38 @@ for (const sheet of all(".sheet")) {
     choose(cells.firstElementChild.rows[chosen.parentNode.rowIndex + step[0]]?.cells[chosen.cellIndex + step[1]]);
   });
 }
+all(".sheet").forEach(enliven);
 
-// The key's item that is being edited lights up on the sheet.
+// The key's sheets change in place, so that its form keeps what was typed. The item that is being
+// edited lights up on its sheet.
 
-for (const row of all("tr[id^=item-]")) {
-  row.addEventListener("focusin", () => {
-    for (const cell of all("[data-mark].lit")) cell.classList.remove("lit");
-    const cells = all(`[data-mark~="${row.id}"]`);
-    for (const cell of cells) cell.classList.add("lit");
-    const box = cells[0]?.closest(".cells");
-    box?.scrollTo(cells[0].offsetLeft - box.clientWidth / 2, cells[0].offsetTop - box.clientHeight / 2);
+for (const holder of all("#key-sheets")) {
+  let shown = null;
+  const show = async (address) => {
+    shown = address;
+    const text = await (await fetch(address)).text();
+    const workbook = new DOMParser().parseFromString(text, "text/html").querySelector(".workbook");
+    if (!workbook || shown !== address) return;
+    holder.replaceChildren(workbook);
+    enliven(workbook.querySelector(".sheet"));
+  };
+  holder.addEventListener("click", async (event) => {
+    if (!event.target.href) return;
+    event.preventDefault();
+    await show(event.target.href);
+    holder.querySelector("[aria-current]").focus();
   });
+  for (const row of all("tr[data-sheet]")) {
+    row.addEventListener("focusin", async () => {
+      const own = () => all(`[data-mark~="${row.id}"]`);
+      if (!own().length && shown !== row.dataset.sheet) await show(row.dataset.sheet);
+      for (const cell of all(".lit")) cell.classList.remove("lit");
+      for (const cell of own()) cell.classList.add("lit");
+      const [first] = own();
+      const box = first?.closest(".cells");
+      box?.scrollTo(first.offsetLeft - box.clientWidth / 3, first.offsetTop - box.clientHeight / 3);
+    });
+  }
 }
 
 for (const form of all("form[data-unsaved]")) {

@@ -9,6 +9,7 @@ from werkzeug.wrappers import Response
 
 from sheetfit.app.teacher.class_folder import ClassFolder, Undoable, unused_path
 from sheetfit.app.teacher.rubric_file import read_key
+from sheetfit.app.teacher.texts import texts_in
 from sheetfit.app.uploads import Upload, example_file, one_upload
 from sheetfit.app.wording import language, say
 from sheetfit.errors import SheetfitError
@@ -119,7 +120,7 @@ def page(template: str, **context: object) -> str:
         sources=folder.sources,
         grades=grades,
         to_review=sum(len(result.to_review) for result in results),
-        unread=sum(answer.points is None for result in results for answer in result.written),
+        unread=sum(not text.is_read for text in texts_in(grades)) if grades else 0,
         **context,
     )
 

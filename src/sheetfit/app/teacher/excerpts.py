@@ -6,7 +6,10 @@ from sheetfit.app.sheet_view import SheetView, locate, open_file, surroundings
 from sheetfit.app.teacher.blueprint import this_class
 from sheetfit.app.wording import grading_words
 from sheetfit.errors import SheetfitError
-from sheetfit.grading import SubmissionResult
+from sheetfit.formula.address import Address
+from sheetfit.grading import Mark, SubmissionResult
+from sheetfit.xlsx.charts import ChartInfo, charts_in
+from sheetfit.xlsx.document import Document
 
 
 def copy_of(result: SubmissionResult) -> Path | None:
@@ -21,12 +24,35 @@ def student_cells(result: SubmissionResult, cells: str | None) -> SheetView | No
 
 
 def key_cells(item: str) -> SheetView | None:
-    """The key's answer. An item's name is its cells, to which a chart's adds a word."""
+    return _cells(this_class().sources.key, _cells_of(item))
+
+
+def charts_for(result: SubmissionResult, mark: Mark) -> list[ChartInfo | None]:
+    """The student's chart and the key's, for an item that is a chart."""
+    sides = (copy_of(result), mark.found), (this_class().sources.key, _cells_of(mark.key))
+    return [_chart(path, cells) if mark.is_chart else None for path, cells in sides]
+
+
+def _cells_of(item: str) -> str:
+    """An item's cells. A chart's name has a word after them."""
     sheet, _, rest = item.rpartition("!")
-    return _cells(this_class().sources.key, f"{sheet}!{rest.partition(' ')[0]}")
+    return f"{sheet}!{rest.partition(' ')[0]}"
+
+
+def _chart(path: Path | None, cells: str | None) -> ChartInfo | None:
+    if (found := _located(path, cells)) is None:
+        return None
+    document, place = found
+    charts = (chart for chart in charts_in(document) if chart.sheet == place.sheet)
+    return next((c for c in charts if c.anchor and c.anchor[:2] == place.area[:2]), None)
 
 
 def _cells(path: Path | None, cells: str | None) -> SheetView | None:
+    found = _located(path, cells)
+    return surroundings(*found, grading_words()) if found else None
+
+
+def _located(path: Path | None, cells: str | None) -> tuple[Document, Address] | None:
     if path is None or not cells:
         return None
     try:
@@ -34,4 +60,4 @@ def _cells(path: Path | None, cells: str | None) -> SheetView | None:
     except SheetfitError:
         return None
     place = locate(document, cells)
-    return surroundings(document, place, grading_words()) if place else None
+    return (document, place) if place else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flask import abort, request, url_for
 from werkzeug.wrappers import Response
 
-from sheetfit.app.sheet_view import locate, sheet_page, surroundings
+from sheetfit.app.sheet_view import corner_for, locate, sheet_page, surroundings
 from sheetfit.app.teacher.blueprint import (
     KEY_SUFFIXES,
     go_to,
@@ -57,15 +57,18 @@ def key() -> str:
     for row in rows:
         if row.item.has_cells:
             marks[row.item.address] = f"{'unmarked' if row.points is None else 'item'} {row.id}"
-    sheet = request.args.get("sheet", opened.scored[0].address.sheet)
-    view = sheet_page(document, sheet, request.args.get("corner", "A1"), marks, words)
+    first = next((item for item in opened.scored if item.has_cells), opened.scored[0]).address
+    sheet = request.args.get("sheet", first.sheet)
+    corner = request.args.get("corner", "A1" if "sheet" in request.args else corner_for(first))
+    view = sheet_page(document, sheet, corner, marks, words)
     return page(
         "key",
         key=opened,
         revision=rubric.revision,
         view=view,
-        rows=[row for row in rows if row.item.address.sheet == view.sheet],
-        settled=_SETTLED,
+        corner_for=corner_for,
+        rows=[row for row in rows if not row.reason],
+        unasked=[row for row in rows if row.reason and row.reason not in _SETTLED],
         questions=_questions(opened),
         rules=_settings(opened.rubric.default, _FOR_ALL) | _settings(opened.rubric, _FOR_THE_CLASS),
         unmarked=unmarked,
@@ -74,7 +77,7 @@ def key() -> str:
 
 @one_class.post("/key")
 def change_key() -> Response:
-    """Save what was changed in the form for one sheet's items and for the whole key."""
+    """Save what was changed in the form for the items and for the whole key."""
     rubric = _rubric_of_form()
     opened = rubric.key()
     for row in _rows(opened):
@@ -87,11 +90,10 @@ def change_key() -> Response:
     rules = _settings(opened.rubric.default, _FOR_ALL) | _settings(opened.rubric, _FOR_THE_CLASS)
     rubric.change((), _changes(rules))
     if cell := request.form.get("add", "").strip():
-        sheet = opened.book.document.workbook.sheet(request.form["sheet"])
-        _, area = opened.book.document.workbook.names.locate(cell, sheet)
-        name = cell if "!" in cell else str(Address(sheet.name, area))
-        rubric.change(("items", name), {"accept_typed": True})
-    return _saved(rubric, Message("app.rubric_changed"), request.form["sheet"])
+        workbook = opened.book.document.workbook
+        sheet, area = workbook.names.locate(cell, workbook.sheet(request.form["add_sheet"]))
+        rubric.change(("items", str(Address(sheet.name, area))), {"accept_typed": True})
+    return _saved(rubric, Message("app.rubric_changed"), None)
 
 
 @one_class.get("/key/item")
@@ -179,7 +181,7 @@ def _changes(settings: dict[str, object], prefix: str = "") -> dict[str, object]
 def _change_row(rubric: RubricFile, row: ItemRow) -> None:
     changes = _changes(_settings(row.rule, _IN_A_ROW) | {"title": row.title}, f"{row.id}.")
     is_ticked = f"{row.id}.marked" in request.form
-    if is_ticked != (row.points is not None) and row.reason not in _SETTLED:
+    if is_ticked != (row.points is not None):
         changes["ignore"] = None if is_ticked else True
         if row.reason:  # what was not asked becomes an item by having a rule of its own
             changes.setdefault("title", row.title)

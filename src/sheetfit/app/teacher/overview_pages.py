@@ -1,5 +1,7 @@
 """The class as a whole, one student's work, and the signs of copying."""
 
+from dataclasses import replace
+
 from flask import abort, request, url_for
 from werkzeug.wrappers import Response
 
@@ -61,7 +63,9 @@ def student() -> str:
         extra=marks().decision(result.file, EXTRA),
         previous=results[place - 1],
         following=results[(place + 1) % len(results)],
-        feedback=pages.feedback_page(result, Words(marks().grades.language)),
+        feedback=pages.feedback_page(
+            replace(result, marked_copy=None), Words(marks().grades.language)
+        ),
         has_copy=copy_of(result) is not None,
         is_removable=this_class().uploaded(result.file) is not None and len(results) > 1,
     )

@@ -8,7 +8,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.wrappers import Response
 
 from sheetfit.app.teacher.blueprint import go_to, marks, one_class, page, remember, this_class
-from sheetfit.app.teacher.excerpts import key_cells, student_cells
+from sheetfit.app.teacher.excerpts import charts_for, key_cells, student_cells
 from sheetfit.app.wording import typed_points
 from sheetfit.errors import SheetfitError
 from sheetfit.grading import Decision, Mark, SubmissionResult
@@ -99,6 +99,7 @@ def _answer_page(answer: SharedAnswer, place: int | None, count: int = 1) -> str
         decision=marks().decision(result.file, mark.key),
         theirs=student_cells(result, mark.found),
         ours=key_cells(mark.key),
+        charts=charts_for(result, mark),
         place=place,
         count=count,
     )
