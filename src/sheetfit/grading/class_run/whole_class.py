@@ -25,6 +25,7 @@ from sheetfit.grading.class_run.job import (
 )
 from sheetfit.grading.class_run.marked_class import class_notes
 from sheetfit.grading.class_run.runs import Run
+from sheetfit.grading.class_run.sources import record_sources
 from sheetfit.grading.copying.signs import signs_of_copying
 from sheetfit.grading.copying.stamps import Stamp, read_stamp
 from sheetfit.grading.output.lms import LmsGradebook
@@ -76,6 +77,7 @@ def grade(
     inputs = [Path(path) for path in named if isinstance(path, str | os.PathLike)]
     lms = LmsGradebook(Path(gradebook), column, Path(opened.name).stem) if gradebook else None
     roster = lms.roster if lms else None
+    paths: list[Path] = []
     if isinstance(submissions, Mapping):
         handed_in = from_bytes(submissions, roster)
     else:
@@ -111,8 +113,9 @@ def grade(
     checksum = sha256(assignment.key).hexdigest()
     grades.similar = signs_of_copying(grades.submissions, profiles, stamps, checksum, words)
     grades.notes = list(class_notes(grades, words))
-    if run:
+    if run and out:
         run.finish(replaced, profiles, lms, gradescope)
+        record_sources(Path(out), key, paths, rubric, handout, words.language, solutions, add)
     return grades
 
 

@@ -52,21 +52,28 @@ def feedback_page(result: SubmissionResult, words: Words) -> str:
 
 
 def class_page(grades: Grades, words: Words) -> str:
-    marked = [result for result in grades.submissions if not result.error]
-    scores = [result.score or 0.0 for result in marked] or [0.0]
     return template("class.html").render(
+        class_figures(grades),
         grades=grades,
         words=words,
-        marked=marked,
-        mean=mean(scores),
-        median=median(scores),
-        hardest=hardest(grades.items, marked),
-        mistakes=mistakes(marked),
-        reviews=[(result, mark) for result in marked for mark in result.to_review],
-        remarks=remarks,
         questions=written_by_question(grades),
         results={result.file: result for result in grades.submissions},
     )
+
+
+def class_figures(grades: Grades) -> dict[str, object]:
+    """What the macros of class_parts.html show."""
+    marked = [result for result in grades.submissions if not result.error]
+    scores = [result.score or 0.0 for result in marked] or [0.0]
+    return {
+        "marked": marked,
+        "mean": mean(scores),
+        "median": median(scores),
+        "hardest": hardest(grades.items, marked),
+        "mistakes": mistakes(marked),
+        "reviews": [(result, mark) for result in marked for mark in result.to_review],
+        "remarks": remarks,
+    }
 
 
 def written_by_question(grades: Grades) -> list[WrittenQuestion]:
