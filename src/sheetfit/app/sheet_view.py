@@ -158,6 +158,11 @@ def _text(value: Value, code: str, document: Document, words: Wording) -> str:
     return words.format_number(value)
 
 
+def formula_at(document: Document, place: Address, words: Wording) -> str:
+    """The formula of a place's first cell, as the formula bar of the user's Excel shows it."""
+    return _formula(document.workbook.sheet(place.sheet).formula_text(*place.area[:2]), words)
+
+
 def _formula(text: str | None, words: Wording) -> str:
     if not text:
         return ""

@@ -8,6 +8,7 @@ from flask import request
 from sheetfit.api.book import Book
 from sheetfit.app.analyst.forms import fields_of, keywords
 from sheetfit.app.wording import language, typed_lines
+from sheetfit.errors import SheetfitError
 from sheetfit.reports.analysis.tools import TOOLS, tool_named
 from sheetfit.reports.options import AnalysisOptions, Option, RegressionOptions
 
@@ -29,18 +30,33 @@ class Task(NamedTuple):
         return self.call(book, given)
 
 
+def _chosen(name: str) -> list[str]:
+    """The columns that are chosen for a variable, and then what is typed for it."""
+    return [*filter(None, request.args.getlist(name)), *typed_lines(f"other_{name}")]
+
+
 def _regress(book: Book, given: Keywords) -> object:
-    y = typed_lines("other_y") or request.args.getlist("y")
-    x = [*request.args.getlist("x"), *typed_lines("other_x")]
-    return book.regress(next(iter(y), None) or None, x or None, **cast(RegressionOptions, given))
+    y, x = _chosen("y"), _chosen("x") or None
+    options = cast(RegressionOptions, given)
+    return book.regress(y, x, **options) if len(y) > 1 else book.regress(_only(y), x, **options)
+
+
+def _complete(book: Book, _given: Keywords) -> object:
+    sheet = request.args.get("sheet") if request.args.get("only_sheet") else None
+    return book.complete(sheet=sheet, y=_only(_chosen("y")), x=_chosen("x") or None)
+
+
+def _only(chosen: list[str]) -> str | None:
+    if len(chosen) > 1:
+        raise SheetfitError("app.one_y")
+    return chosen[0] if chosen else None
 
 
 def _analyze(book: Book, given: Keywords) -> object:
     tool = tool_named(request.args.get("tool", ""))
     others = {name for other in TOOLS.values() for name in other.settings} - set(tool.settings)
     own = {name: value for name, value in given.items() if name not in others}
-    data = [*request.args.getlist("input"), *typed_lines("other_input")]
-    return book.analyze(tool.name, data, **cast(AnalysisOptions, own))
+    return book.analyze(tool.name, _chosen("input"), **cast(AnalysisOptions, own))
 
 
 def _refresh(book: Book, given: Keywords) -> object:
@@ -51,6 +67,7 @@ _FLAG = Option(False, "flag", "")
 TASKS = {
     "regress": Task(_regress, fields_of(RegressionOptions), is_report=True),
     "analyze": Task(_analyze, fields_of(AnalysisOptions), is_report=True),
+    "complete": Task(_complete, {"only_sheet": _FLAG}),
     "check": Task(lambda book, _: book.check()),
     "refresh": Task(_refresh, {"extend": _FLAG, "overwrite": _FLAG}),
 }

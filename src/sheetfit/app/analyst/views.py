@@ -8,9 +8,10 @@ from werkzeug.wrappers import Response
 from sheetfit.api.book import Book
 from sheetfit.app.analyst.tasks import TASKS
 from sheetfit.app.analyst.workbooks import DroppedWorkbook, keep, workbooks
-from sheetfit.app.sheet_view import sheet_page
+from sheetfit.app.sheet_view import formula_at, sheet_page
 from sheetfit.app.uploads import download, example_file, one_upload
 from sheetfit.app.wording import grading_words, say
+from sheetfit.completion.result import Completion
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.languages import LANGUAGES
 from sheetfit.reports.analysis.tools import TOOLS
@@ -45,7 +46,11 @@ def show(token: str, task: str) -> str:
     if with_data and usual not in with_data:
         usual = with_data[0]
     corner = request.args.get("corner", "A1")
-    view = sheet_page(document, request.args.get("sheet", usual), corner, {}, grading_words())
+    sheet, marks = request.args.get("sheet", usual), {}
+    if book and isinstance(result, Completion):  # its sheet is shown as it would be saved
+        document, marks = book.document, {blank.address: "item" for blank in result.filled}
+        marks |= {blank.address: "unmarked" for blank in result.left}
+    view = sheet_page(document, sheet, corner, marks, grading_words())
     return render_template(
         f"analyst/{task}.html",
         dropped=dropped,
@@ -55,7 +60,8 @@ def show(token: str, task: str) -> str:
         tools=TOOLS,
         locales=LANGUAGES,
         view=view,
-        columns=dropped.columns[view.sheet],
+        columns=dropped.columns.get(view.sheet, []),
+        formula_at=formula_at,
         book=book,
         result=result,
         refusal=refusal,

@@ -56,6 +56,7 @@ def mark_again() -> Response:
 def student() -> str:
     result, results = result_of(request.args["file"]), marks().grades.submissions
     place = [each.file for each in results].index(result.file)
+    unlinked = replace(result, marked_copy=None)  # a preview has no file beside it
     return page(
         "student",
         result=result,
@@ -63,9 +64,7 @@ def student() -> str:
         extra=marks().decision(result.file, EXTRA),
         previous=results[place - 1],
         following=results[(place + 1) % len(results)],
-        feedback=pages.feedback_page(
-            replace(result, marked_copy=None), Words(marks().grades.language)
-        ),
+        feedback=pages.feedback_page(unlinked, Words(marks().grades.language)),
         has_copy=copy_of(result) is not None,
         is_removable=this_class().uploaded(result.file) is not None and len(results) > 1,
     )
