@@ -111,3 +111,30 @@ def test_another_unit_is_for_the_teacher():
 def test_descriptive_statistics_are_a_route_to_a_mean():
     key = DATA | {"E2": [["Average", "=AVERAGE(B2:B9)"], ["Limit", "=F2+2*STDEV(B2:B9)"]]}
     assert verdicts(key, DATA | {"T!A1": described(Y), "T!D1": "=B3+2*B7"}) == "correct correct"
+
+
+def test_a_group_that_the_key_pastes_may_be_picked_by_a_formula():
+    kinds = {"C1": ["fuel", *"DBBDDBDD"], "D1": ["id", *range(11, 19)], "E1": "=SUM(B2:B9)"}
+    diesel = [price for price, kind in zip(Y, "DBBDDBDD") if kind == "D"]
+    key = DATA | kinds | {"T!A1": ["Diesel", *diesel], "T!C1": "=AVERAGE(A2:A6)"}
+    result = result_of(key, DATA | kinds | {"G1": '=AVERAGEIF(C2:C9,"D",B2:B9)'})
+    assert (result.score, result.own_data) == (2, False)
+
+
+@pytest.mark.parametrize(("filler", "verdict"), [('""', "correct"), ("1", "wrong")])
+def test_a_row_that_cannot_be_worked_out(filler, verdict):
+    key = DATA | {"A2": 0, "C1": "per km", "C2:C9": "=IF(A2=0,0,B2/A2)"}
+    assert verdicts(key, key | {"C2:C9": f"=IFERROR(B2/A2,{filler})"}) == verdict
+
+
+@pytest.mark.parametrize(("t", "verdict"), [(3.355, "correct"), (3.35, "correct"), (3.25, "wrong")])
+def test_table_values_that_are_rounded_in_other_ways(t, verdict):
+    limit = "=AVERAGE(B2:B9)+{}*STDEV(B2:B9)/SQRT(8)"
+    assert verdicts(DATA | {"E2": limit.format(3.36)}, DATA | {"H7": limit.format(t)}) == verdict
+
+
+def test_the_datas_headers_are_no_sign_of_an_edited_regression():
+    columns = {f"x{n}": np.random.default_rng(n).uniform(0, 9, 14).round(1) for n in range(10)}
+    data = {"A1": [list(columns), *zip(*columns.values())]}
+    key = data | {"T!A1": toolpak(Block("x0", tuple(columns)[1:]), columns)}
+    assert verdicts(key, data) == "missing"

@@ -23,11 +23,22 @@ from sheetfit.grading.workbook.tolerance import (
     is_distinctive,
     varies,
 )
-from sheetfit.values import NO_RESULT, Ints, identical, is_error, is_number, is_text
+from sheetfit.values import (
+    NO_RESULT,
+    Boxed,
+    Ints,
+    Mask,
+    identical,
+    is_blank,
+    is_error,
+    is_number,
+    is_text,
+)
 
 _NOISE_OF_A_LONG_ROUTE = 1e-5  # relative: textbook sums of squares cancel many digits
 _SAMPLED_CELLS = 50  # of a long answer, which are enough to show its decimals
 _SMALL_P_VALUE = 0.01  # 0.0012 has two digits, but most teachers want no more
+_MOST_FILLERS = 0.25  # of a column; more of them are an answer in themselves
 _SHORTEST_COPY = 5  # typed numbers in a line that may be data which we do not recognise
 
 
@@ -184,13 +195,21 @@ class Diagnosis:
         return ItemVerdict(WRONG, mistake=mistake) if mistake else None
 
     def _near_enough(self) -> ItemVerdict | None:
-        """Correct, if only cancellation or the key's own rounded numbers explain the difference."""
-        tolerance = self._tolerance
+        """Correct, if cancellation, rounded numbers or fillers explain all the difference."""
+        tolerance, given, right = self._tolerance, self._given, self._right
         if self._is_right(tolerance._replace(relative=_NOISE_OF_A_LONG_ROUTE)):
             return ItemVerdict(CORRECT)
-        allowance = key_allowance(self._case, self._item) if varies(self._given) else 0.0
-        is_right = self._is_right(tolerance._replace(absolute=allowance), trials=1)
-        return ItemVerdict(CORRECT) if is_right else None
+        if not varies(given):
+            return None
+        allowance = key_allowance(self._case, self._item) + self._with_allowance.absolute
+        if self._is_right(tolerance._replace(absolute=allowance), trials=1):
+            return ItemVerdict(CORRECT)
+        # In a row where nothing can be worked out, one writes 0 and another "" or "n/a".
+        is_filler = _is_filler(given) & _is_filler(right) & ((given == 0) | (right == 0))
+        is_rare = 0 < is_filler.mean() < _MOST_FILLERS
+        if is_rare and agree(np.where(is_filler, right, given), right, tolerance):
+            return ItemVerdict(CORRECT)
+        return None
 
     def _ambiguity(self) -> ItemVerdict | None:
         """A review if the answer may be right in words, in another unit or in another order."""
@@ -290,6 +309,10 @@ def is_read_off(attempt: Attempt, item: Item, unclaimed: Sequence[EmbeddedRegres
     printed = book.outputs_of(fits) | (book.in_tool & (not theirs.tools))
     shown, right = book.values[None, printed], attempt.case.right(item)[:1]
     return right.size == 1 and bool(agreeing(shown, right, attempt.key.tolerance(item)).any())
+
+
+def _is_filler(values: Boxed) -> Mask:
+    return np.logical_or(values == 0, is_text(values) | is_blank(values))
 
 
 def _outline(tree: Node) -> tuple[list[float], list[str]]:

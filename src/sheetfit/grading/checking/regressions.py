@@ -201,9 +201,8 @@ class Regressions:
         """The place of a block's first label, if the submission has enough of its labels."""
         key, places = self._attempt.key.book, self._book.labels.places
         texts = key.texts.unbox_all(key.raw[key.mask(wanted.words) & is_text(key.raw)])
-        found = [
-            places[words][0] for words in dict.fromkeys(map(label_key, texts)) if words in places
-        ]
+        own_words = (w for w in dict.fromkeys(map(label_key, texts)) if w not in key.labels.places)
+        found = [places[words][0] for words in own_words if words in places]
         return self._book.cells.bounds(found[:1]) if len(found) >= _FEWEST_BLOCK_LABELS else None
 
 

@@ -51,6 +51,10 @@ class StudentData:
         for place in self.partial:
             self._values[place] = self.wanted[place]
         self.series = [perturbed(values, key.rubric.seed) for values in self._values]
+        # A group that the key has pasted from a longer column changes as that column does.
+        for place, parent in key.cached(_parents, lambda: _parents(self.wanted)).items():
+            if is_part_of(self._values[place][None], self._values[parent][None]):
+                self.series[place] = perturbed_like(self._values[place], self.series[parent])
         self.copies = list(self._copies())
         self.cells = book.mask(copy.line.address for copy in self.copies)
         self.text_numbers = self.cells & is_text(book.raw) & book.is_typed
@@ -160,6 +164,14 @@ class StudentData:
         if len({len(column) for table in columns for column in table}) > 1:
             return True
         return not same(*(table[:, np.lexsort(table)] for table in np.array(columns)))
+
+
+def _parents(series: list[Floats]) -> dict[int, int]:
+    """For each series that is a part of a longer one, the place of the longest such."""
+    pairs = ((place, parent) for place in range(len(series)) for parent in range(place)[::-1])
+    return {
+        at: parent for at, parent in pairs if is_part_of(series[at][None], series[parent][None])
+    }
 
 
 def _words(book: IndexedWorkbook, line: NumberColumn) -> list[Value]:

@@ -145,6 +145,9 @@ class SeriesFinder:
         taken = self._book.mask(line.address for line in self.found.values())
         free = [line for line in self.lines if not taken[line.indexes].any()]
         tables: dict[Span, list[NumberColumn]] = {}
+        if self.found and not spans:  # a second table is not the rest of the first, nor idle
+            elsewhere = {line.span for line in self.found.values()}
+            free = [line for line in free if line.is_used and line.span not in elsewhere]
         used = [line for line in free if line.is_used]
         for line in used if len(used) >= len(waiting) else free:
             if line.span in spans or not spans:
