@@ -14,6 +14,7 @@ from tests.grading.by_cell import ANSWERS, DATA, KEY, LABELS, X, Y, book
 from tests.grading.marking import Here
 from tests.grading.test_habits import BY_HAND, OWN, OWN_X, OWN_Y, result_of, verdicts
 from tests.grading.test_matching import AGE, CARS, described
+from tests.places import SHARED, needs_shared
 
 
 def unmarked(cells, handout=None):
@@ -170,3 +171,36 @@ def test_a_bad_rubric_is_refused(rubric, said):
 def test_an_unlabelled_item_is_titled_by_what_it_computes():
     marks = result_of(DATA | {"H5": "=AVERAGE(B2:B9)", "H9": ANSWERS[0]}, DATA).items
     assert [mark.title for mark in marks] == ["Mean of price", "Slope for km and price"]
+
+
+def ranked(values):
+    order = sorted(range(len(values)), key=lambda point: -values[point])
+    last = len(values) - 1
+    rows = [[p + 1, values[p], rank + 1, 1 - rank / last] for rank, p in enumerate(order)]
+    return [["Point", "Column1", "Rank", "Percent"], *rows]
+
+
+def test_rank_and_percentile():
+    key = DATA | {"T!A1": ranked(X)}
+    students = (
+        DATA | {"U!C3": ranked(X)},
+        OWN | {"T!A1": ranked(OWN_X)},
+        key | {"T!A1": ranked(Y)},
+    )
+    assert [verdicts(key, student) for student in students] == ["correct", "correct", "wrong"]
+
+
+def test_exponential_smoothing_with_its_standard_errors_is_one_item():
+    forecasts = {"D2": ["#N/A", "=B2"], "D4:D9": "=0.7*B3+0.3*D3"}
+    errors = {"E2": ["#N/A"] * 4, "E6:E9": "=SQRT(SUMXMY2(B3:B5,D3:D5)/3)"}
+    assert unmarked(DATA | forecasts | errors) == {"S!D3": "output", "S!E6:E9": "output"}
+
+
+@needs_shared
+def test_a_histogram_chart_is_an_item():
+    path = SHARED / "excel/classes/housing/key.xlsx"
+    key = open_key(path.read_bytes(), path.name, Rubric())
+    charts = [item.chart for item in key.scored if item.chart]
+    assert {(chart.kind, str(chart.series[0].y)) for chart in charts} >= {
+        ("histogram", "Sheet1!J2:J507")
+    }

@@ -12,7 +12,7 @@ from sheetfit.grading.workbook.charts import ranges_of
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE
 from sheetfit.grading.workbook.lines import lines_in
-from sheetfit.values import is_number
+from sheetfit.values import is_error, is_number
 from sheetfit.xlsx.charts import ChartInfo
 from sheetfit.xlsx.parts.workbook_part import tabs
 
@@ -38,7 +38,9 @@ def reasons_against(
     for item in visible:
         shown = ranges_of(item.chart) if item.chart else [item.address] if item.formula else []
         content = _content(item)
-        if any(output[part].any() for address in shown for part in book.cells.slices(address)):
+        if any(
+            output[part].any() for address in shown for part in book.cells.slices(address)
+        ) or _accompanies_smoothing(book, item):
             reasons[item] = "output"
         elif item.chart and not _is_readable(book, item.chart):
             reasons[item] = "chart"
@@ -57,9 +59,6 @@ def unmarkable(book: IndexedWorkbook, items: list[Item]) -> Iterator[Unmarked]:
     for tab in tabs(package):
         if tab.part and tab.is_visible:
             visible.add(tab.name)
-            drawings = package.related(tab.part, "drawing").values()
-            if any(package.related(drawing, "chartEx") for drawing in drawings):
-                yield Unmarked(tab.name, "chart")
             if package.related(tab.part, "pivotTable"):
                 visible.remove(tab.name)  # its numbers look typed
                 yield Unmarked(tab.name, "pivot")
@@ -68,6 +67,20 @@ def unmarkable(book: IndexedWorkbook, items: list[Item]) -> Iterator[Unmarked]:
     for index in np.flatnonzero(book.is_typed & ~book.is_read & ~book.in_tool & ~taken).tolist():
         if book.cells.place(index)[0] in visible and book.labels.of(index, BESIDE):
             yield Unmarked(str(book.cells.bounds([index])), "typed")
+
+
+def _accompanies_smoothing(book: IndexedWorkbook, item: Item) -> bool:
+    """True for the first forecast or the standard errors that a smoothing tool adds to its column.
+
+    These tools print formulas, under a #N/A for each row that has no result.
+    """
+    if item.formula is None:
+        return False
+    sheet, row, column = book.cells.place(item.indexes[0])
+    above, tree = book.cells.index_at(sheet, row - 1, column), item.formula.tree
+    is_first = type(tree) is Reference and item.address.area.size == 1
+    is_added = is_first or trees.functions(tree) == ["SQRT", "SUMXMY2"]
+    return is_added and bool(is_error(book.raw[[above]]).all())
 
 
 def _is_readable(book: IndexedWorkbook, chart: ChartInfo) -> bool:
@@ -80,6 +93,8 @@ def _content(item: Item) -> Hashable:
     """What two items have in common if one only repeats the other."""
     if item.chart:
         return tuple((series.kind, series.x, series.y) for series in item.chart.series)
+    if item.tool and all(item.tool.inputs):
+        return item.tool.tool, item.tool.inputs, item.tool.where.area.size
     if item.fit and item.fit.inputs:
         y, *x = item.fit.inputs
         return y, frozenset(x), item.fit.const, item.fit.trendline and item.fit.trendline[:3]

@@ -35,7 +35,7 @@ def chart_verdicts(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, 
     matched = {match.item: match for match in assign(offers)}
     for item in items:
         if (match := matched.get(item)) is None:
-            yield item, ItemVerdict(MISSING), np.array([], int)
+            yield item, _by_tool(attempt, item), np.array([], int)
         else:
             finding = _verdict(match, wanted[item], shown[match.answer])
             plotted = np.flatnonzero(book.mask(ranges_of(match.answer)))
@@ -71,6 +71,17 @@ def _verdict(match: Match[ChartInfo], wanted: list[Floats], shown: list[Floats])
     if _shows([points[::-1] for points in shown], wanted):
         return ItemVerdict(WRONG, mistake="swapped-xy", reason="swapped-xy-trendline")
     return ItemVerdict(WRONG, reason="other-chart")
+
+
+def _by_tool(attempt: Attempt, item: Item) -> ItemVerdict:
+    """Correct if the ToolPak's histogram stands for a histogram chart, and else missing."""
+    assert item.chart
+    if item.chart.kind == "histogram":
+        values = attempt.case.read(ranges_of(item.chart)[0])
+        for own in attempt.book.tools:
+            if own.tool == "histogram" and own.pieces[0].matches(values):
+                return ItemVerdict(CORRECT, own.where, signs=("data",))
+    return ItemVerdict(MISSING)
 
 
 def _kinds(chart: ChartInfo) -> set[str]:

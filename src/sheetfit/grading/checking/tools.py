@@ -8,6 +8,8 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
 from sheetfit.grading.matching.assignment import Match, assign, signs_of
+from sheetfit.grading.matching.series import same
+from sheetfit.grading.workbook.charts import corner_of, ranges_of
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.lines import title_of
 from sheetfit.grading.workbook.tolerance import contained
@@ -48,7 +50,7 @@ def _verdict(attempt: Attempt, tool: ToolOutput, match: Match[ToolOutput] | None
     pieces = zip(tool.pieces, tool.inputs)
     lacking = [inputs for piece, inputs in pieces if not _has(attempt, like, piece, inputs)]
     if match is None and lacking:
-        return _by_formulas(attempt, tool)
+        return _by_chart(attempt, tool) or _by_formulas(attempt, tool)
     own, signs = (match.answer, match.reasons) if match else (like[0], ("right",))
     if not lacking:
         return ItemVerdict(CORRECT, own.where, signs=signs)
@@ -76,6 +78,19 @@ def _is_of_data(attempt: Attempt, own: Summary, inputs: Columns) -> bool:
     if len(set(map(len, columns))) != 1 or len(columns) not in (1, own.address.area.width):
         return False
     return own.matches(np.column_stack(columns))
+
+
+def _by_chart(attempt: Attempt, tool: ToolOutput) -> ItemVerdict | None:
+    """Correct if a histogram chart shows the data of the ToolPak's histogram."""
+    if tool.tool != "histogram" or not tool.inputs[0]:
+        return None
+    wanted = attempt.case.read(tool.inputs[0][0])
+    for chart in attempt.book.charts:
+        for line in ranges_of(chart) if chart.kind == "histogram" else ():
+            own = attempt.scenario.read(line)
+            if same(np.sort(own[is_number(own)]), np.sort(wanted[is_number(wanted)])):
+                return ItemVerdict(CORRECT, corner_of(chart), signs=("data",))
+    return None
 
 
 def _by_formulas(attempt: Attempt, tool: ToolOutput) -> ItemVerdict:

@@ -6,13 +6,10 @@ from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import (
     CORRECT,
     FOLLOW_THROUGH,
-    REVIEW,
     TYPED_IN,
-    WRONG,
     ItemVerdict,
 )
 from sheetfit.grading.scoring.marks import Mark
-from sheetfit.grading.scoring.overrides import Decision
 from sheetfit.grading.scoring.titles import title_for
 from sheetfit.grading.scoring.wording import Words
 
@@ -56,21 +53,6 @@ def unmarked_notes(key: Key, words: Words) -> list[str]:
     for where, reason in key.unmarked:
         places.setdefault(reason, []).append(where)
     return [words(f"unmarked-{why}", items=words.some(items)) for why, items in places.items()]
-
-
-def overrule(mark: Mark, decision: Decision, key: Key, item: Item, words: Words) -> None:
-    """Apply a teacher's decision. Points alone imply a verdict, and a verdict alone its points."""
-    points, verdict = decision.points, decision.verdict
-    if verdict is None and points is not None:
-        if points >= mark.max_points:
-            verdict = CORRECT
-        else:
-            verdict = WRONG if mark.verdict in (CORRECT, REVIEW) else mark.verdict
-    if verdict is not None:
-        mark.points = mark.max_points * share(key, item, verdict) if points is None else points
-        if verdict != mark.verdict:
-            mark.verdict, mark.mistake, mark.feedback = verdict, None, words("say-overridden")
-    mark.feedback, mark.overridden = decision.feedback or mark.feedback, True
 
 
 def share(key: Key, item: Item, verdict: str) -> float:

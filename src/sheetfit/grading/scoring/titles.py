@@ -61,8 +61,9 @@ def _description(key: Key, item: Item, words: Words, book: IndexedWorkbook | Non
     if item.kind != "cells":
         if item.fit and len(names) == len(item.fit.inputs) == 2:
             return words("title-line", y=names[0], x=names[1])
-        # Which predictors to keep may be the very question.
-        return words.listing(names[:1] if item.fit else names) if names else ""
+        if item.fit and item.fit.block and names:  # which predictors may be the very question
+            return words("title-predictors", y=names[0], count=len(item.fit.block.names))
+        return words.listing(names) if names else ""
     if not names:
         return words("title-answer")
     quantity = "result"

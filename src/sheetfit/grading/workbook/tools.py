@@ -1,17 +1,20 @@
 """The output of the ToolPak's tools other than Regression."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from sheetfit.data.detection.numeric_runs import FEWEST_POINTS
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.toolpak.inputs.candidates import Candidates
 from sheetfit.toolpak.inputs.columns import Columns
 from sheetfit.toolpak.inputs.search import possible_inputs
 from sheetfit.toolpak.output import PastedOutput
-from sheetfit.toolpak.output.summaries import SampleSummary, Summary
-from sheetfit.values import is_number
+from sheetfit.toolpak.output.summaries import KeyFigure, SampleSummary, Summary
+from sheetfit.values import is_number, is_text
 from sheetfit.xlsx.document import Document
 
 _WIDEST_GAP = 4  # rows from one table of an ANOVA's groups to the next
@@ -48,7 +51,7 @@ class ToolOutput:
 def tools_in(document: Document, with_inputs: bool) -> list[ToolOutput]:
     """The tools' output. Seeking its inputs takes time, and is needed only in the key."""
     output, runs = PastedOutput(document), list[list[Summary]]()
-    for piece in output.summaries:
+    for piece in [*output.summaries, *_rankings(document.workbook)]:
         run = next((run for run in runs if _are_one_run(run[-1], piece)), None)
         if run is None:
             runs.append([piece])
@@ -63,6 +66,33 @@ def tools_in(document: Document, with_inputs: bool) -> list[ToolOutput]:
         ToolOutput(tuple(run), tuple(map(inputs, run)), _areas(document.workbook, run))
         for run in runs
     ]
+
+
+def _rankings(workbook: Workbook) -> Iterator[Summary]:
+    """The tables of Rank and Percentile: each point's number, value, rank and per cent."""
+    for sheet in workbook.sheets:
+        for area, ranks in sheet.values.columns():
+            for start in np.flatnonzero((ranks[1:] == 1) & is_text(ranks[:-1])) + 1:
+                count = int(np.append(is_number(ranks[start:]), False).argmin())
+                if area.left > 2 and count >= FEWEST_POINTS:
+                    table = Area.sized(area.top + int(start), area.left - 2, count, 4)
+                    yield from _ranking(sheet, table)
+
+
+def _ranking(sheet: Sheet, table: Area) -> Iterator[Summary]:
+    points, values, ranks, shares = sheet.read_constants(table).T
+    is_numbered = np.array_equal(np.sort(points), np.arange(1, len(points) + 1))
+    is_ranked = np.array_equal(ranks, 1 + np.searchsorted(-values, -values))
+    if is_numbered and is_ranked and (np.diff(values) <= 0).all() and 0 < shares[0] <= 1:
+        first = Address(sheet.name, Area.cell(table.top, table.left + 1))
+        yield SampleSummary(
+            "rank and percentile",
+            Address(sheet.name, table),
+            KeyFigure(first, values[0]),
+            len(values),
+            values.mean(),
+            values.var(ddof=1),
+        )
 
 
 def _areas(workbook: Workbook, run: list[Summary]) -> tuple[Address, ...]:
@@ -93,6 +123,8 @@ def _are_one_run(last: Summary, piece: Summary) -> bool:
     one, other = last.address.area, piece.address.area
     if piece.tool == "ANOVA":
         return one.left == other.left and other.top - one.bottom <= _WIDEST_GAP
+    if piece.tool == "rank and percentile":
+        return (one.top, one.right + 1) == (other.top, other.left)
     if piece.tool == "descriptive statistics":  # people move its columns about to fit a page
         assert isinstance(last, SampleSummary) and isinstance(piece, SampleSummary)
         return last.count == piece.count or one.top == other.top
