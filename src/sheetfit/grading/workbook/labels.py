@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sheetfit.data.detection.labels import label_letters
 from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
+from sheetfit.quantities.vocabulary import synonyms
 from sheetfit.values import Boxed, Mask, Texts, is_blank, is_text, payload
 
 
@@ -45,10 +45,7 @@ def shared_words(one: str, other: str) -> float:
 
 @cache
 def _synonyms() -> dict[str, str]:
-    lines = Path(__file__).with_name("synonyms.txt").read_text("utf-8").splitlines()
-    groups = [
-        list(map(label_letters, line.split("|"))) for line in lines if not line.startswith("//")
-    ]
+    groups = [list(map(label_letters, group)) for group in synonyms()]
     return {word: group[0] for group in groups for word in group}
 
 
