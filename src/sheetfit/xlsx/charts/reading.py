@@ -20,15 +20,12 @@ _TRENDLINE_KINDS = {spelling: kind for kind, spelling in TRENDLINE_TYPES.items()
 
 
 def charts_in(document: LoadedFile) -> list[ChartInfo]:
-    found, package = [], document.package
-    for sheet, drawing, is_worksheet in _drawings(document):
-        parts = package.related(drawing, "chart")
-        for anchor, frame in _shapes(package.xml(drawing), "graphicFrame"):
-            if part := parts.get(chart_link(frame)):
-                area = anchor_area(anchor) if is_worksheet else None
-                name = attribute(frame, ".//{*}cNvPr", "name") or ""
-                found.append(_chart(document, sheet, area, name, part))
-    return found
+    return [_chart(document, *frame) for frame in _frames(document, "chart")]
+
+
+def extended_charts_in(document: LoadedFile) -> list[ChartInfo]:
+    """The charts of the kinds that came with Excel 2016, such as histograms and box plots."""
+    return [_extended_chart(document, *frame) for frame in _frames(document, "chartEx")]
 
 
 def text_boxes_in(document: LoadedFile) -> list[TextBox]:
@@ -64,6 +61,17 @@ def address_in(document: LoadedFile, text: str | None) -> Address | None:
         return None
     sheet = workbook.names.sheets.get((node.sheet or "").lower())
     return Address(sheet.name, node.area) if sheet else None
+
+
+def _frames(document: LoadedFile, relation: str) -> Iterator[tuple[str, Area | None, str, str]]:
+    """The sheet, cells, name and part of each chart that has this kind of relationship."""
+    package = document.package
+    for sheet, drawing, is_worksheet in _drawings(document):
+        if parts := package.related(drawing, relation):
+            for anchor, frame in _shapes(package.xml(drawing), "graphicFrame"):
+                if part := parts.get(chart_link(frame)):
+                    name = attribute(frame, ".//{*}cNvPr", "name") or ""
+                    yield sheet, anchor_area(anchor) if is_worksheet else None, name, part
 
 
 def _drawings(document: LoadedFile) -> Iterator[tuple[str, str, bool]]:
@@ -113,6 +121,21 @@ def _chart(document: LoadedFile, sheet: str, area: Area | None, name: str, part:
     )
     title = shape_text(root.find("{*}chart/{*}title"))
     return ChartInfo(sheet, area, _kind(plots[0]) if plots else "", name, title, series, part)
+
+
+def _extended_chart(
+    document: LoadedFile, sheet: str, area: Area | None, name: str, part: str
+) -> ChartInfo:
+    root, series = document.package.xml(part), []
+    ranges = {data.get("id"): data.findtext("{*}numDim/{*}f") for data in root.iter("{*}data")}
+    for plotted in root.iter("{*}series"):
+        data = attribute(plotted, "{*}dataId")
+        if data is not None and plotted.get("hidden") not in TRUTHS:
+            kind = plotted.get("layoutId", "").replace("clusteredColumn", "histogram")
+            label, y = shape_text(plotted.find("{*}tx")), address_in(document, ranges.get(data))
+            series.append(SeriesInfo(label, None, y, (), kind))
+    title, kind = shape_text(root.find("{*}chart/{*}title")), series[0].kind if series else ""
+    return ChartInfo(sheet, area, kind, name, title, tuple(series), part)
 
 
 def _kind(plot: Element) -> str:
