@@ -26,9 +26,12 @@ from sheetfit.xlsx.document import Document
 if TYPE_CHECKING:
     import numpy as np
     import openpyxl
+    from pandas import DataFrame  # type: ignore[import-untyped]
 
-    from sheetfit.api.types import CellValues, Content, Entries
+    from sheetfit.api.replacing import Replaced
+    from sheetfit.api.types import CellValues, Content, Entries, Rows
     from sheetfit.audit.findings import CheckResult, StaleReport
+    from sheetfit.completion.result import Completion
     from sheetfit.data.appending import Appended
     from sheetfit.data.dataset.selection import Data
     from sheetfit.reports.options import AnalysisOptions, FitOptions, RegressionOptions
@@ -122,13 +125,25 @@ class Book:
         """A cell's value, or a range's rows of values. Whole columns end with their data."""
         sheet, area = self._locate(cells)
         self._staleness.update_reports(Address(sheet.name, area))
-        used = self._workbook.occupied(sheet, area)
-        values = self._workbook.read(sheet, used)
-        if identical(values, NO_RESULT).any():
-            address = Address(sheet.name, used)
-            problem = next(p for p in self.problems() if not p.kept and p.address.overlaps(address))
-            raise NotCalculated(problem.message.code, **problem.message.fields)
+        values = self._results(sheet, self._workbook.occupied(sheet, area))
         return self._unbox(values, is_one_value=area.size == 1)
+
+    @_exclusive
+    def to_frame(self, cells: str | None = None, *, header: bool = True) -> DataFrame:
+        """A range, a table or a sheet as a pandas frame, with real dates.
+
+        One cell stands for the block around it. With `header`, a range's first row has the names.
+        """
+        from sheetfit.data.frame_reading import as_frame, frame_area
+
+        self._staleness.update_reports()
+        if cells is None or cells in self.sheets:
+            sheet, area = self._sheet(cells), None
+        else:
+            sheet, area = self._locate(cells)
+        area, names = frame_area(self.document, sheet, area)
+        self._results(sheet, area)
+        return as_frame(self.document, sheet, area, names, header)
 
     @_exclusive
     def formula(self, cell: str) -> str | None:
@@ -181,21 +196,58 @@ class Book:
         """Add an empty sheet after the others."""
         self.document.add_sheet(name)
 
+    @_exclusive
+    def rename_sheet(self, name: str, new_name: str) -> None:
+        """Rename a sheet. Formulas, names, charts and links follow."""
+        from sheetfit.xlsx.sheets import rename_sheet
+
+        self._staleness.update_reports()
+        with self.document.compound_edit():
+            rename_sheet(self.document, self._sheet(name), new_name)
+
+    @_exclusive
+    def copy_sheet(self, name: str, new_name: str) -> None:
+        """Put a copy of a sheet last. Its formulas, tables and charts use the copy's own cells."""
+        from sheetfit.xlsx.sheets import copy_sheet
+
+        self._staleness.update_reports()
+        with self.document.compound_edit():
+            copy_sheet(self.document, self._sheet(name), new_name)
+
+    @_exclusive
+    def set_format(self, cells: str, number_format: str) -> None:
+        """Give cells a number format, written as in English Excel: "#,##0.00" or "yyyy-mm-dd"."""
+        from sheetfit.xlsx.formatting.number_formats import set_format
+
+        set_format(self.document, *self._locate(cells), number_format)
+
+    @_exclusive
+    def set_width(self, cells: str, width: float) -> None:
+        """Set the width, in characters, of the columns that the cells are in: "B:D" or "Sales"."""
+        from sheetfit.xlsx.formatting.number_formats import set_width
+
+        set_width(self.document, *self._locate(cells), width)
+
     def __setitem__(self, cells: str, content: Content) -> None:
         """Put content into cells, as `fill` does."""
         self.fill([(cells, content)])
 
     @_exclusive
-    def fill(self, entries: Entries, sheet: str | None = None) -> list[Appended]:
+    def fill(
+        self, entries: Entries, sheet: str | None = None, *, add_sheets: bool = False
+    ) -> list[Appended]:
         """Put contents into cells, in order, and give the rows that tables gained by it.
 
         A string means what it would if typed into Excel, and a formula is filled over a range. A
         number, a boolean, a date or None goes into every cell. A list, an array or a data frame
-        gives one value a cell, and its strings stay text.
+        gives one value a cell, and its strings stay text. With `add_sheets`, a sheet that the cells
+        name is added if the workbook lacks it.
         """
-        from sheetfit.data.entry.cells import enter
+        from sheetfit.data.entry.cells import add_named_sheets, enter
 
-        pairs = entries.items() if isinstance(entries, Mapping) else entries
+        pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
+        if add_sheets:
+            add_named_sheets(self.document, [cells for cells, _ in pairs])
         located = [(*self._locate(cells, sheet), content) for cells, content in pairs]
         self._staleness.note_edit()
         reports = self._staleness.report_areas
@@ -204,15 +256,41 @@ class Book:
         return additions
 
     @_exclusive
+    def write_table(
+        self, cell: str, frame: Rows, *, name: str | None = None, overwrite: bool = False
+    ) -> Address:
+        """Write a frame as an Excel table from this cell, with the levels of its index that have
+        names. A sheet that the workbook lacks is added. Gives the table's cells.
+        """
+        from sheetfit.data.entry.cells import add_named_sheets
+        from sheetfit.data.entry.new_tables import write_table
+
+        add_named_sheets(self.document, [cell])
+        self._staleness.note_edit()
+        return write_table(self.document, *self._locate(cell), frame, name, overwrite)
+
+    @_exclusive
+    def replace_rows(
+        self, rows: Source | Rows, *, sheet: str | None = None, encoding: str | None = None
+    ) -> Replaced:
+        """Put the rows of a data file, a frame or a list in place of the data, longer or shorter.
+
+        Formulas, totals, tables, charts, ToolPak output and our reports follow.
+        """
+        from sheetfit.api.replacing import replace_rows
+
+        return replace_rows(self.document, self._staleness, rows, sheet, self.locale, encoding)
+
+    @_exclusive
     def append(
         self,
-        rows: Source,
+        rows: Source | Rows,
         *,
         sheet: str | None = None,
         encoding: str | None = None,
         allow_duplicates: bool = False,
     ) -> Appended:
-        """Add a data file's rows under the data, and extend what refers to all of the data."""
+        """Add the rows of a data file, a frame or a list, and extend what refers to the data."""
         from sheetfit.data.appending import append_rows
         from sheetfit.toolpak.output import output_areas
 
@@ -230,6 +308,25 @@ class Book:
         )
         self._staleness.note_new_rows([appended])
         return appended
+
+    @_exclusive
+    def complete(
+        self,
+        *,
+        sheet: str | None = None,
+        y: Data | None = None,
+        x: Data | Sequence[Data] | None = None,
+    ) -> Completion:
+        """Write formulas into the empty cells that labels ask for, on one sheet or on all.
+
+        `y` and `x` name the data where the sheet does not.
+        """
+        from sheetfit.completion.filling import complete
+
+        self._staleness.update_reports()
+        self._staleness.note_edit()
+        reports = self._staleness.report_areas()
+        return complete(self.document, sheet, y, x, self._locale, reports)
 
     @_exclusive
     def recalc(self) -> list[Problem]:
@@ -283,7 +380,8 @@ class Book:
         from sheetfit.reports.regression import regress
 
         self._staleness.update_reports()
-        return regress(self.document, y, x, options, self.locale)
+        with self.document.compound_edit():
+            return regress(self.document, y, x, options, self.locale)
 
     @_exclusive
     def analyze(
@@ -296,14 +394,16 @@ class Book:
         from sheetfit.reports.analysis import analyze
 
         self._staleness.update_reports()
-        return analyze(self.document, tool, input, options, self.locale)
+        with self.document.compound_edit():
+            return analyze(self.document, tool, input, options, self.locale)
 
     @_exclusive
     def refresh(self, *, overwrite: bool = False, extend: bool = False) -> list[Refreshed]:
         """Bring our reports, and the ToolPak's regression output, up to date with their data."""
         from sheetfit.reports.refreshing import refresh
 
-        refreshed = refresh(self.document, overwrite, extend)
+        with self.document.compound_edit():
+            refreshed = refresh(self.document, overwrite, extend)
         self._staleness.note_refresh()
         return refreshed
 
@@ -348,6 +448,15 @@ class Book:
         if not isinstance(cells, str):
             raise SheetfitError("api.not_cells", given=repr(cells))
         return self._workbook.names.locate(cells, self._sheet(sheet))
+
+    def _results(self, sheet: Sheet, area: Area) -> Boxed:
+        """An area's values. Raises if one of them cannot be calculated."""
+        values = self._workbook.read(sheet, area)
+        if identical(values, NO_RESULT).any():
+            address = Address(sheet.name, area)
+            problem = next(p for p in self.problems() if not p.kept and p.address.overlaps(address))
+            raise NotCalculated(problem.message.code, **problem.message.fields)
+        return values
 
     def _unbox(self, values: Boxed, is_one_value: bool) -> CellValues:
         texts = self._workbook.texts

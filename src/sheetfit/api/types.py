@@ -1,6 +1,6 @@
 """The types of what the Python interface takes and gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import TypeAlias
 
@@ -13,6 +13,8 @@ Scalar: TypeAlias = Value | date | time | timedelta
 Array: TypeAlias = ArrayLike | Sequence[Scalar] | Sequence[Sequence[Scalar]]
 Columns: TypeAlias = Array | Mapping[str, Array]
 Content: TypeAlias = Scalar | Array
+# A frame, rows of values or of dictionaries, or one row.
+Rows: TypeAlias = Array | Mapping[str, Content] | Iterable[Mapping[str, Scalar] | Sequence[Scalar]]
 _Entry: TypeAlias = tuple[str, Content]
 # With Iterable in the union, mypy would infer no type for a dict of mixed contents.
 Entries: TypeAlias = Mapping[str, Content] | Sequence[_Entry] | Iterator[_Entry]
