@@ -12,7 +12,20 @@ from sheetfit.cli import console, wording
 from sheetfit.errors import DEBUG, SheetfitError
 from sheetfit.i18n.messages import Message
 
-COMMANDS = "eval recalc check fill regress refresh analyze handout grade app functions".split()  # noqa: SIM905
+COMMANDS = (
+    "eval",
+    "recalc",
+    "check",
+    "complete",
+    "fill",
+    "regress",
+    "refresh",
+    "analyze",
+    "handout",
+    "grade",
+    "app",
+    "functions",
+)
 REFUSED, INTERRUPTED = 2, 130
 _OBJECTS_PER_COLLECTION = 200_000  # Python's 700 has it search large workbooks again and again
 _WARM_UP_BYTES = 16 << 20  # once it has freed a block this large, glibc reuses memory for arrays
