@@ -1,12 +1,13 @@
 """Keeping ToolPak output true when all the rows of its data are replaced."""
 
+import math
 from collections.abc import Callable
 
 from sheetfit.data.appending.blocks import DataBlock
 from sheetfit.data.appending.resizing import Resizing
 from sheetfit.formula.address import Address, AddressSet
 from sheetfit.i18n.messages import Message
-from sheetfit.toolpak.inputs.columns import Columns, RegressionInputs
+from sheetfit.toolpak.inputs.columns import Columns, RegressionInputs, read_columns
 from sheetfit.toolpak.output import PastedOutput
 from sheetfit.toolpak.output.regressions import RegressionBlock
 from sheetfit.toolpak.output.summaries import KeyFigure
@@ -14,6 +15,7 @@ from sheetfit.toolpak.recording.records import InputRecords
 from sheetfit.toolpak.recording.tracking import known_inputs
 from sheetfit.toolpak.recording.verdicts import is_stale, stale_summaries
 from sheetfit.toolpak.refitting.refresh import refit
+from sheetfit.toolpak.refitting.summaries import recalculate_summary
 from sheetfit.xlsx.document import Document
 
 
@@ -54,8 +56,20 @@ class FollowedOutput:
         for _ in range(len(self._blocks) ** 2):
             if not self._refit_one():
                 break
+        self._recalculate_summaries()
         stale = stale_summaries(self._document, self._reports())
         self.problems += [summary.message for summary in stale]
+
+    def _recalculate_summaries(self) -> None:
+        workbook, records = self._document.workbook, InputRecords(self._document)
+        for summary in PastedOutput(self._document, self._reports()).summaries:
+            key, columns = summary.key_figure, records.inputs(summary.key_figure)
+            if not columns or summary.matches(read_columns(workbook, columns)):
+                continue
+            if recalculate_summary(workbook, summary, columns):
+                value = workbook.sheet(key.cell.sheet).values.get(*key.cell.area[:2])
+                if math.isfinite(value):
+                    records.record(key._replace(value=float(value)), columns)
 
     def _refit_one(self) -> bool:
         """Refit the first stale block. False if there is none."""
