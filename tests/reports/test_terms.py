@@ -215,6 +215,7 @@ def test_a_reading_that_a_curve_reaches_twice_has_no_solution():
         ({"x": "=2"}, "over headers"),
         ({"x": "Price", "weights": "=Price-3"}, "above zero"),
         ({"x": "Price", "weights": "Region"}, "are text"),
+        ({"x": "=LN(Price)", "predict": -1}, "has no value at -1"),
         ({"x": "=LN(Price)", "predict": "A1:C4", "solve": "Z1:Z3"}, "no complete row"),
     ],
 )
@@ -235,3 +236,10 @@ def test_a_fit_of_arrays_keeps_the_values_that_it_was_given():
     fit = sheetfit.regress(y, DOSE)
     y[:] = 0
     assert [fit.slope, fit["b_0"]] == close([stats.linregress(DOSE, AREA).slope] * 2)
+
+
+def test_a_comparison_counts_as_one_or_zero():
+    frame = shop()
+    fit = book_with(frame).regress("Sales", ['=IF(Region="north",Price,0)', "=Price>5"])
+    expected = smf.ols('Sales~I(Price*(Region=="North"))+I(1*(Price>5))', frame).fit()
+    assert_agrees(fit, expected, list(expected.params.index))

@@ -82,10 +82,23 @@ class CalculatedReport:
     def workbook(self) -> Workbook:
         workbook = self._inputs.to_workbook()
         workbook.add_sheet(self.layout.sheet)
-        for placed in self.layout.blocks.values():
-            for piece in placed.pieces:
-                enter(workbook, self.layout, piece)
+        for piece in _pieces(self.layout):
+            enter(workbook, self.layout, piece)
         return workbook
+
+    def take_over(self, earlier: "CalculatedReport") -> None:
+        """Take the workbook of a report of the same shape and inputs, which is then used up.
+
+        Only what differs is entered, which saves most of the time where there are many alike.
+        """
+        ours, theirs = self.layout, earlier.layout
+        pieces, others = _pieces(ours), _pieces(theirs)
+        is_alike = [piece.area for piece in pieces] == [piece.area for piece in others]
+        if is_alike and self._inputs is earlier._inputs and ours.names == theirs.names:
+            self.workbook = earlier.workbook
+            for piece, other in zip(pieces, others):
+                if not _is_same(piece.figure.content, other.figure.content):
+                    enter(self.workbook, ours, piece)
 
     def visible_blocks(self) -> list[Block]:
         """The blocks that the terminal, the page and JSON show: all but the working."""
@@ -113,3 +126,12 @@ class CalculatedReport:
     def values(self, name: str) -> list[Value]:
         """The Python values of a named figure or input."""
         return list(self.workbook.texts.unbox_all(self.named(name)))
+
+
+def _pieces(layout: ReportLayout) -> list[Piece]:
+    return [piece for placed in layout.blocks.values() for piece in placed.pieces]
+
+
+def _is_same(content: object, other: object) -> bool:
+    """True if two figures' contents are the same. Arrays are cheap to enter, and never are."""
+    return not isinstance(content, np.ndarray) and type(content) is type(other) and content == other

@@ -39,7 +39,10 @@ class ColumnSet:
 
     def variable(self, term: TermSource) -> Variable:
         """A term's variable. Where its formula gives an error, its value is infinite."""
-        variable = self._calculated(term) if term.formula else self[term.columns[0]]
+        if term.formula:
+            variable = self._calculated(term)
+        else:
+            variable = self[term.columns[0]]._replace(term=term)
         if term.is_category and not variable.categories:
             variable = _as_categories(variable)
         if term.lag:
@@ -47,7 +50,7 @@ class ColumnSet:
             values = np.where(earlier < 0, np.nan, variable.values[earlier])
             name = f"{variable.bare_name or variable.address} (t-{term.lag})"
             variable = variable._replace(name=name, values=values)
-        return variable._replace(term=term)
+        return variable
 
     def predictors(self, terms: Sequence[TermSource]) -> list[Variable]:
         """The variables of the terms. A product with a category gives one for each but the base."""
@@ -109,6 +112,7 @@ class ColumnSet:
             values[rows & np.isnan(values)] = np.inf
         return operands[0]._replace(
             name=term.name,
+            term=term,
             values=values,
             converted=np.zeros_like(rows),
             is_date=False,

@@ -11,7 +11,7 @@ from sheetfit.data.dataset.variables import TermSource, Variable
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
 from sheetfit.reports.model.linked_copies import holds_dates
-from sheetfit.reports.regression.points import category_of
+from sheetfit.reports.regression.points import Point, category_of
 from sheetfit.reports.regression.terms import Derivation, Predictor
 from sheetfit.values import Floats, Ints, is_error, is_number
 
@@ -63,6 +63,11 @@ class Inputs:
             else inputs[places[0]]
             for places, formula in self.derivations
         ]
+
+    def values_at(self, points: Sequence[Point], date1904: bool) -> list[Sequence[float | str]]:
+        """Each predictor's values at some points."""
+        inputs = list(zip(*points))
+        return [derived(*pair, inputs, date1904) for pair in zip(self.derivations, self.targets)]
 
     def _derivation(self, place: int) -> Derivation:
         term = self._data.predictors[place].term

@@ -10,7 +10,7 @@ from sheetfit.data.dataset.observations import DataSet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.messages import Message
-from sheetfit.reports.calculation import Snapshot
+from sheetfit.reports.calculation import CalculatedReport, Snapshot
 from sheetfit.reports.model.description import Report
 from sheetfit.reports.options import RegressionOptions
 from sheetfit.reports.regression.groups import Group, GroupFits
@@ -25,6 +25,7 @@ from sheetfit.reports.regression.many_report import (
 )
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.result import RegressionResult
+from sheetfit.reports.rendering.json_data import as_json
 from sheetfit.reports.result import ReportResult
 from sheetfit.stats.distributions import t_two_tails
 from sheetfit.values import Floats, Ints
@@ -70,7 +71,24 @@ class RegressionFits(ReportResult):
 
     def to_json(self) -> dict[str, Any]:
         """The table as `summary`, and under `fits` each one as a single fit gives it."""
-        return {"fits": list(map(_as_json, self.fits)), **super().to_json()}
+        results = {place: fit.result for place, fit in enumerate(self.fits) if fit.result}
+        figures, last = {}, None
+        for place in sorted(results, key=lambda place: _shape(self.fits[place])):
+            calculated = CalculatedReport(results[place].report, self._cells)
+            if last:
+                calculated.take_over(last)
+            figures[place], last = {**as_json(calculated), "address": None}, calculated
+        fits = [
+            {"y": {"name": fit.y, "cells": fit.cells}, **figures.get(place, {})}
+            | {"group": fit.group, "error": fit.error}
+            for place, fit in enumerate(self.fits)
+        ]
+        report = super().to_json()
+        report["summary"] = [  # on the sheet, a figure that a fit lacks is an empty text
+            {name: None if value == "" else value for name, value in row.items()}
+            for row in report["summary"]
+        ]
+        return {"fits": fits, **report}
 
     def __repr__(self) -> str:
         fits = self.fits if self._has_details else []
@@ -79,9 +97,8 @@ class RegressionFits(ReportResult):
 
     def __getstate__(self) -> dict[str, object]:
         """What is pickled: the results, and not the data's sheets."""
-        results = {"fits": self.fits, "_table": self._table, "_sets": []}
-        state = {**super().__getstate__(), **results}
-        return {name: value for name, value in state.items() if name not in ("_workbook", "_cells")}
+        results = {"fits": self.fits, "_table": self._table, "_cells": self._cells}
+        return {**super().__getstate__(), **results, "_sets": [], "_workbook": None}
 
     @cached_property
     def _workbook(self) -> Workbook:
@@ -153,9 +170,6 @@ def _figures(fits: GroupFits, names: list[str]) -> Iterator[tuple[str, Floats | 
         yield "standard_error", np.sqrt(unexplained / df)
 
 
-def _as_json(fit: GroupFit) -> dict[str, object]:
-    if fit.result is None:
-        return {"y": {"name": fit.y, "cells": fit.cells}, "group": fit.group, "error": fit.error}
-    figures = fit.result.to_json()
-    del fit.result.calculated  # a thousand workbooks would fill the memory
-    return {**figures, "group": fit.group, "error": None}
+def _shape(fit: GroupFit) -> tuple[str, int]:
+    """A key that brings together the fits whose reports have the same shape."""
+    return fit.y, len(fit.result.fitted) if fit.result else 0

@@ -161,9 +161,10 @@ def _positions(sets: Sequence[GroupFits]) -> ReportTable:
         Figure(labels, "fit_label"),
         Figure(np.asarray(is_fitted), "is_fitted"),
         Figure(height * (is_fitted.cumsum() - is_fitted), "top"),
+        Figure("IF(@is_fitted=0,0,INDEX(linests,@top+4,2))", "fit_df", len(labels)),
         *(Figure(column, f"column_{place}") for place, column in enumerate(columns.T)),
     ]
-    head = [None, model.words("fitted_line"), model.words("source_row"), *names]
+    head = [None, model.words("fitted_line"), model.words("source_row"), model.words("df"), *names]
     return ReportTable("positions", [row], head, model.words("positions"), Lane.WORKING)
 
 
@@ -242,7 +243,9 @@ def _recipe(sets: Sequence[GroupFits]) -> Recipe:
     has_faults = any(fits.refusals or fits.remarks for fits in sets)
     _, texts, numbers, _ = recipe.assumptions
     watched = [*numbers, *(given if has_faults else grouping)]
-    assumptions = Assumptions(given, [*texts, *grouping], watched)
+    # A new category, or a term that has become collinear, shows in the degrees of freedom.
+    df = {"fit_df": int(sum(np.nansum(fits.estimates.df_residual) for fits in sets))}
+    assumptions = Assumptions(given, [*texts, *grouping], watched, df)
     return recipe._replace(assumptions=assumptions)
 
 

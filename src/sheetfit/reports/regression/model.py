@@ -75,6 +75,8 @@ class RegressionModel:
         self.reader = PointReader(self.inputs.predictors, self.trendline, locale, date1904)
         self._estimate()
         self.new_points, _ = self.reader.points(options["predict"])
+        if self.new_points:
+            self.inputs.values_at(self.new_points, date1904)  # refuses where a formula has none
         self.targets = self.reader.samples(options["solve"])[0]
         self.linked = LinkedCells()
 
@@ -131,6 +133,11 @@ class RegressionModel:
     @property
     def is_weighted(self) -> bool:
         return self.data.weighting is not None
+
+    @property
+    def judged(self) -> str:
+        """The name of the residuals that should be alike in spread, which the checks look at."""
+        return "weighted_residual" if self.is_weighted else "residual"
 
     @property
     def is_ordinary(self) -> bool:

@@ -106,7 +106,9 @@ def residual_plots(model: RegressionModel) -> Iterator[Block]:
     """The residuals' histogram (with Sturges' number of bins), and three scatter plots of them."""
     words, bins = model.words, ceil(log2(model.points)) + 1
     residuals, predicted = words("residuals"), words("predicted", y=model.y_name)
-    ends = {"lowest": "MIN(residual)", "bin_width": f"(MAX(residual)-lowest)/{bins}"}
+    if model.is_weighted:
+        residuals = words("weighted", name=residuals)
+    ends = {"lowest": f"MIN({model.judged})", "bin_width": f"(MAX({model.judged})-lowest)/{bins}"}
     yield ReportTable("bins", labelled(words, ends), lane=Lane.WORKING, ruled=False)
     places = "1-INT(LOG10(bin_width+(bin_width=0)))"
     # The limits are raised a hair, so that rounding does not decide for a residual on one.
@@ -114,7 +116,7 @@ def residual_plots(model: RegressionModel) -> Iterator[Block]:
     row = [
         Figure(np.arange(1, bins + 1), "bin"),
         Figure(f"ROUND(lowest+bin_width*(@bin-0.5+1E-9),{places})", "bin_middle", bins),
-        Figure(f"FREQUENCY(residual,{limits})", "frequency", bins, array=True),
+        Figure(f"FREQUENCY({model.judged},{limits})", "frequency", bins, array=True),
     ]
     head = [None, words("bin_middle"), words("frequency")]
     yield ReportTable("histogram", [row], head, words("histogram"), Lane.WORKING)
@@ -122,11 +124,11 @@ def residual_plots(model: RegressionModel) -> Iterator[Block]:
     yield Plot(
         "residual_histogram", "column", curves, words("histogram"), residuals, words("frequency")
     )
-    curves = [Curve(residuals, "fitted", "residual")]
+    curves = [Curve(residuals, "fitted", model.judged)]
     yield Plot("against_fitted", "scatter", curves, words("pattern"), predicted, residuals)
     curves = [
         Curve(
-            residuals, "observation", "residual", "both" if model.points <= _MOST_JOINED else None
+            residuals, "observation", model.judged, "both" if model.points <= _MOST_JOINED else None
         )
     ]
     yield Plot("in_order", "scatter", curves, words("order"), words("observation"), residuals)
