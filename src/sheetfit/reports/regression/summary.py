@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sheetfit.quantities.table import QUANTITIES
 from sheetfit.reports.model.description import (
     POSITIVE,
     STATISTIC,
@@ -29,9 +30,9 @@ _TEST_FIELDS = (
     "critical_two_tail",
 )
 _STATISTICS = {
-    "multiple_r": "SQRT(r_squared)",
+    "multiple_r": QUANTITIES["multiple_r"].formula,
     "r_squared": "fit[2,0]",
-    "adjusted_r_squared": "1-(1-r_squared)*df_total/df_residual",
+    "adjusted_r_squared": QUANTITIES["adjusted_r_squared"].formula,
     "standard_error": "fit[2,1]",
     "observations": "COUNT(y)",
 }
@@ -104,21 +105,21 @@ def _anova(model: RegressionModel) -> ReportTable:
     words, explained = model.words, "fit[4,0]"
     if model.is_weighted and model.const:
         explained = "INDEX(LINEST(weighted_y,root_weight,0,1),5,2)-ss_residual"
-    f = "robust_f" if model.options["robust"] else "ms_regression/ms_residual"
+    f = "robust_f" if model.options["robust"] else QUANTITIES["f"].formula
     rows: list[list[Cell]] = [
         [
             words("regression"),
-            Figure("df_total-df_residual", "df_regression"),
+            Figure(QUANTITIES["df_regression"].formula, "df_regression"),
             Figure(explained, "ss_regression"),
-            Figure("ss_regression/df_regression", "ms_regression"),
+            Figure(QUANTITIES["ms_regression"].formula, "ms_regression"),
             Figure(f, "f"),
-            Figure("F.DIST.RT(f,df_regression,df_residual)", "significance_f"),
+            Figure(QUANTITIES["significance_f"].formula, "significance_f"),
         ],
         [
             words("residual"),
             Figure("fit[3,1]", "df_residual"),
             Figure("fit[4,1]", "ss_residual"),
-            Figure("ss_residual/df_residual", "ms_residual"),
+            Figure(QUANTITIES["ms_residual"].formula, "ms_residual"),
         ],
         [
             words("total"),
