@@ -21,7 +21,7 @@ from sheetfit.grading.scoring.marks import SubmissionResult
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import label_key
-from sheetfit.grading.workbook.lines import numbers_in
+from sheetfit.grading.workbook.lines import lines_in, numbers_in
 from sheetfit.grading.written.model_answers import exercise_words, model_answers
 from sheetfit.values import Ints, is_number, is_text
 
@@ -73,11 +73,13 @@ def profile_of(
     profile = Profile(
         list({t.fingerprint: t for t in traits}.values()), [], read_stamp(book.document)
     )
-    if attempt.has_own_data:
+    if attempt.has_own_data or profile.stamp:
         columns = [trials[0] for trials in attempt.data.series]
+        if profile.stamp:  # its data count also where no answer uses them
+            columns += [numbers_in(book, line) for line in lines_in(book, across=False)]
         given = [numbers_in(key.book, line) for line in key.inputs.series]
         known = column_fingerprints(given)
-        profile.columns = [own for own in column_fingerprints(columns) if own not in known]
+        profile.columns = sorted(set(column_fingerprints(columns)).difference(known))
         is_new = (~np.isin(own, theirs) for own, theirs in zip(columns, given))
         profile.has_invented_data = any(new.mean() > 0.5 for new in is_new if len(new))
     return profile

@@ -28,6 +28,7 @@ _TITLE_ROWS = 3  # above a ToolPak table: its title, an empty row and its headin
 # The columns that a tool's output may have from its first number on, and the empty rows in it.
 _EXTENTS = {"ANOVA": (6, 3), "histogram": (6, 0)}
 _LONGEST_DATUM = 40  # characters; a longer text within a range that is read only lies in its way
+_UNLABELLED = ("histogram", "rank and percentile")  # tools with no labels to the left of them
 _MOST_ROWS_AFTER = 16  # its figures, as an ANOVA's table comes after its groups
 _NEXT_LINES = Side(1, 0, 3)
 
@@ -104,7 +105,7 @@ class AnswerFinder:
         """A tool's figures with their labels and title, and the tables that it prints after."""
         book, (sheet, area) = self._book, tool.where
         width, gap = _EXTENTS.get(tool.tool, (area.width, 0))
-        left = area.left if tool.tool == "histogram" else max(area.left - 1, 1)
+        left = area.left if tool.tool in _UNLABELLED else max(area.left - 1, 1)
         area = area._replace(left=left, right=max(area.right, area.left + width - 1))
 
         def row_at(row: int) -> list[int]:

@@ -25,6 +25,7 @@ _STRETCH = 0.12  # the most by which a column's values all grow or shrink
 _LEAST_SCATTER = 0.02  # of the standard deviation, so that an exact fit gets other data too
 _OVERSHOOT = 0.15  # of a column's range, by which new values may pass its ends
 _MOST_CODES, _MOST_DECIMALS = 7, 6  # levels of a scale such as Likert's; decimals of rounded data
+_ROUNDED_SHARE = 0.8  # of a column, which may also hold an estimate or two
 _CORRELATION_DRIFT, _LEVEL = 0.1, 0.05
 _CEILINGS = (1, 100)  # of shares and percentages
 _YEARS = (1900, 2100)
@@ -172,7 +173,7 @@ def _step(values: Floats) -> float | None:
     """The unit that the values are rounded to, such as 100 or 0.01, or None if there is none."""
     for power in range(_MOST_DECIMALS, -_MOST_DECIMALS - 1, -1):
         is_fine = power <= 0 or 10.0**power * 20 <= np.ptp(values)
-        if is_fine and (values.round(-power) == values).all():
+        if is_fine and (values.round(-power) == values).mean() >= _ROUNDED_SHARE:
             return 10.0**power
     return None
 
