@@ -124,7 +124,9 @@ def _criterion(name: str, value: object) -> str:
 def _settings(name: str, value: object) -> list[str]:
     """Each setting as the text NAME=VALUE, in the order given."""
     if isinstance(value, Mapping):
-        return [f"{key}={number}" for key, number in value.items()]
+        # With an exponent, no locale takes the point of 1.234 for a thousands separator.
+        texts = (f"{v:.16E}" if isinstance(v, float) and v % 1 else v for v in value.values())
+        return [f"{key}={text}" for key, text in zip(value, texts)]
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [str(item) for item in value]
     return [str(value)]

@@ -13,7 +13,7 @@ from sheetfit.formula.address import Area, column_letters
 from sheetfit.formula.locales import LOCALES, locale_named
 from sheetfit.formula.parser import FormulaError, parse
 from sheetfit.formula.printer import to_display
-from sheetfit.formula.tree import Name, Reference, calls, walk
+from sheetfit.formula.tree import Name, Node, Reference, calls, walk
 from sheetfit.formula.user_input.formulas import read_formula
 from sheetfit.values import Boxed, Floats, Value
 
@@ -55,11 +55,16 @@ def read_term(text: str, locale: str | None) -> tuple[str, list[str]]:
         raise SheetfitError("terms.unreadable", term=text, cause=mistake.cause) from None
     if not headers or any(type(node) is Reference for node in walk(tree)):
         raise SheetfitError("terms.needs_headers", term=text)
+    check_by_row(tree, text)
+    return to_display(tree)[1:], list(headers)
+
+
+def check_by_row(tree: Node, text: str) -> None:
+    """Refuse a formula whose value does not follow from one row's values alone."""
     for call in calls(tree):
         is_summary = len(call.operands) == 1 and re.fullmatch(_SUMMARIES, call.name)
         if is_summary or re.fullmatch(_UNREPEATABLE, call.name):
             raise SheetfitError("terms.not_by_row", term=text, function=call.name)
-    return to_display(tree)[1:], list(headers)
 
 
 def with_operands(formula: str, operands: Sequence[str]) -> str:
