@@ -7,6 +7,7 @@ import numpy as np
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
+from sheetfit.i18n.messages import Interface
 from sheetfit.reports.model import notes
 from sheetfit.reports.model.description import (
     NOTES,
@@ -33,6 +34,7 @@ from sheetfit.reports.regression.report import recipe_of, remarks_on
 _DETAILS = ("residuals", "probability", "plots", "diagnostics", "explain")
 _LINEST_ROWS = 5
 _MOST_CHARTS = 6
+_ON_A_SHEET = Interface(option='"{}"'.format, command='"{}"'.format)  # whoever made the report
 _NAME = re.compile(r'"[^"]*"|\b[a-z]\w*')
 
 
@@ -123,7 +125,7 @@ def remark(fits: GroupFits, group: int) -> str | None:
     """Why a group is not fitted, or which terms it lacks."""
     words = fits.pooled.words
     if refusal := fits.refusals.get(group):
-        return words("not_fitted", cause=refusal.worded(words.language))
+        return words("not_fitted", cause=refusal.worded(words.language, _ON_A_SHEET))
     return fits.remarks.get(group)
 
 
