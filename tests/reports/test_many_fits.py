@@ -13,7 +13,7 @@ import sheetfit
 from sheetfit import Error
 from sheetfit.reports.sheet import records
 from sheetfit.reports.sheet.guard_formulas import is_raised
-from tests.reports.books import as_json, assert_same_cells, cells_of, reopened
+from tests.reports.books import EVERYTHING, as_json, assert_same_cells, cells_of, reopened
 from tests.reports.test_terms import book_with, close, column, shop
 from tests.tables import put
 
@@ -91,7 +91,7 @@ def test_arrays_are_grouped_and_the_result_is_pickled(by):
 
 REPORTS = {
     "terms": {"x": ["=LN(Price)", "=Ads*Region"], "category": "Quarter", "lag": "Sales=1"},
-    "weights": {"x": ["Price", "Region"], "weights": "=1/Price", "robust": True, "plots": True},
+    "weights": {"x": ["Price", "Region"], "weights": "=1/Price", "robust": True, **EVERYTHING},
     "robust": {"x": "Price", "robust": True, "predict": 3, "diagnostics": True, "explain": True},
     "calibration": {"x": "Price", "model": "poly:2", "solve": ["55;56", "G2:G4"]},
     "groups": {"x": ["Price", "Ads"], "by": "Region", "robust": True},

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import optimize, stats
+from statsmodels.regression.linear_model import OLS
 
 import sheetfit
 from sheetfit import SheetfitError
@@ -243,3 +244,17 @@ def test_a_comparison_counts_as_one_or_zero():
     fit = book_with(frame).regress("Sales", ['=IF(Region="north",Price,0)', "=Price>5"])
     expected = smf.ols('Sales~I(Price*(Region=="North"))+I(1*(Price>5))', frame).fit()
     assert_agrees(fit, expected, list(expected.params.index))
+
+
+def test_the_checks_of_a_weighted_fit_judge_the_weighted_residuals():
+    frame = shop().dropna()
+    fit = book_with(frame).regress("Sales", ["Price", "Ads"], weights="Staff", diagnostics=True)
+    weighted = smf.wls("Sales~Price+Ads", frame, weights=frame.Staff).fit()
+    influence = OLS(weighted.model.wendog, weighted.model.wexog).fit().get_influence()
+    report = fit.to_json()
+    assert column(report["points"], "leverage") == close(influence.hat_matrix_diag)
+    assert column(report["points"], "cook") == close(influence.cooks_distance[0])
+    assert report["normality"]["jarque_bera"] == close(stats.jarque_bera(weighted.wresid).statistic)
+    frame = frame.assign(Square=weighted.fittedvalues**2)
+    bent = smf.wls("Sales~Price+Ads+Square", frame, weights=frame.Staff).fit()
+    assert report["pattern"]["bend_p"] == close(bent.pvalues["Square"])

@@ -15,7 +15,7 @@ from sheetfit.reports.model.description import (
     labelled,
 )
 from sheetfit.reports.model.sentences import ReportWording, Sentence, choice, integer, joined
-from sheetfit.reports.regression.leverage import basis_name, leverage_of
+from sheetfit.reports.regression.leverage import basis_name, hat_value
 from sheetfit.reports.regression.linking import source_row
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.plots import residual_plots
@@ -45,7 +45,8 @@ def diagnostics(model: RegressionModel) -> Iterator[Block]:
 
 def _normality(model: RegressionModel) -> Iterator[Block]:
     """The Jarque-Bera test of normal residuals."""
-    deviations, variance = "(residual-AVERAGE(residual))", "VAR.P(residual)"
+    residual = model.judged
+    deviations, variance = f"({residual}-AVERAGE({residual}))", f"VAR.P({residual})"
     figures = {
         "skewness": f"SUMPRODUCT({deviations}^3)/observations/{variance}^1.5",
         "excess_kurtosis": f"SUMPRODUCT({deviations}^4)/observations/{variance}^2-3",
@@ -60,20 +61,26 @@ def _pattern(model: RegressionModel) -> Iterator[Block]:
     """Ramsey's RESET with the squared fit, and Koenker's form of the Breusch-Pagan test."""
     const, basis = model.const, basis_name(model)
     square = "((fitted-AVERAGE(y))^2)" if const else "(fitted^2)"
-    products = f"MMULT(TRANSPOSE({square}),{basis}-means)"
+    weighted, spread = square, f"{'DEVSQ' if const else 'SUMSQ'}({square})"
+    size = f"SUMSQ({square})"
+    if model.is_weighted:
+        weighted, size = f"({square}*weight)", f"SUMPRODUCT({square}^2,weight)"
+        mean = f"SUMPRODUCT({weighted})/total_weight" if const else "0"
+        spread = f"SUMPRODUCT(({square}-{mean})^2,weight)"
+    products = f"MMULT(TRANSPOSE({weighted}),{basis}-means)"
     # With two values of the fit, or a term for each value, a bend cannot show.
-    can_show = f"AND(df_residual>1,square_left>1E-9*MAX(square_spread,1E-9*SUMSQ({square})))"
+    can_show = f"AND(df_residual>1,square_left>1E-9*MAX(square_spread,1E-9*{size}))"
     working = {
-        "square_spread": f"{'DEVSQ' if const else 'SUMSQ'}({square})",
+        "square_spread": spread,
         "square_left": f"square_spread-SUMPRODUCT(MMULT({products},inverse)*{products})",
-        "square_gain": f"IF({can_show},SUMPRODUCT(residual*{square})^2/square_left,NA())",
+        "square_gain": f"IF({can_show},SUMPRODUCT(residual*{weighted})^2/square_left,NA())",
     }
     rows = labelled(model.words, working)
     yield ReportTable("bend_working", rows, lane=Lane.WORKING, ruled=False)
     figures = {
         "bend_f": "square_gain*(df_residual-1)/MAX(ss_residual-square_gain,1E-16*ss_residual)",
         "bend_p": "F.DIST.RT(bend_f,1,df_residual-1)",
-        "funnel_lm": "observations*RSQ(residual^2,fitted)",
+        "funnel_lm": f"observations*RSQ({model.judged}^2,fitted)",
         "funnel_p": "CHISQ.DIST.RT(funnel_lm,1)",
     }
     verdicts = [_verdict(model, test, f"{test}_p") for test in ("bend", "funnel")]
@@ -86,7 +93,7 @@ def autocorrelation(model: RegressionModel) -> Iterator[Block]:
     No formula gives its exact p, which is a constant that lapses when the data change. The verdict
     then goes by the normal approximation, of mean 2 and variance 4/n.
     """
-    words, residual = model.words, "weighted_residual" if model.is_weighted else "residual"
+    words, residual = model.words, model.judged
     figures = {"durbin_watson": f"SUMXMY2({residual}[1:],{residual}[:-1])/SUMSQ({residual})"}
     d = words.rounded("durbin_watson", 2)
     p = "IFERROR(p_two_tail,2*NORM.S.DIST(-ABS(durbin_watson-2)*SQRT(observations)/2,TRUE))"
@@ -205,12 +212,12 @@ def _points(model: RegressionModel) -> ReportTable:
     row = [
         Figure(source_row(model), "source_row", points),
         Figure(
-            judged.format("@residual/standard_error/SQRT(1-@leverage)"),
+            judged.format(f"@{model.judged}/standard_error/SQRT(1-@leverage)"),
             "standardised",
             points,
             number_format=STATISTIC,
         ),
-        Figure(leverage_of(model, basis_name(model)), "leverage", points, number_format=POSITIVE),
+        Figure(hat_value(model), "leverage", points, number_format=POSITIVE),
         Figure(judged.format(cook), "cook", points, number_format=STATISTIC),
         Figure(flag.formula, "", points, centred=True),
     ]
