@@ -32,7 +32,6 @@ def test_a_norwegian_gets_a_report_and_a_workbook_from_a_csv_file(page):
     page.get_by_label("Y: det som forklares").select_option("<b>Effekt</b>")
     page.get_by_role("checkbox", name="Dose").check()
     page.get_by_label("Anslå Y for X").fill("2,25")
-    page.get_by_label("Diagrammer i arbeidsboka").check()
     page.get_by_text("Flere valg").click()
     page.get_by_label("Konfidensnivå").fill("0,9")
     click(page, "Lag rapporten")

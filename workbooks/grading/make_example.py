@@ -57,7 +57,7 @@ def make_class(language):
     folder.mkdir(parents=True, exist_ok=True)
     make(folder / "key.xlsx", SOLUTION, translate=translate)
     with tempfile.TemporaryDirectory() as drafts, zipfile.ZipFile(folder / "class.zip", "w") as zip:
-        for number, habits in enumerate([*CLASS.values(), COPIED, COPIED], 1):
+        for number, habits in enumerate([*CLASS.values(), COPIED, COPIED | {"moved": 2}], 1):
             path = Path(drafts, f"{translate('Elev')} {number:02}.xlsx")
             make(path, **habits, translate=translate)
             zip.write(path, path.name, zipfile.ZIP_DEFLATED)

@@ -26,6 +26,7 @@ from sheetfit.xlsx.parts.stylesheet import is_date_format
 ROWS, COLUMNS = 60, 20  # of a sheet that is shown whole, a page at a time
 _NEAR_ROWS, _NEAR_COLUMNS = 12, 6  # around an answer
 _ROWS_ABOVE, _COLUMNS_BEFORE = 4, 2  # where its labels are
+_FEWEST_COLUMNS = 8  # so that a narrow table looks like a sheet
 _LONGEST_TEXT = 300
 _SECONDS = 2  # that cells with no saved result may be calculated for
 _OPEN_FILES = 12
@@ -107,7 +108,8 @@ def _view(
     sheet = document.workbook.sheet(name)
     used = sheet.extent or Area.cell(1, 1)
     extent = Area(1, 1, used.bottom, used.right)
-    area = wanted.overlap(extent) or Area.cell(wanted.top, wanted.left)
+    padded = extent._replace(right=max(used.right + 1, _FEWEST_COLUMNS))
+    area = wanted.overlap(padded) or Area.cell(wanted.top, wanted.left)
     marked = {
         cell: mark
         for place, mark in marks.items()

@@ -54,6 +54,8 @@ def _only(chosen: list[str]) -> str | None:
 
 def _analyze(book: Book, given: Keywords) -> object:
     tool = tool_named(request.args.get("tool", ""))
+    if not _chosen("input"):
+        raise SheetfitError("app.no_input")
     others = {name for other in TOOLS.values() for name in other.settings} - set(tool.settings)
     own = {name: value for name, value in given.items() if name not in others}
     return book.analyze(tool.name, _chosen("input"), **cast(AnalysisOptions, own))

@@ -189,7 +189,7 @@ for (const holder of all("#key-sheets")) {
       for (const cell of own()) cell.classList.add("lit");
       const [first] = own();
       const box = first?.closest(".cells");
-      box?.scrollTo(first.offsetLeft - box.clientWidth / 3, first.offsetTop - box.clientHeight / 3);
+      box?.scrollTo(first.offsetLeft + 240 - box.clientWidth, first.offsetTop - box.clientHeight / 2);
     });
   }
 }
@@ -217,7 +217,12 @@ for (const box of all("[data-progress]")) {
 }
 
 for (const frame of all("iframe.preview")) {
-  const fit = () => (frame.style.height = `${frame.contentDocument.documentElement?.offsetHeight + 4}px`);
+  const fit = () => {
+    const { body, documentElement } = frame.contentDocument;
+    if (!body) return;
+    body.style.cssText = "margin-top: .5rem; padding: 0; font-size: 14px"; // the card has its own margins
+    frame.style.height = `${documentElement.offsetHeight + 4}px`;
+  };
   frame.addEventListener("load", fit);
   addEventListener("resize", fit);
   fit();

@@ -94,8 +94,9 @@ def remove_student() -> Response:
 def workbook() -> str:
     result = result_of(request.args["file"])
     document = open_file(copy_of(result) or abort(404))
-    found = (locate(document, mark.found) for mark in result.items if mark.found)
-    cells, names = dict.fromkeys(filter(None, found), "item"), document.workbook.sheets
+    in_cells = (mark for mark in result.items if not mark.is_chart)
+    found = [(locate(document, mark.found), mark.verdict) for mark in in_cells if mark.found]
+    cells, names = {place: verdict for place, verdict in found if place}, document.workbook.sheets
     sheet, corner = request.args.get("sheet", names[0].name), request.args.get("corner", "A1")
     view = sheet_page(document, sheet, corner, cells, grading_words())
     return page("workbook", result=result, view=view, names=[each.name for each in names])
