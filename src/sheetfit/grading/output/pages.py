@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from statistics import mean, median
 from typing import TYPE_CHECKING, NamedTuple
 
+import orjson
+
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.output.gradebook import FILLS, remarks
-from sheetfit.grading.scoring.marks import Exercise, Grades, SubmissionResult
+from sheetfit.grading.scoring.marks import Exercise, Grades, Mark, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.grading.written.answers import WrittenAnswer
@@ -48,7 +50,16 @@ class WrittenQuestion(NamedTuple):
 
 def feedback_page(result: SubmissionResult, words: Words) -> str:
     copy = result.marked_copy and PurePosixPath(result.marked_copy).name
-    return template("feedback.html").render(result=result, copy=copy, words=words)
+    return template("feedback.html").render(result=result, copy=copy, words=words, row=_mark_row)
+
+
+def _mark_row(mark: Mark, words: Words) -> str:
+    return _rendered_row(orjson.dumps(mark), words.language)
+
+
+@lru_cache(4096)  # most rows of a class's feedback are alike
+def _rendered_row(mark: bytes, language: str) -> str:
+    return template("mark.html").render(mark=Mark(**orjson.loads(mark)), words=Words(language))
 
 
 def class_page(grades: Grades, words: Words) -> str:
