@@ -375,7 +375,7 @@ def edited_elsewhere(book, tmp_path, cell, value):
 
 
 @pytest.mark.parametrize(
-    ("case", "cell", "value"), [("curve", "A5", 90), ("logit", "A5", 99), ("select", "D5", 7)]
+    ("case", "cell", "value"), [("curve", "A5", 90), ("logit", "D5", 3), ("select", "D5", 7)]
 )
 def test_constants_that_no_longer_fit_are_shown_found_and_refitted(case, cell, value, tmp_path):
     def warnings(book):

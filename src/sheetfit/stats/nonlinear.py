@@ -8,10 +8,10 @@ import numpy as np
 from sheetfit.stats.least_squares import LeastSquares, least_squares
 from sheetfit.values import Floats
 
-# SciPy's methods and scalings, tried in turn. Each gets through valleys that stop another.
-_SEARCHES = (("trf", 1.0), ("lm", "jac"), ("trf", "jac"))
-_MOST_EVALUATIONS = 3_000  # in one search; NIST's hardest start needs half as many
-_MOST_VALUES = 30_000_000  # of the curve in one search, so that a hopeless one on long data ends
+# SciPy's method, scaling and most evaluations, tried in turn. Each gets through valleys that stop
+# another. The hardest of NIST's starts takes the first about 1,000 evaluations.
+_SEARCHES = (("trf", 1.0, 2_000), ("lm", "jac", 500), ("trf", "jac", 500))
+_MOST_VALUES = 10_000_000  # of the curve in one search, so that a hopeless one on long data ends
 _FEWEST_EVALUATIONS = 100
 _MOST_FINISHING_STEPS = 60
 _TOLERANCE = 1e-15
@@ -88,9 +88,9 @@ def _searches(curve: CurveFunction, y: Floats, start: Floats) -> Iterator[Floats
     def slopes(parameters: Floats) -> Floats:
         return np.nan_to_num(curve.slopes(parameters) / size, posinf=0, neginf=0)
 
-    most = int(np.clip(_MOST_VALUES // len(y), _FEWEST_EVALUATIONS, _MOST_EVALUATIONS))
-    limits = {"ftol": _TOLERANCE, "xtol": _TOLERANCE, "gtol": _TOLERANCE, "max_nfev": most}
-    for method, scale in _SEARCHES:
+    for method, scale, most in _SEARCHES:
+        most = min(most, max(_MOST_VALUES // len(y), _FEWEST_EVALUATIONS))
+        limits = {"ftol": _TOLERANCE, "xtol": _TOLERANCE, "gtol": _TOLERANCE, "max_nfev": most}
         try:
             yield optimize.least_squares(
                 residuals, start, slopes, method=method, x_scale=scale, **limits

@@ -22,6 +22,7 @@ _QUOTED = r""""[^"]*"|'[^']*'|[\w.]+!"""
 _NAME = re.compile(rf"{_QUOTED}|(?P<moving>@?)\b(?P<name>[a-z]\w*)(?:\[(?P<index>[^]]*)\])?")
 PROSE_COLUMNS, PROSE_LENGTH = 8, 114  # of a line of a sentence
 CHART_ROWS, CHART_COLUMNS = 17, 6
+_WIDE_CHART = 28, 9
 
 
 class Piece(NamedTuple):
@@ -86,7 +87,8 @@ class ReportLayout:
     def _block(self, block: Block, top: int, left: int) -> PlacedBlock:
         """A block, placed with its first cell at this row and column."""
         if isinstance(block, Plot):
-            area = Area.sized(top, left, CHART_ROWS, CHART_COLUMNS)
+            size = _WIDE_CHART if block.wide else (CHART_ROWS, CHART_COLUMNS)
+            area = Area.sized(top, left, *size)
             return PlacedBlock(block, area, area, [])
         above, row = [], top
         if block.title:

@@ -79,7 +79,7 @@ def roc(words: ReportWording, points: int) -> Iterator[Block]:
         Curve(words("this_model"), "roc_x", "roc_y", "line"),
         Curve(words("chance"), "guess", "guess", "dashed"),
     ]
-    yield Plot("roc_plot", "scatter", curves, words("roc"), *rates)
+    yield Plot("roc_plot", "scatter", curves, words("roc"), *rates, wide=True)
 
 
 def ranks(words: ReportWording, points: int) -> ReportTable:
@@ -94,8 +94,9 @@ def ranks(words: ReportWording, points: int) -> ReportTable:
         Figure("SMALL(score,position)", "rising", points, array=True),
         Figure("-INDEX(rising,observations+1-@position)", "negated", points),
         Figure(f"({ends})/2", "rank", points),
+        Figure("@y*@position", "event_place", points),
     ]
-    head = [None, *map(words, ("log_odds", "rising", "negated", "mean_rank"))]
+    head = [None, *map(words, ("log_odds", "rising", "negated", "mean_rank", "events"))]
     return ReportTable("ranks", [row], head, words("ranks"), Lane.WORKING, beside=True)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.data.dataset.term_formulas import check_by_row
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
@@ -52,7 +53,7 @@ def read_curve(text: str, locale: str | None) -> Node:
         match node:
             case Name(word, None):
                 return Name(words.get(word.upper(), word))
-            case TableReference(None, _, str(header), None):
+            case TableReference(None, _, str(header), last) if last in (None, header):
                 return Name(header)
             case Reference(sheet=None) if range_text(node) in words and node.area.size == 1:
                 return Name(words[range_text(node)])
@@ -60,7 +61,10 @@ def read_curve(text: str, locale: str | None) -> Node:
                 raise SheetfitError("fitting.refers_to_cells", cells=to_display(node)[1:])
         return node
 
-    return transform(read_formula(text, locale_named(locale) if locale else None, words), as_name)
+    tree = read_formula(text, locale_named(locale) if locale else None, words)
+    tree = transform(tree, as_name)
+    check_by_row(tree, text)
+    return tree
 
 
 def names_in(tree: Node) -> list[str]:

@@ -40,7 +40,7 @@ class ForecastModel(RegressionModel):
 
     def _estimate(self) -> None:
         data = self.data
-        self.clock = find_clock(data.columns, data.specification)
+        self.clock = find_clock(data.columns, data.specification, self.options["season"])
         times = data.columns[self.clock.column].values[data.used + data.start]
         self.periods = self.clock.timeline.periods(times)
         if length := self.options["season"]:
@@ -69,7 +69,7 @@ def observe_periods(data: DataSet, options: RegressionOptions) -> Observations:
         if count and count > limit:
             raise SheetfitError("fitting.too_many_periods", name=name, limit=limit)
     columns = ColumnSet(data.given, data.date1904)
-    clock = find_clock(columns, data.specification)
+    clock = find_clock(columns, data.specification, length)
     time, period = columns[clock.column], clock.timeline.period_formula(operand(0))
     if clock.is_date:
         terms = [TermSource((clock.column,), period, words("period"))]
@@ -88,15 +88,15 @@ def observe_periods(data: DataSet, options: RegressionOptions) -> Observations:
     return found.subset(order, found.unobserved)._replace(specification=data.specification)
 
 
-def find_clock(columns: ColumnSet, specification: Specification) -> Clock:
+def find_clock(columns: ColumnSet, specification: Specification, season: int | None) -> Clock:
     """The clock: the first x of dates, or else the first x. Without one, rows are counted."""
     plain = [x for x in specification.xs if x.formula in ("", operand(0)) and not x.lag]
     plain = [x for x in plain if not x.is_category]
     dated = [x for x in plain if holds_dates(columns[x.columns[0]])]
     time = next(iter(dated or plain), TermSource((ROW_NUMBERS,)))
     column, labels = time.columns[0], None
-    if categories := columns[column].categories:
-        if len(categories) == is_number(columns[column].values).sum():  # one for each, as 2024 Q1
+    if columns[column].categories:
+        if _names_periods(columns[column], season):
             labels = columns[column]
         else:
             time = TermSource((ROW_NUMBERS,))
@@ -104,6 +104,14 @@ def find_clock(columns: ColumnSet, specification: Specification) -> Clock:
     others = [x for x in specification.xs if x != time]
     is_date = holds_dates(columns[column])
     return Clock(column, _timeline(columns[column], is_date, columns), is_date, others, labels)
+
+
+def _names_periods(texts: Variable, season: int | None) -> bool:
+    """True if each text names a period, as 2024 Q1 does, or a season, as Q1 does."""
+    codes = texts.values[is_number(texts.values)]
+    if len(texts.categories) == len(codes):
+        return True
+    return len(texts.categories) == season and bool((codes[season:] == codes[:-season]).all())
 
 
 def _timeline(time: Variable, is_date: bool, columns: ColumnSet) -> Timeline:

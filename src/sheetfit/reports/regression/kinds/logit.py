@@ -86,7 +86,12 @@ class LogitKind(LinearKind):
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         logit = cast(LogitModel, model)
         report = describe_iterated(model, links, _blocks(logit), choice, "logit")
-        return report._replace(facts={**report.facts, "event": logit.outcomes[1]})
+        # The guard's checksums see numbers and texts, but not a TRUE that becomes FALSE.
+        figures = {"event_place": int((np.flatnonzero(model.response) + 1).sum())}
+        recipe = report.recipe._replace(
+            assumptions=report.recipe.assumptions._replace(figures=figures)
+        )
+        return report._replace(recipe=recipe, facts={**report.facts, "event": logit.outcomes[1]})
 
     def result(
         self, model: RegressionModel, report: Callable[[], Report], inputs: Snapshot
@@ -174,7 +179,7 @@ def _odds_ratios(model: LogitModel) -> ReportTable:
 
 
 def _limits(model: LogitModel) -> list[str]:
-    level = model.words.percentage(model.options["confidence"])
+    level = model.words.format_number(100 * model.options["confidence"])
     return [model.words(end, level=level) for end in ("lower", "upper")]
 
 

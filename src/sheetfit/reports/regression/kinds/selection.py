@@ -8,15 +8,17 @@ from sheetfit.data.dataset.observations import Observations
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import (
+    POSITIVE,
     STATISTIC,
     Block,
-    Cells,
+    Cell,
     Figure,
     Lane,
     Paragraph,
     Report,
     ReportTable,
 )
+from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.options import Points, RegressionOptions
 from sheetfit.reports.regression.kinds.common import watching, wording
 from sheetfit.reports.regression.linear_kind import LinearKind
@@ -156,19 +158,7 @@ def _with_predictors(data: Observations, places: list[int]) -> Observations:
 def _ranking(model: SelectionModel) -> Iterator[Block]:
     """The table of the best subsets, and what was chosen."""
     words, own, criterion = model.words, wording(model), str(model.options["select"]).upper()
-    rows: Cells = [
-        [
-            Figure(rank, centred=True),
-            *(
-                Error.NA
-                if f is None
-                else Figure(f, number_format=STATISTIC if place == 3 else None)
-                for place, f in enumerate(figures)
-            ),
-            own("comma").join(terms) or own("no_terms"),
-        ]
-        for rank, (terms, *figures) in enumerate(model.subsets, 1)
-    ]
+    rows = [_row(own, rank, subset) for rank, subset in enumerate(model.subsets, 1)]
     head = [words("rank"), *map(own, _FIGURES[:3]), words("adjusted_r_squared")]
     head += [own("leave_one_out"), own("subset_terms")]
     title, fields = own("ranked_by", criterion=criterion), ("rank", *_FIGURES, "terms")
@@ -184,3 +174,16 @@ def _ranking(model: SelectionModel) -> Iterator[Block]:
     search = "all_subsets" if model.ranking.is_exhaustive else "stepwise"
     searched = own(search, count=model.ranking.compared, most=MOST_FOR_ALL_SUBSETS)
     yield Paragraph("selection_in_words", [verdict, searched, own("flatters")], gap=0)
+
+
+def _row(words: ReportWording, rank: int, subset: RankedSubset) -> list[Cell]:
+    error = subset.leave_one_out
+    return [
+        Figure(rank, centred=True),
+        Figure(subset.parameters, centred=True),
+        Figure(subset.aic, number_format="0.00"),
+        Figure(subset.bic, number_format="0.00"),
+        Figure(subset.adjusted_r_squared, number_format=STATISTIC, centred=True),
+        Error.NA if error is None else Figure(error, number_format=POSITIVE, centred=True),
+        words("comma").join(subset.terms) or words("no_terms"),
+    ]
