@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from sheetfit.stats.summary import interval
 from sheetfit.values import Floats, Mask
 
 _USUAL_STEPS, _MOST_STEPS = 14, 200  # past the first, separation is looked for
-_SETTLED = 1e-8  # the mean move of the log odds in a step; the next would be about its square
-_TRUSTED = 0.05  # a step of that size cannot overshoot
-_BLOCK = 4_096  # points; few enough to stay in the processor's cache
-_SAMPLE = 4_000  # points; a fit to so many starts the fit to many more close to its end
+_HARMLESS_CONDITION = 300  # its square, which normal equations lose, leaves eleven digits
+_SETTLED = 1e-7  # the largest move of the log odds in a step; the next would be about its square
+_TRUSTED = 1  # a step that moves no log odds by more cannot lower the likelihood
+_BLOCK = 8_192  # points; few enough to stay in the processor's cache
+_SAMPLE = 8_000  # points; a fit to so many starts the fit to many more close to its end
 _NOISE = 1e-7  # the linear program's tolerance
 
 
@@ -68,84 +70,91 @@ def probability(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-log_odds))
 
 
+class _Points(NamedTuple):
+    """Some columns, as rows, and for each point 1 where y is 1 and -1 where it is 0."""
+
+    columns: Floats
+    signs: Floats
+
+
 def fit_logit(y: Floats, design: Design) -> LogitEstimates:
     """The maximum-likelihood fit of ones and zeros to the kept columns of one design."""
-    kept = design.kept.ravel()
-    basis = design.basis[0][design.basis[0].any(axis=1)] * np.sqrt(len(y))
-    # On orthonormal columns, the normal equations of each step lose no digits.
-    signs = 2 * y - 1
-    signed = basis @ design.columns[0]
-    signed *= signs
-    start = np.zeros(len(basis))
-    if len(y) > 4 * _SAMPLE:
-        start, _ = _newton(signed[:, :: len(y) // _SAMPLE].copy(), start, _USUAL_STEPS) or (
-            start,
-            0,
-        )
-    solved = _newton(signed, start, _USUAL_STEPS)
+    kept, columns = design.kept.ravel(), design.columns[0]
+    basis = np.eye(len(kept))
+    if not kept.all() or design.condition.item() > _HARMLESS_CONDITION:
+        basis = _orthonormal_basis(design)  # on which the normal equations lose no digits
+        columns = basis @ columns
+    points = _Points(columns, 2 * y - 1)
+    solved = _newton(points, _start(points), _USUAL_STEPS)
     if solved is None:
-        _check_separation(design, signs, signed, basis)
-        solved = _newton(signed, np.zeros(len(basis)), _MOST_STEPS)
+        _check_separation(design, points.signs)
+        solved = _newton(points, np.zeros(len(basis)), _MOST_STEPS)
     if solved is None:
         raise NotConverged([])
     solution, information = solved
-    basis = basis * design.scale[0]
-    covariance = basis.T @ np.linalg.solve(information, basis)
-    log_odds = solution @ signed * signs
+    basis, log_odds = basis * design.scale[0], solution @ columns
     fitted = probability(log_odds)
-    return LogitEstimates(
-        solution @ basis,
-        covariance,
-        fitted,
-        y - fitted,
-        np.inf,
-        kept[1:],
-        design.const,
-        y,
-        log_odds,
-    )
+    covariance = basis.T @ np.linalg.solve(information, basis)
+    estimates = solution @ basis, covariance, fitted, y - fitted, np.inf
+    return LogitEstimates(*estimates, kept[1:], design.const, y, log_odds)
 
 
-def _newton(signed: Floats, solution: Floats, most_steps: int) -> tuple[Floats, Floats] | None:
-    """The solution and its information matrix, or None if the steps do not settle.
+def _orthonormal_basis(design: Design) -> Floats:
+    """The combinations of the columns that are at right angles, with a mean square of 1."""
+    basis: Floats = design.basis[0] * np.sqrt(design.columns.shape[-1])
+    return basis[basis.any(axis=1)]
 
-    `signed` has the columns as rows, negated at the points where y is 0.
-    """
+
+def _start(points: _Points) -> Floats:
+    """Zeros or, for many points, the solution for a sample of them."""
+    zeros, stride = np.zeros(len(points.columns)), len(points.signs) // _SAMPLE
+    if stride < 2:
+        return zeros
+    sample = _Points(points.columns[:, ::stride].copy(), points.signs[::stride])
+    solved = _newton(sample, zeros, _USUAL_STEPS)
+    return zeros if solved is None else solved[0]
+
+
+def _newton(points: _Points, solution: Floats, most_steps: int) -> tuple[Floats, Floats] | None:
+    """The solution and its information matrix, or None if the steps do not settle."""
+    margins = solution @ points.columns * points.signs
     for _ in range(most_steps):
-        gradient, information = _derivatives(signed, solution)
+        gradient, information = _derivatives(points, margins)
         try:
             step = np.linalg.solve(information, gradient)
         except np.linalg.LinAlgError:
             return None
-        size = np.linalg.norm(step)
+        move = step @ points.columns * points.signs
+        size = max(move.max(), -move.min())
         if size < _SETTLED:
             return solution + step, information
         if not np.isfinite(size):
             return None
-        if size > _TRUSTED:
-            step = _shortened(signed, solution, step)
-        solution = solution + step
+        share = 1.0 if size <= _TRUSTED else _rising_share(margins, move)
+        solution = solution + share * step
+        margins += share * move
     return None
 
 
-def _derivatives(signed: Floats, solution: Floats) -> tuple[Floats, Floats]:
+def _derivatives(points: _Points, margins: Floats) -> tuple[Floats, Floats]:
     """The gradient of the log-likelihood, and the information matrix."""
-    gradient, information = np.zeros(len(signed)), np.zeros((len(signed), len(signed)))
-    for first in range(0, signed.shape[1], _BLOCK):
-        block = signed[:, first : first + _BLOCK]
-        miss = probability(-(solution @ block))
-        gradient += block @ miss
-        information += (block * (miss * (1 - miss))) @ block.T
+    size = len(points.columns)
+    gradient, information = np.zeros(size), np.zeros((size, size))
+    for first in range(0, len(margins), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        columns, miss = points.columns[:, block], probability(-margins[block])
+        gradient += columns @ (miss * points.signs[block])
+        weighted = columns * np.sqrt(miss * (1 - miss))
+        information += weighted @ weighted.T
     return gradient, information
 
 
-def _shortened(signed: Floats, solution: Floats, step: Floats) -> Floats:
-    """The step, halved until it does not lower the likelihood."""
-    margins, move = solution @ signed, step @ signed
+def _rising_share(margins: Floats, move: Floats) -> float:
+    """The share of a step, found by halving, that does not lower the likelihood."""
     before, share = _log_likelihood(margins), 1.0
     while share > _SETTLED and _log_likelihood(margins + share * move) < before:
         share /= 2
-    return share * step
+    return share
 
 
 def _log_likelihood(margins: Floats) -> float:
@@ -153,12 +162,13 @@ def _log_likelihood(margins: Floats) -> float:
     return float(np.minimum(margins, 0).sum() - np.log1p(np.exp(-np.abs(margins))).sum())
 
 
-def _check_separation(design: Design, signs: Floats, signed: Floats, basis: Floats) -> None:
+def _check_separation(design: Design, signs: Floats) -> None:
     """Raise if some direction raises the odds of what happened at some points, and lowers none."""
     columns, kept = design.columns[0, 1:], np.flatnonzero(design.kept.ravel()[1:]).tolist()
     if alone := [place for place in kept if _separates(columns[place], signs, design.const)]:
         raise Separation(alone, alone=True)
-    direction = _separating_direction(signed)
+    basis = _orthonormal_basis(design)
+    direction = _separating_direction(basis @ design.columns[0] * signs)
     if direction is not None:
         effects = np.abs(direction @ basis)[1:] * np.ptp(columns, axis=1)
         raise Separation(np.flatnonzero(effects > _NOISE * effects.max()).tolist(), alone=False)
@@ -175,7 +185,8 @@ def _separates(column: Floats, signs: Floats, const: bool) -> bool:
 def _separating_direction(signed: Floats) -> Floats | None:
     """A direction that separates, by Konis's linear program, or None if there is none.
 
-    Points become constraints only once they are on the wrong side, which keeps the program small.
+    `signed` has the columns as rows, negated where y is 0. Points become constraints only once
+    they are on the wrong side, which keeps the program small.
     """
     from scipy.optimize import linprog
 
