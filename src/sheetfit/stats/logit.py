@@ -111,11 +111,13 @@ def _start(points: _Points) -> Floats:
     if stride < 2:
         return zeros
     sample = _Points(points.columns[:, ::stride].copy(), points.signs[::stride])
-    solved = _newton(sample, zeros, _USUAL_STEPS)
+    solved = _newton(sample, zeros, _USUAL_STEPS, settled=_TRUSTED / 2)
     return zeros if solved is None else solved[0]
 
 
-def _newton(points: _Points, solution: Floats, most_steps: int) -> tuple[Floats, Floats] | None:
+def _newton(
+    points: _Points, solution: Floats, most_steps: int, settled: float = _SETTLED
+) -> tuple[Floats, Floats] | None:
     """The solution and its information matrix, or None if the steps do not settle."""
     margins = solution @ points.columns * points.signs
     for _ in range(most_steps):
@@ -126,7 +128,7 @@ def _newton(points: _Points, solution: Floats, most_steps: int) -> tuple[Floats,
             return None
         move = step @ points.columns * points.signs
         size = max(move.max(), -move.min())
-        if size < _SETTLED:
+        if size < settled:
             return solution + step, information
         if not np.isfinite(size):
             return None
