@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shlex
 import shutil
 import subprocess
 from datetime import date
@@ -14,11 +15,12 @@ import statsmodels.api as sm
 from scipy import optimize, stats
 
 import sheetfit
-from sheetfit import Book, SheetfitError
+from sheetfit import Book, SheetfitError, cli
 from sheetfit.values import Error
-from tests.places import SHARED, needs_shared
+from tests.places import SHARED, WORKBOOKS, needs_shared
 from tests.reports.books import as_json, book_of, cells_of, reopened
 from tests.stats.test_models import imhof
+from tests.test_docs import examples
 
 DOSES = np.repeat([0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100], 2)
 SHAPES = {
@@ -155,6 +157,14 @@ def test_what_cannot_be_fitted_is_refused(options, code):
     assert refusal.value.code == f"fitting.{code}"
 
 
+def test_a_curve_names_several_predictors_by_their_headers_in_any_language():
+    a, b = np.random.default_rng(4).uniform(1, 5, (2, 12))
+    x = {"Unit price": a, "Ads (kr)": b}
+    options = {"curve": "=[Unit price]^k*EKSP(0,5*m*Ads)", "start": {"k": 1.234, "m": 1}}
+    fit = sheetfit.regress(a**1.5 * np.exp(0.2 * b), x, locale="nb", **options)
+    assert fit.parameters == pytest.approx({"k": 1.5, "m": 0.4}, rel=1e-12)
+
+
 def test_a_curve_without_a_minimum_is_refused():
     x = np.arange(1.0, 9)
     with pytest.raises(SheetfitError, match="did not converge"):
@@ -252,6 +262,12 @@ def test_the_chosen_subset_is_fitted_on_the_rows_of_all():
     assert both == pytest.approx([theirs.predict([1, 40, 0, 1])[0]] * 2)
 
 
+def test_a_selection_says_when_no_term_is_worth_its_place():
+    fit = sheetfit.regress([1, 2, 2, 1, 1, 2, 2, 1.1], np.arange(8), select="aic")
+    assert (fit.subsets[0].terms, fit.chosen) == ([], ["x"])
+    assert "no term" in fit.to_json()["selection_in_words"][0]
+
+
 def test_models_are_compared_with_several_predictors():
     frame = customers()
     report = sheetfit.regress(frame["Spend"], frame[["Age", "Region"]], model="compare").to_json()
@@ -338,6 +354,14 @@ def test_unclear_periods_are_refused(x, code):
     with pytest.raises(SheetfitError) as refusal:
         sheetfit.regress([3, 1, 4, 1, 5, 9, 2, 6], x, ahead=2)
     assert refusal.value.code == f"fitting.{code}"
+
+
+def test_the_guides_examples_run(tmp_path, monkeypatch):
+    shutil.copytree(WORKBOOKS, tmp_path / "workbooks")
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(examples("docs/models.md", "sh")).splitlines():
+        assert cli.run(shlex.split(line)[1:]) == 0, line
+    exec("".join(examples("docs/models.md", "python")), {})
 
 
 # On a sheet
