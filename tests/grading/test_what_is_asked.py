@@ -204,3 +204,11 @@ def test_a_histogram_chart_is_an_item():
     assert {(chart.kind, str(chart.series[0].y)) for chart in charts} >= {
         ("histogram", "Sheet1!J2:J507")
     }
+
+
+@needs_shared
+def test_a_column_chart_of_frequencies_is_a_histogram():
+    folder = SHARED / "excel/classes/housing"
+    [result] = grade(folder / "key.xlsx", folder / "in/34cb39.xlsx", executor=Here()).submissions
+    right = [m.title for m in result.items if m.key.endswith("chart") and m.verdict == "correct"]
+    assert right == ["Chart: Average Price"]

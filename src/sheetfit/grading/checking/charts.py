@@ -35,7 +35,7 @@ def chart_verdicts(attempt: Attempt, items: list[Item]) -> Iterator[tuple[Item, 
     matched = {match.item: match for match in assign(offers)}
     for item in items:
         if (match := matched.get(item)) is None:
-            yield item, _by_tool(attempt, item), np.array([], int)
+            yield item, _by_counts(attempt, item), np.array([], int)
         else:
             finding = _verdict(match, wanted[item], shown[match.answer])
             plotted = np.flatnonzero(book.mask(ranges_of(match.answer)))
@@ -73,15 +73,28 @@ def _verdict(match: Match[ChartInfo], wanted: list[Floats], shown: list[Floats])
     return ItemVerdict(WRONG, reason="other-chart")
 
 
-def _by_tool(attempt: Attempt, item: Item) -> ItemVerdict:
-    """Correct if the ToolPak's histogram stands for a histogram chart, and else missing."""
+def _by_counts(attempt: Attempt, item: Item) -> ItemVerdict:
+    """Correct if the data's frequencies stand for a histogram chart, and else missing."""
     assert item.chart
-    if item.chart.kind == "histogram":
-        values = attempt.case.read(ranges_of(item.chart)[0])
-        for own in attempt.book.tools:
-            if own.tool == "histogram" and own.pieces[0].matches(values):
-                return ItemVerdict(CORRECT, own.where, signs=("data",))
+    if item.chart.kind != "histogram":
+        return ItemVerdict(MISSING)
+    values = attempt.case.read(ranges_of(item.chart)[0])
+    for own in attempt.book.tools:
+        if own.tool == "histogram" and own.pieces[0].matches(values):
+            return ItemVerdict(CORRECT, own.where, signs=("data",))
+    for chart in attempt.book.charts:
+        for series in chart.series:
+            if series.kind == "column" and series.x and series.y:
+                bins, counts = map(attempt.scenario.read, (series.x, series.y))
+                if _are_frequencies(values[is_number(values)], bins[is_number(bins)], counts):
+                    return ItemVerdict(CORRECT, corner_of(chart), signs=("data",))
     return ItemVerdict(MISSING)
+
+
+def _are_frequencies(values: Floats, bins: Floats, counts: Boxed) -> bool:
+    """Whether the counts are those up to each bin. The count above the last may be left out."""
+    right = np.bincount(np.searchsorted(bins, values), minlength=len(bins) + 1)
+    return len(bins) > 1 and np.array_equal(counts[: len(bins)], right[:-1])
 
 
 def _kinds(chart: ChartInfo) -> set[str]:

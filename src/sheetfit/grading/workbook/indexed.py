@@ -18,7 +18,7 @@ from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.tools import ToolOutput, tools_in
 from sheetfit.grading.workbook.what_if import WhatIf
 from sheetfit.values import Ints, Mask, is_blank, is_number
-from sheetfit.xlsx.charts.reading import charts_in
+from sheetfit.xlsx.charts.reading import charts_in, extended_charts_in
 from sheetfit.xlsx.document import Document
 
 Edits = Mapping[Filled, Filled]  # formulas, and what stands in for them
@@ -50,7 +50,7 @@ class IndexedWorkbook:
         self.what_if.workbook.calculate()
         self.problems = self.what_if.workbook.problems()
         self._copy_results_to_document()
-        self.charts = charts_in(document)
+        self.charts = charts_in(document) + extended_charts_in(document)
         self.fits = fits_in(document, self.charts)
         self._fit_trendlines()
         self.what_if.fits = self.fits_for({})
