@@ -48,12 +48,20 @@ def new_document(columns: Sequence[NamedColumn]) -> tuple[Document, list[Address
     return document, addresses
 
 
-def as_variable(column: NamedColumn, place: int, is_group: bool) -> Variable | None:
-    """The variable of plain numbers, or of names of groups. Other values need a sheet's reading."""
-    values, categories = _numbers(column), tuple[str, ...]()
-    if values is None and is_group and (grouped := _groups(column)):
-        values, categories = grouped
-    if values is None:
+def as_variable(column: NamedColumn, place: int, is_group: bool, values: Floats) -> Variable | None:
+    """The variable of plain numbers, or of names of groups, copied into `values`.
+
+    None for any other values, which need a sheet's reading.
+    """
+    categories: tuple[str, ...] = ()
+    if _is_numeric(column):
+        try:
+            values[:] = column.values
+        except OverflowError:
+            return None
+    elif is_group and (grouped := _groups(column)):
+        values[:], categories = grouped
+    else:
         return None
     line = Vector(_SHEET, False, place, 2, len(values) + 1)
     none = blank = np.zeros(len(values), bool)
@@ -65,19 +73,13 @@ def as_variable(column: NamedColumn, place: int, is_group: bool) -> Variable | N
     return Variable(name, line, label, values, none, False, categories, blank, none)
 
 
-def _numbers(column: NamedColumn) -> Floats | None:
-    """A copy of a column's values, if they are all plain numbers."""
+def _is_numeric(column: NamedColumn) -> bool:
     values = column.values
     if column.codes is not None or not len(values):
-        return None
+        return False
     if values.dtype == object and not isinstance(values[0], str):
-        is_numeric = set(map(type, values)) <= {float, int, np.float64}
-    else:
-        is_numeric = values.dtype.kind in "fiu"
-    try:
-        return values.astype(float) if is_numeric else None
-    except OverflowError:
-        return None
+        return set(map(type, values)) <= {float, int, np.float64}
+    return values.dtype.kind in "fiu"
 
 
 def _groups(column: NamedColumn) -> tuple[Floats, tuple[str, ...]] | None:

@@ -69,17 +69,20 @@ def _data_set(roles: Roles, options: Mapping[str, object]) -> DataSet | None:
     if not roles["x"] or len(roles["y"][0].values) >= limits.ROWS:
         return None
     given: list[Variable] = []
+    block = np.empty((sum(map(len, roles.values())), len(roles["y"][0].values)))
     terms = dict[str, list[TermSource]](weights=[], by=[])
     for role, columns in roles.items():
         terms[role] = []
         for column in columns:
             terms[role].append(TermSource((len(given),), is_category=role == "by"))
-            if (variable := as_variable(column, len(given) + 1, role == "by")) is None:
+            variable = as_variable(column, len(given) + 1, role == "by", block[len(given)])
+            if variable is None:
                 return None
             given.append(variable)
     if len(terms["weights"]) > 1 or len(terms["by"]) > 1:
         return None
-    return DataSet(given, Specification(terms["y"], terms["x"], terms["weights"], terms["by"]))
+    specification = Specification(terms["y"], terms["x"], terms["weights"], terms["by"])
+    return DataSet(given, specification, block=block)
 
 
 def _describe(kind: LinearKind, model: RegressionModel, cells: ArraySnapshot) -> Report:

@@ -69,8 +69,12 @@ class Design:
 
     def coordinates(self, x: Floats) -> Floats:
         """Each point of x in the orthonormal basis, shaped (designs, rank, points)."""
-        coordinates = product(sliced_rows(self.basis), self.sliced_points(x))
+        coordinates = product(self._sliced_basis, self.sliced_points(x))
         return coordinates if self._correction is None else self._correction @ coordinates
+
+    @cached_property
+    def _sliced_basis(self) -> Slices:
+        return sliced_rows(self.basis)
 
     @cached_property
     def _correction(self) -> Floats | None:
@@ -79,10 +83,9 @@ class Design:
         harmless = max(_HARMLESS_CONDITION, 8 * sqrt(self.columns.shape[-1]))
         if not (self.condition > harmless).any():
             return None
-        basis = sliced_rows(self.basis)
         gram = np.eye(self.basis.shape[1]) * (norms(self.basis) == 0)
         for _, columns in self.sliced_blocks():
-            coordinates = product(basis, columns)
+            coordinates = product(self._sliced_basis, columns)
             gram += coordinates @ coordinates.mT
         return np.linalg.inv(np.linalg.cholesky(gram))
 

@@ -129,7 +129,7 @@ class LeastSquares:
 
     def predict(self, x: Floats) -> Floats:
         """The fitted y at each point of x, which is shaped as for `least_squares`."""
-        solution = sliced_rows(self._solution, self._remainder)
+        solution = self._sliced_solution
         points = _batched(x)
         scale = self._scale
         if len(points) > len(scale):  # one design, but other points for each fit
@@ -144,6 +144,10 @@ class LeastSquares:
         `standard_error**2 * (1 + leverage)`.
         """
         return self._vector_result(self._design.leverage(_batched(x)))
+
+    @cached_property
+    def _sliced_solution(self) -> Slices:
+        return sliced_rows(self._solution, self._remainder)
 
     @cached_property
     def _rank(self) -> Any:

@@ -11,7 +11,7 @@ from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
 from sheetfit.data.dataset.pairing import pairing_notes
 from sheetfit.data.dataset.selection import Data, DataFinder, merge_notes, read_variables
 from sheetfit.data.dataset.specification import Request, Specification, specify
-from sheetfit.data.dataset.variables import Variable
+from sheetfit.data.dataset.variables import TermSource, Variable
 from sheetfit.data.notes import Note, list_addresses
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address
@@ -86,6 +86,7 @@ class DataSet(NamedTuple):
     specification: Specification
     notes: Sequence[Note] = ()
     date1904: bool = False
+    block: Floats | None = None  # if the columns' values are the rows of one array
 
     def observations(self, text_y: bool = False) -> list[Observations]:
         """The complete cases for each y. With `text_y`, a y may hold categories."""
@@ -112,17 +113,25 @@ class DataSet(NamedTuple):
         start, stop = int(used[0]), int(used[-1]) + 1
         y, *xs = (variable.part(start, stop) for variable in (y, *xs))
         weighting, used = weighting and weighting.part(start, stop), used - start
-        points = slice(None) if len(used) == stop - start else used
-        x = np.array([variable.values[points] for variable in xs]).T
+        x = self._side_by_side(xs, start, stop)
+        x = (x if len(used) == stop - start else x.take(used, axis=1)).T
         terms = self.specification
         data = Observations(
-            y, xs, y.values[points], x, used, [], columns, terms, start, unobserved, weighting
+            y, xs, y.values[used], x, used, [], columns, terms, start, unobserved, weighting
         )
         if not terms.is_many:  # else a fault stops only its own fit
             data.refuse_undefined()
         notes += [_category_note(variable, used) for variable in xs if variable.categories]
         data.notes.extend(merge_notes([*self.notes, *notes]))
         return data
+
+    def _side_by_side(self, xs: list[Variable], start: int, stop: int) -> Floats:
+        """The variables' values as rows: a view of the block, where that spares a copy."""
+        first = self.specification.xs[0].columns[0] if xs else 0
+        neighbours = [TermSource((first + place,)) for place in range(len(xs))]
+        if self.block is not None and [variable.term for variable in xs] == neighbours:
+            return self.block[first : first + len(xs), start:stop]
+        return np.array([variable.values for variable in xs]).reshape(len(xs), stop - start)
 
 
 def select_observations(
