@@ -1,11 +1,11 @@
 """What a figure's label asks for, given the labels and numbers around it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from sheetfit.completion.conventions import is_letter, stated_level
 from sheetfit.completion.exercises import AROUND_AN_INPUT, NEARBY, REACH, Exercise, Place
 from sheetfit.completion.writing import anchored
-from sheetfit.formula.tree import Call, Constant, Name, Node, Operation, walk
+from sheetfit.formula.tree import Call, Constant, Name, Node, Operation, Reference, walk
 from sheetfit.quantities.expressions import (
     FITTED,
     INTERCEPT,
@@ -15,7 +15,7 @@ from sheetfit.quantities.expressions import (
     is_per_row,
     is_variable,
 )
-from sheetfit.quantities.vocabulary import tokens
+from sheetfit.quantities.vocabulary import UNKNOWN, tokens
 
 _USUAL_LEVEL = 0.05
 
@@ -33,8 +33,7 @@ class LabelContext:
             return []
         if self._view.text(row, column - 1).endswith("=") and not label.endswith("="):
             return []  # an answer in words
-        words = tokens(label, self._exercise.names)
-        readings = self._pair_under_heading(row, column, words) or self._exercise.read(label)
+        readings = self._pair_under_heading(row, column) or self._exercise.read(label)
         if label.endswith("=") or any(map(is_letter, readings)):
             before = self._exercise.read(self._view.text(row, column - 1))
             if len(before) == 1 and before[0] in (Name("slope"), Name("intercept")):
@@ -85,13 +84,20 @@ class LabelContext:
     def _has_label(self, quantity: Node) -> bool:
         return any(quantity in self._exercise.read(label) for label in self._labels.values())
 
-    def _pair_under_heading(self, row: int, column: int, words: Sequence[str]) -> list[Node]:
-        """The reading of "Price - Age" in a list under "Correlations"."""
-        pair = tuple(dict.fromkeys(Name(word) for word in words if is_variable(Name(word))))
-        while len(pair) == 2 and (heading := self._view.text(row := row - 1, column)):
-            if self._exercise.read(heading) == [Name("r")]:
-                return [Call("CORREL", pair)]
-        return []
+    def _pair_under_heading(self, row: int, column: int) -> list[Node]:
+        """The reading of "Price - Age" in an unbroken list of pairs under "Correlations"."""
+        pair, above = self._pair(row, column), row - 1
+        while pair and self._pair(above, column):
+            above -= 1
+        is_headed = self._exercise.read(self._view.text(above, column)) == [Name("r")]
+        return [Call("CORREL", pair)] if pair and is_headed else []
+
+    def _pair(self, row: int, column: int) -> tuple[Node, ...]:
+        """The two columns that a label names, if it says nothing else."""
+        words = tokens(self._view.text(row, column), self._exercise.names)
+        named = dict.fromkeys(Name(word) for word in words if word not in (UNKNOWN, *"-,&/"))
+        is_pair = len(named) == 2 and all(map(is_variable, named))
+        return tuple(named) if is_pair else ()
 
     def _inputs(self, row: int, column: int) -> tuple[Node, ...]:
         """The nearest cells that are labelled as new values of the predictors, if all have one."""
@@ -110,9 +116,9 @@ class LabelContext:
         is_near = len(found) == len(predictors) and not any(map(self._holds_mean, found))
         return tuple(found) if is_near else ()
 
-    def _holds_mean(self, cell: Node) -> bool:
+    def _holds_mean(self, cell: Reference) -> bool:
         """True for the cell of an x that has lost its bar."""
-        return "AVERAGE" in self._view.formula(*cell[:2])  # type: ignore[arg-type]
+        return "AVERAGE" in self._view.formula(cell.top, cell.left)
 
     def with_context(self, node: Node, row: int, column: int) -> Node:
         """A limit or critical value, with the level and the subject that its surroundings give."""

@@ -21,6 +21,7 @@ from sheetfit.quantities.reading import read_label
 from sheetfit.quantities.vocabulary import LETTER, fold
 
 _CURVE = re.compile(r"\by\b[^=]{0,6}=.*(?:x\s*\^|\^\s*\(?[\w*]*x|\b(?:ln|log|exp)\b)")
+_OF_A_LINE = ("slope", "intercept", "r", "r_squared", "fitted", "predict", "sxy", "b1", "beta1")
 _TESTS = ("f", "ms_regression", "standard_error", "df_residual", "significance_f")
 
 
@@ -43,6 +44,11 @@ class Conventions:
         curves = [label for label in labels if _CURVE.search(fold(label))]
         self.curve = curves[0] if curves and not self._said else None
 
+    @property
+    def speaks_of_a_line(self) -> bool:
+        """True if some label belongs to regression or correlation, and to no other method."""
+        return bool(self._said or self._used.intersection(_OF_A_LINE))
+
     def learn(self, letter: str, meaning: Node) -> None:
         """Take a letter's meaning from the number beside it, which outweighs an equation."""
         self._said[letter] = {meaning}
@@ -52,6 +58,8 @@ class Conventions:
 
     def meaning(self, readings: Sequence[Node]) -> Node:
         """The expression that a label asks for: that of its first part that is settled."""
+        if Name("rmse") in readings and Name("standard_error") in readings:
+            raise Unsettled("completion.divisor")
         refusals = []
         for reading in sorted(readings, key=is_letter):
             try:

@@ -86,6 +86,13 @@ class Exercise:
     def predictors(self) -> list[str]:
         return [name for name in self.data if name.startswith("x")]
 
+    @cached_property
+    def has_ranks(self) -> bool:
+        """True if the sheet's name or a header speaks of ranks, as for Spearman's correlation."""
+        top = self.table.header_row
+        headers = [text for (row, _), text in self.labels.items() if row == top]
+        return any("rank" in tokens(text, {}) for text in (self.view.sheet.name, *headers))
+
     def read(self, text: str) -> list[Node]:
         return read_label(text, self.names) if text else []
 

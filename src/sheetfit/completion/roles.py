@@ -66,9 +66,12 @@ def _evidence(
             yield y, x
     yield _by_labels(table, labels)
     times = [column for column in table.columns if tokens(table.header(column), {}) == ["time"]]
-    is_line = not any("other" in tokens(label, {}) for label in labels)  # a moving average
-    if len(times) == 1 and len(table.columns) == 2 and is_line:
-        yield None, times
+    words = {word for label in labels for word in tokens(label, {})}
+    is_trend = bool(words & {"slope", "fitted"}) and "other" not in words  # no moving average
+    if len(times) == 1 and len(table.columns) == 2 and is_trend:
+        values = table.view.values[table.first : table.last + 1, times[0]]
+        if np.all(values[1:] > values[:-1]):
+            yield None, times
 
 
 def _by_markers(table: WorkedTable) -> Roles:

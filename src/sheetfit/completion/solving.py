@@ -31,6 +31,7 @@ _USUAL_COLUMNS = (
     *("x-AVERAGE(x)", "(x-AVERAGE(x))^2", "y-AVERAGE(y)", "(y-AVERAGE(y))^2"),
     *("fitted-AVERAGE(y)", "(fitted-AVERAGE(y))^2"),
 )
+_OF_ANY_TEST = (Name("df_residual"), Name("standard_error"), Name("fit"))
 # These skip a row that lacks x or y. Sums and means would count its other half.
 _PAIRWISE = {"SLOPE", "INTERCEPT", "CORREL", "RSQ", "STEYX", "FORECAST", "SQRT", "ABS", "LN"}
 
@@ -121,6 +122,11 @@ class ExerciseSolver:
         is_fit = bool(functions & {"SLOPE", "INTERCEPT", "FORECAST", "LINEST", "STEYX"})
         if is_fit and exercise.conventions.curve:
             raise Unsettled("completion.curve", equation=exercise.conventions.curve)
+        is_test = any(part in _OF_ANY_TEST for part in self._plain.parts(term))
+        if is_test and not (exercise.conventions.speaks_of_a_line or exercise.table.is_settled):
+            raise Unsettled("completion.which_test")
+        if "CORREL" in functions and exercise.has_ranks:
+            raise Unsettled("completion.ranks")
         has_number = is_number(self._points)
         is_half = has_number.any(axis=0) & ~has_number.all(axis=0)
         if (is_half.any() and not functions <= _PAIRWISE) or is_text(self._points).any():

@@ -166,7 +166,7 @@ def _may_ask(label: str) -> bool:
 
 def _may_give_roles(label: str) -> bool:
     words = set(tokens(label, {}))
-    return bool(words & {"x", "y", "response", "predictor", "fitted", "at", "=", "other"})
+    return bool(words & {"x", "y", "response", "predictor", "fitted", "at", "=", "other", "slope"})
 
 
 def _may_be_data(table: WorkedTable, settled: Sequence[WorkedTable]) -> bool:

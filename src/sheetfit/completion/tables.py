@@ -69,7 +69,7 @@ class WorkedTable:
                 whole[variable] = variable
             for header in self.headers(column)[:1] if self._is_first_so_headed(column) else ():
                 name = re.sub(r"(?i)[\s,]+[xy]$", "", name_and_unit(header)[0])
-                if {UNKNOWN, "time", "other"} & set(tokens(name, {})):
+                if {UNKNOWN, "time", "other", "rank"} & set(tokens(name, {})):
                     whole.setdefault(phrase_key(name), variable)
                     whole.setdefault(phrase_key(header), variable)
                 for word in pieces(name):
@@ -153,7 +153,9 @@ def table_at(view: SheetView, first: int, start: int) -> WorkedTable | None:
     if len(table.columns) < 2:
         return None
     table.last = last_row(view, first, table.columns)
-    return table if table.last - first + 1 >= FEWEST_POINTS else None
+    counts = view.is_number[first : table.last + 1, table.columns].sum(axis=1)
+    is_summary = _is_statistic(view.text(first, start - 1))
+    return table if (counts > 1).sum() >= FEWEST_POINTS and not is_summary else None
 
 
 def _is_working(header: str, marks: set[str]) -> bool:

@@ -41,7 +41,7 @@ _COMPOUNDS = {
     for words in spellings
 }
 # In brackets after a name, these change what it means.
-_QUALIFIERS = {"adjusted", "population", "ln", "squared", "%", "other", "lower", "upper"}
+_QUALIFIERS = {"adjusted", "population", "ln", "squared", "%", "other", "rank", "lower", "upper"}
 _SPREADS = {"sd": "STDEV", "variance": "VAR"}
 
 
@@ -54,6 +54,8 @@ def read_label(text: str, names: Mapping[str, str]) -> list[Node]:
         return [whole]
     parts = [part for part in re.split(r"[=:]", fold(text)) if part.strip()]
     readings = [_read_part(part, names) for part in parts]
+    if readings[:1] == [[Name("residual")]] and not all(readings):  # "Error = (K - y)^2"
+        return []
     if ":" in text and not all(readings[1:]):  # "Slope: the price falls" is a remark
         return []
     return [reading for found in readings for reading in found]
@@ -67,6 +69,7 @@ def _read_part(text: str, names: Mapping[str, str]) -> list[Node]:
         head, tail = (tokens(part, names) for part in match.groups())
         name, remark = _read_words(head), _read_words(tail)
         is_product = bool({"sum", "mean", "-"} & set(tail)) and head == ["observations"]
+        is_product |= head == ["p"] and "x" in tail  # P(X > x) is no p-value
         if name and not is_variable(name) and not is_product and not _inference(words):
             if remark and not is_variable(remark) and not isinstance(remark, Constant):
                 return [name, remark]

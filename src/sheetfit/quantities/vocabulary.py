@@ -110,6 +110,12 @@ def tokens(text: str, names: Mapping[str, str]) -> list[str]:
         if read[0] not in found[-1:] or read[0] not in names.values() or parts[start] in "xy":
             found += read  # else it is one more word of the same header
         start += length
+        if (
+            read[0] in names.values()
+            and parts[start : start + 1] == ["2"]
+            and len(parts[start - 1]) > 2
+        ):
+            found.append(UNKNOWN)  # "Group 2" is no square
     return [token for token in " ".join(found).split() if token != "filler"]
 
 
