@@ -64,7 +64,6 @@ NORWEGIAN = {
     "Antall observasjoner (n)": "n",
     "Gjennomsnitt av x": "mean x",
     "Gjennomsnittlig pris": "mean y",
-    "Gjennomsnittspris": "mean y",
     "Summen av x·y": "sum xy",
     "Sum av kvadrerte residualer": "sse",
     "Residualkvadratsum": "sse",
@@ -337,6 +336,19 @@ def test_the_norwegian_worksheet_gives_the_textbooks_answers():
     assert book.complete().left == []
     answers = [book[cell] for cell in ("J4", "J5", "J9", "B13", "C13", "G4")]
     assert answers == pytest.approx([13 / 28, 65 / 28, 52 / 7, 9, 6.5, -0.25])
+
+
+def test_a_compound_word_names_a_column():
+    book = sheet({"D2": ["Stigningstall", "Gjennomsnittspris"]}, ("Alder (x)", "Pris (y)"))
+    book.complete()
+    assert book["E3"] == pytest.approx(Y.mean())
+
+
+def test_totals_of_other_rows_are_a_question():
+    book = sheet({"D2": "Slope"})
+    book.fill({"A10": "=SUM(A2:A6)", "B10": "=SUM(B2:B6)", "D4": "Sum x", "E4": "=A10"})
+    book.fill({"D5": "Sum y", "E5": "=B10"})
+    assert reasons(book.complete()) == {"E2": "completion.other_rows"}
 
 
 def test_a_paired_test_gets_no_test_of_a_slope():

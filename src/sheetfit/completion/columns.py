@@ -114,7 +114,7 @@ class WorkingColumns:
         line = view.vector(column, table.first, table.last if is_fitted else self._exercise.last)
         is_clear = bool(view.is_empty[body, column].all()) and not is_repeated
         done = int(np.argmax(view.is_empty[body, column]))
-        is_clear |= 0 < done <= 2 < line.length and view.is_empty[body, column][done:].all()
+        is_clear |= 0 < done <= 2 < line.length and bool(view.is_empty[body, column][done:].all())
         is_clear &= bool(view.text(table.header_row, column))
         if is_fitted and any("fitted" in tokens(table.header(c), {}) for c in table.columns):
             is_clear = False  # another column has a model
@@ -128,7 +128,7 @@ class WorkingColumns:
         for column in range(start, columns[-1] + 1):
             if text := view.text(row, column):
                 words = set(tokens(text, {})) - {":", "=", "(", ")", "/", ","}
-                aggregate = {("sum",): total, ("mean",): mean}.get(tuple(words))
+                aggregate = {"sum": total, "mean": mean}.get(" ".join(words))
                 label = text if aggregate else ""
                 if aggregate:
                     self._take(row, column)

@@ -37,6 +37,8 @@ class Conventions:
         readings = [self._readings(label, names) for label in labels]
         nodes = [node for parts in readings for part in parts for node in walk(part)]
         self._used = {node.name for node in nodes if isinstance(node, Name | Call)}
+        wholes = (part for parts in readings for part in parts)
+        self._asked = {node.name for node in wholes if isinstance(node, Name | Call)}
         self._said: dict[str, set[Node]] = {}
         for parts in readings:
             for letter, meaning in self._definitions(parts):
@@ -47,7 +49,7 @@ class Conventions:
     @property
     def speaks_of_a_line(self) -> bool:
         """True if some label belongs to regression or correlation, and to no other method."""
-        return bool(self._said or self._used.intersection(_OF_A_LINE))
+        return bool(self._said or self._asked.intersection(_OF_A_LINE))
 
     def learn(self, letter: str, meaning: Node) -> None:
         """Take a letter's meaning from the number beside it, which outweighs an equation."""

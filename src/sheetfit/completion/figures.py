@@ -58,7 +58,7 @@ class LabelledFigures:
             if view.is_text[row, right] or self._exercise.is_data(row, right):
                 return
             if self._is_known(heading) and (node := self._cross_reading(row, column, heading)):
-                is_clear = view.is_empty[row, column + 1 : right + 2].all()
+                is_clear = bool(view.is_empty[row, column + 1 : right + 2].all())
                 readings = [self._context.with_context(node, row, column)]
                 yield (
                     top,

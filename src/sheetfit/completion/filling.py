@@ -85,6 +85,6 @@ def _without_data(survey: Survey, sheet: Sheet) -> Iterator[LeftBlank]:
     view = survey.view(sheet)
     for (row, column), label in survey.labels(sheet).items():
         is_open = view.is_empty[row, column + 1] and not view.holds_answer(row + 1, column)
-        if is_open and read_label(label, {})[:1] in ([Name(name)] for name in QUANTITIES):
+        if is_open and any(node in map(Name, QUANTITIES) for node in read_label(label, {})):
             cell = Address(sheet.name, Area.cell(row, column + 1))
             yield LeftBlank(cell, label, Message("completion.which_data"))

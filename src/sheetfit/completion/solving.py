@@ -16,6 +16,8 @@ from sheetfit.quantities.expressions import (
     FITTED,
     INTERCEPT,
     SLOPE,
+    X,
+    Y,
     expression,
     is_per_row,
     is_variable,
@@ -72,6 +74,8 @@ class ExerciseSolver:
         self._learn_letters([slot for slot in slots if slot not in blanks])
         given = [task for slot in slots if slot not in blanks for task in self._task(slot, False)]
         tasks = [task for slot in blanks for task in self._task(slot, True)]
+        waiting = AddressSet(self._trial.dependants_of(map(self._address, blanks)))
+        tasks = self._without_contradicted(tasks, self._contradictions(given, waiting))
         is_untouched = not given and self._exercise.table.is_settled and self._exercise.is_alone
         if is_untouched:  # then no label is a remark on a figure that is done
             tasks = [task._replace(slot=_as_clear(task.slot)) for task in tasks]
@@ -79,7 +83,7 @@ class ExerciseSolver:
             for task in tasks:
                 self._leave(task.slot, Unsettled("completion.looks_finished"))
             return
-        chosen = self._own_fit(given, tasks)
+        chosen = self._own_fit(given, tasks, waiting)
         for task in sorted(tasks, key=self._depth):
             given = [other for other in given if not self._adopt(other, other in chosen)]
             try:
@@ -122,8 +126,8 @@ class ExerciseSolver:
         is_fit = bool(functions & {"SLOPE", "INTERCEPT", "FORECAST", "LINEST", "STEYX"})
         if is_fit and exercise.conventions.curve:
             raise Unsettled("completion.curve", equation=exercise.conventions.curve)
-        is_test = any(part in _OF_ANY_TEST for part in self._plain.parts(term))
-        if is_test and not (exercise.conventions.speaks_of_a_line or exercise.table.is_settled):
+        is_regression = exercise.table.is_settled and exercise.is_at_home
+        if self._is_test(term) and not (exercise.conventions.speaks_of_a_line or is_regression):
             raise Unsettled("completion.which_test")
         if "CORREL" in functions and exercise.has_ranks:
             raise Unsettled("completion.ranks")
@@ -140,10 +144,38 @@ class ExerciseSolver:
             first, second = (exercise.data[name].address for name in "xy")
             raise Unsettled("completion.which_is_y", first=first, second=second)
 
+    def _is_test(self, term: Node) -> bool:
+        return any(part in _OF_ANY_TEST for part in self._plain.parts(term))
+
+    def _contradictions(self, given: Sequence[_Task], waiting: AddressSet) -> list[_Task]:
+        """The labelled figures that are done, and are not what our reading of the data gives."""
+        done = [task for task in given if task.slot.area.size == 1 and task.slot.label]
+        done = [task for task in done if not waiting.overlaps(self._address(task.slot))]
+        done = [task for task in done if is_number(self._held(task.slot)).all()]
+        right = {task.slot.area for task in done if self._is_nearly_right(task)}
+        return [task for task in done if task.slot.area not in right]
+
+    def _without_contradicted(
+        self, tasks: Sequence[_Task], contradictions: Sequence[_Task]
+    ) -> list[_Task]:
+        """The tasks that remain if the sheet totals other rows, or tests something else."""
+        totals = {task.slot.area: task for task in contradictions if _is_total_of_data(task.term)}
+        is_other_test = any(self._is_test(task.term) for task in contradictions)
+        kept = []
+        for task in tasks:
+            if len(totals) > 1 and not self._exercise.table.is_given:  # one may be a slip
+                cells = [self._address(total.slot) for total in list(totals.values())[:2]]
+                self._leave(task.slot, Unsettled("completion.other_rows", cells=cells))
+            elif is_other_test and self._is_test(task.term):
+                self._leave(task.slot, Unsettled("completion.which_test"))
+            else:
+                kept.append(task)
+        return kept
+
     def _gaps(self) -> Unsettled:
         line = next(iter(self._exercise.data.values()))
         return Unsettled(
-            "completion.gaps", rows=line.positions(~is_number(self._points).all(axis=0))
+            "completion.gaps", rows=line.positions(np.asarray(~is_number(self._points).all(axis=0)))
         )
 
     def _learn_letters(self, given: Sequence[Slot]) -> None:
@@ -183,19 +215,20 @@ class ExerciseSolver:
         parts = self._plain.parts(task.term)
         return not _is_coefficient(task.term), len(parts)
 
-    def _own_fit(self, given: Sequence[_Task], blank: Sequence[_Task]) -> list[_Task]:
+    def _own_fit(
+        self, given: Sequence[_Task], blank: Sequence[_Task], waiting: AddressSet
+    ) -> list[_Task]:
         """The sheet's own coefficients and fitted values, even if rounded or from other data."""
-        waiting = AddressSet(self._trial.dependants_of(self._address(task.slot) for task in blank))
         asked = [task.term for task in blank]
         own = [task for task in given if _is_coefficient(task.term) and task.term not in asked]
         own = [task for task in own if not waiting.overlaps(self._address(task.slot))]
         is_numbering = own[2:] and [self._held(t.slot)[0] for t in own] == [*range(1, len(own) + 1)]
         if is_numbering or len({task.term for task in own}) <= len(self._exercise.table.x):
-            own = [task for task in own if self._is_near_the_fit(task)]
+            own = [task for task in own if self._is_nearly_right(task)]
         fitted = [task for task in given if task.term == FITTED and FITTED not in asked]
         return own + [task for task in fitted if not waiting.overlaps(self._address(task.slot))]
 
-    def _is_near_the_fit(self, task: _Task) -> bool:
+    def _is_nearly_right(self, task: _Task) -> bool:
         return _agree(self._held(task.slot), self._value(self._plain.formula(task.term)), _ROUNDED)
 
     def _adopt(self, task: _Task, is_chosen: bool) -> bool:
@@ -266,6 +299,11 @@ def _counts_blanks(formula: Node) -> bool:
     sums = [call for call in calls(formula) if call.name == "SUMPRODUCT"]
     has_arithmetic = any(isinstance(part, Operation) for call in sums for part in call.operands)
     return has_arithmetic or any(call.name == "LINEST" for call in calls(formula))
+
+
+def _is_total_of_data(term: Node) -> bool:
+    is_aggregate = isinstance(term, Call) and term.name in ("SUM", "AVERAGE")
+    return is_aggregate and getattr(term, "operands", ()) in ((X,), (Y,))
 
 
 def _is_coefficient(term: Node) -> bool:

@@ -64,7 +64,7 @@ class Survey:
         table = WorkedTable(
             view, lead.first, lead.last, sorted(places), places[0], places[1:], True
         )
-        table.header_row = lead.first - 1
+        table.header_row, table.is_given = lead.first - 1, True
         for other in self.tables(lead.sheet):
             if other.area.overlap(lead.area) and other.view.is_turned == lead.in_rows:
                 table.columns = sorted({*places, *other.columns})

@@ -35,6 +35,7 @@ class WorkedTable:
     x: list[int] = field(default_factory=list)
     is_settled: bool = False  # else y and x are only the two columns that there are
     header_row: int = 0
+    is_given: bool = False  # by the user, and not found
 
     def headers(self, column: int) -> list[str]:
         """A column's header, and the text over that."""

@@ -127,7 +127,7 @@ class FormulaWriter:
         if len(call.operands) != len(self._predictors) or not self._predictors:
             raise Unsettled("completion.at_which_x")
         at = [self.formula(operand, row) for operand in call.operands]
-        coefficients = [SLOPE] if self._predictors == [X] else []
+        coefficients: list[Node] = [SLOPE] if self._predictors == [X] else []
         coefficients = coefficients or [Call("coefficient", (x,)) for x in self._predictors]
         is_one_point = row is not None or not is_per_row(call.operands[0])
         has_cells = any(node in self.figures for node in (INTERCEPT, *coefficients))

@@ -104,7 +104,8 @@ def tokens(text: str, names: Mapping[str, str]) -> list[str]:
     """
     if len(text) > LONGEST_LABEL:
         return [UNKNOWN]
-    parts, found, start = pieces(text), [], 0
+    parts, start = pieces(text), 0
+    found: list[str] = []
     while start < len(parts):
         length, read = _longest_phrase(parts[start : start + _LONGEST_PHRASE], names)
         if read[0] not in found[-1:] or read[0] not in names.values() or parts[start] in "xy":
