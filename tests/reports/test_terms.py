@@ -258,3 +258,11 @@ def test_the_checks_of_a_weighted_fit_judge_the_weighted_residuals():
     frame = frame.assign(Square=weighted.fittedvalues**2)
     bent = smf.wls("Sales~Price+Ads+Square", frame, weights=frame.Staff).fit()
     assert report["pattern"]["bend_p"] == close(bent.pvalues["Square"])
+
+
+def test_a_row_without_y_is_predicted_with_its_own_weight():
+    frame = shop()
+    report = book_with(frame).regress("Sales", "Price", weights="Staff").to_json()
+    expected = smf.wls("Sales~Price", frame, weights=frame.Staff).fit()
+    table = limits(expected, frame[11:12], weights=frame.Staff[11])
+    assert predicted(report["predictions"]) == close(table)

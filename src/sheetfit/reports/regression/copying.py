@@ -71,6 +71,8 @@ def linked_tables(model: RegressionModel, workbook: Workbook) -> Iterator[Report
         columns = _row_columns(model.words, model.data.given[0], places, "new", "source_c0")
         for place, (variable, x) in enumerate(zip(model.inputs.variables, model.inputs.predictors)):
             columns += copier.columns(variable, f"new_{place}", x.label)
+        if model.data.weighting and model.inputs.weight is None:
+            columns += copier.columns(model.data.weighting, "new_weight", model.words("weight"))
         yield _table(model, "new", columns)
 
 

@@ -163,7 +163,9 @@ def estimates(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
 def own_variance(model: RegressionModel, prefix: str) -> str:
     """The formula for a new observation's variance, relative to that of one with weight 1."""
     if (weight := model.inputs.weight) is None:
-        return "1"
+        is_asked = model.new_points or model.linked.points
+        is_in_data = prefix == ("other" if is_asked else "at")
+        return "IFERROR(1/@raw_new_weight,1)" if model.is_weighted and is_in_data else "1"
     values = [f"@{prefix}_{name}" for name in model.inputs.names]
     values.append(model.trendline.back(f"@{prefix}_fitted"))
     return f"1/({with_operands(weight.formula, [values[place] for place in weight.inputs])})"
