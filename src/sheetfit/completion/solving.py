@@ -33,7 +33,7 @@ _USUAL_COLUMNS = (
     *("x-AVERAGE(x)", "(x-AVERAGE(x))^2", "y-AVERAGE(y)", "(y-AVERAGE(y))^2"),
     *("fitted-AVERAGE(y)", "(fitted-AVERAGE(y))^2"),
 )
-_OF_ANY_TEST = (Name("df_residual"), Name("standard_error"), Name("fit"))
+_OF_ANY_TEST = (Name("df_residual"), Name("standard_error"))
 # These skip a row that lacks x or y. Sums and means would count its other half.
 _PAIRWISE = {"SLOPE", "INTERCEPT", "CORREL", "RSQ", "STEYX", "FORECAST", "SQRT", "ABS", "LN"}
 
@@ -145,7 +145,8 @@ class ExerciseSolver:
             raise Unsettled("completion.which_is_y", first=first, second=second)
 
     def _is_test(self, term: Node) -> bool:
-        return any(part in _OF_ANY_TEST for part in self._plain.parts(term))
+        parts = self._plain.parts(term)
+        return any(part in _OF_ANY_TEST or part[0] == "se" for part in parts)
 
     def _contradictions(self, given: Sequence[_Task], waiting: AddressSet) -> list[_Task]:
         """The labelled figures that are done, and are not what our reading of the data gives."""
@@ -160,7 +161,8 @@ class ExerciseSolver:
     ) -> list[_Task]:
         """The tasks that remain if the sheet totals other rows, or tests something else."""
         totals = {task.slot.area: task for task in contradictions if _is_total_of_data(task.term)}
-        is_other_test = any(self._is_test(task.term) for task in contradictions)
+        named = [task for task in contradictions if task.slot.label != "t"]  # t may be critical
+        is_other_test = any(self._is_test(task.term) for task in named)
         kept = []
         for task in tasks:
             if len(totals) > 1 and not self._exercise.table.is_given:  # one may be a slip

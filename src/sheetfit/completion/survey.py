@@ -142,12 +142,12 @@ class Survey:
             for call in regression_calls(self._workbook, self._excluded)
             if not REGRESSION_SIGNATURES[call.function].is_symmetric
         ]
-        candidates = Candidates(self._workbook)
-        pasted = [
-            Pairing(block.sheet, y, x)
-            for block in self._pasted.blocks
-            for y, *x in possible_inputs(self._pasted, candidates, block)
-        ]
+        pasted: list[Pairing] = []
+        if self._pasted.blocks:
+            candidates = Candidates(self._workbook)
+            for block in self._pasted.blocks:
+                copies = possible_inputs(self._pasted, candidates, block)
+                pasted += [Pairing(block.sheet, y, x) for y, *x in copies]
         fitted: list[Pairing] = []
         plotted: list[Pairing] = []
         for chart in charts_in(self._document):

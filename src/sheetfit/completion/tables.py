@@ -17,6 +17,7 @@ from sheetfit.quantities.vocabulary import UNKNOWN, fold, phrase_key, pieces, to
 
 FEWEST_POINTS = 3
 WIDEST_GAP = 3  # empty columns between the data and their working
+_MOST_VARIABLES = 200  # a wider block is a matrix, or a long table seen on its side
 _TAIL = 40  # rows at the end of a table among which its totals are looked for
 _ENDINGS = ("s", "en", "et", "n", "er")  # plurals, and the Scandinavian definite forms
 _AGGREGATE = re.compile(r"(?i)\b(?:SUM\w*|AVERAGE|SUBTOTAL|COUNTA?|STDEV[.\w]*|MEDIAN)\(([^()]*)")
@@ -143,6 +144,8 @@ def table_at(view: SheetView, first: int, start: int) -> WorkedTable | None:
         has_data = view.is_number[first : first + FEWEST_POINTS, column].sum() > 1
         if has_data and (table.header(column) or not has_headers or column == start + 1):
             table.columns.append(column)
+        if len(table.columns) > _MOST_VARIABLES:
+            return None
         is_used = has_data or view.text(header_row, column)
         gap, column = 0 if is_used else gap + 1, column + 1
     if len(table.columns) < 2:
