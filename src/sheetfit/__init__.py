@@ -10,6 +10,7 @@ _EXPORTS = {
     "api.book": "Book evaluate open",
     "api.replacing": "Replaced",
     "api.templates": "FilledBatch FilledFile fill",
+    "api.solving": "SolveOptions",
     "api.types": "Array CellValues Columns Content Rows",
     "audit.findings": "CheckResult StaleReport",
     "completion.result": "Completion FilledBlank LeftBlank",
@@ -21,6 +22,7 @@ _EXPORTS = {
     "grading": "Decision Grades Handouts Mark MarkedClass Similarity SubmissionResult grade "
     "handout",
     "i18n.messages": "Message",
+    "reports.optimisation.result": "SolverResult",
     "reports.options": "AnalysisOptions RegressionOptions",
     "reports.refreshing": "Refreshed",
     "reports.regression.inversion": "Solution",

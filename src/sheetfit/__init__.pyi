@@ -18,6 +18,7 @@ from sheetfit.api.book import Book as Book
 from sheetfit.api.book import evaluate as evaluate
 from sheetfit.api.book import open as open
 from sheetfit.api.replacing import Replaced as Replaced
+from sheetfit.api.solving import SolveOptions as SolveOptions
 from sheetfit.api.templates import FilledBatch as FilledBatch
 from sheetfit.api.templates import FilledFile as FilledFile
 from sheetfit.api.templates import fill as fill
@@ -46,6 +47,7 @@ from sheetfit.grading import SubmissionResult as SubmissionResult
 from sheetfit.grading import grade as grade
 from sheetfit.grading import handout as handout
 from sheetfit.i18n.messages import Message as Message
+from sheetfit.reports.optimisation.result import SolverResult as SolverResult
 from sheetfit.reports.options import AnalysisOptions as AnalysisOptions
 from sheetfit.reports.options import RegressionOptions as RegressionOptions
 from sheetfit.reports.refreshing import Refreshed as Refreshed

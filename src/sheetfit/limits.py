@@ -21,3 +21,4 @@ LAMBDA_CALLS = 500_000  # by name, for one cell
 LOOPS = 50  # circular references that are traced through one filled formula
 PATTERN_SECONDS = 1  # for one regular expression on one text
 PATTERN_REPEATS = 100_000
+SOLVER_VARIABLES = 100_000

@@ -29,11 +29,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped]
 
     from sheetfit.api.replacing import Replaced
+    from sheetfit.api.solving import SolveOptions
     from sheetfit.api.types import CellValues, Content, Entries, Rows
     from sheetfit.audit.findings import CheckResult, StaleReport
     from sheetfit.completion.result import Completion
     from sheetfit.data.appending import Appended
     from sheetfit.data.dataset.selection import Data
+    from sheetfit.reports.optimisation.result import SolverResult
     from sheetfit.reports.options import AnalysisOptions, FitOptions, RegressionOptions
     from sheetfit.reports.refreshing import Refreshed
     from sheetfit.reports.regression.many_fits import RegressionFits
@@ -396,6 +398,19 @@ class Book:
         self._staleness.update_reports()
         with self.document.compound_edit():
             return analyze(self.document, tool, input, options, self.locale)
+
+    @_exclusive
+    def solve(self, **options: Unpack[SolveOptions]) -> SolverResult:
+        """Run Solver or Goal Seek, and put the solution into the variable cells.
+
+        Without `max`, `min` or `goal`, it solves the model that the sheet has saved.
+        """
+        from sheetfit.api.solving import solve
+
+        self._staleness.update_reports()
+        self._staleness.note_edit()
+        with self.document.compound_edit():
+            return solve(self.document, options, self._locale)
 
     @_exclusive
     def refresh(self, *, overwrite: bool = False, extend: bool = False) -> list[Refreshed]:

@@ -13,6 +13,7 @@ from sheetfit.formula.locales import locale_named
 from sheetfit.formula.printer import to_display
 from sheetfit.formula.tree import Constant
 from sheetfit.i18n.messages import PYTHON, Interface, Message
+from sheetfit.solver.checking import BrokenSolution
 from sheetfit.toolpak.recording.verdicts import STALE, BlockAudit, StaleSummary
 from sheetfit.values import Error, Value
 
@@ -49,6 +50,7 @@ class CheckResult(NamedTuple):
     blocks: list[BlockAudit]  # the ToolPak's regression output
     summaries: list[StaleSummary]  # of the ToolPak's other tools
     reports: list[StaleReport]
+    solutions: list[BrokenSolution]  # of saved Solver models
     locale: str  # in which formulas and values are spelled
 
     @property
@@ -56,7 +58,7 @@ class CheckResult(NamedTuple):
         """True if something is stale, or cannot be read or calculated. Warnings do not count."""
         if self.has_unread_formulas or any(audit.verdict == STALE for audit in self.blocks):
             return True
-        return bool(self.differences or self.problems or self.summaries or self.reports)
+        return any((self.differences, self.problems, self.summaries, self.reports, self.solutions))
 
     def to_json(self) -> dict[str, object]:
         """The findings as plain data, with the fields that docs/checking.md lists."""
@@ -84,6 +86,9 @@ class CheckResult(NamedTuple):
                 for cells, tool, inputs in self.summaries
             ],
             "reports": [{"cells": str(cells), "reason": reason} for cells, reason in self.reports],
+            "solver": [
+                {"sheet": sheet, "broken": list(map(str, cells))} for sheet, cells in self.solutions
+            ],
         }
 
     def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
@@ -101,6 +106,10 @@ class CheckResult(NamedTuple):
             *(audit.message for audit in self.blocks),
             *(summary.message for summary in self.summaries),
             *self.reports,
+            *(
+                Message("solver.broken_solution", sheet=sheet, cells=list_addresses(cells))
+                for sheet, cells in self.solutions
+            ),
         ]
         return "\n  ".join(line.worded(language, interface) for line in lines)
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "regress",
     "refresh",
     "analyze",
+    "solve",
     "handout",
     "grade",
     "app",

@@ -175,7 +175,7 @@ def save_names(package: Package, workbook: Workbook) -> None:
         entry = old[key] if key in old else markup.add(entries, "definedName")
         entry.set("name", name.name)
         entry.text = markup.encode_controls(name.text)
-        if name.name.startswith("_sheetfit."):  # where a report and its data are
+        if name.name.startswith(("_sheetfit.", "solver_")):  # settings of reports and of Solver
             entry.set("hidden", "1")
         if number := numbers[name.sheet]:
             entry.set("localSheetId", number)

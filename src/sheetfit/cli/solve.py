@@ -1,0 +1,92 @@
+"""`sheetfit solve`"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Unpack
+
+import click
+
+from sheetfit.api.book import Book
+from sheetfit.api.solving import SolveOptions
+from sheetfit.cli import options, output, paths, reporting
+from sheetfit.cli.wording import report_language, worded
+from sheetfit.files import write_atomically
+from sheetfit.i18n.messages import Message
+
+
+@click.command()
+@options.book
+@click.option(
+    "--sheet", help="The model's sheet; else the one that has a model, or the active one."
+)
+@click.option("--max", metavar="CELL", help="Make this cell as large as can be.")
+@click.option("--min", metavar="CELL", help="Make this cell as small as can be.")
+@click.option("--goal", metavar="CELL=VALUE", help="Bring this cell to this value.")
+@click.option("--changing", multiple=True, metavar="CELLS", help="The cells to change.")
+@click.option(
+    "--subject-to",
+    multiple=True,
+    metavar="CONSTRAINT",
+    help="Such as B2:B4<=C2:C4, B2>=0, B2:B4=int, B2:B4=bin or B2:B4=dif.",
+)
+@click.option(
+    "--non-negative/--no-non-negative",
+    default=None,
+    help="Keep variables with no lower bound at 0 or more; else if there are constraints.",
+)
+@click.option("--report", is_flag=True, help="Add the Answer and Sensitivity reports.")
+@click.option("--seconds", type=reporting.number, help="The time limit; else 100.")
+@options.destination
+@reporting.html_option
+@options.as_json
+@options.locale
+@options.seed
+def command(
+    book: Path,
+    out: Path | None,
+    in_place: bool,
+    html: Path | None,
+    as_json: bool,
+    locale: str | None,
+    seed: int | None,
+    **keywords: Unpack[SolveOptions],
+) -> int:
+    """Run Solver or Goal Seek. Without an objective, run the model that the sheet has saved.
+
+    Without -o, the solution is only printed.
+    """
+    target = paths.destination(book, out, in_place) if out or in_place else None
+    if html:
+        reporting.check_page(html, book, target)
+    opened = Book.open(book, locale=locale, seed=seed)
+    with _spinner() as progress:
+        keywords["language"], keywords["progress"] = report_language(), progress
+        result = opened.solve(**keywords)
+    page = result.to_html() if html else ""  # before anything is written, in case it fails
+    if target:
+        opened.save(target)
+    if html:
+        write_atomically(html, page.encode())
+    output.print_remarks(opened.notes)
+    if as_json:
+        output.print_json(result.to_json())
+    else:
+        output.print_result(result)
+    return output.print_problems(opened.problems()) if target else output.DONE
+
+
+@contextmanager
+def _spinner() -> Iterator[Callable[[int], None] | None]:
+    """On a terminal, a line that shows the time taken and the number of trials."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), "{task.description}", "{task.completed:,.0f}"
+    with Progress(*columns, console=Console(stderr=True), transient=True) as line:
+        task = line.add_task(worded(Message("solver.trials")), total=None)
+        yield lambda count: line.update(task, completed=count)

@@ -1,0 +1,1 @@
+"""Solver's Answer and Sensitivity reports, which record one solution and so hold constants."""

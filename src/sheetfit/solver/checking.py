@@ -1,0 +1,31 @@
+"""Whether the solutions that a workbook has saved still keep their models' constraints."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address
+from sheetfit.solver.model import load_model, sheets_with_models
+from sheetfit.solver.problem import OptimisationProblem
+
+_SAVED_PRECISION = 1e-5  # Excel's own solutions are off by a little more than its default 1e-6
+
+
+class BrokenSolution(NamedTuple):
+    """A sheet whose Solver model does not hold, and the cells that break its constraints."""
+
+    sheet: str
+    cells: list[Address]
+
+
+def broken_solutions(workbook: Workbook) -> Iterator[BrokenSolution]:
+    """Those of the saved models. One whose variables are all empty or 0 is not yet solved."""
+    for sheet in sheets_with_models(workbook):
+        with suppress(SheetfitError):  # a model whose cells are gone has no solution
+            model = load_model(workbook, sheet)
+            precision = max(model.precision, _SAVED_PRECISION)
+            problem = OptimisationProblem(workbook, model._replace(precision=precision))
+            if problem.start.any() and (cells := problem.broken_constraints()):
+                yield BrokenSolution(sheet.name, cells)
