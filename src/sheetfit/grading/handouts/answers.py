@@ -133,7 +133,7 @@ class AnswerFinder:
         for sheet in document.workbook.sheets:
             for part in document.package.related(document.part_of(sheet), "pivotTable").values():
                 for location in document.package.xml(part).iterfind("{*}location[@ref]"):
-                    area = Area.parse(location.attrib["ref"])
+                    area = Area.parse(location.get("ref", ""))
                     filters = int(location.get("rowPageCount", 0))  # above it, after an empty row
                     top = max(area.top - filters - bool(filters), 1)
                     yield Address(sheet.name, area._replace(top=top))

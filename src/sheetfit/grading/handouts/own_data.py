@@ -238,7 +238,7 @@ def _correlations(columns: list[Floats]) -> Floats:
     table = np.array(columns)
     table = table[:, ~np.isnan(table).any(0)]
     with np.errstate(all="ignore"):
-        return np.corrcoef(table) if table.shape[1] > 2 else np.zeros(0)
+        return np.atleast_2d(np.corrcoef(table)) if table.shape[1] > 2 else np.zeros(0)
 
 
 def _words(value: object) -> str:

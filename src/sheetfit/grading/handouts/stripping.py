@@ -9,6 +9,7 @@ from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts.reading import anchor_area, shape_text
 from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, RELATIONSHIPS, Element, local_name
 from sheetfit.xlsx.container.package import Package
+from sheetfit.xlsx.container.schema_order import put_in_order
 from sheetfit.xlsx.parts import workbook_part
 from sheetfit.xlsx.parts.tab_order import arrange_tabs, remove_unreachable_parts
 
@@ -43,6 +44,9 @@ def strip(
         _strip_sheet(package, name, part, keeps_shape)
     for view in package.edit(next(iter(parts.values()))).iterfind("{*}sheetViews/*"):
         view.set("tabSelected", "1")
+    for styles in package.related(main, "styles").values():
+        for font in package.edit(styles).iter("{*}font"):  # openpyxl's order is not the schema's
+            put_in_order(font)
     _drop_unused_texts(package, list(parts.values()))
     remove_unreachable_parts(package)
 

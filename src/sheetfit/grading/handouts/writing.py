@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from sheetfit.data.detection.labels import cell_label
 from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.importing.opening import kind_of, open_data
@@ -87,7 +89,7 @@ def students_in(roster: Source) -> list[str]:
         document = open_data(data, name=file).document
         sheet, workbook = document.active_sheet, document.workbook
         area = sheet.extent
-        cells = workbook.read(sheet, area._replace(right=area.left))[:, 0] if area else []
+        cells = workbook.read(sheet, area._replace(right=area.left))[:, 0] if area else np.zeros(0)
         names = [cell_label(workbook, cell) for cell in cells]
     names = [" ".join(name.split()) for name in names if letters(name)]
     headings = [

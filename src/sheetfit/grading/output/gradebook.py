@@ -1,4 +1,4 @@
-"""The gradebook: a row for each submission and a column for each item."""
+"""The gradebook: a row for each submission and a column for each item and question."""
 
 import csv
 import io
@@ -55,7 +55,7 @@ def as_workbook(grades: Grades, words: Words) -> bytes:
     sheet, width = document.workbook.sheets[0], len(rows[0])
     document.workbook.write(sheet, Area(1, 1, len(rows), width), rows)
     apply_style(document, sheet, Area(1, 1, 1, width), Style(bold=True, bottom="thin", wrap=True))
-    points = Area(2, len(_HEADINGS) + 1, len(rows), width)
+    points = Area(2, len(_HEADINGS) + 1, len(rows), min(len(_HEADINGS) + len(grades.items), width))
     lacking = [""] * points.width
     verdicts = np.array(
         [[m.verdict for m in r.items][: points.width] or lacking for r in grades.submissions]
@@ -63,7 +63,7 @@ def as_workbook(grades: Grades, words: Words) -> bytes:
     for verdict, fill in FILLS.items():
         if verdict != "correct" and (chosen := verdicts == verdict).any():
             apply_style(document, sheet, points, Style(fill=fill), where=chosen)
-    item_widths = [_ITEM_WIDTH] * min(points.width, _MOST_WIDENED)
+    item_widths = [_ITEM_WIDTH] * min(width - len(_HEADINGS), _MOST_WIDENED)
     set_widths(document, sheet, dict(enumerate([*_WIDTHS, *item_widths], 1)))
     freeze_panes(document, sheet, rows=1, columns=1)
     return document.to_bytes()
@@ -79,11 +79,15 @@ def remarks(result: SubmissionResult, words: Words) -> list[str]:
 def _rows(grades: Grades, words: Words) -> list[Row]:
     rows: list[Row] = [[words(f"heading-{heading}") for heading in _HEADINGS]]
     rows[0] += [f"{item.key} {item.title}".strip() for item in grades.items]
+    questions = list(dict.fromkeys(item.question for item in grades.items if item.question))
+    rows[0] += questions
     for result in grades.submissions:
         score = result.score if result.has_mark else None
         row: Row = [result.student, result.student_id, result.file, score, result.max_score]
         row += [float(len(result.to_review)) or None, result.extra_points or None]
         row += ["; ".join(remarks(result, words)) or None]
         row += [float(mark.points) for mark in result.items]
+        for question in questions if result.items else ():
+            row.append(round(sum(m.points for m in result.items if m.question == question), 6))
         rows.append(row + [None] * (len(rows[0]) - len(row)))
     return rows

@@ -10,6 +10,7 @@ import numpy as np
 from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
+from sheetfit.grading.workbook.charts import corner_of, ranges_of
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.values import Ints, is_text
 
@@ -29,10 +30,21 @@ def of_answers(
 ) -> dict[Item, str]:
     """Each item's fingerprint. A missing answer gets that of all unclaimed cells on `sheets`."""
     unclaimed = cache(lambda: _of_unclaimed_cells(book, findings.values(), sheets))
-    return {
-        item: _of_finding(book, findings[item]) if findings[item].found else unclaimed()
-        for item in items
-    }
+
+    def of_answer(item: Item) -> str:
+        place = findings[item].found
+        if place is None:
+            return unclaimed()
+        return _of_chart(book, place) if item.kind == "chart" else _of_finding(book, findings[item])
+
+    return {item: of_answer(item) for item in items}
+
+
+def _of_chart(book: IndexedWorkbook, place: Address) -> str:
+    """The fingerprint of the kind and the data of the charts at a place."""
+    charts = [chart for chart in book.charts if corner_of(chart) == place]
+    cells = np.flatnonzero(book.mask(line for chart in charts for line in ranges_of(chart)))
+    return of_texts([*(chart.kind for chart in charts), *_as_text(book, cells)])
 
 
 def _of_finding(book: IndexedWorkbook, finding: ItemVerdict) -> str:

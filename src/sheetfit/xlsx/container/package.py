@@ -4,6 +4,7 @@ import posixpath
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from copy import copy
+from functools import lru_cache
 from itertools import count
 
 from sheetfit import limits
@@ -190,8 +191,7 @@ class Package:
         for link in self._relationships(part):
             wanted = kind is None or link.get("Type", "").endswith(f"/{kind}")
             if wanted and link.get("TargetMode") != "External":
-                path = posixpath.join("/", posixpath.dirname(part), link.get("Target", ""))
-                path = posixpath.normpath(path).lstrip("/").lower()
+                path = _resolved(part, link.get("Target", ""))
                 if path not in self._stored_names:
                     from urllib.parse import unquote
 
@@ -255,6 +255,13 @@ def _check_is_zip(data: bytes, name: str) -> None:
         is_text = b"\0" not in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
         kind = "text" if is_text else "unknown"
     raise SheetfitError(f"xlsx.is_{kind}", name=name)
+
+
+@lru_cache(1024)  # small files spend much of their time here, on the same few names
+def _resolved(part: str, target: str) -> str:
+    """The lower-case name of the part that a relationship's target stands for."""
+    path = posixpath.join("/", posixpath.dirname(part), target)
+    return posixpath.normpath(path).lstrip("/").lower()
 
 
 def relationships_part(part: str) -> str:
