@@ -160,7 +160,7 @@ def test_any_executor_gives_the_same_files(tmp_path):
         return {p.relative_to(out): everything_in(p) for p in out.rglob("*") if p.is_file()}
 
     expected = files("processes", None)
-    assert len(expected) == 6 + 2 * 8
+    assert len(expected) == 7 + 2 * 8
     with ThreadPoolExecutor(3) as threads:
         assert files("threads", threads) == expected
     local = {

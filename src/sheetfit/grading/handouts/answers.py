@@ -50,7 +50,7 @@ class AnswerFinder:
         self._key, self._book = key, key.book
         book = key.book
         self.results = Results(book)
-        printed = book.mask(address for tool in book.tools for address in tool.results)
+        printed = book.mask(address for tool in book.tools for address in tool.areas)
         self._is_series = book.mask(line.address for line in key.inputs.series) & ~printed
         self._lines = lines_in(book, across=False)
         self._is_formula = book.owners >= 0

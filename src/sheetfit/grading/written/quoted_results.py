@@ -20,7 +20,7 @@ class Results:
         long = [f.address for f in book.formulas if f.address.area.size > _LONGEST_ANSWER]
         for fit in book.fits:
             long += [address for address in fit.results if address.area.height > _LONGEST_ANSWER]
-        tools = book.mask(address for tool in book.tools for address in tool.results)
+        tools = book.mask(address for tool in book.tools for address in tool.areas)
         is_result = (book.is_calculated | tools) & is_number(book.values)
         given = np.abs(book.values[book.is_typed & book.is_read & ~tools])
         self._all = np.unique(np.abs(book.values[is_result]))
