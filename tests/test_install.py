@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.app.running import RunningApp
 from tests.places import ROOT, WORKBOOKS
 
 in_git = pytest.mark.skipif(
@@ -59,6 +60,12 @@ def test_the_main_jobs_run(source, tmp_path, monkeypatch):
     output_of(sheetfit, "grade", cars, shutil.copy(cars, "student-01.xlsx"), "-o", "marks")
     (marks,) = json.loads(Path("marks/grades.json").read_bytes())["submissions"]
     assert marks["score"] == marks["max_score"] > 0
+
+    assert shutil.which("sheetfit-app", path=scripts)
+    with RunningApp(tmp_path / "classes", [sheetfit]) as app:
+        assert app.text("static/app.js") and app.post("classes/example").status == 303
+        app.wait_for_marks("Example%20class")
+        assert "Student 10" in app.text("classes/Example%20class/")
 
 
 def test_a_typed_program_runs_and_passes_strict_mypy(tmp_path, monkeypatch):

@@ -102,3 +102,15 @@ def test_every_declared_option_has_a_field_and_words(page):
     names = [f"tool_{tool}" for tool in TOOLS]
     names += [f"choice_{choice}" for choices in CHOICES.values() for choice in choices]
     assert [name for name in names if re.sub("[-:]", "_", name) not in words] == []
+
+
+def test_a_worksheet_is_completed(page):
+    book = sheetfit.open()
+    book["A1:B7"] = [["x", "y"], *zip(DOSES, EFFECTS)]
+    book["D2:D3"] = ["Slope", "Intercept"]
+    drop(page, "Drop a workbook", ("exercise.xlsx", book.to_bytes()))
+    open_tab(page, "Complete a sheet")
+    click(page, "Fill in the blanks")
+    assert "=SLOPE(" in page.inner_text("#result")
+    completed = sheetfit.open(download(page, "Download the workbook")[1])
+    assert completed["E2"] == pytest.approx(stats.linregress(DOSES, EFFECTS).slope)

@@ -71,7 +71,7 @@ def test_no_name_in_an_upload_leaves_the_class_folder(app):
 
 
 def test_an_upload_past_the_limits_is_refused_with_them(app):
-    refusal = app.upload("workbooks/", {f"{n}.csv": b"" for n in range(MOST_FILES + 1)})
+    refusal = app.upload("workbooks/", {f"{n}.csv": b"1" for n in range(MOST_FILES + 1)})
     assert refusal.status == 413
     assert f"{MOST_BYTES // 10**6} MB and 5,000 files" in refusal.body.decode()
     announced = {"Content-Length": str(10 * MOST_BYTES)}

@@ -16,6 +16,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.i18n.languages import LANGUAGES
 from sheetfit.reports.analysis.tools import TOOLS
 from sheetfit.reports.result import ReportResult
+from sheetfit.stats.named_curves import NAMED_CURVES
 
 pages = Blueprint("analyst", __name__, url_prefix="/workbooks")
 
@@ -41,12 +42,8 @@ def show(token: str, task: str) -> str:
         except SheetfitError as error:
             refusal = error
     document = dropped.shown.document
-    with_data = [name for name, columns in dropped.columns.items() if columns]
-    usual = document.active_sheet.name
-    if with_data and usual not in with_data:
-        usual = with_data[0]
     corner = request.args.get("corner", "A1")
-    sheet, marks = request.args.get("sheet", usual), {}
+    sheet, marks = request.args.get("sheet") or dropped.first_sheet, {}
     if book and isinstance(result, Completion):  # its sheet is shown as it would be saved
         document, marks = book.document, {blank.address: "item" for blank in result.filled}
         marks |= {blank.address: "unmarked" for blank in result.left}
@@ -58,9 +55,10 @@ def show(token: str, task: str) -> str:
         tasks=TASKS,
         fields=TASKS[task].fields,
         tools=TOOLS,
+        curves=NAMED_CURVES,
         locales=LANGUAGES,
         view=view,
-        columns=dropped.columns.get(view.sheet, []),
+        columns=dropped.columns(view.sheet),
         formula_at=formula_at,
         book=book,
         result=result,

@@ -2,19 +2,22 @@
 
 import io
 import secrets
+from collections import Counter
 from functools import cached_property
+from itertools import islice, product
 from typing import NamedTuple
 
 from flask import current_app
 
 from sheetfit.api.book import Book
 from sheetfit.app.uploads import Upload
-from sheetfit.data.detection import Headers
+from sheetfit.data.detection import DataRange, Headers, find_data
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Address, Area
+from sheetfit.formula.address import Address
 from sheetfit.reports.sheet import records
 from sheetfit.toolpak.output import output_areas
+from sheetfit.values import is_text
 
 _MOST_KEPT = 10
 _MOST_COLUMNS = 300  # that are offered; any other can be typed
@@ -26,7 +29,6 @@ class DataColumn(NamedTuple):
     name: str
     address: Address
     data: str  # as `--y` would name it: its header or, if several have that one, its cells
-    is_numeric: bool
 
 
 class DroppedWorkbook:
@@ -35,6 +37,7 @@ class DroppedWorkbook:
     def __init__(self, upload: Upload) -> None:
         self.name, self._data = upload.name, upload.data
         self.token = secrets.token_hex(6)
+        self._columns: dict[str, list[DataColumn]] = {}
 
     def open(self, locale: str | None = None, encoding: str | None = None) -> Book:
         """A book of its own for one job, on the random numbers that the user saw."""
@@ -50,14 +53,21 @@ class DroppedWorkbook:
         """The book whose sheets the pages show."""
         return self.open()
 
+    def columns(self, sheet: str) -> list[DataColumn]:
+        """The columns of data on a sheet."""
+        if sheet not in self._columns:
+            document = self.shown.document
+            workbook = document.workbook
+            workbook.calculate()
+            reports = [*output_areas(document), *records.report_areas(document)]
+            self._columns[sheet] = _columns(workbook, workbook.sheet(sheet), reports)
+        return self._columns[sheet]
+
     @cached_property
-    def columns(self) -> dict[str, list[DataColumn]]:
-        """The columns of data on each sheet."""
-        document = self.shown.document
-        workbook = document.workbook
-        workbook.calculate()
-        reports = [*output_areas(document), *records.report_areas(document)]
-        return {sheet.name: _columns(workbook, sheet, reports) for sheet in workbook.sheets}
+    def first_sheet(self) -> str:
+        """The active sheet or, if that has no data, the first that has."""
+        names = [self.shown.document.active_sheet.name, *self.shown.sheets]
+        return next(filter(self.columns, names), names[0])
 
 
 def workbooks() -> dict[str, DroppedWorkbook]:
@@ -78,20 +88,26 @@ def keep(upload: Upload) -> DroppedWorkbook:
 def _columns(workbook: Workbook, sheet: Sheet, reports: list[Address]) -> list[DataColumn]:
     """The columns of numbers that have headers, and those of words in the same tables."""
     headers = Headers(workbook, [sheet], reports)
-    numeric = list(headers.numeric()) or list(headers.numeric(in_rows=True))
-    found = {source.line.address: source for source in numeric[:_MOST_COLUMNS]}
-    numbers = set(found)
-    rows = {s.label.first for s in found.values() if s.label and not s.label.in_rows}
-    width = min(sheet.extent.right, _MOST_COLUMNS) if sheet.extent else 0
-    for row in rows:
-        for text in workbook.values(sheet, Area(row, 1, row, width))[0]:
-            for source in headers.find(text) if isinstance(text, str) and text.strip() else ():
-                if source.label and source.label.first == row and not source.line.in_rows:
-                    found.setdefault(source.line.address, source)
-    names = {address: headers.name_of(source) for address, source in found.items()}
-    columns = []
-    for address, name in sorted(names.items()):
-        is_unique = list(names.values()).count(name) == 1
-        data = name if is_unique else str(address)
-        columns.append(DataColumn(name, address, data, address in numbers))
-    return columns
+    sources = list(islice(headers.numeric(), _MOST_COLUMNS))
+    sources += _word_columns(workbook, sources)
+    sources = sources or list(islice(headers.numeric(in_rows=True), _MOST_COLUMNS))
+    names = {source.line.address: headers.name_of(source) for source in sources}
+    counts = Counter(names.values())
+    return [
+        DataColumn(name, address, name if counts[name] == 1 else str(address))
+        for address, name in sorted(names.items())
+    ]
+
+
+def _word_columns(workbook: Workbook, numeric: list[DataRange]) -> list[DataRange]:
+    """The other columns whose headers stand in an unbroken row with those of the numeric ones."""
+    labels = [source.label for source in numeric if source.label]
+    seen, found = {label.address for label in labels}, []
+    for label, step in product(labels, (-1, 1)):
+        while (label := label.beside(step)).area.on_sheet and label.address not in seen:
+            seen.add(label.address)
+            if not is_text(label.read())[0]:
+                break
+            if source := find_data(workbook, label.at(label.first + 1), label):
+                found.append(source)
+    return found

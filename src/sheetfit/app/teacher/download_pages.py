@@ -1,5 +1,7 @@
 """What goes out of a class: feedback, gradebooks, and the platform's filled export."""
 
+from pathlib import Path
+
 from flask import abort, request, url_for
 from werkzeug.wrappers import Response
 
@@ -58,7 +60,7 @@ def feedback() -> Response:
     folder = this_class()
     folder.write()
     names = [name for r in marks().grades.submissions for name in (r.page, r.marked_copy) if name]
-    files = zipped(folder.path / FEEDBACK, (folder.path / name for name in names))
+    files = zipped(folder.path / FEEDBACK, filter(Path.is_file, map(folder.path.joinpath, names)))
     return download(f"{folder.name} {FEEDBACK}.zip", files)
 
 
