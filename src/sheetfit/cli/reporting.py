@@ -19,14 +19,14 @@ from sheetfit.reports.result import ReportResult
 from sheetfit.xlsx.container.file_types import is_workbook_name
 
 _DATA_FILES = (".csv", ".tsv", ".xls", ".xlsb", ".ods")
-_html = click.option("--html", type=options.PATH, help="Write the report as one web page.")
+html_option = click.option("--html", type=options.PATH, help="Write the report as one web page.")
 
 
 def report_options(kind: type) -> Callable[[Callback], Callback]:
     """A decorator that adds the options of a kind of report, and those that `run` takes."""
 
     def decorate(command: Callback) -> Callback:
-        command = options.destination(_html(options.as_json(options.opening(command))))
+        command = options.destination(html_option(options.as_json(options.opening(command))))
         for name, option in reversed(declared(kind).items()):
             if name != "language":  # every command has it
                 command = _click_option(name, option)(command)
@@ -76,7 +76,7 @@ def run(
         raise SheetfitError("command.to_needs_out")
     target = paths.destination(book, out, in_place) if saves else None
     if html:
-        _check_page(html, book, target)
+        check_page(html, book, target)
     opened = Book.open(book, locale=locale, encoding=encoding, seed=seed)
     workbook = opened.document.workbook
     # Without a seed, the report is on the random numbers that the user saw.
@@ -103,7 +103,7 @@ def run(
     return output.print_problems(problems)
 
 
-def _check_page(html: Path, book: Path, target: Path | None) -> None:
+def check_page(html: Path, book: Path, target: Path | None) -> None:
     """Refuse a bad path for the web page, before anything is written."""
     if is_workbook_name(html) or html.suffix.lower() in _DATA_FILES:
         raise SheetfitError("command.page_suffix", suffix=html.suffix, stem=html.stem)
