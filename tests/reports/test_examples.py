@@ -24,7 +24,8 @@ def test_used_cars(capsys):
     near, far = report["predictions_in_words"]
     assert "beyond the data's range of 2 to 15" in far
     assert "negative" in far and "negative" not in near
-    assert report["solutions"] == [{"y": 0, "x": approx(21.67, abs=5e-3), "kind": "extrapolation"}]
+    solutions = [(row["y"], row["x"], row["kind"]) for row in report["solutions"]]
+    assert solutions == [(0, approx(21.67, abs=5e-3), "extrapolation")]
     assert "-1393/97 ≈ -14.3608" in "".join(report["working"])
 
 
