@@ -1,5 +1,6 @@
 """What a figure's label asks for, given the labels and numbers around it."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from sheetfit.completion.conventions import is_letter, stated_level
@@ -61,6 +62,8 @@ class LabelContext:
         if readings and is_letter(readings[-1]) and not any(map(_is_arithmetic, readings)):
             return True
         name = self._exercise.read(label.partition("=")[0])
+        if re.match(r"[^=]*=\s*[\d.,]+(?:\s|$)", label):  # "n = 161" has its answer
+            return False
         if not name or _is_arithmetic(name[0]):
             return False
         around = [(row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)]

@@ -151,7 +151,11 @@ class ExerciseSolver:
     def _contradictions(self, given: Sequence[_Task], waiting: AddressSet) -> list[_Task]:
         """The labelled figures that are done, and are not what our reading of the data gives."""
         done = [task for task in given if task.slot.area.size == 1 and task.slot.label]
-        done = [task for task in done if not waiting.overlaps(self._address(task.slot))]
+        done = [
+            t
+            for t in done
+            if _is_total_of_data(t.term) or not waiting.overlaps(self._address(t.slot))
+        ]
         done = [task for task in done if is_number(self._held(task.slot)).all()]
         right = {task.slot.area for task in done if self._is_nearly_right(task)}
         return [task for task in done if task.slot.area not in right]
@@ -304,6 +308,8 @@ def _counts_blanks(formula: Node) -> bool:
 
 
 def _is_total_of_data(term: Node) -> bool:
+    if term == Name("observations"):
+        return True
     is_aggregate = isinstance(term, Call) and term.name in ("SUM", "AVERAGE")
     return is_aggregate and getattr(term, "operands", ()) in ((X,), (Y,))
 
