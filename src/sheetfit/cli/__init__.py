@@ -43,7 +43,7 @@ class _LazyGroup(click.Group):
     """The group of commands, which imports only the one that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

@@ -27,6 +27,15 @@ def report_options(kind: type) -> Callable[[Callback], Callback]:
 
     def decorate(command: Callback) -> Callback:
         command = options.destination(html_option(options.as_json(options.opening(command))))
+        return declared_options(kind)(command)
+
+    return decorate
+
+
+def declared_options(kind: type) -> Callable[[Callback], Callback]:
+    """A decorator that adds a flag for each option that a TypedDict declares."""
+
+    def decorate(command: Callback) -> Callback:
         for name, option in reversed(declared(kind).items()):
             if name != "language":  # every command has it
                 command = _click_option(name, option)(command)

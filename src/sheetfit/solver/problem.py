@@ -30,7 +30,7 @@ from sheetfit.values import (
 _MOST_VALUES_AT_ONCE = 4_000_000  # of a batch's outputs, which is 32 MB
 
 
-class Row(NamedTuple):
+class ConstraintRow(NamedTuple):
     """One cell of a comparison, with the places of its two sides among the outputs."""
 
     cell: Address
@@ -154,7 +154,7 @@ class OptimisationProblem:
         violation = (over / np.maximum(1, abs(right))).max(axis=1, initial=0)
         return Trials(cost, excess, np.where(np.isnan(cost + violation), np.inf, violation))
 
-    def _comparisons(self) -> list[Row]:
+    def _comparisons(self) -> list[ConstraintRow]:
         """A row for each compared cell. Both sides join the outputs."""
         model, constraints = self.model, list(self.model.constraints)
         if model.objective and model.sense == "value":
@@ -170,7 +170,9 @@ class OptimisationProblem:
             bounded = {} if moving.overlaps(limit) else self._index
             for offset, cell in enumerate(cells_of(cells)):
                 right = start + size + offset % limit.area.size
-                rows.append(Row(cell, relation, start + offset, right, source, bounded.get(cell)))
+                rows.append(
+                    ConstraintRow(cell, relation, start + offset, right, source, bounded.get(cell))
+                )
             self.outputs += [cells, limit]
             start += size + limit.area.size
         return rows

@@ -10,7 +10,7 @@ from sheetfit.formula.address import Address, Area
 from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Node, Reference, transform
 from sheetfit.i18n.wording import Wording
-from sheetfit.solver.problem import Row
+from sheetfit.solver.problem import ConstraintRow
 from sheetfit.solver.sensitivity import linear_sensitivity, nonlinear_sensitivity
 from sheetfit.solver.solving import Optimum
 from sheetfit.values import Floats, Value, is_text
@@ -100,7 +100,7 @@ class SolverTables:
             for name, column in columns.items()
         }
 
-    def _formula(self, row: Row) -> str:
+    def _formula(self, row: ConstraintRow) -> str:
         """One cell's comparison, such as `$B$3<=$C$3`."""
         cells, relation, limit = row.constraint
         offset = (row.cell.area.top - cells.area.top) * cells.area.width
