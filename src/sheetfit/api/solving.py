@@ -1,13 +1,14 @@
 """Solver and Goal Seek from Python's keywords: `Book.solve`."""
 
 from collections.abc import Callable, Sequence
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import Locale
 from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.optimisation.result import SolverResult, apply
+from sheetfit.reports.options import Option
 from sheetfit.solver.model import SolverModel, load_model, save_model, sheets_with_models
 from sheetfit.solver.solving import is_goal_seek, optimise
 from sheetfit.solver.typed_model import ModelReader
@@ -16,18 +17,35 @@ from sheetfit.xlsx.document import Document
 _SECONDS = 100  # Excel's default limit, up to its 2007 version
 
 
-class SolveOptions(TypedDict, total=False):
+class SolveSettings(TypedDict, total=False):
+    """The options of `solve` that the command and the app show."""
+
+    sheet: Annotated[
+        str | None,
+        Option(None, "text", "The model's sheet; else the one that has a model, or the active."),
+    ]
+    max: Annotated[str | None, Option(None, "text", "Make this cell as large as can be.", "CELL")]
+    min: Annotated[str | None, Option(None, "text", "Make this cell as small as can be.", "CELL")]
+    goal: Annotated[
+        str | tuple[str, float] | None,
+        Option(None, "text", "Bring this cell to this value.", "CELL=VALUE"),
+    ]
+    changing: Annotated[str | Sequence[str], Option((), "texts", "The cells to change.", "CELLS")]
+    subject_to: Annotated[
+        str | Sequence[str],
+        Option((), "texts", "Such as B2:B4<=C2:C4, B2>=0, B2:B4=int, =bin or =dif.", "CONSTRAINT"),
+    ]
+    non_negative: Annotated[
+        bool | None,
+        Option(None, "switch", "Keep unbounded variables at 0 or more; else if constrained."),
+    ]
+    report: Annotated[bool, Option(False, "flag", "Add the Answer and Sensitivity reports.")]
+    seconds: Annotated[float | None, Option(None, "number", "The time limit; else 100.")]
+
+
+class SolveOptions(SolveSettings, total=False):
     """The options of `solve`. Without an objective, the sheet's saved model is solved."""
 
-    sheet: str | None
-    max: str | None
-    min: str | None
-    goal: str | tuple[str, float] | None
-    changing: str | Sequence[str]
-    subject_to: str | Sequence[str]
-    non_negative: bool | None
-    report: bool
-    seconds: float | None
     language: str
     progress: Callable[[int], None] | None  # is told how many trials have been made
 

@@ -9,7 +9,7 @@ from typing import Unpack
 import click
 
 from sheetfit.api.book import Book
-from sheetfit.api.solving import SolveOptions
+from sheetfit.api.solving import SolveOptions, SolveSettings
 from sheetfit.cli import options, output, paths, reporting
 from sheetfit.cli.wording import report_language, worded
 from sheetfit.files import write_atomically
@@ -18,26 +18,7 @@ from sheetfit.i18n.messages import Message
 
 @click.command()
 @options.book
-@click.option(
-    "--sheet", help="The model's sheet; else the one that has a model, or the active one."
-)
-@click.option("--max", metavar="CELL", help="Make this cell as large as can be.")
-@click.option("--min", metavar="CELL", help="Make this cell as small as can be.")
-@click.option("--goal", metavar="CELL=VALUE", help="Bring this cell to this value.")
-@click.option("--changing", multiple=True, metavar="CELLS", help="The cells to change.")
-@click.option(
-    "--subject-to",
-    multiple=True,
-    metavar="CONSTRAINT",
-    help="Such as B2:B4<=C2:C4, B2>=0, B2:B4=int, B2:B4=bin or B2:B4=dif.",
-)
-@click.option(
-    "--non-negative/--no-non-negative",
-    default=None,
-    help="Keep variables with no lower bound at 0 or more; else if there are constraints.",
-)
-@click.option("--report", is_flag=True, help="Add the Answer and Sensitivity reports.")
-@click.option("--seconds", type=reporting.number, help="The time limit; else 100.")
+@reporting.declared_options(SolveSettings)
 @options.destination
 @reporting.html_option
 @options.as_json
