@@ -12,7 +12,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import sheetfit
 from sheetfit import Book, SheetfitError, cli
@@ -125,6 +125,8 @@ def test_a_weighted_curve_predicts_and_solves_by_the_delta_method():
     [
         ("=a+b*MAX(0;x-c)*1,0", lambda x, a, b, c: a + b * np.maximum(0, x - c)),
         ("=IF(x<c,a,a+b*(x-c))", lambda x, a, b, c: a + b * np.maximum(0, x - c)),
+        ("=a+b*ERF((x-c)/4)", lambda x, a, b, c: a + b * special.erf((x - c) / 4)),
+        ("=a+b*NORM.DIST(x,c,4,TRUE)", lambda x, a, b, c: a + b * stats.norm.cdf(x, c, 4)),
         ("=a+b*NORM.S.DIST((x-c)/4,TRUE)", lambda x, a, b, c: a + b * stats.norm.cdf((x - c) / 4)),
     ],
 )

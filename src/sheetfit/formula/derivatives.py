@@ -53,6 +53,14 @@ def derivative(node: Node, name: Name) -> Node:
             return _ZERO
         case Call("IF", (condition, *branches)):
             return Call("IF", (condition, *(derivative(branch, name) for branch in branches)))
+        case Call("MAX" | "MIN" as function, (u, v)):
+            is_first = Operation(">=" if function == "MAX" else "<=", (u, v))
+            return derivative(Call("IF", (is_first, u, v)), name)
+        case Call("NORM.S.DIST", (u, Constant(True))):
+            return _product(_filled("NORM.S.DIST(u,FALSE)", u=u), derivative(u, name))
+        case Call("NORM.DIST", (u, mean, spread, Constant(True) as cumulative)):
+            z = _filled("(u-v)/w", u=u, v=mean, w=spread)
+            return derivative(Call("NORM.S.DIST", (z, cumulative)), name)
         case Call(function, (u,)) if function in _OF_FUNCTIONS:
             return _product(_filled(_OF_FUNCTIONS[function], u=u), derivative(u, name))
     return _difference(node, name)

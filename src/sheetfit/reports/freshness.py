@@ -105,7 +105,7 @@ def _needed_draft(document: Document, record: Record, corner: Address) -> Draft 
 def _has_lapsed(workbook: Workbook, record: Record, corner: Address) -> bool:
     """True if the report has constants that show they are of other data."""
     area = record.areas(corner).get(LAPSING)
-    return area is not None and is_error(workbook.read(workbook.sheet(corner.sheet), area)).any()
+    return bool(area and is_error(workbook.read(workbook.sheet(corner.sheet), area)).any())
 
 
 def _has_grown(document: Document, record: Record, remembered: list[Address]) -> bool:

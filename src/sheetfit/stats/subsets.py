@@ -42,6 +42,11 @@ class Ranking(NamedTuple):
     is_exhaustive: bool
 
 
+def _triangle(matrix: Floats) -> Floats:
+    """R of the QR factoring."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def rank_subsets(
     y: Floats,
     x: Floats,
@@ -100,7 +105,7 @@ class _Search:
         self.penalty = 2.0 if criterion == "aic" else log(len(y))
         self.roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
         self.columns = np.vstack([np.full(len(y), float(const)), x.T, y]) * self.roots
-        short = np.linalg.qr((self.columns * unit_scale(self.columns)).T, mode="r").T
+        short = _triangle((self.columns * unit_scale(self.columns)).T).T
         lengths = np.linalg.norm(short, axis=1, keepdims=True)
         self.short = short / np.where(lengths > 0, lengths, 1)
 
@@ -163,7 +168,7 @@ class _Search:
 
     def _score(self, members: frozenset[int]) -> float:
         columns = self.short[self._rows(sorted(members))[not self.const :]]
-        lengths = np.abs(np.linalg.qr(columns.T, mode="r").diagonal())
+        lengths = np.abs(_triangle(columns.T).diagonal())
         if len(lengths) == len(columns) and (lengths[:-1] > _COLLINEAR).all():
             rank = np.array([len(columns) - 1])
             return float(self._scores(_Remains(lengths[None, -1:, None], rank, rank < 0))[0])

@@ -105,9 +105,12 @@ def _new_rows(workbook: Workbook, data: tuple[Address, bool], excluded: AddressS
 
 
 def _gap_checksum(cells: Address) -> str:
-    """A checksum of which cells hold a number, a text or nothing."""
+    """A checksum of which cells hold a number, a text or nothing.
+
+    A logical counts as a number, since it is one in LibreOffice.
+    """
     own = cells.absolute()
-    return f"SUMPRODUCT((ISNUMBER({own})+3*ISTEXT({own}))*{_weights(cells)})"
+    return f"SUMPRODUCT(((ISNUMBER({own})+ISLOGICAL({own})>0)+3*ISTEXT({own}))*{_weights(cells)})"
 
 
 def _text_count(cells: Address) -> str:

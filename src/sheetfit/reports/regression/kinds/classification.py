@@ -47,11 +47,9 @@ def classification(words: ReportWording, outcomes: tuple[str, str]) -> Iterator[
     }
     # The area is the Mann-Whitney statistic of the ranks.
     area = "(SUMPRODUCT(y,rank)-events*(events+1)/2)/events/(observations-events)"
-    rows = [
-        [words("cutoff"), Figure([0.5], "cutoff", is_input=True)],
-        *([words(name), Figure(f, name, number_format=PERCENT)] for name, f in shares.items()),
-        [words("auc"), Figure(area, "auc", number_format=STATISTIC)],
-    ]
+    rows = [[words("cutoff"), Figure([0.5], "cutoff", is_input=True)]]
+    rows += [[words(name), Figure(f, name, number_format=PERCENT)] for name, f in shares.items()]
+    rows.append([words("auc"), Figure(area, "auc", number_format=STATISTIC)])
     yield ReportTable("performance", rows, lane=Lane.BESIDE)
 
 

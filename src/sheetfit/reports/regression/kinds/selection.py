@@ -27,7 +27,7 @@ from sheetfit.reports.regression.model import Key, RegressionModel
 from sheetfit.reports.regression.points import Point, PointReader
 from sheetfit.reports.regression.report import describe, linear_blocks
 from sheetfit.reports.regression.result import RegressionResult
-from sheetfit.stats.subsets import MOST_FOR_ALL_SUBSETS, Criterion, rank_subsets
+from sheetfit.stats.subsets import MOST_FOR_ALL_SUBSETS, Criterion, Subset, rank_subsets
 from sheetfit.values import Error
 
 _SHOWN = 10  # subsets
@@ -69,12 +69,7 @@ class SelectionModel(RegressionModel):
             full.response, full.matrix, columns, full.const, criterion, _SHOWN, data.weights
         )
         self.candidates = list(groups)
-        self.subsets = [
-            RankedSubset(
-                [self.candidates[m] for m in members], *figures, None if isnan(error) else error
-            )
-            for members, *figures, error in self.ranking.subsets
-        ]
+        self.subsets = [_named(subset, self.candidates) for subset in self.ranking.subsets]
         self.chosen = next(subset.terms for subset in self.subsets if subset.terms)
         self.full_reader = full.reader
         self.named_points, _ = _named_points(full.reader, options["predict"])
@@ -136,6 +131,11 @@ def _groups(model: RegressionModel) -> dict[str, list[int]]:
             name = str(variable)
         groups.setdefault(name, []).append(place)
     return groups
+
+
+def _named(subset: Subset, names: Sequence[str]) -> RankedSubset:
+    error = None if isnan(subset.leave_one_out) else subset.leave_one_out
+    return RankedSubset([names[member] for member in subset.members], *subset[1:5], error)
 
 
 def _named_points(reader: PointReader, given: Points) -> tuple[list[dict[str, object]], bool]:
