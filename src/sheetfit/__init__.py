@@ -26,10 +26,14 @@ _EXPORTS = {
     "reports.options": "AnalysisOptions RegressionOptions",
     "reports.refreshing": "Refreshed",
     "reports.regression.inversion": "Solution",
+    "reports.regression.kinds.curve": "CurveResult",
+    "reports.regression.kinds.logit": "LogitResult",
+    "reports.regression.kinds.selection": "RankedSubset SelectionResult",
     "reports.regression.many_fits": "GroupFit RegressionFits",
     "reports.regression.result": "Coefficient Prediction RegressionResult",
     "reports.result": "ReportResult",
     "stats.estimates": "LinearEstimates",
+    "stats.logit": "LogitEstimates",
     "values": "Error Value",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}

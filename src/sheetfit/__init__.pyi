@@ -52,6 +52,10 @@ from sheetfit.reports.options import AnalysisOptions as AnalysisOptions
 from sheetfit.reports.options import RegressionOptions as RegressionOptions
 from sheetfit.reports.refreshing import Refreshed as Refreshed
 from sheetfit.reports.regression.inversion import Solution as Solution
+from sheetfit.reports.regression.kinds.curve import CurveResult as CurveResult
+from sheetfit.reports.regression.kinds.logit import LogitResult as LogitResult
+from sheetfit.reports.regression.kinds.selection import RankedSubset as RankedSubset
+from sheetfit.reports.regression.kinds.selection import SelectionResult as SelectionResult
 from sheetfit.reports.regression.many_fits import GroupFit as GroupFit
 from sheetfit.reports.regression.many_fits import RegressionFits as RegressionFits
 from sheetfit.reports.regression.result import Coefficient as Coefficient
@@ -59,5 +63,6 @@ from sheetfit.reports.regression.result import Prediction as Prediction
 from sheetfit.reports.regression.result import RegressionResult as RegressionResult
 from sheetfit.reports.result import ReportResult as ReportResult
 from sheetfit.stats.estimates import LinearEstimates as LinearEstimates
+from sheetfit.stats.logit import LogitEstimates as LogitEstimates
 from sheetfit.values import Error as Error
 from sheetfit.values import Value as Value
