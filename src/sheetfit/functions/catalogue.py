@@ -19,7 +19,7 @@ def find(name: str) -> Function | None:
     """The function or operator with this English name, if sheetfit calculates it."""
     if name not in DECLARED:
         for module in _family_modules():
-            import_module(module)
+            _finish_import(module)
             if name in DECLARED:
                 break
         else:

@@ -12,7 +12,7 @@ from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
-_FEW = 64  # values, up to which a Python list is quicker than an array
+FEW_VALUES = 64  # values, up to which a Python list is quicker than an array
 
 
 def lowest(place: Place) -> int:
@@ -106,8 +106,8 @@ class Ref(NamedTuple):
         if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
             if top == bottom and left == right:
                 return [sheet.get(top, left)]
-            if (bottom - top + 1) * (right - left + 1) <= _FEW:
-                return sheet.read(Area(top, left, bottom, right)).ravel().tolist()
+            if (bottom - top + 1) * (right - left + 1) <= FEW_VALUES:
+                return sheet.few(top, left, bottom, right)
         return None
 
     def padded(self) -> Boxed:

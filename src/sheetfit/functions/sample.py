@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
-from math import isnan, nan
+from math import isnan
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ from sheetfit.values import (
     BLANK,
     ERROR_TAG,
     FALSE,
+    LOGICAL_TAG,
     TRUE,
     Boxed,
     Floats,
@@ -105,18 +106,23 @@ class FewNumbers(list[float]):
 
 
 def few_numbers(operands: list[Any]) -> FewNumbers | None:
-    """The operands' values, if they are few and each is a number or a literal logical."""
+    """The operands' numbers, if they are few and all else is a literal logical or is skipped."""
     found = FewNumbers()
     for operand in operands:
         if type(operand) is float:
-            found.append(
-                operand if operand == operand else _LOGICAL_NUMBERS.get(bits_of(operand), nan)
-            )
+            if operand != operand and (operand := _LOGICAL_NUMBERS.get(bits_of(operand))) is None:
+                return None
+            found.append(operand)
         elif type(operand) is Ref and (values := operand.few()):
+            if isnan(sum(values)):
+                # Each function skips blanks and texts in a range. They differ on what ranks higher.
+                if any(value != value and bits_of(value) >= LOGICAL_TAG for value in values):
+                    return None
+                values = [value for value in values if value == value]
             found += values
         else:
             return None
-    return None if isnan(sum(found)) else found
+    return found
 
 
 def sample_kind(

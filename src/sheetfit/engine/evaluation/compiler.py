@@ -25,7 +25,7 @@ from sheetfit.functions.calling import Thunk, bound, call
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Kind, Operand
 from sheetfit.functions.operands import Lambda, as_value, compact, with_cell_errors
-from sheetfit.functions.references import Ref
+from sheetfit.functions.references import FEW_VALUES, Ref
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import BLANK, NAME, VALUE, Mask, identical
 
@@ -52,6 +52,7 @@ class Compiler:
         self.context, self.run, self.hoist = context, run, hoist
         self.names = context.contents.names
         self.volatile_calls: dict[int, int] = {}  # a number for each, by the id of its node
+        self.needs_arrays = False  # even for one cell
         self._named: dict[tuple[str, str | None], Callable[[], Thunk]] = {}
 
     def formula(self, variables: frozenset[str] = frozenset()) -> Thunk:
@@ -82,6 +83,8 @@ class Compiler:
         return self._value(node, scope)
 
     def _value(self, node: Node, scope: Scope) -> Thunk:
+        if type(node) is tree.Constant:
+            return self._constant(node)
         if type(node) is tree.Reference:
             sheets = self.names.sheets_of(node, self.run.sheet)
             if cell := compile_cell(self.context, node, sheets, scope.origin):
@@ -93,7 +96,7 @@ class Compiler:
             thunk = self.operand(node, scope)
         else:
             thunk = self._call(function, node, scope, branches=self.value)
-        if type(node) is tree.Constant or (function and not function.may_spill):
+        if function and not function.may_spill:
             return thunk
         context = self.context
         if scope.on_arrays:
@@ -116,10 +119,11 @@ class Compiler:
         box = self.context.texts.box
         match node:
             case tree.Reference():
+                self.needs_arrays |= node.area.size > FEW_VALUES
                 sheets = self.names.sheets_of(node, self.run.sheet)
                 return compile_range(self.context, node, sheets, scope.origin)
-            case tree.Constant(value):
-                return _constant(None if value is None else box(value))
+            case tree.Constant():
+                return self._constant(node)
             case tree.ArrayConstant(rows):
                 return _constant(compact(np.array([[list(map(box, row)) for row in rows]])))
             case tree.Name():
@@ -149,6 +153,9 @@ class Compiler:
                     return compile_range(self.context, cached[0], [cached[1]], scope.origin)
         return _unsupported("engine.link_not_cached")
 
+    def _constant(self, node: tree.Constant) -> Thunk:
+        return _constant(None if node.value is None else self.context.texts.box(node.value))
+
     def _application(self, callee: Thunk, operands: Sequence[Node], scope: Scope) -> Thunk:
         arguments = [self.operand(operand, scope) for operand in operands]
         return lambda: let_lambda.apply(self.context, callee, arguments)
@@ -172,6 +179,7 @@ class Compiler:
             return _unsupported("engine.miscount", name=function.name, problem=problem)
         arguments = self._arguments(function, node.operands, scope, branches)
         thunk = bound(function, arguments)
+        self.needs_arrays |= not (function.on_floats or function.chooses)
         if function.name in _FIRST_IN_PLAIN and not scope.on_arrays:
             return lambda: first_value(thunk())
         if function.volatile:

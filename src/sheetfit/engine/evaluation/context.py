@@ -100,6 +100,10 @@ class EvaluationContext:
 
     def enter(self, run: Run, rows: Place, columns: Place) -> None:
         self.run, self.rows, self.columns = run, rows, columns
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Forget what the last evaluation has drawn, read and counted."""
         self.draws, self.dynamic_reads, self.batch_wanted, self.lambda_calls = {}, [], 0, 0
 
     @property
@@ -158,7 +162,9 @@ class EvaluationContext:
 
     def missing_value(self, sheet: Sheet, value: float, row: int, column: int) -> Operand:
         """The value of one cell that is pending or has no result. It interrupts the evaluation."""
-        return self.require_calculated(sheet, np.array(value, ndmin=3), row, column)
+        if sheet.values.is_pending(row, column):
+            raise Pending(sheet, row, column)
+        raise NoResult(self.live)
 
     def read(self, operand: Operand) -> Operand:
         """The operand, with any reference read."""

@@ -22,7 +22,7 @@ class Evaluator:
 
     context_class: type[EvaluationContext] = EvaluationContext
     compiler_class: type[Compiler] = Compiler
-    most_compiled = 2_000  # most lone formulas are evaluated once, so more would only take memory
+    most_compiled = 20_000  # formulas; about 40 MB
 
     def __init__(
         self, contents: Contents, on_dynamic_read: Callable[[Run, Sheet, Area], None]
@@ -30,6 +30,8 @@ class Evaluator:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
         self.context = self.context_class(contents, self._resolve)
         self.compiled: dict[Run, Thunk] = {}
+        self.clearings = 0  # a formula that was compiled before the last one is no longer valid
+        self._on_arrays: set[Run] = set()  # of the compiled runs of several cells
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
     def compile(self, run: Run) -> Thunk:
@@ -40,8 +42,18 @@ class Evaluator:
             thunk = compiler.formula()
             if compiler.volatile_calls:
                 self.volatile.add(run)
+            if compiler.needs_arrays and run.size > 1:
+                self._on_arrays.add(run)
             self.compiled[run] = thunk
         return thunk
+
+    def works_on_floats(self, run: Run) -> bool:
+        """True if one cell of a filled formula can be evaluated without arrays, and so quickly."""
+        try:
+            self.compile(run)
+        except RecursionError:
+            return False
+        return run not in self._on_arrays
 
     def evaluate(self, thunk: Thunk, run: Run, rows: Place, columns: Place) -> Operand:
         """The thunk's result in these cells. Raises Pending, NoResult, Split or Unsupported."""
@@ -64,7 +76,9 @@ class Evaluator:
         return self.context.remember(key, None, lambda: precedents.read(run, names))
 
     def clear_caches(self) -> None:
+        self.clearings += 1
         self.compiled.clear()
+        self._on_arrays.clear()
         self.context.forget()
 
     def use_texts(self, texts: Texts) -> None:

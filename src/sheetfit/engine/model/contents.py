@@ -56,5 +56,10 @@ class Contents:
         settings = self.settings
         return settings.find_region() if settings.find_region else settings.usual_region
 
+    @property
+    def layout_changes(self) -> int:
+        """A count that grows whenever a cell gains or loses a formula."""
+        return sum(sheet.layout_changes for sheet in self.sheets)
+
     def sheet(self, name: str) -> Sheet:
         return self.names.sheet(name)

@@ -16,7 +16,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import highest, lowest
-from sheetfit.values import BLANK, Boxed, Ints, Mask, is_blank
+from sheetfit.values import BLANK, PENDING, Boxed, Ints, Mask, bits, bits_of, is_blank
 
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
@@ -24,6 +24,8 @@ _UNUSED = np.array([[limits.ROWS + 1], [0], [0], [0]])  # the table's entry for 
 _BLOCK_CELLS = 1 << 15  # a block of this size stays in the processor's cache
 _WIDEST_GAP = 8  # empty columns; it is quicker to read across fewer than to start a new block
 _LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats the other
+_FEW_CELLS = 24  # up to so many are quicker to read one by one
+_PENDING_BITS = bits_of(PENDING)
 _FIRST_SPARE_ROWS = 8  # for a column that is begun with one cell, as more usually follow
 
 
@@ -90,11 +92,25 @@ class Grid:
         """Set a cell that is known to hold something."""
         self._cells[self._base[column] + row] = value  # type: ignore[call-overload]
 
+    def is_pending(self, row: int, column: int) -> bool:
+        """True if a cell that is known to hold something holds PENDING."""
+        return self._bits[self._base[column] + row] == _PENDING_BITS
+
+    def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
+        """A small area's values, row by row."""
+        if left == right < self._width and self._top[left] <= top and bottom <= self._bottom[left]:
+            base = self._base[left]
+            return self._cells[base + top : base + bottom + 1].tolist()  # type: ignore[return-value]
+        get, columns = self.get, range(left, right + 1)
+        return [get(row, column) for row in range(top, bottom + 1) for column in columns]
+
     def read(self, area: Area) -> Boxed:
         """The area's values, shaped (rows, columns). Part of one column comes as a view."""
         top, left, bottom, right = area
         if left == right < self._width and self._top[left] <= top and bottom <= self._bottom[left]:
             return self._frozen[self._base[left] + top : self._base[left] + bottom + 1, None]
+        if area.size <= _FEW_CELLS:
+            return np.array(self.few(*area)).reshape(area.height, area.width)
         if area.height < _LONG_LOOP:
             return self.gather(np.arange(top, bottom + 1)[:, None], np.arange(left, right + 1))
         block = np.full((area.width, area.height), BLANK)
@@ -185,10 +201,10 @@ class Grid:
         frozen = data.view()
         frozen.flags.writeable = False
         # Memory views are the quickest way to single numbers.
-        views = data.data, *(row.data for row in table)
+        views = data.data, bits(data).data, *(row.data for row in table)
         parts = data, frozen, table, table.shape[1], held, views
         # In one statement, which Ctrl-C cannot cut in two.
-        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._top, self._bottom, self._base, self._capacity) = parts  # fmt: skip  # noqa: E501
+        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._bits, self._top, self._bottom, self._base, self._capacity) = parts  # fmt: skip  # noqa: E501
 
     def _spans(self, area: Area) -> list[tuple[int, int, int]]:
         """Each column that has something in the area, with its first and last row there."""

@@ -15,13 +15,12 @@ from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import calls
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import as_place
-from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, bits_of, identical, is_number
+from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, identical, is_number
 
 # A column with this many cells of a formula is a run of its own: it reads its neighbours as views,
 # and a formula that is filled both down and across does not seem to feed on itself.
 _TALL_RUN = 32
 _COLUMN_BITS = 16
-_PENDING_BITS = bits_of(PENDING)
 
 
 class Run:
@@ -92,7 +91,7 @@ class FormulaCell(NamedTuple):
 
     @property
     def is_pending(self) -> bool:
-        return bits_of(self.run.sheet.values.get(self.row, self.column)) == _PENDING_BITS
+        return self.run.sheet.values.is_pending(self.row, self.column)
 
     @property
     def is_overwritten(self) -> bool:
@@ -109,12 +108,13 @@ class Sheet:
         self.touched = Grid()  # TRUE in the cells that were edited, and in their dependants
         self._owners = Grid()  # for each cell that a formula fills, the id of its run
         self.runs: list[Run] = []
+        self.layout_changes = 0  # it grows whenever a cell gains or loses a formula
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
         self.merged = []
         self.hidden_rows: set[int] = set()
         self.filtered: Area | None = None
         self.get, self.read, self.used = self.values.get, self.values.read, self.values.used
-        self.columns = self.values.columns
+        self.columns, self.few = self.values.columns, self.values.few
 
     def __repr__(self) -> str:
         return f"<Sheet {self.name}>"
@@ -165,6 +165,16 @@ class Sheet:
         """True in the cells that a formula fills or spills into."""
         return is_number(self._owners.read(area))
 
+    def has_formulas_in(self, area: Area) -> bool:
+        if area.size == 1:
+            return self.run_at(area.top, area.left) is not None
+        return any(is_number(owners).any() for _, owners in self._owners.columns(area))
+
+    def has_pending_in(self, area: Area) -> bool:
+        if area.size == 1:
+            return self.has_formulas_in(area) and self.values.is_pending(area.top, area.left)
+        return any(identical(self.read(b), PENDING).any() for b in self.formula_blocks(area))
+
     def read_constants(self, area: Area) -> Boxed:
         """The area's values, with a blank in place of each formula's."""
         return np.where(self.has_formula(area), BLANK, self.read(area))
@@ -199,6 +209,8 @@ class Sheet:
 
     def runs_in(self, area: Area) -> list[Run]:
         """The runs that have a cell in the area, each once."""
+        if area.size == 1:
+            return [run] if (run := self.run_at(area.top, area.left)) else []
         ids = map(self.run_ids, self.formula_blocks(area))
         return list(dict.fromkeys(run for some in ids for run in self.runs_with_ids(some)))
 
@@ -309,18 +321,22 @@ class Sheet:
 
     def set_block(self, run: Run, block: Area) -> None:
         """Make these the cells of a run's result. `vacate` those that it gives up."""
+        self.layout_changes += 1
         self._owners.write(block, float(run.id))
         run.block = block
 
     def vacate(self, run: Run, area: Area) -> None:
         """Empty the cells of an area that hold the run's result."""
+        self.layout_changes += 1
         is_owned = self.run_ids(area) == run.id
         for grid in (self.values, self._owners):
             grid.write(area, np.where(is_owned, BLANK, grid.read(area)))
 
     def clear(self, area: Area) -> None:
         self.values.clear(area)
-        self._owners.clear(area)
+        if self.has_formulas_in(area):
+            self.layout_changes += 1
+            self._owners.clear(area)
 
     def keep_runs(self, runs: list[Run], cells: tuple[Ints, Ints], ids: Ints) -> None:
         """List only these runs, and give the formula cells their new ids. It is safe to repeat."""
@@ -329,10 +345,12 @@ class Sheet:
         for index, run in enumerate(runs):
             run.id = index
         self.runs = runs
+        self.layout_changes += 1
         self._owners.restore(Grid())
         self._owners.scatter(*cells, ids.astype(float))
 
     def _assign(self, rows: Place, columns: Place, ids: Boxed | float) -> None:
+        self.layout_changes += 1
         self._owners.scatter(rows, columns, ids)
         self.values.scatter(rows, columns, PENDING)
 

@@ -1,17 +1,18 @@
 """The index of dependants: which formula cells a change reaches. It is built on first use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.grid import Grid, bounds_of, overlapping
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.values import TRUE, Mask
+from sheetfit.values import TRUE, Ints, Mask
 
 SheetArea: TypeAlias = tuple[Sheet, Area]
 # A run, and the reference by which it reads an area: None if any of its cells may read any of it.
@@ -19,6 +20,22 @@ _Reader: TypeAlias = tuple[Run, precedents.Precedent | None]
 
 # A run that is reached more often than this feeds on itself, and would be followed cell by cell.
 _MOST_VISITS = 4
+_MOST_REMEMBERED, _LARGEST_REMEMBERED = 64, 20_000  # changes, and cells of each: 20 MB in all
+
+
+class Reach(NamedTuple):
+    """The formula cells that a change reaches."""
+
+    cells: list[tuple[Sheet, Ints, Ints]]  # rows and columns; of an array formula, its first cell
+    arrays: list[Run]  # the array formulas among them, and those that may spill
+
+    def mark(self, grid_of: Callable[[Sheet], Grid], value: float) -> None:
+        """Write a value at the cells, and over the arrays' blocks, into a grid for each sheet."""
+        for sheet, rows, columns in self.cells:
+            grid_of(sheet).scatter(rows, columns, value)
+        for run in self.arrays:
+            if run.block:
+                grid_of(run.sheet).write(run.block, value)
 
 
 class _Readers:
@@ -66,10 +83,13 @@ class Dependants:
         self._contents = contents
         # What each run was seen to read on each sheet without naming it, as through OFFSET.
         self.dynamic_reads: dict[tuple[Run, Sheet], Area] = {}
+        self._remembered: dict[tuple[SheetArea, ...], Reach] = {}
+        self._remembered_for = -1  # the workbook's `layout_changes`
         self.reindex()
 
     def reindex(self) -> None:
         """Empty the index, so that it is built again from the runs that the sheets list now."""
+        self._remembered.clear()
         self._readers: dict[Sheet, _Readers] = defaultdict(_Readers)
         self._runs_indexed: dict[Sheet, int] = defaultdict(int)
         self.overwritten: set[Run] = set()  # runs that are known to have no cell left
@@ -84,6 +104,45 @@ class Dependants:
         self.dynamic_reads[run, sheet] = area = area if known is None else known.span(area)
         if area != known:
             self.unindexed_reads.add((run, sheet))
+            self._remembered.clear()
+
+    def reach_of(self, changes: Iterable[SheetArea]) -> Reach:
+        """The cells that depend on the changes. A loop of edits finds them only once."""
+        key, layout = tuple(changes), self._contents.layout_changes
+        if layout != self._remembered_for or len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered, self._remembered_for = {}, layout
+        if (reach := self._remembered.get(key)) is None:
+            reach = self.cells_of(self.reached_by(key))
+            if sum(len(rows) for _, rows, _ in reach.cells) + len(key) <= _LARGEST_REMEMBERED:
+                self._remembered[key] = reach
+        return reach
+
+    def cells_of(self, reached: dict[Run, Mask]) -> Reach:
+        """The chosen cells of these runs, without those that are overwritten."""
+        cells: list[tuple[Sheet, Ints, Ints]] = []
+        runs_by_sheet: dict[Sheet, list[Run]] = defaultdict(list)
+        for run in reached:
+            runs_by_sheet[run.sheet].append(run)
+        arrays = []
+        for sheet, runs in runs_by_sheet.items():
+            places = np.empty((3, sum(run.size for run in runs)), np.int64)
+            start = 0
+            for run in runs:
+                part = places[:, start : start + run.size]
+                part[0], part[1], part[2] = run.id, run.rows, run.columns
+                start += run.size
+            ids, rows, columns = places
+            is_owned = sheet.run_ids_at(rows, columns) == ids
+            is_chosen = is_owned & np.concatenate([reached[run] for run in runs])
+            cells.append((sheet, rows[is_chosen], columns[is_chosen]))
+            starts = np.flatnonzero(np.diff(ids, prepend=ids[0] - 1))
+            flags = np.logical_or.reduceat([is_owned, is_chosen], starts, axis=1).tolist()
+            for run, has_cells, has_chosen in zip(runs, *flags):
+                if not has_cells:
+                    self.overwritten.add(run)
+                elif has_chosen and run.formula.mode is not Mode.PLAIN:
+                    arrays.append(run)
+        return Reach(cells, arrays)
 
     def reached_by(self, changes: Iterable[SheetArea]) -> dict[Run, Mask]:
         """For each run that depends on the changes, directly or not, which of its cells do."""
@@ -113,10 +172,9 @@ class Dependants:
 
     def marks(self, changes: Iterable[SheetArea]) -> dict[Sheet, Grid]:
         """For each sheet, a grid that is TRUE in the cells that depend on the changes."""
+        reach = self.reach_of(changes)
         marks = {sheet: Grid() for sheet in self._contents.sheets}
-        for run, is_reached in self.reached_by(changes).items():
-            if (chosen := is_reached & run.owned()).any():
-                run.mark(marks[run.sheet], chosen, TRUE)
+        reach.mark(marks.__getitem__, TRUE)
         return marks
 
     def _update_index(self) -> None:

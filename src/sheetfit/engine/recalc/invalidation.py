@@ -6,11 +6,11 @@ from collections.abc import Callable
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run, Sheet
-from sheetfit.engine.recalc.dependants import Dependants, SheetArea
+from sheetfit.engine.recalc.dependants import Dependants, Reach, SheetArea
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
-from sheetfit.values import PENDING, TRUE, Mask
+from sheetfit.values import PENDING, TRUE
 
 _MOST_SEPARATE_EDITS = 16  # each costs a search of the index, so more are merged
 
@@ -54,6 +54,7 @@ class Invalidation:
         self.transactions = Transactions()
         self.to_spill: set[Run] = set()  # formulas that can spill, and are pending again
         self.new_edits: list[SheetArea] = []  # their dependants are not yet pending
+        self.last_edits: frozenset[SheetArea] = frozenset()  # the last to be propagated
         self.edit_count, self.edited_cells = 0, 0  # since garbage was last collected
         self.has_calculated = False
         self._runs_seen: Counter[Sheet] = Counter()  # by `runs_to_spill`
@@ -103,16 +104,16 @@ class Invalidation:
         self.has_calculated = True
         if self.new_edits:
             self.invalidate_dependants(self.new_edits, by_edit=True)
-            self.new_edits = []
+            self.last_edits, self.new_edits = frozenset(self.new_edits), []
             if reopened := self._saved_results.reopen_dynamic_cells():
                 self.invalidate_dependants(reopened)
 
     def invalidate_dependants(self, changes: list[SheetArea], by_edit: bool = False) -> None:
         """Make pending all that depends on these cells. After an edit, no saved result holds."""
         self._evaluator.context.forget()
-        reached = self.dependants.reached_by(_merge(changes) if by_edit else changes)
-        self._make_pending(reached, by_edit)
-        if reached or by_edit:
+        reach = self.dependants.reach_of(_merge(changes) if by_edit else changes)
+        self._make_pending(reach, by_edit)
+        if reach.cells or by_edit:
             self._saved_results.drop_outdated_failures()
 
     def invalidate_volatile(self) -> None:
@@ -122,7 +123,7 @@ class Invalidation:
             context.round, context.has_drawn = context.round + 1, False
         context.forget()
         if cells := {run: run.owned() for run in self._evaluator.volatile if run.owned().any()}:
-            self._make_pending(cells, by_edit=False)
+            self._make_pending(self.dependants.cells_of(cells), by_edit=False)
             self.invalidate_dependants([(run.sheet, run.bounds) for run in cells])
             self._saved_results.drop_outdated_failures()
 
@@ -168,18 +169,11 @@ class Invalidation:
         self.edit_count += 1
         self.edited_cells += area.size
 
-    def _make_pending(self, cells: dict[Run, Mask], by_edit: bool) -> None:
-        for run, is_reached in cells.items():
-            owned = run.owned()
-            chosen = is_reached & owned
-            if chosen.any():
-                run.mark(run.sheet.values, chosen, PENDING)
-                if by_edit:
-                    run.mark(run.sheet.touched, chosen, TRUE)
-                if run.formula.mode is Mode.DYNAMIC:
-                    self.to_spill.add(run)
-            elif not owned.any():
-                self.dependants.overwritten.add(run)
+    def _make_pending(self, reach: Reach, by_edit: bool) -> None:
+        reach.mark(lambda sheet: sheet.values, PENDING)
+        if by_edit:
+            reach.mark(lambda sheet: sheet.touched, TRUE)
+        self.to_spill.update(run for run in reach.arrays if run.formula.mode is Mode.DYNAMIC)
 
 
 def _merge(edits: list[SheetArea]) -> list[SheetArea]:

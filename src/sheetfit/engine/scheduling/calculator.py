@@ -12,8 +12,10 @@ from sheetfit.engine.recalc.dependants import SheetArea
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
+from sheetfit.engine.scheduling.chains import Chains
 from sheetfit.engine.scheduling.executor import Executor, TableResults
 from sheetfit.engine.scheduling.scheduler import Steps
+from sheetfit.formula.address import Area
 from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
 from sheetfit.values import Boxed
@@ -38,6 +40,7 @@ class Calculator:
             evaluator, saved_results, invalidation, self._spills, table_results
         )
         self._scheduler = self._executor.scheduler
+        self._chains = Chains(evaluator, self._scheduler, saved_results.keeps_volatile)
 
     def update(self, areas: list[SheetArea]) -> None:
         """Leave nothing pending in these areas, and give every spill its size."""
@@ -86,12 +89,20 @@ class Calculator:
                 if area is EVERYWHERE:
                     modes = [Mode.PLAIN, Mode.ARRAY]
                     yield from self._template_batches(sheet, len(sheet.runs), modes)
-                yield from self._scheduler.tasks_in(sheet, area)
+                yield from self._tasks_in(sheet, area)
             cycles, iteration = self._executor.cycles, self._contents.settings.iteration
             if iteration and not cycles.is_settled:
                 yield from cycles.settle(iteration)
             elif resizes.total() == resizes_before:
                 return
+
+    def _tasks_in(self, sheet: Sheet, area: Area) -> Steps:
+        """The tasks for an area, in the order that they last had after the same edits."""
+        tasks, edits = self._scheduler.tasks_in(sheet, area), self._invalidation.last_edits
+        if not edits or self._contents.settings.iteration or not sheet.has_pending_in(area):
+            return tasks
+        layout = self._contents.layout_changes, self._evaluator.clearings, self._contents.settings
+        return self._chains.steps((edits, sheet, area), layout, tasks)
 
     def _template_batches(self, sheet: Sheet, run_count: int, modes: list[Mode]) -> Steps:
         if run_count > _MANY_RUNS and not self._contents.settings.display_rounding:

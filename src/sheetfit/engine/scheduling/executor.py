@@ -49,7 +49,7 @@ class Executor:
         self._saved_results, self._spills = saved_results, spills
         self._table_results = table_results
         self.cycles = Cycles(evaluator, saved_results, invalidation, self._store_result)
-        self.scheduler = Scheduler(self._start, self._on_circular)
+        self.scheduler = Scheduler(self._start, self._on_circular, evaluator.works_on_floats)
 
     def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Operand]:
         """One cell's result, once what it reads is calculated. Raises Unsupported or NoResult."""
@@ -98,6 +98,8 @@ class Executor:
         except Unsupported as failure:
             may_keep = yield from self._saved_result_holds(cell)
             saved_results.give_up(cell, failure, may_keep)
+        if run.size == 1 and not self._context.contents.is_edited:
+            self._evaluator.compiled.pop(run, None)  # it is unlikely to be evaluated again
 
     def _store_result(self, cell: FormulaCell) -> Steps:
         """Evaluate a cell, and store its result. Raises Unsupported or NoResult."""

@@ -9,23 +9,20 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import NoResult, Pending
+from sheetfit.engine.evaluation.context import Pending
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.running_aggregates import RunningCompiler
-from sheetfit.engine.evaluation.storing import cell_values
-from sheetfit.engine.model.formulas import Mode
-from sheetfit.engine.model.sheet import FormulaCell, Run
+from sheetfit.engine.model.sheet import Run
+from sheetfit.engine.scheduling.cell_loop import CELLS_PER_TIME_CHECK, OBSTACLES, calculate_cells
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.formula.address import Area
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
-from sheetfit.functions.signals import FAULTS, Split, Unsupported, in_batches
+from sheetfit.functions.signals import Split, in_batches
 from sheetfit.values import Ints
 
-_CELLS_PER_TIME_CHECK = 256  # reading the clock costs about as much as a cell
-_OBSTACLES: tuple[type[Exception], ...] = (Pending, NoResult, Split, Unsupported, RecursionError)
-_OBSTACLES += FAULTS  # the cell's own task meets the fault again, and reports it
+_MOST_RECORDED = 2_000  # cells of a group that go into a calculation chain
 
 
 def calculate_row_by_row(evaluator: Evaluator, scheduler: Scheduler, group: list[Run]) -> Steps:
@@ -33,38 +30,18 @@ def calculate_row_by_row(evaluator: Evaluator, scheduler: Scheduler, group: list
     runs, is_upwards = _guess_order(evaluator, group)
     plans = []
     for run in runs:
-        thunk = yield from _compile(evaluator, scheduler, run, group)
-        plans.append((run, thunk, run.sheet.values.replace))
+        plans.append((run, (yield from _compile(evaluator, scheduler, run, group))))
     cells = _cells_in_order(runs, is_upwards)
-
-    context, has_yielded = evaluator.context, False
-    context.enter(runs[0], 1, 1)
-    for start in range(0, cells.shape[1], _CELLS_PER_TIME_CHECK):
-        context.check_time()
-        chunk = cells[:, start : start + _CELLS_PER_TIME_CHECK].tolist()
-        for which, index, row, column in zip(*chunk):
-            run, thunk, store = plans[which]
-            if has_yielded and not FormulaCell(run, row, column).is_pending:
-                continue
-            context.run, context.index, context.rows, context.columns = run, index, row, column
-            try:
-                value = thunk()
-                if type(value) is not float or value != value:  # not a plain number
-                    value = _single_value(run, value)
-                store(row, column, value)
-            except _OBSTACLES:
-                has_yielded = True
-                yield FormulaCell(run, row, column)
-                context.enter(run, row, column)
-            if context.dynamic_reads or context.draws or context.lambda_calls:
-                evaluator.report_dynamic_reads(run)
-                context.enter(run, row, column)
-
-
-def _single_value(run: Run, result: Operand) -> float:
-    if run.formula.mode is Mode.DYNAMIC and shape_of(result) != (1, 1):
-        raise Split
-    return cell_values(result)
+    # A calculation chain evaluates nothing ahead, so it gains only on few cells and plain formulas.
+    is_worth_recording = cells.shape[1] <= _MOST_RECORDED and scheduler.finished is not None
+    if is_worth_recording and all(map(evaluator.works_on_floats, runs)):
+        finished = scheduler.finished
+    else:
+        finished = None
+    for start in range(0, cells.shape[1], CELLS_PER_TIME_CHECK):
+        which, *places = cells[:, start : start + CELLS_PER_TIME_CHECK].tolist()
+        chunk = zip(map(plans.__getitem__, which), *places)
+        yield from calculate_cells(evaluator, chunk, finished)
 
 
 def _compile(
@@ -86,7 +63,7 @@ def _compile(
             if set(pending.runs).intersection(group):
                 return None
             raise
-        except _OBSTACLES:
+        except OBSTACLES:
             return None
         if results is None:
             return None

@@ -24,6 +24,7 @@ from sheetfit.functions.signals import Unsupported
 from sheetfit.values import PENDING, identical
 
 _SMALLEST_BATCH = 4  # fewer cells are quicker one by one than as arrays
+_SMALLEST_FLOAT_BATCH = 20  # the same, for a formula that works on floats
 _MOST_REGROUPINGS = 16  # a group that keeps growing is left to single cells
 
 
@@ -46,8 +47,11 @@ class Scheduler:
         self,
         start: Callable[[Task], Steps],
         on_circular: Callable[[list[FormulaCell], Unsupported], None],
+        works_on_floats: Callable[[Run], bool],
     ) -> None:
         self._start, self._on_circular = start, on_circular
+        self._works_on_floats = works_on_floats
+        self.finished: list[Task] | None = None  # give it a list to have tasks recorded
         self._groups: dict[Run, RecurrenceGroup] = {}
         self._active: dict[Task | None, int] = {}  # each task under way, with its depth
         self._loops: Counter[Run] = Counter()
@@ -55,11 +59,15 @@ class Scheduler:
     def complete(self, steps: Steps) -> None:
         """Run the steps to their end, with every task that they wait for."""
         self._groups, self._active, self._loops = {}, {}, Counter()
+        self.finished = None
         stack: list[tuple[Task | None, Steps]] = [(None, steps)]
         while stack:
             task = next(stack[-1][1], None)
             if task is None:
-                self._active.pop(stack.pop()[0], None)
+                done, _ = stack.pop()
+                self._active.pop(done, None)
+                if self.finished is not None and done is not None:
+                    self.finished.append(done)
             elif (depth := self._active.get(task)) is None:
                 self._active[task] = len(stack)
                 stack.append((task, self._start(task)))
@@ -74,21 +82,29 @@ class Scheduler:
     def tasks_for(self, pending: Pending, in_batch: bool = False) -> Steps:
         """The tasks that calculate these pending cells."""
         sheet, rows, columns = pending.sheet, pending.rows, pending.columns
+        if type(rows) is int:
+            cell = sheet.formula_cell(rows, columns)
+            yield self._task_for_whole(cell.run, in_batch) or cell
+            return
         ids = sheet.run_ids_at(rows, columns)
         starts = [0, *((ids[1:] != ids[:-1]).nonzero()[0] + 1).tolist()]
+        rows, columns = rows.tolist(), columns.tolist()
         asked: set[Task] = set()
         for run_id, start, stop in zip(ids[starts].tolist(), starts, [*starts[1:], len(ids)]):
             run = sheet.runs[run_id]
             task = self._task_for_whole(run, in_batch)
             if task is None:
-                cells = rows[start:stop].tolist(), columns[start:stop].tolist()
-                yield from map(FormulaCell, repeat(run), *cells)
+                yield from map(FormulaCell, repeat(run), rows[start:stop], columns[start:stop])
             elif task not in asked:
                 asked.add(task)
                 yield task
 
     def tasks_in(self, sheet: Sheet, area: Area) -> Steps:
         """The tasks that leave nothing pending in an area."""
+        if area.size == 1:
+            while sheet.has_pending_in(area):
+                yield from self.tasks_for(Pending(sheet, area.top, area.left))
+            return
         for block in sheet.formula_blocks(area):
             while (is_pending := identical(sheet.read(block), PENDING)).any():
                 across, down = np.nonzero(is_pending.T)
@@ -100,11 +116,16 @@ class Scheduler:
             return FormulaCell(run, run.rows, run.columns)
         group = self._groups.get(run)
         if group is None:
-            return run if run.size >= _SMALLEST_BATCH else None
+            return run if self._is_batched(run) else None
         # A batch that the group waits for, and that waits for the group, belongs in it.
         if not group.is_started or (in_batch and group in self._active):
             return group
         return None
+
+    def _is_batched(self, run: Run) -> bool:
+        if run.size >= _SMALLEST_FLOAT_BATCH:
+            return True
+        return run.size >= _SMALLEST_BATCH and not self._works_on_floats(run)
 
     def _break_loop(self, loop: list[Task]) -> None:
         """Report a loop of cells as circular, or make the runs of any other loop one group."""

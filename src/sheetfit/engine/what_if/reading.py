@@ -271,6 +271,9 @@ class _Stack:
     def get(self, row: int, column: int) -> float:
         return self.read(Area.cell(row, column)).item()
 
+    def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
+        return self.read(Area(top, left, bottom, right)).ravel().tolist()
+
     def read(self, area: Area) -> Boxed:
         if self._area.overlap(area) != area:
             raise Split

@@ -66,7 +66,7 @@ def negate(number: Number) -> Number:
     return -number
 
 
-@function("+.")
+@function("+.", on_floats=True)
 def unchanged(value: Anything) -> Anything:
     return value
 
