@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -282,6 +283,47 @@ def loan(rng, scale):
         f"D2:D{n}": "D1+B2-C2",
     }
     return Workload({"A1": paid}, fills, {"D2": 10_010 - paid[1]})
+
+
+@workload
+def chain(rng, scale):
+    """Each formula needs the one above, and no two are alike."""
+    steps = rng.uniform(1, 9, n := int(20_000 * scale)).round(3)
+    fills = {f"A{row}": f"A{row - 1}*0.5+{step}" for row, step in enumerate(steps.tolist(), 2)}
+    expected = {f"A{n + 1}": steps[:-60:-1] @ 0.5 ** np.arange(59)}
+    return Workload({"A1": [1.0]}, fills, expected)
+
+
+@workload
+def growing_multiple(rng, scale):
+    """LINEST on two predictors, over ranges that grow."""
+    table = rng.normal(10, 3, (n := int(4_000 * scale), 3)).round(3)
+    fills = {f"D10:D{n}": "INDEX(LINEST($C$1:C10,$A$1:B10),1,1)"}
+    beta = np.linalg.lstsq(np.column_stack([np.ones(n), table[:, :2]]), table[:, 2])[0]
+    return Workload(columns_of(table), fills, {f"D{n}": beta[2]})
+
+
+@workload
+def indirect(rng, scale):
+    """A rolling mean, over a window that INDIRECT makes from text."""
+    _, y = line(rng, n := int(20_000 * scale))
+    fills = {f"B20:B{n}": 'AVERAGE(INDIRECT("A"&ROW()-19&":A"&ROW()))'}
+    return Workload({"A1": y}, fills, {f"B{n}": y[-20:].mean()})
+
+
+@workload
+def short_fills(rng, scale):
+    """A financial model's lines: each row has its own formula, filled across ten years."""
+    start, rates = rng.uniform(50, 150, 10).round(2), rng.uniform(1, 9, int(2_000 * scale)).round(3)
+    lines = {
+        "A{0}*0.9+{1}": lambda above, rate: above * 0.9 + rate,
+        "MAX(A{0}-{1},0)": lambda above, rate: np.maximum(above - rate, 0),
+        "IF(A{0}>{1},A{0}/2,A$1)": lambda above, rate: np.where(above > rate, above / 2, start),
+    }
+    fills, values = {}, start
+    for row, (rate, (formula, step)) in enumerate(zip(rates.tolist(), cycle(lines.items())), 2):
+        fills[f"A{row}:J{row}"], values = formula.format(row - 1, rate), step(values, rate)
+    return Workload(columns_of(start[None]), fills, {f"J{len(rates) + 1}": values[-1]})
 
 
 def write(job, path):
