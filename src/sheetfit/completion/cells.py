@@ -16,7 +16,7 @@ MOST_CELLS = 20_000_000  # from A1 to the last cell in use
 MARGIN = 8  # empty rows and columns after the last, so that a look at neighbours stays inside
 
 
-class SheetView:
+class CellMap:
     """A sheet's cells, indexed [row, column] from 1. The `excluded` areas seem to be taken."""
 
     def __init__(self, document: Document, sheet: Sheet, excluded: Iterable[Area]) -> None:
@@ -44,7 +44,7 @@ class SheetView:
         self.is_number, self.is_text = is_number(self.values), is_text(self.values)
         self.is_text &= ~self.has_formula
 
-    def turned(self) -> "SheetView":
+    def turned(self) -> "CellMap":
         """The view in which rows are columns."""
         view = copy(self)
         view.is_turned = not self.is_turned

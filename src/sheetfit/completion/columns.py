@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sheetfit.completion.cells import MARGIN, SheetView
-from sheetfit.completion.exercises import AROUND_AN_INPUT, Exercise, Place, Slot
+from sheetfit.completion.cells import MARGIN, CellMap
+from sheetfit.completion.exercises import AROUND_AN_INPUT, Place, SheetExercise, Slot
 from sheetfit.completion.tables import WIDEST_GAP, marker
 from sheetfit.completion.writing import relative
 from sheetfit.formula.tree import Call, Name, Node, Operation, walk
@@ -34,7 +34,7 @@ _SQUARES = {  # as headers, these stand for the terms of their sums
 class WorkingColumns:
     """The slots in and under a table. `taken` is the places of the labels that they use up."""
 
-    def __init__(self, exercise: Exercise) -> None:
+    def __init__(self, exercise: SheetExercise) -> None:
         self._exercise, self._table, self._view = exercise, exercise.table, exercise.table.view
         self.taken: set[Place] = set()
         self.slots: list[Slot] = []
@@ -155,7 +155,7 @@ def _is_wanted(figure: Call) -> bool:
     return figure.name == "SUM"
 
 
-def prediction_tables(exercise: Exercise, taken: set[Place]) -> Iterator[Slot]:
+def prediction_tables(exercise: SheetExercise, taken: set[Place]) -> Iterator[Slot]:
     """Columns of predictions beside new x values. Their headers are added to `taken`."""
     for view in (exercise.view, exercise.view.turned()):
         for place, label in exercise.labels.items():
@@ -166,7 +166,7 @@ def prediction_tables(exercise: Exercise, taken: set[Place]) -> Iterator[Slot]:
 
 
 def _predictions(
-    exercise: Exercise, view: SheetView, row: int, column: int, label: str
+    exercise: SheetExercise, view: CellMap, row: int, column: int, label: str
 ) -> Slot | None:
     """The slot under a header that asks for predictions, if x values stand beside it."""
     words = set(tokens(label, exercise.names)) - {"(", ")", ":", "new"}
@@ -190,7 +190,7 @@ def _predictions(
     return Slot(line.area, label, [Call("predict", at)], None, is_prediction)
 
 
-def _headed_inputs(exercise: Exercise, view: SheetView, row: int, column: int) -> list[int]:
+def _headed_inputs(exercise: SheetExercise, view: CellMap, row: int, column: int) -> list[int]:
     """The columns to the left that have the predictors' headers, if all of them are there."""
     headed = {}
     for left in range(max(column - len(exercise.predictors) - 1, 1), column):
@@ -201,7 +201,7 @@ def _headed_inputs(exercise: Exercise, view: SheetView, row: int, column: int) -
     return inputs if len(inputs) == len(exercise.predictors) else []
 
 
-def _bare_inputs(view: SheetView, row: int, column: int, count: int, label: str) -> list[int]:
+def _bare_inputs(view: CellMap, row: int, column: int, count: int, label: str) -> list[int]:
     """The columns just to the left, if there is one for each predictor and none has a header."""
     inputs = list(range(column - count, column))
     if (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from sheetfit.completion.conventions import is_letter, stated_level
-from sheetfit.completion.exercises import AROUND_AN_INPUT, NEARBY, REACH, Exercise, Place
+from sheetfit.completion.exercises import AROUND_AN_INPUT, NEARBY, REACH, Place, SheetExercise
 from sheetfit.completion.writing import anchored
 from sheetfit.formula.tree import Call, Constant, Name, Node, Operation, Reference, walk
 from sheetfit.quantities.expressions import (
@@ -24,7 +24,7 @@ _USUAL_LEVEL = 0.05
 class LabelContext:
     """Reads the labels of single figures in their surroundings."""
 
-    def __init__(self, exercise: Exercise, labels: Mapping[Place, str]) -> None:
+    def __init__(self, exercise: SheetExercise, labels: Mapping[Place, str]) -> None:
         self._exercise, self._view, self._labels = exercise, exercise.view, labels
 
     def read(self, row: int, column: int) -> list[Node]:

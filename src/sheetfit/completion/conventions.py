@@ -29,7 +29,7 @@ class Unsettled(SheetfitError):
     """A label that the sheet does not settle. Its blank is left, with this as the reason."""
 
 
-class Conventions:
+class LabelConventions:
     """The meanings of ambiguous names, from all the labels that belong to one table."""
 
     def __init__(self, labels: Sequence[str], names: Mapping[str, str], predictors: int) -> None:

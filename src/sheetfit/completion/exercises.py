@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.completion.cells import SheetView
-from sheetfit.completion.conventions import Conventions
+from sheetfit.completion.cells import CellMap
+from sheetfit.completion.conventions import LabelConventions
 from sheetfit.completion.tables import WorkedTable
 from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Area
@@ -33,7 +33,7 @@ class Slot(NamedTuple):
     is_clear: bool = True  # else a finished sheet could look like this too
 
 
-class Exercise:
+class SheetExercise:
     """A table and the labels that are nearest to it. `view` is their sheet, and is upright.
 
     `equations` are those of the whole sheet, which count if the labels have none.
@@ -41,7 +41,7 @@ class Exercise:
 
     def __init__(
         self,
-        view: SheetView,
+        view: CellMap,
         table: WorkedTable,
         labels: Mapping[Place, str],
         equations: Sequence[str],
@@ -60,7 +60,7 @@ class Exercise:
                 texts.append(f"{label.rstrip('=:')} = {beside}")
         if not any("+" in text and "=" in text for text in texts):
             texts += equations
-        self.conventions = Conventions(texts, self.names, max(len(table.x), 1))
+        self.conventions = LabelConventions(texts, self.names, max(len(table.x), 1))
 
     @property
     def is_at_home(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sheetfit.completion.context import LabelContext
 from sheetfit.completion.conventions import Unsettled
-from sheetfit.completion.exercises import NEARBY, REACH, Exercise, Place, Slot
+from sheetfit.completion.exercises import NEARBY, REACH, Place, SheetExercise, Slot
 from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Call, Name, Node, Operation
 from sheetfit.quantities.expressions import (
@@ -23,7 +23,7 @@ class LabelledFigures:
     """Finds the slots of the labels that are no headers of columns."""
 
     def __init__(
-        self, exercise: Exercise, taken: set[Place], terms: Mapping[int, list[Node]]
+        self, exercise: SheetExercise, taken: set[Place], terms: Mapping[int, list[Node]]
     ) -> None:
         self._exercise, self._view, self._terms = exercise, exercise.view, terms
         self._labels = {

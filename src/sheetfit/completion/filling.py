@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sheetfit.completion.columns import WorkingColumns, prediction_tables
-from sheetfit.completion.exercises import Exercise, Slot
+from sheetfit.completion.exercises import SheetExercise, Slot
 from sheetfit.completion.figures import LabelledFigures
 from sheetfit.completion.result import Completion, FilledBlank, LeftBlank
 from sheetfit.completion.solving import ExerciseSolver, PlannedFormula
@@ -65,14 +65,14 @@ def _reading_order(planned: PlannedFormula) -> tuple[bool, int, int]:
     return planned.area.size == 1, planned.area.top, planned.area.left
 
 
-def _slots(exercise: Exercise) -> list[Slot]:
+def _slots(exercise: SheetExercise) -> list[Slot]:
     columns = WorkingColumns(exercise)
     predictions = list(prediction_tables(exercise, columns.taken))
     figures = LabelledFigures(exercise, columns.taken, columns.terms)
     return [*columns.slots, *predictions, *figures.slots()]
 
 
-def _data_used(exercise: Exercise) -> Message:
+def _data_used(exercise: SheetExercise) -> Message:
     if not exercise.table.is_settled:
         cells = Address(exercise.table.view.sheet.name, exercise.table.area)
         return Message("completion.data", cells=cells)
@@ -85,6 +85,8 @@ def _without_data(survey: Survey, sheet: Sheet) -> Iterator[LeftBlank]:
     view = survey.view(sheet)
     for (row, column), label in survey.labels(sheet).items():
         is_open = view.is_empty[row, column + 1] and not view.holds_answer(row + 1, column)
-        if is_open and any(node in map(Name, QUANTITIES) for node in read_label(label, {})):
+        if is_open and any(
+            type(node) is Name and node.name in QUANTITIES for node in read_label(label, {})
+        ):
             cell = Address(sheet.name, Area.cell(row, column + 1))
             yield LeftBlank(cell, label, Message("completion.which_data"))

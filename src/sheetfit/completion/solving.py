@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit.completion.conventions import Unsettled, is_letter
-from sheetfit.completion.exercises import Exercise, Slot
+from sheetfit.completion.exercises import SheetExercise, Slot
 from sheetfit.completion.result import LeftBlank
 from sheetfit.completion.writing import FormulaWriter
 from sheetfit.engine.workbook import Workbook
@@ -47,7 +47,7 @@ class PlannedFormula(NamedTuple):
     value: float
 
 
-class _Task(NamedTuple):
+class _SettledSlot(NamedTuple):
     slot: Slot
     term: Node
 
@@ -55,7 +55,7 @@ class _Task(NamedTuple):
 class ExerciseSolver:
     """Works an exercise in `trial`, a fork of the workbook, and lists what is to be written."""
 
-    def __init__(self, exercise: Exercise, trial: Workbook) -> None:
+    def __init__(self, exercise: SheetExercise, trial: Workbook) -> None:
         self._exercise, self._trial = exercise, trial
         self._sheet = trial.sheet(exercise.view.sheet.name)
         self._writer, self._plain = (
@@ -108,14 +108,14 @@ class ExerciseSolver:
     def _value(self, formula: Node) -> Boxed:
         return self._trial.evaluate(formula, self._sheet).ravel()
 
-    def _task(self, slot: Slot, is_blank: bool) -> Iterator[_Task]:
+    def _task(self, slot: Slot, is_blank: bool) -> Iterator[_SettledSlot]:
         """The slot with its meaning, if the sheet settles that and the data admit it."""
         try:
             term = self._exercise.conventions.meaning(slot.readings)
             if Name("unnamed") in walk(term):
                 raise Unsettled("completion.which_limit")
             self._refuse_doubtful_data(slot, term)
-            yield _Task(slot, term)
+            yield _SettledSlot(slot, term)
         except Unsettled as refusal:
             if is_blank:
                 self._leave(slot, refusal)
@@ -148,7 +148,9 @@ class ExerciseSolver:
         parts = self._plain.parts(term)
         return any(part in _OF_ANY_TEST or part[0] == "se" for part in parts)
 
-    def _contradictions(self, given: Sequence[_Task], waiting: AddressSet) -> list[_Task]:
+    def _contradictions(
+        self, given: Sequence[_SettledSlot], waiting: AddressSet
+    ) -> list[_SettledSlot]:
         """The labelled figures that are done, and are not what our reading of the data gives."""
         done = [task for task in given if task.slot.area.size == 1 and task.slot.label]
         done = [
@@ -161,8 +163,8 @@ class ExerciseSolver:
         return [task for task in done if task.slot.area not in right]
 
     def _without_contradicted(
-        self, tasks: Sequence[_Task], contradictions: Sequence[_Task]
-    ) -> list[_Task]:
+        self, tasks: Sequence[_SettledSlot], contradictions: Sequence[_SettledSlot]
+    ) -> list[_SettledSlot]:
         """The tasks that remain if the sheet totals other rows, or tests something else."""
         totals = {task.slot.area: task for task in contradictions if _is_total_of_data(task.term)}
         named = [task for task in contradictions if task.slot.label != "t"]  # t may be critical
@@ -196,7 +198,7 @@ class ExerciseSolver:
                 if len(near) == 1:
                     self._exercise.conventions.learn(letter.name, near[0])
 
-    def _is_clearly_asked(self, task: _Task) -> bool:
+    def _is_clearly_asked(self, task: _SettledSlot) -> bool:
         """True for a blank that a finished sheet would not have. One such opens all the others."""
         has_doubtful_data = (
             not self._exercise.table.is_settled and not is_number(self._points).all()
@@ -205,7 +207,7 @@ class ExerciseSolver:
             return False
         return _is_usual(task.term) and not self._is_shown(task)
 
-    def _is_shown(self, task: _Task) -> bool:
+    def _is_shown(self, task: _SettledSlot) -> bool:
         """True if a cell nearby has the slot's first value, so that the label may be a remark."""
         value = self._value(self._plain.formula(task.term))[0]
         if not is_number(value) or value == round(value):
@@ -216,14 +218,14 @@ class ExerciseSolver:
         with np.errstate(invalid="ignore"):
             return bool((np.abs(near - value) <= _EXACT * abs(value)).any())
 
-    def _depth(self, task: _Task) -> tuple[bool, int]:
+    def _depth(self, task: _SettledSlot) -> tuple[bool, int]:
         """A key that puts each formula after those that it can build on."""
         parts = self._plain.parts(task.term)
         return not _is_coefficient(task.term), len(parts)
 
     def _own_fit(
-        self, given: Sequence[_Task], blank: Sequence[_Task], waiting: AddressSet
-    ) -> list[_Task]:
+        self, given: Sequence[_SettledSlot], blank: Sequence[_SettledSlot], waiting: AddressSet
+    ) -> list[_SettledSlot]:
         """The sheet's own coefficients and fitted values, even if rounded or from other data."""
         asked = [task.term for task in blank]
         own = [task for task in given if _is_coefficient(task.term) and task.term not in asked]
@@ -234,10 +236,10 @@ class ExerciseSolver:
         fitted = [task for task in given if task.term == FITTED and FITTED not in asked]
         return own + [task for task in fitted if not waiting.overlaps(self._address(task.slot))]
 
-    def _is_nearly_right(self, task: _Task) -> bool:
+    def _is_nearly_right(self, task: _SettledSlot) -> bool:
         return _agree(self._held(task.slot), self._value(self._plain.formula(task.term)), _ROUNDED)
 
-    def _adopt(self, task: _Task, is_chosen: bool) -> bool:
+    def _adopt(self, task: _SettledSlot, is_chosen: bool) -> bool:
         """Let formulas use cells that the sheet has, if they hold what their label says."""
         held = self._held(task.slot)
         if not is_number(held).all():
@@ -248,13 +250,13 @@ class ExerciseSolver:
         self._remember(task)
         return True
 
-    def _remember(self, task: _Task) -> None:
+    def _remember(self, task: _SettledSlot) -> None:
         if line := task.slot.line:
             self._writer.columns.setdefault(task.term, line._replace(last=self._exercise.last))
         elif task.slot.area.size == 1:
             self._writer.figures.setdefault(task.term, task.slot.area)
 
-    def _fill(self, task: _Task) -> None:
+    def _fill(self, task: _SettledSlot) -> None:
         slot, is_empty = task.slot, self._is_empty(task.slot)
         if not is_empty.any():  # two labels speak of it
             return

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from sheetfit.audit.regression_calls import regression_calls
-from sheetfit.completion.cells import SheetView
-from sheetfit.completion.exercises import Exercise, Place
+from sheetfit.completion.cells import CellMap
+from sheetfit.completion.exercises import Place, SheetExercise
 from sheetfit.completion.roles import Pairing, assign_roles, copy_roles
 from sheetfit.completion.tables import WorkedTable, find_tables
 from sheetfit.data.dataset.selection import Data, DataFinder, items_of
@@ -36,12 +36,12 @@ class Survey:
         self._workbook.calculate()
         self._pasted = PastedOutput(document, reports)
         self._excluded = self._pasted.occupied
-        self._views: dict[Sheet, SheetView] = {}
+        self._views: dict[Sheet, CellMap] = {}
         self._tables: dict[Sheet, list[WorkedTable]] = {}
 
-    def view(self, sheet: Sheet) -> SheetView:
+    def view(self, sheet: Sheet) -> CellMap:
         if sheet not in self._views:
-            self._views[sheet] = SheetView(self._document, sheet, self._excluded.on(sheet.name))
+            self._views[sheet] = CellMap(self._document, sheet, self._excluded.on(sheet.name))
         return self._views[sheet]
 
     def given_table(self, y: Data, x: Data | Sequence[Data], sheet: str | None) -> WorkedTable:
@@ -107,7 +107,7 @@ class Survey:
         places = np.argwhere(view.is_text & ~is_data).tolist()
         return {(row, column): text for row, column in places if (text := view.text(row, column))}
 
-    def exercises(self, sheet: Sheet, given: WorkedTable | None) -> Iterator[Exercise]:
+    def exercises(self, sheet: Sheet, given: WorkedTable | None) -> Iterator[SheetExercise]:
         if not given and not any(map(_may_ask, set(self.labels(sheet).values()))):
             return
         tables = self.tables(sheet)
@@ -130,7 +130,7 @@ class Survey:
         equations = [box.text for box in text_boxes_in(self._document) if box.sheet == sheet.name]
         equations += [text for text in self.labels(sheet).values() if "+" in text and "=" in text]
         for table, labels in owned.items():
-            exercise = Exercise(self.view(sheet), table, labels, equations)
+            exercise = SheetExercise(self.view(sheet), table, labels, equations)
             exercise.is_alone = len(owned) == 1
             yield exercise
 

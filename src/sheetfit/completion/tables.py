@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sheetfit.completion.cells import MARGIN, SheetView
+from sheetfit.completion.cells import MARGIN, CellMap
 from sheetfit.data.detection.labels import name_and_unit
 from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Area
@@ -28,7 +28,7 @@ _STATISTICS = {"sum", "mean", "bar", "observations", "sd", "variance", "slope", 
 class WorkedTable:
     """Columns of data under headers. In a turned view, its rows are the sheet's columns."""
 
-    view: SheetView
+    view: CellMap
     first: int
     last: int
     columns: list[int]  # those that hold data
@@ -109,7 +109,7 @@ def marker(header: str) -> str:
     return "".join(found[0])
 
 
-def find_tables(view: SheetView) -> list[WorkedTable]:
+def find_tables(view: CellMap) -> list[WorkedTable]:
     """The tables that have at least two columns of data, from the top."""
     numbers = view.is_number
     starts = numbers[1:-2] & ~numbers[:-3] & (numbers[2:-1] | numbers[3:])
@@ -128,7 +128,7 @@ def find_tables(view: SheetView) -> list[WorkedTable]:
     return tables
 
 
-def table_at(view: SheetView, first: int, start: int) -> WorkedTable | None:
+def table_at(view: CellMap, first: int, start: int) -> WorkedTable | None:
     """The table whose first number is in this cell."""
     header_row = first - 1
     if (
@@ -176,7 +176,7 @@ def _is_statistic(header: str) -> bool:
     return bool(words & _STATISTICS) and UNKNOWN not in words
 
 
-def last_row(view: SheetView, first: int, columns: list[int]) -> int:
+def last_row(view: CellMap, first: int, columns: list[int]) -> int:
     """The last row of observations. Totals end them; an empty row among them does not."""
     counts = view.is_number[:, columns].sum(axis=1)
     start = first
@@ -197,7 +197,7 @@ def _filled_row_before(counts: np.ndarray, row: int) -> int:
     return row - 1 if counts[row - 1] else row - 2
 
 
-def _is_total(view: SheetView, first: int, row: int, columns: list[int], is_last: bool) -> bool:
+def _is_total(view: CellMap, first: int, row: int, columns: list[int], is_last: bool) -> bool:
     """True for a row that a label, a formula or its numbers show to be no observation."""
     for column in range(max(columns[0] - MARGIN // 2, 1), columns[-1] + 1):
         words = set(tokens(view.text(row, column), {}))
