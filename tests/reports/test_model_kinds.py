@@ -459,3 +459,15 @@ def test_libreoffice_calculates_the_same(tmp_path):
             else:
                 assert theirs == (str(ours) if type(ours) is Error else ours), (case, cell)
         assert not Book.open(path).check().reports
+
+
+@pytest.mark.parametrize(("case", "cell"), [("curve", "B13"), ("logit", "B19")])
+def test_solver_finds_the_estimates_again_and_a_refresh_replaces_its_answer(case, cell):
+    book = reported(case)
+    estimate = book[f"Report!{cell}"]
+    book[f"Report!{cell}"] = 1.5 * estimate
+    assert any("no longer fit" in str(text) for text in cells_of(book, "Report").values())
+    book.solve(sheet="Report")
+    assert book[f"Report!{cell}"] == pytest.approx(estimate, rel=1e-4)
+    book.refresh()
+    assert book[f"Report!{cell}"] == pytest.approx(estimate, rel=1e-12)

@@ -108,7 +108,11 @@ def test_the_report_follows_a_corrected_number(case):
     for book in (live, fresh):
         book["Ark1!A3"], book["Ark1!B4"] = 31.5, book["Ark1!B4"] * 1.1
         book["Ark1!E4"] = book["Ark1!B4"] * 2 if case == "untidy" else None
-    assert_same_cells(cells_of(live), cells_of(reported(case, fresh)))
+    expected = cells_of(reported(case, fresh))
+    # No formula gives Durbin-Watson's exact p. It lapses, until a read or a save refreshes it.
+    labels = [cell for cell, value in expected.items() if str(value).startswith("Exact p")]
+    lapsed = {str(Area.parse(cell).moved(0, 1)): Error.NA for cell in labels}
+    assert_same_cells(cells_of(live), expected | lapsed)
 
 
 @pytest.mark.parametrize("case", ["simple", "untidy"])

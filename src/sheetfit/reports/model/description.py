@@ -10,7 +10,7 @@ the report's inputs:
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -168,6 +168,14 @@ class Recipe(NamedTuple):
         return self.data[: self.options.get("variables")]
 
 
+class Objective(NamedTuple):
+    """The figure that a report's constant `estimates` make least or greatest, for Solver."""
+
+    name: str
+    sense: Literal["min", "max"]
+    estimates: Sequence[str]
+
+
 class Report(NamedTuple):
     """The description of a report: its blocks, its inputs, and the recipe to make it again."""
 
@@ -179,3 +187,4 @@ class Report(NamedTuple):
     recipe: Recipe
     notes: Sequence[str] = ()  # on how the data were read
     facts: Mapping[str, object] = {}  # more for JSON
+    objective: Objective | None = None

@@ -18,6 +18,7 @@ from sheetfit.reports.options import ReportOptions
 from sheetfit.reports.sheet import chart_placement, edit_tracking, guard_formulas, records, writer
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
 from sheetfit.reports.sheet.records import Record
+from sheetfit.reports.sheet.solver_model import estimate_areas, save_solver_model
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
 from sheetfit.xlsx.charts import remove_chart
 from sheetfit.xlsx.document import Document
@@ -116,7 +117,10 @@ class Draft:
         kept = [p.area for p in self.pieces if self._may_be_changed(p) and target.typed_over(p)]
         needed = [piece.extent for piece in self.pieces if piece.area not in kept]
         if not overwrite:
-            target.check_free(needed, "reports.would_cover_typing")
+            # Solver may have changed the estimates, which are ours to replace.
+            solved = [a for a in estimate_areas(self.layout) if any(map(a.overlap, target.blocks))]
+            others = [area for area in needed if area not in solved]
+            target.check_free(others, "reports.would_cover_typing")
         target.clear(needed)
         target.unstyle([area for area in target.blocks if area not in self.areas.values()])
         remove_rules_using(self.document, target.sheet, earlier.guard_prefix)
@@ -143,6 +147,8 @@ class Draft:
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
         writer.apply_formatting(document, sheet, self.blocks)
         writer.add_strikethrough(document, self.layout, self.blocks, names)
+        if not self.values:
+            save_solver_model(workbook, self.layout, list(self.areas.values()))
         charts = chart_placement.draw(document, self.layout, self.blocks, record)
         marks = [
             kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)

@@ -18,6 +18,7 @@ from sheetfit.reports.model.description import (
     Curve,
     Figure,
     Lane,
+    Objective,
     Paragraph,
     Plot,
     Report,
@@ -91,7 +92,8 @@ class CurveKind(LinearKind):
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         curve = cast(CurveModel, model)
         report = describe_iterated(model, links, _blocks(curve), choice, "curve")
-        return report._replace(facts={**report.facts, "formula": _text(curve)})
+        objective = Objective("ss_residual", "min", [f"b_{place}" for place in range(curve.size)])
+        return report._replace(facts={**report.facts, "formula": _text(curve)}, objective=objective)
 
     def result(
         self, model: RegressionModel, report: Callable[[], Report], inputs: Snapshot
@@ -136,7 +138,7 @@ def _equation(model: CurveModel) -> Paragraph:
 
 
 def _summary(model: CurveModel) -> Iterator[Block]:
-    """The statistics and the coefficients. `ss_residual` is the objective, of the `estimates`."""
+    """The statistics and the coefficients."""
     words, own = model.words, wording(model)
     total = "DEVSQ(y)"
     if model.is_weighted:

@@ -14,6 +14,7 @@ from sheetfit.reports.model.description import (
     Cells,
     Figure,
     Lane,
+    Objective,
     Paragraph,
     Report,
     ReportTable,
@@ -91,7 +92,12 @@ class LogitKind(LinearKind):
         recipe = report.recipe._replace(
             assumptions=report.recipe.assumptions._replace(figures=figures)
         )
-        return report._replace(recipe=recipe, facts={**report.facts, "event": logit.outcomes[1]})
+        estimates = ["b"] * model.const + [term.b for term in model.kept]
+        return report._replace(
+            recipe=recipe,
+            facts={**report.facts, "event": logit.outcomes[1]},
+            objective=Objective("log_likelihood", "max", estimates),
+        )
 
     def result(
         self, model: RegressionModel, report: Callable[[], Report], inputs: Snapshot
@@ -119,7 +125,7 @@ def _blocks(model: LogitModel) -> Iterator[Block]:
 
 
 def _statistics(model: LogitModel) -> Iterator[Block]:
-    """The statistics and the likelihood-ratio test. `log_likelihood` is the objective."""
+    """The statistics and the likelihood-ratio test."""
     words, own = model.words, wording(model)
     share = "events/observations" if model.const else "0.5"
     figures = {
