@@ -114,3 +114,33 @@ def test_a_worksheet_is_completed(page):
     assert "=SLOPE(" in page.inner_text("#result")
     completed = sheetfit.open(download(page, "Download the workbook")[1])
     assert completed["E2"] == pytest.approx(stats.linregress(DOSES, EFFECTS).slope)
+
+
+def test_solver_finds_the_corner_where_two_constraints_meet(page):
+    book = sheetfit.open()
+    book["A1:A2"] = 0
+    book.fill({"B1": "=3*A1+2*A2", "B2": "=A1+A2"})
+    drop(page, "Drop a workbook", ("plan.xlsx", book.to_bytes()))
+    open_tab(page, "Solver")
+    page.get_by_label("Cell to maximise").fill("B1")
+    page.get_by_label("Cells to change").fill("A1:A2")
+    page.get_by_label("Constraints").fill("B2<=4\nA1<=2,5")
+    click(page, "Solve")
+    assert page.inner_text("[data-cell=B1]") == "10.5"
+    assert sheetfit.open(download(page, "Download the workbook")[1])["A1:A2"] == [[2.5], [1.5]]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "y=Effekt&x=Dose&curve=%3Da*x%5Eb&start=a%3D2%0Ab%3D1",
+        "y=Effekt&other_x=%3DLN(Dose)&robust=yes&weights=%3D1/Dose",
+        "y=Effekt&other_y=Nr&x=Dose",
+        "y=Effekt&x=Dose&model=compare",
+    ],
+)
+def test_other_models_run_with_the_forms_defaults(app, options):
+    added = app.upload("workbooks/", {"doses.csv": f"Nr;Dose;Effekt\n{ROWS}".encode()})
+    address, query = added.headers["Location"], f"?run=1&plots=yes&intercept=yes&{options}"
+    assert 'id="result"' in app.text(address + query)
+    assert len(sheetfit.open(app.request("GET", f"{address}/workbook{query}").body).sheets) > 1

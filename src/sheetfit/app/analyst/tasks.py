@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from flask import request
 
 from sheetfit.api.book import Book
+from sheetfit.api.solving import SolveOptions, SolveSettings
 from sheetfit.app.analyst.forms import fields_of, keywords
 from sheetfit.app.wording import language, typed_lines
 from sheetfit.errors import SheetfitError
@@ -61,6 +62,11 @@ def _analyze(book: Book, given: Keywords) -> object:
     return book.analyze(tool.name, _chosen("input"), **cast(AnalysisOptions, own))
 
 
+def _solve(book: Book, given: Keywords) -> object:
+    given |= {"sheet": request.args.get("sheet"), "language": language()}
+    return book.solve(**cast(SolveOptions, given))
+
+
 def _refresh(book: Book, given: Keywords) -> object:
     return book.refresh(overwrite="overwrite" in given, extend="extend" in given)
 
@@ -70,6 +76,7 @@ TASKS = {
     "regress": Task(_regress, fields_of(RegressionOptions), is_report=True),
     "analyze": Task(_analyze, fields_of(AnalysisOptions), is_report=True),
     "complete": Task(_complete, {"only_sheet": _FLAG}),
+    "solve": Task(_solve, fields_of(SolveSettings)),
     "check": Task(lambda book, _: book.check()),
     "refresh": Task(_refresh, {"extend": _FLAG, "overwrite": _FLAG}),
 }

@@ -8,14 +8,16 @@ from werkzeug.wrappers import Response
 from sheetfit.api.book import Book
 from sheetfit.app.analyst.tasks import TASKS
 from sheetfit.app.analyst.workbooks import DroppedWorkbook, keep, workbooks
-from sheetfit.app.sheet_view import formula_at, sheet_page
+from sheetfit.app.sheet_view import formula_at, locate, sheet_page
 from sheetfit.app.uploads import download, example_file, one_upload
-from sheetfit.app.wording import grading_words, say
+from sheetfit.app.wording import grading_words, language, say
 from sheetfit.completion.result import Completion
 from sheetfit.errors import SheetfitError
 from sheetfit.i18n.languages import LANGUAGES
 from sheetfit.reports.analysis.tools import TOOLS
+from sheetfit.reports.optimisation.result import SolverResult
 from sheetfit.reports.result import ReportResult
+from sheetfit.solver.model import sheets_with_models
 from sheetfit.stats.named_curves import NAMED_CURVES
 
 pages = Blueprint("analyst", __name__, url_prefix="/workbooks")
@@ -37,16 +39,20 @@ def show(token: str, task: str) -> str:
     dropped, result, refusal, book = _dropped(token, task), None, None, None
     if "run" in request.args or not TASKS[task].fields:
         try:
-            book = _book(dropped)
-            result = TASKS[task].run(book, saves=False)
+            book, result = _done(dropped, task, saves=False)
         except SheetfitError as error:
             refusal = error
     document = dropped.shown.document
     corner = request.args.get("corner", "A1")
-    sheet, marks = request.args.get("sheet") or dropped.first_sheet, {}
+    solvable = [sheet.name for sheet in sheets_with_models(document.workbook)]
+    usual = solvable[0] if task == "solve" and solvable else dropped.first_sheet
+    sheet, marks = request.args.get("sheet") or usual, {}
     if book and isinstance(result, Completion):  # its sheet is shown as it would be saved
         document, marks = book.document, {blank.address: "item" for blank in result.filled}
         marks |= {blank.address: "unmarked" for blank in result.left}
+    elif book and isinstance(result, SolverResult):
+        cells = (locate(book.document, cell) for cell in result.variables)
+        document, marks = book.document, dict.fromkeys(filter(None, cells), "item")
     view = sheet_page(document, sheet, corner, marks, grading_words())
     return render_template(
         f"analyst/{task}.html",
@@ -57,6 +63,7 @@ def show(token: str, task: str) -> str:
         tools=TOOLS,
         curves=NAMED_CURVES,
         locales=LANGUAGES,
+        solvable=solvable,
         view=view,
         columns=dropped.columns(view.sheet),
         formula_at=formula_at,
@@ -69,8 +76,7 @@ def show(token: str, task: str) -> str:
 @pages.get("/<token>/<task>/workbook")
 def download_workbook(token: str, task: str) -> Response:
     dropped = _dropped(token, task)
-    book, name = _book(dropped), PurePath(dropped.name)
-    TASKS[task].run(book, saves=True)
+    (book, _), name = _done(dropped, task, saves=True), PurePath(dropped.name)
     suffix = ".xlsm" if name.suffix.lower() == ".xlsm" else ".xlsx"
     return download(f"{name.stem} ({say(f'task_{task}')}){suffix}", book.to_bytes())
 
@@ -78,7 +84,7 @@ def download_workbook(token: str, task: str) -> Response:
 @pages.get("/<token>/<task>/page")
 def download_page(token: str, task: str) -> Response:
     dropped = _dropped(token, task)
-    result = TASKS[task].run(_book(dropped), saves=False)
+    _, result = _done(dropped, task, saves=False)
     if not isinstance(result, ReportResult):
         abort(404)
     return download(f"{PurePath(dropped.name).stem}.html", result.to_html().encode())
@@ -92,8 +98,15 @@ def _dropped(token: str, task: str) -> DroppedWorkbook:
     return workbooks()[token]
 
 
-def _book(dropped: DroppedWorkbook) -> Book:
-    return dropped.open(request.args.get("locale") or None, request.args.get("encoding") or None)
+def _done(dropped: DroppedWorkbook, task: str, saves: bool) -> tuple[Book, object]:
+    """The book after a job, and its result. The last is kept, so a download is what was shown."""
+    form = [field for field in request.args.items(multi=True) if field[0] != "corner"]
+    asked = task, form, language(), saves and TASKS[task].is_report
+    if dropped.last_job is None or dropped.last_job[0] != asked:
+        locale, encoding = (request.args.get(name) or None for name in ("locale", "encoding"))
+        book = dropped.open(locale, encoding)
+        dropped.last_job = asked, (book, TASKS[task].run(book, saves))
+    return dropped.last_job[1]
 
 
 def _to_first_page(dropped: DroppedWorkbook) -> Response:

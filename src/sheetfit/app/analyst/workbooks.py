@@ -37,6 +37,7 @@ class DroppedWorkbook:
     def __init__(self, upload: Upload) -> None:
         self.name, self._data = upload.name, upload.data
         self.token = secrets.token_hex(6)
+        self.last_job: tuple[object, tuple[Book, object]] | None = None  # as asked, and as done
         self._columns: dict[str, list[DataColumn]] = {}
 
     def open(self, locale: str | None = None, encoding: str | None = None) -> Book:
