@@ -139,5 +139,6 @@ def undo() -> Response:
     history = this_class().history
     if not history or request.form["change"] != history[-1].token:
         raise SheetfitError("app.changed_meanwhile")
-    history[-1].undo()
-    return redirect(history.pop().page, 303)
+    change = history.pop()  # one that can no longer be undone must not block the earlier ones
+    change.undo()
+    return redirect(change.page, 303)

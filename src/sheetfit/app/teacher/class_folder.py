@@ -1,5 +1,6 @@
 """A class as a folder: the output folder of `grade`, with the files that it is marked from."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -52,7 +53,8 @@ class ClassFolder:
 
     @staticmethod
     def is_at(path: Path) -> bool:
-        return (path / SOURCES).is_file() or (path / GRADES).is_file()
+        """Whether a folder is a class. One that may not be read is none."""
+        return any(os.path.isfile(path / name) for name in (SOURCES, GRADES))
 
     @property
     def changed(self) -> str:
