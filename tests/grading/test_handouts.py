@@ -138,3 +138,11 @@ def test_a_real_workbooks_hand_out_scores_nothing(name, tmp_path):
         pytest.skip("the Excel-saved workbooks are not here")
     handout(key, out := tmp_path / "task.xlsx")
     assert grade(key, out, executor=Here()).submissions[0].score == 0
+
+
+def test_pasted_results_go_even_if_they_are_read_but_copied_data_stay(tmp_path):
+    logs, measured = np.log(Y).tolist(), np.sqrt([n + 0.5 for n in X]).tolist()
+    cells = KEY | {"C2:C9": "=LN(B2)", "J2": logs, "K2": measured, "L2:L9": "=K2"}
+    handout(book(cells | {"F7": "=CORREL(J2:J9,K2:K9)"}), out := tmp_path / "task.xlsx")
+    assert not any(cell.startswith("J") for cell in cells_of(out))
+    assert column(out, "K") == pytest.approx(measured)

@@ -174,3 +174,12 @@ def test_without_libreoffice_the_message_says_what_to_ask_for(monkeypatch):
     monkeypatch.setattr(conversion, "find_libreoffice", lambda: None)
     [result] = marked({"a.xls": b"\xd0\xcf\x11\xe0" + bytes(600)}).submissions
     assert "install LibreOffice" in result.error and ".xlsx" in result.error
+
+
+def test_labels_that_nobody_else_was_given_show_the_key():
+    key = KEY | {"K1": [f"Step {letter}" for letter in "abcdefgh"]}
+    files = {f"{number}.xlsx": KEY | {"J1": number} for number in range(3)}
+    [sign] = marked(files | {"a.xlsx": key | {"J1": 9}}, key=key).similar
+    assert (sign.kind, sign.files) == ("key", ["a.xlsx"])
+    given = {name: cells | key for name, cells in files.items()}
+    assert marked(given | {"a.xlsx": key | {"J1": 9}}, key=key).similar == []

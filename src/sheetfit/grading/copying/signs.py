@@ -16,6 +16,7 @@ _FEWEST_HOLDERS, _MOST_HOLDERS = 5, 12
 _ENOUGH = 4.0  # the weight of about twelve words, of two odd mistakes, or of eight formulas
 _MOST_FOR_LABELS = 2.0  # so that labels alone are never enough
 _COPIED_SHARE = 0.6  # of the lighter file's rare traits; both may have pasted the same question
+_FEWEST_OTHERS, _FEWEST_KEY_LABELS = 3, 8  # that show that the labels were not handed out
 _QUOTED, _LISTED = 3, 40  # shared traits in the sentence of evidence, and beside it
 
 
@@ -29,8 +30,10 @@ def signs_of_copying(
     """The signs in a class. It also sets each result's `data_of`."""
     marked = [result for result in results if result.file in profiles]
     finder = _SignFinder(marked, profiles, words)
+    keys = list(finder.copies_of_the_key(key_checksum))
     return [
-        *finder.copies_of_the_key(key_checksum),
+        *keys,
+        *finder.copies_of_its_labels({file for sign in keys for file in sign.files}),
         *finder.identical_files(key_checksum),
         *finder.others_data(handouts),
         *finder.shared_work(),
@@ -68,6 +71,18 @@ class _SignFinder:
                 evidence = self._words("evidence-key", examples=self._examples(own))
                 shared = [SharedWork(trait.text, [trait.place]) for trait in own[:_LISTED]]
                 yield Similarity([file], "key", evidence, shared)
+
+    def copies_of_its_labels(self, found: set[str]) -> Iterator[Similarity]:
+        """Faultless files with all of the key's labels, if nobody else has many of those."""
+        alike = [file for file, profile in self._profiles.items() if not profile.lacked_labels]
+        others = [set(p.lacked_labels) for p in self._profiles.values() if p.lacked_labels]
+        if len(others) < max(_FEWEST_OTHERS, 2 * len(alike)):
+            return
+        unknown = sorted(set.intersection(*others))
+        for file in alike:
+            is_faultless = not self._results[file].to_fix and file not in found
+            if len(unknown) >= _FEWEST_KEY_LABELS and is_faultless:
+                yield Similarity([file], "key", self._words("evidence-labels", count=len(unknown)))
 
     def identical_files(self, key_checksum: str) -> Iterator[Similarity]:
         """Files that are the same to the byte, unless they may be the untouched hand-out."""

@@ -57,6 +57,7 @@ class Profile:
     columns: list[str] = field(default_factory=list)  # fingerprints of data that the key lacks
     stamp: Stamp | None = None
     has_invented_data: bool = False  # most numbers are not the key's, so it is not just a part
+    lacked_labels: list[str] = field(default_factory=list)  # of the key's, as `label_key` has them
 
 
 def profile_of(
@@ -73,6 +74,8 @@ def profile_of(
     profile = Profile(
         list({t.fingerprint: t for t in traits}.values()), [], read_stamp(book.document)
     )
+    lacked = key.book.labels.places.keys() - book.labels.places.keys()
+    profile.lacked_labels = [words[:_LONGEST_SHOWN] for words in sorted(lacked)[:_MOST_OF_A_KIND]]
     if attempt.has_own_data or profile.stamp:
         columns = [trials[0] for trials in attempt.data.series]
         if profile.stamp:  # its data count also where no answer uses them

@@ -18,6 +18,7 @@ from sheetfit.grading.written.model_answers import (
 )
 from sheetfit.grading.written.quoted_results import Results
 from sheetfit.limits import COLUMNS
+from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import Mask, is_number, is_text
 from sheetfit.xlsx.charts.reading import address_in
 from sheetfit.xlsx.container.markup import TRUTHS
@@ -30,6 +31,8 @@ _EXTENTS = {"ANOVA": (6, 3), "histogram": (6, 0)}
 _LONGEST_DATUM = 40  # characters; a longer text within a range that is read only lies in its way
 _UNLABELLED = ("histogram", "rank and percentile")  # tools with no labels to the left of them
 _MOST_ROWS_AFTER = 16  # its figures, as an ANOVA's table comes after its groups
+_PASTED_SHARE = 0.5  # of a column, for all of it to be pasted results
+_MOST_TRACED = 5  # results of one size, whose precedents are searched
 _NEXT_LINES = Side(1, 0, 3)
 
 
@@ -144,12 +147,7 @@ class AnswerFinder:
         found = book.mask(item.address for item in key.scored if item.has_cells and item.is_typed)
         found |= book.mask(self._changed_by_solver())
         unread = np.flatnonzero(book.is_typed & ~book.is_read & is_number(book.values))
-        pasted = book.mask([])
-        pasted[unread] = self.results.are_pasted(book.values[unread])
         in_a_column = book.mask(line.address for line in self._lines)
-        for line in self._lines:  # a datum may also be a minimum or a median
-            if self._is_data[line.indexes].all() and pasted[line.indexes].mean() < 0.5:
-                pasted[line.indexes] = False
         for index in unread[~self._is_data[unread]]:
             number = abs(float(book.values[index]))
             is_long = number % 1 > 0 and float(f"{number:.{_MOST_TYPED_DIGITS}g}") != number
@@ -157,9 +155,34 @@ class AnswerFinder:
             stands_alone = book.labels.of(index, BESIDE) or not in_a_column[index]
             is_quoted = stands_alone and self.results.are_quoted_in(f"{number:.15g}")
             found[index] |= bool(is_long or is_quoted)
-        for index in key.inputs.given:
-            found[index] |= not key.is_given(index)
-        return found | pasted
+        for index in (index for index in key.inputs.given if not key.is_given(index)):
+            found[index] |= self.results.are_quoted_in(f"{abs(book.values[index]):.15g}")
+        return found | self._pasted()
+
+    def _pasted(self) -> Mask:
+        """The results that are pasted as values, also where later steps read them as data."""
+        book, pasted = self._book, self._book.mask([])
+        typed = np.flatnonzero(book.is_typed)
+        pasted[typed] = self.results.are_pasted(book.values[typed])
+        for line in self._lines:  # one datum among many may agree with a result by chance
+            if self._is_data[line.indexes].all() and pasted[line.indexes].mean() < _PASTED_SHARE:
+                pasted[line.indexes] = False
+        if not pasted.any():
+            return pasted
+        cells = np.flatnonzero(pasted)
+        for _, part in book.cells.parts(cells):
+            pasted[cells[part]] = self._is_worked_out(book.values[cells[part][0]])
+        for line in self._lines:  # with those of its numbers that are too round to tell
+            pasted[line.indexes] |= pasted[line.indexes].mean() >= _PASTED_SHARE
+        return pasted & book.is_typed
+
+    def _is_worked_out(self, number: float) -> bool:
+        """Whether a result of this size is calculated, and not just copied or picked from data."""
+        book = self._book
+        equal = np.isclose(np.abs(book.values), abs(number), SAVED_DIGITS, 0)
+        results = np.flatnonzero(equal & ~book.is_typed)
+        sources = (book.chain([cell]).reads for cell in results[:_MOST_TRACED])
+        return not len(results) or not all((read & equal & book.is_typed).any() for read in sources)
 
     def _changed_by_solver(self) -> Iterator[Address]:
         names = self._book.document.workbook.names

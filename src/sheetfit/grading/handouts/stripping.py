@@ -70,7 +70,8 @@ def _strip_sheet(package: Package, name: str, part: str, keeps_shape: ShapeTest)
             link for link in links if link.get(RELATIONSHIP_ID) in package.external_targets(part)
         ]
     for element in root.iterfind("{*}pageSetup"):
-        element.attrib.pop(RELATIONSHIP_ID, "")
+        for of_the_printer in (RELATIONSHIP_ID, "horizontalDpi", "verticalDpi"):
+            element.attrib.pop(of_the_printer, "")
     for view in root.iterfind("{*}sheetViews/*"):
         view.attrib.pop("tabSelected", "")
         view.attrib.pop("topLeftCell", "")

@@ -17,6 +17,7 @@ from sheetfit.xlsx.charts.description import TextBox
 
 _MOST_IN_A_COLUMN = 200  # new texts; nobody writes more, so such a column is data
 _LONGEST_LABEL = 40  # bytes, so that a Chinese character counts for about three letters
+_SHORTEST_COLUMN = 12  # filled cells under a text that make it a header of data
 _ABOVE = Side(-1, 0, 4)  # an answer may leave a few rows under its question
 
 
@@ -101,12 +102,15 @@ def _is_label(book: IndexedWorkbook, index: int, given: frozenset[str]) -> bool:
 
 
 def _prompts(key: Key) -> frozenset[str]:
-    """The exercise's words that may ask for words: all but the labels and headers of numbers."""
+    """The exercise's words that may ask for words: all but the labels and headers of data."""
     book, labels = key.book, key.book.labels
 
     def names_a_number(index: int) -> bool:
         is_label = any(book.is_answerable[labels.next_to(index, side)] for side in (BESIDE, UNDER))
-        return is_label and not is_question(labels.texts[index])
+        sheet, row, column = book.cells.place(index)
+        below = book.cells.line(Address(sheet, Area.sized(row + 1, column, _SHORTEST_COLUMN, 1)))
+        is_header = not book.is_blank[below].any()
+        return (is_label or is_header) and not is_question(labels.texts[index])
 
     names = {words for words, places in labels.places.items() if names_a_number(places[0])}
     return exercise_words(key) - names

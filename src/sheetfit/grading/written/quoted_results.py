@@ -1,9 +1,11 @@
 """Recognising a workbook's results where they are typed again, rounded, in cells or in texts."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
+from sheetfit.formula.address import Address
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.values import Floats, Mask, is_number
 
@@ -11,6 +13,7 @@ _NUMERAL = re.compile(r"(?<![\w.,])(\d[\d,]*\.\d+|\d+,\d+|\.\d+|\d+)(?:[eE]([-+]
 _FEWEST_DIGITS = 3  # with fewer, some result agrees by chance
 _LONGEST_ANSWER = 30  # cells; among the many values of a filled column, some agree by chance too
 _ALL_DIGITS = 12
+_USUAL_LEVELS = ("0.95", "0.99", "0.025", "0.975")  # which an exercise gives, and formulas repeat
 
 
 class Results:
@@ -22,6 +25,7 @@ class Results:
             long += [address for address in fit.results if address.area.height > _LONGEST_ANSWER]
         tools = book.mask(address for tool in book.tools for address in tool.areas)
         is_result = (book.is_calculated | tools) & is_number(book.values)
+        is_result &= ~book.mask(_sorted_data(book))
         given = np.abs(book.values[book.is_typed & book.is_read & ~tools])
         self._all = np.unique(np.abs(book.values[is_result]))
         sizes = np.abs(book.values[is_result & ~book.mask(long)])
@@ -35,12 +39,7 @@ class Results:
                 whole, _, decimals = reading.partition(".")
                 digits = (whole + decimals).lstrip("0")
                 fewest = _FEWEST_DIGITS - bool(decimals and not whole.strip("0"))  # as in r = 0.87
-                if len(digits.rstrip("0")) < fewest or reading in (
-                    "0.95",
-                    "0.99",
-                    "0.025",
-                    "0.975",
-                ):
+                if len(digits.rstrip("0")) < fewest or reading in _USUAL_LEVELS:
                     continue
                 scale = float(f"1e{exponent or 0}")
                 number, unit = float(reading) * scale, 10.0 ** -len(decimals) * scale
@@ -64,3 +63,13 @@ class Results:
         """Whether a result gives this number when it is rounded to the unit, or cut off there."""
         first, last = np.searchsorted(self._sizes, [number - unit / 2, number + unit])
         return bool(last > first)
+
+
+def _sorted_data(book: IndexedWorkbook) -> Iterator[Address]:
+    """The ToolPak output that only lists the data again."""
+    for block in (fit.block for fit in book.fits):
+        if block and block.probability:
+            yield Address(block.sheet, block.probability)
+    for tool in book.tools:
+        if tool.tool == "rank and percentile":
+            yield from tool.areas

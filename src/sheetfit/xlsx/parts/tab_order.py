@@ -15,7 +15,7 @@ def arrange_tabs(package: Package, order: list[int], active: int | None = None) 
     sheets[:] = [entries[number] for number in order]
     new_numbers = {str(old): str(new) for new, old in enumerate(order)}
     for name in root.findall("{*}definedNames/*[@localSheetId]"):
-        if number := new_numbers.get(name.attrib["localSheetId"]):
+        if number := new_numbers.get(name.get("localSheetId", "")):
             name.set("localSheetId", number)
         else:
             schema_order.child(root, "definedNames").remove(name)
