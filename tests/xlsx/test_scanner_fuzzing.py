@@ -37,7 +37,7 @@ FORMULAS = ["E5+$A6*F$1", 'SUM($B$2:E7)&"E5"', "'A1'!E5>LOG10(E9)", "SUM(E:E,5:5
 @pytest.fixture(autouse=True, scope="module")
 def small_chunks():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scanning, "_CHUNK", 1500)
+        patch.setattr(scanning, "CHUNK", 1500)
         yield
 
 

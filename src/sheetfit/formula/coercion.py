@@ -26,6 +26,7 @@ _DATE = r"""(?aix)
     (?:(?:\ *[-/,]\ *|\.?\ *) (\d{1,4}))?"""
 # A lookahead that matches at the start of a text that is surely no number or date.
 WORD = rf"(?=(?!(?i:{'|'.join(month[:3] for month in MONTHS)}))[^\W\d_]|[^\d]*+\Z)"
+_SAME_EVERYWHERE = rf"[-+]?[0-9]+%?\Z|(?!kr){WORD}"
 _LONGEST = 255  # Excel reads no number from a longer text
 _SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
 
@@ -74,6 +75,11 @@ def text_to_number(
         # Unlike a number, a date may not begin with a space.
         return None if text[0] == " " and moment.day is not None else moment.serial
     return number
+
+
+def may_be_regional(text: str) -> bool:
+    """False if `text_to_number` surely gives the same in every region."""
+    return re.match(_SAME_EVERYWHERE, text) is None
 
 
 def read_amount(text: str) -> float | None:

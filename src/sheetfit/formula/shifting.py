@@ -62,7 +62,7 @@ def shifted(text: str, rows: int, columns: int) -> str:
     return _RANGES.sub(moved, text) if rows or columns else text
 
 
-@lru_cache(256)
+@lru_cache(4096)
 def _scan(text: str) -> list[tuple[str, bool, int]]:
     """A formula's relative parts as (text before, is_row, index). The last has only text."""
     found = []

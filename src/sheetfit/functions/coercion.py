@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.formula.coercion import number_to_text, text_to_number
+from sheetfit.formula.coercion import may_be_regional, number_to_text, text_to_number
 from sheetfit.formula.locales import locale_named
+from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import caller
 from sheetfit.values import (
     BLANK_TAG,
@@ -55,6 +56,11 @@ def as_text(value: Value) -> str:
     return "" if value is None else str(value).upper()
 
 
+def region_for(text: str) -> Region:
+    """The region to read a number in. The workbook's own is slow to infer, and seldom matters."""
+    return caller().region if may_be_regional(text) else UNITED_STATES
+
+
 def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
     """The values as numbers, with texts converted by `read`."""
     if is_logical(values).all():  # as after a comparison
@@ -68,7 +74,7 @@ def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
 
 
 def _text_as_number(text: str) -> float | Error:
-    number = text_to_number(text, caller().date1904, caller().region)
+    number = text_to_number(text, caller().date1904, region_for(text))
     return Error.VALUE if number is None else number
 
 

@@ -13,6 +13,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints
+from sheetfit.xlsx.cells.chunks import Sections, read_small_sheets
 from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.container.markup import Element
@@ -45,9 +46,10 @@ class LoadedFile:
         shared = workbook.texts.box_all(self.shared_texts)
         self._reader = ValueReader(workbook, shared, Metadata(package).error_of)
         tabs = workbook_part.tabs(package)
+        read = read_small_sheets(package, [tab.part for tab in tabs if tab.part], self._reader)
         for tab in tabs:
             if tab.part:
-                self.load_sheet(tab.name, tab.part)
+                self.load_sheet(tab.name, tab.part, next(read))
             else:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
@@ -118,10 +120,10 @@ class LoadedFile:
         date1904 = self.workbook.settings.date1904
         return read_pivot_tables(self.package, parts[0], date1904) if parts else []
 
-    def load_sheet(self, name: str, part: str) -> Sheet:
+    def load_sheet(self, name: str, part: str, read: Sections | None = None) -> Sheet:
         """Read a worksheet's part into the workbook, with its tables."""
         sheet = self.workbook.add_sheet(name)
-        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader)
+        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader, read)
         for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
             self.workbook.set_table(table)
             self.loaded_tables.add(table.name)

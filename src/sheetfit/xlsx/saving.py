@@ -31,7 +31,7 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
     metadata, writers = Metadata(package), []
     for sheet, part in document.sheet_parts.items():
         results = sheet.values if recalculated else workbook.results_to_save(sheet)
-        prefixed = prefixes.prefixed_runs(workbook, sheet)
+        prefixed = prefixes.prefixed_runs(workbook, sheet) if sheet.runs else {}
         changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
         edits.add(sheet, results, changes)
         prefixes.prefix_rules(workbook, part)

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sheetfit.formula.coercion import WORD, read_amount, read_moment, text_to_number
-from sheetfit.formula.locales import locale_named
+from sheetfit.formula.locales import LOCALES, locale_named
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import caller
-from sheetfit.functions.coercion import each_distinct
+from sheetfit.functions.coercion import each_distinct, region_for
 from sheetfit.functions.ordering import text_key
 from sheetfit.functions.search.index import (
     BLANKS,
@@ -46,9 +46,10 @@ class Criteria(NamedTuple):
 
     @classmethod
     def read(cls, given: Boxed) -> "Criteria":
-        texts, settings = caller().texts, (caller().date1904, caller().region)
+        texts, date1904 = caller().texts, caller().date1904
         if len(given) == 1:
-            form, value = _parse(texts.unbox(given.item()), *settings)
+            criterion = texts.unbox(given.item())
+            form, value = _parse(criterion, date1904, _region_for(criterion))
             return cls(np.array([form]), np.array([texts.box(value)]))
         distinct, which = np.unique(bits(given), return_inverse=True)
         values = distinct.view(np.float64)
@@ -57,7 +58,8 @@ class Criteria(NamedTuple):
         other[text] = [not is_plain(string) for string in strings_of(distinct[text])]
         if other.any():
             unboxed = texts.unbox_all(values[other]).tolist()
-            forms[other], operands = zip(*[_parse.__wrapped__(each, *settings) for each in unboxed])
+            parsed = [_parse.__wrapped__(each, date1904, _region_for(each)) for each in unboxed]
+            forms[other], operands = zip(*parsed)
             values[other] = texts.box_all(operands)
         return cls(forms[which], values[which])
 
@@ -107,7 +109,7 @@ def open_ended(criterion: Value) -> Value:
     """A criterion as DSUM reads it: text without a sign accepts all that begins with it."""
     if type(criterion) is not str or criterion[:1] in _SIGNS:
         return criterion
-    _, value = _parse_text(criterion, caller().date1904, caller().region)
+    _, value = _parse_text(criterion, caller().date1904, _region_for(criterion))
     return f"{criterion}*" if type(value) is str else criterion
 
 
@@ -128,6 +130,21 @@ def _text_condition(relation: int, values: Boxed, source: Any) -> Condition:
         return (index.keys == index.keys_of(values[:1])) | (index.keys >= KIND_STARTS[BLANKS])
     fits = pattern_condition(source, values)
     return ~mask_of(fits) if relation == UNLIKE else fits
+
+
+def _region_for(criterion: Value) -> Region:
+    """The region to read a criterion in, which is the workbook's own only where that matters."""
+    if type(criterion) is not str:
+        return UNITED_STATES
+    operand = criterion.lstrip("<=>")
+    if operand.isalpha() and operand.upper() in _logicals_of_any_language():
+        return caller().region
+    return region_for(operand)
+
+
+@cache
+def _logicals_of_any_language() -> set[str]:
+    return {word for locale in LOCALES for word in locale.logicals} - _WORDS.keys()
 
 
 @lru_cache(maxsize=1024, typed=True)

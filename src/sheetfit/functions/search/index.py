@@ -10,6 +10,7 @@ import numpy as np
 
 from sheetfit.formula.coercion import WORD, text_to_number
 from sheetfit.functions.caller import caller
+from sheetfit.functions.coercion import region_for
 from sheetfit.functions.operands import as_array, memoised
 from sheetfit.functions.search.wildcards import PatternIndex
 from sheetfit.values import (
@@ -90,9 +91,9 @@ class Index:
         if highest_tag(self.values) < TEXT_TAG:
             return self
         strings, which = self._texts
-        is_word, context = re.compile(WORD).match, caller()
+        is_word, date1904 = re.compile(WORD).match, caller().date1904
         numbers = [
-            None if is_word(text) else text_to_number(text, context.date1904, context.region)
+            None if is_word(text) else text_to_number(text, date1904, region_for(text))
             for text in strings
         ]
         parsed = np.array([*numbers, None], np.float64)[which]

@@ -36,6 +36,8 @@ def changes_in(
     sheet: Sheet, results: Grid, styles: Grid, shared: SharedFormulas, prefixed: Collection[Run]
 ) -> Changes | None:
     """The cells to write, or None if there are none. Those of `prefixed` runs count as edited."""
+    if not (sheet.runs or sheet.edited or styles.blocks()):
+        return None
     edited = _edited(sheet, shared, prefixed)
     areas = sheet.formula_blocks()
     if edited.blocks() or styles.blocks():
@@ -47,7 +49,7 @@ def changes_in(
     found = [changes for changes in blocks if changes is not None]
     if not found:
         return None
-    # One field is_changed a time, to need less memory.
+    # One field at a time, to need less memory.
     fields = list(zip(*found))
     found.clear()
     order = np.concatenate(fields[0]).argsort(kind="stable")

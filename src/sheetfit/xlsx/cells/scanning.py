@@ -17,8 +17,9 @@ from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import FIRST_BYTES, ByteSpans, windows
 
 END = b"</sheetData>"
-_CHUNK = 600_000  # bytes; what is made from a chunk should fit in the processor's cache
-_SENTINELS = b"<" * 2 + b"\0" * 254  # so that looking ahead never runs off the end
+CHUNK = 600_000  # bytes; what is made from a chunk should fit in the processor's cache
+_SENTINELS = b"<<" + b"\0" * 252 + b">\0"  # so that looking ahead never runs off the end
+_OTHER_ENCODING = re.compile(rb"""[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""")
 _ATTRIBUTE = re.compile(rb'\s+([\w:.-]+)="([^"&]*)"')
 
 
@@ -56,10 +57,24 @@ class CellOffsets(NamedTuple):
     tails: list[TagTail]
     tail_of: Ints
 
-    def compact(self) -> "CellOffsets":
-        """A copy in less memory, to be kept until the sheet is saved."""
-        places = ("tail_start", "formula_start", "value_start", "content_end")
-        return self._replace(**{name: getattr(self, name).astype(np.int32) for name in places})
+    def compact(self, start: int) -> "CellOffsets":
+        """A copy in less memory, counted from `start`, to be kept until the sheet is saved."""
+        places = (np.subtract(each, start, dtype=np.int32) for each in self[1:5])
+        tail_start, formula_start, value_start, content_end = places
+        return CellOffsets(
+            self.keys, tail_start, formula_start, value_start, content_end, self.tails, self.tail_of
+        )
+
+    def part(self, cells: slice) -> "CellOffsets":
+        return CellOffsets(
+            self.keys[cells],
+            self.tail_start[cells],
+            self.formula_start[cells],
+            self.value_start[cells],
+            self.content_end[cells],
+            self.tails,
+            self.tail_of[cells],
+        )
 
 
 class Scan(NamedTuple):
@@ -75,6 +90,21 @@ class Scan(NamedTuple):
     formulas: ByteSpans
     has_value: Mask  # it has a <v>
     values: ByteSpans  # for every cell
+
+    def part(self, cells: slice, rows: slice, formulas: slice) -> "Scan":
+        """Some of the rows, with their cells and formulas. `row_ends` and all places are kept."""
+        return Scan(
+            self.offsets.part(cells),
+            self.starts[cells],
+            self.rows[rows],
+            self.row_tags.pick(rows),
+            self.row_ends,
+            self.has_formula[cells],
+            self.formula_tags.pick(formulas),
+            self.formulas.pick(formulas),
+            self.has_value[cells],
+            self.values.pick(cells),
+        )
 
 
 def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -108,7 +138,7 @@ def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def is_plain(xml: bytes) -> bool:
     """True if the XML is UTF-8, and each "<" in it starts a tag."""
-    other_encoding = re.search(rb"""^[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""", xml[:100])
+    other_encoding = _OTHER_ENCODING.match(xml, 0, 100)
     has_markup = any(mark[1:] in xml and xml.find(mark, 4) >= 0 for mark in (b"<!", b"<?"))
     return not (other_encoding or has_markup or b"\0" in xml or b"<!" in xml[:5])
 
@@ -123,7 +153,7 @@ def scan(chunk: bytes) -> Scan:
     tags = windows(data, "<u4")[positions]
     cells, rows, row_ends = ((tags == tag).nonzero()[0] for tag in (_CELL, _ROW, _ROW_END))
 
-    # Step through the tags of all cells positions once.
+    # Step through the tags of all cells at once.
     formula = cells + 1
     has_formula = tags[formula] & 0xFFFF == _FORMULA
     formula_end = formula + has_formula
@@ -140,13 +170,9 @@ def scan(chunk: bytes) -> Scan:
     if in_cells + len(rows) + len(row_ends) != len(tags) - 2:
         raise NotPlain
 
-    row_starts, starts, formula_start, value_start = (
-        positions[rows],
-        positions[cells],
-        positions[formula],
-        positions[value],
-    )
-    counts = np.append(cells.searchsorted(rows), len(cells))
+    row_starts, starts = positions[rows], positions[cells]
+    formula_start, value_start = positions[formula], positions[value]
+    counts = np.concatenate([cells.searchsorted(rows), [len(cells)]])
     numbers, keys, tail_start = _addresses(data, row_starts, counts[1:] - counts[:-1], starts)
     tails, tail_of = _tails(ByteSpans(data, tail_start, formula_start - tail_start))
     if (np.array([tail.is_closed for tail in tails])[tail_of] == is_open).any():
@@ -177,7 +203,7 @@ def attributes_in(rest_of_tag: bytes) -> dict[bytes, bytes]:
 def _chunk_end(rows: bytes, start: int) -> int:
     """Where the chunk ends, or -1. Long rows get a larger one, as some work is done per column."""
     row_length = rows.find(b'<row r="', start + 1) - start
-    return rows.find(b'<row r="', start + min(max(_CHUNK, 200 * row_length), 4 * _CHUNK))
+    return rows.find(b'<row r="', start + min(max(CHUNK, 200 * row_length), 4 * CHUNK))
 
 
 def _more_blocks(blocks: Iterator[bytes], wanted: int) -> list[bytes]:
@@ -242,7 +268,7 @@ def _contents(data: bytes, tags: Ints, next_tags: Ints) -> ByteSpans:
     octets, starts = np.frombuffer(data, np.uint8), tags + len(b"<v>")
     longer = (octets[tags + 2] != ord(">")) & (tags < next_tags)  # the tag has attributes
     if longer.any():
-        closers = np.append((octets == ord(">")).nonzero()[0], len(data) - 2)
-        closers = closers[closers.searchsorted(tags[longer])]
+        closers = (octets == ord(">")).nonzero()[0]
+        closers = closers.take(closers.searchsorted(tags[longer]), mode="clip")
         starts[longer] = np.where(octets[closers - 1] == ord("/"), next_tags[longer], closers + 1)
     return ByteSpans(data, starts, np.maximum(next_tags - starts, 0))

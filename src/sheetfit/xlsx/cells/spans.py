@@ -1,6 +1,7 @@
 """Many pieces of one byte string, handled without a Python step for each."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,12 +15,16 @@ Strings: TypeAlias = NDArray[np.bytes_]
 
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks for words
 _HASHED = 40  # bytes; the tags and short values that repeat are no longer
+_WORTH_SORTING = 30_000  # bytes; fewer are copied faster one by one than span by span
 _WORTH_HASHING = 200  # spans; for fewer, a dict is faster
+
+
+_item_type = lru_cache(256)(np.dtype)
 
 
 def windows(data: bytes | bytearray, dtype: str) -> NDArray[Any]:
     """A view whose item i is made of the bytes from place i onwards."""
-    item = np.dtype(dtype)
+    item = _item_type(dtype)
     return np.ndarray(len(data) - item.itemsize + 1, item, data, 0, (1,))
 
 
@@ -41,7 +46,7 @@ class ByteSpans(NamedTuple):
             texts.tobytes(), np.arange(len(texts)) * texts.itemsize, np.strings.str_len(texts)
         )
 
-    def pick(self, chosen: Ints | Mask) -> "ByteSpans":
+    def pick(self, chosen: Ints | Mask | slice) -> "ByteSpans":
         return ByteSpans(self.data, self.starts[chosen], self.lengths[chosen])
 
     def get(self, index: int) -> bytes:
@@ -52,9 +57,17 @@ class ByteSpans(NamedTuple):
         """The spans one after another, each followed by the terminator of at most one byte."""
         if not len(self.starts):
             return b""
-        ends = (self.lengths + len(terminator)).cumsum()
+        sizes = self.lengths + len(terminator)
+        ends = sizes.cumsum()
+        if ends[-1] < _WORTH_SORTING and self.data:
+            sources = (self.starts + sizes - ends).repeat(sizes)
+            sources += np.arange(len(sources))
+            octets = np.frombuffer(self.data, np.uint8).take(sources, mode="clip")
+            if terminator:
+                octets[ends - 1] = ord(terminator)
+            return octets.tobytes()
         joined = bytearray(terminator or b"\0") * int(ends[-1])
-        # ByteSpans of one length are copied in one step.
+        # Spans of one length are copied in one step.
         order = self.lengths.astype(np.uint16).argsort(kind="stable")
         lengths, starts = self.lengths[order], self.starts[order]
         places = ends[order] - lengths - len(terminator)
@@ -67,7 +80,8 @@ class ByteSpans(NamedTuple):
         return bytes(joined)
 
     def texts(self) -> list[bytes]:
-        return self.joined(b"\0").split(b"\0")[:-1]
+        data, ends = self.data, self.starts + self.lengths
+        return [data[start:end] for start, end in zip(self.starts.tolist(), ends.tolist())]
 
     def distinct(self) -> tuple[list[bytes], Ints]:
         """The different texts, and which of them each span is. The data must run on past them."""
@@ -80,11 +94,11 @@ class ByteSpans(NamedTuple):
 
     def _matches(self) -> Ints:
         """For each span, the index of an equal one that stands for it. Most repeats share one."""
-        own, longest = np.arange(len(self.starts)), self.lengths.max(initial=0)
+        own = np.arange(len(self.starts))
         if len(own) < _WORTH_HASHING:
             return own
         words, hashes = [self.lengths.view(np.uint64)], np.zeros(len(own), np.uint64)
-        for offset in range(0, min(longest, _HASHED), 8):
+        for offset in range(0, min(self.lengths.max(), _HASHED), 8):
             kept = FIRST_BYTES.take(self.lengths - offset, mode="clip")
             words.append(windows(self.data, "<u8")[self.starts + offset] & kept)
             hashes = (hashes ^ words[-1]) * np.uint64(0x9E3779B97F4A7C15)

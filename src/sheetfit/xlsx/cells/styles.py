@@ -1,6 +1,7 @@
 """Which style each cell of a sheet has: its own, or else that of its row or its column."""
 
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -10,28 +11,28 @@ from sheetfit.engine.model.grid import Grid
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints, is_blank
 from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, rows_of
-from sheetfit.xlsx.cells.scanning import CellOffsets
+from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
 from sheetfit.xlsx.container.markup import Element
 
 
 class CellStyles:
-    def __init__(self) -> None:
+    def __init__(self, frame: Callable[[], Element]) -> None:
+        """`frame` gives the sheet's root element, as the file has it."""
+        self._frame = frame
         self.new = Grid()
-        self._chunks: list[tuple[Ints, list[int], Ints]] = []
+        self._chunks: list[tuple[Ints, list[TagTail], Ints]] = []
         self._of_rows: dict[int, int] = {}
-        self._of_columns: list[tuple[int, int, int]] = []
 
     def read_chunk(self, offsets: CellOffsets, row_tags: bytes) -> None:
-        self._chunks.append((offsets.keys, [tail.style for tail in offsets.tails], offsets.tail_of))
+        self._chunks.append((offsets.keys, offsets.tails, offsets.tail_of))
         if re.search(rb'customFormat="[1t]', row_tags):
             styled = rb'<row r="(\d+)"(?=[^<]*customFormat="[1t])[^<]*\ss="(\d{1,9})"'
             self._of_rows |= {int(row): int(style) for row, style in re.findall(styled, row_tags)}
 
-    def read_columns(self, sheet: Element) -> None:
-        for element in sheet.findall("{*}cols/*"):
-            with suppress(ValueError):
-                first, last, style = (int(element.get(key, "")) for key in ("min", "max", "style"))
-                self._of_columns.append((first, last, style))
+    @property
+    def keys(self) -> Iterator[Ints]:
+        """The keys of the cells in the file, chunk by chunk."""
+        return (keys for keys, _, _ in self._chunks)
 
     def within(self, area: Area) -> Ints:
         """The style of each cell in the area."""
@@ -55,7 +56,20 @@ class CellStyles:
         return styles
 
     @cached_property
+    def _of_columns(self) -> list[tuple[int, int, int]]:
+        """The first column, last column and style of each group of columns that has one."""
+        groups = []
+        for element in self._frame().findall("{*}cols/*"):
+            with suppress(ValueError):
+                first, last, style = (int(element.get(key, "")) for key in ("min", "max", "style"))
+                groups.append((first, last, style))
+        return groups
+
+    @cached_property
     def _saved(self) -> tuple[Ints, Ints]:
         """The keys and styles of the cells in the file."""
-        styles = [np.array(styles, np.int32)[which] for _, styles, which in self._chunks]
-        return np.concatenate([keys for keys, _, _ in self._chunks]), np.concatenate(styles)
+        styles = [
+            np.array([tail.style for tail in tails], np.int32)[which]
+            for _, tails, which in self._chunks
+        ]
+        return np.concatenate(list(self.keys)), np.concatenate(styles)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.dates import to_serial
-from sheetfit.values import BLANK, ERRORS, FALSE, NO_RESULT, TRUE, Boxed, Error, Ints
+from sheetfit.values import BLANK, ERRORS, FALSE, TRUE, Boxed, Error, Ints
 from sheetfit.xlsx.cells.scanning import NotPlain, Scan, TagTail
 from sheetfit.xlsx.cells.spans import ByteSpans
 from sheetfit.xlsx.cells.strings import inline_strings, plain_text
@@ -24,21 +24,20 @@ class ValueReader:
         self._box, self._date1904 = workbook.texts.box, workbook.settings.date1904
         self._shared, self._rich_error = shared, rich_error
 
-    def read(self, scan: Scan, formulas: Ints) -> Boxed:
-        """The value of each cell in a chunk. `formulas` are the cells that have one."""
+    def read(self, scan: Scan) -> Boxed:
+        """The value of each cell in a chunk."""
         values = np.full(len(scan.starts), BLANK)
-        values[formulas] = NO_RESULT
         tails, tail_of = scan.offsets.tails, scan.offsets.tail_of
         forms = list(map(self._form, tails))
         is_filled = scan.values.lengths > 0
         for form in dict.fromkeys(forms):
-            chosen = np.array([other == form for other in forms])[tail_of]
+            chosen = np.array([other == form for other in forms]).take(tail_of)
             if form == b"inlineStr":
                 chosen &= scan.offsets.content_end > scan.offsets.value_start
             else:
                 chosen &= scan.has_value if form == b"str" else is_filled
-            if chosen.any():
-                cells = chosen.nonzero()[0]
+            cells = chosen.nonzero()[0]
+            if len(cells):
                 values[cells] = self._values(scan, cells, form)
         return values
 

@@ -151,7 +151,7 @@ class CellWriter:
 
 def with_cells(chunk: bytes, keys: Ints) -> bytes:
     """The chunk with an empty cell for each key, in new rows where needed."""
-    # ByteSpans only hint positions the columns in use, and would now be wrong.
+    # Spans only hint at the columns in use, and would now be wrong.
     chunk = b"".join(re.split(rb'(<row [^<>]*?) spans="[^"]*"', chunk))
     chunk = re.sub(rb"(<row [^<>]*+)(?<=/)>", lambda row: row[1][:-1] + b"></row>", chunk)
     found, rows = scan(chunk), rows_of(keys)

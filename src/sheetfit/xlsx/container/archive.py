@@ -49,7 +49,7 @@ class Member(NamedTuple):
         return cls(b"".join([*packed, deflater.flush()]), size, checksum)
 
     def blocks(self) -> Iterator[bytes]:
-        """The unpacked content, a little position a time, and never more than its declared size."""
+        """The unpacked content, a little at a time, and never more than its declared size."""
         size = checksum = 0
         for block in self._unpacked():
             size, checksum = size + len(block), isal_zlib.crc32(block, checksum)

@@ -31,6 +31,7 @@ _FOREIGN_PARTS = {
     "word/document.xml": "word",
     "ppt/presentation.xml": "powerpoint",
 }
+_Link = tuple[str, str, str]  # a relationship's id, type and part
 
 
 class Package:
@@ -46,6 +47,7 @@ class Package:
         self._stored_names = {part.lower(): part for part in members}
         self._trees: dict[str, Element] = {}
         self._edited: set[str] = set()
+        self._links: dict[str, list[_Link]] = {}  # by the part that lists them, unless it is edited
         self.is_strict = False
         main = self.find("officeDocument", owner="")
         if not main or main.startswith(("word/", "ppt/")):
@@ -89,6 +91,7 @@ class Package:
         duplicate._members = self._current_members()
         duplicate._stored_names = dict(self._stored_names)
         duplicate._trees, duplicate._edited = {}, set()
+        duplicate._links = dict(self._links)
         return duplicate
 
     def to_bytes(self) -> bytes:
@@ -110,6 +113,10 @@ class Package:
             yield from self._members[part].blocks()
         except Damaged as damage:
             raise self.damaged("xlsx.in_part", part=part, cause=damage.message) from None
+
+    def size_of(self, part: str) -> int:
+        """The part's size in bytes, as it was last written."""
+        return self._members[self._stored_name(part)].size
 
     def read(self, part: str) -> bytes:
         return b"".join(self.blocks(part))
@@ -143,6 +150,7 @@ class Package:
         """The part's tree. Changes to it are saved."""
         root = self.xml(part)
         self._edited.add(self._stored_name(part))
+        self._links.pop(self._stored_name(part), None)
         return root
 
     def remove(self, part: str) -> None:
@@ -187,17 +195,15 @@ class Package:
 
     def related(self, part: str, kind: str | None = None) -> dict[str, str]:
         """The parts that this one refers to, by id. `kind` is the last word of their type."""
-        found = {}
-        for link in self._relationships(part):
-            wanted = kind is None or link.get("Type", "").endswith(f"/{kind}")
-            if wanted and link.get("TargetMode") != "External":
-                path = _resolved(part, link.get("Target", ""))
+        found, ending = {}, "" if kind is None else f"/{kind}"
+        for key, whole_type, path in self._links_of(part):
+            if whole_type.endswith(ending):
                 if path not in self._stored_names:
                     from urllib.parse import unquote
 
                     path = unquote(path)
                 if target := self._stored_names.get(path):
-                    found[link.get("Id", "")] = target
+                    found[key] = target
         return found
 
     def find(self, kind: str, owner: str | None = None) -> str | None:
@@ -226,6 +232,22 @@ class Package:
         links = (link for link in self._relationships(part) if link.get("TargetMode") == "External")
         return {link.get("Id", ""): link.get("Target", "") for link in links}
 
+    def _links_of(self, part: str) -> list[_Link]:
+        listing = self._stored_names.get(relationships_part(part).lower())
+        if listing is None:
+            return []
+        if listing in self._links:
+            return self._links[listing]
+        folder = part.rpartition("/")[0]
+        links = [
+            (link.get("Id", ""), link.get("Type", ""), _resolved(folder, link.get("Target", "")))
+            for link in self.xml(listing)
+            if link.get("TargetMode") != "External"
+        ]
+        if listing not in self._edited:
+            self._links[listing] = links
+        return links
+
     def _relationships(self, part: str) -> Iterable[Element]:
         return self.xml(relationships_part(part)) if relationships_part(part) in self else ()
 
@@ -239,6 +261,7 @@ class Package:
 
     def _forget(self, part: str) -> None:
         self._trees.pop(part, None)
+        self._links.pop(part, None)
         self._edited.discard(part)
 
 
@@ -262,6 +285,12 @@ def _resolved(part: str, target: str) -> str:
     """The lower-case name of the part that a relationship's target stands for."""
     path = posixpath.join("/", posixpath.dirname(part), target)
     return posixpath.normpath(path).lstrip("/").lower()
+
+
+@lru_cache(1024)
+def _resolved(folder: str, target: str) -> str:
+    """The name, in lower case, of the part that a relationship from this folder points to."""
+    return posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/").lower()
 
 
 def relationships_part(part: str) -> str:

@@ -11,8 +11,9 @@ import numpy as np
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.i18n.messages import Message
-from sheetfit.values import Ints, is_blank
+from sheetfit.values import NO_RESULT, Ints, is_blank
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
+from sheetfit.xlsx.cells.chunks import Sections, read_sheet
 from sheetfit.xlsx.cells.formula_reading import FormulaReader
 from sheetfit.xlsx.cells.keys import (
     columns_of,
@@ -22,7 +23,7 @@ from sheetfit.xlsx.cells.keys import (
     rows_of,
 )
 from sheetfit.xlsx.cells.normalising import around_rows, plain_sheet, without_prefix
-from sheetfit.xlsx.cells.scanning import END, CellOffsets, NotPlain, Scan, scan, sections
+from sheetfit.xlsx.cells.scanning import CellOffsets, NotPlain, Scan, scan, sections
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter, with_cells
@@ -37,16 +38,19 @@ _NEW_CELLS_AT_ONCE = 20_000  # about a chunk's worth
 class SheetPart:
     """A worksheet's XML. Its rows are read in chunks; the rest of it is its frame."""
 
-    def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
+    def __init__(
+        self, package: Package, part: str, sheet: Sheet, values: ValueReader, read: Sections | None
+    ) -> None:
+        """`read` is the part's content, if that has been read along with other sheets'."""
         self.part, self.sheet, self._package = part, sheet, package
         self._plain: bytes | None = None  # stands in for a part that is in another form
         self.shown_rows: set[int] = set()  # hidden in the file, and no longer
         try:
             for rewrite in (without_prefix, plain_sheet):
                 with suppress(NotPlain):
-                    return self._load(values)
-                self._plain = rewrite(self._plain or package.read(part))
-            self._load(values)
+                    return self._load(read or read_sheet(self._blocks(), values))
+                self._plain, read = rewrite(self._plain or package.read(part)), None
+            self._load(read_sheet(self._blocks(), values))
         except (Damaged, NotPlain, UnicodeDecodeError) as error:
             cause = error.message if isinstance(error, Damaged) else Message("xlsx.bad_cells")
             raise package.damaged("xlsx.in_sheet", sheet=sheet.name, cause=cause) from None
@@ -103,29 +107,30 @@ class SheetPart:
     def _blocks(self) -> Iterator[bytes]:
         return self._package.blocks(self.part) if self._plain is None else iter([self._plain])
 
-    def _load(self, reader: ValueReader) -> None:
-        chunks, formulas = sections(self._blocks()), FormulaReader()
-        self._head = next(chunks)
+    def _load(self, read: Sections) -> None:
         self._chunks: list[tuple[int, CellOffsets | None]] = []  # with the last row of each
-        self._extent: Area | None = None
-        self.styles, self.sheet.hidden_rows = CellStyles(), set()
-        cells, last_row = [], 0
-        while not (chunk := next(chunks)).startswith(END):
-            found = scan(chunk)
+        self.styles, self.sheet.hidden_rows = CellStyles(self._parsed_frame), set()
+        formulas, frame, cells, last_row = FormulaReader(), [], [], 0
+        for section in read:
+            if isinstance(section, bytes):
+                frame.append(section)
+                continue
+            found, start, values, row_tags = section
             offsets, last_row = found.offsets, _last_row(found, last_row)
             with_formulas = formulas.read(found)
-            values = reader.read(found, with_formulas)
+            if len(with_formulas):
+                values[with_formulas[is_blank(values[with_formulas])]] = NO_RESULT
             filled = ~is_blank(values)
             cells.append((*compact_rows_and_columns(offsets.keys[filled]), values[filled]))
             # Results are likely to be written, and then the chunk need not be scanned again.
-            self._chunks.append((last_row, offsets.compact() if len(with_formulas) else None))
-            self._extent = _extent_with(self._extent, offsets.keys)
-            self._read_rows(offsets, found.row_tags.joined())
-        self._tail = chunk
+            self._chunks.append((last_row, offsets.compact(start) if len(with_formulas) else None))
+            self._read_rows(offsets, row_tags)
+        self._head, self._tail = frame
         self._read_frame()
         rows, columns, values = map(np.concatenate, zip(*cells))
         cells.clear()
-        self.sheet.load(rows, columns, values)
+        if len(values):
+            self.sheet.load(rows, columns, values)
         del rows, columns, values
         self.shared = formulas.add_to(self.sheet)
 
@@ -139,9 +144,10 @@ class SheetPart:
 
     def _read_frame(self) -> None:
         root = self._parsed_frame()
-        self.sheet.merged = _areas(root, "{*}mergeCells/*")
-        self.sheet.filtered = next(iter(_areas(root, "{*}autoFilter[{*}filterColumn]")), None)
-        self.styles.read_columns(root)
+        if b"mergeCell" in self._head + self._tail:
+            self.sheet.merged = _areas(root, "{*}mergeCells/*")
+        if b"filterColumn" in self._head + self._tail:
+            self.sheet.filtered = next(iter(_areas(root, "{*}autoFilter[{*}filterColumn]")), None)
 
     def _parsed_frame(self) -> Element:
         return markup.parse(self._package.from_file_namespaces(self._head + self._tail))
@@ -175,7 +181,9 @@ class SheetPart:
 
     def _with_dimension(self, head: bytes, changes: Changes) -> bytes:
         """The sheet's head, with its `dimension` widened to hold the new cells."""
-        extent = _extent_with(self._extent, changes.keys[changes.needs_cell])
+        extent = None
+        for keys in (*self.styles.keys, changes.keys[changes.needs_cell]):
+            extent = _extent_with(extent, keys)
         if extent is None:
             return head
         corners = dict.fromkeys([cell_name(*extent[:2]), cell_name(*extent[2:])])
@@ -193,8 +201,8 @@ def _extent_with(extent: Area | None, keys: Ints) -> Area | None:
 
 def _last_row(found: Scan, previous: int) -> int:
     """The number of a chunk's last row. Raises NotPlain if rows or cells are out of order."""
-    rows, keys = np.append(previous, found.rows), found.offsets.keys
-    if (rows[1:] <= rows[:-1]).any() or (keys[1:] <= keys[:-1]).any():
+    rows, keys = np.concatenate([[previous], found.rows]), found.offsets.keys
+    if np.count_nonzero(rows[1:] <= rows[:-1]) or np.count_nonzero(keys[1:] <= keys[:-1]):
         raise NotPlain
     return int(rows[-1])
 
