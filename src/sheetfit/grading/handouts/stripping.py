@@ -70,7 +70,7 @@ def _strip_sheet(package: Package, name: str, part: str, keeps_shape: ShapeTest)
             link for link in links if link.get(RELATIONSHIP_ID) in package.external_targets(part)
         ]
     for element in root.iterfind("{*}pageSetup"):
-        for of_the_printer in (RELATIONSHIP_ID, "horizontalDpi", "verticalDpi"):
+        for of_the_printer in (RELATIONSHIP_ID, "horizontalDpi", "verticalDpi", "copies"):
             element.attrib.pop(of_the_printer, "")
     for view in root.iterfind("{*}sheetViews/*"):
         view.attrib.pop("tabSelected", "")
