@@ -110,7 +110,8 @@ def test_the_report_follows_a_corrected_number(case):
         book["Ark1!E4"] = book["Ark1!B4"] * 2 if case == "untidy" else None
     expected = cells_of(reported(case, fresh))
     # No formula gives Durbin-Watson's exact p. It lapses, until a read or a save refreshes it.
-    labels = [cell for cell, value in expected.items() if str(value).startswith("Exact p")]
+    exact = ("Exact p", "Eksakt p", "精確 p")
+    labels = [cell for cell, value in expected.items() if str(value).startswith(exact)]
     lapsed = {str(Area.parse(cell).moved(0, 1)): Error.NA for cell in labels}
     assert_same_cells(cells_of(live), expected | lapsed)
 
