@@ -58,9 +58,12 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
     if function.on_floats and function.kinds[0].gathers:
 
         def on_few() -> Any:
-            operands = [argument() for argument in arguments]
-            few = few_numbers(operands)
-            return _as_operand(body(few)) if few else call(function, operands)
+            operands = []
+            for argument in arguments:  # a comprehension would cost a call
+                operands.append(argument())
+            if few := few_numbers(operands):
+                return _as_operand(body(few))
+            return call(function, operands)
 
         return on_few
     if function.on_floats and len(arguments) <= 2:
@@ -75,15 +78,25 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
                 except ArithmeticError:
                     pass
                 else:
-                    usual = type(result) is float and SMALLEST <= abs(result) < inf
-                    return result if usual else _as_operand(result)
+                    if type(result) is float and SMALLEST <= abs(result) < inf:
+                        return result
+                    if type(result) is bool:
+                        return TRUE if result else FALSE
+                    return _as_operand(result)
             return _call_on_floats(function, (left,) if is_unary else (left, right))
 
         return on_floats
     if function.chooses:
+        test, *others = arguments
+        # A branch is the same function in every evaluation, so it is fetched once.
+        only_branches = all(function.kind_at(place).branch for place in range(1, len(arguments)))
+        branches = [other() for other in others] if only_branches else None
 
         def choose() -> Any:
-            result = body(*[argument() for argument in arguments])
+            if branches is None:
+                result = body(*[argument() for argument in arguments])
+            else:
+                result = body(test(), *branches)
             return compact(result) if type(result) is np.ndarray else result
 
         return choose
@@ -326,6 +339,8 @@ def _box_array(result: np.ndarray) -> Boxed:
 
 def _as_operand(result: Any) -> Any:
     """A body's result as an operand: infinity and NaN become #NUM!, and subnormals 0."""
+    if type(result) is float and SMALLEST <= abs(result) < inf:
+        return result
     if type(result) is bool:
         return TRUE if result else FALSE
     if isinstance(result, tuple):  # a reference, a Tall or a Lambda

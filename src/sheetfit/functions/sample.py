@@ -93,7 +93,7 @@ class FewNumbers(list[float]):
     """A single cell's few numbers, with the methods of `NumberSample` that SUM and AND need."""
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
-        return reduce(_ON_FLOATS[step], self)
+        return _ON_FLOATS[step](self)
 
     def count(self) -> float:  # type: ignore[override]
         return float(len(self))

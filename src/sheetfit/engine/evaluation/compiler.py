@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import repeat
 from typing import TypeGuard
 
 import numpy as np
@@ -96,7 +97,7 @@ class Compiler:
             thunk = self.operand(node, scope)
         else:
             thunk = self._call(function, node, scope, branches=self.value)
-        if function and not function.may_spill:
+        if function and (function.chooses or not function.may_spill):  # it gives values
             return thunk
         context = self.context
         if scope.on_arrays:
@@ -119,7 +120,7 @@ class Compiler:
         box = self.context.texts.box
         match node:
             case tree.Reference():
-                self.needs_arrays |= node.area.size > FEW_VALUES
+                self.needs_arrays |= self.run.size > 1 and node.area.size > FEW_VALUES
                 sheets = self.names.sheets_of(node, self.run.sheet)
                 return compile_range(self.context, node, sheets, scope.origin)
             case tree.Constant():
@@ -336,7 +337,7 @@ class Compiler:
 
 
 def _constant(operand: Operand) -> Thunk:
-    return lambda: operand
+    return repeat(operand).__next__  # quicker to call than a lambda
 
 
 def _branch(thunk: Thunk) -> Callable[[Mask | None], Operand]:

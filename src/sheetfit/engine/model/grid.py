@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -27,6 +28,10 @@ _LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats
 _FEW_CELLS = 24  # up to so many are quicker to read one by one
 _PENDING_BITS = bits_of(PENDING)
 _FIRST_SPARE_ROWS = 8  # for a column that is begun with one cell, as more usually follow
+
+# A column's first and last row, where its row 0 would be in the data, and the data as doubles and
+# as bit patterns. Memory views are the quickest way to single numbers.
+_Stretch: TypeAlias = "tuple[int, int, int, memoryview[float], memoryview[int]]"
 
 
 def bounds_of(rows: Place, columns: Place) -> Area:
@@ -79,36 +84,34 @@ class Grid:
         self._adopt(np.array([BLANK]), _UNUSED, 1)
 
     def get(self, row: int, column: int) -> float:
-        if column < self._width and self._top[column] <= row <= self._bottom[column]:
-            return self._cells[self._base[column] + row]
-        return BLANK
+        top, bottom, base, cells, _ = self._stretches.get(column) or self._stretch(column)
+        return cells[base + row] if top <= row <= bottom else BLANK
 
     def set(self, row: int, column: int, value: float) -> None:
-        if not (column < self._width and self._top[column] <= row <= self._bottom[column]):
+        top, bottom, base, cells, _ = self._stretches.get(column) or self._stretch(column)
+        if not top <= row <= bottom:
             self._cover(Area(row, column, row, column))
-        self.replace(row, column, value)
-
-    def replace(self, row: int, column: int, value: float) -> None:
-        """Set a cell that is known to hold something."""
-        self._cells[self._base[column] + row] = value  # type: ignore[call-overload]
+            _, _, base, cells, _ = self._stretch(column)
+        cells[base + row] = value
 
     def is_pending(self, row: int, column: int) -> bool:
-        """True if a cell that is known to hold something holds PENDING."""
-        return self._bits[self._base[column] + row] == _PENDING_BITS
+        top, bottom, base, _, patterns = self._stretches.get(column) or self._stretch(column)
+        return top <= row <= bottom and patterns[base + row] == _PENDING_BITS
 
     def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
         """A small area's values, row by row."""
-        if left == right < self._width and self._top[left] <= top and bottom <= self._bottom[left]:
-            base = self._base[left]
-            return self._cells[base + top : base + bottom + 1].tolist()  # type: ignore[return-value]
+        first, last, base, cells, _ = self._stretches.get(left) or self._stretch(left)
+        if left == right and first <= top and bottom <= last:
+            return cells[base + top : base + bottom + 1].tolist()
         get, columns = self.get, range(left, right + 1)
         return [get(row, column) for row in range(top, bottom + 1) for column in columns]
 
     def read(self, area: Area) -> Boxed:
         """The area's values, shaped (rows, columns). Part of one column comes as a view."""
         top, left, bottom, right = area
-        if left == right < self._width and self._top[left] <= top and bottom <= self._bottom[left]:
-            return self._frozen[self._base[left] + top : self._base[left] + bottom + 1, None]
+        first, last, base, _, _ = self._stretches.get(left) or self._stretch(left)
+        if left == right and first <= top and bottom <= last:
+            return self._frozen[base + top : base + bottom + 1, None]
         if area.size <= _FEW_CELLS:
             return np.array(self.few(*area)).reshape(area.height, area.width)
         if area.height < _LONG_LOOP:
@@ -123,13 +126,13 @@ class Grid:
         block, shape = np.asarray(values), (area.height, area.width)
         if block.ndim and block.shape != shape:
             block = np.broadcast_to(block, shape)
-        for offset, base in enumerate(self._base[area.left : area.right + 1]):
+        for offset, base in enumerate(self._table[2, area.left : area.right + 1].tolist()):
             column = block[:, offset] if block.ndim else block
             self._data[base + area.top : base + area.bottom + 1] = column
 
     def clear(self, area: Area) -> None:
-        for column, top, bottom in self._spans(area):
-            self._data[self._base[column] + top : self._base[column] + bottom + 1] = BLANK
+        for _, top, bottom, base in self._spans(area):
+            self._data[base + top : base + bottom + 1] = BLANK
 
     def gather(self, rows: Place, columns: Place) -> Boxed:
         """The values of scattered cells. One cell too gives an array."""
@@ -141,8 +144,10 @@ class Grid:
         if type(rows) is int and type(columns) is int:
             self.set(rows, columns, values.item() if isinstance(values, np.ndarray) else values)
             return
-        places = self._places(rows, columns)
-        if np.count_nonzero(places) < places.size:
+        places = self._places(rows, columns) if self._held > 1 else None
+        if places is None and not np.broadcast(rows, columns).size:
+            return
+        if places is None or np.count_nonzero(places) < places.size:
             self._cover_cells(*np.broadcast_arrays(rows, columns))
             places = self._table[2][columns] + rows
         self._data[places] = values
@@ -151,28 +156,26 @@ class Grid:
         """The part of the area that is in use, or None. All outside it is blank."""
         if not (spans := self._spans(area)):
             return None
-        columns, tops, bottoms = zip(*spans)
+        columns, tops, bottoms, _ = zip(*spans)
         return Area(min(tops), columns[0], max(bottoms), columns[-1])
 
     def columns(self, area: Area = EVERYWHERE) -> Iterator[tuple[Area, Boxed]]:
         """From left to right, the part of each column that is in use, and its values."""
-        for column, top, bottom in self._spans(area):
-            base = self._base[column]
+        for column, top, bottom, base in self._spans(area):
             yield Area(top, column, bottom, column), self._frozen[base + top : base + bottom + 1]
 
     def filled_cells(self, area: Area = EVERYWHERE) -> tuple[Ints, Ints]:
         """The rows and columns of the cells that are not blank, column by column."""
-        places = [np.zeros((2, 0), np.int64)]
-        for part, values in self.columns(area):
-            rows = np.flatnonzero(~is_blank(values)) + part.top
-            places.append(np.array([rows, np.full(len(rows), part.left)]))
-        rows, columns = np.concatenate(places, axis=1)
-        return rows, columns
+        columns, tops, bottoms, bases = np.array(self._spans(area), np.int64).reshape(-1, 4).T
+        heights = bottoms - tops + 1
+        rows = np.arange(heights.sum()) + (bottoms + 1 - heights.cumsum()).repeat(heights)
+        is_filled = ~is_blank(self._data[rows + bases.repeat(heights)])
+        return rows[is_filled], columns.repeat(heights)[is_filled]
 
     def blocks(self, area: Area = EVERYWHERE) -> list[Area]:
         """Areas that cover what is in use: long columns singly, and short ones together."""
         found: list[tuple[int, int, int, int]] = []
-        for column, top, bottom in self._spans(area):
+        for column, top, bottom, _ in self._spans(area):
             if found:
                 high, left, low, right = found[-1]
                 high, low = min(high, top), max(low, bottom)
@@ -199,30 +202,38 @@ class Grid:
         data, and the last row that it has capacity for. Its last column is never used.
         """
         frozen = data.view()
-        frozen.flags.writeable = False
-        # Memory views are the quickest way to single numbers.
-        views = data.data, bits(data).data, *(row.data for row in table)
-        parts = data, frozen, table, table.shape[1], held, views
+        frozen.setflags(write=False)
+        stretches: dict[int, _Stretch] = {}
+        parts = data, frozen, table, table.shape[1], held, stretches
         # In one statement, which Ctrl-C cannot cut in two.
-        self._data, self._frozen, self._table, self._width, self._held, (self._cells, self._bits, self._top, self._bottom, self._base, self._capacity) = parts  # fmt: skip  # noqa: E501
+        self._data, self._frozen, self._table, self._width, self._held, self._stretches = parts
 
-    def _spans(self, area: Area) -> list[tuple[int, int, int]]:
-        """Each column that has something in the area, with its first and last row there."""
+    def _stretch(self, column: int) -> _Stretch:
+        """Look a column up in the table, and keep it at hand for its single cells."""
+        top, bottom, base, _ = self._table[:, min(column, self._width - 1)].tolist()
+        other = next(iter(self._stretches.values()), None)
+        cells, patterns = other[3:] if other else (self._data.data, bits(self._data).data)
+        self._stretches[column] = stretch = top, bottom, base, cells, patterns
+        return stretch
+
+    def _spans(self, area: Area) -> list[tuple[int, int, int, int]]:
+        """Each column that has something in the area: its first and last row there, and base."""
         top, left, bottom, right = area
-        tops, bottoms = self._top, self._bottom
-        columns: Sequence[int] = range(left, min(right + 1, self._width))
-        if len(columns) > _LONG_LOOP:
-            columns = (np.flatnonzero(self._table[1, left : right + 1]) + left).tolist()
+        table = self._table[:3, left : right + 1]
+        columns: Iterable[int] = range(left, right + 1)
+        if table.shape[1] > _LONG_LOOP:
+            in_use = np.flatnonzero(table[1])
+            table, columns = table[:, in_use], (in_use + left).tolist()
         return [
-            (column, max(tops[column], top), min(bottoms[column], bottom))
-            for column in columns
-            if tops[column] <= bottom and bottoms[column] >= top
+            (column, first if first > top else top, last if last < bottom else bottom, base)
+            for column, first, last, base in zip(columns, *table.tolist())
+            if first <= bottom and last >= top
         ]
 
     def _places(self, rows: Place, columns: Place) -> Ints:
         """Where cells are in the data; 0 for those that are not held."""
         if type(columns) is int:
-            top, bottom, base = self._table[:3, min(columns, self._width - 1)].tolist()
+            top, bottom, base, _, _ = self._stretches.get(columns) or self._stretch(columns)
             if rows.size and top <= lowest(rows) and highest(rows) <= bottom:
                 return np.add(rows, base, dtype=np.int64)
         top, bottom, base, _ = self._table
@@ -235,12 +246,11 @@ class Grid:
     def _cover(self, area: Area) -> None:
         """Extend the columns so that they hold the area."""
         top, left, bottom, right = area
-        if (
-            left == right < self._width
-            and self._top[left] <= top
-            and bottom <= self._capacity[left]
-        ):
-            self._bottom[left] = max(self._bottom[left], bottom)
+        first, last, _, capacity = self._table[:, min(left, self._width - 1)].tolist()
+        if left == right and first <= top and bottom <= capacity:
+            if bottom > last:
+                self._stretches.pop(left, None)
+                self._table[1, left] = bottom
         else:
             self._reserve(np.arange(left, right + 1), top, bottom)
 
@@ -253,6 +263,9 @@ class Grid:
 
     def _reserve(self, columns: Ints, tops: Place, bottoms: Place) -> None:
         """Extend columns to these rows. One that lacks the capacity moves to the data's end."""
+        if self._held == 1:
+            self._lay_out(columns, tops, bottoms)
+            return
         table = self._table
         if (lacking := columns[-1] + 2 - self._width) > 0:
             table = np.hstack([table, _UNUSED.repeat(max(lacking, self._width), axis=1)])
@@ -273,6 +286,15 @@ class Grid:
             data[new + start : new + stop] = data[old + start : old + stop]
         self._adopt(data, table, held)
         table[:, columns] = first, last, new_base, new_capacity
+
+    def _lay_out(self, columns: Ints, tops: Place, bottoms: Place) -> None:
+        """Give an empty grid its first columns, side by side and with no spare capacity."""
+        table = _UNUSED.repeat(columns[-1] + 2, axis=1)
+        table[0, columns], table[1, columns] = tops, bottoms
+        ends = (table[1, columns] - tops + 1).cumsum()
+        table[2, columns], table[3] = ends - bottoms, table[1]
+        held = int(ends[-1]) + 1
+        self._adopt(self._lengthened(held), table, held)
 
     def _lengthened(self, held: int) -> Boxed:
         if held > limits.CELLS:

@@ -172,7 +172,7 @@ class Sheet:
 
     def has_pending_in(self, area: Area) -> bool:
         if area.size == 1:
-            return self.has_formulas_in(area) and self.values.is_pending(area.top, area.left)
+            return self.values.is_pending(area.top, area.left) and self.has_formulas_in(area)
         return any(identical(self.read(b), PENDING).any() for b in self.formula_blocks(area))
 
     def read_constants(self, area: Area) -> Boxed:

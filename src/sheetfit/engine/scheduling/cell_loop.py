@@ -41,7 +41,7 @@ def calculate_cells(
             value = thunk()
             if type(value) is not float or value != value:  # not a plain number
                 value = _single_value(run, value)
-            values.replace(row, column, value)
+            values.set(row, column, value)
             if finished is not None:
                 finished.append(FormulaCell(run, row, column))
         except OBSTACLES:

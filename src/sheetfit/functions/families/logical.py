@@ -97,7 +97,10 @@ def _combine_truths(truths: NumberSample, rule: Callable[[Any, Any], Any]) -> Bo
 
 @function("IF")
 def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
-    branches = (then, otherwise or (lambda _: FALSE))
+    otherwise = otherwise or _false
+    if test is TRUE or test is FALSE:  # as a comparison gives them
+        return then(None) if test is TRUE else otherwise(None)
+    branches = (then, otherwise)
     if type(test) is np.ndarray and test.size == len(test) and identical(test, test.item(0)).all():
         test = test.item(0)  # the whole batch takes one branch
     if type(test) is float and (known := _BRANCH_FOR.get(bits_of(test))) is not None:
@@ -108,6 +111,10 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
         return np.where(is_error(truths), -1, truths == 0), truths
 
     return _select_branches(test, choose, branches)
+
+
+def _false(cells: object) -> float:
+    return FALSE
 
 
 @function("IFERROR")
