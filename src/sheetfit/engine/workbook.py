@@ -185,6 +185,12 @@ class Workbook(Contents):
         self.names.tables[table.name.lower()] = table
 
     @_guarded
+    def forget_region(self) -> None:
+        """Have the region found anew, and every formula calculated again."""
+        vars(self).pop("region", None)
+        self._invalidation.invalidate_all()
+
+    @_guarded
     def move(self, path: str) -> None:
         """Set the path of the workbook's file, which CELL("filename") gives."""
         if path != self.settings.path:
