@@ -113,7 +113,7 @@ def fill(
     cells = _cells_to_collect(book, [collect] if isinstance(collect, str) else collect, sheet)
     suffix = ".xlsm" if book.document.name.lower().endswith((".xlsm", ".xltm")) else ".xlsx"
     targets = [Path(out, source.stem + suffix) for source in sources]
-    inputs = [*sources, *filter(None, [files.path_of(template)])]
+    inputs: list[FilePath] = [*sources, *filter(None, [files.path_of(template)])]
     _check_targets([*targets, *([Path(out, COLLECTED)] if cells else [])], inputs)
     _make_folder(Path(out))
     job = _Template(book.to_bytes(), list(cells.values()), sheet, locale, encoding, seed)
@@ -141,7 +141,7 @@ def _fill_one(template: _Template, job: tuple[Path, Path]) -> Iterator[FilledFil
     yield None
     book.save(target)
     collected = [_figure(book, replaced.follow(cell)) for cell in template.collected]
-    problems = [*replaced.problems, *book.problems()]
+    problems: list[str | Problem] = [*replaced.problems, *book.problems()]
     notes = [*replaced.notes, *book.notes]
     yield FilledFile(source, target, replaced.address.area.height, collected, notes, problems)
 

@@ -114,9 +114,9 @@ def _current_region(sheet: Sheet, area: Area) -> Area:
     filled = ~is_blank(sheet.read(extent))
     top, left, bottom, right = area.moved(-extent.top, -extent.left)
     while True:
-        rows = filled[:, max(left - 1, 0) : right + 2].any(axis=1)
+        rows = np.asarray(filled[:, max(left - 1, 0) : right + 2].any(axis=1))
         new_top, new_bottom = _unbroken(rows, top, bottom)
-        columns = filled[max(new_top - 1, 0) : new_bottom + 2].any(axis=0)
+        columns = np.asarray(filled[max(new_top - 1, 0) : new_bottom + 2].any(axis=0))
         new_left, new_right = _unbroken(columns, left, right)
         if (new_top, new_left, new_bottom, new_right) == (top, left, bottom, right):
             return Area(top, left, bottom, right).moved(extent.top, extent.left)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, Self
 
 from isal import isal_zlib
@@ -31,9 +31,10 @@ class Document(LoadedFile):
         self.has_unread_formulas: Callable[[], bool] = lambda: False
         self._source: _SourceFile | None = None
         self._is_half_changed = False
+        self._may_assume_region = self._has_assumed_region = False
         self._signed_checksums = package.checksums() if _is_signed(package) else None
         settings = self.workbook.settings._replace(
-            has_macros=package.find("vbaProject") is not None, find_region=self._infer_region
+            has_macros=package.find("vbaProject") is not None, find_region=self._find_region
         )
         if workbook_part.rounds_as_displayed(package):
             from sheetfit.xlsx.calculation.precision import round_as_displayed
@@ -57,6 +58,26 @@ class Document(LoadedFile):
         path = files.path_of(source)
         self._source = _SourceFile(source, data)
         self.workbook.move(os.path.abspath(path) if path else self.name)
+
+    def recalculate(self) -> None:
+        """Calculate every formula, RAND and NOW afresh.
+
+        Inferring the region takes a whole calculation. So this one is first made in the usual
+        region, and it stands if it gives the results that the file came with.
+        """
+        workbook = self.workbook
+        self._may_assume_region = not workbook.is_edited
+        try:
+            workbook.recalculate()
+            if self._has_assumed_region and self._is_region_usual():
+                self._has_assumed_region = False
+        finally:
+            is_refuted = self._has_assumed_region
+            self._may_assume_region = self._has_assumed_region = False
+            if is_refuted:
+                workbook.forget_region()
+        if is_refuted:
+            workbook.calculate()
 
     def update_table_headers(self, table: Table) -> None:
         """Name a table's columns after its header cells, and rewrite the formulas that use them."""
@@ -130,7 +151,21 @@ class Document(LoadedFile):
     def _add_notes(self, notes: list[Message]) -> None:
         self.notes += [note for note in notes if note not in self.notes]
 
-    def _infer_region(self) -> Region:
+    def _is_region_usual(self) -> bool:
+        from sheetfit.xlsx.calculation.region_inference import confirms_usual_region
+
+        if confirms_usual_region(self.workbook):
+            return True
+        return self._inferred_region == self.workbook.settings.usual_region
+
+    def _find_region(self) -> Region:
+        if not self._may_assume_region:
+            return self._inferred_region
+        self._has_assumed_region = True
+        return self.workbook.settings.usual_region
+
+    @cached_property
+    def _inferred_region(self) -> Region:
         from sheetfit.xlsx.calculation.region_inference import infer_region
 
         return infer_region(self.workbook, lambda: Document(self.package).workbook)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice, pairwise
 from math import inf
 from typing import NamedTuple
@@ -59,12 +60,12 @@ def read_fields(data: bytes, name: str, encoding: str | None = None) -> Fields:
     """Decode a CSV file, find its separator and split it."""
     text, encoding = _decode(data, name, encoding)
     text = text.removeprefix("\ufeff")
-    if (zeros := text.count("\0")) > _BINARY_SHARE * len(text):
-        raise SheetfitError("importing.not_text", file=name)
-    if zeros:
+    if "\0" in text:
+        if text.count("\0") > _BINARY_SHARE * len(text):
+            raise SheetfitError("importing.not_text", file=name)
         line = text.count("\n", 0, text.index("\0")) + 1
         raise SheetfitError("importing.zero_byte", line=line, file=name)
-    if declared := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', text):
+    if declared := re.match(r'(?i)"?sep=([^"\n])"?[,;\t ]*(?:\r\n?|\n)', text):
         text, separator = text[declared.end() :], declared[1]
     else:
         separator = _find_separator(text[:_SAMPLE_CHARACTERS])
@@ -105,27 +106,50 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
 
 
 def _split(text: str, separator: str, name: str) -> tuple[Strings, Ints]:
-    """All fields, and the index of the first in each row.
+    """All fields, and the index of the first in each row. No string is made for each field."""
+    pieces = text.split('"')
+    # In the lines, one mark stands for each quoted piece. So "a""b" is two marks.
+    lines = _tidy_lines('"'.join(pieces[::2]), separator)
+    quoted = '"'.join([*pieces[1::2], ""])
+    characters = codes_of(lines + quoted)
+    in_lines = characters[: len(lines)]
+    is_end = (in_lines == ord("\n")) | (in_lines == ord(separator))
+    ends = np.flatnonzero(is_end)
+    starts = np.concatenate([[0], ends + 1])[:-1]
+    firsts = np.concatenate([[0], np.flatnonzero(in_lines[ends] == ord("\n")) + 1])
+    lengths = ends - starts
+    if quoted:
+        is_mark = in_lines == ord('"')
+        is_bare = ~(is_mark | is_end)
+        is_mixed = (is_mark[1:] & is_bare[:-1]) | (is_mark[:-1] & is_bare[1:])
+        if len(pieces) % 2 == 0 or is_mixed.any():
+            return _split(_requoted(text, separator, name), separator, name)
+        fields = np.flatnonzero(is_mark[starts] & (lengths > 0))
+        piece_ends = np.flatnonzero(characters[len(lines) :] == ord('"')) + len(lines)
+        field_ends = piece_ends[lengths[fields].cumsum() - 1]
+        starts[fields] = np.concatenate([[len(lines)], field_ends + 1])[:-1]
+        lengths[fields] = field_ends - starts[fields]
+    return Strings(lines + quoted, characters, starts, lengths), firsts
 
-    The csv module reads the lines up to the last quotation mark. The rest need only cutting, which
-    NumPy does without making a string of each field.
-    """
-    cut = text.rfind('"') + 1
-    if cut:
-        line_end = re.compile(r"\r\n?|\n").search(text, cut)
-        cut = line_end.end() if line_end else len(text)
-    rows = _quoted_rows(text[:cut].rstrip("\r\n"), separator, name) if cut else []
-    head = "".join(["\0".join(row) + "\0" for row in rows])
-    lines = text[cut:].rstrip("\r\n")
-    lines = lines.replace("\r\n", "\n").replace("\r", "\n")
+
+def _tidy_lines(lines: str, separator: str) -> str:
+    """Lines that each end in a line feed, without the spaces before a field."""
+    lines = lines.rstrip("\r\n")
+    if "\r" in lines:
+        lines = lines.replace("\r\n", "\n").replace("\r", "\n")
     if lines:
         lines += "\n"
-    if " " in lines:  # as the csv module does, skip the spaces before a field
+    if " " in lines:
         lines = re.sub(rf" (?<![^\n{re.escape(separator)}] ) *", "", lines)
-    texts = Strings.zero_terminated(head + lines.replace(separator, "\0").replace("\n", "\0"))
-    ends = np.flatnonzero(codes_of(lines) == ord("\n")) + len(head)
-    firsts = np.cumsum([0, *(len(row) or 1 for row in rows)])
-    return texts, np.append(firsts, texts.starts.searchsorted(ends, "right"))
+    return lines
+
+
+def _requoted(text: str, separator: str, name: str) -> str:
+    """A text with stray quotation marks, as in 12" pipe, with every field quoted by the rules."""
+    requoted = io.StringIO()
+    writer = csv.writer(requoted, delimiter=separator, quoting=csv.QUOTE_ALL)
+    writer.writerows(_quoted_rows(text.rstrip("\r\n"), separator, name))
+    return requoted.getvalue()
 
 
 def _quoted_rows(text: str, separator: str, name: str) -> list[list[str]]:
@@ -149,13 +173,17 @@ def _reader(text: str, separator: str) -> Iterator[list[str]]:
 
 def _find_separator(sample: str) -> str:
     """The separator that leaves most digits in fields that are whole numbers or dates."""
-    splits = {separator: _sample_rows(sample, separator) for separator in SEPARATORS}
+    splits = {each: _sample_rows(sample, each) if each in sample else [] for each in SEPARATORS}
     split = {separator: sum(len(row) > 1 for row in rows) for separator, rows in splits.items()}
     enough = max(1, max(count for separator, count in split.items() if separator != " ") / 2)
-    shares = {s: _parsed_share(rows) for s, rows in splits.items() if split[s] >= enough}
-    if shares.get(" ", 0) < _SPACED_SHARE:
-        shares.pop(" ", None)
-    best = max(shares, key=shares.__getitem__, default=_NO_SEPARATOR)
+    candidates = [separator for separator in splits if split[separator] >= enough]
+    share = cache(lambda separator: _parsed_share(splits[separator]))
+    if " " in candidates and share(" ") < _SPACED_SHARE:
+        candidates.remove(" ")
+    if len(candidates) == 1:
+        [best] = candidates
+    else:
+        best = max(candidates, key=share, default=_NO_SEPARATOR)
     return _NO_SEPARATOR if best in ", " and _is_one_column(sample, best) else best
 
 
@@ -186,6 +214,8 @@ def _is_one_column(sample: str, separator: str) -> bool:
 def _check_for_split_numbers(fields: Fields, name: str) -> None:
     """Refuse a row that an unquoted `1,234.5` or `12,5` has made longer than the header."""
     widths = fields.widths
+    if (widths == widths[:1]).all():
+        return
     pairs = enumerate(pairwise(map(fields.row, range(min(len(widths), _SAMPLE_ROWS)))))
     tops = (
         top for top, (row, below) in pairs if len(row) > 1 and TextColumn(below).is_parsed.any()

@@ -22,6 +22,7 @@ from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.formula.user_input.strings import Strings
 from sheetfit.i18n.messages import Message
 from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
+from sheetfit.xlsx.cells.spans import HASHED, ByteSpans
 
 _WORDS: dict[str, Value] = {"": None, "TRUE": True, "FALSE": False, **{e.value: e for e in Error}}
 _COLUMNS_LISTED = 10  # in a note
@@ -48,7 +49,11 @@ def convert(
     parsed = {place: column for place, column in parsed.items() if place not in codes}
     # A stray "1.2" in a column of remarks reveals nothing of the file's conventions.
     filled = [np.count_nonzero(texts.lengths) for texts in columns]
-    numeric = {p: column for p, column in parsed.items() if 2 * column.is_parsed.sum() >= filled[p]}
+    numeric = {
+        p: column
+        for p, column in parsed.items()
+        if 2 * np.count_nonzero(column.is_parsed) >= filled[p]
+    }
     conventions = _file_conventions(fields, numeric, locale)
 
     values = np.full((width, height), np.nan)
@@ -62,11 +67,12 @@ def convert(
         formats[place] = {code: rows for code, rows in formatted.items() if rows.any()}
         if reading.ambiguous:
             doubts.append(_ambiguous_cells(columns[place], reading.ambiguous, place + 1, name))
+    data = fields.texts.characters.tobytes() + bytes(HASHED)
     for place, texts in enumerate(columns):
         if texts.lengths.max(initial=0) > limits.TEXT_LENGTH:
             letters, limit = column_letters(place + 1), limits.TEXT_LENGTH
             raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
-        _box_texts(values[place], texts, into.texts)
+        _box_texts(values[place], texts, data, into.texts)
     notes = [_format_note(fields, name, conventions)]
     notes += _conversion_notes(numeric, formats, codes, conventions)
     return ImportedCells(values.T, formats, notes, doubts)
@@ -99,13 +105,18 @@ def _file_conventions(
     return Conventions(unanimous(marks, mark), unanimous(day_firsts, day_first))
 
 
-def _box_texts(values: Boxed, texts: Strings, pool: Texts) -> None:
-    """Fill in the fields that are no number or date, as blanks, logicals, errors and text."""
+def _box_texts(values: Boxed, texts: Strings, data: bytes, pool: Texts) -> None:
+    """Fill in the fields that are no number or date, as blanks, logicals, errors and text.
+
+    `data` is the bytes of the texts' characters, by which those that repeat are found.
+    """
     rows = np.flatnonzero(np.isnan(values) & (texts.lengths > 0))
     values[texts.lengths == 0] = BLANK
-    rest = texts.at(rows)
-    boxed = {text: pool.box(_WORDS.get(text.strip().upper(), text)) for text in dict.fromkeys(rest)}
-    values[rows] = np.fromiter(map(boxed.__getitem__, rest), float, len(rest))
+    size = texts.characters.itemsize
+    alike = rows[ByteSpans(data, texts.starts[rows] * size, texts.lengths[rows] * size).matches()]
+    firsts = rows[alike == rows]
+    values[firsts] = pool.box_all(_WORDS.get(t.strip().upper(), t) for t in texts.at(firsts))
+    values[rows] = values[alike]
 
 
 def _format_note(fields: Fields, name: str, conventions: Conventions) -> str:

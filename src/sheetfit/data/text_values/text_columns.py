@@ -15,7 +15,7 @@ from sheetfit.formula.locales import locale_named
 from sheetfit.formula.user_input.constants import locale_advice
 from sheetfit.formula.user_input.patterns import groups_of, readings_of
 from sheetfit.formula.user_input.strings import Strings
-from sheetfit.values import Floats
+from sheetfit.values import Floats, Mask
 
 _Convention = TypeVar("_Convention", str, bool)
 _SCALES = (1e3, 1e4, 1e5, 1e6)  # a lone amount of this size, as in "1000 kr", is a unit
@@ -56,7 +56,8 @@ class TextColumn:
             if (found := readings_of(group, date1904)) is None:
                 continue
             english[group.places], continental[group.places] = found.english, found.continental
-            self.is_date[group.places] = found.is_date
+            if found.is_date:
+                self.is_date[group.places] = True
             if found.number_format:
                 chosen = self.formats.setdefault(found.number_format, np.zeros(len(texts), bool))
                 chosen[group.places] = True
@@ -77,14 +78,19 @@ class TextColumn:
         """The column's values. The conventions given count only where it reveals none itself."""
         mark, day_first = unanimous([self.marks], mark), unanimous([self.day_firsts], day_first)
         english, continental, is_parsed = self._english, self._continental, self.is_parsed
-        is_continental = np.where(self.is_date, day_first is True, mark == ",")
+        is_continental = self._by_kind(day_first is True, mark == ",")
         is_continental = (is_continental & ~np.isnan(continental)) | np.isnan(english)
         values: Floats = np.where(is_continental, continental, english)
-        is_open = np.where(self.is_date, day_first is None, mark is None)
-        ambiguous = is_open & (abs(english - continental) > 0)
+        is_open = self._by_kind(day_first is None, mark is None)
+        ambiguous = is_open & ((english < continental) | (english > continental))
         values[ambiguous] = np.nan
-        is_date = bool(2 * self.is_date[is_parsed].sum() > is_parsed.sum())
+        is_date = bool(2 * np.count_nonzero(self.is_date & is_parsed) > np.count_nonzero(is_parsed))
         return ColumnValues(values, np.flatnonzero(ambiguous).tolist(), is_date)
+
+    def _by_kind(self, for_dates: bool, for_numbers: bool) -> Mask:
+        if for_dates == for_numbers:
+            return np.full(len(self.is_date), for_dates)
+        return self.is_date if for_dates else ~self.is_date
 
 
 def read_column(

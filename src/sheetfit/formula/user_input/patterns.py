@@ -6,17 +6,19 @@ has few shapes, and the digits of all texts of one shape stand in the same place
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import orjson
 
 from sheetfit.formula.dates import DAY_SECONDS, serials
 from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Floats, Ints
 
 _LONGEST = 60  # characters; a longer text is no number or date
+_EXACT_DIGITS = 15  # a double holds so many, and then one division rounds rightly
 _FULL_WIDTH, _FULL_WIDTH_SHIFT = (ord("！"), ord("～")), ord("！") - ord("!")
 _HALF_WIDTH = {c: c - _FULL_WIDTH_SHIFT for c in range(_FULL_WIDTH[0], _FULL_WIDTH[1] + 1)}
 _SPACES = "\t\xa0\u2009\u202f\u3000\u200b\u200e\u200f\u202a\u202c\ufeff"  # unseen ones too
@@ -88,6 +90,15 @@ class TextGroup(NamedTuple):
         """For each text, its characters at these offsets."""
         return self.characters[:, offsets]
 
+    def integers(self, offsets: Sequence[int]) -> Ints:
+        """For each text, the whole number that its digits at these offsets spell."""
+        total = self.characters[:, offsets[0]].astype(np.int64)
+        for offset in offsets[1:]:
+            total *= 10
+            total += self.characters[:, offset]
+        total -= ord("0") * int("1" * len(offsets))
+        return total
+
 
 class Readings(NamedTuple):
     """The two values that each text of a group may mean; NaN for one that it cannot."""
@@ -105,7 +116,7 @@ def groups_of(texts: Strings) -> Iterator[TextGroup]:
     for length, (start, end) in enumerate(pairwise(ends[: _LONGEST + 1]), 1):
         if start < end:
             places = order[start:end]
-            characters = sliding_window_view(texts.characters, length)[texts.starts[places]]
+            characters = texts.of_length(places, length)
             yield from _groups_by_shape(places, _half_width(characters))
 
 
@@ -119,7 +130,6 @@ def _half_width(characters: np.ndarray) -> np.ndarray:
 
 def _groups_by_shape(places: Ints, characters: np.ndarray) -> Iterator[TextGroup]:
     """The groups among texts of one length, given as a row of character codes each."""
-    characters = np.asfortranarray(characters)  # the work below goes down its columns
     digit = (characters >= ord("0")) & (characters <= ord("9"))
     hidden = digit & (characters != ord("0"))
     hidden[:, 1:] |= digit[:, 1:] & digit[:, :-1]
@@ -128,30 +138,43 @@ def _groups_by_shape(places: Ints, characters: np.ndarray) -> Iterator[TextGroup
     if not len(rows):
         return
     varying = shapes.T[shapes.min(axis=0) != shapes.max(axis=0)]
-    if len(varying):
-        rows = rows[np.lexsort(varying[:, rows])]
+    if not len(varying):
+        yield TextGroup(_shape_text(shapes[0]), places, characters)
+        return
+    rows = rows[np.lexsort(varying.take(rows, axis=1))]
     changes = np.diff(varying.take(rows, axis=1)).any(axis=0)
-    for alike in np.split(rows, np.flatnonzero(changes) + 1):
-        shape = "".join(map(chr, shapes[alike[0]].tolist())).translate(LOOKALIKES)
-        yield TextGroup(shape, places[alike], characters.T.take(alike, axis=1).T)
+    for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(rows)]):
+        alike = rows[start:stop]
+        its_characters = characters.T.take(alike, axis=1).T
+        yield TextGroup(_shape_text(shapes[alike[0]]), places[alike], its_characters)
+
+
+def _shape_text(codes: np.ndarray) -> str:
+    return "".join(map(chr, codes.tolist())).translate(LOOKALIKES)
 
 
 def readings_of(group: TextGroup, date1904: bool) -> Readings | None:
     """The numbers or dates that a group's texts may mean, or None if its shape is neither."""
-    bare = group.shape.strip().removeprefix("'").removesuffix(",-")
-    with_point = _template(re.fullmatch(_WITH_POINT, bare))
-    with_comma = _template(re.fullmatch(_WITH_COMMA, bare))
-    if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
-        with_comma = with_point
+    with_point, with_comma = _templates(group.shape)
     if template := with_point or with_comma:
         english = _read_numbers(group, with_point)
         continental = english if with_comma == with_point else _read_numbers(group, with_comma)
         percent = "0.00%" if "." in template else "0%"
-        return Readings(False, english, continental, percent if "%" in bare else None)
+        return Readings(False, english, continental, percent if "%" in group.shape else None)
     for pattern in _DATES_AND_TIMES:
         if match := re.fullmatch(pattern, group.shape):
             return _read_dates(group, match, date1904)
     return None
+
+
+@lru_cache(1024)
+def _templates(shape: str) -> tuple[str | None, str | None]:
+    """The shape's `_template` as a number with a decimal point, and with a decimal comma."""
+    bare = shape.strip().removeprefix("'").removesuffix(",-")
+    with_point = _template(re.fullmatch(_WITH_POINT, bare))
+    if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
+        return with_point, with_point
+    return with_point, _template(re.fullmatch(_WITH_COMMA, bare))
 
 
 def _template(match: re.Match[str] | None) -> str | None:
@@ -173,12 +196,18 @@ def _read_numbers(group: TextGroup, plain: str | None) -> Floats:
     """The group's numbers, made by putting each text's digits into a `_template`."""
     if plain is None:
         return np.full(len(group.places), np.nan)
-    template = np.frombuffer(plain.encode(), np.uint8)
-    spelled = np.tile(template, (len(group.places), 1))
     digits = [offset for offset, character in enumerate(group.shape) if character in "09"]
+    if len(digits) <= _EXACT_DIGITS and "e" not in plain.lower():
+        scale = 10.0 ** len(plain.partition(".")[2])
+        return group.integers(digits) / (-scale if plain.startswith("-") else scale) + 0.0
+    template = np.frombuffer(f"{plain},".encode(), np.uint8)
+    spelled = np.tile(template, (len(group.places), 1))
     spelled[:, template == ord("#")] = group.at(digits)
-    with np.errstate(over="ignore"):
-        numbers = spelled.view(f"S{len(plain)}")[:, 0].astype(float)
+    listed = spelled.tobytes()[:-1]
+    try:
+        numbers = np.array(orjson.loads(b"[%b]" % listed), np.float64)
+    except ValueError:  # JSON has no 007, .5 or 1e999
+        numbers = np.array(list(map(float, listed.split(b","))))
     return np.where(np.isfinite(numbers), numbers + 0.0, np.nan)
 
 
@@ -189,8 +218,7 @@ def _read_dates(group: TextGroup, match: re.Match[str], date1904: bool) -> Readi
     def figure(name: str, absent: int = 0) -> Ints:
         if name not in parts:
             return np.full(len(group.places), absent)
-        digits = group.at(range(*match.span(name))).astype(np.int64) - ord("0")
-        return digits @ 10 ** np.arange(digits.shape[1])[::-1]
+        return group.integers(range(*match.span(name)))
 
     hour, minute, second = figure("hour"), figure("minute"), figure("second")
     valid = (minute < 60) & (second < 60) & (hour <= (12 if "half" in parts else 24))

@@ -18,14 +18,6 @@ class Strings:
         whole, lengths = "".join(texts), np.fromiter(map(len, texts), np.int64, len(texts))
         return cls(whole, codes_of(whole), lengths.cumsum() - lengths, lengths)
 
-    @classmethod
-    def zero_terminated(cls, whole: str) -> "Strings":
-        """The texts in a string where each ends with a zero character."""
-        characters = codes_of(whole)
-        ends = np.flatnonzero(characters == 0)
-        lengths = np.diff(ends, prepend=-1) - 1
-        return cls(whole, characters, ends - lengths, lengths)
-
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -34,6 +26,13 @@ class Strings:
         starts, whole = self.starts[places], self._whole
         ends = starts + self.lengths[places]
         return [whole[start:end] for start, end in zip(starts.tolist(), ends.tolist())]
+
+    def of_length(self, places: Ints, length: int) -> np.ndarray:
+        """The characters of texts of this length: a row for each, but stored column by column."""
+        codes, size = self.characters, self.characters.itemsize
+        windows = np.ndarray(len(codes) - length + 1, f"V{length * size}", codes, 0, (size,))
+        rows = windows[self.starts[places]].view(codes.dtype).reshape(-1, length)
+        return np.asfortranarray(rows)
 
     def picked(self, places: Ints, present: Mask) -> "Strings":
         """The texts at these places, and empty ones where none is present."""

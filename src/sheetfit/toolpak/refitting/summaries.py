@@ -26,7 +26,7 @@ def recalculate_summary(workbook: Workbook, summary: Summary, inputs: Columns) -
         if not is_number(values).all():
             return False
         if summary.tool == "correlation":
-            figures = np.corrcoef(values, rowvar=False)
+            figures = np.atleast_2d(np.corrcoef(values, rowvar=False))
             np.fill_diagonal(figures, 1)
         else:
             figures = np.cov(values, rowvar=False, ddof=0)

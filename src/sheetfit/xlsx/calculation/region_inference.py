@@ -15,15 +15,18 @@ _CANDIDATES = (UNITED_STATES, REGIONS["nb"], REGIONS["de"], BRITAIN)
 _FOREIGN = r"[,/](?<=\d.)\d|[-.](?<=\d.)\d\d?[-.]\d{4}|\xa0\d|åå|SANN\b|WAHR\b|FALSCH\b"
 
 
+def confirms_usual_region(workbook: Workbook) -> bool:
+    """True if a workbook that is calculated in the usual region, unedited, needs no inference."""
+    return not (_may_be_foreign(workbook) and _misses(workbook))
+
+
 def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
     """The region in which most saved results come out as they are; on a tie, the user's own.
 
     `reload` gives the workbook as the file has it, without the edits made since.
     """
     usual, deadline = workbook.settings.usual_region, workbook.settings.deadline
-    if usual == UNITED_STATES and not re.search(_FOREIGN, "\0".join(workbook.texts.strings)):
-        return usual
-    if not any(map(_has_evidence, workbook.sheets)):
+    if not _may_be_foreign(workbook):
         return usual
     original, misses = reload(), {}
     for region in dict.fromkeys([usual, *_CANDIDATES]):
@@ -35,6 +38,14 @@ def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
         if not misses[region]:
             break
     return min(misses, key=misses.__getitem__)
+
+
+def _may_be_foreign(workbook: Workbook) -> bool:
+    """True if the workbook may show another region than the usual one."""
+    is_american = workbook.settings.usual_region == UNITED_STATES
+    if is_american and not re.search(_FOREIGN, "\0".join(workbook.texts.strings)):
+        return False
+    return any(map(_has_evidence, workbook.sheets))
 
 
 def _has_evidence(sheet: Sheet) -> bool:

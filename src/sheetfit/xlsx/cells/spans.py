@@ -14,7 +14,7 @@ from sheetfit.values import Floats, Ints, Mask
 Strings: TypeAlias = NDArray[np.bytes_]
 
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks for words
-_HASHED = 40  # bytes; the tags and short values that repeat are no longer
+HASHED = 40  # bytes; the tags and short values that repeat are no longer
 _WORTH_SORTING = 30_000  # bytes; fewer are copied faster one by one than span by span
 _WORTH_HASHING = 200  # spans; for fewer, a dict is faster
 
@@ -85,26 +85,26 @@ class ByteSpans(NamedTuple):
 
     def distinct(self) -> tuple[list[bytes], Ints]:
         """The different texts, and which of them each span is. The data must run on past them."""
-        matches = self._matches()
+        matches = self.matches()
         firsts = (matches == np.arange(len(matches))).nonzero()[0]
         places: dict[bytes, int] = {}
         which = np.empty_like(matches)
         which[firsts] = [places.setdefault(text, len(places)) for text in self.pick(firsts).texts()]
         return list(places), which[matches]
 
-    def _matches(self) -> Ints:
+    def matches(self) -> Ints:
         """For each span, the index of an equal one that stands for it. Most repeats share one."""
         own = np.arange(len(self.starts))
         if len(own) < _WORTH_HASHING:
             return own
         words, hashes = [self.lengths.view(np.uint64)], np.zeros(len(own), np.uint64)
-        for offset in range(0, min(self.lengths.max(), _HASHED), 8):
+        for offset in range(0, min(self.lengths.max(), HASHED), 8):
             kept = FIRST_BYTES.take(self.lengths - offset, mode="clip")
             words.append(windows(self.data, "<u8")[self.starts + offset] & kept)
             hashes = (hashes ^ words[-1]) * np.uint64(0x9E3779B97F4A7C15)
         slots, table = (hashes >> 50).view(np.int64), np.empty(1 << 14, np.int64)
         table[slots] = own
-        matches, is_equal = table[slots], self.lengths <= _HASHED
+        matches, is_equal = table[slots], self.lengths <= HASHED
         for word in words:
             is_equal &= word == word[matches]
         return np.where(is_equal, matches, own)
