@@ -110,12 +110,10 @@ def _view(
     extent = Area(1, 1, used.bottom, used.right)
     padded = extent._replace(right=max(used.right + 1, _FEWEST_COLUMNS))
     area = wanted.overlap(padded) or Area.cell(wanted.top, wanted.left)
-    marked = {
-        cell: mark
-        for place, mark in marks.items()
-        if place.sheet == sheet.name and (shared := place.area.overlap(area))
-        for cell in shared.cells()
-    }
+    marked: dict[tuple[int, int], str] = {}
+    for place, mark in marks.items():
+        if place.sheet == sheet.name and (shared := place.area.overlap(area)):
+            marked |= {at: f"{marked.get(at, '')} {mark}".strip() for at in shared.cells()}
     rows: dict[int, list[ShownCell]] = {}
     values = document.workbook.exclusively(lambda: _values(document, sheet, area))
     for (row, column), value in zip(area.cells(), values):

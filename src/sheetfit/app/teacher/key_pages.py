@@ -1,5 +1,6 @@
 """The key: its items on its own sheets, and their rules."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric, Rule
 from sheetfit.grading.scoring.titles import title_for
+from sheetfit.grading.workbook.charts import ranges_of
 from sheetfit.i18n.messages import Message
 
 _FOR_ALL = ("points", "follow_through", "tolerance", "margin", "accept_typed", "either_sign")
@@ -43,6 +45,16 @@ class ItemRow(NamedTuple):
     points: float | None  # None if it is not marked
     reason: str  # why not, if that is not the teacher's choice
 
+    @property
+    def cells(self) -> list[Address]:
+        """The cells that stand for it on a sheet: its own, or the data of a chart."""
+        item = self.item
+        if item.has_cells:
+            return [item.address]
+        if item.chart:
+            return list(ranges_of(item.chart)) or [item.address]
+        return list(item.fit.inputs) if item.fit and item.fit.inputs else [item.address]
+
 
 @one_class.get("/key")
 def key() -> str:
@@ -52,15 +64,10 @@ def key() -> str:
     unmarked: dict[str, list[str]] = {}
     for where, reason in opened.unmarked:
         unmarked.setdefault(reason, []).append(where)
-    places = (locate(document, where) for where, _ in opened.unmarked if "!" in where)
-    marks = dict.fromkeys(filter(None, places), "unmarked")
-    for row in rows:
-        if row.item.has_cells:
-            marks[row.item.address] = f"{'unmarked' if row.points is None else 'item'} {row.id}"
     first = next((item for item in opened.scored if item.has_cells), opened.scored[0]).address
     sheet = request.args.get("sheet", first.sheet)
     corner = request.args.get("corner", "A1" if "sheet" in request.args else corner_for(first))
-    view = sheet_page(document, sheet, corner, marks, words)
+    view = sheet_page(document, sheet, corner, _marks(opened, rows), words)
     return page(
         "key",
         key=opened,
@@ -101,7 +108,7 @@ def key_item() -> str:
     rubric = RubricFile(this_class())
     opened = rubric.key()
     row = _row_asked_for(opened)
-    view = surroundings(opened.book.document, row.item.address, grading_words())
+    view = surroundings(opened.book.document, row.cells[0], grading_words())
     rules = _settings(row.rule, _FOR_ONE)
     return page("key_item", row=row, view=view, rules=rules, revision=rubric.revision)
 
@@ -141,6 +148,19 @@ def _rows(opened: Key) -> list[ItemRow]:
         )
         for place, (item, rule) in enumerate(opened.rules.items())
     ]
+
+
+def _marks(opened: Key, rows: list[ItemRow]) -> dict[Address, str]:
+    """What the key's cells are marked as, with the rows of the items that they stand for."""
+    document, marks = opened.book.document, defaultdict[Address, str](str)
+    for where, reason in opened.unmarked:
+        if reason != "output" and "!" in where and (place := locate(document, where)):
+            marks[place] = "unmarked"
+    for row in sorted(rows, key=lambda row: row.item.has_cells):
+        for place in row.cells if row.reason != "output" else ():
+            look = "unmarked" if row.points is None else "item"
+            marks[place] += f" {look} {row.id}" if row.item.has_cells else f" {row.id}"
+    return marks
 
 
 def _row_asked_for(opened: Key) -> ItemRow:
