@@ -75,6 +75,7 @@ def test_from_the_key_to_the_gradebook_in_norwegian(app, page):
     page.locator("[data-cell=F4]").click()
     assert "=KORRELASJON(A2:A9;B2:B9)" in page.inner_text(".formula-bar")
     page.get_by_label(f"Poeng: {CORRELATION}").fill("to")
+    assert page.get_attribute(".lit", "data-cell") == "F4"
     page.get_by_role("button", name="Lagre").click()
     assert "tall" in page.inner_text(".notice.bad")
     page.get_by_label(f"Poeng: {CORRELATION}").fill("2,5")

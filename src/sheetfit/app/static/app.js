@@ -181,17 +181,16 @@ for (const holder of all("#key-sheets")) {
     await show(event.target.href);
     holder.querySelector("[aria-current]").focus();
   });
-  for (const row of all("tr[data-sheet]")) {
-    row.addEventListener("focusin", async () => {
-      const own = () => all(`[data-mark~="${row.id}"]`);
-      if (!own().length && shown !== row.dataset.sheet) await show(row.dataset.sheet);
-      for (const cell of all(".lit")) cell.classList.remove("lit");
-      for (const cell of own()) cell.classList.add("lit");
-      const [first] = own();
-      const box = first?.closest(".cells");
-      box?.scrollTo(first.offsetLeft + 240 - box.clientWidth, first.offsetTop - box.clientHeight / 2);
-    });
-  }
+  const cellsOf = (row) => (row ? all(`[data-mark~="${row.id}"]`) : []);
+  document.addEventListener("focusin", async ({ target }) => {
+    const row = target.closest("tr[data-sheet]");
+    if (row && !cellsOf(row).length && shown !== row.dataset.sheet) await show(row.dataset.sheet);
+    const cells = cellsOf(document.activeElement.closest("tr[data-sheet]")); // it may have moved on
+    for (const cell of all(".lit")) cell.classList.remove("lit");
+    for (const cell of cells) cell.classList.add("lit");
+    const box = cells[0]?.closest(".cells");
+    box?.scrollTo(cells[0].offsetLeft + 240 - box.clientWidth, cells[0].offsetTop - box.clientHeight / 2);
+  });
 }
 
 for (const form of all("form[data-unsaved]")) {
