@@ -70,19 +70,6 @@ class Key:
         left_out = [Unmarked(i.key, self._reasons[i]) for i in self.rules if i in self._reasons]
         return [*left_out, *unmarkable(self.book, list(self.rules))]
 
-    @property
-    def answer_cells(self) -> list[Address]:
-        """All cells on visible sheets that are an answer or repeat one."""
-        cells = []
-        for item in self.rules:
-            if self._reasons.get(item) in ("hidden", "handout", "typed"):
-                continue
-            if item.fit and item.fit.block:
-                cells += item.fit.block.areas
-            elif item.has_cells:
-                cells += item.tool.areas if item.tool else [item.address]
-        return cells
-
     def formulas_for(self, item: Item) -> list[Edits]:
         """The formulas that the rubric accepts in place of the item's own."""
         return self._other_formulas.get(item, [])
