@@ -5,6 +5,7 @@ import io
 import openpyxl
 import pytest
 from openpyxl.chart import BarChart, LineChart, Reference
+from openpyxl.workbook.defined_name import DefinedName
 from scipy import stats
 
 from sheetfit import SheetfitError, grade
@@ -212,3 +213,23 @@ def test_a_column_chart_of_frequencies_is_a_histogram():
     [result] = grade(folder / "key.xlsx", folder / "in/34cb39.xlsx", executor=Here()).submissions
     right = [m.title for m in result.items if m.key.endswith("chart") and m.verdict == "correct"]
     assert right == ["Chart: Average Price"]
+
+
+@pytest.mark.parametrize(
+    ("chairs", "tables", "verdict"),
+    [(4, 6, "correct"), (10, 0, "correct"), (3, 3, "wrong"), (9, 9, "wrong"), (0, 0, "missing")],
+)
+def test_any_optimum_of_a_solver_model_counts(chairs, tables, verdict):
+    def plan(*amounts, **names):
+        cells = {"A1": [["Make", *amounts], ["Profit", "=5*B1+5*C1"], ["Hours", "=2*(B1+C1)"]]}
+        workbook = openpyxl.load_workbook(io.BytesIO(book(cells)))
+        for name, text in names.items():
+            workbook["S"].defined_names.add(DefinedName(f"solver_{name}", attr_text=text))
+        workbook.save(stream := io.BytesIO())
+        return stream.getvalue()
+
+    model = {"adj": "S!$B$1:$C$1", "opt": "S!$B$2", "typ": "1", "num": "1"}
+    key = plan(6, 4, **model, lhs1="S!$B$3", rel1="1", rhs1="20")
+    [result] = grade(key, {"a.xlsx": plan(chairs, tables)}, executor=Here()).submissions
+    assert [mark.verdict for mark in result.items] == [verdict, "correct", "correct"]
+    assert not result.own_data

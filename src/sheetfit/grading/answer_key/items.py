@@ -17,6 +17,7 @@ from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, Side, label_key
 from sheetfit.grading.workbook.tools import ToolOutput
+from sheetfit.solver.model import SolverModel
 from sheetfit.values import Ints
 from sheetfit.xlsx.charts import ChartInfo
 
@@ -38,11 +39,14 @@ class Item:
     side: Side = BESIDE
     tool: ToolOutput | None = None
     chart: ChartInfo | None = None
+    model: SolverModel | None = None
 
     @property
     def kind(self) -> str:
         if self.fit:
             return "regression" if self.fit.block else "trendline"
+        if self.model:
+            return "solver"
         return "tool" if self.tool else "chart" if self.chart else "cells"
 
     @property
@@ -73,6 +77,11 @@ def items_in(book: IndexedWorkbook, added: list[Address]) -> list[Item]:
         for c in book.charts
         if not any(series.trendlines for series in c.series)  # those are items already
     ]
+    for model in book.solver_models:
+        cells, first = book.variables_of(model), model.variables[0]
+        # A model whose variables are empty, or all 0, has not been solved.
+        if book.is_typed[cells].all() and book.values[cells].any():
+            items.append(Item(f"{first} solver", first, cells, model=model))
     order = {name: place for place, name in enumerate(book.sheet_names)}
     items.sort(key=lambda item: (order.get(item.address.sheet, len(order)), item.address.area))
     return list(_numbered(items))

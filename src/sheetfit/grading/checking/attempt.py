@@ -29,7 +29,7 @@ class Attempt:
             for end in (0,) if place in data.partial else (0, -1):
                 self.alignment.learn(key.inputs.series[place].indexes[end], line.indexes[end])
         self.scenario = Scenario(book, data.entries())
-        given = given_numbers(key, self.scenario, self.alignment, data.cells)
+        given = given_numbers(key, self.scenario, self.alignment, data)
         self.has_own_data = data.differs or given.differ
         self.is_given = data.cells | given.cells
         self.case = case_for(key, data.for_key(given.others))

@@ -16,6 +16,7 @@ from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.charts import chart_verdicts
 from sheetfit.grading.checking.diagnosis import Diagnosis, is_disguised_constant, is_read_off
 from sheetfit.grading.checking.evidence import Evidence
+from sheetfit.grading.checking.optima import optimum_verdict
 from sheetfit.grading.checking.regressions import Regressions
 from sheetfit.grading.checking.tools import tool_verdicts
 from sheetfit.grading.checking.verdicts import (
@@ -58,6 +59,8 @@ class _Marker:
     def mark(self) -> dict[Item, ItemVerdict]:
         """Accept what is right, then judge the other matches, the earliest in each chain first."""
         self._findings |= tool_verdicts(self._attempt)
+        models = (item for item in self._attempt.key.items if item.model)
+        self._findings |= {item: optimum_verdict(self._attempt, item) for item in models}
         self._accept()
         for allowance in (self._normalise, self._supply_absent):
             if self._pending() and allowance():

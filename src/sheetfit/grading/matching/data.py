@@ -13,6 +13,7 @@ from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.perturbation import TRIALS, perturbed, perturbed_like
 from sheetfit.grading.matching.alignment import Alignment
 from sheetfit.grading.matching.series import SeriesFinder, is_part_of, same
+from sheetfit.grading.matching.variables import variable_cells
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER
 from sheetfit.grading.workbook.lines import FEWEST_POINTS, NumberColumn, line_at, numbers_in
@@ -39,7 +40,8 @@ class StudentData:
 
     def __init__(self, key: Key, book: IndexedWorkbook) -> None:
         self._key, self._book = key, book
-        self._finder = finder = SeriesFinder(key, book)
+        self.variables = variable_cells(key, book)
+        self._finder = finder = SeriesFinder(key, book, self.variables)
         self.found, self.wanted = finder.found, finder.wanted
         self._values = [
             numbers_in(book, self.found[place]) if place in self.found else wanted
@@ -158,7 +160,9 @@ class StudentData:
 
     def _differs(self, places: range) -> bool:
         """Whether a table has other rows than the key's. Their order does not count."""
-        columns = [[series[place] for place in places] for series in (self._values, self.wanted)]
+        lines = self._key.inputs.series
+        data = [place for place in places if lines[place].indexes[0] not in self.variables]
+        columns = [[series[place] for place in data] for series in (self._values, self.wanted)]
         if all(map(same, *columns)):
             return False
         if len({len(column) for table in columns for column in table}) > 1:
@@ -193,12 +197,16 @@ class Given(NamedTuple):
     differ: bool
 
 
-def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, data: Mask) -> Given:
+def given_numbers(key: Key, scenario: Scenario, alignment: Alignment, own: StudentData) -> Given:
     """Find each given number of the key by its label, or else by its place."""
-    book = scenario.book
+    book, data = scenario.book, own.cells
     cells, others, differ = np.zeros_like(data), {}, False
     answers = key.book.mask(item.address for item in key.items if item.is_typed)
     for index in [index for index in key.inputs.given[:_MOST_GIVEN] if not answers[index]]:
+        if index in own.variables:  # the key is worked out on the student's optimum
+            others[index] = np.nan_to_num(scenario.values[:, own.variables[index]])
+            cells[own.variables[index]] = book.is_typed[own.variables[index]]
+            continue
         words, side = key.cached(index, lambda: label_of(key.book, np.array([index])))  # noqa: B023
         sides = (side, UNDER if side == BESIDE else BESIDE)
         named = [cell for way in sides for cell in book.labels.labelled(words, way)]

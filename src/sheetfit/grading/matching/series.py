@@ -9,6 +9,7 @@ import numpy as np
 
 from sheetfit.formula.address import Area
 from sheetfit.grading.answer_key.key import Key
+from sheetfit.grading.workbook.cells import NOWHERE
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.lines import (
     FEWEST_POINTS,
@@ -39,13 +40,20 @@ Offer = tuple[float, NumberColumn]  # a line, with the sum of its signs' weights
 class SeriesFinder:
     """Finds the student's line for each of the key's series, and holds them in `found`."""
 
-    def __init__(self, key: Key, book: IndexedWorkbook) -> None:
+    def __init__(self, key: Key, book: IndexedWorkbook, variables: dict[int, int]) -> None:
+        """`variables` are the student's cells for those of the key that Solver changes."""
         self._key, self._book, self._series = key, book, key.inputs.series
         self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
         self._offers: dict[int, list[tuple[int, Offer]]] = {}
         unmoved = map(self._unmoved_line, range(len(self._series)))
         self._unmoved = {place: line for place, line in enumerate(unmoved) if line}
+        for place, series in enumerate(self._series if variables else ()):
+            cells = np.array([variables.get(index, NOWHERE) for index in series.indexes.tolist()])
+            if (cells != NOWHERE).all():
+                self._unmoved[place] = line_at(book, book.cells.bounds(cells))._replace(
+                    indexes=cells
+                )
         for places in key.inputs.places:
             self._find(places)
             self._drop_spacers([place for place in places if place in self.found])

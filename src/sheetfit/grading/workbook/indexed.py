@@ -1,6 +1,7 @@
 """A workbook, calculated afresh and indexed for marking."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.cells import NOWHERE, CellIndex
@@ -17,6 +19,8 @@ from sheetfit.grading.workbook.labels import Labels
 from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.tools import ToolOutput, tools_in
 from sheetfit.grading.workbook.what_if import WhatIf
+from sheetfit.limits import SOLVER_VARIABLES
+from sheetfit.solver.model import SolverModel, load_model, sheets_with_models
 from sheetfit.values import Ints, Mask, is_blank, is_number
 from sheetfit.xlsx.charts.reading import charts_in, extended_charts_in
 from sheetfit.xlsx.document import Document
@@ -91,6 +95,19 @@ class IndexedWorkbook:
         if not self._is_key and not (self.is_typed & ~self.is_read).any():
             return []  # all typed numbers are data
         return tools_in(self.document, with_inputs=self._is_key)
+
+    @cached_property
+    def solver_models(self) -> list[SolverModel]:
+        """The saved Solver models, but for those whose cells are gone."""
+        workbook, models = self.document.workbook, []
+        for sheet in sheets_with_models(workbook):
+            with suppress(SheetfitError):
+                models.append(load_model(workbook, sheet))
+        return [m for m in models if sum(a.area.size for a in m.variables) <= SOLVER_VARIABLES]
+
+    def variables_of(self, model: SolverModel) -> Ints:
+        """A model's variable cells, row by row as Solver takes them."""
+        return np.concatenate([self.cells.grid(cells).ravel() for cells in model.variables])
 
     @cached_property
     def in_tool(self) -> Mask:
