@@ -111,6 +111,8 @@ class Evidence:
         is_new = placed is not None and placed[0] not in [cells[0] for cells in right]
         if placed is not None and is_new and attempt.is_right(item, placed):
             right.append(placed)
+        if not right:  # the other signs can wait until nothing more is right
+            return [Match(item, cells, cells[0], ("label",)) for cells in named]
         if len(right) == 1 and not named and self._book.is_calculated[right[0][0]]:
             only = self._lone_match(item, right[0])
             if "right" in only.signs:
@@ -123,6 +125,10 @@ class Evidence:
         """All real candidates: also by place, headings, method, and values that are not right."""
         attempt, search, book = self._attempt, self._search, self._book
         size, right = attempt.size(item), attempt.case.right(item)
+        named = search.named(item, size)
+        first = self._weighed(item, [offer.answer for offer in self._first[item]], named)
+        if any({"label", "place", "data"} <= set(offer.signs) for offer in first):
+            return first
         among = search.is_free
         if size == 1:
             among = among & (search.is_alone | book.in_tool) & ~book.in_block
@@ -134,11 +140,11 @@ class Evidence:
             *search.others(item, size),
             *search.nearest(item, size, attempt.lineage.by_method.get(method, [])),
         ]
-        weighed = {offer.slot for offer in self._first[item]}
+        weighed = {offer.slot for offer in first}
         others = self._weighed(
             item, [c for c in found if c is not None and c[0] not in weighed], []
         )
-        return self._first[item] + [offer for offer in others if not offer.is_right]
+        return first + [offer for offer in others if not offer.is_right]
 
     def _probed(self, item: Item) -> Iterator[Match[Ints]]:
         """The first leftover that a known mistake explains, or else that has the item's role."""

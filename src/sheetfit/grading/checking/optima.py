@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sheetfit.errors import SheetfitError
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
@@ -21,11 +22,15 @@ def optimum_verdict(attempt: Attempt, item: Item) -> ItemVerdict:
     if not is_number(book.values[cells]).any():
         return ItemVerdict(MISSING)
     found = ItemVerdict(CORRECT, book.cells.bounds(cells), signs=("role",))
-    if attempt.has_own_data or key.book.problems:
+    if attempt.has_own_data:
         return found._replace(verdict=REVIEW, reason="key-uncalculated")
-    problem = key.cached(
-        (item, OptimisationProblem), lambda: OptimisationProblem(key.book.document.workbook, model)
-    )
+    try:
+        problem = key.cached(
+            (item, OptimisationProblem),
+            lambda: OptimisationProblem(key.book.document.workbook, model),
+        )
+    except SheetfitError:
+        return found._replace(verdict=REVIEW, reason="key-uncalculated")
     (cost, violation), (best, keys_violation) = problem.at(point), problem.at(problem.start)
     allowed = np.clip(point, problem.lower, problem.upper)
     allowed = np.where(problem.is_integer, allowed.round(), allowed)
