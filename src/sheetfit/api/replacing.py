@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sheetfit.api.staleness import StalenessTracker
+from sheetfit.data.appending.blocks import FoundRows
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.appending.replacing import Replacement
 from sheetfit.data.appending.resizing import RowMove
@@ -38,13 +39,16 @@ def replace_rows(
     sheet: str | None,
     locale: str | None,
     encoding: str | None,
+    found_rows: FoundRows | None = None,
 ) -> Replaced:
     """Put the rows of a file, a frame or a list in place of the data that they match."""
     staleness.update_reports()
     document.workbook.calculate()
     incoming = Incoming(rows, document.workbook, locale, encoding)
     output = FollowedOutput(document, staleness.report_areas, staleness.report_extents)
-    replacement = Replacement(document, incoming, sheet, staleness.report_areas(), output.extents())
+    replacement = Replacement(
+        document, incoming, sheet, staleness.report_areas(), output.extents(), found_rows
+    )
     with document.compound_edit(may_be_refused=False):
         staleness.note_edit()
         replacement.make()

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sheetfit import files, parallel
 from sheetfit.api.book import Book
+from sheetfit.api.replacing import replace_rows
+from sheetfit.data.appending.blocks import FoundRows
 from sheetfit.data.csv_output import as_text, csv_bytes
 from sheetfit.engine.model.results import Problem
 from sheetfit.errors import SheetfitError
@@ -86,6 +88,7 @@ class _Template(NamedTuple):
     locale: str | None
     encoding: str | None
     seed: int | None
+    found_rows: FoundRows  # filled by a process's first job, for its others
 
 
 def fill(
@@ -116,7 +119,7 @@ def fill(
     inputs: list[FilePath] = [*sources, *filter(None, [files.path_of(template)])]
     _check_targets([*targets, *([Path(out, COLLECTED)] if cells else [])], inputs)
     _make_folder(Path(out))
-    job = _Template(book.to_bytes(), list(cells.values()), sheet, locale, encoding, seed)
+    job = _Template(book.to_bytes(), list(cells.values()), sheet, locale, encoding, seed, {})
     work = partial(_fill_one, job)
     outcomes: parallel.Outcomes[FilledFile] = parallel.results(
         work, list(zip(sources, targets)), executor
@@ -137,7 +140,8 @@ def _fill_one(template: _Template, job: tuple[Path, Path]) -> Iterator[FilledFil
     source, target = job
     book = Book.open(template.content, locale=template.locale, seed=template.seed)
     yield None
-    replaced = book.replace_rows(source, sheet=template.sheet, encoding=template.encoding)
+    options = template.sheet, template.locale, template.encoding, template.found_rows
+    replaced = replace_rows(book.document, book._staleness, source, *options)
     yield None
     book.save(target)
     collected = [_figure(book, replaced.follow(cell)) for cell in template.collected]

@@ -7,7 +7,6 @@ from typing import Unpack
 
 import click
 
-from sheetfit import parallel
 from sheetfit.api.book import Book
 from sheetfit.cli import options, output, paths
 from sheetfit.engine.model.results import Problem
@@ -35,6 +34,8 @@ def command(
         [(notes, problems)] = filter(None, recalculate(job))
         output.print_remarks(notes)
         return output.print_problems(problems)
+
+    from sheetfit import parallel
 
     jobs = list(zip(sources, paths.destinations(sources, out, in_place)))
     outcomes: parallel.Outcomes[_Outcome] = parallel.results(recalculate, jobs)

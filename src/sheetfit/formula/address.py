@@ -14,7 +14,8 @@ _PLAIN_SHEET = r"[^\W\d][\w.]*"
 _R1C1_START = r"(?i)(?:R|C|RC)\d+\D"  # as in R2data, which Excel refuses when typed unquoted
 # Excel reads these as a cell or a logical, and likewise all that start as an R1C1 reference does.
 _MISREAD_SHEET = r"(?i)[A-Z]{1,3}\d+|R|C|RC|(R|C|RC)\d.*|TRUE|FALSE"
-_CORNER = re.compile(r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?")
+_CORNER = r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?"
+_AREA = re.compile(f"{_CORNER}(?::{_CORNER})?")
 
 
 @cache
@@ -61,15 +62,19 @@ class Area(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Area":
         """Read `B2`, `$B$2:C9`, `B:C` or `2:9`. Anything else is a ValueError."""
-        corners = [m.groups() for part in text.split(":") if (m := _CORNER.fullmatch(part))]
-        columns = sorted(column_number(letters) for letters, _ in corners if letters)
-        rows = sorted(int(digits) for _, digits in corners if digits)
-        form = (text.count(":") + 1, len(corners), len(rows), len(columns))
-        if form in ((1, 1, 1, 1), (2, 2, 2, 2), (2, 2, 0, 2), (2, 2, 2, 0)):
-            rows, columns = rows or [1, ROWS], columns or [1, COLUMNS]
-            area = cls(rows[0], columns[0], rows[-1], columns[-1])
-            if area.on_sheet:
-                return area
+        if found := _AREA.fullmatch(text):
+            left, top, right, bottom = found.groups()
+            if ":" not in text and left and top:
+                right, bottom = left, top
+            if bool(left) == bool(right) and bool(top) == bool(bottom) and (left or top):
+                top, bottom = (int(top), int(bottom)) if top else (1, ROWS)
+                left, right = (column_number(left), column_number(right)) if left else (1, COLUMNS)
+                if top > bottom:
+                    top, bottom = bottom, top
+                if left > right:
+                    left, right = right, left
+                if top >= 1 and bottom <= ROWS and right <= COLUMNS:
+                    return cls(top, left, bottom, right)
         raise ValueError(f"{text!r} is not a cell or a range")
 
     @property

@@ -67,7 +67,7 @@ def parse(text: str) -> Node:
 class _Patterns(NamedTuple):
     operand: re.Pattern[str]
     operator: re.Pattern[str]
-    element: re.Pattern[str]
+    element: str  # compiled when it is needed, as few formulas have an array constant
 
 
 @cache
@@ -87,10 +87,10 @@ def _patterns(decimal: str, array_columns: str, errors: tuple[str, ...]) -> _Pat
           | (?P<error>{error}) )
         | (?P<number>{number}) | (?P<text>{syntax.TEXT}) | (?P<columns>{syntax.BRACKETS})
         | (?P<mark>[\s\S]?) )"""
-    element = rf"""\s*+(?:(?P<number>[-+]?{number})|(?P<text>{syntax.TEXT})|(?P<error>{error})
+    element = rf"""(?x)\s*+(?:(?P<number>[-+]?{number})|(?P<text>{syntax.TEXT})|(?P<error>{error})
         |(?P<name>[^\W\d]+))\s*+(?P<next>[;}}{re.escape(array_columns)}]?)"""
     operator = r"\s*+(<[=>]|>=|[\s\S]?)"
-    return _Patterns(*(re.compile(each, re.VERBOSE) for each in (operand, operator, element)))
+    return _Patterns(re.compile(operand, re.VERBOSE), re.compile(operator), element)
 
 
 class Parser:
@@ -287,7 +287,7 @@ class Parser:
     def _array(self) -> Node:
         start = self.position - 1
         rows: list[list[Value]] = [[]]
-        while match := self._patterns.element.match(self.text, self.position):
+        while match := re.compile(self._patterns.element).match(self.text, self.position):
             self.position = match.end()
             rows[-1].append(self._value(match))
             if not match["next"]:

@@ -11,8 +11,9 @@ from sheetfit.limits import COLUMNS, ROWS
 
 # Text, sheet names and brackets are matched only so that nothing inside them is.
 _RANGES = re.compile(
-    rf"({syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS})"
-    rf"|(?<!{syntax.NAME_CHARACTER})(?<!\$)({syntax.RANGE})"
+    rf"""(?=["'\[$]|[A-Za-z]{{0,3}}+[0-9$.:])"""  # only so that the search moves on quickly
+    rf"(?:({syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS})"
+    rf"|(?<!{syntax.NAME_CHARACTER})(?<!\$)({syntax.RANGE}))"
 )
 _COORDINATES = re.compile(r"(\$[A-Za-z]+|\$[0-9]+|[.:])|([A-Za-z]+)|([0-9]+)")
 
@@ -66,14 +67,21 @@ def shifted(text: str, rows: int, columns: int) -> str:
 def _scan(text: str) -> list[tuple[str, bool, int]]:
     """A formula's relative parts as (text before, is_row, index). The last has only text."""
     found = []
-    literal, *rest = _RANGES.split(text)
-    for skipped, reference, after in zip(*[iter(rest)] * 3):
-        for fixed, letters, digits in _COORDINATES.findall(reference or ""):
-            if fixed:
-                literal += fixed
-            else:
-                found.append((literal, not letters, int(digits or column_number(letters))))
+    parts = iter(_RANGES.split(text))
+    literal = next(parts)
+    for skipped, reference, after in zip(parts, parts, parts):
+        if skipped:
+            literal += skipped + after
+            continue
+        for fixed, letters, digits in _COORDINATES.findall(reference):
+            if letters:
+                found.append((literal, False, column_number(letters)))
                 literal = ""
-        literal += (skipped or "") + after
+            elif digits:
+                found.append((literal, True, int(digits)))
+                literal = ""
+            else:
+                literal += fixed
+        literal += after
     found.append((literal, False, 0))
     return found

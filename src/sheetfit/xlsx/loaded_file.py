@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from lxml import etree
 
-from sheetfit.engine.model.links import Links
+from sheetfit.engine.model.links import Link, Links
 from sheetfit.engine.model.pivots import PivotTable
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
@@ -19,11 +20,11 @@ from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.container.markup import Element
 from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.parts import workbook_part
-from sheetfit.xlsx.parts.external_links import read_link
 from sheetfit.xlsx.parts.shared_strings import read_texts
 from sheetfit.xlsx.parts.sheet_part import SheetPart
-from sheetfit.xlsx.parts.stylesheet import Stylesheet
-from sheetfit.xlsx.parts.tables import is_filtered, tables_in
+
+if TYPE_CHECKING:
+    from sheetfit.xlsx.parts.stylesheet import Stylesheet
 
 
 class LoadedFile:
@@ -36,7 +37,7 @@ class LoadedFile:
     def __init__(self, package: Package, seed: int | None = None) -> None:
         self.package, self.name = package, package.name
         self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
-        workbook.names.links = Links(partial(read_link, package, workbook))
+        workbook.names.links = Links(partial(_read_link, package, workbook))
         workbook.settings = workbook.settings._replace(
             iteration=workbook_part.iteration(package), pivot_tables=cache(self._pivot_tables)
         )
@@ -93,6 +94,8 @@ class LoadedFile:
 
     def show_rows(self, sheet: Sheet, rows: set[int]) -> None:
         """Unhide rows, and clear the filters that may have hidden them."""
+        from sheetfit.xlsx.parts.tables import is_filtered, tables_in
+
         part, package = self.sheet_parts[sheet], self.package
         part.shown_rows |= rows
         sheet.hidden_rows -= rows
@@ -108,7 +111,9 @@ class LoadedFile:
         return self.stylesheet.number_format(self.style_at(sheet, row, column))
 
     @cached_property
-    def stylesheet(self) -> Stylesheet:
+    def stylesheet(self) -> "Stylesheet":
+        from sheetfit.xlsx.parts.stylesheet import Stylesheet
+
         return Stylesheet(self.package)
 
     def _pivot_tables(self, sheet_index: int) -> list[PivotTable]:
@@ -124,9 +129,19 @@ class LoadedFile:
         """Read a worksheet's part into the workbook, with its tables."""
         sheet = self.workbook.add_sheet(name)
         self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader, read)
+        if not self.sheet_parts[sheet].came_with_tables:
+            return sheet
+        from sheetfit.xlsx.parts.tables import is_filtered, tables_in
+
         for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
             self.workbook.set_table(table)
             self.loaded_tables.add(table.name)
             if is_filtered(self.package, table_part):
                 sheet.filtered = table.area.span(sheet.filtered or table.area)
         return sheet
+
+
+def _read_link(package: Package, workbook: Workbook, number: int) -> Link | None:
+    from sheetfit.xlsx.parts.external_links import read_link
+
+    return read_link(package, workbook, number)

@@ -5,12 +5,10 @@ from sheetfit.xlsx.cells.changes import changes_in
 from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.writing import CellWriter
 from sheetfit.xlsx.container.package import Package
-from sheetfit.xlsx.copies import pivots
 from sheetfit.xlsx.copies.edits import Edits
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.parts import prefixes, workbook_part
 from sheetfit.xlsx.parts.shared_strings import erase_texts
-from sheetfit.xlsx.parts.tables import save_table
 
 
 def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, list[Message]]:
@@ -51,6 +49,7 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
 
 
 def save_tables(document: LoadedFile) -> None:
+    from sheetfit.xlsx.parts.tables import save_table
     from sheetfit.xlsx.table_headers import update_headers
 
     tables = document.workbook.names.tables
@@ -62,6 +61,8 @@ def save_tables(document: LoadedFile) -> None:
 
 def _update_copies(document: LoadedFile, package: Package, edits: Edits) -> list[Message]:
     """Update the parts that hold copies of cells, and return notes on those that cannot be."""
+    from sheetfit.xlsx.copies import pivots
+
     erase_texts(package, document.shared_texts, edits.removed_texts)
     if any("drawing" in part.lower() for part in package):
         from sheetfit.xlsx.copies.chart_caches import ChartCaches

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from sheetfit.formula.address import AddressSet, Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Reference, references
 from sheetfit.values import Boxed, is_blank
+
+# What `block_under` has found, which holds for every unedited copy of one workbook.
+FoundRows: TypeAlias = dict[tuple[int, ...], tuple[int, int, bool] | None]
 
 
 class DataBlock(NamedTuple):
@@ -74,13 +77,20 @@ def block_of(table: Table) -> DataBlock:
 
 
 def block_under(
-    workbook: Workbook, sheet: Sheet, row: int, columns: list[int], excluded: AddressSet
+    workbook: Workbook,
+    sheet: Sheet,
+    row: int,
+    columns: list[int],
+    excluded: AddressSet,
+    found: FoundRows | None = None,
 ) -> DataBlock | None:
     """The data below a row, with the neighbouring columns that go with it."""
     if table := workbook.names.table_at(sheet, row + 1, columns[0]):
         return block_of(table)
-    rows = _rows_of_data(workbook, sheet, row + 1, columns, excluded)
-    if rows is None:
+    found, key = {} if found is None else found, (sheet.index, row, *columns)
+    if key not in found:
+        found[key] = _rows_of_data(workbook, sheet, row + 1, columns, excluded)
+    if (rows := found[key]) is None:
         return None
     top, last, has_unclear_end = rows
     block = DataBlock(sheet, top, last, columns, None, has_unclear_end)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from sheetfit.data.appending.blocks import DataBlock, block_under, blocks_on
+from sheetfit.data.appending.blocks import DataBlock, FoundRows, block_under, blocks_on
 from sheetfit.data.appending.filled import last_prepared_row
 from sheetfit.data.appending.incoming import Incoming
 from sheetfit.data.detection import Headers, is_in_summary
@@ -35,6 +35,7 @@ def destination(
     sheet: str | None,
     excluded: AddressSet,
     may_be_empty: bool = False,
+    found_rows: FoundRows | None = None,
 ) -> Destination:
     """Find where a file's rows go. Without a sheet's name, the active sheet is tried first.
 
@@ -43,7 +44,7 @@ def destination(
     workbook = document.workbook
     first = workbook.sheet(sheet) if sheet else document.active_sheet
     others = [] if sheet else [other for other in workbook.sheets if other is not first]
-    search = _DestinationSearch(workbook, incoming, excluded)
+    search = _DestinationSearch(workbook, incoming, excluded, found_rows)
     ways = [search.by_header, search.by_position]
     for way in [*ways, search.by_bare_header] if may_be_empty else ways:
         for sheets in ([first], others):
@@ -57,7 +58,14 @@ def destination(
 
 
 class _DestinationSearch:
-    def __init__(self, workbook: Workbook, incoming: Incoming, excluded: AddressSet) -> None:
+    def __init__(
+        self,
+        workbook: Workbook,
+        incoming: Incoming,
+        excluded: AddressSet,
+        found_rows: FoundRows | None,
+    ) -> None:
+        self.found_rows = found_rows
         self.workbook, self.file, self.excluded = workbook, incoming, excluded
         self.most_matched = 0  # headers, in the row that came nearest to matching
         self.nearest_fault: SheetfitError | None = None
@@ -70,7 +78,9 @@ class _DestinationSearch:
                 if not (columns := self._columns(sheet, row, labels, names)):
                     continue
                 wanted = sorted(columns.values())
-                block = block_under(self.workbook, sheet, row, wanted, self.excluded)
+                block = block_under(
+                    self.workbook, sheet, row, wanted, self.excluded, self.found_rows
+                )
                 if block and set(wanted) <= set(block.columns):
                     found.append(Destination(block, header, columns))
             if self.most_matched >= len(names):  # the real data may have a header twice

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sheetfit.data.appending.blocks import DataBlock
+from sheetfit.data.appending.blocks import DataBlock, FoundRows
 from sheetfit.data.appending.filled import filled_columns
 from sheetfit.data.appending.incoming import Incoming, NewRows, write_rows
 from sheetfit.data.appending.matching import Destination, destination
@@ -31,7 +31,9 @@ class Replacement:
         sheet: str | None,
         reports: AddressSet,
         outputs: AddressSet,
+        found_rows: FoundRows | None = None,
     ) -> None:
+        self._found_rows = found_rows
         self.document, self.notes = document, list[str]()
         document.workbook.calculate()
         block, header, columns = self._destination(incoming, sheet, outputs)
@@ -71,7 +73,14 @@ class Replacement:
         left_out = []
         while True:
             try:
-                found = destination(self.document, incoming, sheet, outputs, may_be_empty=True)
+                found = destination(
+                    self.document,
+                    incoming,
+                    sheet,
+                    outputs,
+                    may_be_empty=True,
+                    found_rows=self._found_rows,
+                )
                 break
             except SheetfitError as refusal:
                 name = str(refusal.fields.get("name"))

@@ -27,9 +27,10 @@ class SumEvidence(NamedTuple):
 
 def compare_with_sums(excerpt: Excerpt, data: Mask, rows: Ints) -> SumEvidence:
     """Compare some rows with the sums and means of each group of data that they may total."""
-    figures, groups = excerpt.values[:, rows], _candidate_groups(excerpt, data, rows)
+    figures, groups = excerpt.values[:, None, rows], _candidate_groups(excerpt, data, rows)
     missing, size, tolerance = np.isnan(figures), np.abs(figures), _rounding_error(figures)
     edges, places = np.unique(np.append(groups, [0, len(data)]), return_inverse=True)
+    starts, stops = places[:-2].reshape(groups.shape).swapaxes(0, 1)
     added, added_in_one = np.zeros((2, len(rows)), np.int64)
     is_sum, is_near, is_mean = np.zeros((3, len(rows)), bool)
     complete = data & excerpt.numbers.all(axis=0)  # a total may pass over incomplete rows
@@ -38,22 +39,23 @@ def compare_with_sums(excerpt: Excerpt, data: Mask, rows: Ints) -> SumEvidence:
         values = excerpt.values if present.all() else np.where(present, excerpt.values, 0)
         # Running sums, counts and signs at the edges of groups give those of any group.
         parts = [np.add.reduceat(v, edges[:-1], 1) for v in (values, present, np.sign(values))]
-        running = np.pad(np.cumsum(parts, axis=2), [(0, 0), (0, 0), (1, 0)])
-        for start, stop in places[:-2].reshape(groups.shape):
-            sums, counts, signs = running[:, :, stop] - running[:, :, start]
-            error = np.abs(figures - sums)
-            exact = error <= RECALCULATED * size
-            # Zeros, and numbers that cancel, are no evidence.
-            terms = np.where(exact, np.abs(signs), 0).max(axis=0).astype(np.int64)
-            adds_up = (exact | missing).all(axis=0) & (edges[stop] == rows)
-            added = np.maximum(added, np.where(adds_up, terms, 0))
-            added_in_one = np.maximum(added_in_one, terms)
-            is_filled = ((counts > 0) & (size > 0)).any(axis=0)
-            is_group = ((counts > 1) & ~missing).any(axis=0)
-            is_average = np.abs(figures - sums / np.maximum(counts, 1)) <= tolerance
-            is_sum |= is_filled & ((error <= _ROUNDING * size) | missing).all(axis=0)
-            is_near |= is_group & ((error <= _OUTDATED * size) | missing).all(axis=0)
-            is_mean |= is_group & (is_average | missing).all(axis=0)
+        running = np.zeros((len(parts), len(values), len(edges)))
+        running[:, :, 1:] = np.cumsum(parts, axis=2)
+        # From here on, the axes are the columns, the groups and the rows.
+        sums, counts, signs = running[:, :, stops] - running[:, :, starts]
+        error = np.abs(figures - sums)
+        exact = error <= RECALCULATED * size
+        # Zeros, and numbers that cancel, are no evidence.
+        terms = np.where(exact, np.abs(signs), 0).max(axis=0).astype(np.int64)
+        adds_up = (exact | missing).all(axis=0) & (edges[stops] == rows)
+        added = np.maximum(added, (adds_up * terms).max(axis=0))
+        added_in_one = np.maximum(added_in_one, terms.max(axis=0))
+        is_filled = ((counts > 0) & (size > 0)).any(axis=0)
+        is_group = ((counts > 1) & ~missing).any(axis=0)
+        is_average = np.abs(figures - sums / np.maximum(counts, 1)) <= tolerance
+        is_sum |= (is_filled & ((error <= _ROUNDING * size) | missing).all(axis=0)).any(axis=0)
+        is_near |= (is_group & ((error <= _OUTDATED * size) | missing).all(axis=0)).any(axis=0)
+        is_mean |= (is_group & (is_average | missing).all(axis=0)).any(axis=0)
     is_sum |= added_in_one >= FEWEST_ADDED
     return SumEvidence(added, added_in_one, is_sum, is_near, is_mean)
 
@@ -90,10 +92,10 @@ def _candidate_groups(excerpt: Excerpt, data: Mask, rows: Ints) -> Ints:
     below it up to the next total.
     """
     top, bottom = np.zeros_like(rows), np.full_like(rows, len(data))
-    filled = np.r_[0, np.flatnonzero(data)]
+    filled = np.concatenate([[0], np.flatnonzero(data)])
     nearest = filled[np.searchsorted(filled[1:], rows)]
-    gaps = np.r_[-1, np.flatnonzero(~data)]
-    totals = np.r_[-1, np.flatnonzero(excerpt.has_number & ~data), len(data)]
+    gaps = np.concatenate([[-1], np.flatnonzero(~data)])
+    totals = np.concatenate([[-1], np.flatnonzero(excerpt.has_number & ~data), [len(data)]])
     since_gap = gaps[np.searchsorted(gaps, nearest) - 1] + 1
     since_total = totals[np.searchsorted(totals, nearest) - 1] + 1
     next_total = totals[np.searchsorted(totals, rows + 1)]
@@ -103,7 +105,8 @@ def _candidate_groups(excerpt: Excerpt, data: Mask, rows: Ints) -> Ints:
 
 def _rounding_error(figures: Floats) -> Floats:
     """The most that rounding may have changed each figure: half a unit in its last decimal."""
-    tolerance = RECALCULATED * np.abs(figures)
-    for decimals in range(_MOST_DECIMALS, -1, -1):
-        tolerance[np.round(figures, decimals) == figures] = _HALF_UNIT * 10.0**-decimals
-    return tolerance
+    scales = 10.0 ** np.arange(_MOST_DECIMALS + 1)
+    with np.errstate(over="ignore"):
+        is_rounded = np.rint(figures[..., None] * scales) / scales == figures[..., None]
+    half_units = _HALF_UNIT / scales[is_rounded.argmax(axis=-1)]
+    return np.where(is_rounded.any(axis=-1), half_units, RECALCULATED * np.abs(figures))

@@ -24,12 +24,14 @@ from sheetfit.xlsx.cells.keys import (
 from sheetfit.xlsx.cells.scanning import Scan, attributes_in
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
-from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
+from sheetfit.xlsx.cells.templates import Template
 from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.container.markup import TRUTHS, encode_controls
 
 _NONE = -1
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
+_LONG_LINE = 48  # cells; fewer are faster one by one than as arrays
+_ADDRESS_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 _MODES = (Mode.PLAIN, Mode.ARRAY, Mode.DYNAMIC)
 _ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
 
@@ -39,6 +41,9 @@ class SharedFormulas(NamedTuple):
 
     members: Ints
     masters: Ints
+
+
+_NONE_SHARED = SharedFormulas(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class _FormulaCells(NamedTuple):
@@ -53,7 +58,9 @@ class FormulaReader:
 
     def __init__(self) -> None:
         self._formulas: list[Formula] = []
-        self._known: dict[tuple[Mode, Hashable], int] = {}
+        self._known: dict[tuple[int, Hashable], int] = {}  # by place in _MODES and relative key
+        # For each mode and text without addresses, the latest such formula that proved a fill.
+        self._fills: dict[tuple[int, bytes], tuple[int, Template]] = {}
         self._templates: dict[Hashable, Template] = {}
         self._arrays: list[tuple[Formula, Area]] = []
         self._groups: dict[bytes, int] = {}
@@ -69,22 +76,23 @@ class FormulaReader:
         modes, groups = self._read_tags(scan, cells)
         modes[cells.texts.lengths == 0] = _NONE
         for code in range(modes.max() + 1):
-            self._group(cells, (modes == code).nonzero()[0], _MODES[code])
+            self._group(cells, (modes == code).nonzero()[0], code)
         self._chunks.append((*compact_rows_and_columns(keys), cells.which, groups))
         return scan.has_formula.nonzero()[0][(cells.texts.lengths > 0) | (groups != _NONE)]
 
     def add_to(self, sheet: Sheet) -> SharedFormulas:
         """Add all the formulas to the sheet, and return its shared formulas."""
-        members = masters = np.zeros(0, np.int64)
+        shared = _NONE_SHARED
         if not self._chunks:
-            return SharedFormulas(members, masters)
+            return shared
         rows, columns, which, groups = map(np.concatenate, zip(*self._chunks))
         self._chunks.clear()
         if self._groups:
             members, masters = _members_and_masters(groups, which != _NONE)
             which[members] = which[masters]
+            shared = SharedFormulas(*(keys_of(rows[c], columns[c]) for c in (members, masters)))
             # One whose text is lost is still no constant. The engine reports it as unreadable.
-            which[(groups != _NONE) & (which == _NONE)] = self._formula_index(b"", 1, 1, Mode.PLAIN)
+            which[(groups != _NONE) & (which == _NONE)] = self._formula_index(b"", 1, 1, 0)
         is_pending = which != _NONE
         # Tall columns go one by one, which takes less sorting and less memory.
         for column in (np.bincount(columns) >= len(columns) // 32 + _TALL_COLUMN).nonzero()[0]:
@@ -95,9 +103,7 @@ class FormulaReader:
         for filled in sheet.add_arrays(self._arrays):
             saved = sheet.saved.gather(*filled)
             sheet.saved.scatter(*filled, np.where(is_blank(saved), NO_RESULT, saved))
-        return SharedFormulas(
-            *(keys_of(rows[cells], columns[cells]) for cells in (members, masters))
-        )
+        return shared
 
     def _read_tags(self, scan: Scan, cells: _FormulaCells) -> tuple[NDArray, NDArray]:
         """Each cell's place in _MODES, or _NONE if it is dealt with here; and its shared group."""
@@ -110,10 +116,21 @@ class FormulaReader:
         tags = list(map(attributes_in, texts))
         groups[marked] = np.array(list(map(self._group_of, tags)))[tag_of]
         is_block = np.array([tag.get(b"t") in (b"array", b"dataTable") for tag in tags])[tag_of]
+        if not is_block.any():
+            return modes, groups
         tail_of = scan.offsets.tail_of[scan.has_formula]
-        for cell, tag in zip(marked[is_block].tolist(), tag_of[is_block].tolist()):
-            is_dynamic = scan.offsets.tails[tail_of[cell]].attributes.get(b"cm", b"0") != b"0"
-            modes[cell] = self._read_block(cells, cell, tags[tag], is_dynamic)
+        blocks = marked[is_block]
+        is_dynamic = [tail.attributes.get(b"cm", b"0") != b"0" for tail in scan.offsets.tails]
+        modes[blocks] = list(
+            map(
+                self._read_block,
+                cells.rows[blocks].tolist(),
+                cells.columns[blocks].tolist(),
+                cells.texts.pick(blocks).texts(),
+                [tags[tag] for tag in tag_of[is_block].tolist()],
+                np.array(is_dynamic)[tail_of[blocks]].tolist(),
+            )
+        )
         return modes, groups
 
     def _group_of(self, tag: dict[bytes, bytes]) -> int:
@@ -122,10 +139,9 @@ class FormulaReader:
         return self._groups.setdefault(tag[b"si"], len(self._groups))
 
     def _read_block(
-        self, cells: _FormulaCells, cell: int, tag: dict[bytes, bytes], is_dynamic: bool
+        self, row: int, column: int, xml: bytes, tag: dict[bytes, bytes], is_dynamic: bool
     ) -> int:
         """Record an array formula or a data table. One of a single cell gets a mode instead."""
-        row, column = int(cells.rows[cell]), int(cells.columns[cell])
         block = _block(tag.get(b"ref", b"").decode(), row, column)
         mode = Mode.DYNAMIC if is_dynamic else Mode.ARRAY
         if tag[b"t"] == b"dataTable":
@@ -133,30 +149,32 @@ class FormulaReader:
         elif block.size == 1:
             return _MODES.index(mode)
         else:
-            text = plain_text(cells.texts.get(cell))
+            text = plain_text(xml)
         if text:
             self._arrays.append((Formula(text, row, column, mode), block))
         return _NONE
 
-    def _group(self, cells: _FormulaCells, pending: Ints, mode: Mode) -> None:
+    def _group(self, cells: _FormulaCells, pending: Ints, mode: int) -> None:
         """Find each cell's formula: by fills along rows and columns, and then one by one."""
-        if len(pending) >= WORTH_A_TEMPLATE:
+        if len(pending) >= _LONG_LINE:
             rows, columns = cells.rows[pending], cells.columns[pending]
             is_tall = rows[-1] - rows[0] >= np.count_nonzero(np.bincount(columns)) // 4
             for lines in (cells.columns, cells.rows) if is_tall else (cells.rows, cells.columns):
                 for line in _long_lines(pending, lines[pending]):
                     self._match_fills(cells, line, mode)
                 pending = pending[cells.which[pending] == _NONE]
+        if not len(pending):
+            return
         places = zip(cells.rows[pending].tolist(), cells.columns[pending].tolist())
         cells.which[pending] = [
-            self._formula_index(text, row, column, mode)
+            self._formula_of_cell(text, row, column, mode)
             for text, (row, column) in zip(cells.texts.pick(pending).texts(), places)
         ]
 
-    def _match_fills(self, cells: _FormulaCells, line: Ints, mode: Mode) -> None:
+    def _match_fills(self, cells: _FormulaCells, line: Ints, mode: int) -> None:
         """Take one cell's formula, and find all in the line that have the text it predicts."""
         misses = 0
-        while len(line) >= WORTH_A_TEMPLATE and misses < 2:
+        while len(line) >= _LONG_LINE and misses < 2:
             middle = len(line) // 2
             rows, columns, texts = cells.rows[line], cells.columns[line], cells.texts.pick(line)
             sample = texts.get(middle)
@@ -169,17 +187,30 @@ class FormulaReader:
                 misses += 1
             line = rest
 
-    def _formula_index(self, xml: bytes, row: int, column: int, mode: Mode) -> int:
+    def _formula_of_cell(self, xml: bytes, row: int, column: int, mode: int) -> int:
+        """As `_formula_index`, but the text is not read if a fill of its shape predicts it."""
+        shape = mode, xml.translate(None, _ADDRESS_CHARACTERS)
+        fill = self._fills.get(shape)
+        if fill and fill[1].text_at(row, column) == xml:
+            return fill[0]
+        count = len(self._formulas)
+        which = self._formula_index(xml, row, column, mode)
+        if which < count:
+            self._fills[shape] = which, self._template(which, xml)
+        return which
+
+    def _formula_index(self, xml: bytes, row: int, column: int, mode: int) -> int:
         """The index of the formula that this is a fill of, which is added if it is new."""
         text = plain_text(xml).removeprefix("=")
         which = self._known.setdefault((mode, relative_key(text, row, column)), len(self._formulas))
         if which == len(self._formulas):
-            self._formulas.append(Formula(text, row, column, mode))
+            self._formulas.append(Formula(text, row, column, _MODES[mode]))
         return which
 
     def _template(self, which: int, sample: bytes) -> Template:
         """The formula's template, escaping the same characters as the sample: programs differ."""
-        escapes = tuple(pair for pair in _ESCAPES if pair[1].encode() in sample)
+        escapes = _ESCAPES if b"&" in sample else ()
+        escapes = tuple(pair for pair in escapes if pair[1].encode() in sample)
 
         def escape(text: str) -> bytes:
             for character, entity in escapes:
@@ -196,9 +227,7 @@ def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
     order = lines.astype(np.uint16).argsort(kind="stable")
     cells, lines = cells[order], lines[order]
     edges = [0, *((lines[1:] != lines[:-1]).nonzero()[0] + 1).tolist(), len(cells)]
-    return [
-        cells[start:stop] for start, stop in pairwise(edges) if stop - start >= WORTH_A_TEMPLATE
-    ]
+    return [cells[start:stop] for start, stop in pairwise(edges) if stop - start >= _LONG_LINE]
 
 
 def _predicted(template: Template, rows: Ints, columns: Ints, texts: ByteSpans) -> Mask:

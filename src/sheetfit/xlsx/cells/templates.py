@@ -7,12 +7,11 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.engine.model.formulas import Formula
+from sheetfit.formula.address import column_letters
 from sheetfit.formula.shifting import pieces
 from sheetfit.values import Ints, Mask
 from sheetfit.xlsx.cells.keys import column_names, row_names
 from sheetfit.xlsx.cells.spans import Strings
-
-WORTH_A_TEMPLATE = 8  # cells; fewer are faster one by one
 
 
 class Template:
@@ -25,6 +24,22 @@ class Template:
             else (piece.is_row, piece.index - (formula.row if piece.is_row else formula.column))
             for piece in pieces(formula.text)
         ]
+
+    def text_at(self, row: int, column: int) -> bytes | None:
+        """The formula's text in one cell, or None if a reference would be off the sheet."""
+        parts = []
+        for piece in self._pieces:
+            if isinstance(piece, bytes):
+                parts.append(piece)
+                continue
+            is_row, offset = piece
+            if is_row and 0 < row + offset <= limits.ROWS:
+                parts.append(b"%d" % (row + offset))
+            elif not is_row and 0 < column + offset <= limits.COLUMNS:
+                parts.append(column_letters(column + offset).encode())
+            else:
+                return None
+        return b"".join(parts)
 
     def texts(self, rows: Ints, columns: Ints, before: bytes, after: bytes) -> Strings:
         """The formula's text in each cell, between `before` and `after`. Right where it `fits`."""

@@ -16,13 +16,14 @@ from sheetfit.xlsx.cells.keys import cell_names, columns_of, indexes_in, row_nam
 from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail, scan
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
-from sheetfit.xlsx.cells.templates import WORTH_A_TEMPLATE, Template
+from sheetfit.xlsx.cells.templates import Template
 from sheetfit.xlsx.container.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
 _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Error)
 _NUMBER, _KEEP_FORM = 0, len(_FORMS)
 _KEEP_MARK, _NO_MARK, _DYNAMIC_MARK = range(3)
+_WORTH_A_TEMPLATE = 8  # cells; fewer are faster one by one
 
 
 class CellWriter:
@@ -86,7 +87,7 @@ class CellWriter:
                 found.append((cells, ByteSpans.of([b""]).pick(cells * 0), _NO_MARK))
                 continue
             run = self._run(run_id)
-            if run.block is None and len(cells) >= WORTH_A_TEMPLATE:
+            if run.block is None and len(cells) >= _WORTH_A_TEMPLATE:
                 fits, formulas = _fill_elements(run, keys[cells])
                 is_dynamic = run.formula.mode is Mode.DYNAMIC
                 found.append((cells[fits], formulas, _DYNAMIC_MARK if is_dynamic else _NO_MARK))

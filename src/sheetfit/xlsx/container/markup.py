@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BytesIO
 from typing import TypeAlias
 
@@ -20,6 +19,7 @@ TRUTHS = ("1", "true")
 
 _SAFE = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 _PARSER = etree.XMLParser(**_SAFE)  # type: ignore[arg-type]
+_ILL_FORMED = (SyntaxError, ValueError, LookupError)
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
 _FAMILIES = rb"(spreadsheetml|drawingml|officeDocument)"
 _SHARED_NAMES = rb"(?=main|chart|spreadsheetDrawing|relationships)"
@@ -29,14 +29,20 @@ etree.register_namespace("r", RELATIONSHIPS)  # some readers know it by no other
 
 def parse(data: bytes) -> Element:
     """The root element of some XML. Raises Damaged if it is ill formed or could have entities."""
-    with _parsing(data):
+    _refuse_entities(data)
+    try:
         return etree.fromstring(data, _PARSER)
+    except _ILL_FORMED:
+        raise Damaged("xlsx.bad_xml") from None
 
 
 def elements(data: bytes, tags: list[str]) -> Iterator[Element]:
     """The elements with these tags, each as soon as it is parsed."""
-    with _parsing(data):
+    _refuse_entities(data)
+    try:
         yield from (element for _, element in etree.iterparse(BytesIO(data), tag=tags, **_SAFE))
+    except _ILL_FORMED:
+        raise Damaged("xlsx.bad_xml") from None
 
 
 def serialized(root: Element) -> bytes:
@@ -115,12 +121,7 @@ def _character(reference: re.Match[str]) -> str:
     raise Damaged("xlsx.stray_ampersand")
 
 
-@contextmanager
-def _parsing(data: bytes) -> Iterator[None]:
+def _refuse_entities(data: bytes) -> None:
     # Only a DOCTYPE can declare entities. Without its zero bytes, UTF-16 reads as ASCII.
-    if b"<!DOCTYPE" in data.replace(b"\0", b""):
+    if b"!" in data and b"<!DOCTYPE" in data.replace(b"\0", b""):
         raise Damaged("xlsx.doctype")
-    try:
-        yield
-    except (SyntaxError, ValueError, LookupError):
-        raise Damaged("xlsx.bad_xml") from None

@@ -73,6 +73,10 @@ class SheetPart:
         return b"(" in self._tail and b"formula" in self._tail
 
     @property
+    def came_with_tables(self) -> bool:
+        return b"tablePart" in self._tail or b"tablePart" in self._head
+
+    @property
     def came_with_hyperlinks(self) -> bool:
         return b"hyperlink" in self._tail
 

@@ -19,10 +19,8 @@ from sheetfit.xlsx.container.markup import (
     SPREADSHEET,
     TRUTHS,
     Element,
-    attribute,
 )
 from sheetfit.xlsx.container.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
-from sheetfit.xlsx.parts.stylesheet import add_default_styles
 
 _PACKAGING = "http://schemas.openxmlformats.org/package/2006"
 _EMPTY_WORKBOOK = {
@@ -52,6 +50,8 @@ class Tab(NamedTuple):
 
 def new_package(name: str, sheet: str) -> Package:
     """The package of a new workbook with one empty sheet."""
+    from sheetfit.xlsx.parts.stylesheet import add_default_styles
+
     parts = {part: Member.of([DECLARATION, xml.encode()]) for part, xml in _EMPTY_WORKBOOK.items()}
     package = Package(parts, name)
     add_default_styles(package)
@@ -74,7 +74,7 @@ def tabs(package: Package) -> list[Tab]:
 
 
 def active_tab(package: Package) -> int:
-    number = _setting(package, "bookViews/*", "activeTab") or ""
+    number = _setting(package, "workbookView", "activeTab") or ""
     return int(number) if number.isdecimal() else 0
 
 
@@ -99,8 +99,11 @@ def iteration(package: Package) -> Iteration | None:
     return Iteration(min(max(passes, 1), _MOST_PASSES), tolerance)
 
 
-def _setting(package: Package, path: str, name: str) -> str | None:
-    return attribute(package.xml(package.workbook_part), "{*}" + path, name)
+def _setting(package: Package, tag: str, name: str) -> str | None:
+    """An attribute of the first element with this tag, in the workbook's own namespace."""
+    root = package.xml(package.workbook_part)
+    found = next(root.iter(root.tag.removesuffix("workbook") + tag), None)
+    return None if found is None else found.get(name)
 
 
 # Sheets
