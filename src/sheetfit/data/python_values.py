@@ -49,8 +49,6 @@ def as_cell_value(item: object, date1904: bool = False) -> tuple[Value, str | No
         raise SheetfitError("input.text_too_long", limit=limits.TEXT_LENGTH)
     if item is None or isinstance(item, str | bool | Error):
         return item, None
-    if hasattr(item, "to_timestamp") and hasattr(item, "freq"):  # a pandas Period
-        item = item.to_timestamp()
     if isinstance(item, datetime) and item.time() == time():
         item = item.date()
     if isinstance(item, date | time | timedelta) and (serial := to_serial(item, date1904)) >= 0:
@@ -77,5 +75,7 @@ def _as_builtin(item: object) -> object:
         item = item.astype(f"{item.dtype.kind}8[us]")
     if isinstance(item, np.generic | np.ndarray) and item.size == 1:
         item = item.item()
+    if hasattr(item, "to_timestamp") and hasattr(item, "start_time"):  # a pandas Period
+        item = item.to_timestamp()
     is_missing = (item != item) is not False  # NA != NA gives NA
     return None if is_missing and not isinstance(item, np.ndarray) else item
