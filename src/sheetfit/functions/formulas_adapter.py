@@ -8,7 +8,7 @@ from sheetfit.values import Error
 
 
 @lru_cache(maxsize=4096)
-def borrowed(routine: str, *arguments: Any) -> float | Error:
+def call_formulas(routine: str, *arguments: Any) -> float | Error:
     """The result of "module.name" in `formulas.functions`, for arguments already coerced."""
     from formulas.errors import FoundError
     from formulas.tokens.operand import XlError

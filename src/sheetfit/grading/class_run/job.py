@@ -20,7 +20,7 @@ from sheetfit.grading.output import pages
 from sheetfit.grading.output.marked_copy import marked_copy, open_without_feedback
 from sheetfit.grading.scoring import fingerprints
 from sheetfit.grading.scoring.decisions import Decision, apply_decisions
-from sheetfit.grading.scoring.marks import EXTRA, Exercise, SubmissionResult
+from sheetfit.grading.scoring.marks import EXTRA, ItemDescription, SubmissionResult
 from sheetfit.grading.scoring.points import mark_for, share
 from sheetfit.grading.scoring.titles import title_for
 from sheetfit.grading.scoring.wording import Words
@@ -111,15 +111,17 @@ def grade_submission(assignment: Assignment, job: Job) -> JobOutput:
     return _with_page(assignment, job, result, files)._replace(profile=profile)
 
 
-def exercises_of(key: Key, words: Words) -> list[Exercise]:
+def describe_items(key: Key, words: Words) -> list[ItemDescription]:
     """The key's items as the teacher sees them, with all that scoring them again needs."""
 
-    def exercise(item: Item) -> Exercise:
+    def describe(item: Item) -> ItemDescription:
         rule, title = key.rules[item], title_for(key, item, words)
         shares = {verdict: earned for verdict in VERDICTS if (earned := share(key, item, verdict))}
-        return Exercise(item.key, title, key.points[item], rule.question, rule.optional, shares)
+        return ItemDescription(
+            item.key, title, key.points[item], rule.question, rule.optional, shares
+        )
 
-    return key.cached((exercises_of, words.language), lambda: list(map(exercise, key.scored)))
+    return key.cached((describe_items, words.language), lambda: list(map(describe, key.scored)))
 
 
 def _score(
@@ -151,11 +153,11 @@ def _score(
         by_key[EXTRA] = fingerprints.of_texts(w.text for w in written_answers(key, earlier))
         for name, decision in job.decisions.items():
             decisions[name] = decision._replace(answer=decision.answer or by_key.get(name))
-    apply_decisions(result, decisions, exercises_of(key, words), words)
+    apply_decisions(result, decisions, describe_items(key, words), words)
     return result
 
 
-def failed(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutput:
+def failure_output(assignment: Assignment, job: Job, failure: SheetfitError) -> JobOutput:
     """The outcome of a job that was stopped, or that sheetfit itself failed on."""
     words = Words(assignment.language)
     if isinstance(failure, TimeLimitError):

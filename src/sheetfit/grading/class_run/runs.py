@@ -16,7 +16,7 @@ from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import Submission, unused_name
 
 
-class Run:
+class MarkingRun:
     """What a run takes from its folder, and what it leaves there."""
 
     def __init__(self, path: Path, inputs: Sequence[Path], grades: Grades, adds: bool) -> None:

@@ -19,12 +19,12 @@ from sheetfit.grading.class_run.job import (
     Assignment,
     Job,
     JobOutput,
-    exercises_of,
-    failed,
+    describe_items,
+    failure_output,
     grade_submission,
 )
 from sheetfit.grading.class_run.marked_class import class_notes
-from sheetfit.grading.class_run.runs import Run
+from sheetfit.grading.class_run.runs import MarkingRun
 from sheetfit.grading.class_run.sources import record_sources
 from sheetfit.grading.copying.signs import signs_of_copying
 from sheetfit.grading.copying.stamps import Stamp, read_stamp
@@ -96,7 +96,7 @@ def grade(
     grades = _check_key(assignment, opened, words)
     seconds = max(rules.seconds, _TIMES_THE_KEY * (time.monotonic() - started))
     assignment = assignment._replace(makes_files=out is not None, seconds=seconds)
-    run = Run(Path(out), inputs, grades, add) if out else None
+    run = MarkingRun(Path(out), inputs, grades, add) if out else None
     handed_in = with_conversions(handed_in)
     jobs = run.jobs(handed_in) if run else [Job(submission, {}) for submission in handed_in]
     results, profiles = [], run.earlier_profiles() if run else {}
@@ -146,7 +146,7 @@ def _outputs(
             if isinstance(outcome, JobOutput):
                 yield outcome
             else:
-                yield failed(assignment, job, cast(SheetfitError, outcome))
+                yield failure_output(assignment, job, cast(SheetfitError, outcome))
     finally:
         if isinstance(outcomes, Generator):
             outcomes.close()  # ends the workers, also when we are interrupted
@@ -177,7 +177,7 @@ def _check_key(assignment: Assignment, key: Key, words: Words) -> Grades:
         for item in key.scored
         if item.fit and item.fit.block and not item.fit.inputs
     ]
-    grades = Grades(key.name, key.max_score, exercises_of(key, words), faults, [], [])
+    grades = Grades(key.name, key.max_score, describe_items(key, words), faults, [], [])
     grades.key_notes, grades.unmarked = notes, unmarked_notes(key, words)
     settings = (own.checksum, assignment.rubric, grades.items, words.language, assignment.solutions)
     grades.language, grades.basis = words.language, fingerprints.of_texts(map(repr, settings))

@@ -69,7 +69,7 @@ def profile_of(
         *_mistakes(attempt, findings, result),
         *_extra_formulas(attempt, findings),
         *_own_sheets(key, book),
-        *_keys_own(key, book, result),
+        *_key_only_texts(key, book, result),
     ]
     profile = Profile(
         list({t.fingerprint: t for t in traits}.values()), [], read_stamp(book.document)
@@ -198,9 +198,9 @@ def _contents(book: IndexedWorkbook) -> dict[str, str]:
     return dict(zip(filled, column_fingerprints(filled.values())))
 
 
-def _keys_own(key: Key, book: IndexedWorkbook, result: SubmissionResult) -> Iterator[Trait]:
+def _key_only_texts(key: Key, book: IndexedWorkbook, result: SubmissionResult) -> Iterator[Trait]:
     """What only the key should have: its answers in words, and the words of its hidden sheets."""
-    secrets = key.cached(_keys_own, lambda: _secret_words(key))
+    secrets = key.cached(_key_only_texts, lambda: _secret_words(key))
     own = {label_key(answer.text): (answer.text, answer.found) for answer in result.written}
     for words in secrets & book.labels.places.keys():
         index = book.labels.places[words][0]

@@ -16,7 +16,7 @@ from sheetfit.grading.written.model_answers import (
     sets_a_task,
     states_an_answer,
 )
-from sheetfit.grading.written.quoted_results import Results
+from sheetfit.grading.written.quoted_results import CalculatedResults
 from sheetfit.limits import COLUMNS
 from sheetfit.stats.tolerances import SAVED_DIGITS
 from sheetfit.values import Mask, is_number, is_text
@@ -52,7 +52,7 @@ class AnswerFinder:
     def __init__(self, key: Key) -> None:
         self._key, self._book = key, key.book
         book = key.book
-        self.results = Results(book)
+        self.results = CalculatedResults(book)
         printed = book.mask(address for tool in book.tools for address in tool.areas)
         self._is_series = book.mask(line.address for line in key.inputs.series) & ~printed
         self._lines = lines_in(book, across=False)

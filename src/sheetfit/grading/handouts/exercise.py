@@ -21,7 +21,7 @@ from sheetfit.xlsx.document import Document
 _MOST_NAMED = 25  # places in one note
 
 
-class Unsolved:
+class UnsolvedWorkbook:
     """A key's workbook without its answers, and an account of what was taken out."""
 
     def __init__(self, key: Key, data: bytes, keep: Sequence[str], remove: Sequence[str]) -> None:

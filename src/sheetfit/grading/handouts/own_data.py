@@ -106,7 +106,7 @@ class DataDrawer:
             order, content = np.argsort(values, kind="stable"), np.sort(values).tobytes()
             if content not in by_content:
                 noise = random.normal(0, strength * _NOISE * scatter, len(values))
-                by_content[content] = _like(values, values * stretches[group] + noise)[order]
+                by_content[content] = _conformed(values, values * stretches[group] + noise)[order]
             new = np.empty_like(values)
             new[order] = by_content[content]
             if not np.array_equal(np.sort(new), np.sort(values), equal_nan=True):
@@ -144,7 +144,7 @@ def write_columns(workbook: Workbook, columns: dict[Address, Floats]) -> None:
         workbook.write(sheet, area, np.where(np.isnan(new), workbook.read(sheet, area), new))
 
 
-def _like(old: Floats, new: Floats) -> Floats:
+def _conformed(old: Floats, new: Floats) -> Floats:
     """New values with the old ones' signs, zeros, bounds, decimals and sorted order."""
     known = ~np.isnan(old)
     low, high = old[known].min(), old[known].max()

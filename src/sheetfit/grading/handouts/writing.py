@@ -17,7 +17,7 @@ from sheetfit.files import FilePath, Source, name_of, read_bytes, write_atomical
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.answer_key.rubric import Rubric, read_rubric
 from sheetfit.grading.copying.stamps import Stamp, add_stamp
-from sheetfit.grading.handouts.exercise import Unsolved
+from sheetfit.grading.handouts.exercise import UnsolvedWorkbook
 from sheetfit.grading.handouts.own_data import DataDrawer, write_columns
 from sheetfit.grading.submissions.collecting import safe_name, unused_name
 from sheetfit.grading.submissions.roster import letters
@@ -70,7 +70,7 @@ def handout(
         files = [target]
     _check_targets(files, [key, roster])
     ranges = ([cells] if isinstance(cells, str) else cells for cells in (keep, remove))
-    unsolved = Unsolved(opened, data, *ranges)
+    unsolved = UnsolvedWorkbook(opened, data, *ranges)
     if students:
         unsolved.notes += _write_with_own_data(opened, unsolved, dict(zip(students, files)))
     else:
@@ -113,7 +113,9 @@ def _check_targets(files: list[Path], inputs: list[Source | None]) -> None:
             raise SheetfitError("handout.is_the_key", path=str(file))
 
 
-def _write_with_own_data(key: Key, unsolved: Unsolved, files: dict[str, Path]) -> list[Message]:
+def _write_with_own_data(
+    key: Key, unsolved: UnsolvedWorkbook, files: dict[str, Path]
+) -> list[Message]:
     drawer, drifted = DataDrawer(key, unsolved.gone), []
     if not drawer.has_data:
         raise SheetfitError("handout.no_data", key=key.name)

@@ -16,7 +16,7 @@ from sheetfit.grading.scoring.marks import Grades, SubmissionResult
 from sheetfit.grading.scoring.overrides import GRADES, OVERRIDES, TIES
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.collecting import FEEDBACK
-from sheetfit.grading.submissions.roster import Naming
+from sheetfit.grading.submissions.roster import NamingScheme
 
 _OWN_FILES = (GRADES, "gradebook.xlsx", "gradebook.csv", "index.html", OVERRIDES, TIES)
 # What tells our own files from any that the teacher has put among them.
@@ -66,7 +66,9 @@ class Folder:
     ) -> None:
         """Write what concerns the whole class, and remove what an earlier run must not leave."""
         senders = (result.sender for result in grades.submissions)
-        students = {sender.identity for sender in senders if sender.naming is not Naming.PLAIN}
+        students = {
+            sender.identity for sender in senders if sender.naming is not NamingScheme.PLAIN
+        }
         files = gradescope_files(grades, len(students), words) if gradescope else {}
         if lms:
             files[lms.name], notes = lms.filled(grades.submissions, words)

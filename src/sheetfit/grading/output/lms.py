@@ -15,7 +15,7 @@ from sheetfit.files import read_bytes
 from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.scoring.marks import SubmissionResult, best_of
 from sheetfit.grading.scoring.wording import Words
-from sheetfit.grading.submissions.roster import Naming, Roster, Student, letters
+from sheetfit.grading.submissions.roster import NamingScheme, Roster, Student, letters
 
 FILLED = "-filled.csv"  # ends the name of the copy
 _ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # in Canvas
@@ -83,7 +83,7 @@ class LmsGradebook:
             places = [] if student in namesakes else self.roster.rows_of(student)
             if not places:
                 notes.append(words("note-unlisted", file=result.file, gradebook=self._source))
-            elif student.naming is Naming.CANVAS and not self.roster.confirms(student):
+            elif student.naming is NamingScheme.CANVAS and not self.roster.confirms(student):
                 notes.append(words("note-group", file=result.file, row=self._rows[places[0]][0]))
             if result.has_mark or result.may_hold_answers:
                 for place in places:

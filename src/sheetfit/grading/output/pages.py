@@ -11,7 +11,7 @@ import orjson
 
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.output.gradebook import FILLS, remarks
-from sheetfit.grading.scoring.marks import Exercise, Grades, Mark, SubmissionResult
+from sheetfit.grading.scoring.marks import Grades, ItemDescription, Mark, SubmissionResult
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.grading.written.answers import WrittenAnswer
@@ -24,10 +24,10 @@ _SMALLEST_CLASS, _NEARLY_ALL = 4, 0.8  # in which "nearly everyone" means someth
 _MOST_NAMED = 8  # items in one note
 
 
-class Difficulty(NamedTuple):
+class ItemDifficulty(NamedTuple):
     """How the class did on one item."""
 
-    item: Exercise
+    item: ItemDescription
     earned: float  # the share of its points that the class got
     verdicts: dict[str, int]
 
@@ -127,13 +127,13 @@ def item_warnings(grades: Grades, words: Words) -> Iterator[str]:
             yield words(note, count=len(names), items=words("comma").join(shown))
 
 
-def hardest(items: list[Exercise], marked: list[SubmissionResult]) -> list[Difficulty]:
+def hardest(items: list[ItemDescription], marked: list[SubmissionResult]) -> list[ItemDifficulty]:
     """The items by the share of their points that the class earned, the lowest first."""
     found = []
     for item, marks in zip(items, zip(*(result.items for result in marked))):
         counts = Counter(mark.verdict for mark in marks)
         earned = sum(mark.points for mark in marks) / (item.points * len(marks) or 1)
-        found.append(Difficulty(item, earned, {v: counts[v] for v in VERDICTS if counts[v]}))
+        found.append(ItemDifficulty(item, earned, {v: counts[v] for v in VERDICTS if counts[v]}))
     return sorted(found, key=lambda difficulty: difficulty.earned)[:_MOST_ITEMS]
 
 

@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sheetfit.grading.checking.verdicts import CORRECT, REVIEW, WRONG
-from sheetfit.grading.scoring.marks import EXTRA, Exercise, Mark, Ruling, SubmissionResult
+from sheetfit.grading.scoring.marks import (
+    EXTRA,
+    AutomaticMark,
+    ItemDescription,
+    Mark,
+    SubmissionResult,
+)
 from sheetfit.grading.scoring.wording import Words
 
 
@@ -29,7 +35,7 @@ class Decision(NamedTuple):
 def apply_decisions(
     result: SubmissionResult,
     decisions: Mapping[str, Decision],
-    exercises: Sequence[Exercise],
+    items: Sequence[ItemDescription],
     words: Words,
 ) -> None:
     """Score a result with these decisions, in place of any earlier ones."""
@@ -37,10 +43,10 @@ def apply_decisions(
     known = {key: decisions[key] for key in answers if key in decisions}
     valid = {key: d for key, d in known.items() if d.is_on(answers[key], result.checksum)}
     result.outdated = [key for key in known if key not in valid]
-    for mark, exercise in zip(result.items, exercises):
+    for mark, item in zip(result.items, items):
         _withdraw(mark)
         if mark.key in valid:
-            _overrule(mark, valid[mark.key], exercise, words)
+            _overrule(mark, valid[mark.key], item, words)
     for written in result.written:
         decision = valid.get(written.key, Decision())
         written.points, written.feedback = decision.points, decision.feedback or ""
@@ -62,9 +68,9 @@ def _withdraw(mark: Mark) -> None:
         mark.automatic, mark.overridden = None, False
 
 
-def _overrule(mark: Mark, decision: Decision, exercise: Exercise, words: Words) -> None:
+def _overrule(mark: Mark, decision: Decision, item: ItemDescription, words: Words) -> None:
     """Apply a decision. Points alone imply a verdict, and a verdict alone its points."""
-    mark.automatic = Ruling(mark.verdict, mark.mistake, mark.points, mark.feedback)
+    mark.automatic = AutomaticMark(mark.verdict, mark.mistake, mark.points, mark.feedback)
     points, verdict = decision.points, decision.verdict
     if verdict is None and points is not None:
         if points >= mark.max_points:
@@ -72,7 +78,7 @@ def _overrule(mark: Mark, decision: Decision, exercise: Exercise, words: Words) 
         else:
             verdict = WRONG if mark.verdict in (CORRECT, REVIEW) else mark.verdict
     if verdict is not None:
-        earned = mark.max_points * exercise.shares.get(verdict, 0.0)
+        earned = mark.max_points * item.shares.get(verdict, 0.0)
         mark.points = earned if points is None else points
         if verdict != mark.verdict:
             mark.verdict, mark.mistake, mark.feedback = verdict, None, words("say-overridden")

@@ -10,7 +10,7 @@ from sheetfit.grading.answer_key.toml_files import VERSION
 from sheetfit.grading.checking.verdicts import CORRECT, FOLLOW_THROUGH, REVIEW
 from sheetfit.grading.scoring.fingerprints import of_texts
 from sheetfit.grading.submissions.collecting import MAY_HOLD_ANSWERS
-from sheetfit.grading.submissions.roster import Naming, Student
+from sheetfit.grading.submissions.roster import NamingScheme, Student
 from sheetfit.grading.written.answers import WrittenAnswer
 
 EXTRA = "extra"  # in place of an item's key: points and a comment for the whole submission
@@ -18,7 +18,7 @@ Record = TypeVar("Record")
 
 
 @dataclass
-class Ruling:
+class AutomaticMark:
     """What sheetfit itself found about an item that the teacher has overruled."""
 
     verdict: str
@@ -28,7 +28,7 @@ class Ruling:
 
 
 @dataclass
-class Change:
+class ChangedAnswer:
     """An answer that a resubmission has changed: its verdicts, or its words if it is written."""
 
     key: str
@@ -60,7 +60,7 @@ class Mark:
     matched_by: list[str] = field(default_factory=list)  # the signs that `why` puts in words
     is_chart: bool = False  # so `found` is only where it lies
     uncalculated: bool = False
-    automatic: Ruling | None = None  # set while a decision stands in its place
+    automatic: AutomaticMark | None = None  # set while a decision stands in its place
 
     @property
     def is_lacking(self) -> bool:
@@ -95,11 +95,11 @@ class SubmissionResult:
     data_of: str | None = None  # the student whose hand-out has this file's data
     replaces: str | None = None  # the earlier file, which may have had the same name
     earlier_score: float | None = None
-    changes: list[Change] = field(default_factory=list)
+    changes: list[ChangedAnswer] = field(default_factory=list)
 
     @property
     def sender(self) -> Student:
-        return Student(self.student, self.student_id, self.late, Naming[self.naming.upper()])
+        return Student(self.student, self.student_id, self.late, NamingScheme[self.naming.upper()])
 
     @property
     def stem(self) -> str:
@@ -149,7 +149,7 @@ def best_of(results: Iterable[SubmissionResult]) -> SubmissionResult:
 
 
 @dataclass
-class Exercise:
+class ItemDescription:
     """One item of the key."""
 
     key: str
@@ -185,7 +185,7 @@ class Grades:
 
     key: str
     max_score: float
-    items: list[Exercise]
+    items: list[ItemDescription]
     key_faults: list[str]  # why the key does not get full marks, or may mislead
     notes: list[str]
     submissions: list[SubmissionResult]
@@ -200,7 +200,7 @@ class Grades:
     def from_json(cls, data: bytes) -> "Grades":
         """The grades in a grades.json of any release."""
         grades = cls(**orjson.loads(data))
-        grades.items = _rebuilt(Exercise, grades.items)
+        grades.items = _rebuilt(ItemDescription, grades.items)
         grades.submissions = _rebuilt(SubmissionResult, grades.submissions)
         grades.similar = _rebuilt(Similarity, grades.similar)
         for similarity in grades.similar:
@@ -208,10 +208,10 @@ class Grades:
         for result in grades.submissions:
             result.items = _rebuilt(Mark, result.items)
             result.written = _rebuilt(WrittenAnswer, result.written)
-            result.changes = _rebuilt(Change, result.changes)
+            result.changes = _rebuilt(ChangedAnswer, result.changes)
             for mark in result.items:
                 if mark.automatic:
-                    [mark.automatic] = _rebuilt(Ruling, [mark.automatic])
+                    [mark.automatic] = _rebuilt(AutomaticMark, [mark.automatic])
             for answer in result.written:
                 answer.key = answer.key or f"{answer.found} written"
         return grades

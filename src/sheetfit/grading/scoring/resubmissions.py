@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sheetfit.grading.scoring.marks import Change, SubmissionResult
-from sheetfit.grading.submissions.roster import Naming, Student
+from sheetfit.grading.scoring.marks import ChangedAnswer, SubmissionResult
+from sheetfit.grading.submissions.roster import NamingScheme, Student
 from sheetfit.grading.submissions.versions import version_of
 
 
-class Standing(NamedTuple):
+class CurrentResults(NamedTuple):
     """A class after a run."""
 
     results: list[SubmissionResult]  # that count
@@ -18,13 +18,13 @@ class Standing(NamedTuple):
 
 def with_resubmissions(
     new: Sequence[SubmissionResult], earlier: Sequence[SubmissionResult], keeps_earlier: bool
-) -> Standing:
+) -> CurrentResults:
     """The results that count, with what each replaces. `earlier` are those of the last run."""
     by_file, files = {old.file: old for old in earlier}, {result.file for result in new}
     absent = [old for old in earlier if old.file not in files]
     by_student: dict[Student, list[SubmissionResult]] = defaultdict(list)
     for result in (*absent, *new):
-        if result.sender.naming is not Naming.PLAIN:
+        if result.sender.naming is not NamingScheme.PLAIN:
             by_student[result.sender.identity].append(result)
     replaced = [pair for own in by_student.values() for pair in _replacements(own, files)]
     for old, result in replaced:
@@ -40,7 +40,9 @@ def with_resubmissions(
             result.changes = same_name.changes
     gone = {old.file for old, _ in replaced}
     everyone = {**(by_file if keeps_earlier else {}), **{result.file: result for result in new}}
-    return Standing([result for file, result in everyone.items() if file not in gone], replaced)
+    return CurrentResults(
+        [result for file, result in everyone.items() if file not in gone], replaced
+    )
 
 
 def _replacements(
@@ -70,14 +72,16 @@ def _compare(old: SubmissionResult, new: SubmissionResult) -> None:
     for mark in new.items:
         was = before.get(mark.key)
         if was and (was.verdict != mark.verdict or (mark.found and was.answer != mark.answer)):
-            new.changes.append(Change(mark.key, mark.title, was.verdict, mark.verdict))
+            new.changes.append(ChangedAnswer(mark.key, mark.title, was.verdict, mark.verdict))
     texts = {written.text for written in old.written}
     earlier_at = {written.found: written.text for written in old.written}
     for written in new.written:
         if written.text not in texts:
             was_text = earlier_at.get(written.found, "")
-            new.changes.append(Change(written.key, written.question, was_text, written.text, True))
+            new.changes.append(
+                ChangedAnswer(written.key, written.question, was_text, written.text, True)
+            )
     kept = {written.text for written in new.written} | {written.found for written in new.written}
     for written in old.written:
         if written.text not in kept and written.found not in kept:
-            new.changes.append(Change(written.key, written.question, written.text, "", True))
+            new.changes.append(ChangedAnswer(written.key, written.question, written.text, "", True))

@@ -17,7 +17,7 @@ from sheetfit import limits
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes, too_large
 from sheetfit.grading.submissions.platforms import is_draft, may_name_a_student, students_of
-from sheetfit.grading.submissions.roster import Naming, Roster, Student
+from sheetfit.grading.submissions.roster import NamingScheme, Roster, Student
 from sheetfit.i18n.messages import Message
 
 FEEDBACK = "feedback"  # the folder for what each student gets
@@ -178,7 +178,7 @@ def _is_download(archive: Submission, members: Sequence[str], depth: int) -> boo
     if may_name_a_student(archive.file):
         # What a student calls the files within it must never make them another's.
         students = students_of(members, "", None) if members else []
-        named = {student.name for student in students if student.naming is not Naming.PLAIN}
+        named = {student.name for student in students if student.naming is not NamingScheme.PLAIN}
         return is_outermost and archive.file == archive.name and len(named) > 1
     return any(map(may_name_a_student, members)) or (is_outermost and len(members) > 1)
 
@@ -218,7 +218,9 @@ def _identified(files: list[Submission], roster: Roster | None) -> list[Submissi
 
 def _without_drafts(files: list[Submission]) -> list[Submission]:
     """The files without Teams' working copies. One that is a student's all becomes an error."""
-    drafts = [f.student.naming is Naming.TEAMS and is_draft(f.file, str(f.origin)) for f in files]
+    drafts = [
+        f.student.naming is NamingScheme.TEAMS and is_draft(f.file, str(f.origin)) for f in files
+    ]
     handed_in = {file.student for file, draft in zip(files, drafts) if not draft}
     kept = []
     for file, draft in zip(files, drafts):
@@ -234,7 +236,7 @@ def _without_attachments(files: list[Submission]) -> list[Submission]:
     has_workbook = {
         file.student.identity
         for file in files
-        if _is_workbook(file) and file.student.naming is not Naming.PLAIN
+        if _is_workbook(file) and file.student.naming is not NamingScheme.PLAIN
     }
     return [f for f in files if f.may_hold_answers or f.student.identity not in has_workbook]
 
@@ -263,11 +265,11 @@ def _named(files: Sequence[Submission]) -> list[Submission]:
             safe_name(part)
             for part in (*path.parts[:-1], path.stem if _is_workbook(file) else path.name)
         ]
-        if len(files) == 1 and file.student.naming is Naming.PLAIN:
+        if len(files) == 1 and file.student.naming is NamingScheme.PLAIN:
             parts = parts[-1:]  # there is nobody to tell it from
         name = unused_name(file.file.removesuffix(path.suffix), path.suffix, names)
         stem, student = unused_name("/".join(parts[-_MOST_FOLDERS:]), "", stems), file.student
-        if student.naming is Naming.PLAIN:
+        if student.naming is NamingScheme.PLAIN:
             student = Student(name.removesuffix(path.suffix))
         named.append(file._replace(file=name, stem=stem, student=student))
     return named

@@ -11,26 +11,26 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sheetfit.grading.submissions.roster import Naming, Roster, Student
+from sheetfit.grading.submissions.roster import NamingScheme, Roster, Student
 
 _UPLOAD = r"(?:(?P<upload>\d+)_.+|(?:text|link)\.html)"
 # A folder's name ends in a slash. The first scheme that fits a name is taken.
 _SCHEMES = {
-    Naming.MOODLE: re.compile(r"(?P<name>.+?)_(?:(?P<id>\d*)_)?assignsubmission_.+"),
-    Naming.BLACKBOARD: re.compile(r"(?P<name>.+_.+?)_attempt_\d{4}(?:-\d\d){5}[_.].*[^/]"),
-    Naming.CANVAS_ANONYMOUS: re.compile(
+    NamingScheme.MOODLE: re.compile(r"(?P<name>.+?)_(?:(?P<id>\d*)_)?assignsubmission_.+"),
+    NamingScheme.BLACKBOARD: re.compile(r"(?P<name>.+_.+?)_attempt_\d{4}(?:-\d\d){5}[_.].*[^/]"),
+    NamingScheme.CANVAS_ANONYMOUS: re.compile(
         rf"(?P<late>LATE_)?(?P<name>anon_(?P<id>[A-Za-z\d]+))_{_UPLOAD}(?<!/)"
     ),
-    Naming.CANVAS_QUIZ: re.compile(
+    NamingScheme.CANVAS_QUIZ: re.compile(
         r"(?P<name>[-\w]*?)(?P<id>\d+)_question_\d+_(?P<upload>\d+)_.+(?<!/)"
     ),
-    Naming.CANVAS: re.compile(
+    NamingScheme.CANVAS: re.compile(
         rf"(?P<name>[^\s.]+?)(?P<late>_LATE|_late)?_(?P<id>\d+)_{_UPLOAD}(?<!/)"
     ),
 }
 _TEAMS = re.compile(r"(?i)(?:^|/)(?:Submitted|(?P<draft>Working)) files/(?P<name>[^/]+)")
 _SUBMITTED = "/submitted files/"
-_UNMISTAKABLE = (Naming.BLACKBOARD, Naming.TEAMS)
+_UNMISTAKABLE = (NamingScheme.BLACKBOARD, NamingScheme.TEAMS)
 
 
 class _ParsedName(NamedTuple):
@@ -45,7 +45,7 @@ def students_of(files: Sequence[str], within: str, roster: Roster | None) -> lis
     if not any(_SUBMITTED in f"{within}/{file}".casefold() for file in files):
         # Anyone may have a folder of "Working files".
         readings = [
-            _ParsedName(_plain(file)) if reading.student.naming is Naming.TEAMS else reading
+            _ParsedName(_plain(file)) if reading.student.naming is NamingScheme.TEAMS else reading
             for file, reading in zip(files, readings)
         ]
     students = [reading.student for reading in readings]
@@ -64,7 +64,7 @@ def students_of(files: Sequence[str], within: str, roster: Roster | None) -> lis
 
 def may_name_a_student(file: str) -> bool:
     """True if the path follows any platform's naming scheme."""
-    return _parse_name(file, "").student.naming is not Naming.PLAIN
+    return _parse_name(file, "").student.naming is not NamingScheme.PLAIN
 
 
 def is_draft(file: str, within: str) -> bool:
@@ -81,7 +81,7 @@ def _parse_name(file: str, within: str) -> _ParsedName:
     outer = within
     for part in (*parts, name):
         if teams := _TEAMS.search(outer):
-            return _ParsedName(Student(teams["name"], naming=Naming.TEAMS))
+            return _ParsedName(Student(teams["name"], naming=NamingScheme.TEAMS))
         for naming, pattern in _SCHEMES.items():
             if match := pattern.fullmatch(part):
                 found = match.groupdict()
@@ -112,7 +112,7 @@ def _is_one_scheme(readings: Sequence[_ParsedName]) -> bool:
 def _is_distinctive(readings: Sequence[_ParsedName]) -> bool:
     """Whether there is more to the names than a word and two numbers, which any file may have."""
     students = [reading.student for reading in readings]
-    if students[0].naming is not Naming.CANVAS:
+    if students[0].naming is not NamingScheme.CANVAS:
         return True
     names = {student.name for student in students}
     is_lower_case = all(name == name.lower() for name in names)
@@ -121,7 +121,7 @@ def _is_distinctive(readings: Sequence[_ParsedName]) -> bool:
 
 def _with_listed_id(student: Student, roster: Roster) -> Student:
     """The student, with a quiz upload's digits split into name and id as the roster has them."""
-    if student.naming is not Naming.CANVAS_QUIZ or student.id is None:
+    if student.naming is not NamingScheme.CANVAS_QUIZ or student.id is None:
         return student
     name, digits = student.name, student.id
     splits = (student._replace(name=name + digits[:n], id=digits[n:]) for n in range(len(digits)))
@@ -133,7 +133,7 @@ def _with_usernames(students: list[Student], roster: Roster | None) -> list[Stud
 
     Both that name and the username may hold underscores.
     """
-    names = {student.name for student in students if student.naming is Naming.BLACKBOARD}
+    names = {student.name for student in students if student.naming is NamingScheme.BLACKBOARD}
     shared = os.path.commonprefix(list(names)).rfind("_") + 1  # noqa: RUF071 (not paths)
 
     def with_username(student: Student) -> Student:
@@ -146,4 +146,4 @@ def _with_usernames(students: list[Student], roster: Roster | None) -> list[Stud
             username = name
         return student._replace(name=username, id=username)
 
-    return [with_username(s) if s.naming is Naming.BLACKBOARD else s for s in students]
+    return [with_username(s) if s.naming is NamingScheme.BLACKBOARD else s for s in students]

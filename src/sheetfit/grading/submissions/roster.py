@@ -17,7 +17,7 @@ _LOGIN = re.compile(
 )
 
 
-class Naming(Enum):
+class NamingScheme(Enum):
     """The scheme that a file's name follows. Each has ids of its own."""
 
     PLAIN = auto()
@@ -33,7 +33,7 @@ class Student(NamedTuple):
     name: str
     id: str | None = None
     late: bool = False
-    naming: Naming = Naming.PLAIN
+    naming: NamingScheme = NamingScheme.PLAIN
 
     @property
     def identity(self) -> "Student":
@@ -81,7 +81,7 @@ class Roster:
 
     def group_of(self, student: Student) -> list[int]:
         """The members' rows, if the name is a Moodle group's. A group's id is no participant's."""
-        is_moodle = self.is_moodle and student.naming is Naming.MOODLE
+        is_moodle = self.is_moodle and student.naming is NamingScheme.MOODLE
         if not is_moodle or self._with_id_and_name(student):
             return []
         return self._by_group.get(letters(student.name), [])
@@ -91,12 +91,12 @@ class Roster:
         if members := self.group_of(student):
             return members
         name = letters(student.name)
-        if student.naming in (Naming.PLAIN, Naming.TEAMS):
+        if student.naming in (NamingScheme.PLAIN, NamingScheme.TEAMS):
             by_login = self._by_login.get(student.name.casefold(), [])
             places = list({*self._by_name.get(name, []), *by_login})
-        elif student.naming is Naming.BLACKBOARD:
+        elif student.naming is NamingScheme.BLACKBOARD:
             places = self._by_login.get(student.name.casefold(), [])
-        elif student.naming is Naming.CANVAS and self.is_canvas and name not in self._by_name:
+        elif student.naming is NamingScheme.CANVAS and self.is_canvas and name not in self._by_name:
             places = self._by_id.get(student.id or "", [])  # a group, with one member's id
         else:
             places = self._with_id_and_name(student)
@@ -105,11 +105,11 @@ class Roster:
     def _with_id_and_name(self, student: Student) -> list[int]:
         """The rows that have both the student's id and their name."""
         name, places = letters(student.name), self._by_id.get(student.id or "", [])
-        if self.is_canvas and student.naming is Naming.CANVAS:
+        if self.is_canvas and student.naming is NamingScheme.CANVAS:
             return [row for row in places if name in self._names[row]]
-        if self.is_canvas and student.naming is Naming.CANVAS_QUIZ:
+        if self.is_canvas and student.naming is NamingScheme.CANVAS_QUIZ:
             return [row for row in places if _ascii(name) in map(_ascii, self._names[row])]
-        if self.is_moodle and student.naming is Naming.MOODLE:
+        if self.is_moodle and student.naming is NamingScheme.MOODLE:
             return [row for row in places if name in self._moodle_names(row)]
         return []
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sheetfit.grading.submissions.roster import Naming
+from sheetfit.grading.submissions.roster import NamingScheme
 
 _ATTEMPT = re.compile(r"_attempt_(\d{4}(?:-\d\d){5})")
 _TEAMS_VERSION = re.compile(r"(?i)/(?:version|versjon|版本) ?(\d{1,9})/")
@@ -18,11 +18,13 @@ class Version(NamedTuple):
     work: str = ""  # what all versions of one piece of work have in common
 
 
-def version_of(file: str, naming: Naming) -> Version:
-    if naming is Naming.BLACKBOARD and (found := _ATTEMPT.search(file)):
+def version_of(file: str, naming: NamingScheme) -> Version:
+    if naming is NamingScheme.BLACKBOARD and (found := _ATTEMPT.search(file)):
         return Version(int(found[1].replace("-", "")))
-    if naming is Naming.TEAMS and (found := _TEAMS_VERSION.search(file)):
+    if naming is NamingScheme.TEAMS and (found := _TEAMS_VERSION.search(file)):
         return Version(int(found[1]))
-    if naming in (Naming.CANVAS, Naming.CANVAS_QUIZ) and (found := _UPLOAD.search(file)):
+    if naming in (NamingScheme.CANVAS, NamingScheme.CANVAS_QUIZ) and (
+        found := _UPLOAD.search(file)
+    ):
         return Version(int(found[1]), found[2].casefold() + (found[3] or ""))
     return Version()

@@ -5,7 +5,7 @@ import re
 from sheetfit.grading.answer_key.key import Key
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
 from sheetfit.grading.workbook.labels import BESIDE, UNDER, label_key
-from sheetfit.grading.written.quoted_results import Results
+from sheetfit.grading.written.quoted_results import CalculatedResults
 from sheetfit.xlsx.charts import text_boxes_in
 
 _NUMBERING = r"\W*(?:(?:q|question|task|oppgave|spørsmål)?\s*(?:\d+[a-z]?|[a-z])\s*[.):]\s*)*"
@@ -61,7 +61,7 @@ def is_statement(text: str) -> bool:
     return len(text.encode()) >= _SHORTEST_STATEMENT and not sets_a_task(text)
 
 
-def task_in(text: str, results: Results) -> str:
+def task_in(text: str, results: CalculatedResults) -> str:
     """The question, lead-in or label that an answer in the same text starts with, if any."""
     if lead_in := _LEAD_IN.match(text):
         return lead_in[0]
@@ -108,11 +108,11 @@ def model_answers(key: Key) -> set[str]:
     not_given = set(map(label_key, texts)) - exercise_words(key)
     if key.handout:
         return not_given
-    results = Results(key.book)
+    results = CalculatedResults(key.book)
     return not_given | {label_key(text) for text in set(texts) if states_an_answer(text, results)}
 
 
-def states_an_answer(text: str, results: Results) -> bool:
+def states_an_answer(text: str, results: CalculatedResults) -> bool:
     """Whether a text quotes a result, spells out a formula or draws a conclusion."""
     if _FORMULA.search(text) or results.are_quoted_in(text):
         return True

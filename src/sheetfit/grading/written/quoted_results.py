@@ -16,7 +16,7 @@ _ALL_DIGITS = 12
 _USUAL_LEVELS = ("0.95", "0.99", "0.025", "0.975")  # which an exercise gives, and formulas repeat
 
 
-class Results:
+class CalculatedResults:
     """The sizes of the numbers that a workbook's formulas, ToolPak output and trendlines give."""
 
     def __init__(self, book: IndexedWorkbook) -> None:

@@ -16,14 +16,14 @@ _SPREAD = f"({'+'.join(_SPREADS)})"
 
 def paired(study: Study) -> Iterator[Block]:
     """t-Test: Paired Two Sample for Means."""
-    own = [_one(study, "pearson_correlation", "CORREL(v_0,v_1)")]
+    own = [_row_of_one(study, "pearson_correlation", "CORREL(v_0,v_1)")]
     spread = "VAR.S(v_0-v_1)/observations[0]"
     yield from _t_test(study, "t_test_paired", own, "observations[0]-1", spread)
 
 
 def equal_variances(study: Study) -> Iterator[Block]:
     """t-Test: Two-Sample Assuming Equal Variances."""
-    own = [_one(study, "pooled_variance", "(DEVSQ(v_0)+DEVSQ(v_1))/df")]
+    own = [_row_of_one(study, "pooled_variance", "(DEVSQ(v_0)+DEVSQ(v_1))/df")]
     spread = "pooled_variance*(1/observations[0]+1/observations[1])"
     yield from _t_test(study, "t_test_equal", own, "SUM(observations)-2", spread)
 
@@ -42,11 +42,11 @@ def z_test(study: Study) -> Iterator[Block]:
     variances = np.array(study.options["variances"]).tolist()
     known = [Figure(variance, "variance", is_input=True) for variance in variances]
     rows: Cells = [
-        _both(study, "mean", "AVERAGE({})"),
+        _row_per_sample(study, "mean", "AVERAGE({})"),
         [study.words("known_variance"), *known],
-        _both(study, "observations", "COUNT({})"),
+        _row_per_sample(study, "observations", "COUNT({})"),
         _difference(study),
-        _one(study, "z", f"{_EXCESS}/SQRT{_SPREAD}"),
+        _row_of_one(study, "z", f"{_EXCESS}/SQRT{_SPREAD}"),
         *_tails(study, "z", "NORM.S.DIST(-ABS(z),TRUE)", "-NORM.S.INV({})"),
     ]
     yield from _test(study, "z_test", rows, _on_means(study))
@@ -59,8 +59,8 @@ def f_test(study: Study) -> Iterator[Block]:
     critical = f"IF(f<1,F.INV({alpha},df[0],df[1]),F.INV.RT({alpha},df[0],df[1]))"
     rows: Cells = [
         *_moments(study, "f-test"),
-        _both(study, "df", "COUNT({})-1"),
-        _one(study, "f", "variance[0]/variance[1]"),
+        _row_per_sample(study, "df", "COUNT({})-1"),
+        _row_of_one(study, "f", "variance[0]/variance[1]"),
         [words("f_p_one_tail"), Figure(p, "p_one_tail")],
         [words("f_critical_one_tail"), Figure(critical, "critical_one_tail")],
     ]
@@ -74,7 +74,7 @@ def _t_test(study: Study, key: str, own: Cells, df: str, spread: str) -> Iterato
         *_moments(study, "t-test"),
         *own,
         _difference(study),
-        _one(study, "df", df),
+        _row_of_one(study, "df", df),
         [study.words("t_stat"), Figure(f"{_EXCESS}/SQRT({spread})", "t")],
         *_tails(study, "t", "T.DIST.RT(ABS(t),df)", "-T.INV({},df)"),
     ]
@@ -97,7 +97,7 @@ def _moments(study: Study, tool: str) -> Cells:
     for sample in study.samples:
         sample.require(2, tool)
     formulas = {"mean": "AVERAGE({})", "variance": "VAR.S({})", "observations": "COUNT({})"}
-    return [_both(study, name, formula) for name, formula in formulas.items()]
+    return [_row_per_sample(study, name, formula) for name, formula in formulas.items()]
 
 
 def _tails(study: Study, letter: str, p: str, critical: str) -> Cells:
@@ -116,11 +116,11 @@ def _difference(study: Study) -> list[Cell]:
     return [study.words("difference"), figure]
 
 
-def _one(study: Study, name: str, formula: str) -> list[Cell]:
+def _row_of_one(study: Study, name: str, formula: str) -> list[Cell]:
     """A labelled row with one figure."""
     return [study.words(name), Figure(formula, name)]
 
 
-def _both(study: Study, name: str, formula: str) -> list[Cell]:
+def _row_per_sample(study: Study, name: str, formula: str) -> list[Cell]:
     """A labelled row with a figure for each sample."""
     return [study.words(name), *(Figure(formula.format(s.name), name) for s in study.samples)]

@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.formulas_adapter import borrowed
+from sheetfit.functions.formulas_adapter import call_formulas
 from sheetfit.functions.kinds import StrictFloat
 from sheetfit.values import Error
 
@@ -28,7 +28,7 @@ def convert(number: StrictFloat, from_unit: str, to_unit: str) -> float | Error:
 def _linear_map(from_unit: str, to_unit: str) -> tuple[float, float] | Error:
     """The factor and the offset that convert from one unit to the other."""
     (source, source_size), (target, target_size) = _table_unit(from_unit), _table_unit(to_unit)
-    offset, far = (borrowed("eng.xconvert", x, source, target) for x in (0.0, _FAR))
+    offset, far = (call_formulas("eng.xconvert", x, source, target) for x in (0.0, _FAR))
     if isinstance(offset, Error) or isinstance(far, Error):
         return Error.NA
     return (far - offset) / _FAR * source_size / target_size, offset

@@ -13,7 +13,7 @@ from sheetfit.values import DIV0, NUM, Floats
 Timing: TypeAlias = Annotated[Any, NUMBER._replace(convert=lambda numbers: numbers != 0)]
 
 
-def accumulated(rate: Floats, periods: Floats) -> Floats:
+def annuity_factor(rate: Floats, periods: Floats) -> Floats:
     """The annuity factor: what 1 paid at the end of each period has become by the last."""
     force = periods * np.log1p(rate)
     gain = np.where(np.abs(force) < 1, np.expm1(force), (1 + rate) ** periods - 1)
@@ -24,7 +24,7 @@ def accumulated(rate: Floats, periods: Floats) -> Floats:
 def future_value(
     rate: Number, periods: Number, payment: Number, present: Number = 0, in_advance: Timing = 0
 ) -> Number:
-    paid = payment * (1 + rate * in_advance) * accumulated(rate, periods)
+    paid = payment * (1 + rate * in_advance) * annuity_factor(rate, periods)
     return np.where((rate == -1) & (periods < 0), DIV0, -present * (1 + rate) ** periods - paid)
 
 
@@ -39,7 +39,7 @@ def present_value(
 def level_payment(
     rate: Number, periods: Number, present: Number, future: Number = 0, in_advance: Timing = 0
 ) -> Number:
-    in_arrears = present / accumulated(rate, -periods) - future / accumulated(rate, periods)
+    in_arrears = present / annuity_factor(rate, -periods) - future / annuity_factor(rate, periods)
     return np.where(rate <= -1, NUM, in_arrears / (1 + rate * in_advance))
 
 
@@ -84,8 +84,8 @@ def _declare_part(single: str, cumulative: str, is_interest: bool) -> None:
         in_advance: Timing = 0,
     ) -> Number:
         if is_interest:
-            repaid = accumulated(rate, period - 1) / accumulated(rate, periods)
-            owed = accumulated(rate, period - 1 - periods) / accumulated(rate, -periods)
+            repaid = annuity_factor(rate, period - 1) / annuity_factor(rate, periods)
+            owed = annuity_factor(rate, period - 1 - periods) / annuity_factor(rate, -periods)
             part = rate * (future * repaid - present * owed) / (1 + rate * in_advance)
         else:
             part = (present + future) * _share_repaid(rate, periods, period, period, in_advance)
@@ -127,5 +127,5 @@ def _share_repaid(
     rate: Floats, periods: Floats, first: Floats, last: Floats, in_advance: Floats
 ) -> Floats:
     """The part of a loan that these payments repay, with the sign of money paid out."""
-    at_the_end = accumulated(rate, last - first + 1) / accumulated(rate, -periods)
+    at_the_end = annuity_factor(rate, last - first + 1) / annuity_factor(rate, -periods)
     return at_the_end * (1 + rate) ** (first - 1 - periods - in_advance)

@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.dates.days import calendar
-from sheetfit.functions.families.financial.annuities import accumulated
+from sheetfit.functions.families.financial.annuities import annuity_factor
 from sheetfit.functions.families.financial.day_counts import (
     Basis,
     Day,
@@ -54,7 +54,7 @@ class Bond(NamedTuple):
         return np.where(self.valid & (rate >= 0) & (price > 0) & (redemption > 0), yearly, NUM)
 
     def _at_next_payment(self, coupon: Floats, each: Floats, redemption: Floats) -> Floats:
-        coupons = np.subtract(self.first, accumulated(each, -self.later.astype(np.float64)))
+        coupons = np.subtract(self.first, annuity_factor(each, -self.later.astype(np.float64)))
         return coupon * coupons + redemption / (1 + each) ** self.later
 
 
@@ -64,7 +64,7 @@ def _regular(settlement: Ints, maturity: Ints, frequency: Ints, basis: Ints) -> 
     return Bond(frequency, gone, 1 - gone, 1.0, -period.number - 1, settlement < maturity)
 
 
-def _odd_first(
+def _odd_first_bond(
     settlement: Ints, maturity: Ints, issue: Ints, first_coupon: Ints, frequency: Ints, basis: Ints
 ) -> Bond:
     _refuse_month_ends(first_coupon)
@@ -160,7 +160,7 @@ def odd_first_price(
     frequency: Frequency,
     basis: Basis = 0,
 ) -> Number:
-    bond = _odd_first(settlement, maturity, issue, first_coupon, frequency, basis)
+    bond = _odd_first_bond(settlement, maturity, issue, first_coupon, frequency, basis)
     return bond.price(rate, yield_, redemption)
 
 
@@ -176,7 +176,7 @@ def odd_first_yield(
     frequency: Frequency,
     basis: Basis = 0,
 ) -> Number:
-    bond = _odd_first(settlement, maturity, issue, first_coupon, frequency, basis)
+    bond = _odd_first_bond(settlement, maturity, issue, first_coupon, frequency, basis)
     return bond.yield_(rate, price, redemption)
 
 

@@ -6,7 +6,7 @@ from sheetfit.formula.dates import from_serial
 from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.financial.day_counts import Basis, Day
-from sheetfit.functions.formulas_adapter import borrowed
+from sheetfit.functions.formulas_adapter import call_formulas
 from sheetfit.functions.kinds import Integer, Number, StrictFloat
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import DIV0, NUM, Error
@@ -97,4 +97,4 @@ def french_straight_line(
     largest = cost * rate * max(1, (first_period - purchased) / 360)
     if basis == 2 or start == end or largest > cost - salvage:
         raise Unsupported("functions.amorlinc_undocumented")
-    return borrowed("financial.xamorlinc", cost, start, end, salvage, period, rate, basis)
+    return call_formulas("financial.xamorlinc", cost, start, end, salvage, period, rate, basis)

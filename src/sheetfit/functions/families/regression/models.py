@@ -26,7 +26,7 @@ def _same_for_all(numbers: Floats) -> bool:
 Switch: TypeAlias = Annotated[bool, LOGICAL._replace(coerce=_truths, convert=_same_for_all)]
 
 
-def _declare(estimates: str, predictions: str, exponential: bool) -> None:
+def _declare_fit_and_prediction(estimates: str, predictions: str, exponential: bool) -> None:
     @function(estimates, empty_is_default=True)
     def estimate(
         known_ys: ArrayOperand,
@@ -46,8 +46,8 @@ def _declare(estimates: str, predictions: str, exponential: bool) -> None:
         return _predictions(known_ys, known_xs, const, exponential, new_xs, caller().is_plain)
 
 
-_declare("LINEST", "TREND", exponential=False)
-_declare("LOGEST", "GROWTH", exponential=True)
+_declare_fit_and_prediction("LINEST", "TREND", exponential=False)
+_declare_fit_and_prediction("LOGEST", "GROWTH", exponential=True)
 
 
 @memoised
