@@ -1,3 +1,5 @@
+"""`python -m sheetfit`"""
+
 from sheetfit.cli import main
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ Callback = TypeVar("Callback", bound=Callable[..., int])
 
 
 class Opening(TypedDict, total=False):
-    """The options that a command passes on to `Book.open`."""
+    """The command's options for opening a workbook, which it passes on to `Book.open`."""
 
     locale: str | None
     encoding: str | None

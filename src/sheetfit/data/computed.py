@@ -1,4 +1,4 @@
-"""Ranges that formulas compute, as with OFFSET or INDIRECT."""
+"""Resolving an expression that computes a range, as with OFFSET or INDIRECT."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Part of one column or of one row, so that data in rows need no code of their own."""
+"""Vectors: part of one column or one row, so that data in rows need no code of their own."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -12,10 +12,14 @@ Variables: TypeAlias = dict[str, str]
 
 
 class Constant(NamedTuple):
+    """A number, text, logical or error that is written in a formula."""
+
     value: Value  # None is an argument left empty
 
 
 class ArrayConstant(NamedTuple):
+    """`{1,2;3,4}`, as rows of values."""
+
     rows: tuple[tuple[Value, ...], ...]
 
 

@@ -15,6 +15,8 @@ _SPECIAL_FORMS = {
 
 
 class ListedFunction(NamedTuple):
+    """One function's line in the list."""
+
     name: str
     local_name: str
     family: str

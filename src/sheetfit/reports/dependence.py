@@ -1,4 +1,4 @@
-"""Which cells others are calculated from, directly or by way of further formulas."""
+"""Precedents: the cells that others are calculated from, directly or through formulas."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from sheetfit.formula.address import Address
 
 
 class Ancestry:
-    """Some cells, and all that they may be calculated from."""
+    """Some cells, with all their direct and indirect precedents."""
 
     def __init__(self, workbook: Workbook, cells: Iterable[Address]) -> None:
         self._reached = set(cells)

@@ -109,6 +109,7 @@ def _comments_part(package: Package, owner: str) -> str:
 
 
 def _add_boxes(document: LoadedFile, sheet: Sheet, notes: Mapping[tuple[int, int], str]) -> None:
+    """Add the VML shapes in which Excel shows the notes."""
     package, owner = document.package, document.part_of(sheet)
     link = child(document.frame(sheet), "legacyDrawing")
     part = package.related(owner, "vmlDrawing").get(link.get(RELATIONSHIP_ID, ""))

@@ -1,4 +1,4 @@
-"""A JSON document kept in the workbook.
+"""sheetfit's settings in a workbook: a JSON document, kept in its custom properties.
 
 It is held in custom document properties, since Excel, LibreOffice and openpyxl all keep those when
 they save. Excel cuts a property at 255 characters, so it takes several.

@@ -1,4 +1,4 @@
-"""openpyxl's workbooks in and out, by way of a file in memory."""
+"""Converting to and from openpyxl's workbooks, by way of a file in memory."""
 
 import io
 from copy import copy, deepcopy

@@ -45,7 +45,7 @@ def name_and_unit(header: str) -> tuple[str, str]:
 
 
 class LabelKind(IntEnum):
-    """What a row's label claims that the row is."""
+    """The kind of a row's label: whether it names a total, a mean or another statistic."""
 
     NOTHING = 0
     TOTAL = 1  # no firm, person or category is called this

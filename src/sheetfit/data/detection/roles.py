@@ -21,7 +21,7 @@ _ROWS_FOR_SCALE = 8  # fewer do not show how far the numbers range
 
 
 class Role(IntEnum):
-    """What a row is to the column above it."""
+    """A row's role under a header: data, a remark, a total and so on."""
 
     EMPTY = 0
     DATA = 1

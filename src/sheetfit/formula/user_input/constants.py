@@ -29,7 +29,7 @@ class TypedConstant(NamedTuple):
 
 
 class _Choices(NamedTuple):
-    """What one text may mean. A reading that it does not have is NaN."""
+    """The numbers that one typed text may mean. A reading that it does not have is NaN."""
 
     is_date: bool
     english: float  # with a decimal point, or with the month first

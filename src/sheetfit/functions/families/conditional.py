@@ -1,4 +1,4 @@
-"""Counts, sums, means and extremes of the cells that meet criteria."""
+"""COUNTIF, SUMIFS and their kin: summaries of the cells that meet criteria."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""What kind of value something is, and what can be known of a cell or a sheet."""
+"""The information functions: ISNUMBER, TYPE, CELL and their kin."""
 
 import os
 from collections.abc import Callable

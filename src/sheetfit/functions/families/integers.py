@@ -1,4 +1,4 @@
-"""Counting, common divisors, and whole numbers in other notations."""
+"""Factorials, combinations, GCD and LCM, and whole numbers in other notations."""
 
 import math
 import re

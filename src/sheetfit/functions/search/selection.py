@@ -45,6 +45,8 @@ def mask_of(condition: Condition) -> Mask:
 
 
 class _Axis(NamedTuple):
+    """One dimension of a range query: each row's code, and each box's interval of codes."""
+
     codes: Ints  # of the rows
     bound: int  # above all codes
     low: Ints  # of the boxes
@@ -52,6 +54,8 @@ class _Axis(NamedTuple):
 
 
 class _RowSlices(NamedTuple):
+    """Rows in a sorted order, and the slices of them that belong to the queries."""
+
     order: Ints  # rows
     query: Ints
     start: Ints

@@ -1,4 +1,4 @@
-"""All the work on one submission. A job holds bytes and no paths, so any machine can do it."""
+"""Marking one submission, as a job. A job holds bytes and no paths, so any machine can do it."""
 
 import math
 import threading
@@ -36,7 +36,7 @@ _GRACE_SECONDS = 2  # for a calculation to stop by itself, which spares its proc
 
 
 class Assignment(NamedTuple):
-    """What all the jobs of a class share."""
+    """The key, rubric and settings that all the jobs of a class share."""
 
     key: bytes
     key_name: str

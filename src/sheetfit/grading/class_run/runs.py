@@ -17,7 +17,7 @@ from sheetfit.grading.submissions.collecting import Submission, unused_name
 
 
 class MarkingRun:
-    """What a run takes from its folder, and what it leaves there."""
+    """One run's output folder: the earlier results and decisions, and writing the new ones."""
 
     def __init__(self, path: Path, inputs: Sequence[Path], grades: Grades, adds: bool) -> None:
         """Read the last run. With `adds`, its students stay, so it must have had the same key."""
@@ -38,7 +38,7 @@ class MarkingRun:
         self._unmarked: set[str] = set()  # those that stay, and that this run does not mark
 
     def jobs(self, handed_in: Sequence[Submission]) -> list[Job]:
-        """A job for each file, with its decisions, and with no other student's page as its own."""
+        """A job for each file, with its decisions and a feedback name that no one else has."""
         self._unmarked = self._staying.keys() - {submission.file for submission in handed_in}
         taken = {self._staying[file].stem.casefold() for file in self._unmarked}
         jobs = []

@@ -1,1 +1,1 @@
-"""Signs of copying, for the teacher alone: what is particular to each file, and who shares it."""
+"""Signs of copying: each file's rare traits, and who shares them. Only the teacher sees them."""

@@ -41,6 +41,8 @@ def signs_of_copying(
 
 
 class _SignFinder:
+    """Compares a class's profiles, with a method for each sign of copying."""
+
     def __init__(
         self, results: list[SubmissionResult], profiles: Mapping[str, Profile], words: Words
     ) -> None:

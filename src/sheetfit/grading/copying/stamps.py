@@ -15,7 +15,7 @@ _SETTING = "handout"
 
 
 class Stamp(NamedTuple):
-    """Whom a hand-out was made for."""
+    """The student that a hand-out was made for, and fingerprints of their data."""
 
     student: str
     columns: list[str]  # the fingerprints of those that differ from the key's

@@ -1,4 +1,4 @@
-"""What is particular to one submission, wherever it stands and however it is styled.
+"""A submission's traits: its own words, mistakes and formulas, whatever their place and style.
 
 The exercise's own words, the data and the right formulas are no traits: everyone may have those.
 """
@@ -40,7 +40,7 @@ _FIRST_CELLS = 12  # of an answer, which tell it from others
 
 @dataclass
 class Trait:
-    """One thing that a copy would have too."""
+    """A text, wrong answer, formula or sheet of a submission that a copy would have too."""
 
     kind: str
     fingerprint: str
@@ -51,7 +51,7 @@ class Trait:
 
 @dataclass
 class Profile:
-    """All by which one submission is compared with the others."""
+    """A submission's traits and data fingerprints, by which it is compared with the others."""
 
     traits: list[Trait] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)  # fingerprints of data that the key lacks
@@ -63,6 +63,7 @@ class Profile:
 def profile_of(
     attempt: Attempt, findings: Mapping[Item, ItemVerdict], result: SubmissionResult
 ) -> Profile:
+    """A submission's traits, stamp and data fingerprints, for comparing it with others."""
     key, book = attempt.key, attempt.book
     traits = [
         *_texts(key, book, result),
@@ -173,7 +174,7 @@ def _results_in(key: Key) -> set[str]:
 
 
 def _own_sheets(key: Key, book: IndexedWorkbook) -> Iterator[Trait]:
-    """How the work is spread over sheets of the student's own, which ToolPak output alone shows."""
+    """A trait for how the numbers are spread over the sheets that the student has added."""
     books = list(filter(None, (key.book, key.handout)))
     added = set(book.sheet_names).difference(*(given.sheet_names for given in books))
     if len(added) < _FEWEST_SHEETS:
@@ -199,7 +200,7 @@ def _contents(book: IndexedWorkbook) -> dict[str, str]:
 
 
 def _key_only_texts(key: Key, book: IndexedWorkbook, result: SubmissionResult) -> Iterator[Trait]:
-    """What only the key should have: its answers in words, and the words of its hidden sheets."""
+    """The texts that only the key should have: its written answers, and its hidden sheets'."""
     secrets = key.cached(_key_only_texts, lambda: _secret_words(key))
     own = {label_key(answer.text): (answer.text, answer.found) for answer in result.written}
     for words in secrets & book.labels.places.keys():

@@ -1,4 +1,4 @@
-"""Where a key holds answers: in formulas, in tools' output, in typed numbers and in words."""
+"""Finding a key's answers: formulas, tools' output, typed numbers and written answers."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -37,7 +37,7 @@ _NEXT_LINES = Side(1, 0, 3)
 
 
 class AnswerCells(NamedTuple):
-    """Masks over the key's cells."""
+    """The key's cells that may give answers away, by kind."""
 
     outputs: list[Address]  # of the ToolPak and of pivot tables
     calculated: Mask  # formulas, and those outputs

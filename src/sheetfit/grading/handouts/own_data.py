@@ -44,6 +44,8 @@ class Draw(NamedTuple):
 
 
 class _Column(NamedTuple):
+    """A column of the key's data that is drawn anew, with the size of its noise."""
+
     line: NumberColumn
     values: Floats
     scatter: float
@@ -164,7 +166,7 @@ def _conformed(old: Floats, new: Floats) -> Floats:
 
 
 def _mean_shift(old: Floats, new: Floats, room: float) -> float:
-    """How far the values have moved beyond the room there is, as those far from 0 do."""
+    """The shift of the values' mean, less the `room` / 2 that is allowed either way."""
     shift = float(np.nanmean(new - old))
     return shift - float(np.clip(shift, -room / 2, room / 2))
 
@@ -219,7 +221,7 @@ def _share_a_scale(one: Floats, other: Floats) -> bool:
 
 
 def _scatter(values: Floats, others: list[Floats]) -> float:
-    """How much of a column is noise: what neither a plane nor a curve in the others explains."""
+    """The size of a column's noise: what no plane or curve in the other columns explains."""
     spread = float(np.nanstd(values))
     table = np.array([values, *others])
     y, *xs = table[:, ~np.isnan(table).any(0)]

@@ -52,6 +52,7 @@ def strip(
 
 
 def _strip_sheet(package: Package, name: str, part: str, keeps_shape: ShapeTest) -> None:
+    """Remove from a worksheet's part all but the elements that are known to be harmless."""
     root = package.edit(part)
     _keep_links(package, part, ("drawing", "table"))
     for drawing in package.related(part, "drawing").values():

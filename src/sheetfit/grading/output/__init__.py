@@ -1,1 +1,1 @@
-"""What grading writes, for the teacher and for each student."""
+"""Grading's output: gradebooks, the overview, feedback pages and marked copies."""

@@ -32,6 +32,8 @@ _VERDICT_STYLES = {verdict: _WRAPPED._replace(fill=fill) for verdict, fill in FI
 
 
 class _Row(NamedTuple):
+    """A row of the feedback sheet."""
+
     values: tuple[str | float | None, ...]
     styles: tuple[Style, ...]  # for all of its cells, and then any other for the verdict
 

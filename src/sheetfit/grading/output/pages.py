@@ -25,7 +25,7 @@ _MOST_NAMED = 8  # items in one note
 
 
 class ItemDifficulty(NamedTuple):
-    """How the class did on one item."""
+    """The share of an item's points that the class earned, and its verdicts."""
 
     item: ItemDescription
     earned: float  # the share of its points that the class got
@@ -41,7 +41,7 @@ class Mistake(NamedTuple):
 
 
 class WrittenQuestion(NamedTuple):
-    """All that a class has written in answer to one question."""
+    """A question, with all the class's written answers to it."""
 
     title: str
     key_text: str
@@ -73,7 +73,7 @@ def class_page(grades: Grades, words: Words) -> str:
 
 
 def class_figures(grades: Grades) -> dict[str, object]:
-    """What the macros of class_parts.html show."""
+    """The class's figures, for the macros of class_parts.html."""
     marked = [result for result in grades.submissions if not result.error]
     scores = [result.score or 0.0 for result in marked] or [0.0]
     return {

@@ -15,7 +15,7 @@ from sheetfit.grading.scoring.wording import Words
 
 
 class Decision(NamedTuple):
-    """What the teacher has decided on one item or written answer of one file."""
+    """The teacher's decision on one item or written answer of one file."""
 
     points: float | None = None
     verdict: str | None = None

@@ -19,7 +19,7 @@ Record = TypeVar("Record")
 
 @dataclass
 class AutomaticMark:
-    """What sheetfit itself found about an item that the teacher has overruled."""
+    """The mark that sheetfit itself gave an item that the teacher has overruled."""
 
     verdict: str
     mistake: str | None
@@ -64,7 +64,7 @@ class Mark:
 
     @property
     def is_lacking(self) -> bool:
-        """Whether it has lost points, and not just for now."""
+        """Whether it has less than full points, and is not waiting for review."""
         return self.points < self.max_points and self.verdict != REVIEW
 
 
@@ -150,7 +150,7 @@ def best_of(results: Iterable[SubmissionResult]) -> SubmissionResult:
 
 @dataclass
 class ItemDescription:
-    """One item of the key."""
+    """One item of the key as grades.json lists it: its title, points and rules."""
 
     key: str
     title: str
@@ -163,7 +163,7 @@ class ItemDescription:
 
 @dataclass
 class SharedWork:
-    """One thing that some files have in common, and where each has it."""
+    """A trait that some files have in common, and its place in each."""
 
     text: str
     places: list[str]

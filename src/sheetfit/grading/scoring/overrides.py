@@ -126,7 +126,7 @@ class Overrides:
         return f"{comment(words('overrides-head'))}\nversion = {VERSION}"
 
     def _tie(self, folder: Path, last_run: Grades | None) -> None:
-        """Give each decision that is filled in the answer that it was made on."""
+        """Record, for each filled-in decision, the answer that it was made on."""
         ties = _read_ties(folder)
         results = {result.file: result for result in last_run.submissions} if last_run else {}
         for file, decisions in self.decisions.items():
@@ -213,7 +213,7 @@ def _entry(subject: Subject, decision: Decision) -> str:
 
 @lru_cache(20_000)  # a class's entries, so that a decision parses only its own
 def _subjects_in(piece: str) -> list[Subject] | None:
-    """What a piece of overrides.toml decides on, or None if it cannot stand by itself."""
+    """The (file, item) pairs in a piece of overrides.toml; None if it is no valid TOML alone."""
     try:
         files = tomllib.loads(piece)
     except tomllib.TOMLDecodeError:

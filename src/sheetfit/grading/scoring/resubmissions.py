@@ -10,7 +10,7 @@ from sheetfit.grading.submissions.versions import version_of
 
 
 class CurrentResults(NamedTuple):
-    """A class after a run."""
+    """The results that count after a run, and the resubmissions with what they replace."""
 
     results: list[SubmissionResult]  # that count
     replaced: list[tuple[SubmissionResult, SubmissionResult]]  # the old and the new

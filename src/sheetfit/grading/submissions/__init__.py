@@ -1,1 +1,1 @@
-"""A class as it arrives: files, folders and the downloads of learning platforms."""
+"""Collecting submissions from files, folders and the downloads of learning platforms."""

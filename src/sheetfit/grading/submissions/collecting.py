@@ -217,7 +217,7 @@ def _identified(files: list[Submission], roster: Roster | None) -> list[Submissi
 
 
 def _without_drafts(files: list[Submission]) -> list[Submission]:
-    """The files without Teams' working copies. One that is a student's all becomes an error."""
+    """The files without Teams' drafts. A student who has only a draft gets an error."""
     drafts = [
         f.student.naming is NamingScheme.TEAMS and is_draft(f.file, str(f.origin)) for f in files
     ]

@@ -34,6 +34,8 @@ _UNMISTAKABLE = (NamingScheme.BLACKBOARD, NamingScheme.TEAMS)
 
 
 class _ParsedName(NamedTuple):
+    """The student and upload that a platform's file name gives."""
+
     student: Student
     upload: str | None = None  # Canvas numbers each file that it is given
     part: str = ""  # of the path, which was read

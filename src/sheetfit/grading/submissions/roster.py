@@ -1,4 +1,4 @@
-"""Students as files name them, and their rows in an exported gradebook."""
+"""Students' identities: the names on their files, and their rows in an exported gradebook."""
 
 import re
 import unicodedata
@@ -30,6 +30,8 @@ class NamingScheme(Enum):
 
 
 class Student(NamedTuple):
+    """A student, as the name of a handed-in file identifies them."""
+
     name: str
     id: str | None = None
     late: bool = False

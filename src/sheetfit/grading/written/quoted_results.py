@@ -17,7 +17,7 @@ _USUAL_LEVELS = ("0.95", "0.99", "0.025", "0.975")  # which an exercise gives, a
 
 
 class CalculatedResults:
-    """The sizes of the numbers that a workbook's formulas, ToolPak output and trendlines give."""
+    """The absolute values that a workbook's formulas, ToolPak output and trendlines give."""
 
     def __init__(self, book: IndexedWorkbook) -> None:
         long = [f.address for f in book.formulas if f.address.area.size > _LONGEST_ANSWER]

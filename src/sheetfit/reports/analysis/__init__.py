@@ -159,7 +159,7 @@ def _study(study: Study, tool: Tool, data: AnalysisData, used: Sequence[Ints]) -
 def _assumptions(
     study: Study, tool: Tool, data: AnalysisData, excluded: list[Address]
 ) -> Assumptions:
-    """What the formulas take for granted. Only those on the data's own cells follow gaps."""
+    """The conditions on the data under which the report's formulas stay right."""
     variables = [*data.variables, *filter(None, [data.bins])]
     gaps, texts, numbers, _ = assumptions_about(variables, excluded)
     skips = tool.gaps in (Gaps.SKIP, Gaps.SKIP_PAIR)
@@ -171,7 +171,7 @@ def _assumptions(
 
 
 def _recipe(study: Study, tool: Tool, data: AnalysisData, stored: dict[str, object]) -> Recipe:
-    """What the workbook stores. Its data are the variables, then any row labels or bins."""
+    """The report's settings to store. Its data are the variables, then any row labels or bins."""
     addresses, labels = notes.ranges_with_labels(data.variables)
     others = [other.address for other in (data.row_labels, data.bins) if other]
     excluded = notes.excluded_cells(data.notes)

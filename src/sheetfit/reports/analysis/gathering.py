@@ -1,4 +1,4 @@
-"""From what the user calls the data to the variables of an analysis."""
+"""Reading an analysis's variables from the ranges and headers that the user gave."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -24,7 +24,7 @@ from sheetfit.values import Ints, Mask, is_blank, is_number, is_text
 
 
 class Gaps(Enum):
-    """What a tool does about cells that have no number."""
+    """A tool's policy for cells that have no number."""
 
     SKIP = auto()  # the variables have nothing to do with each other
     SKIP_PAIR = auto()  # two variables are compared on the rows that both have

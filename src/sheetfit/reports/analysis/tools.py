@@ -1,4 +1,4 @@
-"""The tools, and what each of them takes."""
+"""The table of analysis tools, with the data and options that each takes."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple

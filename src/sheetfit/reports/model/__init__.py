@@ -1,1 +1,1 @@
-"""What a report says, apart from where and how it is shown."""
+"""The description of a report, apart from where and how it is shown."""

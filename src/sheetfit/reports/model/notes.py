@@ -1,4 +1,4 @@
-"""What was done to the data on the way in, in the report's language."""
+"""A report's notes on skipped and converted cells, in its language."""
 
 from collections.abc import Iterable, Sequence
 

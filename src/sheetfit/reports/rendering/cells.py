@@ -11,11 +11,15 @@ MOST_ROWS, FIRST_AND_LAST = 500, 20  # nobody reads a longer table but for its e
 
 
 class CellText(NamedTuple):
+    """A table's cell as it is displayed."""
+
     text: str
     is_number: bool = False
 
 
 class TableText(NamedTuple):
+    """A table's head and rows as they are displayed."""
+
     head: list[str]
     rows: list[list[CellText]]
     remark: str  # on the rows that are left out

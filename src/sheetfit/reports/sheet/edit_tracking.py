@@ -1,4 +1,4 @@
-"""Which cells of a report are still as we wrote them, and which the user has typed over.
+"""Edit tracking: telling a report's cells as we wrote them from those the user typed over.
 
 A mark is "area/kind/digests": of a formula's structure, of each constant, or, for a long column of
 constants, of the texts in it.

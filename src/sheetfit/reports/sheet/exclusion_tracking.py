@@ -21,7 +21,7 @@ _PRIME = np.uint64(1_099_511_628_211)
 
 
 class ExclusionTrace(NamedTuple):
-    """What a stretch of excluded rows held."""
+    """The fingerprints by which some adjacent excluded rows are found after a sort."""
 
     rows: list[int]  # the fingerprint of each
     duplicates: list[int]  # how many rows of the data had that fingerprint

@@ -1,4 +1,4 @@
-"""What a workbook remembers of the reports in it.
+"""The records that a workbook stores of its reports, from which they are refreshed.
 
 Places are kept as defined names, since Excel keeps those right when rows are inserted or sheets
 renamed. All else is JSON among the workbook's settings.
@@ -20,7 +20,7 @@ VERSION = 2  # format 1 lacks the fields of a Record that have defaults
 
 
 class Record(NamedTuple):
-    """What a workbook stores of one report. Areas are as if the report began in A1."""
+    """One report's stored record. Areas are as if the report began in A1."""
 
     number: int
     kind: str

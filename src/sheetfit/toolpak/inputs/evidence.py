@@ -1,4 +1,4 @@
-"""Weighing the evidence that a block was made from columns whose numbers no longer give it."""
+"""Evidence that some columns were a block's inputs before their numbers changed."""
 
 import re
 from collections.abc import Iterable
@@ -200,7 +200,7 @@ def _have_same_data(one: ChangedInputs, other: ChangedInputs) -> bool:
 
 
 def _distance(block: RegressionBlock, choice: ChangedInputs) -> float:
-    """How far a fit to the choice is from the block's, in the block's standard errors."""
+    """The distance from a fit of the choice to the block's, in the block's standard errors."""
     design = values_of(choice.x)
     fit = least_squares(choice.y.values, design, block.const)
     shift = np.sqrt(np.mean((fit.fitted - block.predict(design)) ** 2))

@@ -1,4 +1,4 @@
-"""What the ToolPak's tools other than Regression print, and whether some data would give it."""
+"""Summaries: the output of the ToolPak's tools other than Regression, and matching it to data."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Recognising the output of the ToolPak's other tools by how its numbers hang together.
+"""Recognising the output of the ToolPak's other tools by the relations among its numbers.
 
 Each kind has a sieve and a reader. The sieve gets a small patch of cells from every number that
 could start a table, shaped (patches, rows, columns). The reader gets each corner that passes.

@@ -148,7 +148,7 @@ def _by_record(
 
 
 def _change(workbook: Workbook, block: RegressionBlock, inputs: RegressionInputs) -> Message:
-    """What has happened to the inputs, as nearly as the block's numbers tell."""
+    """The change in the inputs, as nearly as the block's numbers tell."""
     *_, complete = inputs.complete_rows(workbook)
     if complete.sum() > block.points:
         return Message("toolpak.rows_appended")

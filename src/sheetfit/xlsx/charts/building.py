@@ -27,6 +27,8 @@ _TEMPLATE = _JINJA.from_string(re.sub(r"\n\s*", "", _SOURCE), {"trendline_types"
 
 
 class _PlottedSeries(NamedTuple):
+    """A series, with the look that the chart's template draws it in."""
+
     series: Series
     number: int
     look: str | None  # None for columns

@@ -1,4 +1,4 @@
-"""The copy of its cells' values that a chart keeps, which is all that previews draw."""
+"""Filling a chart's cache: the copy of its cells' values, which is all that previews draw."""
 
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text

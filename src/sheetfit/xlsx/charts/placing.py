@@ -49,6 +49,7 @@ def add_chart(document: LoadedFile, sheet: Sheet, chart: Chart, anchor: Area, na
 
 
 def remove_chart(document: LoadedFile, chart: ChartInfo) -> None:
+    """Remove a chart with its parts, and the sheet's drawing if that leaves it empty."""
     package = document.package
     sheet = document.workbook.sheet(chart.sheet)
     drawing = _drawing_of(document, sheet)

@@ -37,7 +37,7 @@ FormatAt = Callable[[Sheet, int, int], str]
 
 
 class _SourceCells(NamedTuple):
-    """What a cache copies. The arrays are shaped (rows, columns), and several ranges are a row."""
+    """The cells behind a cache. The arrays are shaped (rows, columns); several ranges are a row."""
 
     values: Boxed
     is_suspect: Mask  # the copy of the cell may be out of date
@@ -101,6 +101,7 @@ class ChartCaches:
         return self._known[formula]
 
     def _read_source(self, formula: str, default_sheet: Sheet) -> _SourceCells | None:
+        """The cells of a chart's formula. None if it is unreadable, or no edit may affect them."""
         try:
             nodes = _union_members(parse(formula.removeprefix("[0]!")))
             found = [self._read_range(node, default_sheet) for node in nodes]

@@ -1,4 +1,4 @@
-"""How the values that are about to be saved differ from those that the file came with."""
+"""A save's edits: the values that differ from those that the file came with."""
 
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from sheetfit.xlsx.cells.keys import columns_of, rows_of
 
 
 class Edits:
-    """What one save changes, for the parts that keep copies of cells."""
+    """The cells that one save changes, for the parts that keep copies of cells."""
 
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook

@@ -1,1 +1,1 @@
-"""How a sheet looks: cell styles, merged cells, conditional formats and frozen panes."""
+"""Formatting: cell styles, merged cells, conditional formats and frozen panes."""

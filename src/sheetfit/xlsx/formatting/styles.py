@@ -1,4 +1,4 @@
-"""How cells look: their styles, number formats and column widths."""
+"""Cell styles, number formats and column widths."""
 
 from collections.abc import Mapping
 from copy import deepcopy

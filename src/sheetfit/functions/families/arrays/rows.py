@@ -1,4 +1,4 @@
-"""Keeping some of an array's rows or columns, and putting them in order."""
+"""FILTER, UNIQUE, SORT and their kin: choosing and ordering an array's rows or columns."""
 
 from typing import Annotated, Any
 

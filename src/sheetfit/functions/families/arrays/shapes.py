@@ -1,4 +1,4 @@
-"""Cutting arrays, joining them, and giving them another shape."""
+"""TAKE, DROP, VSTACK and their kin: cutting, joining and reshaping arrays."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Making dates and times, and taking them apart."""
+"""DATE, YEAR, WEEKDAY and their kin: making dates and times, and taking them apart."""
 
 from collections.abc import Callable
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The time between two dates."""
+"""DAYS360, YEARFRAC, DATEDIF and their kin: the time between two dates."""
 
 import numpy as np
 

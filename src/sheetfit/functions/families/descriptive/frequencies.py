@@ -1,4 +1,4 @@
-"""How often values occur."""
+"""MODE, FREQUENCY and PROB: how often values occur."""
 
 from typing import Annotated, Any, TypeAlias
 

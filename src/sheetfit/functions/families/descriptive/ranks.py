@@ -16,6 +16,8 @@ _LAST_DIGIT = 1e-15  # relative; a rank this near a whole number is that number
 
 
 class SortedSample(NamedTuple):
+    """A sample's numbers in order, and the errors among its values, if any."""
+
     sample: Sorted
     errors: Boxed | None
 

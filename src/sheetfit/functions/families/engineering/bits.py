@@ -1,4 +1,4 @@
-"""Whole numbers of up to 48 bits, bit by bit."""
+"""BITAND and the other bitwise functions, on whole numbers of up to 48 bits."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Functions that step from one level to another: sharply, or as the error function does."""
+"""DELTA, GESTEP and ERF: step functions and the error function."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Equal payments at a fixed rate. Money paid out is negative."""
+"""Annuities (PV, FV, PMT and their kin). Money paid out is negative."""
 
 from typing import Annotated, Any, TypeAlias
 

@@ -67,6 +67,7 @@ def _regular(settlement: Ints, maturity: Ints, frequency: Ints, basis: Ints) -> 
 def _odd_first_bond(
     settlement: Ints, maturity: Ints, issue: Ints, first_coupon: Ints, frequency: Ints, basis: Ints
 ) -> Bond:
+    """A bond whose first coupon period is longer or shorter than the others."""
     _refuse_month_ends(first_coupon)
     issued, settled, last = (
         Period.holding(day, first_coupon, frequency, basis) for day in (issue, settlement, maturity)
@@ -211,6 +212,8 @@ def odd_last_yield(
 
 
 def _declare_duration(name: str, modified: bool) -> None:
+    """Declare DURATION, or with `modified` MDURATION."""
+
     @function(name)
     def duration(
         settlement: Day,

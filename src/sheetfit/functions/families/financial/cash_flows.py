@@ -1,4 +1,4 @@
-"""The worth of a series of payments, and its rate of return.
+"""NPV, IRR and their kin: the present value and rate of return of cash flows.
 
 Series lie along a fourth axis here, so that they broadcast against arrays of rates.
 """
@@ -55,6 +55,8 @@ Schedule: TypeAlias = Annotated[
 
 
 class CashFlows(NamedTuple):
+    """A series of payments, and the time of each."""
+
     amounts: Floats
     times: Floats  # periods after the first
 

@@ -1,4 +1,4 @@
-"""Where a settlement lies among a bond's coupons, and the interest accrued by then."""
+"""Coupon dates and accrued interest: the COUP functions and ACCRINT."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Writing off an asset over its life."""
+"""Depreciation: SLN, DDB, VDB and their kin."""
 
 import numpy as np
 

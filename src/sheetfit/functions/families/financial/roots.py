@@ -1,4 +1,4 @@
-"""Solving for a rate, in all cells at once. NaN stands where no root is found.
+"""Root finding for interest rates, in all cells at once. NaN stands where no root is found.
 
 Excel stops well short of full precision. These searches take the steps that its saved results
 reveal, so that they end on the same digits, and on the same root where there are several.

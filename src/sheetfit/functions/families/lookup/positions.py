@@ -1,4 +1,4 @@
-"""Where a range is, how large it is, and the parts of it that stand at given positions."""
+"""INDEX, OFFSET, ROW and their kin: a range's position and size, and its parts."""
 
 from typing import Annotated, Any, TypeAlias
 

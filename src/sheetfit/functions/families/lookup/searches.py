@@ -1,4 +1,4 @@
-"""Looking a value up in a row or a column."""
+"""VLOOKUP, MATCH, XLOOKUP and their kin: finding a value in a row or a column."""
 
 from collections.abc import Callable
 from functools import partial

@@ -27,6 +27,8 @@ Switch: TypeAlias = Annotated[bool, LOGICAL._replace(coerce=_truths, convert=_sa
 
 
 def _declare_fit_and_prediction(estimates: str, predictions: str, exponential: bool) -> None:
+    """Declare LINEST and TREND, or with `exponential` LOGEST and GROWTH."""
+
     @function(estimates, empty_is_default=True)
     def estimate(
         known_ys: ArrayOperand,

@@ -1,1 +1,1 @@
-"""Text."""
+"""Text functions, and number formats."""

@@ -20,6 +20,8 @@ _AMERICAN = ("409", "0409", "en-us")
 
 
 class Token(NamedTuple):
+    """One token of a number format."""
+
     kind: str  # "literal", a mark such as "%", or the name of a group in _TOKEN
     text: str
 

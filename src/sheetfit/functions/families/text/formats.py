@@ -26,12 +26,16 @@ _USUAL_CONDITIONS = ((), (">=0",), (">0", "<0"))
 
 
 class _Section(NamedTuple):
+    """One of the semicolon-separated sections of a number format, and the numbers it takes."""
+
     takes: Callable[[float], bool]
     write: Callable[[float], str]
     is_signed: bool  # a section that only negative numbers take has no minus of its own accord
 
 
 class NumberFormat(NamedTuple):
+    """A parsed number format: its sections for numbers, and the one for text."""
+
     sections: list[_Section]
     for_text: list[Token]
 

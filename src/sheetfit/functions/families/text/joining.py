@@ -1,4 +1,4 @@
-"""Many values into one text."""
+"""CONCAT, TEXTJOIN and their kin: joining values into one text."""
 
 from collections.abc import Sequence
 from itertools import chain, cycle

@@ -1,4 +1,4 @@
-"""Numbers to text and back, as the region has them."""
+"""TEXT, VALUE and their kin: numbers to text and back, by the region's settings."""
 
 import re
 from typing import Annotated, Any

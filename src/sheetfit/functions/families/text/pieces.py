@@ -1,4 +1,4 @@
-"""Measuring, cutting, finding and replacing."""
+"""LEN, MID, FIND, SUBSTITUTE and their kin: measuring, cutting and searching text."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Cutting a text at delimiters."""
+"""TEXTSPLIT, TEXTBEFORE and TEXTAFTER: cutting a text at delimiters."""
 
 import re
 from functools import lru_cache
