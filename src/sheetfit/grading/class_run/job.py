@@ -56,7 +56,7 @@ class Assignment(NamedTuple):
 
     def opened(self) -> Key:
         """The key, which each thread reads once and keeps with all that it has cached."""
-        source = self[:5]
+        source = (self.key, self.key_name, self.rubric, self.handout, self.handout_name)
         if getattr(_this_thread, "source", None) != source:
             _this_thread.key, _this_thread.source = open_key(*source), source
         return _this_thread.key

@@ -1,13 +1,9 @@
 """The gradebook: a row for each submission and a column for each item and question."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data.csv_output import as_text, csv_bytes
 from sheetfit.formula.address import Area
 from sheetfit.grading.checking.verdicts import VERDICTS
 from sheetfit.grading.scoring.marks import Grades, SubmissionResult
@@ -22,7 +18,6 @@ FILLS = dict(zip(VERDICTS, ("C9EBCF", "CDE3F7", "FCDDB0", "F8C4C4", "E2E2E2", "F
 _HEADINGS = ("student", "id", "file", "score", "max", "to-review", "extra", "remarks")
 _WIDTHS = (24, 9, 30, 9, 9, 9, 9, 30)
 _ITEM_WIDTH, _MOST_WIDENED = 14, 200  # of the items' columns
-_LOOKS_LIKE_FORMULA = re.compile(r"\s*(?![-+]?[\d.,]*$)[-+=@]|[\t\r]")
 Row = list[str | float | None]
 
 
@@ -35,17 +30,6 @@ def as_csv(grades: Grades, words: Words) -> bytes:
         for row in _rows(grades, words)
     )
     return csv_bytes(rows, ";" if words.decimal == "," else ",", "utf-8-sig")
-
-
-def as_text(cell: str) -> str:
-    """The text, with an apostrophe first if a spreadsheet would run it as a formula."""
-    return "'" + cell if _LOOKS_LIKE_FORMULA.match(cell) else cell
-
-
-def csv_bytes(rows: Iterable[Sequence[str]], separator: str, encoding: str) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue().encode(encoding)
 
 
 def as_workbook(grades: Grades, words: Words) -> bytes:

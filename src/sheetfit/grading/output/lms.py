@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sheetfit.data.csv_output import as_text, csv_bytes
 from sheetfit.data.importing.delimited import read_fields
 from sheetfit.data.text_values.text_columns import read_column
 from sheetfit.errors import SheetfitError
 from sheetfit.files import read_bytes
-from sheetfit.grading.output.gradebook import as_text, csv_bytes
 from sheetfit.grading.scoring.marks import SubmissionResult, best_of
 from sheetfit.grading.scoring.wording import Words
 from sheetfit.grading.submissions.roster import NamingScheme, Roster, Student, letters
