@@ -333,7 +333,7 @@ class Book:
     @_exclusive
     def recalc(self) -> list[Problem]:
         """Calculate every formula, RAND and NOW afresh. A later `save` writes all our results."""
-        self._workbook.recalculate()
+        self.document.recalculate()
         self._is_recalculated = True
         return self.problems()
 
