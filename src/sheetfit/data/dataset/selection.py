@@ -100,7 +100,10 @@ class DataFinder:
     ) -> list[list[DataRange]]:
         """The columns that each item of DATA stands for."""
         data = [self._computed_name(item) or item for item in data]
-        headed = [self._under_header(item) for item in data]
+        headed: list[list[DataRange]] = []
+        for item in data:  # a header among words may head either way, so it follows the first
+            is_across = bool(headed and headed[0]) and headed[0][0].line.in_rows
+            headed.append(self._under_header(item, is_across))
         found = []
         for item, choices in zip(data, headed):
             if choices:
@@ -141,7 +144,7 @@ class DataFinder:
             return found
         raise SheetfitError("data.name_is_no_range", name=item)
 
-    def _under_header(self, item: Data) -> list[DataRange]:
+    def _under_header(self, item: Data, in_rows: bool = False) -> list[DataRange]:
         """The columns under this header; none if it names cells. `Q1` and `C:N` may be headers."""
         if isinstance(item, Address):
             return []
@@ -153,10 +156,10 @@ class DataFinder:
             return []
         headers = Headers(self._workbook, self._sheets, self._excluded)
         prefix, _, rest = item.rpartition("!")
-        found = headers.find(item)
+        found = headers.find(item, in_rows)
         if not found and (sheet := self._workbook.names.sheets.get(prefix.strip("'").lower())):
             headers = Headers(self._workbook, [sheet], self._excluded)
-            found = headers.find(rest)
+            found = headers.find(rest, in_rows)
         if not found and not area and self._excluded:  # such as a report's Residuals
             found = Headers(self._workbook, self._sheets, ()).find(item)
         if len(found) > 1:

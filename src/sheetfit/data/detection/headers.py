@@ -36,8 +36,11 @@ class Headers:
     def __init__(self, workbook: Workbook, sheets: Sequence[Sheet], excluded: Iterable[Address]):
         self._workbook, self._sheets, self._excluded = workbook, sheets, AddressSet(excluded)
 
-    def find(self, text: str) -> list[DataRange]:
-        """The columns that the text may mean. Those that suit it less well are left out."""
+    def find(self, text: str, in_rows: bool = False) -> list[DataRange]:
+        """The columns that the text may mean. Those that suit it less well are left out.
+
+        Where it heads both a column and a row, `in_rows` says which to prefer.
+        """
         ranked: list[tuple[tuple[bool, ...], DataRange]] = []
         for cell in self._candidates(text):
             headers = cell, cell.across(cell.first, cell.place, cell.place)
@@ -45,7 +48,7 @@ class Headers:
                 continue  # the header again, as on each page of a printout
             for header in headers:
                 source = self._under(header)
-                if source and (faults := self._faults(source, header, text)):
+                if source and (faults := self._faults(source, header, text, in_rows)):
                     ranked.append((faults, source))
         fewest = min((faults for faults, _ in ranked), default=None)
         return [source for faults, source in ranked if faults == fewest]
@@ -157,7 +160,7 @@ class Headers:
         glance = header.between(header.first + 1, header.first + _GLANCE)
         return classify_cells(self._workbook, glance.read()).numbers
 
-    def _faults(self, source: DataRange, header: Vector, text: str) -> tuple[bool, ...] | None:
+    def _faults(self, source: DataRange, header: Vector, text: str, in_rows: bool) -> tuple[bool, ...] | None:
         """The signs that this is not the column meant, worst first; None if it cannot be."""
         name, contents = self.name_of(source), classify_cells(self._workbook, source.line.read())
         is_figure = bool(is_number(header.read())[0])
@@ -167,7 +170,7 @@ class Headers:
             is_figure and (header.in_rows or heading_of(self._workbook, header) != header),
             source.line.length < 2,
             not contents.is_numeric,
-            header.in_rows,
+            header.in_rows != in_rows,
             is_in_summary(header),
             bool(contents.is_numeric and contents.words[0]),
             normalise_label(name) != normalise_label(text),

@@ -18,7 +18,7 @@ from sheetfit.reports.model.description import NOTES, Paragraph, Report
 from sheetfit.reports.model.layout import ReportLayout, address_of
 from sheetfit.reports.model.sentences import choice
 from sheetfit.reports.sheet.edit_tracking import masked_areas
-from sheetfit.values import is_error, is_number, is_text
+from sheetfit.values import is_error, is_logical, is_number, is_text
 
 _LONGEST_CONDITION = 2_000  # characters; Excel's Name Manager takes no more
 _NOISE = 1e-12  # relative; programs add in different orders, and LibreOffice saves 15 digits
@@ -46,7 +46,11 @@ def conditions(
     checksums += map(_text_count, _joined(set(texts) - set(gaps)))
     checksums += map(_text_checksum, _with_text(workbook, texts))
     tests = [_differs(workbook, checksum) for checksum in checksums]
-    for cells in _without_errors(workbook, numbers):
+    logicals = [cells for cells in numbers if _holds_logicals(workbook, cells)]
+    for cells in _without_errors(workbook, logicals):
+        checksum = f"SUMPRODUCT(({cells.absolute()}=TRUE)*{_weights(cells)})"
+        tests.append(_differs(workbook, checksum))
+    for cells in _without_errors(workbook, set(numbers) - set(logicals)):
         checksum = f"SUMPRODUCT({cells.absolute()},{_weights(cells)})"
         tests.append(_differs(workbook, checksum, _magnitude(workbook, cells)))
     for name, total in figures.items():
@@ -140,6 +144,12 @@ def _magnitude(workbook: Workbook, cells: Address) -> float:
     """A bound on the terms of the checksum of numbers, which may cancel."""
     values = workbook.read(workbook.sheet(cells.sheet), cells.area)
     return float(np.abs(values[is_number(values)]).sum() * np.sqrt(np.pi + cells.area.size))
+
+
+def _holds_logicals(workbook: Workbook, cells: Address) -> bool:
+    """True for logicals with no numbers. SUMPRODUCT skips them in Excel, but not in LibreOffice."""
+    values = workbook.read(workbook.sheet(cells.sheet), cells.area)
+    return bool(is_logical(values).any() and not is_number(values).any())
 
 
 def _without_errors(workbook: Workbook, addresses: Iterable[Address]) -> Iterator[Address]:

@@ -26,18 +26,13 @@ def refuse_options(
             raise SheetfitError("fitting.not_with", name=name, other=other, setting=setting)
 
 
-def is_logical(variable: Variable) -> bool:
-    return {name.upper() for name in variable.categories} == {"FALSE", "TRUE"}
-
-
 def watching(report: Report, variables: Sequence[Variable]) -> Report:
     """The report with its guard on every value of the variables that its constants come from."""
     assumed, cells = report.recipe.assumptions, [variable.address for variable in variables]
     texts = [variable.address for variable in variables if variable.categories]
-    numbers = [variable.address for variable in variables if not is_logical(variable)]
     assumed = assumed._replace(
         gaps=[*assumed.gaps, *cells],
         texts=[*assumed.texts, *texts],
-        numbers=[*assumed.numbers, *numbers],
+        numbers=[*assumed.numbers, *cells],
     )
     return report._replace(recipe=report.recipe._replace(assumptions=assumed))

@@ -117,6 +117,17 @@ def _forecast(model: ForecastModel, count: int) -> Iterator[Block]:
     title = wording(model)("forecast", level=words.format_number(100 * model.options["confidence"]))
     yield ReportTable("forecast", [row], head, title, Lane.BESIDE, fields=("ahead", "x", *_ENDS))
     yield prediction.working(model, "ahead", count, Lane.WORKING)
+    if len(model.inputs.predictors) > 1:
+        yield _other_inputs(model, count)
+
+
+def _other_inputs(model: ForecastModel, count: int) -> ReportTable:
+    """The other predictors in the periods to come, from the rows that lack only y."""
+    row = [Figure(model.future_rows, "ahead_place")]
+    for place, name in enumerate(model.inputs.names[1:], 1):
+        row.append(Figure(f"INDEX(raw_new_{place},@ahead_place)", f"ahead_{name}", count))
+    head = [model.words("place"), *(x.label for x in model.inputs.predictors[1:])]
+    return ReportTable("ahead_inputs", [row], head, lane=Lane.WORKING, beside=True)
 
 
 def _time_label(model: ForecastModel) -> str:

@@ -47,10 +47,19 @@ class ForecastModel(RegressionModel):
             present = self.clock.seasons(self.periods, length)
             if len(lacking := np.setdiff1d(np.arange(1, length + 1), present)):
                 raise SheetfitError("fitting.season_lacking", season=int(lacking[0]), count=length)
-        if self.options["ahead"] and len(self.inputs.predictors) > 1:
-            others = ", ".join(x.label for x in self.inputs.predictors[1:])
-            raise SheetfitError("fitting.ahead_of_others", x=others)
         super()._estimate()
+        if self.options["ahead"] and len(self.inputs.predictors) > 1:
+            self.future_rows = self._future_rows(self.options["ahead"])
+
+    def _future_rows(self, count: int) -> list[int]:
+        """The place among the rows without y, from 1, of each of the periods to come."""
+        times = self.data.columns[self.clock.column].values[self.data.unobserved]
+        steps = self.clock.timeline.periods(times) - self.periods[-1]
+        places = {step: place for place, step in enumerate(steps.tolist(), 1)}
+        if lacking := [step for step in range(1, count + 1) if step not in places]:
+            others = ", ".join(x.label for x in self.inputs.predictors[1:])
+            raise SheetfitError("fitting.ahead_of_others", x=others, step=lacking[0])
+        return [places[step] for step in range(1, count + 1)]
 
     @property
     def needs_leverage(self) -> bool:

@@ -87,14 +87,8 @@ class LogitKind(LinearKind):
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         logit = cast(LogitModel, model)
         report = describe_iterated(model, links, _blocks(logit), choice, "logit")
-        # The guard's checksums see numbers and texts, but not a TRUE that becomes FALSE.
-        figures = {"event_place": int((np.flatnonzero(model.response) + 1).sum())}
-        recipe = report.recipe._replace(
-            assumptions=report.recipe.assumptions._replace(figures=figures)
-        )
         estimates = ["b"] * model.const + [term.b for term in model.kept]
         return report._replace(
-            recipe=recipe,
             facts={**report.facts, "event": logit.outcomes[1]},
             objective=Objective("log_likelihood", "max", estimates),
         )

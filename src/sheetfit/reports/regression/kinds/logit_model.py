@@ -11,7 +11,6 @@ from sheetfit.data.dataset.observations import Observations
 from sheetfit.errors import SheetfitError
 from sheetfit.reports.model.sentences import literal
 from sheetfit.reports.options import RegressionOptions
-from sheetfit.reports.regression.kinds.common import is_logical
 from sheetfit.reports.regression.model import Key, RegressionModel
 from sheetfit.stats.logit import LogitEstimates, Separation, fit_logit
 from sheetfit.stats.nonlinear import NotConverged
@@ -58,7 +57,8 @@ class LogitModel(RegressionModel):
         """The formula for 1 at the event and 0 at the other outcome, and an error at a third."""
         if not self.data.response.categories:
             other, event = (f"@raw_y={outcome}" for outcome in self.outcomes)
-        elif is_logical(self.data.response):  # as text, TRUE is in the language of the user's Excel
+        elif tuple(map(str.upper, self.outcomes)) == ("FALSE", "TRUE"):
+            # As text, TRUE is in the language of the user's Excel.
             other, event = (
                 f'OR(INDEX(source_y,@place)={v},@raw_y="{v}")' for v in ("FALSE", "TRUE")
             )
