@@ -22,7 +22,7 @@ from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.many_fits import RegressionFits
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.model_kinds import kind_of
+from sheetfit.reports.regression.model_kinds import fit_many, kind_of
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.values import Ints
 from sheetfit.xlsx.document import Document
@@ -53,7 +53,7 @@ def regress(
         ]
     )
     if data.specification.is_many:
-        return RegressionFits(data, checked, locale, cells)
+        return fit_many(data, checked, locale, cells)
     observations = kind.observe(data, checked)
     model = kind.model(observations, checked, locale, False)
     if model.targets:

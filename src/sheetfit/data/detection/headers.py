@@ -160,7 +160,9 @@ class Headers:
         glance = header.between(header.first + 1, header.first + _GLANCE)
         return classify_cells(self._workbook, glance.read()).numbers
 
-    def _faults(self, source: DataRange, header: Vector, text: str, in_rows: bool) -> tuple[bool, ...] | None:
+    def _faults(
+        self, source: DataRange, header: Vector, text: str, in_rows: bool
+    ) -> tuple[bool, ...] | None:
         """The signs that this is not the column meant, worst first; None if it cannot be."""
         name, contents = self.name_of(source), classify_cells(self._workbook, source.line.read())
         is_figure = bool(is_number(header.read())[0])

@@ -15,7 +15,7 @@ from sheetfit.reports.options import RegressionOptions, with_defaults
 from sheetfit.reports.regression.inversion import check_solvable
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.many_fits import RegressionFits
-from sheetfit.reports.regression.model_kinds import kind_of
+from sheetfit.reports.regression.model_kinds import fit_many, kind_of
 from sheetfit.reports.regression.ranges import linked_cells, split_ranges
 from sheetfit.reports.regression.result import RegressionResult
 from sheetfit.reports.sheet.placement import place
@@ -66,7 +66,7 @@ def regress(
         if ranges:
             raise SheetfitError("terms.range_with_many", name=ranges[0][0])
         cells = Snapshot(workbook, [variable.address for variable in given])
-        fit = RegressionFits(data, options, locale, cells)
+        fit = fit_many(data, options, locale, cells)
     else:
         observations = kind.observe(data, options)
         model = kind.model(observations, options, locale, data.date1904)
@@ -107,7 +107,7 @@ def describe_again(document: Document, recipe: Recipe) -> Report:
     data = DataSet(given, specification, notes, workbook.settings.date1904)
     if specification.is_many:
         cells = Snapshot(workbook, [variable.address for variable in given])
-        return RegressionFits(data, options, locale, cells).report
+        return fit_many(data, options, locale, cells).report
     observations = kind.observe(data, options)
     if is_brief := stored.get("is_brief", not has_terms):
         observations = observations._replace(unobserved=observations.unobserved[:0])

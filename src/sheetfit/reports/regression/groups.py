@@ -25,11 +25,8 @@ class PooledModel(RegressionModel):
         self.kept, self.dropped = self.terms, []
 
 
-class GroupFits:
-    """The fits of one y. The pooled model has the points of each group one after another.
-
-    `is_estimated` and the `estimates` have a row for each group, and the intercept first.
-    """
+class GroupedRows:
+    """The rows of one y in groups. The pooled model has each group's points one after another."""
 
     def __init__(
         self, data: Observations, options: RegressionOptions, locale: str | None, date1904: bool
@@ -41,13 +38,55 @@ class GroupFits:
         self.pooled = PooledModel(data.subset(order, data.unobserved[:0]), *self._settings)
         self.counts = np.bincount(self._codes[data.used + data.start], minlength=len(self.names))
         self.starts = self.counts.cumsum() - self.counts
+        self.refusals: dict[int, Message] = {}
+        self.remarks: dict[int, str] = {}  # on those that are fitted without some terms
+
+    def observations(self, group: int) -> Observations:
+        """One group's rows."""
+        points = np.arange(self.counts[group]) + self.starts[group]
+        if not len(points):
+            raise SheetfitError("terms.no_rows")
+        unobserved = self._unobserved[self._codes[self._unobserved] == group]
+        data = self.pooled.data.subset(points, unobserved)
+        data.refuse_undefined()
+        return data
+
+    def _refuse(self, group: int, refusal: SheetfitError) -> None:
+        """Note why a group is not fitted, without the ranges that all groups share."""
+        self.refusals[group] = refusal.message
+        if refusal.code == "reports.too_few_rows":
+            counts = {"fewest": refusal.fields["fewest"], "rows": int(self.counts[group])}
+            self.refusals[group] = Message("terms.too_few_in_group", **counts)
+
+    def _remark_on(self, group: int, model: RegressionModel) -> None:
+        """Note the terms that a group's model lacks, and any base category of its own."""
+        words, kept = model.words, {term[1:] for term in model.kept}
+        remarks = [
+            words("note_categories", name=label, detail=base)
+            for label, base, usual in zip(model.labels, model.bases, self.pooled.bases)
+            if base != usual
+        ]
+        if lacking := [term.name for term in self.pooled.terms if term[1:] not in kept]:
+            remarks.insert(0, words("not_estimated", terms=words.listing(lacking)))
+        if remarks:
+            self.remarks[group] = words("space").join(remarks)
+
+
+class GroupFits(GroupedRows):
+    """The linear fits of one y.
+
+    `is_estimated` and the `estimates` have a row for each group, and the intercept first.
+    """
+
+    def __init__(
+        self, data: Observations, options: RegressionOptions, locale: str | None, date1904: bool
+    ) -> None:
+        super().__init__(data, options, locale, date1904)
         groups, width = len(self.names), len(self.pooled.terms) + 1
         self.is_estimated = np.zeros((groups, width), bool)
         self.estimates = BatchEstimates(
             *np.full((2, groups, width), np.nan), *np.full((3, groups), np.nan)
         )
-        self.refusals: dict[int, Message] = {}
-        self.remarks: dict[int, str] = {}  # on those that are fitted without some terms
         for count in np.unique(self.counts[self.counts > width - 1 + options["intercept"]]):
             self._fit_together(np.flatnonzero(self.counts == count))
         for group in np.flatnonzero(~self.is_estimated.any(axis=1)).tolist():
@@ -55,13 +94,7 @@ class GroupFits:
 
     def model(self, group: int) -> RegressionModel:
         """One group's own model. Making it refuses what cannot be fitted."""
-        points = np.arange(self.counts[group]) + self.starts[group]
-        if not len(points):
-            raise SheetfitError("terms.no_rows")
-        unobserved = self._unobserved[self._codes[self._unobserved] == group]
-        data = self.pooled.data.subset(points, unobserved)
-        data.refuse_undefined()
-        return RegressionModel(data, *self._settings)
+        return RegressionModel(self.observations(group), *self._settings)
 
     @np.errstate(all="ignore")
     def _fit_together(self, groups: Ints) -> None:
@@ -92,7 +125,7 @@ class GroupFits:
         try:
             model = self.model(group)
         except SheetfitError as refusal:
-            self.refusals[group] = self._in_short(refusal, group)
+            self._refuse(group, refusal)
             return
         fit, terms = model.fit(), self.pooled.terms
         places = {term[1:]: term.place + 1 for term in terms}
@@ -105,21 +138,7 @@ class GroupFits:
         errors[group, columns] = fit.standard_errors[is_kept]
         for figures, found in zip(sums, (*fit.anova[:2], fit.df_residual)):
             figures[group] = found
-        words, lacking = model.words, compress(terms, ~self.is_estimated[group, 1:])
-        remarks = [words("not_estimated", terms=words.listing([term.name for term in lacking]))]
-        remarks += [
-            words("note_categories", name=label, detail=base)
-            for label, base, usual in zip(model.labels, model.bases, self.pooled.bases)
-            if base != usual
-        ]
-        self.remarks[group] = words("space").join(remarks)
-
-    def _in_short(self, refusal: SheetfitError, group: int) -> Message:
-        """A refusal as it applies to a group, without the ranges that all groups share."""
-        if refusal.code == "reports.too_few_rows":
-            fewest = refusal.fields["fewest"]
-            return Message("terms.too_few_in_group", fewest=fewest, rows=int(self.counts[group]))
-        return refusal.message
+        self._remark_on(group, model)
 
 
 def _groups(data: Observations) -> tuple[list[Group], Ints]:

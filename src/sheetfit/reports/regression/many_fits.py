@@ -33,7 +33,7 @@ from sheetfit.values import Floats, Ints
 if TYPE_CHECKING:
     from pandas import DataFrame  # type: ignore[import-untyped]
 
-_FOR_ONE_FIT = ("select", "season", "ahead", "curve")
+_FOR_ONE_FIT = ("select", "season", "ahead")
 _OWN_COLUMNS = ("y", "group", "observations", "r_squared", "standard_error", "remark")
 
 
@@ -51,11 +51,16 @@ class RegressionFits(ReportResult):
     """The fits of each group, or of each y. It prints as a table with a row for each."""
 
     def __init__(
-        self, data: DataSet, options: RegressionOptions, locale: str | None, inputs: Snapshot
+        self,
+        kind: LinearKind,
+        data: DataSet,
+        options: RegressionOptions,
+        locale: str | None,
+        inputs: Snapshot,
     ) -> None:
-        _check_options(options)
         super().__init__(self._describe_all, inputs)
-        self._sets = [GroupFits(y, options, locale, data.date1904) for y in data.observations()]
+        self._kind = kind
+        self._sets = self._fit_all(data, options, locale)
         self._has_details = details_asked(self._sets[0].pooled)
 
     @cached_property
@@ -115,27 +120,36 @@ class RegressionFits(ReportResult):
     @cached_property
     def _table(self) -> dict[str, Sequence[object] | Floats]:
         """The table's columns by name."""
-        names = coefficient_names(self._sets)
-        parts = [dict(_figures(fits, names)) for fits in self._sets]
         return {
             "y": [fits.pooled.y_name for fits in self._sets for _ in fits.names],
             "group": [name for fits in self._sets for name in fits.names],
-            **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
+            **self._figure_columns(),
             "remark": [remark(fits, n) for fits in self._sets for n in range(len(fits.names))],
         }
+
+    def _figure_columns(self) -> dict[str, Floats]:
+        names = coefficient_names(self._sets)
+        parts = [dict(_figures(fits, names)) for fits in self._sets]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _fit_all(
+        self, data: DataSet, options: RegressionOptions, locale: str | None
+    ) -> Sequence[GroupFits]:
+        _check_options(options)
+        return [GroupFits(y, options, locale, data.date1904) for y in data.observations()]
 
     def _describe_all(self) -> Report:
         return describe_many(self._sets, self._workbook)
 
     def _describe_one(self, model: RegressionModel) -> Report:
-        return LinearKind().describe(model, link(model, self._workbook))
+        return self._kind.describe(model, link(model, self._workbook))
 
     def _fit(self, fits: GroupFits, group: int) -> GroupFit:
         result, error = None, fits.refusals.get(group)
         if not error:
             try:
                 model = fits.model(group)
-                result = RegressionResult(model, partial(self._describe_one, model), self._cells)
+                result = self._kind.result(model, partial(self._describe_one, model), self._cells)
             except SheetfitError as refusal:  # such as a category to predict at that it lacks
                 error = refusal.message
         y = fits.pooled.data.response
@@ -145,7 +159,7 @@ class RegressionFits(ReportResult):
 def _check_options(options: RegressionOptions) -> None:
     """Refuse the kinds of model that no LINEST gives."""
     asked = [name for name in _FOR_ONE_FIT if options.get(name)]
-    if options["model"].strip().lower() in ("logit", "compare"):
+    if options["model"].strip().lower() == "compare":
         raise SheetfitError("terms.one_fit_only", name="model", setting=f" {options['model']}")
     if asked:
         raise SheetfitError("terms.one_fit_only", name=asked[0], setting="")
@@ -161,13 +175,18 @@ def _figures(fits: GroupFits, names: list[str]) -> Iterator[tuple[str, Floats | 
             b = se = np.full(len(df), np.nan)
             if place in own:
                 b, se = coefficients[:, own[place]], errors[:, own[place]]
-            name = f"{name} estimate" if name in _OWN_COLUMNS else name
+            name = column_of(name)
             yield from ((name, b), (f"{name} standard_error", se))
             yield f"{name} p", t_two_tails(b / se, df)
         share = unexplained / (explained + unexplained)
         yield "r_squared", explained / (explained + unexplained)
         yield "adjusted_r_squared", 1 - share * (fits.counts - fits.pooled.const) / df
         yield "standard_error", np.sqrt(unexplained / df)
+
+
+def column_of(coefficient: str) -> str:
+    """The name of a coefficient's column, which no other column has."""
+    return f"{coefficient} estimate" if coefficient in _OWN_COLUMNS else coefficient
 
 
 def _shape(fit: GroupFit) -> tuple[str, int]:

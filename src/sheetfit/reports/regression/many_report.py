@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from sheetfit.reports.model.description import (
     Report,
     ReportTable,
 )
-from sheetfit.reports.regression.groups import Group, GroupFits
+from sheetfit.reports.regression.groups import Group, GroupedRows, GroupFits
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.report import recipe_of, remarks_on
@@ -40,33 +41,41 @@ _NAME = re.compile(r'"[^"]*"|\b[a-z]\w*')
 
 def describe_many(sets: Sequence[GroupFits], workbook: Workbook) -> Report:
     """The report on the fits of each y."""
-    model = sets[0].pooled
-    words, groups = model.words, model.data.columns.groups
     inputs: dict[str, Address] = {}
     copies: list[ReportTable] = []
     for number, fits in enumerate(sets):
         links = link(fits.pooled, workbook)
-        inputs |= {_of_y(name, number): cells for name, cells in links.inputs.items()}
-        copies += [_renamed(table, number) for table in links.tables]
+        inputs |= {numbered(name, number): cells for name, cells in links.inputs.items()}
+        copies += [renamed_table(table, number) for table in links.tables]
+    coefficients, words = _coefficients(sets)[sets[0].pooled.const :], sets[0].pooled.words
+    blocks = [_summary(sets), *charts(sets, coefficients), _positions(sets), _linests(sets)]
+    # A new category, or a term that has become collinear, shows in the degrees of freedom.
+    df = {"fit_df": int(sum(np.nansum(fits.estimates.df_residual) for fits in sets))}
+    return report_on_fits(sets, inputs, [*blocks, *copies], words.templates["title"], df)
+
+
+def report_on_fits(
+    sets: Sequence[GroupedRows],
+    inputs: dict[str, Address],
+    blocks: Sequence[Block],
+    title: str,
+    figures: dict[str, int],
+) -> Report:
+    """A report of these blocks. `title` is a template, and the guard watches the `figures`."""
+    model = sets[0].pooled
+    words, groups = model.words, model.data.columns.groups
     remarks = list(dict.fromkeys(remark for fits in sets for remark in remarks_on(fits.pooled)))
     if details_asked(model):
         remarks.append(words("details_elsewhere"))
     ys = words.subject([fits.pooled.y_label for fits in sets], "responses")
-    title = words("title", y=ys, x=words.subject(model.labels, "predictors"))
+    title = title.format(y=ys, x=words.subject(model.labels, "predictors"))
     if groups:
         title = words("title_by", title=title, by=groups.name or groups.address)
-    blocks: list[Block] = [
-        _summary(sets),
-        Paragraph(
-            NOTES, [words("many_in_words"), *remarks], words("notes"), Lane.MAIN, may_grow=True
-        ),
-        *_charts(sets),
-        _positions(sets),
-        _linests(sets),
-        *copies,
-    ]
+    said = [words("many_in_words"), *remarks]
+    on_data = Paragraph(NOTES, said, words("notes"), Lane.MAIN, may_grow=True)
+    blocks, recipe = [blocks[0], on_data, *blocks[1:]], _recipe(sets, figures)
     facts = {"noted_cells": notes.as_json(model.data.notes)}
-    return Report(title, words("sheet"), words, inputs, blocks, _recipe(sets), remarks, facts)
+    return Report(title, words("sheet"), words, inputs, blocks, recipe, remarks, facts)
 
 
 def details_asked(model: RegressionModel) -> bool:
@@ -74,10 +83,9 @@ def details_asked(model: RegressionModel) -> bool:
     return bool(model.new_points or model.targets or any(map(model.options.get, _DETAILS)))
 
 
-def _summary(sets: Sequence[GroupFits]) -> ReportTable:
-    """The table of each fit's coefficients and statistics."""
-    model = sets[0].pooled
-    words, groups, count = model.words, model.data.columns.groups, sum(len(f.names) for f in sets)
+def naming_columns(sets: Sequence[GroupedRows]) -> list[tuple[str, str, Figure]]:
+    """The head, field and figure of the first columns: each fit's y, group and count of rows."""
+    words, groups = sets[0].pooled.words, sets[0].pooled.data.columns.groups
     columns: list[tuple[str, str, Figure]] = []
     if len(sets) > 1 or not groups:
         ys = [fits.pooled.y_name for fits in sets for _ in fits.names]
@@ -87,6 +95,13 @@ def _summary(sets: Sequence[GroupFits]) -> ReportTable:
         columns.append((groups.name or words("group"), "group", Figure(names, "fit_group")))
     counts = np.concatenate([fits.counts for fits in sets])
     columns.append((words("observations"), "observations", Figure(counts, "observations")))
+    return columns
+
+
+def _summary(sets: Sequence[GroupFits]) -> ReportTable:
+    """The table of each fit's coefficients and statistics."""
+    model, columns = sets[0].pooled, naming_columns(sets)
+    words, count = model.words, sum(len(fits.names) for fits in sets)
 
     def add(head: str, field: str, name: str, test: str, formula: str, style: str | None) -> None:
         figure = Figure(f'IF({test}=0,"",{formula})', name, count, number_format=style)
@@ -121,7 +136,7 @@ def _summary(sets: Sequence[GroupFits]) -> ReportTable:
     return table._replace(sheet_only=of_intercept if model.const else ())
 
 
-def remark(fits: GroupFits, group: int) -> str | None:
+def remark(fits: GroupedRows, group: int) -> str | None:
     """Why a group is not fitted, or which terms it lacks."""
     words = fits.pooled.words
     if refusal := fits.refusals.get(group):
@@ -129,7 +144,7 @@ def remark(fits: GroupFits, group: int) -> str | None:
     return fits.remarks.get(group)
 
 
-def coefficient_names(sets: Sequence[GroupFits]) -> list[str]:
+def coefficient_names(sets: Sequence[GroupedRows]) -> list[str]:
     """The coefficients that any of the fits has. The ys' rows may hold different categories."""
     model = sets[0].pooled
     names = dict.fromkeys(term.name for fits in sets for term in fits.pooled.terms)
@@ -158,7 +173,7 @@ def _positions(sets: Sequence[GroupFits]) -> ReportTable:
     columns = np.concatenate(parts)
     is_fitted = columns.any(axis=1)
     height = _LINEST_ROWS + model.is_weighted + model.options["robust"]
-    labels = [_label(sets, fits, name) for fits in sets for name in fits.names]
+    labels = [fit_label(sets, fits, name) for fits in sets for name in fits.names]
     row = [
         Figure(labels, "fit_label"),
         Figure(np.asarray(is_fitted), "is_fitted"),
@@ -190,14 +205,14 @@ def _linest(fits: GroupFits, group: int, number: int) -> Iterator[list[Cell]]:
     prefix, const, is_kept = "", model.const, is_estimated[1:]
     if model.is_weighted:
         prefix, const, is_kept = "weighted_", False, is_estimated[not model.const :]
-    y, xs = (f"{_of_y(prefix + name, number)}[{rows},:]" for name in ("y", "xs"))
+    y, xs = (f"{numbered(prefix + name, number)}[{rows},:]" for name in ("y", "xs"))
     if not is_kept.all():
         xs = f"MMULT({xs},{_constant(np.eye(len(is_kept))[:, is_kept])})"
     width = int(is_kept.sum())
     linest = f'IFNA(LINEST({y},{xs},{int(const)},1),"")'
     yield [Figure(linest, "linests", _LINEST_ROWS, width + 1, array=True)]
     if model.is_weighted:
-        roots = f"{_of_y('root_weight', number)}[{rows},:]"
+        roots = f"{numbered('root_weight', number)}[{rows},:]"
         yield [Figure(f"INDEX(LINEST({y},{roots},0,1),5,2)", "linests", array=True)]
     if model.options["robust"]:
         yield [Figure(_robust_errors(y, xs, width, const), "linests", 1, width + const, array=True)]
@@ -219,17 +234,17 @@ def _constant(matrix: np.ndarray) -> str:
     return "{" + ";".join(",".join(map(str, row)) for row in matrix.astype(int).tolist()) + "}"
 
 
-def _charts(sets: Sequence[GroupFits]) -> Iterator[Plot]:
+def charts(sets: Sequence[GroupedRows], coefficients: Sequence[tuple[int, str]]) -> Iterator[Plot]:
     """A chart of each of the first terms' coefficients, with a column for each fit."""
     model = sets[0].pooled
     words, groups = model.words, model.data.columns.groups
-    for place, name in _coefficients(sets)[model.const :][:_MOST_CHARTS]:
+    for place, name in coefficients[:_MOST_CHARTS]:
         curves = [Curve(name, "fit_label", f"b_{place}")]
         titles = words("coefficient_of", name=name), groups.name if groups else "", words("slope")
         yield Plot(f"compared_{place}", "column", curves, *titles, wide=True)
 
 
-def _label(sets: Sequence[GroupFits], fits: GroupFits, group: Group) -> str:
+def fit_label(sets: Sequence[GroupedRows], fits: GroupedRows, group: Group) -> str:
     """A fit's name in the chart."""
     name = f"{group:.15g}" if isinstance(group, float) else group
     if name is None:
@@ -237,7 +252,7 @@ def _label(sets: Sequence[GroupFits], fits: GroupFits, group: Group) -> str:
     return name if len(sets) == 1 else f"{fits.pooled.y_label}: {name}"
 
 
-def _recipe(sets: Sequence[GroupFits]) -> Recipe:
+def _recipe(sets: Sequence[GroupedRows], figures: dict[str, int]) -> Recipe:
     """The recipe. Any change may mend a fit that lacks terms, so then all numbers are watched."""
     data, recipe = sets[0].pooled.data, recipe_of(sets[0].pooled)
     given = [variable.address for variable in data.given]
@@ -245,21 +260,24 @@ def _recipe(sets: Sequence[GroupFits]) -> Recipe:
     has_faults = any(fits.refusals or fits.remarks for fits in sets)
     _, texts, numbers, _ = recipe.assumptions
     watched = [*numbers, *(given if has_faults else grouping)]
-    # A new category, or a term that has become collinear, shows in the degrees of freedom.
-    df = {"fit_df": int(sum(np.nansum(fits.estimates.df_residual) for fits in sets))}
-    assumptions = Assumptions(given, [*texts, *grouping], watched, df)
+    assumptions = Assumptions(given, [*texts, *grouping], watched, figures)
     return recipe._replace(assumptions=assumptions)
 
 
-def _of_y(name: str, number: int) -> str:
+def numbered(name: str, number: int) -> str:
+    """A name, set apart from the same one of the other ys or fits."""
     return f"y{number}_{name}"
 
 
-def _renamed(table: ReportTable, number: int) -> ReportTable:
-    """A table of one y's copy, with all its names set apart from those of the others."""
+def numbered_formula(text: str, number: int) -> str:
+    """A formula with each of its names numbered."""
+    return _NAME.sub(lambda m: m[0] if m[0][0] == '"' else numbered(m[0], number), text)
 
-    def renamed(text: str) -> str:
-        return _NAME.sub(lambda m: m[0] if m[0][0] == '"' else _of_y(m[0], number), text)
+
+def renamed_table(table: ReportTable, number: int) -> ReportTable:
+    """A table of one y or fit, with all its names set apart from those of the others."""
+
+    renamed = partial(numbered_formula, number=number)
 
     def cell(figure: Cell) -> Cell:
         if not isinstance(figure, Figure):
@@ -268,4 +286,4 @@ def _renamed(table: ReportTable, number: int) -> ReportTable:
         return figure._replace(content=content, name=renamed(figure.name))
 
     rows = [list(map(cell, row)) for row in table.rows]
-    return table._replace(key=_of_y(table.key, number), rows=rows)
+    return table._replace(key=numbered(table.key, number), rows=rows)

@@ -36,9 +36,15 @@ from sheetfit.reports.regression.kinds.curve_formula import (
     squares_a_negative,
 )
 from sheetfit.reports.regression.kinds.curve_model import CurveModel
-from sheetfit.reports.regression.kinds.iterated import describe_iterated, next_step
+from sheetfit.reports.regression.kinds.iterated import (
+    Estimate,
+    FitSummary,
+    IteratedKind,
+    describe_iterated,
+    next_step,
+    step_table,
+)
 from sheetfit.reports.regression.leverage import cross_products, leverage_formula
-from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import DataLinks
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.plots import fit_plot, toolpak_plots
@@ -72,10 +78,10 @@ class CurveResult(RegressionResult):
         raise SheetfitError("fitting.no_figure", name="slope")
 
 
-class CurveKind(LinearKind):
+class CurveKind(IteratedKind):
     """Nonlinear least squares."""
 
-    model = CurveModel
+    model, name = CurveModel, "curve"
 
     def predictors(self, given: list[Data], options: RegressionOptions) -> list[Data]:
         """Those that are given, or else the formula's names that have no start."""
@@ -85,13 +91,28 @@ class CurveKind(LinearKind):
         names = names_in(read_curve(str(options["curve"]), None))
         return [name for name in names if name.lower() not in parameters]
 
-    def observe(self, data: DataSet, options: RegressionOptions) -> Observations:
+    def observe_each(self, data: DataSet, options: RegressionOptions) -> list[Observations]:
         refuse_options(options, _NOT_WITH, "curve")
-        return super().observe(data, options)
+        return data.observations()
+
+    def summarise(self, model: RegressionModel) -> FitSummary:
+        curve = cast(CurveModel, model)
+        estimates, values = [], curve.estimates.coefficients.tolist()
+        for place, (label, value) in enumerate(zip(curve.starts, values)):
+            error = f"fit[1,{curve.size - 1 - place}]"
+            p = f"T.DIST.2T(ABS(b_{place}/{error}),fit[3,1])"
+            estimates.append(Estimate(label, f"b_{place}", value, error, p))
+        formulas = {
+            "r_squared": f"1-SUMSQ(misses)/{_total_squares(curve)}",
+            "standard_error": "SQRT(SUMSQ(misses)/fit[3,1])",
+        }
+        statistics = {name: (model.words(name), formula) for name, formula in formulas.items()}
+        working = [_at_each_point(curve), step_table(wording(curve), curve.size)]
+        return FitSummary(estimates, statistics, working, [f"y = {_text(curve)[1:]}"])
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         curve = cast(CurveModel, model)
-        report = describe_iterated(model, links, _blocks(curve), choice, "curve")
+        report = describe_iterated(model, links, _blocks(curve), choice, self.name)
         objective = Objective("ss_residual", "min", [f"b_{place}" for place in range(curve.size)])
         return report._replace(facts={**report.facts, "formula": _text(curve)}, objective=objective)
 
@@ -140,12 +161,9 @@ def _equation(model: CurveModel) -> Paragraph:
 def _summary(model: CurveModel) -> Iterator[Block]:
     """The statistics and the coefficients."""
     words, own = model.words, wording(model)
-    total = "DEVSQ(y)"
-    if model.is_weighted:
-        total = "SUMPRODUCT(weight*(y-SUMPRODUCT(weight,y)/SUM(weight))^2)"
     rows: Cells = [
         *labelled(own, {"ss_residual": "SUMSQ(misses)"}),
-        *labelled(words, {"r_squared": f"1-ss_residual/{total}"}),
+        *labelled(words, {"r_squared": f"1-ss_residual/{_total_squares(model)}"}),
         *labelled(words, {"standard_error": "SQRT(ss_residual/df_residual)"}),
         *labelled(own, {"df_residual": f"observations-{model.size}"}),
         *labelled(words, {"observations": "COUNT(y)"}),
@@ -160,6 +178,12 @@ def _summary(model: CurveModel) -> Iterator[Block]:
     ]
     yield summary.coefficient_table(model, rows)
     yield summary.constants(model)
+
+
+def _total_squares(model: CurveModel) -> str:
+    if model.is_weighted:
+        return "SUMPRODUCT(weight*(y-SUMPRODUCT(weight,y)/SUM(weight))^2)"
+    return "DEVSQ(y)"
 
 
 def _at_each_point(model: CurveModel) -> ReportTable:

@@ -86,8 +86,10 @@ class CurveModel(RegressionModel):
             cells = self.data.cells(variable, x < 0)
             raise SheetfitError("fitting.negative_x", curve=self.options["curve"], cells=cells)
         formula = named.formula
-        if named.formula.endswith("*x)") and x.min() > _FAR_FROM_ZERO * np.ptp(x):
-            formula, x = formula.replace("*x)", f"*(x-{x.min():.15G}))"), x - x.min()
+        # These are of all groups together, so that their parameters can be compared.
+        every = variable.values[np.isfinite(variable.values)]
+        if named.formula.endswith("*x)") and every.min() > _FAR_FROM_ZERO * np.ptp(every):
+            formula, x = formula.replace("*x)", f"*(x-{every.min():.15G}))"), x - every.min()
         spellings = {name.lower(): name for name in named.parameters}
         given = {spellings.get(name.lower(), name): value for name, value in self.starts.items()}
         found = dict(zip(named.parameters, named.start(self.data.y, x)))

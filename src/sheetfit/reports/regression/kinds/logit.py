@@ -30,10 +30,16 @@ from sheetfit.reports.regression.kinds.classification import (
     roc,
 )
 from sheetfit.reports.regression.kinds.common import refuse_options, wording
-from sheetfit.reports.regression.kinds.iterated import describe_iterated, next_step
+from sheetfit.reports.regression.kinds.iterated import (
+    Estimate,
+    FitSummary,
+    IteratedKind,
+    describe_iterated,
+    next_step,
+    step_table,
+)
 from sheetfit.reports.regression.kinds.logit_model import LogitModel
 from sheetfit.reports.regression.leverage import cross_products, leverage_formula
-from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import DataLinks
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.result import RegressionResult
@@ -75,18 +81,38 @@ class LogitResult(RegressionResult):
         raise SheetfitError("fitting.not_with", name="solve", other="model", setting=" logit")
 
 
-class LogitKind(LinearKind):
+class LogitKind(IteratedKind):
     """Logistic regression."""
 
-    model = LogitModel
+    model, name = LogitModel, "logit"
 
-    def observe(self, data: DataSet, options: RegressionOptions) -> Observations:
+    def observe_each(self, data: DataSet, options: RegressionOptions) -> list[Observations]:
         refuse_options(options, _NOT_WITH, "model", " logit")
-        return data.observations(text_y=True)[0]
+        return data.observations(text_y=True)
+
+    def summarise(self, model: RegressionModel) -> FitSummary:
+        logit, words = cast(LogitModel, model), wording(model)
+        named = [(model.words("intercept"), "b", 0)] if model.const else []
+        named += [(term.name, term.b, term.place + 1) for term in model.kept]
+        estimates, values = [], logit.estimates.coefficients.tolist()
+        for column, (label, name, place) in enumerate(named, 1):
+            error = f"fit[1,{logit.size - column}]/fit[2,1]"
+            p = f"2*NORM.S.DIST(-ABS({name}/({error})),TRUE)"
+            estimates.append(Estimate(label, name, values[place], error, p))
+        share = "AVERAGE(y)" if model.const else "0.5"
+        null = f"SUM(y)*LN({share})+(COUNT(y)-SUM(y))*LN(1-{share})"
+        statistics = {
+            "log_likelihood": (words("log_likelihood"), "SUM(contribution)"),
+            "r_squared": (words("mcfadden_r_squared"), f"1-SUM(contribution)/({null})"),
+        }
+        working = [_at_each_point(logit), step_table(words, logit.size)]
+        if not model.const:
+            working.append(ReportTable("origin", [[Figure(0, "b")]], lane=Lane.WORKING))
+        return FitSummary(estimates, statistics, working, [_event(logit)])
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         logit = cast(LogitModel, model)
-        report = describe_iterated(model, links, _blocks(logit), choice, "logit")
+        report = describe_iterated(model, links, _blocks(logit), choice, self.name)
         estimates = ["b"] * model.const + [term.b for term in model.kept]
         return report._replace(
             facts={**report.facts, "event": logit.outcomes[1]},
@@ -99,9 +125,14 @@ class LogitKind(LinearKind):
         return LogitResult(model, report, inputs)
 
 
+def _event(model: LogitModel) -> str:
+    other, event = model.outcomes
+    return wording(model)("event", y=model.y_label, event=event, other=other)
+
+
 def _blocks(model: LogitModel) -> Iterator[Block]:
-    words, (other, event) = wording(model), model.outcomes
-    yield Paragraph("event_in_words", [words("event", y=model.y_label, event=event, other=other)])
+    words = wording(model)
+    yield Paragraph("event_in_words", [_event(model)])
     yield from _statistics(model)
     yield _coefficients(model)
     yield _odds_ratios(model)
