@@ -104,7 +104,7 @@ def _done(dropped: DroppedWorkbook, task: str, saves: bool) -> tuple[Book, objec
     asked = task, form, language(), saves and TASKS[task].is_report
     if dropped.last_job is None or dropped.last_job[0] != asked:
         locale, encoding = (request.args.get(name) or None for name in ("locale", "encoding"))
-        book = dropped.open(locale, encoding)
+        book = dropped.open(locale, encoding, keeps_random=TASKS[task].is_report)
         dropped.last_job = asked, (book, TASKS[task].run(book, saves))
     return dropped.last_job[1]
 

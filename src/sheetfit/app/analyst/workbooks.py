@@ -40,13 +40,15 @@ class DroppedWorkbook:
         self.last_job: tuple[object, tuple[Book, object]] | None = None  # as asked, and as done
         self._columns: dict[str, list[DataColumn]] = {}
 
-    def open(self, locale: str | None = None, encoding: str | None = None) -> Book:
-        """A book of its own for one job, on the random numbers that the user saw."""
+    def open(
+        self, locale: str | None = None, encoding: str | None = None, keeps_random: bool = True
+    ) -> Book:
+        """A book of its own for one job. A report is on the random numbers that the user saw."""
         source = io.BytesIO(self._data)
         source.name = self.name
         book = Book.open(source, locale=locale, encoding=encoding)
         workbook = book.document.workbook
-        workbook.settings = workbook.settings._replace(keeps_volatile=True)
+        workbook.settings = workbook.settings._replace(keeps_volatile=keeps_random)
         return book
 
     @cached_property
