@@ -11,7 +11,7 @@ from sheetfit.formula.address import Address
 from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.answer_key.key import Key, Thing
 from sheetfit.grading.answer_key.perturbation import TRIALS
-from sheetfit.grading.answer_key.resizing import Resizing
+from sheetfit.grading.answer_key.resizing import KeyResizing
 from sheetfit.grading.workbook.cells import CellIndex
 from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line, summarise_fit
 from sheetfit.grading.workbook.formulas import Filled
@@ -49,7 +49,7 @@ class KeyModel:
         lines = key.inputs.series + [line for _, line in key.inputs.categories]
         sizes = [values.shape[1] for values in data.series] + list(map(len, data.categories))
         growths = {line.address: size - len(line.indexes) for line, size in zip(lines, sizes)}
-        self.resizing = resizing = Resizing({a: g for a, g in growths.items() if g}, formulas)
+        self.resizing = resizing = KeyResizing({a: g for a, g in growths.items() if g}, formulas)
         moved = [resizing.formula(filled, counts=is_normalised) for filled in formulas]
         constants = key.book.unrounded_constants if is_normalised else key.book.constants
         moved_fits = list(map(resizing.fit, fits))

@@ -14,6 +14,8 @@ _SHORTEST_SECOND_TABLE = 5  # fewer numbers are such as the x values to predict 
 
 
 class KeyInputs(NamedTuple):
+    """The data and given numbers that the key's formulas read."""
+
     tables: list[list[NumberColumn]]  # the longest first
     categories: list[tuple[int, NumberColumn]]  # (table, column of text that formulas read)
     given: list[int]  # other typed numbers that formulas read

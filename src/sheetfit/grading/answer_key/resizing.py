@@ -18,7 +18,7 @@ _LEAST_COUNT = 4  # smaller numbers are in formulas for other reasons
 _PREDICTING = ("FORECAST", "FORECAST.LINEAR", "TREND", "GROWTH")
 
 
-class Resizing:
+class KeyResizing:
     """Where the key's cells and references go when its data get longer or shorter."""
 
     def __init__(self, growths: dict[Address, int], formulas: list[Filled]) -> None:

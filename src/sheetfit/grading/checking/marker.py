@@ -47,6 +47,8 @@ def findings_on(attempt: Attempt) -> dict[Item, ItemVerdict]:
 
 
 class _Marker:
+    """Gives each item its verdict, for one submission."""
+
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._book, self._scenario = attempt, attempt.book, attempt.scenario
         self._evidence, self._regressions = Evidence(attempt), Regressions(attempt)

@@ -11,6 +11,8 @@ VERDICTS = (CORRECT, FOLLOW_THROUGH, TYPED_IN, WRONG, MISSING, REVIEW)
 
 
 class ItemVerdict(NamedTuple):
+    """An item's verdict, with the cells that were found and the reason."""
+
     verdict: str
     found: Address | None = None
     mistake: str | None = None

@@ -192,6 +192,8 @@ def _boxed(values: Floats, raw: Boxed, keeps_text: Mask | bool, texts: Texts) ->
 
 
 class Given(NamedTuple):
+    """The key's given numbers, as a submission has them."""
+
     cells: Mask  # where the student has typed them
     others: dict[int, Floats]  # for each of the key's cells that the student has otherwise
     differ: bool

@@ -25,6 +25,8 @@ _LONGEST_LIST = 6  # of typed answers under each other, with no labels to tell t
 
 
 class AnswerSearch:
+    """The search of one submission for the cells that may answer each item."""
+
     def __init__(self, key: Key, book: IndexedWorkbook, alignment: Alignment, given: Mask) -> None:
         self._key, self._book, self._alignment = key, book, alignment
         self._known_headings: dict[Item, list[str]] = {}

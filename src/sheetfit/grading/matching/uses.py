@@ -13,6 +13,8 @@ _MOST_FORMULAS = 50  # of the student's, each of which is compared with all of t
 
 
 class Use(NamedTuple):
+    """Cells that a student's formula reads where a formula of the key reads an item."""
+
     item: Item
     wanted: Address  # the item, or a part of it, in the key
     where: Address
