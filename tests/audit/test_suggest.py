@@ -1,10 +1,10 @@
 import pytest
 
 from sheetfit.audit.suggest import suggest
-from sheetfit.data.dataset.observations import select_observations
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.xlsx.charts import Chart, Series, add_chart
+from tests.data.selecting import select_observations
 from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 
 

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 
 import sheetfit
-from sheetfit.data.dataset.observations import select_observations
 from sheetfit.data.detection import with_added_rows
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
-from tests.data.selecting import select
+from tests.data.selecting import select, select_observations
 from tests.data.test_selection import NAMED, address, cars, notes
 from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 

@@ -3,9 +3,8 @@
 import pytest
 
 from sheetfit.audit.suggest import suggest
-from sheetfit.data.dataset.observations import select_observations
 from sheetfit.errors import SheetfitError
-from tests.data.selecting import select
+from tests.data.selecting import select, select_observations
 from tests.data.test_selection import HEADER, NAMED, ROWS, cars, notes
 from tests.tables import CARS, PRICE, document_of, put
 

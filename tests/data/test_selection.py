@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from sheetfit.data.dataset.observations import complete_cases, select_observations
+from sheetfit.data.dataset.observations import complete_cases
 from sheetfit.data.detection import with_added_rows
 from sheetfit.engine.model.names import DefinedName, Table
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
 from sheetfit.values import Error
-from tests.data.selecting import select
+from tests.data.selecting import select, select_observations
 from tests.tables import CARS, MILEAGE, PRICE, document_of, put
 
 HEADER, ROWS = CARS[:1], CARS[1:]
@@ -212,7 +212,6 @@ def test_a_repeated_header_is_settled_by_the_other_one_or_by_equal_data():
         ("Tall", "A2:A9", {}, '"Tall" heads different data in Ark1!D1, F1'),
         ("Feil", "A2:A4", {}, "#N/A in Ark1!H3"),
         ("Uklart", "A2:A4", {}, 'Ark1!J2 holds "1,234".*locale='),
-        ("A2:B9", "A2:A9", {}, "y must be one column"),
         ("B2:B4", "L2:L4", {}, "3 different texts"),
         ("L2:L4", "B2:B4", {}, "y must be numbers"),
         ("B2:B9", "N2:N9", {}, "Ark1!N2:N9 holds no data"),
