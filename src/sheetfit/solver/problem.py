@@ -187,6 +187,7 @@ class OptimisationProblem:
         return as_numbers(values)
 
     def _set_bounds(self) -> None:
+        """Set the variables' bounds and integrality from the constraints and the sign setting."""
         for cell, relation, _, right, _, index in self.rows:
             if index is None:
                 continue

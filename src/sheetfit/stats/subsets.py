@@ -34,7 +34,7 @@ class Subset(NamedTuple):
     leave_one_out: float  # the root mean square error; NaN if a point has a column to itself
 
 
-class Ranking(NamedTuple):
+class SubsetRanking(NamedTuple):
     """The best subsets, best first, and how many were compared."""
 
     subsets: list[Subset]
@@ -55,7 +55,7 @@ def rank_subsets(
     criterion: Criterion,
     count: int,
     weights: Floats | None = None,
-) -> Ranking:
+) -> SubsetRanking:
     """The `count` best subsets of the groups of x's columns. A group goes in or out whole."""
     search = _Search(y, x, groups, const, criterion, weights)
     is_exhaustive = len(groups) <= MOST_FOR_ALL_SUBSETS
@@ -63,7 +63,9 @@ def rank_subsets(
     # Of equally good subsets, the one with fewer and then earlier groups comes first.
     order = np.lexsort([*~chosen.T[::-1], chosen.sum(axis=1), scores.round(_TIE_DECIMALS)])
     best = [np.flatnonzero(chosen[place]) for place in order[:count] if scores[place] < np.inf]
-    return Ranking([search.fit(tuple(row.tolist())) for row in best], len(scores), is_exhaustive)
+    return SubsetRanking(
+        [search.fit(tuple(row.tolist())) for row in best], len(scores), is_exhaustive
+    )
 
 
 class _Remains(NamedTuple):

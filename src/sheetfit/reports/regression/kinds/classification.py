@@ -22,7 +22,7 @@ _DECIMALS = 11  # log odds that differ by less are tied, whichever program round
 
 
 def classification(words: ReportWording, outcomes: tuple[str, str]) -> Iterator[Block]:
-    """The counts of right and wrong predictions at a cutoff, which the user may type over."""
+    """The confusion table at a cutoff that the user may type over; then accuracy and AUC."""
     predicts_one = f"(score>ROUND(LN(cutoff/(1-cutoff)),{_DECIMALS}))"
     rows: Cells = [
         [
