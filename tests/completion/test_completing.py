@@ -215,10 +215,10 @@ def test_a_and_b_are_left_without_an_equation():
 
 
 def test_the_order_of_columns_does_not_say_which_is_y():
-    book = sheet({"D2": "Stigningstall", "D3": "Korrelasjon"}, ("Pris", "Kjørelengde"), (Y, X))
+    book = sheet({"D2": "Stigningstall", "D3": "Korrelasjon"}, ("Pris", "Etterspørsel"), (Y, X))
     assert reasons(book.complete()) == {"E2": "completion.which_is_y"}
     assert book["E3"] == pytest.approx(FIT.rvalue)
-    book.complete(y="Pris", x="Kjørelengde")
+    book.complete(y="Pris", x="Etterspørsel")
     assert book["E2"] == pytest.approx(B)
 
 

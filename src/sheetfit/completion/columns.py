@@ -20,7 +20,7 @@ from sheetfit.quantities.expressions import (
     square,
     total,
 )
-from sheetfit.quantities.vocabulary import UNKNOWN, tokens
+from sheetfit.quantities.vocabulary import UNKNOWN, mentions, tokens
 
 _TOTALS_REACH = 4  # rows under the data
 _SQUARES = {  # as headers, these stand for the terms of their sums
@@ -44,10 +44,32 @@ class WorkingColumns:
         for name, column in self._table.variables().items():
             self.terms[column] = [Name(name)]
             self._take_header(column)
-        for column in self._neighbours():
+        neighbours = list(self._neighbours())
+        for column in neighbours:
             self._add_column(column)
+        self.slots = [slot._replace(doubt=self._doubt(slot, neighbours)) for slot in self.slots]
         for row in range(self._table.last + 1, self._table.last + _TOTALS_REACH + 1):
             self._add_totals(row)
+
+    def _doubt(self, slot: Slot, neighbours: list[int]) -> str:
+        """The reason to leave a column of errors, if they may be squared or another model's."""
+        table, residual = self._table, canonical(Name("residual"))
+        held = [canonical(readings[0]) for readings in self.terms.values()]
+        unread = [column for column in neighbours if column not in self.terms]
+        words = {word for c in unread for text in table.headers(c) for word in tokens(text, {})}
+        needs_model = FITTED in walk(canonical(slot.readings[0])) and FITTED not in held
+        if needs_model and words & {"fitted", "other"}:
+            return "completion.which_model"
+        models = [table.header(c) for c, readings in self.terms.items() if readings[0] == FITTED]
+        is_trend = [mentions(header, "straight_line") for header in (slot.label, *models)]
+        if slot.readings[0] == FITTED and any(is_trend) and not is_trend[0]:
+            return "completion.which_forecast"  # beside a trend, it may have seasons too
+        is_loose = tokens(slot.label, {}) == ["residual"] and mentions(slot.label, "loose_error")
+        is_told_apart = square(residual) in held or Call("ABS", (residual,)) in held
+        is_begun = self._view.holds_answer(table.first, slot.line.place) if slot.line else False
+        if is_loose and not is_told_apart and not is_begun:
+            return "completion.which_error"
+        return ""
 
     def _take(self, row: int, column: int) -> None:
         self.taken.add((column, row) if self._view.is_turned else (row, column))
@@ -80,10 +102,15 @@ class WorkingColumns:
     def _term(self, column: int) -> list[Node]:
         """The readings of a column's header, if it asks for a value in each row."""
         exercise = self._exercise
+        over = self._table.headers(column)[1:]
+        if any("other" in tokens(text, exercise.names) for text in over):  # "Moving average"
+            return []
         for header in self._table.headers(column):
             readings = exercise.read(header)
             words = set(tokens(header, exercise.names))
             per_row = [node for node in readings if is_per_row(node) and not is_variable(node)]
+            if any(node in _SQUARES for reading in per_row for node in walk(reading)):
+                return []  # the hyphen in "Squared error - SSE" is no minus
             if per_row and len(per_row) + sum(map(is_variable, readings)) >= len(readings) - 1:
                 return per_row
             if readings[:1] and readings[0] in _SQUARES and self._has_total(column):
@@ -124,6 +151,7 @@ class WorkingColumns:
         """Add a row of sums or means. Without a label, only those that are there count."""
         view, columns = self._view, sorted(self.terms)
         aggregate, label, start = None, "", max(columns[0] - MARGIN // 2, 1)
+        doubts = {slot.line.place: slot.doubt for slot in self.slots if slot.line}
         is_untouched = not any(view.holds_answer(row, column) for column in columns)
         for column in range(start, columns[-1] + 1):
             if text := view.text(row, column):
@@ -142,8 +170,9 @@ class WorkingColumns:
                         is_variable(t[0]) for t in self.terms.values()
                     )
                     is_clear = is_untouched and self._table.is_settled and is_worked
+                    figures = [*map(aggregate, readings)]
                     self.slots.append(
-                        Slot(area, label, [*map(aggregate, readings)], None, is_clear)
+                        Slot(area, label, figures, None, is_clear, doubts.get(column, ""))
                     )
 
 

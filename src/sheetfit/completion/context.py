@@ -34,6 +34,8 @@ class LabelContext:
             return []
         if self._view.text(row, column - 1).endswith("=") and not label.endswith("="):
             return []  # an answer in words
+        if given := self._given_y(row, column):
+            return [Call("solve", given)]
         readings = self._pair_under_heading(row, column) or self._exercise.read(label)
         if label.endswith("=") or any(map(is_letter, readings)):
             before = self._exercise.read(self._view.text(row, column - 1))
@@ -52,6 +54,19 @@ class LabelContext:
             return []
         figures = [node for node in figures if not is_per_row(node)]  # "b0 = y - b1·x" lacks bars
         return [self.with_context(node, row, column) for node in figures]
+
+    def _given_y(self, row: int, column: int) -> tuple[Node, ...]:
+        """The cell of "Absorbance of unknown", for a label such as "Concentration of unknown"."""
+        exercise = self._exercise
+        asked, given = (
+            set(tokens(self._view.text(top, column), exercise.names)) for top in (row, row - 1)
+        )
+        if "new" not in asked & given or exercise.answer_beside(row, column):
+            return ()
+        if (asked - AROUND_AN_INPUT, given - AROUND_AN_INPUT) != ({"x"}, {"y"}):
+            return ()
+        cell = exercise.answer_beside(row - 1, column)
+        return (anchored(cell),) if cell else ()
 
     def _may_define(self, row: int, column: int) -> bool:
         """False for a formula that stands by itself, as a reminder, or is not understood."""

@@ -51,6 +51,10 @@ class LabelConventions:
         """True if some label belongs to regression or correlation, and to no other method."""
         return bool(self._said or self._asked.intersection(_OF_A_LINE))
 
+    @property
+    def has_equation(self) -> bool:
+        return bool(self._said)
+
     def learn(self, letter: str, meaning: Node) -> None:
         """Take a letter's meaning from the number beside it, which outweighs an equation."""
         self._said[letter] = {meaning}

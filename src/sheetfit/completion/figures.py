@@ -96,6 +96,11 @@ class LabelledFigures:
         right = self._exercise.after(row, column)
         if right >= view.values.shape[1] - REACH:
             return None
+        if label.startswith(("←", "<-", "<=")):
+            is_free = column > 1 and not view.is_text[row, column - 1]
+            return (Area.cell(row, column - 1), True) if is_free else None
+        if {(row, column - 1), (row, column + 1)} <= self._taken and self._is_in_headers(row):
+            return None  # it heads a working column
         right += view.text(row, right) in ("=", ":")
         if total_cell := self._total_over(row, column, readings):
             return total_cell, True
@@ -122,6 +127,10 @@ class LabelledFigures:
         is_answered = has_answer_under or bool(answer and answer.left <= right + 1)
         return Area.cell(row, right), not is_stray and not is_answered
 
+    def _is_in_headers(self, row: int) -> bool:
+        table = self._exercise.table
+        return row == table.header_row and not table.view.is_turned
+
     def _total_over(self, row: int, column: int, readings: Sequence[Node]) -> Area | None:
         """The cell over a label that names the total of its column."""
         exercise, table = self._exercise, self._exercise.table
@@ -134,7 +143,10 @@ class LabelledFigures:
             return None
         is_free = not self._view.is_text[row - 1, column]
         is_in_row = any(self._readings.get((row, column + side)) for side in (-1, 1))
-        return Area.cell(row - 1, column) if is_total and is_free and is_in_row else None
+        is_totalled = any(table.last < top < row - 1 for top, _ in self._taken)  # a row marked Sum
+        if is_total and is_free and is_in_row and not is_totalled:
+            return Area.cell(row - 1, column)
+        return None
 
     def _heads_a_column(self, row: int, column: int) -> bool:
         """True for a label in a row of headers, with no label under it."""

@@ -1,5 +1,6 @@
 """Which column of a table is y and which are x. Only evidence settles it, never their order."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Address
 from sheetfit.formula.tree import Name
 from sheetfit.quantities.expressions import is_variable
-from sheetfit.quantities.vocabulary import NUMBER, tokens
+from sheetfit.quantities.vocabulary import NUMBER, mentions, tokens
 
 Roles = tuple[int | None, list[int]]
 
@@ -64,14 +65,35 @@ def _evidence(
         if len(found) == 1:
             y, *x = found.pop()
             yield y, x
-    yield _by_labels(table, labels)
+    y, x = _by_labels(table, labels)
+    yield y, x or _listed_with_intercept(table, labels, y)
     times = [column for column in table.columns if tokens(table.header(column), {}) == ["time"]]
     words = {word for label in labels for word in tokens(label, {})}
-    is_trend = bool(words & {"slope", "fitted"}) and "other" not in words  # no moving average
+    is_trend = "slope" in words or ("fitted" in words and "other" not in words)
     if len(times) == 1 and len(table.columns) == 2 and is_trend:
         values = table.view.values[table.first : table.last + 1, times[0]]
         if np.all(values[1:] > values[:-1]):
             yield None, times
+    if words & {"slope", "intercept", "fitted"} and y is None and not x:
+        yield _by_subject(table)
+
+
+def _by_subject(table: WorkedTable) -> Roles:
+    """The roles of a usual cause and a usual outcome, such as mileage and price."""
+    columns = [column for column in table.columns if not _is_index(table, column)]
+    causes = [column for column in columns if mentions(table.header(column), "cause")]
+    outcomes = [c for c in columns if c not in causes and mentions(table.header(c), "outcome")]
+    if len(columns) == 2 and len(causes) == len(outcomes) == 1:
+        return outcomes[0], causes
+    return None, []
+
+
+def _listed_with_intercept(table: WorkedTable, labels: Sequence[str], y: int | None) -> list[int]:
+    """The columns whose headers stand again as labels, where the intercept is asked for."""
+    if y is None or not any(tokens(label, {}) == ["intercept"] for label in labels):
+        return []
+    counts = Counter(labels)
+    return [column for column in table.columns if column != y and counts[table.header(column)] > 1]
 
 
 def _by_markers(table: WorkedTable) -> Roles:
@@ -102,7 +124,7 @@ def _by_labels(table: WorkedTable, labels: Sequence[str]) -> Roles:
     names, columns = table.names(), table.variables()
     ys: set[int] = set()
     xs: set[int] = set()
-    for label in labels:
+    for label in set(labels):
         words = tokens(label, names)
         named = list(dict.fromkeys(columns[word] for word in words if word in columns))
         plain = [word for word in words if word not in ("(", ")", ":", "=", ",", "-")]
@@ -111,7 +133,7 @@ def _by_labels(table: WorkedTable, labels: Sequence[str]) -> Roles:
             continue
         if len(plain) == 2 and len(named) == 1 and {"y", "response", "fitted"} & set(plain):
             ys.add(named[0])
-        elif len(plain) == 2 and len(named) == 1 and {"x", "predictor"} & set(plain):
+        elif len(plain) == 2 and len(named) == 1 and {"x", "predictor", "coefficient"} & set(plain):
             xs.add(named[0])
         elif words[1:2] == ["="] and words[0] in columns and "+" in words and named[1:]:
             ys.add(named[0])

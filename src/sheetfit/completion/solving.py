@@ -1,5 +1,6 @@
 """Filling one exercise's slots, each with a formula that builds on those before it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from sheetfit.completion.result import LeftBlank
 from sheetfit.completion.writing import FormulaWriter
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, AddressSet, Area
-from sheetfit.formula.tree import Call, Name, Node, Operation, calls, walk
+from sheetfit.formula.tree import Call, Constant, Name, Node, Operation, calls, walk
 from sheetfit.quantities.expressions import (
     FITTED,
     INTERCEPT,
@@ -21,18 +22,21 @@ from sheetfit.quantities.expressions import (
     expression,
     is_per_row,
     is_variable,
+    total,
 )
-from sheetfit.quantities.vocabulary import tokens
+from sheetfit.quantities.vocabulary import mentions, tokens
 from sheetfit.values import Boxed, Mask, is_blank, is_number, is_text
 
 _EXACT = 1e-9  # relative; the same figure by another formula differs by less
 _ROUNDED = 0.02  # relative; a typed coefficient that is this near is the one it looks like
+_FARTHEST = 10  # widths of the data; an x that is farther out is a year, or in another unit
 _NEAR = 3  # rows and columns
 _USUAL_COLUMNS = (
     *("x*y", "x^2", "y^2", "residual", "residual^2", "fitted-y", "(x-AVERAGE(x))*(y-AVERAGE(y))"),
     *("x-AVERAGE(x)", "(x-AVERAGE(x))^2", "y-AVERAGE(y)", "(y-AVERAGE(y))^2"),
     *("fitted-AVERAGE(y)", "(fitted-AVERAGE(y))^2"),
 )
+_RESIDUAL = expression("residual")
 _OF_ANY_TEST = (Name("df_residual"), Name("standard_error"))
 # These skip a row that lacks x or y. Sums and means would count its other half.
 _PAIRWISE = {"SLOPE", "INTERCEPT", "CORREL", "RSQ", "STEYX", "FORECAST", "SQRT", "ABS", "LN"}
@@ -76,6 +80,7 @@ class ExerciseSolver:
         tasks = [task for slot in blanks for task in self._task(slot, True)]
         waiting = AddressSet(self._trial.dependants_of(map(self._address, blanks)))
         tasks = self._without_contradicted(tasks, self._contradictions(given, waiting))
+        tasks = self._without_repeated(tasks)
         is_untouched = not given and self._exercise.table.is_settled and self._exercise.is_alone
         if is_untouched:  # then no label is a remark on a figure that is done
             tasks = [task._replace(slot=_as_clear(task.slot)) for task in tasks]
@@ -114,11 +119,34 @@ class ExerciseSolver:
             term = self._exercise.conventions.meaning(slot.readings)
             if Name("unnamed") in walk(term):
                 raise Unsettled("completion.which_limit")
+            if slot.doubt and is_blank:
+                raise Unsettled(slot.doubt)
+            self._refuse_distant_x(term)
             self._refuse_doubtful_data(slot, term)
             yield _SettledSlot(slot, term)
         except Unsettled as refusal:
             if is_blank:
                 self._leave(slot, refusal)
+
+    def _refuse_distant_x(self, term: Node) -> None:
+        for call in (call for call in calls(term) if call.name == "predict"):
+            for name, at in zip(self._exercise.predictors, call.operands):
+                if isinstance(at, Constant) and isinstance(at.value, float) and at.value:
+                    x = self._exercise.data[name].read()
+                    x = x[is_number(x)]
+                    if x.size and abs(at.value - x.mean()) > _FARTHEST * np.ptp(x):
+                        raise Unsettled("completion.distant_x")
+
+    def _without_repeated(self, tasks: Sequence[_SettledSlot]) -> list[_SettledSlot]:
+        """The tasks that remain if figures asked for twice may be those of another table."""
+        counts = Counter((task.slot.label, task.term) for task in tasks)
+        kept = []
+        for task in tasks:
+            if counts[task.slot.label, task.term] > 1 and not self._exercise.is_alone:
+                self._leave(task.slot, Unsettled("completion.which_table"))
+            else:
+                kept.append(task)
+        return kept
 
     def _refuse_doubtful_data(self, slot: Slot, term: Node) -> None:
         exercise, formula = self._exercise, self._plain.formula(term)
@@ -126,6 +154,8 @@ class ExerciseSolver:
         is_fit = bool(functions & {"SLOPE", "INTERCEPT", "FORECAST", "LINEST", "STEYX"})
         if is_fit and exercise.conventions.curve:
             raise Unsettled("completion.curve", equation=exercise.conventions.curve)
+        if is_fit and exercise.lacks_predictors:
+            raise Unsettled("completion.which_data")
         is_regression = exercise.table.is_settled and exercise.is_at_home
         if self._is_test(term) and not (exercise.conventions.speaks_of_a_line or is_regression):
             raise Unsettled("completion.which_test")
@@ -172,7 +202,7 @@ class ExerciseSolver:
         kept = []
         for task in tasks:
             if len(totals) > 1 and not self._exercise.table.is_given:  # one may be a slip
-                cells = [self._address(total.slot) for total in list(totals.values())[:2]]
+                cells = [self._address(other.slot) for other in list(totals.values())[:2]]
                 self._leave(task.slot, Unsettled("completion.other_rows", cells=cells))
             elif is_other_test and self._is_test(task.term):
                 self._leave(task.slot, Unsettled("completion.which_test"))
@@ -260,6 +290,9 @@ class ExerciseSolver:
         slot, is_empty = task.slot, self._is_empty(task.slot)
         if not is_empty.any():  # two labels speak of it
             return
+        is_loose = task.term == total(_RESIDUAL) and mentions(slot.label, "loose_error")
+        if is_loose and _RESIDUAL not in self._writer.columns:
+            raise Unsettled("completion.which_error")
         pieces = [(slot.area, self._writer.spelt_out(task.term))]
         if line := slot.line:
             expected = self._value(self._writer.spelt_out(task.term))
@@ -270,6 +303,8 @@ class ExerciseSolver:
             starts = [line.part_in(cells.area) for cells in line.cells(is_empty)]
             pieces = [(s.area, self._writer.spelt_out(task.term, s.first)) for s in starts if s]
         for area, formula in pieces:
+            if self._exercise.may_smooth and _fits_for_forecast(task.term, formula):
+                raise Unsettled("completion.which_forecast")
             if _counts_blanks(formula) and not is_number(self._points).all():
                 raise self._gaps()
             self._trial.fill(self._sheet, area, formula)
@@ -300,6 +335,12 @@ def _is_usual(term: Node) -> bool:
     if isinstance(term, Operation) and not is_per_row(term):
         return all(_is_usual(operand) for operand in term.operands)
     return not isinstance(term, Operation) or term in map(expression, _USUAL_COLUMNS)
+
+
+def _fits_for_forecast(term: Node, formula: Node) -> bool:
+    """True if the formula fits a line to get the fitted values that the term needs."""
+    is_fit = any(call.name in ("FORECAST", "SLOPE", "LINEST") for call in calls(formula))
+    return is_fit and FITTED in walk(term)
 
 
 def _counts_blanks(formula: Node) -> bool:

@@ -1,6 +1,7 @@
 """The exercises of a workbook: its tables, their roles, and the labels that go with each."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from sheetfit.audit.regression_calls import regression_calls
 from sheetfit.completion.cells import CellMap
 from sheetfit.completion.exercises import Place, SheetExercise
+from sheetfit.completion.ownership import share_labels
 from sheetfit.completion.roles import Pairing, assign_roles, copy_roles
-from sheetfit.completion.tables import WorkedTable, find_tables
+from sheetfit.completion.tables import FEWEST_POINTS, WorkedTable, find_tables, marker
 from sheetfit.data.dataset.selection import Data, DataFinder, items_of
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
@@ -25,7 +27,9 @@ from sheetfit.xlsx.document import Document
 
 _LONGEST_LIST = 60  # texts in a row, one under the other; more are data and not labels
 _MOST_TABLES = 20  # among more, a label cannot say which one it gives roles to
-_LABELS_OVER_TABLE = 3  # rows
+_ROLE_WORDS = {"x", "y", "response", "predictor", "fitted", "at", "=", "other"}
+_ROLE_WORDS |= {"slope", "intercept", "coefficient"}
+_OWN_DATA = 8  # y values; a sheet with so many does not borrow another's data
 
 
 class Survey:
@@ -81,13 +85,12 @@ class Survey:
         """A sheet's tables, with their roles. Data in rows count where their headers say so."""
         if sheet not in self._tables:
             view = self.view(sheet)
-            labels = [text for text in set(self.labels(sheet).values()) if _may_give_roles(text)]
             upright = find_tables(view)
             turned = find_tables(view.turned())
             turned = [t for t in turned if all(map(t.header, t.columns)) and t.first > 1]
             turned = [t for t in turned if t.last - t.first >= len(t.columns)]
-            if len(upright) + len(turned) > _MOST_TABLES:
-                labels = []
+            is_crowded = len(upright) + len(turned) > _MOST_TABLES
+            labels = [] if is_crowded else self._role_labels(sheet, upright + turned)
             for table in (*upright, *turned):
                 assign_roles(table, self._pairings, labels)
             for table in upright:
@@ -97,6 +100,17 @@ class Survey:
             upright = [u for u in upright if not any(u.area.overlap(t.area) for t in turned)]
             self._tables[sheet] = sorted(upright + turned, key=lambda table: table.area)
         return self._tables[sheet]
+
+    def _role_labels(self, sheet: Sheet, tables: Sequence[WorkedTable]) -> list[str]:
+        """The texts that may say which is y. "Dependent variable | Price" counts as one."""
+        labels = self.labels(sheet)
+        headers = {table.header(column) for table in tables for column in table.columns}
+        texts = [text for text in labels.values() if text in headers or _may_give_roles(text)]
+        for (row, column), text in labels.items():
+            beside = labels.get((row, column + 1))
+            if beside in headers and text not in headers and marker(text):
+                texts.append(f"{marker(text)} = {beside}")
+        return texts
 
     def labels(self, sheet: Sheet) -> dict[Place, str]:
         """The texts that may be labels."""
@@ -119,14 +133,15 @@ class Survey:
             is_here = given.view.sheet is sheet
             others = [t for t in owners if t.is_settled and not t.area.overlap(given.area)]
             owners = [given, *others] if is_here else [given]
-        elif not owners:
+        elif not owners and not _has_own_data(self.view(sheet)):
             elsewhere = [t for other in self._workbook.sheets for t in self.tables(other)]
             settled = [table for table in elsewhere if table.is_settled]
             owners = settled or elsewhere
             owners = owners if len(owners) == 1 else []
-        owned: dict[WorkedTable, dict[Place, str]] = {table: {} for table in owners}
-        for place, text in self.labels(sheet).items() if owners else ():
-            owned[min(owners, key=lambda table: _distance(table, *place))][place] = text
+            if owners and not settled:
+                owners = [copy(owners[0])]
+                assign_roles(owners[0], [], self._role_labels(sheet, owners))
+        owned = share_labels(owners, self.labels(sheet))
         equations = [box.text for box in text_boxes_in(self._document) if box.sheet == sheet.name]
         equations += [text for text in self.labels(sheet).values() if "+" in text and "=" in text]
         for table, labels in owned.items():
@@ -166,7 +181,7 @@ def _may_ask(label: str) -> bool:
 
 def _may_give_roles(label: str) -> bool:
     words = set(tokens(label, {}))
-    return bool(words & {"x", "y", "response", "predictor", "fitted", "at", "=", "other", "slope"})
+    return not words.isdisjoint(_ROLE_WORDS)
 
 
 def _may_be_data(table: WorkedTable, settled: Sequence[WorkedTable]) -> bool:
@@ -174,11 +189,15 @@ def _may_be_data(table: WorkedTable, settled: Sequence[WorkedTable]) -> bool:
     if not settled:
         return True
     is_headed = all(map(table.header, table.columns))
-    return is_headed and table.y is not None and table.last - table.first > _LABELS_OVER_TABLE
+    return is_headed and table.y is not None and table.last - table.first > FEWEST_POINTS
 
 
-def _distance(table: WorkedTable, row: int, column: int) -> tuple[bool, int, int]:
-    """How far a label is from a table. The last one that starts over or left of it is nearest."""
-    area = table.area
-    rows = row - (area.top - _LABELS_OVER_TABLE)
-    return rows < 0, abs(rows), column - area.left if column >= area.left - 1 else 1000 + area.left
+def _has_own_data(view: CellMap) -> bool:
+    """True if the sheet has a run of numbers under or after a y, though no table was found."""
+    for side in (view, view.turned()):
+        starts = side.is_text[:-1] & side.is_number[1:]
+        for row, column in np.argwhere(starts).tolist():
+            is_run = side.is_number[row + 1 : row + 1 + _OWN_DATA, column].all()
+            if is_run and marker(side.text(row, column)) == "y":
+                return True
+    return False

@@ -13,6 +13,7 @@ from sheetfit.quantities.vocabulary import LETTER, NUMBER, UNKNOWN, fold, tokens
 
 _PUNCTUATION = frozenset("().,:;-'\"=%")
 _NAMED = {*QUANTITIES, *DEFINITIONS, *AMBIGUOUS, "fitted"}
+_FIGURES = {"slope", "intercept", "r", "r_squared", "ss_total", "ss_regression", "ss_residual"}
 _COMPOUNDS = {
     frozenset(words.split()): parse(quantity)
     for quantity, spellings in {
@@ -42,11 +43,15 @@ _COMPOUNDS = {
 }
 # In brackets after a name, these change what it means.
 _QUALIFIERS = {"adjusted", "population", "ln", "squared", "%", "other", "rank", "lower", "upper"}
+_NUMBERING = re.compile(
+    r"^\s*(?:Q?\d+[.)]|Q\d+:?|\(?[a-h\d]\)|[a-h]\.)\s+(?![-+*/=^])"
+)  # "2. Slope?"
 _SPREADS = {"sd": "STDEV", "variance": "VAR"}
 
 
 def read_label(text: str, names: Mapping[str, str]) -> list[Node]:
     """The readings of a label's parts: `b = Sxy/Sxx` and `Slope (b)` have two each."""
+    text = _NUMBERING.sub("", text)
     words = tokens(text, names)
     if set(words) <= {UNKNOWN}:
         return []
@@ -63,7 +68,7 @@ def read_label(text: str, names: Mapping[str, str]) -> list[Node]:
 
 def _read_part(text: str, names: Mapping[str, str]) -> list[Node]:
     """The readings of a text that may end in an explanation or a unit, in brackets."""
-    text = re.sub(r"^\s*(?:\d+\.|\w\))\s+|[\s?.]+$", "", text)  # "2. Slope?"
+    text = text.strip().rstrip("?. ")
     words = tokens(text, names)
     if match := re.fullmatch(r"([^(),]+?)\s*[(,](.+?)\)?", text):
         head, tail = (tokens(part, names) for part in match.groups())
@@ -72,10 +77,15 @@ def _read_part(text: str, names: Mapping[str, str]) -> list[Node]:
         is_product |= head == ["p"] and "x" in tail  # P(X > x) is no p-value
         if name and not is_variable(name) and not is_product and not _inference(words):
             if remark and not is_variable(remark) and not isinstance(remark, Constant):
-                return [name, remark]
+                return [] if _disagree(name, remark) else [name, remark]
             if not remark and not set(tail) & _QUALIFIERS:
                 return [name]
+        if remark == Name("observations") and re.fullmatch(r"[a-zа-я]+\(n\)", text):
+            return []  # some function of n
         if remark and not is_variable(remark) and set(head) - {str(remark[0])} == {UNKNOWN}:
+            return [remark]
+        is_described = UNKNOWN in head and set(head) <= {UNKNOWN, "x", "y", "sum", "time", "/"}
+        if remark in (SLOPE, INTERCEPT) and is_described:  # "Cost per hour (slope)"
             return [remark]
     letters = [Name(word) for word in words if LETTER.fullmatch(word)]
     rest = [word for word in words if not LETTER.fullmatch(word) and word not in (",", "-", "/")]
@@ -84,6 +94,13 @@ def _read_part(text: str, names: Mapping[str, str]) -> list[Node]:
     if found := _read_words(words):
         return [found]
     return _said_twice(words)
+
+
+def _disagree(name: Node, remark: Node) -> bool:
+    """True for the names of two different figures, as in "Correlation (R²)"."""
+    figures = {canonical(node) for node in (name, remark)}
+    is_named = all(isinstance(node, Name) and node.name in _FIGURES for node in (name, remark))
+    return is_named and len(figures) > 1
 
 
 def _said_twice(words: Sequence[str]) -> list[Node]:
@@ -208,7 +225,7 @@ def _prediction(words: Sequence[str]) -> Node | None:
     if any(word.startswith("column") for _, word in inputs):
         return None
     if len(places) == 1 and {word for _, word in inputs} <= {"x"}:
-        is_placed = bool(inputs or others & {"at", "(", "time"})
+        is_placed = bool(inputs or others & {"at", "time"}) or "(" in words[: places[0]]
         is_of_y = "y" in words or "fitted" in others or "=" in others
         return Call("predict", (_signed(words, places[0]),)) if is_placed and is_of_y else None
     if len(inputs) != len(places) or "x" in words:

@@ -2,6 +2,7 @@
 
 A file in labels/ has a line for each meaning: `slope: slope | gradient`. Case, accents, spaces
 and hyphens do not count. A meaning is a quantity, an operator of the notation, or `filler`.
+A line for one of the `TOPICS` lists words that are looked for anywhere in a text.
 """
 
 import re
@@ -17,6 +18,9 @@ UNKNOWN = "?"
 LONGEST_LABEL = 120  # characters; a longer text is prose
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 LETTER = re.compile(r"(?:[abcmkw]|alpha|beta|theta)\d?")  # what coefficients are called
+# What is usually x or y, words for kinds of model, and "error" in its loose sense.
+TOPICS = ("cause", "outcome", "straight_line", "several_predictors", "loose_error")
+_SHORTEST_STEM = 4  # letters of a topic's word that count inside a compound
 _LONGEST_PHRASE = 12  # words, or Chinese characters
 _SHORTEST_MISSPELT, _LIKENESS = 7, 0.87  # one slip in a long word; short words differ by one
 _SHORTEST_PART = 3  # letters, of a compound word
@@ -30,6 +34,7 @@ _BEFORE_FOLDING = str.maketrans(
     | {"_": " ", "[": "(", "]": ")", "÷": "/", "≈": "=", "，": ",", "、": ",", "。": "."}
 )
 _SPELLINGS = (
+    (r"^\s*(?:←|<[-=]+)|(?:→|[-=]+>)\s*$", ""),  # an arrow to the label's cell
     (r"\bх\b", "x"),  # Cyrillic
     (r"\bу\b", "y"),
     ("[\u0304\u0305]", " bar "),
@@ -41,7 +46,7 @@ _SPELLINGS = (
     (r"(?<=y)\s*\^(?!\s*[\d(])|(?<![\w)])\^(?=y)", " hat "),
     (r"(?<=y)(i?)'", r"\1 hat "),
     (r"(?<=[xyi)])\s*\.\s*(?=[xy(])", "*"),
-    (r"(?<=\d),(?=\d)", "."),
+    (r"(?<=\d),(?=\d)(?!\d00\b)", "."),  # 40,000 is no decimal number
 )
 _PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\d\u3400-\u9fff]+|\d+(?:\.\d+)?|\S")
 
@@ -94,7 +99,27 @@ def synonyms() -> list[list[str]]:
 @cache
 def meanings() -> dict[str, str]:
     """The meaning of each phrase, by its `phrase_key`."""
-    return {phrase_key(word): meaning for meaning, words in phrases().items() for word in words}
+    listed = {meaning: words for meaning, words in phrases().items() if meaning not in TOPICS}
+    return {phrase_key(word): meaning for meaning, words in listed.items() for word in words}
+
+
+def mentions(text: str, topic: str) -> bool:
+    """True if the text has one of a topic's words, alone or in a compound."""
+    return bool(_topic_pattern(topic).search(fold(text)))
+
+
+@cache
+def _topic_pattern(topic: str) -> re.Pattern[str]:
+    patterns = []
+    for word in map(fold, phrases()[topic]):
+        stem = re.escape(word)
+        if not word.isascii():
+            patterns.append(stem)
+        elif len(word) < _SHORTEST_STEM:
+            patterns.append(rf"\b{stem}\b")
+        else:
+            patterns += [rf"\b{stem}", rf"{stem}\b"]
+    return re.compile("|".join(patterns))
 
 
 def tokens(text: str, names: Mapping[str, str]) -> list[str]:
