@@ -52,6 +52,8 @@ class PlannedFormula(NamedTuple):
 
 
 class _SettledSlot(NamedTuple):
+    """A slot, with the formula that has been found for it."""
+
     slot: Slot
     term: Node
 
