@@ -53,15 +53,16 @@ BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG = (
 )
 _PAYLOAD = (1 << 48) - 1
 _BYTES_PER_TEXT = 150  # in a pool, beside its characters
+_FEW_TEXTS = 16  # up to so many are quicker to box or unbox one by one
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
 
 def from_bits(pattern: int) -> float:
-    return float(_DOUBLE.unpack(_INTEGER.pack(pattern))[0])
+    return _DOUBLE.unpack(_INTEGER.pack(pattern))[0]  # type: ignore[no-any-return]
 
 
 def bits_of(value: float) -> int:
-    return int(_INTEGER.unpack(_DOUBLE.pack(value))[0])
+    return _INTEGER.unpack(_DOUBLE.pack(value))[0]  # type: ignore[no-any-return]
 
 
 BLANK = from_bits(BLANK_TAG)
@@ -72,7 +73,8 @@ NULL, DIV0, VALUE, REF, NAME, NUM, NA = list(ERRORS.values())[:7]
 SPILL, CALC = ERRORS[Error.SPILL], ERRORS[Error.CALC]
 # What a formula cell holds in place of a value. No function ever sees these.
 NO_RESULT = from_bits(UNCALCULATED_TAG)
-PENDING = from_bits(UNCALCULATED_TAG + 1)
+PENDING_BITS = UNCALCULATED_TAG + 1
+PENDING = from_bits(PENDING_BITS)
 
 _FIXED: dict[int, Value] = {
     BLANK_TAG: None,
@@ -173,9 +175,7 @@ class Texts:
         if isinstance(value, str):
             boxed = self._boxes.get(value)
             if boxed is None:
-                characters = self._characters + len(value)
-                if characters > limits.CHARACTERS:
-                    raise SheetfitError("engine.too_much_text", limit=limits.CHARACTERS)
+                characters = self._characters_with(len(value))
                 if self._free:
                     place = self._free.pop()
                     self._unfolded.append(place)
@@ -203,10 +203,30 @@ class Texts:
         return _FIXED[pattern]
 
     def box_all(self, values: Iterable[Any]) -> Boxed:
-        return np.fromiter(map(self.box, values), np.float64)
+        values = list(values)
+        if len(values) > _FEW_TEXTS and not self._free and set(map(type, values)) == {str}:
+            self._add([text for text in dict.fromkeys(values) if text not in self._boxes])
+            return np.fromiter(map(self._boxes.__getitem__, values), np.float64, len(values))
+        return np.fromiter(map(self.box, values), np.float64, len(values))
+
+    def _add(self, texts: list[str]) -> None:
+        """Put new texts at the end of the pool."""
+        characters, first = self._characters_with(sum(map(len, texts))), len(self.strings)
+        self.strings += texts
+        boxes = (np.arange(first, len(self.strings)) + TEXT_TAG).view(np.float64)
+        self._boxes.update(zip(texts, boxes.tolist()))
+        self._characters = characters
+
+    def _characters_with(self, more: int) -> int:
+        if self._characters + more > limits.CHARACTERS:
+            raise SheetfitError("engine.too_much_text", limit=limits.CHARACTERS)
+        return self._characters + more
 
     def unbox_all(self, values: Boxed) -> NDArray[np.object_]:
         """An object array of the same shape."""
+        if values.size <= _FEW_TEXTS:
+            plain = np.fromiter(map(self.unbox, values.ravel().tolist()), object, values.size)
+            return plain.reshape(values.shape)
         plain = values.astype(object)
         if (text := is_text(values)).any():
             strings = map(self.strings.__getitem__, payload(values[text]).tolist())

@@ -288,7 +288,7 @@ def loan(rng, scale):
 @workload
 def chain(rng, scale):
     """Each formula needs the one above, and no two are alike."""
-    steps = rng.uniform(1, 9, n := int(20_000 * scale)).round(3)
+    steps = rng.uniform(1, 9, n := int(20_000 * scale)).round(9)
     fills = {f"A{row}": f"A{row - 1}*0.5+{step}" for row, step in enumerate(steps.tolist(), 2)}
     expected = {f"A{n + 1}": steps[:-60:-1] @ 0.5 ** np.arange(59)}
     return Workload({"A1": [1.0]}, fills, expected)

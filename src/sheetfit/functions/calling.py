@@ -1,8 +1,8 @@
 """Calling a declared function: coerce its arguments, run its body, and box the result."""
 
 import sys
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from math import inf, isnan
 from typing import Any, TypeAlias
 
@@ -47,6 +47,7 @@ from sheetfit.values import (
 )
 
 SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
+_BOXED_AT_ONCE = 1_000  # results; at most 32 MB of text
 
 
 Thunk: TypeAlias = Callable[[], Any]  # evaluates a part of a formula, to an operand
@@ -272,11 +273,14 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
     """Call the body for each cell of the batch, and each element of its scalar arguments."""
     present = [(k, a) for k, a in zip(kinds, arguments) if a is not None]
     batches = [(_batch_size(a), 1, 1) for k, a in present if not k.scalar]
-    shape = np.broadcast_shapes((1, 1, 1), *batches, *(a.shape for k, a in present if k.scalar))
+    shapes = {(1, 1, 1), *batches, *(a.shape for k, a in present if k.scalar)}
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else (1, 1, 1)
     cells, elements = shape[0], shape[1] * shape[2]
 
     def values_of(kind: Kind, argument: Any) -> Any:
         if argument is not None and kind.scalar:
+            if argument.size == 1:
+                return repeat(argument.item(), cells * elements)
             return np.broadcast_to(argument, shape).ravel().tolist()
         if _batch_size(argument) == 1:
             return repeat(_of_cell(argument, 0), cells * elements)
@@ -288,14 +292,16 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
         check_array_size(cells, grid.size)
         return _box_array(grid)
 
-    # Each result is boxed as it comes, so that limits are met before the memory is spent.
-    box, given = (
-        caller().texts.box,
-        map(_returning_errors(function.body), *map(values_of, kinds, arguments)),
+    # Results are boxed as they come, so that limits are met before the memory is spent.
+    texts, given = (
+        caller().texts,
+        _results_of(function.body, zip(*map(values_of, kinds, arguments))),
     )
-    results = [
-        boxed_grid(result) if type(result) is np.ndarray else box(result) for result in given
-    ]
+    if not function.may_spill:
+        chunks = range(0, cells * elements, _BOXED_AT_ONCE)
+        boxed = [texts.box_all(islice(given, _BOXED_AT_ONCE)) for _ in chunks]
+        return (boxed[0] if len(boxed) == 1 else np.concatenate(boxed)).reshape(shape)
+    results = [boxed_grid(one) if type(one) is np.ndarray else texts.box(one) for one in given]
     if np.ndarray not in map(type, results):
         return np.array(results).reshape(shape)
     grids = [np.atleast_2d(result) for result in results]
@@ -314,19 +320,16 @@ def _of_cell(argument: Any, cell: int) -> Any:
     return argument.of_cell(cell) if hasattr(argument, "of_cell") else argument
 
 
-def _returning_errors(body: Callable[..., Any]) -> Callable[..., Any]:
-    """The body, made to return Excel's error values in place of raising exceptions."""
-
-    def run(*arguments: Any) -> Any:
+def _results_of(body: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    """The body's result for each list of arguments, with error values in place of exceptions."""
+    for arguments in calls:
         try:
             result = body(*arguments)
         except ExcelError as failure:
-            return failure.error
+            result = failure.error
         except OverflowError:
-            return Error.NUM
-        return VALUE if type(result) is str and len(result) > limits.TEXT_LENGTH else result
-
-    return run
+            result = Error.NUM
+        yield VALUE if type(result) is str and len(result) > limits.TEXT_LENGTH else result
 
 
 def _box_array(result: np.ndarray) -> Boxed:

@@ -75,6 +75,9 @@ def _python_values(values: Boxed) -> Any:
 
 def _strings(values: Boxed) -> Any:
     plain = _python_values(values)
+    if plain.size == 1:
+        plain.fill(as_text(plain.item()))
+        return plain
     return np.frompyfunc(as_text, 1, 1)(plain, out=plain, where=~is_text(values))
 
 

@@ -57,7 +57,13 @@ def as_array(operand: Any) -> Boxed:
 def as_value(operand: Any) -> Any:
     """An operand with any reference read: a float, an array or a `TallArray`."""
     form = type(operand)
+    if form is float:
+        return operand
     if form is Ref:
+        sheet, top, left, bottom, right, errors = operand
+        is_cell = type(top) is type(left) is int and top is bottom and left is right
+        if is_cell and errors is None and (value := sheet.get(top, left)) == value:
+            return value  # a number needs no more
         rows = _head_rows(operand)
         if rows is not None:
             return _tall_once(operand, rows)

@@ -12,6 +12,7 @@ from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
+_WORTH_TRIMMING = 500  # cells; a smaller range is quicker to read with its blank end
 FEW_VALUES = 64  # values, up to which a Python list is quicker than an array
 
 
@@ -29,8 +30,10 @@ def as_place(place: Place) -> Place:
     """Whole numbers as a place: one int if the whole batch agrees, and else a flat array."""
     if type(place) is int:
         return place
-    flat = np.ravel(place).astype(np.int64, copy=False)
-    return int(flat[0]) if flat[0] == flat[-1] and (flat == flat[0]).all() else flat
+    flat = np.asarray(place).ravel().astype(np.int64, copy=False)
+    first = flat.item(0)
+    is_uniform = first == flat.item(-1) and (len(flat) <= 2 or lowest(flat) == highest(flat))
+    return first if is_uniform else flat
 
 
 class Ref(NamedTuple):
@@ -46,10 +49,10 @@ class Ref(NamedTuple):
     @property
     def batch(self) -> int:
         """The number of cells that it has a range for; 1 if they all have the same."""
-        for edge in self[1:]:
-            if type(edge) is np.ndarray:
-                return len(edge)
-        return 1
+        _, top, left, bottom, right, errors = self
+        if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
+            return 1
+        return next((len(edge) for edge in self[1:] if type(edge) is np.ndarray), 1)
 
     @property
     def bounds(self) -> Area:
@@ -116,6 +119,8 @@ class Ref(NamedTuple):
 
     def without_gaps(self) -> Boxed:
         """The values, maybe without blanks, so that a stray cell far from the data is cheap."""
+        if self.batch == 1 and self.height * self.width < _WORTH_TRIMMING:
+            return self.values()
         used = self.used()
         if used.batch > 1:
             return used.padded()
@@ -136,7 +141,7 @@ class Ref(NamedTuple):
 
         They run from that end, shaped (1, n), and come with how many of them each cell has.
         """
-        moving = [edge for edge in range(1, 5) if not _is_uniform(self[edge])]
+        moving = [edge for edge in range(1, 5) if type(self[edge]) is not int]
         if len(moving) != 1 or self.errors is not None:
             return None
         bounds, along_rows = self.bounds, moving[0] in (1, 3)
@@ -152,7 +157,11 @@ class Ref(NamedTuple):
     def _read(self, height: int, width: int, pad: bool = False) -> Boxed:
         top, left, cells = self.top, self.left, self.batch
         check_array_size(cells, height * width)
-        box = Area(lowest(top), lowest(left), highest(top) + height - 1, highest(left) + width - 1)
+        if type(top) is type(left) is int:
+            box = Area(top, left, top + height - 1, left + width - 1)
+        else:
+            bottom, right = highest(top) + height - 1, highest(left) + width - 1
+            box = Area(lowest(top), lowest(left), bottom, right)
         if cells > 1 and box.width > 1 and box.size > _SPARSE_READ:
             raise Split(cells // 2)
         block = self.sheet.read(box)

@@ -27,9 +27,14 @@ class Design:
     condition: (designs, 1, 1), by how much a rounding error in the columns can grow.
     """
 
-    def __init__(self, x: Floats, const: bool, in_order: bool = False) -> None:
-        """Factor x. Of collinear columns, `in_order` keeps the earliest, and not Excel's choice."""
-        self.const = const
+    def __init__(
+        self, x: Floats, const: bool, in_order: bool = False, present: Mask | None = None
+    ) -> None:
+        """Factor x. Of collinear columns, `in_order` keeps the earliest, and not Excel's choice.
+
+        `present`, shaped (designs, points), is for designs that have only some of the points.
+        """
+        self.const, self.present = const, None if present is None else present[:, None]
         points, terms = x.shape[1], x.shape[2] + 1
         if x.shape[2] > limits.PREDICTORS:
             raise SheetfitError("functions.fit_too_wide", count=x.shape[2], limit=limits.PREDICTORS)
@@ -37,6 +42,8 @@ class Design:
         self.blocks = [slice(start, start + step) for start in range(0, points, step)]
         self._longest = max(min(step, points), terms)
         self.columns = self._with_intercept(x)
+        if self.present is not None:
+            self.columns *= self.present
         scale = unit_scale(self.columns)
         self.columns *= scale
         self.scale = scale.mT

@@ -20,19 +20,22 @@ from sheetfit.stats.error_free import (
     sliced_rows,
     two_sum,
 )
-from sheetfit.values import Floats
+from sheetfit.values import Floats, Mask
 
 _RESOLUTION = 2.0**-86  # of the error-free products, with a margin
 _MOST_STEPS = 30  # of refinement; a well-conditioned fit needs one or two
 
 
-def least_squares(y: Floats, x: Floats, const: bool = True) -> "LeastSquares":
+def least_squares(
+    y: Floats, x: Floats, const: bool = True, present: Mask | None = None
+) -> "LeastSquares":
     """Fit y to the columns of x, and to a constant if `const`. All values must be finite.
 
     One fit has y shaped (points,) and x shaped (points, predictors). A batch has y shaped
     (fits, points), and x shaped (fits, points, predictors) or, if shared, with 1 for `fits`.
+    If each has an x of its own, `present`, shaped as y, may say which points it has.
     """
-    design = Design(_batched(np.asarray(x, np.float64)), const)
+    design = Design(_batched(np.asarray(x, np.float64)), const, present=present)
     return LeastSquares(np.asarray(y, np.float64), design)
 
 
@@ -51,6 +54,10 @@ class LeastSquares:
         self._design = design
         # Inside, arrays are scaled, and shaped (designs, fits to each design, values).
         y = y.reshape(len(self._design.columns), -1, self.points)
+        self._present = 1.0 if design.present is None else design.present
+        self._count = self.points if design.present is None else design.present.sum(-1)[..., None]
+        if design.present is not None:
+            y = y * design.present
         self._scale = unit_scale(y)
         self._y = y * self._scale
         self._solution, self._remainder, self._residuals = _solve(self._design, self._y)
@@ -83,7 +90,7 @@ class LeastSquares:
 
     @cached_property
     def df_residual(self) -> Any:
-        return self._scalar_result(self.points - self._rank)
+        return self._scalar_result(self._count - self._rank)
 
     @cached_property
     def ss_regression(self) -> Any:
@@ -163,13 +170,14 @@ class LeastSquares:
         deviations = self._y
         if self.const:
             for _ in range(2):  # the second round removes the first mean's rounding
-                deviations = deviations - deviations.sum(axis=-1, keepdims=True) / self.points
+                mean = deviations.sum(axis=-1, keepdims=True) / self._count
+                deviations = deviations - mean * self._present
         squares = np.square(deviations - self._residuals).sum(axis=-1, keepdims=True)
         return squares * self._solution[..., 1:].any(axis=-1, keepdims=True)
 
     @cached_property
     def _variance(self) -> Floats:
-        return self._unexplained / np.maximum(self.points - self._rank, 1)
+        return self._unexplained / np.maximum(self._count - self._rank, 1)
 
     def _vector_result(self, values: Any) -> Any:
         """A vector for each fit, from the inner shape to the caller's."""

@@ -65,7 +65,7 @@ class Compiler:
         except FormulaError:
             return _unsupported("engine.unreadable_formula")
         if type(root) is tree.Operation and root.symbol in "+-" and len(root.operands) == 2:
-            root = root._replace(symbol=f"{root.symbol} last")  # which rounds near 0, as Excel does
+            root = tree.Operation(f"{root.symbol} last", root.operands)  # which rounds near 0
         scope = Scope((formula.row, formula.column), is_array, is_array, variables)
         thunk = self.value(root, scope)
         rounding = self.context.contents.settings.display_rounding
@@ -173,14 +173,15 @@ class Compiler:
     def _call(self, function: Function, node: Node, scope: Scope, branches: CompileNode) -> Thunk:
         """Compile a call or an operator. `branches` compiles what IF and its like choose from."""
         assert isinstance(node, tree.Call | tree.Operation)
+        self.needs_arrays |= not (function.on_floats or function.chooses)
         if type(node) is tree.Operation:
             if _is_long_chain(node):
                 return self._chain(node, scope)
-        elif problem := function.miscount(len(node.operands)):
+            return bound(function, [self.value(operand, scope) for operand in node.operands])
+        if problem := function.miscount(len(node.operands)):
             return _unsupported("engine.miscount", name=function.name, problem=problem)
         arguments = self._arguments(function, node.operands, scope, branches)
         thunk = bound(function, arguments)
-        self.needs_arrays |= not (function.on_floats or function.chooses)
         if function.name in _FIRST_IN_PLAIN and not scope.on_arrays:
             return lambda: first_value(thunk())
         if function.volatile:
@@ -373,7 +374,7 @@ def _is_binary(node: Node) -> TypeGuard[tree.Operation]:
 
 def _is_long_chain(node: Node) -> bool:
     for _ in range(_LONG_CHAIN + 1):
-        if not _is_binary(node):
+        if type(node) is not tree.Operation or len(node.operands) != 2:
             return False
         node = node.operands[0]
     return True

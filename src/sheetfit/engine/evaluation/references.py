@@ -15,7 +15,7 @@ from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import compact, with_cell_errors
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, ranges_in
 from sheetfit.functions.signals import Split, Unsupported
-from sheetfit.values import ERROR_TAG, NULL, REF, UNCALCULATED_TAG, VALUE, bits_of
+from sheetfit.values import BLANK, ERROR_TAG, NULL, REF, UNCALCULATED_TAG, VALUE, bits_of
 
 
 def compile_range(
@@ -48,10 +48,10 @@ def compile_cell(
     context: EvaluationContext, node: Reference, sheets: list[Sheet], origin: Origin
 ) -> Thunk | None:
     """A thunk that reads one cell's value, or None if the reference may be to more cells."""
-    top, left, bottom, right, fixed, *_ = node
-    if (top, left, fixed[:2]) != (bottom, right, fixed[2:]) or len(sheets) != 1 or not origin:
+    top, left, bottom, right, fixed, _, _ = node
+    if top != bottom or left != right or fixed[:2] != fixed[2:] or len(sheets) != 1 or not origin:
         return None
-    sheet, get = sheets[0], sheets[0].values.get
+    sheet, grid = sheets[0], sheets[0].values
     row_fixed, column_fixed = fixed[:2]
     down, across = top - origin[0], left - origin[1]
 
@@ -59,7 +59,8 @@ def compile_cell(
         row = top if row_fixed else context.rows + down
         column = left if column_fixed else context.columns + across
         if type(row) is int and type(column) is int:
-            value = get(row, column)
+            first, last, base, cells, _ = grid.stretches[column]
+            value = cells[base + row] if first <= row <= last else BLANK
             if value == value or bits_of(value) < UNCALCULATED_TAG:  # a number, or calculated
                 return value
             return context.missing_value(sheet, value, row, column)

@@ -17,7 +17,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import Place, per_cell
 from sheetfit.functions.references import highest, lowest
-from sheetfit.values import BLANK, PENDING, Boxed, Ints, Mask, bits, bits_of, is_blank
+from sheetfit.values import BLANK, PENDING_BITS, Boxed, Ints, Mask, bits, identical, is_blank
 
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
@@ -25,12 +25,10 @@ _UNUSED = np.array([[limits.ROWS + 1], [0], [0], [0]])  # the table's entry for 
 _BLOCK_CELLS = 1 << 15  # a block of this size stays in the processor's cache
 _WIDEST_GAP = 8  # empty columns; it is quicker to read across fewer than to start a new block
 _LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats the other
+_FEW_COLUMNS = 24  # up to so many are quicker to copy one by one
 _FEW_CELLS = 24  # up to so many are quicker to read one by one
-_PENDING_BITS = bits_of(PENDING)
 _FIRST_SPARE_ROWS = 8  # for a column that is begun with one cell, as more usually follow
 
-# A column's first and last row, where its row 0 would be in the data, and the data as doubles and
-# as bit patterns. Memory views are the quickest way to single numbers.
 _Stretch: TypeAlias = "tuple[int, int, int, memoryview[float], memoryview[int]]"
 
 
@@ -76,6 +74,25 @@ def overlapping(edges: Iterable[Place], area: Area) -> Mask:
     return (top <= area.bottom) & (bottom >= area.top) & (left <= area.right) & (right >= area.left)
 
 
+class _Stretches(dict[int, _Stretch]):
+    """For each column: its first and last row, where its row 0 would be, and the grid's data.
+
+    The data come as doubles and as bit patterns, in memory views: the quickest way to one cell.
+    """
+
+    def __init__(self, data: Boxed, table: Ints) -> None:
+        self._data, self._table = data, table
+
+    def __missing__(self, column: int) -> _Stretch:
+        top, bottom, base, _ = self._table[:, min(column, self._table.shape[1] - 1)].tolist()
+        self[column] = stretch = top, bottom, base, *self._views
+        return stretch
+
+    @cached_property
+    def _views(self) -> "tuple[memoryview[float], memoryview[int]]":
+        return self._data.data, bits(self._data).data  # type: ignore[return-value]
+
+
 class Grid:
     """A sheet-sized array of boxed values, blank where nothing was written."""
 
@@ -84,23 +101,23 @@ class Grid:
         self._adopt(np.array([BLANK]), _UNUSED, 1)
 
     def get(self, row: int, column: int) -> float:
-        top, bottom, base, cells, _ = self._stretches.get(column) or self._stretch(column)
+        top, bottom, base, cells, _ = self.stretches[column]
         return cells[base + row] if top <= row <= bottom else BLANK
 
     def set(self, row: int, column: int, value: float) -> None:
-        top, bottom, base, cells, _ = self._stretches.get(column) or self._stretch(column)
+        top, bottom, base, cells, _ = self.stretches[column]
         if not top <= row <= bottom:
             self._cover(Area(row, column, row, column))
-            _, _, base, cells, _ = self._stretch(column)
+            _, _, base, cells, _ = self.stretches[column]
         cells[base + row] = value
 
     def is_pending(self, row: int, column: int) -> bool:
-        top, bottom, base, _, patterns = self._stretches.get(column) or self._stretch(column)
-        return top <= row <= bottom and patterns[base + row] == _PENDING_BITS
+        top, bottom, base, _, patterns = self.stretches[column]
+        return top <= row <= bottom and patterns[base + row] == PENDING_BITS
 
     def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
         """A small area's values, row by row."""
-        first, last, base, cells, _ = self._stretches.get(left) or self._stretch(left)
+        first, last, base, cells, _ = self.stretches[left]
         if left == right and first <= top and bottom <= last:
             return cells[base + top : base + bottom + 1].tolist()
         get, columns = self.get, range(left, right + 1)
@@ -109,16 +126,19 @@ class Grid:
     def read(self, area: Area) -> Boxed:
         """The area's values, shaped (rows, columns). Part of one column comes as a view."""
         top, left, bottom, right = area
-        first, last, base, _, _ = self._stretches.get(left) or self._stretch(left)
+        first, last, base, _, _ = self.stretches[left]
         if left == right and first <= top and bottom <= last:
             return self._frozen[base + top : base + bottom + 1, None]
         if area.size <= _FEW_CELLS:
             return np.array(self.few(*area)).reshape(area.height, area.width)
-        if area.height < _LONG_LOOP:
+        if area.height < _LONG_LOOP and area.width > _FEW_COLUMNS:
             return self.gather(np.arange(top, bottom + 1)[:, None], np.arange(left, right + 1))
-        block = np.full((area.width, area.height), BLANK)
-        for part, values in self.columns(area):
-            block[part.left - left, part.top - top : part.bottom - top + 1] = values
+        block, data = np.empty((area.width, area.height)), self._data
+        block.fill(BLANK)
+        for column, first, last, base in self._spans(area):
+            block[column - left, first - top : last - top + 1] = data[
+                base + first : base + last + 1
+            ]
         return block.T
 
     def write(self, area: Area, values: Boxed | float) -> None:
@@ -151,6 +171,10 @@ class Grid:
             self._cover_cells(*np.broadcast_arrays(rows, columns))
             places = self._table[2][columns] + rows
         self._data[places] = values
+
+    def may_hold(self, value: float) -> bool:
+        """False if no cell holds this value. It looks at all cells in one step."""
+        return bool(identical(self._data[: self._held], value).any())
 
     def used(self, area: Area) -> Area | None:
         """The part of the area that is in use, or None. All outside it is blank."""
@@ -203,18 +227,9 @@ class Grid:
         """
         frozen = data.view()
         frozen.setflags(write=False)
-        stretches: dict[int, _Stretch] = {}
-        parts = data, frozen, table, table.shape[1], held, stretches
+        parts = data, frozen, table, table.shape[1], held, _Stretches(data, table)
         # In one statement, which Ctrl-C cannot cut in two.
-        self._data, self._frozen, self._table, self._width, self._held, self._stretches = parts
-
-    def _stretch(self, column: int) -> _Stretch:
-        """Look a column up in the table, and keep it at hand for its single cells."""
-        top, bottom, base, _ = self._table[:, min(column, self._width - 1)].tolist()
-        other = next(iter(self._stretches.values()), None)
-        cells, patterns = other[3:] if other else (self._data.data, bits(self._data).data)
-        self._stretches[column] = stretch = top, bottom, base, cells, patterns
-        return stretch
+        self._data, self._frozen, self._table, self._width, self._held, self.stretches = parts
 
     def _spans(self, area: Area) -> list[tuple[int, int, int, int]]:
         """Each column that has something in the area: its first and last row there, and base."""
@@ -233,7 +248,7 @@ class Grid:
     def _places(self, rows: Place, columns: Place) -> Ints:
         """Where cells are in the data; 0 for those that are not held."""
         if type(columns) is int:
-            top, bottom, base, _, _ = self._stretches.get(columns) or self._stretch(columns)
+            top, bottom, base, _, _ = self.stretches[columns]
             if rows.size and top <= lowest(rows) and highest(rows) <= bottom:
                 return np.add(rows, base, dtype=np.int64)
         top, bottom, base, _ = self._table
@@ -249,7 +264,7 @@ class Grid:
         first, last, _, capacity = self._table[:, min(left, self._width - 1)].tolist()
         if left == right and first <= top and bottom <= capacity:
             if bottom > last:
-                self._stretches.pop(left, None)
+                self.stretches.pop(left, None)
                 self._table[1, left] = bottom
         else:
             self._reserve(np.arange(left, right + 1), top, bottom)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import isnan
 from typing import NamedTuple
 
@@ -66,9 +66,7 @@ class Run:
 
     def cells(self) -> list[tuple[int, int]]:
         """Each (row, column) that still holds the formula."""
-        rows, columns = (np.broadcast_to(p, self.size) for p in (self.rows, self.columns))
-        owned = self.owned()
-        return list(zip(rows[owned].tolist(), columns[owned].tolist()))
+        return list(compress(listed(self.rows, self.columns), self.owned().tolist()))
 
     def mark(self, grid: Grid, chosen: Mask, value: float) -> None:
         """Write a value into a grid at the chosen cells, or over the whole block."""
@@ -181,7 +179,7 @@ class Sheet:
 
     def formula_blocks(self, area: Area = EVERYWHERE) -> list[Area]:
         """Areas that cover all formula cells, and perhaps others between them."""
-        return self._owners.blocks(area)
+        return self._owners.blocks(area) if self.runs else []
 
     def formula_cells(self, area: Area = EVERYWHERE) -> tuple[Ints, Ints]:
         """The rows and columns of the cells that formulas fill or spill into, column by column."""
@@ -353,6 +351,15 @@ class Sheet:
         self.layout_changes += 1
         self._owners.scatter(rows, columns, ids)
         self.values.scatter(rows, columns, PENDING)
+
+
+def listed(rows: Place, columns: Place) -> list[tuple[int, int]]:
+    """Each cell's row and column."""
+    if type(rows) is int:
+        return [(rows, columns)] if type(columns) is int else [(rows, c) for c in columns.tolist()]
+    if type(columns) is int:
+        return [(row, columns) for row in rows.tolist()]
+    return list(zip(rows.tolist(), columns.tolist()))
 
 
 def _group(keys: Ints) -> tuple[Ints, Ints]:

@@ -111,6 +111,8 @@ class SavedResults:
         """The cells without a result of ours. Those under each other that fail alike are joined."""
         by_sheet: dict[Sheet, dict[tuple[int, int], CellFailure]] = defaultdict(dict)
         for sheet in self._contents.sheets:
+            if not (sheet.runs and sheet.values.may_hold(NO_RESULT)):
+                continue
             for area in sheet.formula_blocks():
                 down, across = np.nonzero(identical(sheet.read(area), NO_RESULT))
                 cells = zip((across + area.left).tolist(), (down + area.top).tolist())

@@ -86,6 +86,8 @@ class Calculator:
                     yield from self._scheduler.tasks_in(run.sheet, run.bounds)
                     self._invalidation.to_spill.discard(run)
             for sheet, area in areas:
+                if not sheet.runs:
+                    continue
                 if area is EVERYWHERE:
                     modes = [Mode.PLAIN, Mode.ARRAY]
                     yield from self._template_batches(sheet, len(sheet.runs), modes)

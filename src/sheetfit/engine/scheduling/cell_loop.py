@@ -1,6 +1,6 @@
 """The cell loop: plain formula cells, evaluated one after another in an order that is given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from sheetfit.engine.evaluation.context import NoResult, Pending
@@ -8,11 +8,12 @@ from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.storing import cell_values
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import FormulaCell, Run
-from sheetfit.engine.scheduling.scheduler import Steps, Task
+from sheetfit.engine.scheduling.scheduler import Task
 from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import FAULTS, Split, Unsupported
+from sheetfit.values import PENDING_BITS
 
 # A run with its compiled formula, and a cell's index in the run, its row and its column.
 BoundCell: TypeAlias = tuple[tuple[Run, Thunk], int, int, int]
@@ -24,7 +25,7 @@ OBSTACLES += FAULTS  # the cell's own task meets the fault again, and reports it
 
 def calculate_cells(
     evaluator: Evaluator, cells: Iterable[BoundCell], finished: list[Task] | None = None
-) -> Steps:
+) -> Iterator[FormulaCell]:
     """Calculate those that are pending. One that meets an obstacle becomes a task of its own.
 
     The others are appended to `finished`.
@@ -33,15 +34,15 @@ def calculate_cells(
     context.check_time()
     context.start_afresh()
     for (run, thunk), index, row, column in cells:
-        values = run.sheet.values
-        if not values.is_pending(row, column):
+        _, _, base, values, patterns = run.sheet.values.stretches[column]
+        if patterns[base + row] != PENDING_BITS:
             continue
         context.run, context.index, context.rows, context.columns = run, index, row, column
         try:
             value = thunk()
             if type(value) is not float or value != value:  # not a plain number
                 value = _single_value(run, value)
-            values.set(row, column, value)
+            values[base + row] = value
             if finished is not None:
                 finished.append(FormulaCell(run, row, column))
         except OBSTACLES:

@@ -47,7 +47,7 @@ class Chains:
             return
         else:
             for link in chain:
-                if type(link) is list:
+                if isinstance(link, list):
                     yield from calculate_cells(self._evaluator, link)
                 else:
                     yield link
@@ -56,13 +56,14 @@ class Chains:
     def _bound(self, tasks: list[Task]) -> _Chain:
         chain: _Chain = []
         cells: list[BoundCell] = []
+        by_cell = {task.run for task in tasks if isinstance(task, FormulaCell)}
         for task in dict.fromkeys(tasks):
             if isinstance(task, FormulaCell) and self._is_plain(task.run):
                 if not chain or chain[-1] is not cells or len(cells) == CELLS_PER_TIME_CHECK:
                     chain.append(cells := [])
                 run, row, column = task
                 cells.append(((run, self._evaluator.compiled[run]), 0, row, column))
-            elif isinstance(task, FormulaCell | Run):
+            elif isinstance(task, FormulaCell) or (isinstance(task, Run) and task not in by_cell):
                 chain.append(task)
         return chain
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator
 from functools import partial
-from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -14,10 +13,11 @@ from sheetfit.engine.model.data_tables import DataTable, data_table_of, is_data_
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.precedents import Precedent
 from sheetfit.engine.model.results import is_as_saved
-from sheetfit.engine.model.sheet import FormulaCell, Run
+from sheetfit.engine.model.sheet import FormulaCell, Run, listed
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
+from sheetfit.engine.scheduling.cell_loop import calculate_cells
 from sheetfit.engine.scheduling.iteration import Cycles
 from sheetfit.engine.scheduling.recurrence import calculate_row_by_row
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
@@ -28,6 +28,8 @@ from sheetfit.values import NO_RESULT, REF, Boxed, Error, Ints
 
 _USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cache
 _LARGEST_BATCH = 1 << 18  # for formulas that repeat much work in every batch
+_SMALLEST_BATCH = 4  # fewer cells are quicker one by one, whatever their formula
+_SMALLEST_FLOAT_BATCH = 48  # the same, for a formula that works on floats
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
 
 # A data table's results, and whether they are volatile.
@@ -49,7 +51,7 @@ class Executor:
         self._saved_results, self._spills = saved_results, spills
         self._table_results = table_results
         self.cycles = Cycles(evaluator, saved_results, invalidation, self._store_result)
-        self.scheduler = Scheduler(self._start, self._on_circular, evaluator.works_on_floats)
+        self.scheduler = Scheduler(self._start, self._on_circular, self._is_short)
 
     def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Operand]:
         """One cell's result, once what it reads is calculated. Raises Unsupported or NoResult."""
@@ -68,11 +70,27 @@ class Executor:
         if isinstance(task, FormulaCell):
             return self._calculate_cell(task)
         if isinstance(task, Run):
-            return self._calculate_batches(task, task.pending())
+            return self._calculate_run(task)
         task.is_started = True
         if any(map(self._saved_results.keeps_volatile, task.runs)):
             return iter(())  # its cells will be asked for one by one
         return calculate_row_by_row(self._evaluator, self.scheduler, task.runs)
+
+    def _is_short(self, run: Run) -> bool:
+        """True if the run's cells are quicker one by one than as arrays."""
+        if run.size >= _SMALLEST_FLOAT_BATCH:
+            return False
+        return run.size < _SMALLEST_BATCH or self._evaluator.works_on_floats(run)
+
+    def _calculate_run(self, run: Run) -> Steps:
+        evaluator = self._evaluator
+        if not self._is_short(run):
+            return self._calculate_batches(run, run.pending())
+        if self._saved_results.keeps_volatile(run) or not evaluator.works_on_floats(run):
+            return _cell_tasks(run, run.pending())
+        plan, places = (run, evaluator.compile(run)), listed(run.rows, run.columns)
+        cells = [(plan, 0, *place) for place in places if run.sheet.run_at(*place) is run]
+        return calculate_cells(evaluator, cells, self.scheduler.finished)
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
@@ -197,5 +215,4 @@ def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:
 
 def _cell_tasks(run: Run, indexes: Ints) -> Steps:
     if len(indexes):
-        rows, columns = (np.broadcast_to(p, len(indexes)).tolist() for p in run.places(indexes))
-        yield from map(FormulaCell, repeat(run), rows, columns)
+        yield from (FormulaCell(run, *cell) for cell in listed(*run.places(indexes)))

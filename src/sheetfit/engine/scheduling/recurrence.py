@@ -27,11 +27,12 @@ _MOST_RECORDED = 2_000  # cells of a group that go into a calculation chain
 
 def calculate_row_by_row(evaluator: Evaluator, scheduler: Scheduler, group: list[Run]) -> Steps:
     """Calculate the runs' pending cells. One that meets an obstacle becomes a task of its own."""
-    runs, is_upwards = _guess_order(evaluator, group)
+    axis = int(all(type(run.rows) is int for run in group))  # 1 if time runs along the rows
+    runs, is_backwards = _guess_order(evaluator, group, axis)
     plans = []
     for run in runs:
         plans.append((run, (yield from _compile(evaluator, scheduler, run, group))))
-    cells = _cells_in_order(runs, is_upwards)
+    cells = _cells_in_order(runs, axis, is_backwards)
     # A calculation chain evaluates nothing ahead, so it gains only on few cells and plain formulas.
     is_worth_recording = cells.shape[1] <= _MOST_RECORDED and scheduler.finished is not None
     if is_worth_recording and all(map(evaluator.works_on_floats, runs)):
@@ -78,38 +79,43 @@ def _compile(
         yield from needed
 
 
-def _guess_order(evaluator: Evaluator, group: list[Run]) -> tuple[list[Run], bool]:
-    """The order of the runs within a row, and whether the rows are best taken from the bottom.
+def _guess_order(evaluator: Evaluator, group: list[Run], axis: int) -> tuple[list[Run], bool]:
+    """The order of the runs within a step, and whether the steps are best taken from the last.
 
-    It is a guess from one cell of each. A wrong one costs time, and nothing else.
+    A step is a row for axis 0, and a column for axis 1. It is a guess from one cell of each run,
+    and a wrong one costs time, and nothing else.
     """
-    reads_in_row: dict[Run, list[Run]] = {run: [] for run in group}
-    reads_below, reads_above = 0, 0
+    reads_in_step: dict[Run, list[Run]] = {run: [] for run in group}
+    reads_later, reads_earlier = 0, 0
     for run in group:
         row, column = map(int, run.places(run.size // 2))
+        step = (row, column)[axis]
         for precedent in evaluator.dependencies(run).precedents:
             sheet, area = precedent.sheet, precedent.at(row, column).bounds
-            if reads_in_row.keys().isdisjoint(sheet.runs_in(area)):
+            if reads_in_step.keys().isdisjoint(sheet.runs_in(area)):
                 continue
-            if area.top > row:
-                reads_below += 1
-            elif area.bottom < row:
-                reads_above += 1
+            if area[axis] > step:
+                reads_later += 1
+            elif area[axis + 2] < step:
+                reads_earlier += 1
             else:
-                others = sheet.runs_in(Area(row, area.left, row, area.right))
-                reads_in_row[run] += [o for o in others if o in reads_in_row and o is not run]
+                edges = list(area)
+                edges[axis] = edges[axis + 2] = step
+                others = sheet.runs_in(Area(*edges))
+                reads_in_step[run] += [o for o in others if o in reads_in_step and o is not run]
     try:
-        runs = list(TopologicalSorter(reads_in_row).static_order())
+        runs = list(TopologicalSorter(reads_in_step).static_order())
     except CycleError:
-        runs = sorted(reads_in_row, key=lambda run: run.bounds)
-    return runs, reads_below > reads_above
+        runs = sorted(reads_in_step, key=lambda run: run.bounds)
+    return runs, reads_later > reads_earlier
 
 
-def _cells_in_order(runs: list[Run], is_upwards: bool) -> np.ndarray:
-    """The pending cells, row by row, as four arrays: which run, the index there, row and column."""
+def _cells_in_order(runs: list[Run], axis: int, is_backwards: bool) -> np.ndarray:
+    """The pending cells, step by step, as arrays: which run, the index there, row and column."""
     parts = []
     for which, run in enumerate(runs):
         indexes = run.pending()
         parts.append(np.array(np.broadcast_arrays(which, indexes, *run.places(indexes)), np.int32))
     cells = np.hstack(parts)
-    return cells[:, np.argsort(-cells[2] if is_upwards else cells[2], kind="stable")]
+    steps = cells[2 + axis]
+    return cells[:, np.argsort(-steps if is_backwards else steps, kind="stable")]

@@ -4,14 +4,13 @@ Nothing is sorted ahead. A task evaluates its formula; if that reads cells that 
 the tasks for those are done first and it tries again. So OFFSET and untaken branches need no
 special care, and as tasks are generators on a list, no chain is too deep. There are three kinds:
 
-- a `Run`, whose cells are evaluated as batches
+- a `Run`, whose cells are evaluated as batches, or in a plain loop if they are few
 - a `RecurrenceGroup` of runs that feed on their own cells, taken one cell at a time
 - a `FormulaCell`. A loop of these alone is a circular reference; any other is a recurrence.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -23,8 +22,6 @@ from sheetfit.formula.address import Area
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import PENDING, identical
 
-_SMALLEST_BATCH = 4  # fewer cells are quicker one by one than as arrays
-_SMALLEST_FLOAT_BATCH = 20  # the same, for a formula that works on floats
 _MOST_REGROUPINGS = 16  # a group that keeps growing is left to single cells
 
 
@@ -47,19 +44,19 @@ class Scheduler:
         self,
         start: Callable[[Task], Steps],
         on_circular: Callable[[list[FormulaCell], Unsupported], None],
-        works_on_floats: Callable[[Run], bool],
+        is_short: Callable[[Run], bool],
     ) -> None:
-        self._start, self._on_circular = start, on_circular
-        self._works_on_floats = works_on_floats
+        self._start, self._on_circular, self._is_short = start, on_circular, is_short
         self.finished: list[Task] | None = None  # give it a list to have tasks recorded
         self._groups: dict[Run, RecurrenceGroup] = {}
+        self._in_loops: set[Run] = set()  # short runs, whose cells are now tasks of their own
         self._active: dict[Task | None, int] = {}  # each task under way, with its depth
         self._loops: Counter[Run] = Counter()
 
     def complete(self, steps: Steps) -> None:
         """Run the steps to their end, with every task that they wait for."""
         self._groups, self._active, self._loops = {}, {}, Counter()
-        self.finished = None
+        self.finished, self._in_loops = None, set()
         stack: list[tuple[Task | None, Steps]] = [(None, steps)]
         while stack:
             task = next(stack[-1][1], None)
@@ -82,22 +79,25 @@ class Scheduler:
     def tasks_for(self, pending: Pending, in_batch: bool = False) -> Steps:
         """The tasks that calculate these pending cells."""
         sheet, rows, columns = pending.sheet, pending.rows, pending.columns
+        pending.__traceback__ = None  # it would keep the evaluation's frames alive
         if type(rows) is int:
             cell = sheet.formula_cell(rows, columns)
             yield self._task_for_whole(cell.run, in_batch) or cell
             return
         ids = sheet.run_ids_at(rows, columns)
         starts = [0, *((ids[1:] != ids[:-1]).nonzero()[0] + 1).tolist()]
-        rows, columns = rows.tolist(), columns.tolist()
-        asked: set[Task] = set()
+        stretches: dict[int, list[slice]] = defaultdict(list)
         for run_id, start, stop in zip(ids[starts].tolist(), starts, [*starts[1:], len(ids)]):
+            stretches[run_id].append(slice(start, stop))
+        for run_id, parts in stretches.items():
             run = sheet.runs[run_id]
-            task = self._task_for_whole(run, in_batch)
-            if task is None:
-                yield from map(FormulaCell, repeat(run), rows[start:stop], columns[start:stop])
-            elif task not in asked:
-                asked.add(task)
+            if task := self._task_for_whole(run, in_batch):
                 yield task
+                continue
+            for part in parts:
+                for cell in zip(rows[part].tolist(), columns[part].tolist()):
+                    if sheet.values.is_pending(*cell):
+                        yield FormulaCell(run, *cell)
 
     def tasks_in(self, sheet: Sheet, area: Area) -> Steps:
         """The tasks that leave nothing pending in an area."""
@@ -116,26 +116,27 @@ class Scheduler:
             return FormulaCell(run, run.rows, run.columns)
         group = self._groups.get(run)
         if group is None:
-            return run if self._is_batched(run) else None
+            is_parted = run in self._in_loops or (run in self._active and self._is_short(run))
+            return None if is_parted else run
         # A batch that the group waits for, and that waits for the group, belongs in it.
         if not group.is_started or (in_batch and group in self._active):
             return group
         return None
 
-    def _is_batched(self, run: Run) -> bool:
-        if run.size >= _SMALLEST_FLOAT_BATCH:
-            return True
-        return run.size >= _SMALLEST_BATCH and not self._works_on_floats(run)
-
     def _break_loop(self, loop: list[Task]) -> None:
-        """Report a loop of cells as circular, or make the runs of any other loop one group."""
+        """Report a loop of cells as circular. In any other, part short runs or group long ones."""
         cells = [task for task in loop if isinstance(task, FormulaCell)]
-        runs = [task for task in loop if isinstance(task, Run)]
+        runs = [task for task in loop if isinstance(task, Run) and not self._is_short(task)]
         if len(cells) == len(loop):
             self._on_circular(cells, Unsupported("engine.circular"))
             for run in {cell.run for cell in cells}:
                 self._count_loop(run)
-        elif runs:
+        elif not runs:
+            short_runs = [task for task in loop if isinstance(task, Run)]
+            # One formula in lines that lie apart is the usual cause, and the others are innocent.
+            apart = [run for run in short_runs if int not in (type(run.rows), type(run.columns))]
+            self._in_loops.update(apart or short_runs)
+        else:
             groups = [task for task in loop if isinstance(task, RecurrenceGroup)]
             runs += [run for group in groups for run in group.runs]
             generation = 1 + max((group.generation for group in groups), default=0)

@@ -9,6 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
+from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from sheetfit.engine.model.grid import blocks_at
 from sheetfit.engine.model.names import Names
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.recalc.spills import is_barred
+from sheetfit.engine.scheduling.cell_loop import CELLS_PER_TIME_CHECK, BoundCell, calculate_cells
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.formula import syntax, tree
 from sheetfit.formula.address import column_number
@@ -53,7 +56,15 @@ def calculate(evaluator: Evaluator, sheet: Sheet, modes: Collection[Mode]) -> St
             yield from batch.calculate_wave()
         calculated = waiting - sum(len(batch.todo) for batch in batches)
         if calculated < max(len(batches), int(waiting * _LEAST_PROGRESS)):
-            return
+            break
+    # What is left waits in chains, which mostly run down the sheet or to the right.
+    chained = [cell for batch in batches for cell in batch.single_cells()]
+    chained.sort(key=itemgetter(2, 3))
+    for start in range(0, len(chained), CELLS_PER_TIME_CHECK):
+        for task in calculate_cells(evaluator, chained[start : start + CELLS_PER_TIME_CHECK]):
+            evaluator.context.variables = {}
+            yield sheet.formula_cell(task.row, task.column)
+        evaluator.context.variables = {}
 
 
 class _TemplateBatch:
@@ -68,12 +79,9 @@ class _TemplateBatch:
         self._asked: set[Run] = set()
 
         text = "\0".join(texts)
-        edges = [
-            (int(top), column_number(left), int(bottom or top), column_number(right or left))
-            for left, top, right, bottom in _RANGE.findall(text)
-        ]
+        edges = _edges_in(text)
         numbers = np.array([*map(float, _NUMBER.findall(text))]).reshape(len(runs), -1)
-        self._ranges = iter(np.array(edges).reshape(len(runs), -1, 4).transpose(1, 2, 0))
+        self._ranges = iter(edges.reshape(len(runs), -1, 4).transpose(1, 2, 0))
         self._numbers: Iterator[Floats] = iter(numbers.T)
         self._variables: dict[str, Ref | Floats] = {}
 
@@ -95,6 +103,8 @@ class _TemplateBatch:
             try:
                 if len(chosen) >= _SMALLEST_BATCH:
                     self._store(chosen, self._evaluate(chosen))
+                else:
+                    postponed.append(chosen)
             except Pending as pending:
                 # Long runs are quick to calculate, so they are asked for at once.
                 long_runs = [run for run in pending.runs if run.size >= _SMALLEST_BATCH]
@@ -115,6 +125,22 @@ class _TemplateBatch:
                 pass  # the scheduler meets it again in the cell that is the cause, and reports it
             yield from needed
         self.todo = np.concatenate(postponed)
+
+    def single_cells(self) -> Iterator[BoundCell]:
+        """The cells of `todo` for the cell loop, each of which gives the variables its values."""
+        if self._run.block:
+            return iter(())
+        context, todo, evaluate = self._evaluator.context, self.todo, self._thunk
+        names = list(self._variables)
+        each = [_one_by_one(given, todo) for given in self._variables.values()]
+        values = list(zip(*each)) or [()] * len(todo)
+
+        def thunk() -> Operand:
+            context.variables = dict(zip(names, values[context.index]))
+            return evaluate()
+
+        rows, columns = self._rows[todo].tolist(), self._columns[todo].tolist()
+        return zip(repeat((self._run, thunk)), range(len(todo)), rows, columns)
 
     def _evaluate(self, chosen: Ints) -> Operand:
         context = self._evaluator.context
@@ -198,6 +224,19 @@ def _find_batches(
                 yield _TemplateBatch(evaluator, alike, [texts[index] for index in indexes])
 
 
+def _edges_in(text: str) -> Ints:
+    """The top, left, bottom and right of each range in a text, shaped (ranges, 4)."""
+    found = _RANGE.findall(text)
+    edges = np.zeros((4, len(found)), np.int64)
+    if found:
+        lefts, tops, rights, bottoms = zip(*found)
+        columns = {letters: column_number(letters) for letters in {*lefts, *rights} if letters}
+        edges[0], edges[1] = [*map(int, tops)], [*map(columns.__getitem__, lefts)]
+        edges[2] = [int(row or 0) for row in bottoms]
+        edges[3] = [*map(columns.get, rights, repeat(0))]
+    return np.vstack([edges[:2], np.where(edges[2:], edges[2:], edges[:2])]).T
+
+
 def _may_batch_block(names: Names, run: Run) -> bool:
     if run.formula.mode is Mode.DYNAMIC and is_barred(names, run.sheet, run.bounds):
         return False
@@ -206,6 +245,16 @@ def _may_batch_block(names: Names, run: Run) -> bool:
 
 def _shape(run: Run) -> tuple[int, int]:
     return (run.block.height, run.block.width) if run.block else (1, 1)
+
+
+def _one_by_one(given: Ref | Floats, chosen: Ints) -> list[Ref] | list[float]:
+    """A variable's range or number for each of the chosen formulas."""
+    if not isinstance(given, Ref):
+        return given[chosen].tolist()
+    top, left, bottom, right = (edge[chosen].tolist() for edge in given[1:5])
+    if (top, left) == (bottom, right):
+        bottom, right = top, left  # one cell is known by edges that are the same objects
+    return list(map(Ref, repeat(given.sheet), top, left, bottom, right))
 
 
 def _of_cells(given: Ref | Floats, chosen: Ints) -> Operand:

@@ -7,7 +7,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.operands import TallArray, as_array, as_value, memoised, shape_of
-from sheetfit.functions.references import Ref
+from sheetfit.functions.references import Ref, highest, lowest
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.stats.least_squares import least_squares
@@ -32,6 +32,8 @@ def fit_known(y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None)
     grown = _growing_data(y, x) if const else None
     if grown:
         return _growing_fit(*grown, exponential)
+    if _differ_in_height(y, x):
+        return _uneven_fit(y, x, const, exponential, new_x)
     shape = shape_of(y if x is None else x)
     layout = Layout.of(shape_of(y), shape)
     if layout is None:
@@ -73,6 +75,29 @@ def _fit(y: Any, x: Any, const: bool, exponential: bool, layout: Layout, shape: 
 
 
 _fit_cached = memoised(_fit)
+
+
+def _differ_in_height(y: Any, x: Any) -> bool:
+    """True for a column of y and several of x, whose height is not the same for all cells."""
+    if type(y) is not Ref or type(x) is not Ref or not (y.errors is x.errors is None):
+        return False
+    if type(y.width) is not int or type(x.width) is not int or type(y.height) is int:
+        return False
+    is_alike = y.width == 1 < x.width <= limits.PREDICTORS and np.all(y.height == x.height)
+    return bool(is_alike and lowest(y.height) < highest(y.height))
+
+
+def _uneven_fit(y: Ref, x: Ref, const: bool, exponential: bool, new_x: Any) -> KnownFit:
+    """One batch of fits, in which the shorter ranges are filled out with absent points."""
+    if new_x is not None and shape_of(new_x)[1] != x.width:
+        raise ExcelError(Error.REF)
+    heights, tallest = y.height, highest(y.height)
+    common_value(np.frexp(heights)[1])  # so that no fit is more than half filling
+    check_array_size(len(heights), _COPIES * (tallest * x.width + x.width**2))
+    present = np.arange(tallest) < heights[:, None]
+    ys, xs = (np.where(present[..., None], ref.padded(), 1.0) for ref in (y, x))
+    ys, xs, errors = _fit_inputs(ys, xs, exponential)
+    return KnownFit(least_squares(ys[..., 0], xs, const, present), Layout.COLUMNS, errors)
 
 
 def _growing_data(y: Any, x: Any) -> tuple[Boxed, Boxed, Ints] | None:
