@@ -92,12 +92,7 @@ def run(
     workbook.settings = workbook.settings._replace(keeps_volatile=seed is None)
     keywords |= {"to": to or saves, "exclude": ",".join(exclude), "language": report_language()}
     result = make_report(opened, **keywords)
-    page = result.to_html() if html else ""  # before anything is written, in case it fails
-    if target:
-        opened.save(target)
-    if html:
-        write_atomically(html, page.encode())
-    output.print_remarks(opened.notes)
+    save(opened, result, target, html)
     if as_json:
         output.print_json(result.to_json())
     elif target:
@@ -110,6 +105,16 @@ def run(
         needed = Ancestry(workbook, result.report.inputs.values())
         problems = [problem for problem in problems if needed.touches(problem.address)]
     return output.print_problems(problems)
+
+
+def save(opened: Book, result: ReportResult, target: Path | None, html: Path | None) -> None:
+    """Write the workbook and the page that were asked for, and print the workbook's notes."""
+    page = result.to_html() if html else ""  # before anything is written, in case it fails
+    if target:
+        opened.save(target)
+    if html:
+        write_atomically(html, page.encode())
+    output.print_remarks(opened.notes)
 
 
 def check_page(html: Path, book: Path, target: Path | None) -> None:

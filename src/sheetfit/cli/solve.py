@@ -12,7 +12,6 @@ from sheetfit.api.book import Book
 from sheetfit.api.solving import SolveOptions, SolveSettings
 from sheetfit.cli import options, output, paths, reporting
 from sheetfit.cli.wording import report_language, worded
-from sheetfit.files import write_atomically
 from sheetfit.i18n.messages import Message
 
 
@@ -45,12 +44,7 @@ def command(
     with _spinner() as progress:
         keywords["language"], keywords["progress"] = report_language(), progress
         result = opened.solve(**keywords)
-    page = result.to_html() if html else ""  # before anything is written, in case it fails
-    if target:
-        opened.save(target)
-    if html:
-        write_atomically(html, page.encode())
-    output.print_remarks(opened.notes)
+    reporting.save(opened, result, target, html)
     if as_json:
         output.print_json(result.to_json())
     else:
