@@ -43,6 +43,8 @@ _Piece = str | tuple[Node, Variables]
 
 
 class _Printer(NamedTuple):
+    """Writes a tree as text, in a locale or as files spell it."""
+
     locale: Locale
     in_file: bool
 

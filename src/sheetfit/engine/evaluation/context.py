@@ -49,6 +49,8 @@ class Scope(NamedTuple):
 
 
 class _Memo(NamedTuple):
+    """A cached result, with the ranges that it read and the memory that it takes."""
+
     result: Any
     kept_alive: object
     dynamic_reads: list[Ref]

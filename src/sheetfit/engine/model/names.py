@@ -32,6 +32,8 @@ class Table(NamedTuple):
 
 
 class DefinedName(NamedTuple):
+    """A defined name, for the whole workbook or for one sheet."""
+
     name: str
     text: str  # as files spell it; relative references are written for A1
     sheet: Sheet | None = None  # the one sheet that it is known on

@@ -53,6 +53,8 @@ _Steps: TypeAlias = Iterator[_Task]  # work that yields the tasks it must wait f
 
 
 class _ScenarioEvaluator(Evaluator):
+    """An evaluator whose batches are scenarios."""
+
     context_class, compiler_class = ScenarioContext, ScenarioCompiler
     most_compiled = 100_000  # each formula is evaluated again for the next batch
 
