@@ -1,6 +1,6 @@
 """Variables lined up row by row for a regression: paired safely, and complete cases only."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +9,12 @@ from sheetfit import limits
 from sheetfit.data.dataset.derivation import ColumnSet
 from sheetfit.data.dataset.exclusions import Rows, exclusion_mask
 from sheetfit.data.dataset.pairing import pairing_notes
-from sheetfit.data.dataset.selection import Data, DataFinder, merge_notes, read_variables
-from sheetfit.data.dataset.specification import Request, Specification, specify
+from sheetfit.data.dataset.selection import merge_notes
+from sheetfit.data.dataset.specification import Specification
 from sheetfit.data.dataset.variables import TermSource, Variable
 from sheetfit.data.notes import Note, list_addresses
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.address import Address
 from sheetfit.values import Floats, Ints, Mask, is_number
-from sheetfit.xlsx.document import Document
 
 _MOST_CATEGORIES = 200  # a column with more holds names or remarks
 
@@ -132,27 +130,6 @@ class DataSet(NamedTuple):
         if self.block is not None and [variable.term for variable in xs] == neighbours:
             return self.block[first : first + len(xs), start:stop]
         return np.array([variable.values for variable in xs]).reshape(len(xs), stop - start)
-
-
-def select_observations(
-    document: Document,
-    y: Data,
-    x: Sequence[Data],
-    *,
-    labels: bool | None = None,
-    exclude: Rows = (),
-    locale: str | None = None,
-    sheet: str | None = None,
-    excluded: Iterable[Address] = (),
-) -> Observations:
-    """The complete cases of one y, without the rows to `exclude`, outside the `excluded` cells."""
-    finder = DataFinder(document, sheet, excluded)
-    sources, specification = specify(finder, Request([y], x), labels, locale)
-    if specification.is_many:
-        raise SheetfitError("data.y_is_wide", y=y, count=len(specification.ys))
-    given, notes = read_variables(document, sources, exclude, locale)
-    date1904 = document.workbook.settings.date1904
-    return DataSet(given, specification, notes, date1904).observations()[0]
 
 
 def complete_cases(variables: Sequence[Variable], exclude: Rows = ()) -> tuple[Ints, list[Note]]:
