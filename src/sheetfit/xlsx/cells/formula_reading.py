@@ -1,5 +1,6 @@
 """Reading formulas: finding the cells that are fills of one formula, in bulk."""
 
+import re
 from collections.abc import Hashable
 from itertools import pairwise
 from typing import NamedTuple
@@ -32,6 +33,8 @@ _NONE = -1
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
 _LONG_LINE = 48  # cells; fewer are faster one by one than as arrays
 _ADDRESS_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+# All that filling can change, and more. What is left of a formula is its outline.
+_MOVABLE = re.compile(r"[A-Za-z$:]+[0-9]*|[0-9]++(?=\.?:)")
 _MODES = (Mode.PLAIN, Mode.ARRAY, Mode.DYNAMIC)
 _ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
 
@@ -59,6 +62,8 @@ class FormulaReader:
     def __init__(self) -> None:
         self._formulas: list[Formula] = []
         self._known: dict[tuple[int, Hashable], int] = {}  # by place in _MODES and relative key
+        # For each outline, its only formula so far, which is not yet in `_known`.
+        self._outlines: dict[tuple[int, str], int | None] = {}
         # For each mode and text without addresses, the latest such formula that proved a fill.
         self._fills: dict[tuple[int, bytes], tuple[int, Template]] = {}
         self._templates: dict[Hashable, Template] = {}
@@ -146,7 +151,7 @@ class FormulaReader:
         mode = Mode.DYNAMIC if is_dynamic else Mode.ARRAY
         if tag[b"t"] == b"dataTable":
             text, mode = _table_formula(tag), Mode.ARRAY
-        elif block.size == 1:
+        elif block[2:] == (row, column):
             return _MODES.index(mode)
         else:
             text = plain_text(xml)
@@ -202,8 +207,15 @@ class FormulaReader:
     def _formula_index(self, xml: bytes, row: int, column: int, mode: int) -> int:
         """The index of the formula that this is a fill of, which is added if it is new."""
         text = plain_text(xml).removeprefix("=")
-        which = self._known.setdefault((mode, relative_key(text, row, column)), len(self._formulas))
-        if which == len(self._formulas):
+        which = count = len(self._formulas)
+        outline = mode, _MOVABLE.sub("", text)
+        first = self._outlines.setdefault(outline, count)
+        if first != count:  # only now can it be a fill, and is worth reading
+            if first is not None:
+                self._outlines[outline] = None
+                self._known[mode, _key_of(self._formulas[first])] = first
+            which = self._known.setdefault((mode, relative_key(text, row, column)), count)
+        if which == count:
             self._formulas.append(Formula(text, row, column, _MODES[mode]))
         return which
 
@@ -220,6 +232,10 @@ class FormulaReader:
         if (which, escapes) not in self._templates:
             self._templates[which, escapes] = Template(self._formulas[which], escape)
         return self._templates[which, escapes]
+
+
+def _key_of(formula: Formula) -> Hashable:
+    return relative_key(formula.text, formula.row, formula.column)
 
 
 def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
@@ -266,4 +282,4 @@ def _block(reference: str, row: int, column: int) -> Area:
         return Area.cell(row, column)
     if block.size > limits.ARRAY_CELLS:
         raise Damaged("xlsx.large_array", area=str(block), most=limits.ARRAY_CELLS)
-    return block if (block.top, block.left) == (row, column) else Area.cell(row, column)
+    return block if block[:2] == (row, column) else Area.cell(row, column)

@@ -1,0 +1,74 @@
+"""Small sheets are scanned in one pass, and the region is inferred only where it matters."""
+
+import io
+import zipfile
+
+import openpyxl
+import pytest
+
+import sheetfit
+from sheetfit.xlsx.calculation import region_inference
+
+
+def workbook(*sheets, replacing=()):
+    """A file with these rows on each sheet, and then (part, old, new) replaced in its XML."""
+    book, saved, changed = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    book.remove(book.active)
+    for number, rows in enumerate(sheets, 1):
+        sheet = book.create_sheet(f"S{number}")
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(changed, "w") as new:
+        for name in old.namelist():
+            xml = old.read(name).decode()
+            for part, before, after in replacing:
+                if name.endswith(part):
+                    assert before in xml
+                    xml = xml.replace(before, after)
+            new.writestr(name, xml)
+    return changed.getvalue()
+
+
+def saved_values(book):
+    return [
+        list(s.values) for s in openpyxl.load_workbook(io.BytesIO(book.to_bytes()), data_only=True)
+    ]
+
+
+@pytest.mark.parametrize("replacing", [(), [("sheet3.xml", '<c r="A1"', "<c r='A1'")]])
+def test_each_sheet_keeps_its_own_cells_and_results(replacing):
+    sheets = [[1, "=A1*2"], [2, "=A2*2"]], [], [[5, "=A1+S1!B2"]], [["text"]]
+    book = sheetfit.open(workbook(*sheets, replacing=replacing))
+    assert saved_values(book) == [[(1, 2), (2, 4)], [], [(5, 9)], [("text",)]]
+
+
+def test_a_damaged_sheet_among_sound_ones_is_named():
+    data = workbook([[1]], [[7]], [[3]], replacing=[("sheet2.xml", "<v>7</v>", "<v>x</v>")])
+    with pytest.raises(sheetfit.SheetfitError, match="S2"):
+        sheetfit.open(data)
+
+
+def test_formulas_of_one_shape_are_fills_only_if_their_references_move_alike():
+    formulas = ["=B1+$C$1", "=B2+$C$1", "=B3+$C$1", "=B4+$C$2", "=B4+$C$1", "=B6+$C$1", "=SUM(7:7)"]
+    book = sheetfit.open(workbook([[formula] for formula in formulas]))
+    assert [book.formula(f"A{row}") for row in range(1, 8)] == formulas
+
+
+def with_result(rows, result):
+    saved = ('"A1"><f>', '"A1" t="str"><f>'), ("</f><v></v>", f"</f><v>{result}</v>")
+    return workbook(rows, replacing=[("sheet1.xml", *pair) for pair in saved])
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"), [('=B1&""', "1.5"), ('=COUNTIF(B1:C1,"yes")&IFERROR(-"-","")', "0")]
+)
+def test_no_trial_is_needed_where_the_usual_region_fits(monkeypatch, formula, result):
+    monkeypatch.delattr(region_inference, "infer_region")
+    book = sheetfit.open(with_result([[formula, 1.5, "1,000 units"]], result))
+    assert (book.recalc(), book["A1"]) == ([], result)
+
+
+def test_a_recalculation_that_refutes_the_usual_region_is_made_again():
+    book = sheetfit.open(with_result([['=B1&""', 1.5]], "1,5"))
+    assert (book.recalc(), book["A1"]) == ([], "1,5")
