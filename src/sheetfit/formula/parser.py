@@ -65,6 +65,8 @@ def parse(text: str) -> Node:
 
 
 class _Patterns(NamedTuple):
+    """One locale's regular expressions for operands, operators and array elements."""
+
     operand: re.Pattern[str]
     operator: re.Pattern[str]
     element: str  # compiled when it is needed, as few formulas have an array constant

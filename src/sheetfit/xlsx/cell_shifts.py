@@ -23,6 +23,8 @@ from sheetfit.xlsx.references import ReferenceSite, areas_held, fill_formula, re
 
 
 class _MovedFormula(NamedTuple):
+    """A formula at the place that its cells have been shifted to."""
+
     area: Area
     text: str
     mode: Mode

@@ -40,6 +40,8 @@ def shifts_for(
 
 
 class _Footer:
+    """The cells under a block of data, which move when its length changes."""
+
     def __init__(self, workbook: Workbook, block: DataBlock, wholes: Iterable[Area]) -> None:
         sheet, cut = block.sheet, block.last
         self.block, self.extent = block, sheet.extent or block.area

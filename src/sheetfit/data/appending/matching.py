@@ -58,6 +58,8 @@ def destination(
 
 
 class _DestinationSearch:
+    """The search for the block of data that incoming rows belong to."""
+
     def __init__(
         self,
         workbook: Workbook,

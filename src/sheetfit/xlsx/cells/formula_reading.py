@@ -25,7 +25,7 @@ from sheetfit.xlsx.cells.keys import (
 from sheetfit.xlsx.cells.scanning import Scan, attributes_in
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.strings import plain_text
-from sheetfit.xlsx.cells.templates import Template
+from sheetfit.xlsx.cells.templates import FormulaPattern
 from sheetfit.xlsx.container.archive import Damaged
 from sheetfit.xlsx.container.markup import TRUTHS, encode_controls
 
@@ -50,6 +50,8 @@ _NONE_SHARED = SharedFormulas(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class _FormulaCells(NamedTuple):
+    """The places and texts of some formula cells, as the file has them."""
+
     rows: Ints
     columns: Ints
     texts: ByteSpans
@@ -65,8 +67,8 @@ class FormulaReader:
         # For each outline, its only formula so far, which is not yet in `_known`.
         self._outlines: dict[tuple[int, str], int | None] = {}
         # For each mode and text without addresses, the latest such formula that proved a fill.
-        self._fills: dict[tuple[int, bytes], tuple[int, Template]] = {}
-        self._templates: dict[Hashable, Template] = {}
+        self._fills: dict[tuple[int, bytes], tuple[int, FormulaPattern]] = {}
+        self._templates: dict[Hashable, FormulaPattern] = {}
         self._arrays: list[tuple[Formula, Area]] = []
         self._groups: dict[bytes, int] = {}
         self._chunks: list[tuple[Ints, ...]] = []  # rows, columns, formulas and shared groups
@@ -219,7 +221,7 @@ class FormulaReader:
             self._formulas.append(Formula(text, row, column, _MODES[mode]))
         return which
 
-    def _template(self, which: int, sample: bytes) -> Template:
+    def _template(self, which: int, sample: bytes) -> FormulaPattern:
         """The formula's template, escaping the same characters as the sample: programs differ."""
         escapes = _ESCAPES if b"&" in sample else ()
         escapes = tuple(pair for pair in escapes if pair[1].encode() in sample)
@@ -230,7 +232,7 @@ class FormulaReader:
             return encode_controls(text).encode()
 
         if (which, escapes) not in self._templates:
-            self._templates[which, escapes] = Template(self._formulas[which], escape)
+            self._templates[which, escapes] = FormulaPattern(self._formulas[which], escape)
         return self._templates[which, escapes]
 
 
@@ -246,7 +248,7 @@ def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
     return [cells[start:stop] for start, stop in pairwise(edges) if stop - start >= _LONG_LINE]
 
 
-def _predicted(template: Template, rows: Ints, columns: Ints, texts: ByteSpans) -> Mask:
+def _predicted(template: FormulaPattern, rows: Ints, columns: Ints, texts: ByteSpans) -> Mask:
     """Which cells hold exactly the text that the template gives them."""
     expected = template.texts(rows, columns, b"", b"<")
     data = texts.data.ljust(texts.starts.max() + expected.itemsize, b"\0")

@@ -99,6 +99,7 @@ class Metadata:
         return self._add_mark("valueMetadata", _RICH, i=str(len(values) - 1))
 
     def _add_mark(self, list_tag: str, name: str, **description: str) -> int:
+        """Add a record to the metadata part. Gives the number by which cells refer to it."""
         empty = f'<metadata xmlns="{SPREADSHEET}"/>'
         content_type = SPREADSHEET_TYPE.format("sheetMetadata")
         root = self._part("sheetMetadata", "xl/metadata.xml", empty, content_type)

@@ -16,6 +16,8 @@ from sheetfit.xlsx.container.markup import Element
 
 
 class CellStyles:
+    """The style index of each cell of a sheet: as read, and as changed since."""
+
     def __init__(self, frame: Callable[[], Element]) -> None:
         """`frame` gives the sheet's root element, as the file has it."""
         self._frame = frame

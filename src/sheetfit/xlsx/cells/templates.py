@@ -14,7 +14,7 @@ from sheetfit.xlsx.cells.keys import column_names, row_names
 from sheetfit.xlsx.cells.spans import Strings
 
 
-class Template:
+class FormulaPattern:
     """A formula's text in pieces: fixed bytes, and (is a row, offset) for what filling moves."""
 
     def __init__(self, formula: Formula, escape: Callable[[str], bytes]) -> None:

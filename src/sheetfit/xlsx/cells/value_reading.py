@@ -17,6 +17,8 @@ _ERRORS = {error.value.encode(): boxed for error, boxed in ERRORS.items()}
 
 
 class ValueReader:
+    """Turns the saved values of cells into boxed values."""
+
     def __init__(
         self, workbook: Workbook, shared: Boxed, rich_error: Callable[[bytes], Error | None]
     ) -> None:

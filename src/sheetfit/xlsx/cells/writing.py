@@ -16,7 +16,7 @@ from sheetfit.xlsx.cells.keys import cell_names, columns_of, indexes_in, row_nam
 from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail, scan
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
-from sheetfit.xlsx.cells.templates import Template
+from sheetfit.xlsx.cells.templates import FormulaPattern
 from sheetfit.xlsx.container.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
@@ -227,7 +227,7 @@ def _table_element(table: DataTable) -> bytes:
 
 def _fill_elements(run: Run, keys: Ints) -> tuple[Mask, ByteSpans]:
     """The cells where the formula's template holds, and their <f> elements."""
-    template, rows, columns = Template(run.formula, _escaped), rows_of(keys), columns_of(keys)
+    template, rows, columns = FormulaPattern(run.formula, _escaped), rows_of(keys), columns_of(keys)
     if run.formula.mode is Mode.PLAIN:
         texts = template.texts(rows, columns, b"<f>", b"</f>")
     else:

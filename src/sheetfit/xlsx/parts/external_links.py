@@ -27,6 +27,7 @@ def read_link(package: Package, workbook: Workbook, number: int) -> Link | None:
 
 
 def _link(root: Element, texts: Texts, number: int) -> Link:
+    """The cached sheets and defined names in an external link's part."""
     titles = {
         str(place): decode_controls(entry.get("val", "")).lower()
         for place, entry in enumerate(root.findall("{*}externalBook/{*}sheetNames/*"))

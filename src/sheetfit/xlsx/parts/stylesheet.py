@@ -99,6 +99,8 @@ def is_date_format(code: str) -> bool:
 
 
 class Stylesheet:
+    """The styles part: number formats, fonts, fills, borders and cell formats."""
+
     def __init__(self, package: Package) -> None:
         self._package, part = package, package.find("styles")
         root = package.xml(part) if part else parse(_DEFAULT_STYLES)

@@ -106,6 +106,7 @@ def _read(root: Element, sheet: Sheet) -> Table:
 
 
 def _update(root: Element, table: Table) -> None:
+    """Write a table's name, area, filter, sort range and columns into its part."""
     root.attrib.update({"displayName": table.name, "ref": str(table.area)})
     for key, count, usual in (
         ("headerRowCount", table.header_rows, 1),
@@ -154,6 +155,7 @@ def _describe_calculation(table: Table, cells: Area, element: Element) -> None:
 
 
 def _describe_total(workbook: Workbook, table: Table, column: int, element: Element) -> None:
+    """Write the function, formula or label of a column's totals cell into its element."""
     row, name = table.area.bottom, table.columns[column - table.area.left]
     run, function, label = table.sheet.run_at(row, column), None, None
     if run:

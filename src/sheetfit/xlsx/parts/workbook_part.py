@@ -43,6 +43,8 @@ _MOST_PASSES = 32_767  # Excel's limit
 
 
 class Tab(NamedTuple):
+    """A sheet as the workbook part lists it."""
+
     name: str
     part: str | None  # None unless it is a worksheet
     is_visible: bool
