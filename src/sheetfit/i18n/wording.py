@@ -1,6 +1,7 @@
 """Labels, lists and numbers as plain text, in the language of a report or of feedback."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 from sheetfit.i18n.catalogue import templates
 from sheetfit.i18n.languages import Language
@@ -15,7 +16,7 @@ class Wording:
     def __init__(self, language: Language, topic: str = "common") -> None:
         self._language = language
         self.language, self.decimal = language.code, language.decimal
-        self.templates = templates(language, "common") | templates(language, topic)
+        self.templates = _with_common(language, topic)
 
     def __call__(self, key: str, /, **fields: object) -> str:
         return self.templates[key].format(**fields)
@@ -30,3 +31,8 @@ class Wording:
         if "E+" in text and abs(number) < _LARGEST_IN_FULL:
             text = f"{number:.0f}"
         return text.replace(".", self.decimal)
+
+
+@cache
+def _with_common(language: Language, topic: str) -> Mapping[str, str]:
+    return templates(language, "common") | templates(language, topic)

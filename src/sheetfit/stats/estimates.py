@@ -27,7 +27,7 @@ class Estimates:
 
     @property
     def standard_errors(self) -> Floats:
-        return np.sqrt(np.diag(self.covariance))
+        return np.sqrt(self.covariance.diagonal())
 
     def table(self, level: float = 0.95) -> CoefficientTable:
         """The coefficients with their tests, and their limits at a confidence level."""

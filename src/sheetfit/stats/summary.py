@@ -3,6 +3,7 @@
 A statistic that is not defined, such as t for a perfect fit, is infinite or NaN.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,12 +85,15 @@ def interval(
     estimates: Floats, standard_errors: Floats, df: float, level: float = 0.95
 ) -> tuple[Floats, Floats]:
     """The lower and upper confidence limits of some estimates."""
-    tail = (1 - level) / 2
+    margin = _critical((1 - level) / 2, df) * standard_errors
+    return estimates - margin, estimates + margin
+
+
+@lru_cache
+def _critical(tail: float, df: float) -> float:
     if np.isinf(df):
-        critical = -distributions.normal_quantile(tail)
-    else:
-        critical = distributions.t_critical(tail, df)
-    return estimates - critical * standard_errors, estimates + critical * standard_errors
+        return float(-distributions.normal_quantile(tail))
+    return float(distributions.t_critical(tail, df))
 
 
 @np.errstate(all="ignore")

@@ -74,7 +74,7 @@ class RegressionResult(ReportResult):
         """The rows of the coefficient table, with the intercept first."""
         names = [self._intercept_name, *(term.name for term in self._terms)]
         is_estimated = [self.estimates.const, *self.estimates.kept]
-        rows = np.transpose(self.estimates.table(self._level)).tolist()
+        rows = np.array(self.estimates.table(self._level)).T.tolist()
         return list(map(coefficient_of, names, is_estimated, rows))
 
     @property
