@@ -130,8 +130,8 @@ def _pivoted_basis(
     # Each row holds what remains of a column, and then the recipe for that from all the columns.
     rows = np.zeros((designs, terms, rank + terms))
     remains, recipes = rows[..., :rank], rows[..., rank:]
-    remains += factor
-    recipes += np.eye(terms)
+    remains[:] = factor
+    recipes[:] = np.eye(terms)
     basis = np.empty((designs, rank, terms))
     each = np.arange(designs)
     for step in range(rank):
@@ -140,12 +140,16 @@ def _pivoted_basis(
         else:
             length, uncertainty = norms(remains), np.abs(recipes) @ noise
             is_independent = length > uncertainty
-            size = is_independent * length / scale
-            tied = size + is_independent * uncertainty / scale >= size.max(axis=1, keepdims=True)
-            chosen = each, (is_independent if in_order else tied).argmax(axis=1)[:, 0], None
+            eligible = is_independent
+            if not in_order:
+                size = is_independent * length / scale
+                largest = size.max(axis=1, keepdims=True)
+                eligible = size + is_independent * uncertainty / scale >= largest
+            chosen = each, eligible.argmax(axis=1)[:, 0], None
             pivot = rows[chosen] / np.where(is_independent, length, np.inf)[chosen]
             rows *= is_independent
             rows[chosen] = 0
         basis[:, step] = pivot[:, 0, rank:]
-        rows -= (remains @ pivot[..., :rank].mT) * pivot
+        if step < rank - 1:
+            rows -= (remains @ pivot[..., :rank].mT) * pivot
     return basis

@@ -81,8 +81,11 @@ class ColumnSet:
         return np.asarray(rows | first.excluded)
 
     def _expanded(self, term: TermSource, declared: set[int]) -> Iterator[TermSource]:
+        if not term.formula:
+            yield term
+            return
         choices = []
-        for factor in factors_of(term.formula) if term.formula else ():
+        for factor in factors_of(term.formula):
             column = self[term.columns[factor]]
             if term.columns[factor] in declared and not column.categories:
                 column = _as_categories(column)

@@ -161,7 +161,7 @@ def _usable_rows(
 ) -> tuple[Ints, Ints, list[Note]]:
     """The rows that are complete, those that lack only y, and notes on what is left out."""
     variables = [y, *xs, *filter(None, [weighting])]
-    if not any(v.is_found or v.skipped.any() or np.isnan(v.values).any() for v in variables):
+    if not any(v.is_found or (v.skipped | np.isnan(v.values)).any() for v in variables):
         return np.arange(len(y.values)), np.arange(0), []
     has_x = np.logical_and.reduce([is_number(x.values) & ~x.skipped for x in xs])
     unobserved = has_x & y.blank & ~y.skipped

@@ -71,14 +71,22 @@ class RegressionModel:
         self.bases = [*bases] or [next(iter(self._present(v)), None) for v in data.predictors]
         self.keys = self._keys(keys)
         self.terms = self._terms()
-        self.inputs = Inputs(data, self.labels, list(map(self.categories, range(len(self.labels)))))
-        self.reader = PointReader(self.inputs.predictors, self.trendline, locale, date1904)
+        self._locale, self._date1904 = locale, date1904
         self._estimate()
-        self.new_points, _ = self.reader.points(options["predict"])
+        predict, solve = options["predict"], options["solve"]
+        self.new_points = [] if _is_unset(predict) else self.reader.points(predict)[0]
         if self.new_points:
             self.inputs.values_at(self.new_points, date1904)  # refuses where a formula has none
-        self.targets = self.reader.samples(options["solve"])[0]
+        self.targets = [] if _is_unset(solve) else self.reader.samples(solve)[0]
         self.linked = LinkedCells()
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.data, self.labels, list(map(self.categories, range(len(self.labels)))))
+
+    @cached_property
+    def reader(self) -> PointReader:
+        return PointReader(self.inputs.predictors, self.trendline, self._locale, self._date1904)
 
     def _estimate(self) -> None:
         """Refuse what cannot be fitted, and find the terms that can."""
@@ -285,3 +293,7 @@ class RegressionModel:
             ]
             return np.isin(values, places).astype(float)
         return term.column(values, self.trendline)
+
+
+def _is_unset(points: object) -> bool:
+    return isinstance(points, tuple) and not points

@@ -19,8 +19,8 @@ from sheetfit.reports.options import (
 from sheetfit.reports.regression.inputs import derived, weights_at
 from sheetfit.reports.regression.inversion import Inverse, Solution
 from sheetfit.reports.regression.model import RegressionModel
-from sheetfit.reports.regression.points import Point
-from sheetfit.reports.regression.terms import Term
+from sheetfit.reports.regression.points import Point, PointReader
+from sheetfit.reports.regression.terms import Derivation, Predictor, Term
 from sheetfit.reports.result import ReportResult
 from sheetfit.stats.estimates import LinearEstimates, PredictionTable
 from sheetfit.values import Floats
@@ -47,6 +47,14 @@ class Prediction(NamedTuple):
     is_extrapolation: bool
 
 
+class _PointRules(NamedTuple):
+    """How the predictors and the weight of a new point follow from its inputs."""
+
+    derivations: list[Derivation]
+    predictors: list[Predictor]
+    weight: Derivation | None
+
+
 class RegressionResult(ReportResult):
     """A fitted regression. It prints as its report, and shows as tables in a notebook.
 
@@ -59,10 +67,23 @@ class RegressionResult(ReportResult):
         self, model: RegressionModel, describe: Callable[[], Report], inputs: Snapshot
     ) -> None:
         super().__init__(describe, inputs)
-        self._fit, self._reader, self._terms = model.fit, model.reader, model.terms
-        self._derivations, self._weight = model.inputs.derivations, model.inputs.weight
-        self._predictors, self._replicates = model.inputs.targets, model.options["replicates"]
+        self._model, self._fit, self._terms = model, model.fit, model.terms
+        self._replicates = model.options["replicates"]
         self._intercept_name, self._level = model.words("intercept"), model.options["confidence"]
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is pickled: all that predictions need, and not the model with its sheets."""
+        kept = {"_reader": self._reader, "_rules": self._rules, "_model": None}
+        return {**super().__getstate__(), **kept}
+
+    @cached_property
+    def _reader(self) -> PointReader:
+        return self._model.reader
+
+    @cached_property
+    def _rules(self) -> _PointRules:
+        inputs = self._model.inputs
+        return _PointRules(inputs.derivations, inputs.targets, inputs.weight)
 
     @cached_property
     def estimates(self) -> LinearEstimates:
@@ -162,7 +183,7 @@ class RegressionResult(ReportResult):
         given = {"confidence": self._level if confidence is None else confidence}
         options = with_defaults(RegressionOptions, given | {"replicates": replicates})
         each = self._replicates if replicates is None else options["replicates"]
-        is_straight = len(self._terms) == 1 and not self._derivations[0].formula
+        is_straight = len(self._terms) == 1 and not self._rules.derivations[0].formula
         is_straight &= self._is_linear
         table = partial(self._on_scale_of_fit, level=options["confidence"])
         inverse = Inverse(self._reader, table, is_straight)
@@ -183,14 +204,14 @@ class RegressionResult(ReportResult):
         inputs, date1904 = list(zip(*points)), self._reader.date1904
         values = [
             derived(derivation, predictor, inputs, date1904)
-            for derivation, predictor in zip(self._derivations, self._predictors)
+            for derivation, predictor in zip(self._rules.derivations, self._rules.predictors)
         ]
         design = np.array([self._column(term, values[term.predictor]) for term in self._terms]).T
         table = self.estimates.predict(design, level)
-        if self._weight is None:
+        if self._rules.weight is None:
             return table
         y = np.exp(table.estimate) if self._reader.trendline.logs_y else table.estimate
-        weights = weights_at(self._weight, [*inputs, y.tolist()], date1904)
+        weights = weights_at(self._rules.weight, [*inputs, y.tolist()], date1904)
         return self.estimates.predict(design, level, weights)
 
     def _column(self, term: Term, values: Sequence[float | str]) -> Floats:
