@@ -18,6 +18,7 @@ from sheetfit.reports.calculation import CalculatedReport
 from sheetfit.reports.model.description import Curve, Plot
 from sheetfit.reports.rendering.cells import date_text
 from sheetfit.values import Floats, is_number
+from sheetfit.xlsx.charts.caches import printable
 
 _COLORS = ("#2f6db5", "#d9701e", "#3e9651", "#8e5bb5", "#c0392b", "#7f7f7f")
 _AXIS_COLOR, _TICK_COLOR, _GRID_COLOR = "#8c8c8c", "#555555", "#e6e6e6"
@@ -47,7 +48,7 @@ def as_svg(calculated: CalculatedReport, plot: Plot) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width, height), _POINTS_PER_INCH, layout="constrained")
         FigureCanvasSVG(figure)
-        axes = figure.add_subplot(xlabel=_plain(plot.x_title), ylabel=_plain(plot.y_title))
+        axes = figure.add_subplot(xlabel=printable(plot.x_title), ylabel=printable(plot.y_title))
         _draw(calculated, plot, axes)
         if len(plot.curves) > 1:
             figure.legend(loc="outside lower center", ncols=3 if plot.wide else 2, frameon=False)
@@ -123,7 +124,7 @@ def _curve(calculated: CalculatedReport, plot: Plot, curve: Curve, axes: Axes, c
         axes.grid(False)
         axes.xaxis.set_visible(False)
     look = curve.look or {"scatter": "markers", "line": "line"}.get(plot.kind)
-    label = " " + _plain(curve.label)  # a label that begins with "_" would be left out
+    label = " " + printable(curve.label)  # a label that begins with "_" would be left out
     is_crowded = len(y) > _MOST_VECTOR_POINTS
     if look is None:
         if is_crowded:
@@ -146,7 +147,7 @@ def _name_categories(calculated: CalculatedReport, name: str, axes: Axes) -> Non
     values, words = calculated.values(name), calculated.report.words
     step = ceil(len(values) / _MOST_LABELS)
     labels = [
-        words.format_number(value, 4) if isinstance(value, float) else _plain(str(value))
+        words.format_number(value, 4) if isinstance(value, float) else printable(str(value))
         for value in values[::step]
     ]
     rotation = 45 if sum(map(len, labels)) > _MOST_LEVEL_CHARACTERS else 0
@@ -157,7 +158,3 @@ def _numbers(calculated: CalculatedReport, name: str) -> Floats:
     """A named figure's numbers, with NaN for its other cells."""
     values = calculated.named(name)
     return np.where(is_number(values), values, np.nan)
-
-
-def _plain(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
