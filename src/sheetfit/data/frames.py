@@ -27,7 +27,7 @@ def is_series(given: object) -> TypeGuard["Series"]:
 
 def is_categorical(given: object) -> bool:
     """True for a Categorical, and for a Series or an index of that type."""
-    return getattr(getattr(given, "dtype", None), "name", None) == "category"
+    return hasattr(getattr(given, "dtype", None), "categories")
 
 
 def category_codes(given: "Series") -> Ints:
