@@ -28,7 +28,7 @@ class Words(Wording):
             known = ", ".join(spoken.code for spoken in translated_languages())
             raise SheetfitError("grading.unknown_language", language=language, known=known)
         super().__init__(found, "grading")
-        self.templates |= templates(found, "classwork")
+        self.templates = {**self.templates, **templates(found, "classwork")}
         self._locale = locale_named(self.language)
 
     def with_cause(self, sentence: str, cause: Wordable) -> str:
