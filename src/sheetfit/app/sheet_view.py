@@ -33,6 +33,8 @@ _OPEN_FILES = 12
 
 
 class ShownCell(NamedTuple):
+    """A cell as the app's view of a sheet draws it."""
+
     name: str
     text: str
     is_number: bool

@@ -34,6 +34,8 @@ class Undoable(NamedTuple):
 
 
 class MarkingProgress(NamedTuple):
+    """The number of submissions that are marked so far, out of all."""
+
     done: int = 0
     total: int = 0
 
