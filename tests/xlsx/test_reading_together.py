@@ -72,3 +72,9 @@ def test_no_trial_is_needed_where_the_usual_region_fits(monkeypatch, formula, re
 def test_a_recalculation_that_refutes_the_usual_region_is_made_again():
     book = sheetfit.open(with_result([['=B1&""', 1.5]], "1,5"))
     assert (book.recalc(), book["A1"]) == ([], "1,5")
+
+
+def test_an_outdated_result_sets_off_no_inference(monkeypatch):
+    monkeypatch.delattr(region_inference, "infer_region")
+    book = sheetfit.open(with_result([['=B1&""', 1.5, "1,000 units"]], "2.5"))
+    assert (book.recalc(), book["A1"]) == ([], "1.5")
