@@ -43,7 +43,7 @@ class DroppedWorkbook:
     def open(
         self, locale: str | None = None, encoding: str | None = None, keeps_random: bool = True
     ) -> Book:
-        """A book of its own for one job. A report is on the random numbers that the user saw."""
+        """A fresh book for one job. A report is on the random numbers that the user saw."""
         source = io.BytesIO(self._data)
         source.name = self.name
         book = Book.open(source, locale=locale, encoding=encoding)

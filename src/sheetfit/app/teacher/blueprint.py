@@ -1,4 +1,4 @@
-"""What all pages of a class share: finding it, its lock, its progress, and undoing."""
+"""The blueprint of a class's pages: finding the class, its lock, its progress, and undoing."""
 
 import secrets
 from collections.abc import Callable

@@ -60,7 +60,7 @@ class ClassFolder:
 
     @property
     def changed(self) -> str:
-        """When it was last changed."""
+        """The time of the class's last change."""
         return f"{datetime.fromtimestamp(self.path.stat().st_mtime):%Y-%m-%d %H:%M}"
 
     @property

@@ -1,4 +1,4 @@
-"""What goes out of a class: feedback, gradebooks, and the platform's filled export."""
+"""A class's downloads: feedback, gradebooks, and the platform's filled export."""
 
 from pathlib import Path
 

@@ -39,7 +39,7 @@ def download_handout() -> Response:
 
 @one_class.post("/handouts/roster")
 def add_roster() -> Response:
-    """Make each student's own. They are kept, so that marking knows whose data a file holds."""
+    """Make each student's own hand-out. They are kept, to tell whose data a file holds."""
     folder = this_class()
     roster, out = folder.store("roster", one_upload()), unused_path(folder.path / "own-data")
     try:

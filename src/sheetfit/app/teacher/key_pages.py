@@ -123,7 +123,7 @@ def change_key_item() -> Response:
 
 @one_class.post("/key/file/<any(key, handout):role>")
 def replace_file(role: str) -> Response:
-    """Use another key, or tell what the students started from."""
+    """Replace the key, or the hand-out that the students started from."""
     upload, rubric = one_upload(KEY_SUFFIXES), RubricFile(this_class())
     path, sources = this_class().store(role, upload), rubric.sources
     rubric.sources = sources._replace(key=path) if role == "key" else sources._replace(handout=path)
@@ -151,7 +151,7 @@ def _rows(opened: Key) -> list[ItemRow]:
 
 
 def _marks(opened: Key, rows: list[ItemRow]) -> dict[Address, str]:
-    """What the key's cells are marked as, with the rows of the items that they stand for."""
+    """The mark that each of the key's cells is shown with, and the rows of their items."""
     document, marks = opened.book.document, defaultdict[Address, str](str)
     for where, reason in opened.unmarked:
         if reason != "output" and "!" in where and (place := locate(document, where)):

@@ -72,7 +72,7 @@ def decide() -> Response:
 
 
 def _decision(mark: Mark) -> Decision | None:
-    """What the form says. Without a verdict, the typed points decide."""
+    """The decision in a submitted form. Without a verdict, the typed points decide."""
     choice, feedback = request.form.get("choice"), request.form.get("comment", "").strip() or None
     if choice == "withdraw":
         return None
