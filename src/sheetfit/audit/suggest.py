@@ -71,6 +71,8 @@ def _from_formulas(workbook: Workbook, excluded: AddressSet) -> Iterator[Suggest
 
 def _from_charts(document: Document, with_trendline: bool) -> Iterator[Suggestion]:
     for chart in charts_in(document):
+        if chart.name.startswith("sheetfit "):  # a report's own chart
+            continue
         for _, x, y, trendlines, kind in chart.series:
             if kind == "scatter" and x and y and bool(trendlines) == with_trendline:
                 const = all(trendline.intercept != 0 for trendline in trendlines)

@@ -69,7 +69,9 @@ class CalculatedReport:
 
     def __init__(self, report: Report, inputs: Snapshot) -> None:
         self.report = report
-        self.sheet_report = downsampled(report)  # with its long charts on samples
+        self.sheet_report = downsampled(
+            report._replace(blocks=[*report.blocks, *report.sheet_blocks])
+        )
         self._inputs, self.date1904 = inputs, inputs.date1904
 
     @cached_property

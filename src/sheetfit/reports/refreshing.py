@@ -10,7 +10,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.reports.calculation import CalculatedReport, Snapshot
 from sheetfit.reports.model.description import NOTES, Recipe, Report
-from sheetfit.reports.sheet import records
+from sheetfit.reports.sheet import printing, records
 from sheetfit.reports.sheet.chart_placement import charts_of
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTrace, ExclusionTracker
 from sheetfit.reports.sheet.placement import Draft
@@ -102,8 +102,13 @@ def _grown_data(document: Document, record: Record, detect: bool) -> list[Addres
 
 def replace(record: Record, draft: Draft, overwrite: bool) -> Record:
     """Write the draft in the report's place, and remember it."""
-    new, made = draft.replace(record, overwrite), records.load(draft.document)
-    records.save(draft.document, [new if old.number == new.number else old for old in made])
+    document, made = draft.document, records.load(draft.document)
+    sheet = document.workbook.sheet(draft.corner.sheet)
+    printed = printing.ranges_of(document, sheet, made)
+    new = draft.replace(record, overwrite)
+    made = [new if old.number == new.number else old for old in made]
+    records.save(document, made)
+    printing.follow_reports(document, sheet, printed, made)
     return new
 
 

@@ -19,6 +19,7 @@ from sheetfit.reports.model.sentences import ReportWording, Sentence
 from sheetfit.values import Value
 
 NOTES = "data_in_words"  # the key of the text that tells how the data were read
+TITLE = "headline"  # the key of the paragraph that holds the report's title on a sheet
 LAPSING = "order_p"  # the key of a table of constants that turn to #N/A when the data change
 DATE, PERCENT = "yyyy-mm-dd", "0.00%"
 STATISTIC = "0.0000"  # of modest size
@@ -102,6 +103,7 @@ class Curve(NamedTuple):
     y: str
     look: str | None = None  # "markers", "line", "dashed" or "both"; None is the kind's usual
     second_axis: bool = False
+    live_label: str | None = None  # the name of a cell, whose text the legend on a sheet shows
 
 
 class Band(NamedTuple):
@@ -125,6 +127,7 @@ class Plot(NamedTuple):
     on_sheet: bool = True
     x_is_date: bool = False
     x_scale: str = "linear"  # or "log"; or "symlog", which has room for 0, on the page alone
+    share_axes: str = ""  # "y" or "xy": those that run from 0 to 1 on a sheet
     # The rest is drawn on the page alone.
     bands: Sequence[Band] = ()
     span: tuple[str, str] | None = None  # a label, and the name of values whose range is marked
@@ -188,3 +191,5 @@ class Report(NamedTuple):
     notes: Sequence[str] = ()  # on how the data were read
     facts: Mapping[str, object] = {}  # more for JSON
     objective: Objective | None = None
+    headline: Sequence[str] = ()  # the keys of the blocks that stand first beside the main lane
+    sheet_blocks: Sequence[Block] = ()  # more blocks, which only a sheet has

@@ -21,6 +21,12 @@ from sheetfit.reports.model.sentences import Sentence, literal, unless_error
 _QUOTED = r""""[^"]*"|'[^']*'|[\w.]+!"""
 _NAME = re.compile(rf"{_QUOTED}|(?P<moving>@?)\b(?P<name>[a-z]\w*)(?:\[(?P<index>[^]]*)\])?")
 PROSE_COLUMNS, PROSE_LENGTH = 8, 114  # of a line of a sentence
+# A report with a headline is narrower, so that it fits a screen and a page.
+_HEADLINE_COLUMNS, _HEADLINE_LENGTH = 7, 84
+_HEADLINE_CHART_ROWS = 20
+_GROWING_ROWS = 5  # for an equation that may gain terms, so that the tables under it stay put
+_CHARTS_ACROSS = 3  # as many as fit a page's width
+_WORKING_GAP = 8  # empty columns, which keep the working off the first screen
 CHART_ROWS, CHART_COLUMNS = 17, 6
 _WIDE_CHART = 28, 9
 
@@ -41,10 +47,8 @@ class PlacedBlock(NamedTuple):
     area: Area
     body: Area  # without title and head
     pieces: list[Piece]
-
-    @property
-    def lane(self) -> Lane:
-        return lane_of(self.block)
+    lane: Lane = Lane.MAIN
+    rows_above: int = 0  # in its lane
 
 
 class ReportLayout:
@@ -56,6 +60,8 @@ class ReportLayout:
         self.blocks: dict[str, PlacedBlock] = {}
         left = self.corner.left
         for lane in Lane:
+            if lane is Lane.WORKING and report.headline:
+                left += _WORKING_GAP
             if placed := list(self._lane(lane, left)):
                 self.blocks |= {one.block.key: one for one in placed}
                 left = max(one.area.right for one in placed) + 2
@@ -70,25 +76,49 @@ class ReportLayout:
         """The blocks of a lane, placed from the top down."""
         last: Area | None = None
         bottom = 0
-        blocks = [block for block in self.report.blocks if lane_of(block) is lane]
-        blocks.sort(key=lambda block: isinstance(block, Paragraph) and block.may_grow)
-        for block in blocks:
+        blocks = [block for block in self.report.blocks if self._lane_of(block) is lane]
+        is_grid = lane is Lane.CHARTS and bool(self.report.headline)
+        for place, block in enumerate(sorted(blocks, key=self._rank)):
             gap = 1 if isinstance(block, Plot) else block.gap
             if last is None:
                 corner = self.corner.top, left
+            elif is_grid and place % _CHARTS_ACROSS:
+                corner = last.top, last.right + 1
             elif isinstance(block, ReportTable) and block.beside:
                 corner = last.top, last.right + gap + 1
             else:
                 corner = bottom + gap + 1, left
             placed = self._block(block, *corner)
-            yield placed
+            yield placed._replace(lane=lane, rows_above=placed.area.top - self.corner.top)
             last, bottom = placed.area, max(bottom, placed.area.bottom)
+            if _may_grow(block) and block.key in self.report.headline:
+                bottom = max(bottom, last.top + _GROWING_ROWS - 1)
+
+    def _lane_of(self, block: Block) -> Lane:
+        if block.key in self.report.headline:
+            return Lane.BESIDE
+        if isinstance(block, Plot):
+            return Lane.CHARTS if block.on_sheet else Lane.UNSEEN
+        return block.lane
+
+    def _rank(self, block: Block) -> int:
+        """The order in a lane: the headline first, and last what may grow."""
+        headline = self.report.headline
+        if block.key in headline:
+            return headline.index(block.key) - len(headline)
+        return int(_may_grow(block))
+
+    def _chart_size(self, plot: Plot) -> tuple[int, int]:
+        if plot.key in self.report.headline:
+            return _HEADLINE_CHART_ROWS, _HEADLINE_COLUMNS
+        return (
+            _WIDE_CHART if plot.wide and not self.report.headline else (CHART_ROWS, CHART_COLUMNS)
+        )
 
     def _block(self, block: Block, top: int, left: int) -> PlacedBlock:
         """A block, placed with its first cell at this row and column."""
         if isinstance(block, Plot):
-            size = _WIDE_CHART if block.wide else (CHART_ROWS, CHART_COLUMNS)
-            area = Area.sized(top, left, *size)
+            area = Area.sized(top, left, *self._chart_size(block))
             return PlacedBlock(block, area, area, [])
         above, row = [], top
         if block.title:
@@ -110,21 +140,22 @@ class ReportLayout:
 
     def _prose(self, text: Paragraph, row: int, left: int) -> Iterator[Piece]:
         """A paragraph's sentences, each with as many rows as it may need."""
+        columns, length = PROSE_COLUMNS, PROSE_LENGTH
+        if self.report.headline:
+            columns, length = _HEADLINE_COLUMNS, _HEADLINE_LENGTH
         for sentence in text.sentences:
             if isinstance(sentence, Sentence):
                 figure = Figure(unless_error(sentence, self.report.words("no_figure")).formula)
             else:
                 figure = Figure([sentence])
-            lines = max(1, ceil(literal(sentence).length / PROSE_LENGTH))
-            extent = Area.sized(row, left, lines, PROSE_COLUMNS)
+            lines = max(1, ceil(literal(sentence).length / length))
+            extent = Area.sized(row, left, lines, columns)
             yield Piece(Area.cell(row, left), figure, "prose", extent)
             row += lines
 
 
-def lane_of(block: Block) -> Lane:
-    if isinstance(block, Plot):
-        return Lane.CHARTS if block.on_sheet else Lane.UNSEEN
-    return block.lane
+def _may_grow(block: Block) -> bool:
+    return isinstance(block, Paragraph) and block.may_grow
 
 
 def _named_areas(pieces: list[Piece]) -> dict[str, Area]:

@@ -26,26 +26,31 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 Part = tuple[str, str]  # a coefficient's formula, and the symbol that it multiplies
 
 
-def equation_text(model: RegressionModel) -> Iterator[Paragraph]:
-    """The fitted equation, and what its symbols stand for."""
-    if len(model.kept) > _MOST_TERMS:
+def equation_text(model: RegressionModel, left: str = "") -> Iterator[Paragraph]:
+    """The fitted equation, and what its symbols stand for. `left` takes the place of ŷ."""
+    if (fitted := fitted_equation(model, left)) is None:
         return
-    words, trendline = model.words, model.trendline
-    legend = {"y": model.y_label}
-    logged: list[Part] = []
-    plain: list[Part] = []
+    words, legend = model.words, {} if left else {"y": model.y_label}
     for number, term in enumerate(model.kept, 1):
         symbol = _symbol(model, number)
         legend[symbol] = model.labels[term.predictor] if term.category is None else term.name
         if model.is_date(term.predictor):
             legend[symbol] = words("day_number", x=legend[symbol])
-        is_logged = trendline.logs_x and term.category is None
-        parts = logged if is_logged else plain
-        parts.append((term.b, symbol + SUPERSCRIPTS[term.power]))
     meanings = [words("stands_for", symbol=s, name=n) for s, n in legend.items() if s != n.lower()]
-    right = equation(words, trendline, "b" if model.const else None, plain, logged)
-    sentences = [right, words("where", meanings=words.listing(meanings))] if meanings else [right]
+    sentences = [fitted, words("where", meanings=words.listing(meanings))] if meanings else [fitted]
     yield Paragraph("equation", sentences, words("fitted_equation"), may_grow=any(model.bases))
+
+
+def fitted_equation(model: RegressionModel, left: str = "") -> Sentence | str | None:
+    """The model's equation, or None if it has too many terms to read."""
+    if len(model.kept) > _MOST_TERMS:
+        return None
+    logged: list[Part] = []
+    plain: list[Part] = []
+    for number, term in enumerate(model.kept, 1):
+        parts = logged if model.trendline.logs_x and term.category is None else plain
+        parts.append((term.b, _symbol(model, number) + SUPERSCRIPTS[term.power]))
+    return equation(model.words, model.trendline, "b" if model.const else None, plain, logged, left)
 
 
 def _symbol(model: RegressionModel, number: int) -> str:
@@ -58,6 +63,7 @@ def equation(
     intercept: str | None,
     plain: Sequence[Part],
     logged: Sequence[Part],
+    left: str = "",
 ) -> Sentence | str:
     """The equation as a sentence. `logged` are the terms that are fitted as logarithms."""
     digits = 6 if trendline.degree == 1 else 8  # the terms of a polynomial cancel one another
@@ -73,7 +79,7 @@ def equation(
         parts = constant + parts
     else:
         parts = (parts[::-1] if trendline.degree > 1 else parts) + constant
-    return joined([words("fitted_y"), " = ", _sum(words, parts, digits)])
+    return joined([left or words("fitted_y"), " = ", _sum(words, parts, digits)])
 
 
 def _factor(words: ReportWording, logarithm: str) -> Sentence:

@@ -131,7 +131,7 @@ def _deviations(model: RegressionModel) -> ReportTable:
 
 def meaning(model: RegressionModel) -> Paragraph:
     """The paragraph that says what the fit's figures mean."""
-    words, y = model.words, _name(model.data.response, model.y_label)
+    words, y = model.words, bare_name(model.data.response, model.y_label)
     slopes = [_slope(model, term, y) for term in model.kept[:_MOST_SLOPES]]
     if model.trendline.degree > 1:
         slopes = [words("no_single_slope")]
@@ -149,8 +149,14 @@ def meaning(model: RegressionModel) -> Paragraph:
 
 def _slope(model: RegressionModel, term: Term, y: str) -> Sentence | str:
     """The sentence on how y changes with one term."""
+    others = model.words("others_equal") if len(model.labels) > 1 else ""
+    return model.words.sentence("effect", y=y, others=others, **effect_parts(model, term))
+
+
+def effect_parts(model: RegressionModel, term: Term) -> dict[str, Sentence | str]:
+    """The `cause`, and the `way` and `amount` that y changes by, for a sentence on one term."""
     words, trendline, variable = model.words, model.trendline, model.data.predictors[term.predictor]
-    x, change = _name(variable, model.labels[term.predictor]), term.b
+    x, change = bare_name(variable, model.labels[term.predictor]), term.b
     if term.category is not None:
         cause = words(
             "cause_category", x=x, category=term.category, base=model.bases[term.predictor]
@@ -166,8 +172,7 @@ def _slope(model: RegressionModel, term: Term, y: str) -> Sentence | str:
     else:
         amount = _amount(model, f"ABS({change})")
     way = choice((f"{term.b}<0", words("lower_by")), otherwise=words("higher_by"))
-    others = words("others_equal") if len(model.labels) > 1 else ""
-    return words.sentence("effect", cause=cause, y=y, way=way, amount=amount, others=others)
+    return {"cause": cause, "way": way, "amount": amount}
 
 
 def _intercept(model: RegressionModel, y: str) -> Sentence | str:
@@ -175,7 +180,7 @@ def _intercept(model: RegressionModel, y: str) -> Sentence | str:
     words, origin = model.words, int(model.trendline.logs_x)
     if not model.const:
         return words("no_intercept")
-    x = _name(model.data.predictors[0], model.labels[0])
+    x = bare_name(model.data.predictors[0], model.labels[0])
     where = []
     if model.numeric:
         where.append(f"{x} = {origin}" if model.is_simple else words("every_x", origin=origin))
@@ -211,5 +216,5 @@ def _amount(model: RegressionModel, formula: str) -> Sentence | str:
     return joined([model.words.number(formula), after])
 
 
-def _name(variable: Variable, label: str) -> str:
+def bare_name(variable: Variable, label: str) -> str:
     return variable.bare_name or label

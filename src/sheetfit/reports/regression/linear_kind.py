@@ -9,6 +9,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Report
 from sheetfit.reports.options import RegressionOptions
+from sheetfit.reports.regression.headline import linear_headline
 from sheetfit.reports.regression.linking import DataLinks
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.report import describe, linear_blocks
@@ -34,7 +35,7 @@ class LinearKind:
         return data.observations()[0]
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
-        return describe(model, links, linear_blocks(model, links), choice)
+        return linear_headline(describe(model, links, linear_blocks(model, links), choice), model)
 
     def result(
         self, model: RegressionModel, report: Callable[[], Report], inputs: Snapshot

@@ -18,6 +18,7 @@ from sheetfit.reports.model.description import (
 from sheetfit.reports.regression import prediction
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.prediction import Working, estimates
+from sheetfit.reports.regression.terms import Term
 
 _POINTS = 121  # enough for a curve to look smooth
 _MARGIN = 0.06  # of the range of x, on each side
@@ -87,9 +88,11 @@ def _grid(model: RegressionModel) -> np.ndarray:
 
 
 def toolpak_plots(model: RegressionModel) -> Iterator[Plot]:
-    """The ToolPak's residual, line fit and normal probability plots."""
+    """The ToolPak's residual, line fit and normal probability plots. A dummy has none."""
     words, y = model.words, model.y_name
     for term in model.kept:
+        if _is_dummy(model, term) and not model.is_brief:
+            continue
         x = term.name
         is_date = model.is_date(term.predictor) and x in model.labels
         curves = [Curve(words("residuals"), term.x, "residual")]
@@ -100,6 +103,11 @@ def toolpak_plots(model: RegressionModel) -> Iterator[Plot]:
         yield Plot(f"line_fit_{term.place}", "scatter", curves, *titles, x_is_date=is_date)
     titles = (words("probability_plot"), words("sample_percentile"), y)
     yield Plot("normal_probability", "scatter", [Curve(y, "percentile", "sorted_y")], *titles)
+
+
+def _is_dummy(model: RegressionModel, term: Term) -> bool:
+    """True for a category's term, and for a column of the user's that holds only 0 and 1."""
+    return term.category is not None or bool(np.isin(model.values(term.predictor), (0, 1)).all())
 
 
 def residual_plots(model: RegressionModel) -> Iterator[Block]:

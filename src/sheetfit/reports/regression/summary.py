@@ -113,7 +113,7 @@ def _anova(model: RegressionModel) -> ReportTable:
             Figure(explained, "ss_regression"),
             Figure(QUANTITIES["ms_regression"].formula, "ms_regression"),
             Figure(f, "f"),
-            Figure(QUANTITIES["significance_f"].formula, "significance_f"),
+            Figure(QUANTITIES["significance_f"].formula, "significance_f", number_format=POSITIVE),
         ],
         [
             words("residual"),
@@ -175,7 +175,7 @@ def coefficient_row(
         Figure(estimate, b),
         Figure(error, se),
         Figure(f"{b}/{se}", t),
-        Figure(tails, p),
+        Figure(tails, p, number_format=POSITIVE),
         *(Figure(f"{b}{sign}{by}*{se}") for by in ("t_usual", "t_critical") for sign in "-+"),
     ]
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from sheetfit.formula.address import Area
 from sheetfit.reports.model.description import Plot
 from sheetfit.reports.model.layout import PlacedBlock, ReportLayout, address_of
-from sheetfit.reports.sheet.records import Record
-from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, remove_chart
+from sheetfit.reports.sheet.records import Record, absolute
+from sheetfit.xlsx.charts import ChartInfo, add_chart, charts_in, move_chart, remove_chart
 from sheetfit.xlsx.charts.caches import fill_cache, printable
 from sheetfit.xlsx.charts.description import Chart, Series
 from sheetfit.xlsx.container.markup import Element
@@ -29,6 +30,10 @@ def draw(
         if key in existing:
             earlier = record.charts.get(key) or _guessed_captions(existing[key], captions[key])
             _update(document, existing[key], chart, earlier)
+            if key in record.chart_areas:
+                _follow(
+                    document, existing[key], absolute(record.chart_areas[key], layout.corner), area
+                )
         elif key not in record.charts:
             sheet = document.workbook.sheet(layout.sheet)
             add_chart(document, sheet, chart, area, record.chart_prefix + key)
@@ -48,15 +53,30 @@ def charts_of(document: Document, record: Record) -> dict[str, ChartInfo]:
     return found
 
 
+def _follow(document: Document, chart: ChartInfo, old: Area, new: Area) -> None:
+    """Move a chart with the report's layout, unless the user has put it somewhere else."""
+    if chart.anchor and chart.anchor[:2] == old[:2] != new[:2]:
+        move_chart(document, chart, new.top - old.top, new.left - old.left)
+
+
 def _chart_of(plot: Plot, layout: ReportLayout) -> Chart:
     address = partial(address_of, names=layout.names)
 
     series = [
-        Series(label, address(x) if x else None, address(y), look, second_axis=second)
-        for label, x, y, look, second in plot.curves
+        Series(
+            curve.label,
+            address(curve.x) if curve.x else None,
+            address(curve.y),
+            curve.look,
+            second_axis=curve.second_axis,
+            name_cell=address(curve.live_label) if curve.live_label else None,
+        )
+        for curve in plot.curves
     ]
     titles = plot.title, plot.x_title, plot.y_title
-    return Chart(plot.kind, series, *titles, len(series) > 1, plot.x_scale == "log")
+    return Chart(
+        plot.kind, series, *titles, len(series) > 1, plot.x_scale == "log", plot.share_axes
+    )
 
 
 def _captions(chart: Chart) -> list[str]:
@@ -82,6 +102,7 @@ def _update(document: Document, existing: ChartInfo, chart: Chart, earlier: list
     for place, element in _our_series(plotted, existing, earlier[_TITLES:]).items():
         series = chart.series[place]
         sources = {"xVal": series.x, "cat": series.x, "yVal": series.y, "val": series.y}
+        sources["tx"] = series.name_cell
         for tag, address in sources.items():
             reference = element.find(f"{{*}}{tag}/*[{{*}}f]")
             if reference is not None and address:

@@ -1,6 +1,7 @@
 """Putting a report into a workbook without harm to what is there."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import compress, count
 
 from sheetfit import limits
@@ -12,17 +13,26 @@ from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_file
 from sheetfit.reports.calculation import CalculatedReport
-from sheetfit.reports.model.description import NOTES, Plot
+from sheetfit.reports.model.description import NOTES, Lane, Plot
 from sheetfit.reports.model.layout import Piece, ReportLayout, with_addresses
 from sheetfit.reports.options import ReportOptions
-from sheetfit.reports.sheet import chart_placement, edit_tracking, guard_formulas, records, writer
+from sheetfit.reports.sheet import (
+    chart_placement,
+    edit_tracking,
+    guard_formulas,
+    printing,
+    records,
+    writer,
+)
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
+from sheetfit.reports.sheet.number_formats import NumberStyle, number_styles
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.solver_model import estimate_areas, save_solver_model
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
 from sheetfit.xlsx.charts import remove_chart
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.formatting.conditional_formats import remove_rules_using
+from sheetfit.xlsx.formatting.styles import set_widths
 from sheetfit.xlsx.parts.workbook_part import calculates_on_opening
 
 _WARNING_ROWS = 2
@@ -37,6 +47,7 @@ def place(document: Document, calculated: CalculatedReport, options: ReportOptio
     if draft.layout.sheet.lower() in document.workbook.names.sheets:
         covered = [record for record in made if overwrite and draft.covers(record)]
         target = TargetSheet(document, draft.layout.sheet, covered)
+        printed = printing.ranges_of(document, target.sheet, made)
         if not overwrite:
             target.check_free(areas, "reports.would_cover")
         target.clear(areas)
@@ -46,9 +57,14 @@ def place(document: Document, calculated: CalculatedReport, options: ReportOptio
                 remove_chart(document, chart)
             remove_rules_using(document, target.sheet, record.guard_prefix)
             made.remove(record)
+        made.append(draft.write(number))
+        printing.follow_reports(document, target.sheet, printed, made)
     else:
-        document.add_sheet(draft.layout.sheet)
-    records.save(document, [*made, draft.write(number)])
+        sheet = document.add_sheet(draft.layout.sheet)
+        set_widths(document, sheet, draft.widths, only_wider=False)
+        made.append(draft.write(number))
+        printing.set_up_new_sheet(document, sheet, draft.print_ranges, draft.widths)
+    records.save(document, made)
     # A report is no reason to change other results, unless they are placeholders or stale.
     workbook, inputs = document.workbook, set(calculated.report.inputs.values())
     is_saved = all(is_as_saved(workbook.sheet(name), area) for name, area in inputs)
@@ -104,6 +120,20 @@ class Draft:
         if not values and any(map(self._is_too_long, self.pieces)):
             raise SheetfitError("reports.formulas_too_long")
 
+    @cached_property
+    def numbers(self) -> list[NumberStyle]:
+        """The number formats of all figures but the working."""
+        shown = [placed for placed in self.blocks if placed.lane < Lane.WORKING]
+        return [style for placed in shown for style in number_styles(placed, self.calculated)]
+
+    @cached_property
+    def widths(self) -> dict[int, float]:
+        return writer.column_widths(self.layout, self.blocks, self.numbers)
+
+    @property
+    def print_ranges(self) -> list[Area]:
+        return printing.print_ranges(self.blocks, self.widths)
+
     def covers(self, record: Record) -> bool:
         """True if the draft would overlap an earlier report."""
         corner = record.corner(self.document)
@@ -124,20 +154,20 @@ class Draft:
         target.clear(needed)
         target.unstyle([area for area in target.blocks if area not in self.areas.values()])
         remove_rules_using(self.document, target.sheet, earlier.guard_prefix)
-        return self.write(
-            earlier.number, {area: target.marks[area] for area in kept}, earlier.charts
-        )
+        return self.write(earlier.number, {area: target.marks[area] for area in kept}, earlier)
 
     def write(
-        self, number: int, kept: Mapping[Area, str] = {}, charts: Mapping[str, list[str]] = {}
+        self, number: int, kept: Mapping[Area, str] = {}, earlier: Record | None = None
     ) -> Record:
         """Write the report's cells, names, formats and charts, and give its record.
 
-        `kept` has the earlier marks of cells that are left alone, and `charts` the captions.
+        `kept` has the marks of the cells of the `earlier` report that are left alone.
         """
         document, workbook, corner = self.document, self.document.workbook, self.corner
         sheet, recipe = workbook.sheet(corner.sheet), self.calculated.report.recipe
-        record = self._record(number)._replace(charts=charts)
+        record = self._record(number)
+        if earlier:
+            record = record._replace(charts=earlier.charts, chart_areas=earlier.chart_areas)
         record.follow(document, "corner", [corner])
         record.follow(document, "data", recipe.data)
         record.follow(document, "marked", recipe.marked)
@@ -145,7 +175,8 @@ class Draft:
         names = record.define(document, "guard", [to_file(parse(test)) for test in self.guard])
         constants = self.calculated if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
-        writer.apply_formatting(document, sheet, self.blocks)
+        writer.apply_formatting(document, sheet, self.blocks, self.numbers, earlier is not None)
+        set_widths(document, sheet, self.widths)
         writer.add_strikethrough(document, self.layout, self.blocks, names)
         if not self.values:
             save_solver_model(workbook, self.layout, list(self.areas.values()))
@@ -154,7 +185,9 @@ class Draft:
             kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)
             for area, *_ in self.pieces
         ]
-        return record._replace(marks=marks, charts=charts)
+        plots = [placed for placed in self.blocks if isinstance(placed.block, Plot)]
+        areas = {p.block.key: records.relative(p.area, corner.area) for p in plots}
+        return record._replace(marks=marks, charts=charts, chart_areas=areas)
 
     def _record(self, number: int) -> Record:
         """The report's record, as yet without marks or captions."""
@@ -175,6 +208,7 @@ class Draft:
             guards=len(self.guard),
             traces=traces,
             passes_totals=self.passes_totals,
+            print_ranges=[records.relative(a, self.corner.area) for a in self.print_ranges],
         )
 
     def _reaches_end(self, cells: Address, excluded: AddressSet, detect: bool) -> bool:

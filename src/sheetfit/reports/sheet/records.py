@@ -35,6 +35,8 @@ class Record(NamedTuple):
     traces: list[list[Any]] | None = None  # an ExclusionTrace of each stretch of excluded rows
     charts: Mapping[str, list[str]] = MappingProxyType({})  # the captions of each, as we wrote them
     passes_totals: bool = False  # the data were a whole table, and not one group above its subtotal
+    chart_areas: Mapping[str, str] = MappingProxyType({})  # where we put each chart
+    print_ranges: Sequence[str] = ()
 
     @property
     def chart_prefix(self) -> str:
@@ -98,7 +100,10 @@ def load(document: Document) -> list[Record]:
 
 
 def save(document: Document, records: Sequence[Record]) -> None:
-    made = [{**record._asdict(), "charts": dict(record.charts)} for record in records]
+    made = [
+        {**record._asdict(), "charts": dict(record.charts), "chart_areas": dict(record.chart_areas)}
+        for record in records
+    ]
     kept = {"version": VERSION, "made": made}
     save_settings(document, {**load_settings(document), "reports": kept})
 
@@ -123,7 +128,8 @@ def report_areas(document: Document) -> list[Address]:
 
 def _checked(record: Record) -> Record:
     """The record, once its areas and numbers have been seen to parse."""
-    for text in [*record.blocks.values(), *(mark.split("/")[0] for mark in record.marks)]:
+    areas = [*record.blocks.values(), *record.chart_areas.values(), *record.print_ranges]
+    for text in [*areas, *(mark.split("/")[0] for mark in record.marks)]:
         Area.parse(text)
     return record._replace(number=int(record.number), marked=int(record.marked))
 

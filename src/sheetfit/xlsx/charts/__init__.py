@@ -1,7 +1,7 @@
 """Charts and text boxes: reading a workbook's own, and adding and removing ours."""
 
 from sheetfit.xlsx.charts.description import Chart, ChartInfo, Series, Trendline
-from sheetfit.xlsx.charts.placing import add_chart, remove_chart
+from sheetfit.xlsx.charts.placing import add_chart, move_chart, remove_chart
 from sheetfit.xlsx.charts.reading import charts_in, text_boxes_in
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Trendline",
     "add_chart",
     "charts_in",
+    "move_chart",
     "remove_chart",
     "text_boxes_in",
 ]

@@ -55,7 +55,7 @@ def chart_xml(document: LoadedFile, chart: Chart) -> bytes:
     ]
     date1904 = document.workbook.settings.date1904
     root = parse(_TEMPLATE.render(chart=chart, axis_groups=groups, date1904=date1904).encode())
-    addresses = {a.absolute(): a for series in chart.series for a in (series.x, series.y) if a}
+    addresses = {a.absolute(): a for s in chart.series for a in (s.x, s.y, s.name_cell) if a}
     for reference in list(root.iter("{*}numRef", "{*}strRef")):
         fill_cache(document, reference, addresses[reference.findtext("{*}f", "")])
     return serialized(root)

@@ -13,8 +13,8 @@
   <a:{{ tag }} b="0" sz="{{ points * 100 }}">{{ fill(text_color) }}</a:{{ tag }}>
 {% endmacro %}
 
-{% macro label_font() %}
-  <txPr><a:bodyPr/><a:p><a:pPr>{{ font("defRPr", 9) }}</a:pPr></a:p></txPr>
+{% macro label_font(points=9) %}
+  <txPr><a:bodyPr/><a:p><a:pPr>{{ font("defRPr", points) }}</a:pPr></a:p></txPr>
 {% endmacro %}
 
 {% macro title(text, points=10, upright=false) %}
@@ -55,7 +55,8 @@
   {% set series, look, color = plotted.series, plotted.look, plotted.color %}
   <ser>
     <idx val="{{ plotted.number }}"/><order val="{{ plotted.number }}"/>
-    <tx><v>{{ series.name | printable }}</v></tx>
+    {% if series.name_cell %}{{ reference("tx", series.name_cell, "strRef") }}
+    {% else %}<tx><v>{{ series.name | printable }}</v></tx>{% endif %}
     {# LibreOffice takes the colour of markers from the series. #}
     <spPr>
       {{ fill(color) }}
@@ -127,6 +128,7 @@
           <scaling>
             {% if chart.x_is_log %}<logBase val="10"/>{% endif %}
             <orientation val="minMax"/>
+            {% if "x" in chart.share_axes %}<max val="1"/><min val="0"/>{% endif %}
           </scaling>
           <delete val="{{ axes.is_secondary | int }}"/><axPos val="b"/>
           {% if not axes.is_secondary %}{{ title(chart.x_title) }}{% endif %}
@@ -138,7 +140,9 @@
           <axId val="{{ y_id }}"/>
           <scaling>
             <orientation val="minMax"/>
-            {% if axes.is_secondary and axes.has_shares %}<max val="1"/><min val="0"/>{% endif %}
+            {% if "y" in chart.share_axes or (axes.is_secondary and axes.has_shares) %}
+            <max val="1"/><min val="0"/>
+            {% endif %}
           </scaling>
           <delete val="0"/>
           {% if axes.is_secondary %}
@@ -156,7 +160,14 @@
         </valAx>
       {% endfor %}
     </plotArea>
-    {% if chart.legend %}<legend><legendPos val="b"/><overlay val="0"/>{{ label_font() }}</legend>{% endif %}
+    {% if chart.legend %}
+    {# A legend that shows results is a subtitle. #}
+    {% set has_results = chart.series | selectattr("name_cell") | list %}
+    <legend>
+      <legendPos val="{{ 't' if has_results else 'b' }}"/><overlay val="0"/>
+      {{ label_font(11 if has_results else 9) }}
+    </legend>
+    {% endif %}
     <plotVisOnly val="0"/>
     {# In a line chart, LibreOffice would draw a gap as zero. #}
     <dispBlanksAs val="{{ 'span' if chart.kind == 'line' else 'gap' }}"/>

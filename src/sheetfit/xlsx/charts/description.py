@@ -61,6 +61,7 @@ class Series(NamedTuple):
     look: str | None = None  # "markers", "line", "dashed" or "both"; None is the kind's usual
     trendline: Trendline | None = None
     second_axis: bool = False  # for a line in a column chart
+    name_cell: Address | None = None  # holds the name to show, which then follows the cell
 
 
 class Chart(NamedTuple):
@@ -73,3 +74,4 @@ class Chart(NamedTuple):
     y_title: str = ""
     legend: bool = False
     x_is_log: bool = False
+    share_axes: str = ""  # "y" or "xy": those that run from 0 to 1

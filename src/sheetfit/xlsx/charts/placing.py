@@ -48,6 +48,17 @@ def add_chart(document: LoadedFile, sheet: Sheet, chart: Chart, anchor: Area, na
     properties.set("descr", printable(chart.title))
 
 
+def move_chart(document: LoadedFile, chart: ChartInfo, rows: int, columns: int) -> None:
+    """Move a chart down and to the right, at the same size. One in a group stays."""
+    drawing = _drawing_of(document, document.workbook.sheet(chart.sheet))
+    parts = document.package.related(drawing, "chart")
+    for frame in document.package.edit(drawing).iterfind("*/{*}graphicFrame"):
+        if parts.get(chart_link(frame)) == chart.part:
+            for tag, steps in (("row", rows), ("col", columns)):
+                for place in frame.iterfind(f"../*/{{*}}{tag}"):
+                    place.text = str(int(place.text or 0) + steps)
+
+
 def remove_chart(document: LoadedFile, chart: ChartInfo) -> None:
     """Remove a chart with its parts, and the sheet's drawing if that leaves it empty."""
     package = document.package

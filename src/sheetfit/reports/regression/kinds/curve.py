@@ -36,6 +36,7 @@ from sheetfit.reports.regression.kinds.curve_formula import (
     squares_a_negative,
 )
 from sheetfit.reports.regression.kinds.curve_model import CurveModel
+from sheetfit.reports.regression.kinds.headlines import curve_headline
 from sheetfit.reports.regression.kinds.iterated import (
     Estimate,
     FitSummary,
@@ -113,6 +114,7 @@ class CurveKind(IteratedKind):
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         curve = cast(CurveModel, model)
         report = describe_iterated(model, links, _blocks(curve), choice, self.name)
+        report = curve_headline(report, model, curve.starts)
         objective = Objective("ss_residual", "min", [f"b_{place}" for place in range(curve.size)])
         return report._replace(facts={**report.facts, "formula": _text(curve)}, objective=objective)
 

@@ -28,6 +28,7 @@ from sheetfit.reports.regression import prediction
 from sheetfit.reports.regression.diagnostics import autocorrelation
 from sheetfit.reports.regression.kinds.common import refuse_options, watching, wording
 from sheetfit.reports.regression.kinds.forecast_model import ForecastModel, observe_periods
+from sheetfit.reports.regression.kinds.headlines import forecast_headline
 from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import DataLinks
 from sheetfit.reports.regression.model import RegressionModel
@@ -53,7 +54,7 @@ class ForecastKind(LinearKind):
 
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         series = cast(ForecastModel, model)
-        report = describe(model, links, _blocks(series, links), choice)
+        report = forecast_headline(describe(model, links, _blocks(series, links), choice), model)
         report = report._replace(sheet_name=wording(model)("forecast_sheet"))
         return watching(
             report, [model.data.columns[series.clock.column]] if series.clock.column >= 0 else []

@@ -30,6 +30,7 @@ from sheetfit.reports.regression.kinds.classification import (
     roc,
 )
 from sheetfit.reports.regression.kinds.common import refuse_options, wording
+from sheetfit.reports.regression.kinds.headlines import logit_headline
 from sheetfit.reports.regression.kinds.iterated import (
     Estimate,
     FitSummary,
@@ -113,6 +114,7 @@ class LogitKind(IteratedKind):
     def describe(self, model: RegressionModel, links: DataLinks, choice: str = "") -> Report:
         logit = cast(LogitModel, model)
         report = describe_iterated(model, links, _blocks(logit), choice, self.name)
+        report = logit_headline(report, model)
         estimates = ["b"] * model.const + [term.b for term in model.kept]
         return report._replace(
             facts={**report.facts, "event": logit.outcomes[1]},

@@ -20,6 +20,7 @@ from sheetfit.reports.model.description import (
 )
 from sheetfit.reports.model.sentences import ReportWording
 from sheetfit.reports.options import Points, RegressionOptions
+from sheetfit.reports.regression.headline import linear_headline
 from sheetfit.reports.regression.kinds.common import watching, wording
 from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import DataLinks
@@ -104,6 +105,7 @@ class SelectionKind(LinearKind):
         report = describe(
             model, links, [*_ranking(selection), *linear_blocks(model, links)], choice
         )
+        report = linear_headline(report, model)
         stored = report.recipe.options
         labels = [x.label for x in model.inputs.predictors]
         points = selection.named_points or [dict(zip(labels, p)) for p in model.new_points]
