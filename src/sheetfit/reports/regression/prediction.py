@@ -23,7 +23,7 @@ from sheetfit.reports.regression.points import Point
 from sheetfit.reports.regression.robust import relative_variance
 from sheetfit.reports.regression.terms import Term
 
-_ESTIMATES = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
+PREDICTION_FIELDS = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
 MOST_SENTENCES, _MOST_NAMED = 10, 6
 
 # Of a model, a prefix, a height and a lane: the table of PREFIX_fitted and PREFIX_leverage.
@@ -56,7 +56,7 @@ def predictions(model: RegressionModel, working: Working = working) -> Iterator[
     """The tables of predictions, each with a sentence for each of the first, and its working."""
     words = model.words
     level = words.format_number(100 * model.options["confidence"])
-    head = {name: words(f"prediction_{name}") for name in _ESTIMATES}
+    head = {name: words(f"prediction_{name}") for name in PREDICTION_FIELDS}
     for table, prefix, count in point_tables(model, estimates, head):
         yield table
         indexes = range(min(count, MOST_SENTENCES))
@@ -156,7 +156,7 @@ def estimates(model: RegressionModel, prefix: str, height: int) -> list[Figure]:
     ]
     return [
         Figure(model.trendline.back(formula), f"{prefix}_{name}", height)
-        for name, formula in zip(_ESTIMATES, formulas)
+        for name, formula in zip(PREDICTION_FIELDS, formulas)
     ]
 
 
@@ -223,7 +223,7 @@ def _prediction(model: RegressionModel, prefix: str, index: int, level: str) -> 
         if len(where) <= _MOST_NAMED
         else words("point", number=index + 1)
     )
-    figures = {name: words.number(f"{prefix}_{name}[{index}]") for name in _ESTIMATES}
+    figures = {name: words.number(f"{prefix}_{name}[{index}]") for name in PREDICTION_FIELDS}
     parts = (
         words.sentence("prediction", point=point, y=model.y_label, level=level, **figures),
         range_remark(model, f"{prefix}_kind[{index}]"),

@@ -32,10 +32,10 @@ from sheetfit.reports.regression.kinds.headlines import forecast_headline
 from sheetfit.reports.regression.linear_kind import LinearKind
 from sheetfit.reports.regression.linking import DataLinks
 from sheetfit.reports.regression.model import RegressionModel
+from sheetfit.reports.regression.prediction import PREDICTION_FIELDS
 from sheetfit.reports.regression.report import describe, linear_blocks
 from sheetfit.stats.design import Design
 
-_ENDS = ("estimate", "lower", "upper", "mean_lower", "mean_upper")
 _MOST_HELD_BACK = 1 / 3  # of the periods; the rest must still make a fair fit
 _MOST_MARKED = 60  # periods; more markers would hide the line
 
@@ -113,10 +113,12 @@ def _forecast(model: ForecastModel, count: int) -> Iterator[Block]:
     head = [
         wording(model)("steps"),
         _time_label(model),
-        *(words(f"prediction_{end}") for end in _ENDS),
+        *(words(f"prediction_{end}") for end in PREDICTION_FIELDS),
     ]
     title = wording(model)("forecast", level=words.format_number(100 * model.options["confidence"]))
-    yield ReportTable("forecast", [row], head, title, Lane.BESIDE, fields=("ahead", "x", *_ENDS))
+    yield ReportTable(
+        "forecast", [row], head, title, Lane.BESIDE, fields=("ahead", "x", *PREDICTION_FIELDS)
+    )
     yield prediction.working(model, "ahead", count, Lane.WORKING)
     if len(model.inputs.predictors) > 1:
         yield _other_inputs(model, count)
