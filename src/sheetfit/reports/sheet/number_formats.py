@@ -1,16 +1,18 @@
 """Number formats for a report's figures, chosen by their size."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
-from sheetfit.reports.calculation import CalculatedReport
-from sheetfit.reports.model.description import DATE, PERCENT, POSITIVE, STATISTIC, ReportTable
+from sheetfit.reports.model.description import DATE, PERCENT, POSITIVE, STATISTIC, Lane, ReportTable
 from sheetfit.reports.model.layout import PlacedBlock
 from sheetfit.reports.model.sentences import width_of
-from sheetfit.values import Floats, is_number
+from sheetfit.values import Floats, is_number, is_text
 
 GENERAL, _SCIENTIFIC = "General", "0.000E+00"
 # The size below which each format is used, so that at least three digits show.
@@ -36,43 +38,29 @@ class NumberStyle(NamedTuple):
     width: int
 
 
-def number_styles(placed: PlacedBlock, calculated: CalculatedReport) -> Iterator[NumberStyle]:
-    """The format of each figure in a table: its own, or else one that suits its values."""
-    if not isinstance(placed.block, ReportTable):
+def number_styles(workbook: Workbook, sheet: Sheet, placed: PlacedBlock) -> Iterator[NumberStyle]:
+    """The format of each figure in a written table: its own, or else one that suits its values."""
+    table = placed.block
+    if not isinstance(table, ReportTable) or placed.lane >= Lane.WORKING:
         return
-    sources = calculated.layout.blocks[placed.block.key].pieces
-    numbers = [_numbers(calculated, source.area) for source in sources]
-    with_fractions = {
-        piece.area.left for piece, own in zip(placed.pieces, numbers) if (own % 1).any()
-    }
-    is_list = not placed.block.head or placed.block.across  # its figures are of different kinds
-    for piece, source, own in zip(placed.pieces, sources, numbers):
-        if (
-            not len(own)
-            and isinstance(piece.figure.content, str)
-            and (texts := _texts(calculated, source.area))
-        ):
-            yield NumberStyle(piece.area, None, max(map(width_of, texts)) + 1)
-        elif code := piece.figure.number_format:
-            yield NumberStyle(piece.area, code, _width(own, code))
-        elif len(own) and not piece.figure.is_input:
-            is_whole = not (own % 1).any() if is_list else piece.area.left not in with_fractions
-            code = _suitable(own, is_whole)
-            yield NumberStyle(piece.area, code, _width(own, code))
-
-
-def _numbers(calculated: CalculatedReport, area: Area) -> Floats:
-    values = calculated.read(_first_rows(area))
-    return values[is_number(values)]
-
-
-def _texts(calculated: CalculatedReport, area: Area) -> list[str]:
-    rows = calculated.rows(_first_rows(area))
-    return [value for row in rows for value in row if isinstance(value, str) and value]
-
-
-def _first_rows(area: Area) -> Area:
-    return area._replace(bottom=min(area.bottom, area.top + _ROWS_MEASURED))
+    first_rows = [
+        area._replace(bottom=min(area.bottom, area.top + _ROWS_MEASURED))
+        for area, *_ in placed.pieces
+    ]
+    cells = [workbook.read(sheet, area) for area in first_rows]
+    has_fraction = [bool((values[is_number(values)] % 1).any()) for values in cells]
+    fraction_columns = {area.left for area in compress(first_rows, has_fraction)}
+    is_list = not table.head or table.across  # the figures in its column are of different kinds
+    for (area, figure, *_), values, is_fraction in zip(placed.pieces, cells, has_fraction):
+        numbers, texts = values[is_number(values)], values[is_text(values)]
+        if figure.number_format:
+            yield NumberStyle(area, figure.number_format, _width(numbers, figure.number_format))
+        elif len(numbers) and not figure.is_input:
+            is_whole = not is_fraction if is_list else area.left not in fraction_columns
+            code = _suitable(numbers, is_whole)
+            yield NumberStyle(area, code, _width(numbers, code))
+        elif isinstance(figure.content, str) and any(words := workbook.texts.unbox_all(texts)):
+            yield NumberStyle(area, None, max(map(width_of, words)) + 1)
 
 
 def _suitable(numbers: Floats, is_whole: bool) -> str:

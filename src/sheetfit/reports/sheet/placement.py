@@ -1,19 +1,19 @@
 """Putting a report into a workbook without harm to what is there."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from itertools import compress, count
 
 from sheetfit import limits
 from sheetfit.data.detection import with_added_rows
 from sheetfit.data.vectors import Vector
 from sheetfit.engine.model.results import is_as_saved
+from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet, Area
 from sheetfit.formula.parser import parse
 from sheetfit.formula.printer import to_file
 from sheetfit.reports.calculation import CalculatedReport
-from sheetfit.reports.model.description import NOTES, Lane, Plot
+from sheetfit.reports.model.description import NOTES, Plot
 from sheetfit.reports.model.layout import Piece, ReportLayout, with_addresses
 from sheetfit.reports.options import ReportOptions
 from sheetfit.reports.sheet import (
@@ -25,7 +25,7 @@ from sheetfit.reports.sheet import (
     writer,
 )
 from sheetfit.reports.sheet.exclusion_tracking import ExclusionTracker
-from sheetfit.reports.sheet.number_formats import NumberStyle, number_styles
+from sheetfit.reports.sheet.number_formats import number_styles
 from sheetfit.reports.sheet.records import Record
 from sheetfit.reports.sheet.solver_model import estimate_areas, save_solver_model
 from sheetfit.reports.sheet.target import TargetSheet, check_position, corner_of
@@ -60,10 +60,8 @@ def place(document: Document, calculated: CalculatedReport, options: ReportOptio
         made.append(draft.write(number))
         printing.follow_reports(document, target.sheet, printed, made)
     else:
-        sheet = document.add_sheet(draft.layout.sheet)
-        set_widths(document, sheet, draft.widths, only_wider=False)
-        made.append(draft.write(number))
-        printing.set_up_new_sheet(document, sheet, draft.print_ranges, draft.widths)
+        document.add_sheet(draft.layout.sheet)
+        made.append(draft.write(number, is_new_sheet=True))
     records.save(document, made)
     # A report is no reason to change other results, unless they are placeholders or stale.
     workbook, inputs = document.workbook, set(calculated.report.inputs.values())
@@ -120,20 +118,6 @@ class Draft:
         if not values and any(map(self._is_too_long, self.pieces)):
             raise SheetfitError("reports.formulas_too_long")
 
-    @cached_property
-    def numbers(self) -> list[NumberStyle]:
-        """The number formats of all figures but the working."""
-        shown = [placed for placed in self.blocks if placed.lane < Lane.WORKING]
-        return [style for placed in shown for style in number_styles(placed, self.calculated)]
-
-    @cached_property
-    def widths(self) -> dict[int, float]:
-        return writer.column_widths(self.layout, self.blocks, self.numbers)
-
-    @property
-    def print_ranges(self) -> list[Area]:
-        return printing.print_ranges(self.blocks, self.widths)
-
     def covers(self, record: Record) -> bool:
         """True if the draft would overlap an earlier report."""
         corner = record.corner(self.document)
@@ -157,7 +141,11 @@ class Draft:
         return self.write(earlier.number, {area: target.marks[area] for area in kept}, earlier)
 
     def write(
-        self, number: int, kept: Mapping[Area, str] = {}, earlier: Record | None = None
+        self,
+        number: int,
+        kept: Mapping[Area, str] = {},
+        earlier: Record | None = None,
+        is_new_sheet: bool = False,
     ) -> Record:
         """Write the report's cells, names, formats and charts, and give its record.
 
@@ -175,8 +163,7 @@ class Draft:
         names = record.define(document, "guard", [to_file(parse(test)) for test in self.guard])
         constants = self.calculated if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
-        writer.apply_formatting(document, sheet, self.blocks, self.numbers, earlier is not None)
-        set_widths(document, sheet, self.widths)
+        printed = self._format(sheet, is_new_sheet, is_refresh=earlier is not None)
         writer.add_strikethrough(document, self.layout, self.blocks, names)
         if not self.values:
             save_solver_model(workbook, self.layout, list(self.areas.values()))
@@ -187,7 +174,20 @@ class Draft:
         ]
         plots = [placed for placed in self.blocks if isinstance(placed.block, Plot)]
         areas = {p.block.key: records.relative(p.area, corner.area) for p in plots}
-        return record._replace(marks=marks, charts=charts, chart_areas=areas)
+        ranges = [records.relative(area, corner.area) for area in printed]
+        return record._replace(marks=marks, charts=charts, chart_areas=areas, print_ranges=ranges)
+
+    def _format(self, sheet: Sheet, is_new_sheet: bool, is_refresh: bool) -> list[Area]:
+        """Format the cells that have been written, and give the ranges to print."""
+        document, blocks = self.document, self.blocks
+        numbers = [style for p in blocks for style in number_styles(document.workbook, sheet, p)]
+        writer.apply_formatting(document, sheet, blocks, numbers, is_refresh)
+        widths = writer.column_widths(self.layout, blocks, numbers)
+        set_widths(document, sheet, widths, only_wider=not is_new_sheet)
+        ranges = printing.print_ranges(blocks, widths)
+        if is_new_sheet:
+            printing.set_up_new_sheet(document, sheet, ranges, widths)
+        return ranges
 
     def _record(self, number: int) -> Record:
         """The report's record, as yet without marks or captions."""
@@ -208,7 +208,6 @@ class Draft:
             guards=len(self.guard),
             traces=traces,
             passes_totals=self.passes_totals,
-            print_ranges=[records.relative(a, self.corner.area) for a in self.print_ranges],
         )
 
     def _reaches_end(self, cells: Address, excluded: AddressSet, detect: bool) -> bool:
