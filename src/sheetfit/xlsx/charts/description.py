@@ -17,6 +17,8 @@ TRENDLINE_TYPES = {
 
 
 class Trendline(NamedTuple):
+    """A series' trendline, and the figures that it shows on the chart."""
+
     kind: str = "linear"  # one of TRENDLINE_TYPES
     order: int | None = None  # a polynomial's degree, or a moving average's period
     intercept: float | None = None  # if it is forced
@@ -47,6 +49,8 @@ class ChartInfo(NamedTuple):
 
 
 class TextBox(NamedTuple):
+    """A text box on a sheet, with the cells that it covers."""
+
     sheet: str
     anchor: Area | None
     text: str
