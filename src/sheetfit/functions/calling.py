@@ -18,6 +18,7 @@ from sheetfit.functions.operands import (
     TallArray,
     aligned,
     as_array,
+    coerce_one,
     compact,
     cut_tails,
     memoised,
@@ -62,7 +63,7 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
             operands = []
             for argument in arguments:  # a comprehension would cost a call
                 operands.append(argument())
-            if few := few_numbers(operands):
+            if (few := few_numbers(operands)) is not None:
                 return _as_operand(body(few))
             return call(function, operands)
 
@@ -101,7 +102,26 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
             return compact(result) if type(result) is np.ndarray else result
 
         return choose
+    if function.per_value and function.elementwise:
+        return lambda: _call_on_plain_values(function, [argument() for argument in arguments])
     return lambda: call(function, [argument() for argument in arguments])
+
+
+def _call_on_plain_values(function: Function, operands: list[Any]) -> Any:
+    """Call a body that takes Python's values. One cell's go straight in, if none needs coercing."""
+    if not all(type(operand) is float for operand in operands):
+        return call(function, operands)
+    unbox, arguments = caller().texts.unbox, []
+    for position, operand in enumerate(_with_defaults(function, operands)):
+        if operand is not None:  # else it is left out, and has no default
+            kind, value = function.kind_at(position), unbox(operand)
+            if kind.from_plain is None or type(value) is Error:
+                return call(function, operands)
+            if kind.coerces and type(value) is not float:
+                return call(function, operands)
+            operand = kind.from_plain(value)
+        arguments.append(operand)
+    return _as_operand(next(_results_of(function.body, [tuple(arguments)])))
 
 
 def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
@@ -112,9 +132,12 @@ def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
     for kind, operand in zip(function.kinds, operands):
         if type(operand) is not float or type(operands[-1]) is not float:
             return call(function, operands)
-        values.append(operand if operand == operand else _coerce_once(kind.coerce, operand))
-        if bits_of(values[-1]) >= ERROR_TAG:
-            return values[-1]
+        if operand != operand:
+            if kind.coerces:
+                operand = coerce_one(kind.coerce, operand)
+            if bits_of(operand) >= ERROR_TAG:
+                return operand
+        values.append(operand)
     try:
         return _as_operand(function.body(*values))
     except ArithmeticError:
@@ -127,11 +150,6 @@ def _is_one_number_each(operand: Any) -> bool:
         # The search for the largest stops at a NaN.
         return operand.size == len(operand) and not isnan(operand.item(operand.argmax()))
     return type(operand) is float and operand == operand
-
-
-@memoised
-def _coerce_once(coerce: Callable[[Boxed], Boxed], value: float) -> float:
-    return coerce(as_array(value)).item()
 
 
 def call(function: Function, operands: Sequence[Any]) -> Any:

@@ -23,6 +23,8 @@ from sheetfit.values import (
     is_text,
 )
 
+_LARGEST_INT = 2.0**62  # it fits in an int64
+
 
 def _unchanged(operand: Any) -> Any:
     return operand
@@ -54,6 +56,11 @@ class Kind(NamedTuple):
     takes_reference_arrays: bool = False  # the function is called once for each reference
     refuses_range: bool = False  # a range is #VALUE!, though an array is taken element by element
     per_value: bool = False  # the function is called once for each value, with Python objects
+    from_plain: Callable[[Any], Any] | None = None  # `convert`, for one such object
+
+    @property
+    def coerces(self) -> bool:
+        return self.coerce is not _unchanged
 
 
 def _strict_numbers(values: Boxed) -> Boxed:
@@ -66,7 +73,11 @@ def _truncated(numbers: Boxed) -> Boxed:
 
 
 def _python_ints(numbers: Boxed) -> Any:
-    return np.clip(numbers, -(2.0**62), 2.0**62).astype(np.int64)
+    return np.clip(numbers, -_LARGEST_INT, _LARGEST_INT).astype(np.int64)
+
+
+def _python_int(number: float) -> int:
+    return int(min(max(number, -_LARGEST_INT), _LARGEST_INT))
 
 
 def _python_values(values: Boxed) -> Any:
@@ -75,9 +86,6 @@ def _python_values(values: Boxed) -> Any:
 
 def _strings(values: Boxed) -> Any:
     plain = _python_values(values)
-    if plain.size == 1:
-        plain.fill(as_text(plain.item()))
-        return plain
     return np.frompyfunc(as_text, 1, 1)(plain, out=plain, where=~is_text(values))
 
 
@@ -137,7 +145,7 @@ ArrayOperand: TypeAlias = Annotated[Any, ARRAY_OPERAND]
 Branch: TypeAlias = Annotated[Callable[[Any], Any], BRANCH]
 
 # For one value at a time, besides float, int, str and bool.
-ITEM = Kind(_python_values, scalar=True, per_value=True)
+ITEM = Kind(_python_values, scalar=True, per_value=True, from_plain=_unchanged)
 Item: TypeAlias = Annotated[Any, ITEM]  # a Value, but no error
 StrictItem: TypeAlias = Annotated[Any, ITEM._replace(refuses_range=True)]
 AnyItem: TypeAlias = Annotated[Any, ITEM._replace(sees_errors=True)]
@@ -147,8 +155,8 @@ Grid: TypeAlias = Annotated[
 ]  # one cell's array: (rows, columns)
 
 PYTHON_KINDS: dict[Any, Kind] = {
-    float: NUMBER._replace(per_value=True),
-    int: NUMBER._replace(convert=_python_ints, per_value=True),
-    str: TEXT._replace(per_value=True),
+    float: NUMBER._replace(per_value=True, from_plain=float),
+    int: NUMBER._replace(convert=_python_ints, per_value=True, from_plain=_python_int),
+    str: TEXT._replace(per_value=True, from_plain=as_text),
     bool: LOGICAL._replace(per_value=True),
 }

@@ -211,6 +211,12 @@ _values_once = memoised(Ref.values)
 
 
 @memoised
+def coerce_one(coerce: Callable[[Boxed], Boxed], value: float) -> float:
+    """One boxed value, coerced as an array of them is."""
+    return coerce(as_array(value)).item()
+
+
+@memoised
 def _tall_once(ref: Ref, rows: int) -> TallArray:
     return TallArray(ref.part(0, 0, rows, ref.width).values(), ref.height)
 

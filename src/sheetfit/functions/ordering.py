@@ -9,11 +9,9 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.operands import memoised
 from sheetfit.values import (
     FALSE,
-    TEXT_TAG,
     Boxed,
     Floats,
     bits,
-    bits_of,
     is_blank,
     is_logical,
     is_number,
@@ -56,24 +54,30 @@ def compare(left: Any, right: Any, ordered: bool = True) -> Any:
     difference = left - right
     is_clear = (abs(difference) > abs(left) * _VISIBLE_DIFFERENCE) | (difference == 0)
     if type(is_clear) is bool:
-        return (
-            difference
-            if is_clear
-            else _compare_floats(_stand_in(left, right), _stand_in(right, left))
-        )
+        return difference if is_clear else _compare_floats(left, right, ordered)
     if not is_clear.all():
         left, right = np.broadcast_arrays(left, right)
         difference[~is_clear] = _compare_exactly(left[~is_clear], right[~is_clear], ordered)
     return difference
 
 
-def _stand_in(value: float, other: float) -> float:
-    """The value, or 0 for a number that meets a text or a logical, so that the cache hits."""
-    return 0.0 if value == value and bits_of(other) >= TEXT_TAG else value
+def _compare_floats(left: float, right: float, ordered: bool) -> float:
+    """`compare` for one pair. Two texts are not worth the cache, and other pairs are made few."""
+    texts = caller().texts
+    one, other = texts.unbox(left), texts.unbox(right)
+    if type(one) is type(other):
+        if isinstance(one, str) and isinstance(other, str):
+            one_key, other_key = map(text_key if ordered else str.lower, (one, other))
+            return float((one_key > other_key) - (one_key < other_key))  # type: ignore[operator]
+    elif one is not None and other is not None:  # only their kinds matter
+        left, right = (texts.box(type(value)()) for value in (one, other))  # type: ignore[call-arg]
+    elif isinstance(one, str) or isinstance(other, str):
+        return float(bool(one) - bool(other))  # a blank is "" here
+    return _compare_once(left, right)
 
 
 @memoised
-def _compare_floats(left: float, right: float) -> float:
+def _compare_once(left: float, right: float) -> float:
     return _compare_exactly(np.array([left]), np.array([right]), True).item()
 
 

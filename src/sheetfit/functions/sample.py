@@ -93,13 +93,13 @@ class FewNumbers(list[float]):
     """A single cell's few numbers, with the methods of `NumberSample` that SUM and AND need."""
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
-        return _ON_FLOATS[step](self)
+        return _ON_FLOATS[step](self) if self else neutral
 
     def count(self) -> float:  # type: ignore[override]
         return float(len(self))
 
     def total(self) -> float:
-        return reduce(operator.add, self)
+        return reduce(operator.add, self, 0.0)
 
     def nonzero(self) -> float:
         return float(sum(map(bool, self)))

@@ -14,6 +14,7 @@ from sheetfit.functions.operands import (
     aligned,
     any_true,
     as_array,
+    coerce_one,
     compact,
     cut_tails,
     shape_of,
@@ -29,7 +30,6 @@ from sheetfit.values import (
     VALUE,
     Boxed,
     Ints,
-    bits_of,
     identical,
     is_blank,
     is_error,
@@ -42,8 +42,6 @@ from sheetfit.values import (
 # One value that chooses: a float, an array or a Tall, with errors left in.
 TEST = Kind(scalar=True, raw=True)
 Test: TypeAlias = Annotated[Any, TEST]
-
-_BRANCH_FOR = {bits_of(TRUE): 0, bits_of(FALSE): 1}
 
 
 def _logicals_as_numbers(values: Boxed) -> Boxed:
@@ -100,17 +98,19 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
     otherwise = otherwise or _false
     if test is TRUE or test is FALSE:  # as a comparison gives them
         return then(None) if test is TRUE else otherwise(None)
-    branches = (then, otherwise)
     if type(test) is np.ndarray and test.size == len(test) and identical(test, test.item(0)).all():
         test = test.item(0)  # the whole batch takes one branch
-    if type(test) is float and (known := _BRANCH_FOR.get(bits_of(test))) is not None:
-        return branches[known](None)
+    if type(test) is float:
+        truth = test if test == test else coerce_one(to_truths, test)
+        if truth != truth:  # an error
+            return truth
+        return then(None) if truth else otherwise(None)
 
     def choose(values: Boxed) -> tuple[Ints, Boxed]:
         truths = to_truths(values)
         return np.where(is_error(truths), -1, truths == 0), truths
 
-    return _select_branches(test, choose, branches)
+    return _select_branches(test, choose, (then, otherwise))
 
 
 def _false(cells: object) -> float:
@@ -168,7 +168,9 @@ def _select_branches(
     test: Any, choose: Callable[[Boxed], tuple[Ints, Boxed]], branches: Sequence[Branch]
 ) -> Any:
     """Each element from the branch that `choose` picks; for -1, from its second result."""
-    choice, _ = choose(test.head if type(test) is TallArray else as_array(test))
+    choice, own = choose(test.head if type(test) is TallArray else as_array(test))
+    if type(test) is float:
+        return branches[choice.item()](None) if choice.item() >= 0 else own
     taken = {}
     for index, branch in enumerate(branches):
         cells = (choice == index).any(axis=(1, 2))

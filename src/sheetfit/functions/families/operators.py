@@ -44,8 +44,10 @@ def multiply(left: Number, right: Number) -> Number:
 
 @function("/", on_floats=True)
 def divide(left: Number, right: Number) -> Number:
-    quotient, is_zero = left / right, right == 0
-    return where(is_zero, DIV0, quotient) if any_true(is_zero) else quotient
+    is_zero = right == 0
+    if is_zero is False or not any_true(is_zero):
+        return left / right
+    return where(is_zero, DIV0, left / (right + is_zero))
 
 
 @function("^", "POWER", on_floats=True)

@@ -37,7 +37,7 @@ def count(numbers: Annotated[NumberSample, sample_kind(skips_errors=True)]) -> N
 @function("AVERAGE", on_floats=True)
 def average(numbers: Sample) -> Number:
     size = numbers.count()
-    return where(size > 0, numbers.total() / size, DIV0)
+    return where(size > 0, numbers.total() / (size + (size == 0)), DIV0)
 
 
 @function("PERCENTOF")
