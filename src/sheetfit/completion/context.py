@@ -37,6 +37,8 @@ class LabelContext:
         if given := self._given_y(row, column):
             return [Call("solve", given)]
         readings = self._pair_under_heading(row, column) or self._exercise.read(label)
+        if readings == [Name("standard_error")] and (subject := self._error_of(row, column)):
+            return [Call("se", (subject,))]
         if label.endswith("=") or any(map(is_letter, readings)):
             before = self._exercise.read(self._view.text(row, column - 1))
             if len(before) == 1 and before[0] in (Name("slope"), Name("intercept")):
@@ -54,6 +56,19 @@ class LabelContext:
             return []
         figures = [node for node in figures if not is_per_row(node)]  # "b0 = y - b1·x" lacks bars
         return [self.with_context(node, row, column) for node in figures]
+
+    def _error_of(self, row: int, column: int) -> Node | None:
+        """The coefficient before "Standard error", where the other has that label after it too."""
+        for up, left in ((1, 0), (0, 2)):
+            subjects = {
+                (top, start): self._exercise.read(self._view.text(top - up, start - left))[:1]
+                for (top, start), label in self._labels.items()
+                if label == self._labels[row, column]
+            }
+            found = list(subjects.values())
+            if [SLOPE] in found and [INTERCEPT] in found:
+                return next((n for n in subjects[row, column] if n in (SLOPE, INTERCEPT)), None)
+        return None
 
     def _given_y(self, row: int, column: int) -> tuple[Node, ...]:
         """The cell of "Absorbance of unknown", for a label such as "Concentration of unknown"."""

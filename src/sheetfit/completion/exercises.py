@@ -14,14 +14,13 @@ from sheetfit.data.vectors import Vector
 from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Node
 from sheetfit.quantities.reading import read_label
-from sheetfit.quantities.vocabulary import UNKNOWN, mentions, phrase_key, tokens
+from sheetfit.quantities.vocabulary import UNKNOWN, phrase_key, tokens
 
 Place = tuple[int, int]
 REACH = 4  # columns that a long label may run over
 NEARBY = 8  # rows within which labels are one list
 # What the label of a value to predict at may hold beside its predictor: "New x₀ =".
 AROUND_AN_INPUT = frozenset(("new", "at", "(", ")", ":", "=", "0", "*", "fitted"))
-_OF_A_FIT = frozenset(("slope", "intercept", "r", "r_squared", "hat", "b0", "b1", "beta1"))
 
 
 class Slot(NamedTuple):
@@ -94,25 +93,6 @@ class SheetExercise:
         top = self.table.header_row
         headers = [text for (row, _), text in self.labels.items() if row == top]
         return any("rank" in tokens(text, {}) for text in (self.view.sheet.name, *headers))
-
-    @cached_property
-    def may_smooth(self) -> bool:
-        """True for a time series whose forecasts nothing says are those of a straight line."""
-        table, texts = self.table, [self.view.sheet.name, *self.labels.values()]
-        words = {word for text in texts for word in tokens(text, {})}
-        if words & _OF_A_FIT or self.conventions.has_equation:
-            return False
-        if any(mentions(text, "straight_line") for text in texts):
-            return False
-        is_series = [tokens(table.header(column), {}) for column in table.x] == [["time"]]
-        return "other" in words or (is_series and not table.is_given)
-
-    @cached_property
-    def lacks_predictors(self) -> bool:
-        """True if the sheet speaks of multiple regression, and one of many columns is x."""
-        table, texts = self.table, [self.view.sheet.name, *self.labels.values()]
-        has_spare = len(table.x) == 1 and len(table.columns) > 2 and not table.is_given
-        return has_spare and any(mentions(text, "several_predictors") for text in texts)
 
     def read(self, text: str) -> list[Node]:
         return read_label(text, self.names) if text else []

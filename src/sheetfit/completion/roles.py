@@ -57,7 +57,8 @@ def copy_roles(table: WorkedTable, others: Sequence[WorkedTable]) -> None:
 def _evidence(
     table: WorkedTable, pairings: Sequence[Sequence[Pairing]], labels: Sequence[str]
 ) -> Iterator[Roles]:
-    yield _by_markers(table)
+    marked_y, marked_x = _by_markers(table)
+    yield marked_y, marked_x
     for alike in pairings:
         uses = [(p.sheet, roles) for p in alike if (roles := _columns_of(table, p))]
         at_home = {roles for sheet, roles in uses if sheet == table.view.sheet.name}
@@ -66,6 +67,7 @@ def _evidence(
             y, *x = found.pop()
             yield y, x
     y, x = _by_labels(table, labels)
+    y = y or marked_y
     yield y, x or _listed_with_intercept(table, labels, y)
     times = [column for column in table.columns if tokens(table.header(column), {}) == ["time"]]
     words = {word for label in labels for word in tokens(label, {})}

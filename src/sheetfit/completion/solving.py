@@ -8,6 +8,7 @@ import numpy as np
 
 from sheetfit.completion.conventions import Unsettled, is_letter
 from sheetfit.completion.exercises import SheetExercise, Slot
+from sheetfit.completion.remarks import SheetRemarks
 from sheetfit.completion.result import LeftBlank
 from sheetfit.completion.writing import FormulaWriter
 from sheetfit.engine.workbook import Workbook
@@ -67,6 +68,8 @@ class ExerciseSolver:
         self._writer, self._plain = (
             FormulaWriter(exercise.view.sheet, exercise.data) for _ in "12"
         )
+        self._remarks = SheetRemarks(exercise)
+        self._writer.typed_line = self._remarks.typed_line
         lines = [line for name, line in exercise.data.items() if not name.startswith("column")]
         self._points = np.array([line.read() for line in lines or exercise.data.values()])
         self.planned: list[PlannedFormula] = []
@@ -140,11 +143,13 @@ class ExerciseSolver:
                         raise Unsettled("completion.distant_x")
 
     def _without_repeated(self, tasks: Sequence[_SettledSlot]) -> list[_SettledSlot]:
-        """The tasks that remain if figures asked for twice may be those of another table."""
+        """The tasks that remain if figures asked for twice may be those of other data."""
+        table = self._exercise.table
+        has_other_data = not self._exercise.is_alone or (len(table.x) > 1 and not table.is_given)
         counts = Counter((task.slot.label, task.term) for task in tasks)
         kept = []
         for task in tasks:
-            if counts[task.slot.label, task.term] > 1 and not self._exercise.is_alone:
+            if counts[task.slot.label, task.term] > 1 and has_other_data:
                 self._leave(task.slot, Unsettled("completion.which_table"))
             else:
                 kept.append(task)
@@ -156,8 +161,6 @@ class ExerciseSolver:
         is_fit = bool(functions & {"SLOPE", "INTERCEPT", "FORECAST", "LINEST", "STEYX"})
         if is_fit and exercise.conventions.curve:
             raise Unsettled("completion.curve", equation=exercise.conventions.curve)
-        if is_fit and exercise.lacks_predictors:
-            raise Unsettled("completion.which_data")
         is_regression = exercise.table.is_settled and exercise.is_at_home
         if self._is_test(term) and not (exercise.conventions.speaks_of_a_line or is_regression):
             raise Unsettled("completion.which_test")
@@ -305,8 +308,7 @@ class ExerciseSolver:
             starts = [line.part_in(cells.area) for cells in line.cells(is_empty)]
             pieces = [(s.area, self._writer.spelt_out(task.term, s.first)) for s in starts if s]
         for area, formula in pieces:
-            if self._exercise.may_smooth and _fits_for_forecast(task.term, formula):
-                raise Unsettled("completion.which_forecast")
+            self._remarks.refuse_other_method(slot, task.term, formula)
             if _counts_blanks(formula) and not is_number(self._points).all():
                 raise self._gaps()
             self._trial.fill(self._sheet, area, formula)
@@ -337,12 +339,6 @@ def _is_usual(term: Node) -> bool:
     if isinstance(term, Operation) and not is_per_row(term):
         return all(_is_usual(operand) for operand in term.operands)
     return not isinstance(term, Operation) or term in map(expression, _USUAL_COLUMNS)
-
-
-def _fits_for_forecast(term: Node, formula: Node) -> bool:
-    """True if the formula fits a line to get the fitted values that the term needs."""
-    is_fit = any(call.name in ("FORECAST", "SLOPE", "LINEST") for call in calls(formula))
-    return is_fit and FITTED in walk(term)
 
 
 def _counts_blanks(formula: Node) -> bool:

@@ -50,6 +50,7 @@ class FormulaWriter:
         self._home = home
         self.columns: dict[Node, Vector] = {Name(name): line for name, line in data.items()}
         self.figures: dict[Node, Area] = {}
+        self.typed_line: tuple[Constant, Constant] | None = None  # its intercept and slope
         self._predictors = [Name(name) for name in data if name.startswith("x")]
         self._parts: set[Node] = set()
 
@@ -131,6 +132,9 @@ class FormulaWriter:
         coefficients = coefficients or [Call("coefficient", (x,)) for x in self._predictors]
         is_one_point = row is not None or not is_per_row(call.operands[0])
         has_cells = any(node in self.figures for node in (INTERCEPT, *coefficients))
+        if coefficients == [SLOPE] and self.typed_line and not has_cells:
+            intercept, slope = self.typed_line
+            return Operation("+", (intercept, Operation("*", (slope, at[0]))))
         if coefficients == [SLOPE] and is_one_point and not has_cells:
             return Call("FORECAST", (at[0], self.formula(Name("y")), self.formula(X)))
         terms = [Operation("*", (self.formula(b), x)) for b, x in zip(coefficients, at)]

@@ -160,6 +160,9 @@ def _inference(words: Sequence[str]) -> Node | None:
         return Call("critical_t" if "t" in present else "critical_f", level)
     subjects = [subject for word in sorted(present) if (subject := _subject(word))]
     asked = {word for word in present if not _subject(word)} - {"regression"}
+    if SLOPE in subjects and any(isinstance(subject, Call) for subject in subjects):
+        subjects = [subject for subject in subjects if isinstance(subject, Call)]  # "Slope of x2"
+        asked = asked or {"coefficient"}
     if SLOPE in subjects or INTERCEPT in subjects:
         subjects = [subject for subject in subjects if subject in (SLOPE, INTERCEPT)]
     if len(subjects) > 1:
@@ -212,6 +215,8 @@ def _prediction(words: Sequence[str]) -> Node | None:
     is_asked |= "=" in others and len(variables) > 1 and UNKNOWN not in others
     if not places or (places[0] == 0 and words[1:2] in (["."], [")"])):
         return None
+    if places[0] == 1 and words[0] == "fitted" and not others & {"at", "time"}:
+        return None  # "Model 1"
     if not is_asked or not others <= allowed or words.count(UNKNOWN) > 3:
         return None
     if not variables and not (others & {"at", "(", "time"} and "fitted" in others):

@@ -18,8 +18,11 @@ UNKNOWN = "?"
 LONGEST_LABEL = 120  # characters; a longer text is prose
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 LETTER = re.compile(r"(?:[abcmkw]|alpha|beta|theta)\d?")  # what coefficients are called
-# What is usually x or y, words for kinds of model, and "error" in its loose sense.
-TOPICS = ("cause", "outcome", "straight_line", "several_predictors", "loose_error")
+# What is usually x or y, words for kinds of model and test, and "error" in its loose sense.
+TOPICS = (
+    *("cause", "outcome", "straight_line", "several_predictors", "other_fit"),
+    *("one_sided", "two_sided", "hypothesis", "loose_error"),
+)
 _SHORTEST_STEM = 4  # letters of a topic's word that count inside a compound
 _LONGEST_PHRASE = 12  # words, or Chinese characters
 _SHORTEST_MISSPELT, _LIKENESS = 7, 0.87  # one slip in a long word; short words differ by one
