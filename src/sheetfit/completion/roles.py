@@ -1,5 +1,6 @@
 """Which column of a table is y and which are x. Only evidence settles it, never their order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -127,9 +128,9 @@ def _by_labels(table: WorkedTable, labels: Sequence[str]) -> Roles:
     ys: set[int] = set()
     xs: set[int] = set()
     for label in set(labels):
-        words = tokens(label, names)
+        words = tokens(re.sub(r"^[^:=]*:(?=.*=.*\+)", "", label), names)  # "Model: y = a + bx"
         named = list(dict.fromkeys(columns[word] for word in words if word in columns))
-        plain = [word for word in words if word not in ("(", ")", ":", "=", ",", "-")]
+        plain = [word for word in words if word not in ("(", ")", ":", "=", ",", "-", "&")]
         has_number = any(NUMBER.fullmatch(word) for word in words)
         if not named or "r" in words:
             continue

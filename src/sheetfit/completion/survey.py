@@ -18,7 +18,7 @@ from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import AddressSet
 from sheetfit.formula.regression_signatures import REGRESSION_SIGNATURES
 from sheetfit.quantities.reading import read_label
-from sheetfit.quantities.vocabulary import tokens
+from sheetfit.quantities.vocabulary import UNKNOWN, tokens
 from sheetfit.toolpak.inputs.candidates import Candidates
 from sheetfit.toolpak.inputs.search import possible_inputs
 from sheetfit.toolpak.output import PastedOutput
@@ -104,7 +104,7 @@ class Survey:
     def _role_labels(self, sheet: Sheet, tables: Sequence[WorkedTable]) -> list[str]:
         """The texts that may say which is y. "Dependent variable | Price" counts as one."""
         labels = self.labels(sheet)
-        headers = {table.header(column) for table in tables for column in table.columns}
+        headers = _headers(tables)
         texts = [text for text in labels.values() if text in headers or _may_give_roles(text)]
         for (row, column), text in labels.items():
             beside = labels.get((row, column + 1))
@@ -124,7 +124,7 @@ class Survey:
     def exercises(self, sheet: Sheet, given: WorkedTable | None) -> Iterator[SheetExercise]:
         if not given and not any(map(_may_ask, set(self.labels(sheet).values()))):
             return
-        tables = self.tables(sheet)
+        tables, texts = self.tables(sheet), self.labels(sheet)
         owners = [table for table in tables if table.is_settled]
         owners += [
             table for table in tables if not table.is_settled and _may_be_data(table, owners)
@@ -138,10 +138,14 @@ class Survey:
             settled = [table for table in elsewhere if table.is_settled]
             owners = settled or elsewhere
             owners = owners if len(owners) == 1 else []
+            others = [table for table in elsewhere if table not in owners]
+            foreign = _headers(others) - _headers(owners)  # AVG_PRICE names a column there
+            foreign = {text for text in foreign if UNKNOWN in tokens(text, {})}
+            texts = {place: text for place, text in texts.items() if text not in foreign}
             if owners and not settled:
                 owners = [copy(owners[0])]
                 assign_roles(owners[0], [], self._role_labels(sheet, owners))
-        owned = share_labels(owners, self.labels(sheet))
+        owned = share_labels(owners, texts)
         equations = [box.text for box in text_boxes_in(self._document) if box.sheet == sheet.name]
         equations += [text for text in self.labels(sheet).values() if "+" in text and "=" in text]
         for table, labels in owned.items():
@@ -171,6 +175,10 @@ class Survey:
                     pairing = Pairing(chart.sheet, series.y, [series.x])
                     (fitted if series.trendlines else plotted).append(pairing)
         return [formulas, pasted, fitted, plotted]
+
+
+def _headers(tables: Sequence[WorkedTable]) -> set[str]:
+    return {table.header(column) for table in tables for column in table.columns}
 
 
 def _may_ask(label: str) -> bool:

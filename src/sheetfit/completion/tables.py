@@ -71,7 +71,11 @@ class WorkedTable:
                 whole[variable] = variable
             for header in self.headers(column)[:1] if self._is_first_so_headed(column) else ():
                 name = re.sub(r"(?i)[\s,]+[xy]$", "", name_and_unit(header)[0])
-                if {UNKNOWN, "time", "other", "rank"} & set(tokens(name, {})):
+                if variable == "x" and re.fullmatch(r"t|.*\(t\)", header):  # y = a + bt
+                    whole |= {"t": "x", "ty": "x y", "bt": "b x"}
+                meanings = set(tokens(name, {}))
+                is_measure = not meanings and name != header and not marker(header)  # "Value ($)"
+                if is_measure or meanings & {UNKNOWN, "time", "other", "rank"}:
                     whole.setdefault(phrase_key(name), variable)
                     whole.setdefault(phrase_key(header), variable)
                 for word in pieces(name):

@@ -6,7 +6,15 @@ from itertools import pairwise
 
 from sheetfit.formula.parser import parse
 from sheetfit.formula.tree import Call, Constant, Name, Node
-from sheetfit.quantities.expressions import INTERCEPT, SLOPE, X, Y, canonical, is_variable
+from sheetfit.quantities.expressions import (
+    INTERCEPT,
+    SLOPE,
+    X,
+    Y,
+    canonical,
+    expression,
+    is_variable,
+)
 from sheetfit.quantities.notation import AMBIGUOUS, read_notation
 from sheetfit.quantities.table import DEFINITIONS, QUANTITIES
 from sheetfit.quantities.vocabulary import LETTER, NUMBER, UNKNOWN, fold, tokens
@@ -35,17 +43,18 @@ _COMPOUNDS = {
         "significance_f": ("p f", "significance_f regression"),
         "adjusted_r_squared": ("adjusted r_squared", "adjusted r ^ 2"),
         "standard_error": ("se", "se regression", "se residual", "se fitted", "se coefficient"),
-        "sample_covariance": ("covariance sample",),
-        "population_covariance": ("covariance population",),
+        "sample_covariance": ("covariance sample", "covariance sample x y"),
+        "population_covariance": ("covariance population", "covariance population x y"),
         "r": ("r fitted", "r sample", "r x y", "r sample x y"),
     }.items()
     for words in spellings
 }
 # In brackets after a name, these change what it means.
 _QUALIFIERS = {"adjusted", "population", "ln", "squared", "%", "other", "rank", "lower", "upper"}
-_NUMBERING = re.compile(
-    r"^\s*(?:Q?\d+[.)]|Q\d+:?|\(?[a-h\d]\)|[a-h]\.)\s+(?![-+*/=^])"
-)  # "2. Slope?"
+_NUMBERING = re.compile(  # "2. Slope?"
+    r"^\s*(?:(?:Q?\d+[.)]|Q\d+:?|\(?[a-h\d]\)|[a-h]\.)\s+(?![-+*/=^])"
+    r"|[（(]\d+[）)](?=[^\W\d])|[\d一二三四五六七八九十]+[、．])"
+)
 _SPREADS = {"sd": "STDEV", "variance": "VAR"}
 
 
@@ -99,8 +108,7 @@ def _read_part(text: str, names: Mapping[str, str]) -> list[Node]:
 def _disagree(name: Node, remark: Node) -> bool:
     """True for the names of two different figures, as in "Correlation (R²)"."""
     figures = {canonical(node) for node in (name, remark)}
-    is_named = all(isinstance(node, Name) and node.name in _FIGURES for node in (name, remark))
-    return is_named and len(figures) > 1
+    return len(figures) > 1 and figures <= set(map(expression, _FIGURES))
 
 
 def _said_twice(words: Sequence[str]) -> list[Node]:
@@ -115,6 +123,8 @@ def _said_twice(words: Sequence[str]) -> list[Node]:
 
 
 def _read_words(words: Sequence[str]) -> Node | None:
+    if not {"product", "se", "t", "p", *_NAMED}.isdisjoint(set(words) - {"fitted"}):
+        words = [word for word in words if word != "&"]  # "covariance of x and y"
     if "-" in words[1:-1] and words[-1] in ("residual", "deviation") and words[-2] != "-":
         words = words[:-1]  # "x - mean(x) deviation" says it twice
     present = set(words) - _PUNCTUATION
@@ -207,6 +217,8 @@ def _correlation(words: Sequence[str]) -> Node | None:
 
 def _prediction(words: Sequence[str]) -> Node | None:
     """`predict(x, ...)` for "Price at x = 10" or "ŷ(10)", and `solve(y)` for "x when y = 0"."""
+    if words[:2] == ["coefficient", "y"]:  # "Estimate y"
+        words = ["fitted", *words[1:]]
     places = [place for place, word in enumerate(words) if NUMBER.fullmatch(word)]
     variables = [(place, word) for place, word in enumerate(words) if is_variable(Name(word))]
     others = {word for word in words if not NUMBER.fullmatch(word) and not is_variable(Name(word))}

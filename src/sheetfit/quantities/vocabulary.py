@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from sheetfit.quantities.table import DEFINITIONS, QUANTITIES
@@ -145,7 +146,18 @@ def tokens(text: str, names: Mapping[str, str]) -> list[str]:
             and len(parts[start - 1]) > 2
         ):
             found.append(UNKNOWN)  # "Group 2" is no square
-    return [token for token in " ".join(found).split() if token != "filler"]
+    return _without_fillers(" ".join(found).split())
+
+
+def _without_fillers(words: list[str]) -> list[str]:
+    """The words that count. Fillers between two variables become &, as "y vs x" is no product."""
+    kept: list[str] = []
+    for before, word in pairwise(["", *words]):
+        if before == "filler" and {word, *kept[-1:]} == {"x", "y"}:
+            kept.append("&")
+        if word != "filler":
+            kept.append(word)
+    return kept
 
 
 def _longest_phrase(parts: list[str], names: Mapping[str, str]) -> tuple[int, list[str]]:
@@ -179,10 +191,20 @@ def _word(word: str) -> tuple[str, ...]:
     if split := next(_splits(word), None):
         return split
     if len(word) >= _SHORTEST_MISSPELT:
-        alike = [key for key in meanings() if key[0] == word[0] and abs(len(key) - len(word)) < 2]
+        alike = [
+            key for key in _misspellable() if key[0] == word[0] and abs(len(key) - len(word)) < 2
+        ]
         for key in get_close_matches(word, alike, 1, _LIKENESS):
             return (meanings()[key],)
     return (UNKNOWN,)
+
+
+@cache
+def _misspellable() -> list[str]:
+    """The phrases that do not end in a symbol: "multiples" is no slip for "multiple r"."""
+    words = (word for listed in phrases().values() for word in listed)
+    symbolic = {phrase_key(word) for word in words if len(word.split()[-1]) == 1}
+    return [key for key in meanings() if key not in symbolic]
 
 
 def _splits(word: str) -> Iterator[tuple[str, ...]]:
