@@ -54,7 +54,7 @@ def solve_nonlinear(problem: OptimisationProblem, starts: list[Floats]) -> Float
         if not np.isfinite(problem.at(start)[1]):
             continue
         try:
-            point = descend(problem, start)
+            point = descend(problem, start, best_cost)
         except SheetfitError as error:
             if error.code == "solver.out_of_time" and best is not None:
                 break
@@ -86,24 +86,41 @@ def sampled_starts(problem: OptimisationProblem, around: Floats) -> Floats:
     return points[problem.best_of(problem(points))[:_OTHER_STARTS]]
 
 
-def descend(problem: OptimisationProblem, point: Floats) -> Floats:
-    """A local optimum: a feasible point that neither SLSQP nor probing around it improves."""
+def descend(problem: OptimisationProblem, point: Floats, known_cost: float = np.inf) -> Floats:
+    """A local optimum: a feasible point that neither SLSQP nor probing around it improves.
+
+    The search ends early if it comes to the `known_cost` of an optimum that was found before.
+    """
     precision = problem.model.precision
     cost, violation = problem.at(point)
+    is_probed = False  # True while probing has found nothing better than `point`
     for number in range(_MOST_ROUNDS):
         candidates = np.vstack([point, _run_slsqp(problem, point)])
-        found = candidates[problem.best_of(problem(candidates))[0]]
-        found = _probe(problem, found, number)
+        trials = problem(candidates)
+        better = problem.best_of(trials)[0]
+        reached, reached_cost = candidates[better], trials.cost[better]
+        if trials.violation[better] <= precision and abs(reached).max() <= DIVERGED:
+            is_known = abs(reached_cost - known_cost) < _CLEARLY_BETTER * abs(reached_cost)
+            has_stalled = violation <= precision and not _gains(reached_cost, cost)
+            if is_known or (is_probed and has_stalled):
+                return reached
+        found = _probe(problem, reached, number)
+        is_probed = np.array_equal(found, reached)
         new_cost, new_violation = problem.at(found)
         if abs(found).max() > DIVERGED:
             is_feasible = new_violation <= precision
             raise SheetfitError("solver.diverged" if is_feasible else "solver.no_feasible_point")
-        if violation <= precision and not new_cost < cost - _PROGRESS * abs(cost) - _PROGRESS**2:
+        if violation <= precision and not _gains(new_cost, cost):
             return found
         if new_violation > precision and not new_violation < violation * (1 - precision):
             raise SheetfitError("solver.no_feasible_point")
         point, cost, violation = found, new_cost, new_violation
     raise SheetfitError("solver.not_converged")
+
+
+def _gains(new_cost: float, cost: float) -> bool:
+    """True if a new cost is lower by more than rounding."""
+    return new_cost < cost - _PROGRESS * abs(cost) - _PROGRESS**2
 
 
 def _probe(problem: OptimisationProblem, point: Floats, seed: int) -> Floats:
