@@ -243,13 +243,14 @@ class ExerciseSolver:
         return _is_usual(task.term) and not self._is_shown(task)
 
     def _is_shown(self, task: _SettledSlot) -> bool:
-        """True if a cell nearby has the slot's first value, so that the label may be a remark."""
+        """True if a cell nearby or in its row has the slot's value: the label may be a remark."""
         value = self._value(self._plain.formula(task.term))[0]
         if not is_number(value) or value == round(value):
             return False
         row, column = task.slot.area[:2]
         rows = slice(max(row - _NEAR, 0), row + _NEAR + 1)
-        near = self._exercise.view.values[rows, max(column - _NEAR, 0) : column + _NEAR + 1]
+        values = self._exercise.view.values
+        near = np.append(values[rows, max(column - _NEAR, 0) : column + _NEAR + 1], values[row])
         with np.errstate(invalid="ignore"):
             return bool((np.abs(near - value) <= _EXACT * abs(value)).any())
 
