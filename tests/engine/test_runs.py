@@ -1,10 +1,13 @@
 """A filled run gives the same values as its cells calculated one by one."""
 
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.scheduling import executor
 from sheetfit.formula.shifting import shifted
 from sheetfit.values import Error
 from tests.sheets import Cells
@@ -63,7 +66,8 @@ def test_a_run_agrees_with_its_cells(data, formula, mode):
     together.put(column, f"={formula}", mode)
     for down in range(HEIGHT):
         apart.put(f"E{TOP + down}", f"={shifted(formula, down, 0)}", mode)
-    assert_alike(together.column(column), apart.column(column))
+    with patch.object(executor, "_SMALLEST_FLOAT_BATCH", HEIGHT):  # so that it is a batch
+        assert_alike(together.column(column), apart.column(column))
 
 
 @settings(max_examples=100)

@@ -1,8 +1,11 @@
 """Comparing a filled formula with its cells calculated one by one."""
 
+from unittest.mock import patch
+
 import pytest
 
 from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.scheduling import executor
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -23,4 +26,5 @@ def assert_fills_as_lone_cells(template, rows, **contents):
         lone.put(f"Z{row}", formula, Mode.PLAIN)
     expected = [lone[f"Z{row}"] for row in range(1, rows + 1)]
     assert any(type(value) is float for value in expected)
-    assert filled.column(f"Z1:Z{rows}") == close_to(expected, rel=1e-9, abs=1e-11)
+    with patch.object(executor, "_SMALLEST_FLOAT_BATCH", rows):  # so that it is a batch
+        assert filled.column(f"Z1:Z{rows}") == close_to(expected, rel=1e-9, abs=1e-11)

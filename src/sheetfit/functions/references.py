@@ -12,7 +12,6 @@ from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
-_WORTH_TRIMMING = 500  # cells; a smaller range is quicker to read with its blank end
 FEW_VALUES = 64  # values, up to which a Python list is quicker than an array
 
 
@@ -119,8 +118,6 @@ class Ref(NamedTuple):
 
     def without_gaps(self) -> Boxed:
         """The values, maybe without blanks, so that a stray cell far from the data is cheap."""
-        if self.batch == 1 and self.height * self.width < _WORTH_TRIMMING:
-            return self.values()
         used = self.used()
         if used.batch > 1:
             return used.padded()

@@ -18,7 +18,7 @@ from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
-from sheetfit.values import Boxed
+from sheetfit.values import PENDING, Boxed
 
 _MANY_RUNS = 200  # among fewer, a search for template batches costs more than it saves
 
@@ -86,9 +86,9 @@ class Calculator:
                     yield from self._scheduler.tasks_in(run.sheet, run.bounds)
                     self._invalidation.to_spill.discard(run)
             for sheet, area in areas:
-                if not sheet.runs:
-                    continue
                 if area is EVERYWHERE:
+                    if not (sheet.runs and sheet.values.may_hold(PENDING)):
+                        continue
                     modes = [Mode.PLAIN, Mode.ARRAY]
                     yield from self._template_batches(sheet, len(sheet.runs), modes)
                 yield from self._tasks_in(sheet, area)
