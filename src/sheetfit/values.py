@@ -58,11 +58,11 @@ _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
 
 def from_bits(pattern: int) -> float:
-    return _DOUBLE.unpack(_INTEGER.pack(pattern))[0]  # type: ignore[no-any-return]
+    return _DOUBLE.unpack(_INTEGER.pack(pattern))[0]
 
 
 def bits_of(value: float) -> int:
-    return _INTEGER.unpack(_DOUBLE.pack(value))[0]  # type: ignore[no-any-return]
+    return _INTEGER.unpack(_DOUBLE.pack(value))[0]
 
 
 BLANK = from_bits(BLANK_TAG)

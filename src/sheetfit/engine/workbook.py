@@ -216,7 +216,8 @@ class Workbook(Contents):
                 self._invalidation.edit(sheet, parts, _arrays_in(sheet, area), lambda: None)
             return
         _check_size(area)
-        block = np.broadcast_to(values, (area.height, area.width))
+        shape = area.height, area.width
+        block = values.reshape(shape) if area.size == 1 else np.broadcast_to(values, shape)
         if rounding := self.settings.display_rounding:
             rows, columns = np.ogrid[area.top : area.bottom + 1, area.left : area.right + 1]
             with suppress(Unsupported):

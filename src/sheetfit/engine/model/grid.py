@@ -22,6 +22,7 @@ from sheetfit.values import BLANK, PENDING_BITS, Boxed, Ints, Mask, bits, identi
 EVERYWHERE = Area(1, 1, limits.ROWS, limits.COLUMNS)
 
 _UNUSED = np.array([[limits.ROWS + 1], [0], [0], [0]])  # the table's entry for an empty column
+_NO_DATA = np.array([BLANK])  # empty grids share it, and move on from it when they are written to
 _BLOCK_CELLS = 1 << 15  # a block of this size stays in the processor's cache
 _WIDEST_GAP = 8  # empty columns; it is quicker to read across fewer than to start a new block
 _LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats the other
@@ -98,7 +99,9 @@ class Grid:
 
     def __init__(self) -> None:
         # The first value stays blank, and stands for every cell that is not held.
-        self._adopt(np.array([BLANK]), _UNUSED, 1)
+        self._data = self._frozen = _NO_DATA
+        self._table, self._width, self._held = _UNUSED, 1, 1
+        self.stretches = _Stretches(_NO_DATA, _UNUSED)
 
     def get(self, row: int, column: int) -> float:
         top, bottom, base, cells, _ = self.stretches[column]
@@ -119,7 +122,7 @@ class Grid:
         """A small area's values, row by row."""
         first, last, base, cells, _ = self.stretches[left]
         if left == right and first <= top and bottom <= last:
-            return cells[base + top : base + bottom + 1].tolist()
+            return cells[base + top : base + bottom + 1].tolist()  # type: ignore[return-value]
         get, columns = self.get, range(left, right + 1)
         return [get(row, column) for row in range(top, bottom + 1) for column in columns]
 
@@ -142,6 +145,9 @@ class Grid:
         return block.T
 
     def write(self, area: Area, values: Boxed | float) -> None:
+        if area.size == 1:
+            self.set(area.top, area.left, np.asarray(values).item())
+            return
         self._cover(area)
         block, shape = np.asarray(values), (area.height, area.width)
         if block.ndim and block.shape != shape:
@@ -270,10 +276,10 @@ class Grid:
             self._reserve(np.arange(left, right + 1), top, bottom)
 
     def _cover_cells(self, rows: Ints, columns: Ints) -> None:
-        tops, bottoms = np.repeat(_UNUSED[:2].astype(rows.dtype), columns.max() + 1, axis=1)
+        tops, bottoms = _UNUSED[:2].astype(rows.dtype).repeat(columns.max() + 1, axis=1)
         np.minimum.at(tops, columns, rows)
         np.maximum.at(bottoms, columns, rows)
-        wanted = np.flatnonzero(bottoms)
+        (wanted,) = bottoms.nonzero()
         self._reserve(wanted, tops[wanted], bottoms[wanted])
 
     def _reserve(self, columns: Ints, tops: Place, bottoms: Place) -> None:

@@ -39,7 +39,8 @@ class Chains:
         if request not in self._chains:
             self._chains[request] = None
         elif (chain := self._chains[request]) is None:
-            self._scheduler.finished = finished = []
+            finished: list[Task] = []
+            self._scheduler.finished = finished
             yield from work
             self._scheduler.finished = None
             self._task_count += len(finished)

@@ -95,9 +95,9 @@ class Scheduler:
                 yield task
                 continue
             for part in parts:
-                for cell in zip(rows[part].tolist(), columns[part].tolist()):
-                    if sheet.values.is_pending(*cell):
-                        yield FormulaCell(run, *cell)
+                for row, column in zip(rows[part].tolist(), columns[part].tolist()):
+                    if sheet.values.is_pending(row, column):
+                        yield FormulaCell(run, row, column)
 
     def tasks_in(self, sheet: Sheet, area: Area) -> Steps:
         """The tasks that leave nothing pending in an area."""

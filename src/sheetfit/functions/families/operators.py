@@ -84,9 +84,11 @@ def join(left: str, right: str) -> str:
 
 
 def _declare_comparison(symbol: str, holds: Callable[[Any, int], Any]) -> None:
+    is_ordered = symbol not in ("=", "<>")
+
     @function(symbol, on_floats=True)
     def comparison(left: Scalar, right: Scalar) -> Logical:
-        return holds(compare(left, right, ordered=symbol not in ("=", "<>")), 0)
+        return holds(compare(left, right, is_ordered), 0)
 
 
 _declare_comparison("=", operator.eq)
