@@ -65,8 +65,8 @@ def _evidence(
         at_home = {roles for sheet, roles in uses if sheet == table.view.sheet.name}
         found = at_home or {roles for _, roles in uses}
         if len(found) == 1:
-            y, *x = found.pop()
-            yield y, x
+            first, *rest = found.pop()
+            yield first, rest
     y, x = _by_labels(table, labels)
     y = y or marked_y
     yield y, x or _listed_with_intercept(table, labels, y)
