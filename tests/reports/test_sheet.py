@@ -81,6 +81,7 @@ def test_the_toolpak_block_is_laid_out_and_styled_as_excel_does_it():
     assert sheet["B3"].alignment.horizontal == "centerContinuous"
     assert sheet.column_dimensions["A"].width > len("Adjusted R Square")
     assert [chart.title for chart in charts_in(book.document)] == [
+        "Pris against Kjørelengde",
         "Kjørelengde  Residual Plot",
         "Kjørelengde Line Fit  Plot",
         "Normal Probability Plot",

@@ -27,6 +27,7 @@ from sheetfit.reports.model.description import (
     ReportTable,
 )
 from sheetfit.reports.regression.groups import Group, GroupedRows, GroupFits
+from sheetfit.reports.regression.headline import many_fits_headline
 from sheetfit.reports.regression.linking import link
 from sheetfit.reports.regression.model import RegressionModel
 from sheetfit.reports.regression.report import recipe_of, remarks_on
@@ -75,7 +76,8 @@ def report_on_fits(
     on_data = Paragraph(NOTES, said, words("notes"), Lane.MAIN, may_grow=True)
     blocks, recipe = [blocks[0], on_data, *blocks[1:]], _recipe(sets, figures)
     facts = {"noted_cells": notes.as_json(model.data.notes)}
-    return Report(title, words("sheet"), words, inputs, blocks, recipe, remarks, facts)
+    report = Report(title, words("sheet"), words, inputs, blocks, recipe, remarks, facts)
+    return many_fits_headline(report)
 
 
 def details_asked(model: RegressionModel) -> bool:
