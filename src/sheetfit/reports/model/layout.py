@@ -26,7 +26,8 @@ _HEADLINE_COLUMNS, _HEADLINE_LENGTH = 7, 84
 _HEADLINE_CHART_ROWS = 20
 _GROWING_ROWS = 5  # for an equation that may gain terms, so that the tables under it stay put
 _CHARTS_ACROSS = 3  # as many as fit a page's width
-_WORKING_GAP = 8  # empty columns, which keep the working off the first screen
+# More empty columns before a lane, to keep it off the first page or the first screen.
+_EXTRA_GAPS = {Lane.CHARTS: 1, Lane.WORKING: 7}
 CHART_ROWS, CHART_COLUMNS = 17, 6
 _WIDE_CHART = 28, 9
 
@@ -60,8 +61,8 @@ class ReportLayout:
         self.blocks: dict[str, PlacedBlock] = {}
         left = self.corner.left
         for lane in Lane:
-            if lane is Lane.WORKING and report.headline:
-                left += _WORKING_GAP
+            if report.headline:
+                left += _EXTRA_GAPS.get(lane, 0)
             if placed := list(self._lane(lane, left)):
                 self.blocks |= {one.block.key: one for one in placed}
                 left = max(one.area.right for one in placed) + 2

@@ -46,13 +46,19 @@ def points_and_line(
     x = f"raw_{model.inputs.names[0]}"
     points = Curve(words("observed"), x, "raw_y" if model.trendline.logs_y else "y")
     line = Curve(words("fitted_line"), "line_x", "line_y", "line", live_label="chart_label")
+    curves, reach = [points, line], x
+    if model.new_points:
+        asked = f"at_{model.inputs.names[0]}[:{len(model.new_points)}]"
+        estimates = f"at_estimate[:{len(model.new_points)}]"
+        curves.append(Curve(words("prediction_estimate"), asked, estimates))
+        reach = f"{x},{asked}"
     titles = words("against", y=y, x=x_title), x_title, y
-    yield Plot("line_chart", "scatter", [points, line], *titles, x_is_date=model.inputs.is_date(0))
+    yield Plot("line_chart", "scatter", curves, *titles, x_is_date=model.inputs.is_date(0))
     yield label_table(model, label)
     fitted = fitted_at(model, model.inputs.formulas(["@line_x"]))
     row = [
         Figure(np.linspace(0, 1, _LINE_POINTS), "line_share"),
-        Figure(f"MIN({x})+@line_share*(MAX({x})-MIN({x}))", "line_x", _LINE_POINTS),
+        Figure(f"MIN({reach})+@line_share*(MAX({reach})-MIN({reach}))", "line_x", _LINE_POINTS),
         Figure(back(f"({fitted})"), "line_y", _LINE_POINTS),
     ]
     head = [None, x_title, words("fitted_line")]

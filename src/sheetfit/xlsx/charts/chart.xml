@@ -161,11 +161,11 @@
       {% endfor %}
     </plotArea>
     {% if chart.legend %}
-    {# A legend that shows results is a subtitle. #}
-    {% set has_results = chart.series | selectattr("name_cell") | list %}
+    {# A legend that shows results is a subtitle, if it fits on a line. #}
+    {% set is_subtitle = chart.series | length <= 3 and chart.series | selectattr("name_cell") | list %}
     <legend>
-      <legendPos val="{{ 't' if has_results else 'b' }}"/><overlay val="0"/>
-      {{ label_font(11 if has_results else 9) }}
+      <legendPos val="{{ 't' if is_subtitle else 'b' }}"/><overlay val="0"/>
+      {{ label_font(10 if is_subtitle else 9) }}
     </legend>
     {% endif %}
     <plotVisOnly val="0"/>
