@@ -27,7 +27,7 @@ from sheetfit.functions.operands import (
     without_repeats,
 )
 from sheetfit.functions.references import Ref
-from sheetfit.functions.sample import few_numbers
+from sheetfit.functions.sample import FewNumbers, few_numbers
 from sheetfit.functions.signals import ExcelError, Split, common_value
 from sheetfit.values import (
     BLANK,
@@ -65,6 +65,8 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
                 operands.append(argument())
             if (few := few_numbers(operands)) is not None:
                 return _as_operand(body(few))
+            if all(map(_is_one_number_each, operands)):
+                return _as_operand(body(FewNumbers(operands)))
             return call(function, operands)
 
         return on_few

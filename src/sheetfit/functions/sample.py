@@ -90,9 +90,14 @@ class NumberSample(NamedTuple):
 
 
 class FewNumbers(list[float]):
-    """A single cell's few numbers, with the methods of `NumberSample` that SUM and AND need."""
+    """A few numbers, with the methods of `NumberSample` that SUM and AND need.
+
+    Each is a float, or in a batch an array with one number for each cell.
+    """
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
+        if np.ndarray in map(type, self):
+            return reduce(step, self)
         return _ON_FLOATS[step](self) if self else neutral
 
     def count(self) -> float:  # type: ignore[override]
@@ -102,7 +107,7 @@ class FewNumbers(list[float]):
         return reduce(operator.add, self, 0.0)
 
     def nonzero(self) -> float:
-        return float(sum(map(bool, self)))
+        return sum((number != 0 for number in self), 0.0)
 
 
 def few_numbers(operands: list[Any]) -> FewNumbers | None:

@@ -29,6 +29,7 @@ from sheetfit.functions.signals import Split
 from sheetfit.values import (
     BLANK_TAG,
     PENDING,
+    PENDING_BITS,
     UNCALCULATED_TAG,
     Boxed,
     Ints,
@@ -42,7 +43,6 @@ Chosen: TypeAlias = int | slice | Ints  # one scenario of a batch, or several
 # These ask where a range is, and so must get the range itself. So must all that may return it.
 _POSITIONAL = ("ROW", "COLUMN", "ROWS", "COLUMNS", "CELL", "AREAS", "ISREF", "GETPIVOTDATA")
 _SEARCHED = ("XLOOKUP", 1)  # the one argument of such a function whose values are read
-_PENDING_BITS = bits_of(PENDING)
 
 
 class ScenarioStore:
@@ -136,7 +136,7 @@ class ScenarioContext(EvaluationContext):
             raise Split
 
     def missing_value(self, sheet: Sheet, value: float, row: int, column: int) -> Operand:
-        if bits_of(value) != _PENDING_BITS:
+        if bits_of(value) != PENDING_BITS:
             return super().missing_value(sheet, value, row, column)
         store = self.store
         slot = store.slot(sheet, row, column)
@@ -213,7 +213,7 @@ class ScenarioContext(EvaluationContext):
         sheet, bounds = cast(Sheet, operand.sheet), operand.bounds
         if bounds.size == 1 and operand.errors is None:
             value = sheet.get(bounds.top, bounds.left)
-            if bits_of(value) != _PENDING_BITS:
+            if bits_of(value) != PENDING_BITS:
                 return None
             return cast(Boxed, self.missing_value(sheet, value, bounds.top, bounds.left))
         if not self.remember((_varies, sheet, bounds), None, lambda: _varies(sheet, bounds)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number
-from sheetfit.functions.operands import where
+from sheetfit.functions.operands import any_true, where
 from sheetfit.functions.sample import NumberSample, OneSample, Sample, sample_kind
 from sheetfit.values import DIV0
 
@@ -58,4 +58,7 @@ def minimum(numbers: Candidates) -> Number:
 
 def _extreme(numbers: NumberSample, step: np.ufunc) -> Number:
     found = numbers.fold(step, np.nan)
-    return where(found == found, found, 0.0)
+    is_empty = found != found
+    if is_empty is False or not any_true(is_empty):
+        return found
+    return where(is_empty, 0.0, found)
