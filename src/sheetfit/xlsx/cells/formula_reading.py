@@ -223,8 +223,7 @@ class FormulaReader:
 
     def _template(self, which: int, sample: bytes) -> FormulaPattern:
         """The formula's template, escaping the same characters as the sample: programs differ."""
-        escapes = _ESCAPES if b"&" in sample else ()
-        escapes = tuple(pair for pair in escapes if pair[1].encode() in sample)
+        escapes = tuple(pair for pair in _ESCAPES if pair[1].encode() in sample)
 
         def escape(text: str) -> bytes:
             for character, entity in escapes:

@@ -280,13 +280,6 @@ def _check_is_zip(data: bytes, name: str) -> None:
     raise SheetfitError(f"xlsx.is_{kind}", name=name)
 
 
-@lru_cache(1024)  # small files spend much of their time here, on the same few names
-def _resolved(part: str, target: str) -> str:
-    """The lower-case name of the part that a relationship's target stands for."""
-    path = posixpath.join("/", posixpath.dirname(part), target)
-    return posixpath.normpath(path).lstrip("/").lower()
-
-
 @lru_cache(1024)
 def _resolved(folder: str, target: str) -> str:
     """The name, in lower case, of the part that a relationship from this folder points to."""
