@@ -49,10 +49,11 @@ def describe_many(sets: Sequence[GroupFits], workbook: Workbook) -> Report:
         inputs |= {numbered(name, number): cells for name, cells in links.inputs.items()}
         copies += [renamed_table(table, number) for table in links.tables]
     coefficients, words = _coefficients(sets)[sets[0].pooled.const :], sets[0].pooled.words
-    blocks = [_summary(sets), *charts(sets, coefficients), _positions(sets), _linests(sets)]
+    blocks: list[Block] = [_summary(sets), *charts(sets, coefficients)]
+    blocks += [_positions(sets), _linests(sets), *copies]
     # A new category, or a term that has become collinear, shows in the degrees of freedom.
     df = {"fit_df": int(sum(np.nansum(fits.estimates.df_residual) for fits in sets))}
-    return report_on_fits(sets, inputs, [*blocks, *copies], words.templates["title"], df)
+    return report_on_fits(sets, inputs, blocks, words.templates["title"], df)
 
 
 def report_on_fits(

@@ -103,7 +103,7 @@ class IteratedFits(RegressionFits):
 
     @cached_property
     def _summaries(self) -> list[FitSummary | None]:
-        return [model and self._kind.summarise(model) for model in self._models]
+        return [self._kind.summarise(model) if model else None for model in self._models]
 
     @cached_property
     def _labels(self) -> list[str]:
