@@ -17,6 +17,7 @@ from sheetfit.grading.answer_key.unmarked import Unmarked, reasons_against, unma
 from sheetfit.grading.workbook import trees
 from sheetfit.grading.workbook.indexed import Edits, IndexedWorkbook
 from sheetfit.grading.workbook.normalisation import Normaliser
+from sheetfit.grading.workbook.shared_results import SharedResults
 from sheetfit.grading.workbook.tolerance import DIGITS, HALF_UNIT, Tolerance, decimals_in
 from sheetfit.stats.tolerances import RECALCULATED, REFITTED
 from sheetfit.values import NO_RESULT, Mask, identical, is_error
@@ -50,6 +51,7 @@ class Key:
         self.items = [i for i in self.rules if i not in self._reasons or i in standing_in]
         self.private_sheets = self.hidden_sheets - {item.address.sheet for item in self.items}
         self._memory: dict[Hashable, object] = {}
+        self.shared_results = SharedResults()
         self.leave_out(standing_in, "alternative")
 
     def leave_out(self, items: list[Item], reason: str) -> None:

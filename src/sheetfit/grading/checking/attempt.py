@@ -28,7 +28,7 @@ class Attempt:
         for place, line in data.found.items():
             for end in (0,) if place in data.partial else (0, -1):
                 self.alignment.learn(key.inputs.series[place].indexes[end], line.indexes[end])
-        self.scenario = Scenario(book, data.entries())
+        self.scenario = Scenario(book, data.entries(), key.shared_results)
         given = given_numbers(key, self.scenario, self.alignment, data)
         self.has_own_data = data.differs or given.differ
         self.is_given = data.cells | given.cells

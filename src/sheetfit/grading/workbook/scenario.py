@@ -1,16 +1,18 @@
 """A submission on changed data, with its earlier mistakes put right one after another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
+from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
 from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
+from sheetfit.grading.workbook.shared_results import SharedResults, model_identity
 from sheetfit.grading.workbook.tolerance import comparable
 from sheetfit.grading.workbook.what_if import Entry, WhatIf
-from sheetfit.values import BLANK, Boxed, Floats, Ints, is_error, is_number
+from sheetfit.values import BLANK, Boxed, Floats, Ints, is_error, is_number, is_text
 
 Trials = Sequence[Sequence[Entry]]
 
@@ -18,35 +20,35 @@ Trials = Sequence[Sequence[Entry]]
 class Scenario:
     """A submission calculated on each trial's data, with right values put in for wrong ones."""
 
-    def __init__(self, book: IndexedWorkbook, trials: Trials) -> None:
+    def __init__(self, book: IndexedWorkbook, trials: Trials, shared: SharedResults) -> None:
         self.book, self.trials = book, trials
         self.edits: Edits = {}
         self._constants = book.constants
         self.is_substituted = np.zeros(book.cells.count + 1, bool)
         self._substitutions: list[tuple[Address, Boxed]] = []
         self._dropped: set[Filled] = set()
-        self._what_ifs = [book.what_if, *map(self._what_if, trials[1:])]
-        self._observed = np.array([book.values, *map(self._snapshot, range(1, len(trials)))])
+        self._shared, self._model = shared, model_identity(book)
+        self._what_ifs = {0: book.what_if}  # by trial; each is made when it is first needed
+        self._up_to_date = {0}  # the trials whose workbooks have all substitutions
+        self._observed = self._all_trials()
         self._is_stale = False
 
     @property
     def values(self) -> Boxed:
         """The value of every cell, with a row for each trial."""
-        self._recalculate()
+        if self._is_stale:
+            self._observed, self._is_stale = self._all_trials(), False
         return self._observed
 
     def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
-        self._recalculate()
-        return fit.summary(self._what_ifs[0].workbook)
+        return fit.summary(self._workbook(0))
 
     def table(self, fit: EmbeddedRegression) -> Floats:
-        self._recalculate()
-        return fit.table(self._what_ifs[0].workbook)
+        return fit.table(self._workbook(0))
 
     def read(self, address: Address) -> Boxed:
         """The values of a range on the unchanged data."""
-        self._recalculate()
-        return read_line(self._what_ifs[0].workbook, address)
+        return read_line(self._workbook(0), address)
 
     def chain(self, indexes: Ints) -> Chain:
         """The precedents of the cells, with the edits and substitutions so far."""
@@ -77,7 +79,7 @@ class Scenario:
     def supply(self, address: Address, values: Boxed) -> None:
         """Give an address these values from now on. They have a row for each trial."""
         self._substitutions.append((address, _writable(values)))
-        self._is_stale = True
+        self._up_to_date, self._is_stale = set(), True
 
     def variant(self, indexes: Ints, edits: Edits, trials: Trials | None = None) -> Iterator[Boxed]:
         """The cells' values with other formulas or data, one trial at a time."""
@@ -101,7 +103,7 @@ class Scenario:
             ]
             what_if = self._what_if(data, without=book.formula_at(indexes[0]))
             what_if.enter(overruling=self._substitutions_in(trial) + supposed)
-            snapshots.append(self._observe(what_if))
+            snapshots.append(self._observe(what_if.workbook))
         return np.array(snapshots)
 
     def _current_formulas(self, formulas: list[Filled]) -> list[Filled]:
@@ -115,23 +117,52 @@ class Scenario:
         return WhatIf(self._constants, formulas, book.fits_for(self.edits), data)
 
     def _rebuild(self) -> None:
-        self._what_ifs, self._is_stale = list(map(self._what_if, self.trials)), True
+        self._what_ifs, self._up_to_date, self._is_stale = {}, set(), True
 
-    def _recalculate(self) -> None:
-        if self._is_stale:
-            self._observed = np.array(list(map(self._snapshot, range(len(self.trials)))))
-            self._is_stale = False
+    def _all_trials(self) -> Boxed:
+        """Every cell in every trial, from a classmate's equal workbook if there has been one."""
+        trials = range(len(self.trials))
+
+        def calculate() -> Boxed:
+            return np.array([self._snapshot(trial) for trial in trials])
+
+        if self._model is None:
+            return calculate()
+        start = np.array([self.book.values for _ in trials])
+        return self._shared.values((self._model, self._changes()), start, calculate)
+
+    def _changes(self) -> Hashable:
+        """All that sets the trials apart from the workbook as it was handed in."""
+        entries = [*(entry for data in self.trials for entry in data), *self._substitutions]
+        texts = self.book.texts
+        return (
+            tuple((address, values.tobytes()) for address, values in entries),
+            tuple(word for _, v in entries for word in texts.unbox_all(v[is_text(v)])),
+            tuple((filled.address, edit.formula.text) for filled, edit in self.edits.items()),
+            frozenset(filled.address for filled in self._dropped),
+        )
 
     def _substitutions_in(self, trial: int) -> list[Entry]:
         return [(address, values[trial]) for address, values in self._substitutions]
 
     def _snapshot(self, trial: int) -> Boxed:
-        self._what_ifs[trial].enter(overruling=self._substitutions_in(trial))
-        return self._observe(self._what_ifs[trial])
+        workbook = self._workbook(trial)
+        if workbook is self.book.what_if.workbook and not self._substitutions:
+            return self.book.values
+        return self._observe(workbook)
 
-    def _observe(self, what_if: WhatIf) -> Boxed:
-        what_if.workbook.calculate()
-        return comparable(self.book.cells.snapshot(what_if.workbook), self.book.texts)
+    def _workbook(self, trial: int) -> Workbook:
+        """The trial's workbook, with the edits and substitutions so far."""
+        if trial not in self._what_ifs:
+            self._what_ifs[trial] = self._what_if(self.trials[trial])
+        if trial not in self._up_to_date:
+            self._what_ifs[trial].enter(overruling=self._substitutions_in(trial))
+            self._up_to_date.add(trial)
+        return self._what_ifs[trial].workbook
+
+    def _observe(self, workbook: Workbook) -> Boxed:
+        workbook.calculate()
+        return comparable(self.book.cells.snapshot(workbook), self.book.texts)
 
 
 def _writable(values: Boxed) -> Boxed:
