@@ -13,7 +13,7 @@ from sheetfit.grading.answer_key.key import Key, Thing
 from sheetfit.grading.answer_key.perturbation import TRIALS
 from sheetfit.grading.answer_key.resizing import KeyResizing
 from sheetfit.grading.workbook.cells import CellIndex
-from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line, summarise_fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitFigures, read_line, summarise_fit
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Edits
 from sheetfit.grading.workbook.tolerance import comparable
@@ -159,7 +159,7 @@ class Case:
 
         return self.cached(address, make)
 
-    def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
+    def summary(self, fit: EmbeddedRegression) -> FitFigures | None:
         if fit.inputs:
             return summarise_fit(self.table(fit), fit.const)
         return fit.summary(self.key.book.constants)

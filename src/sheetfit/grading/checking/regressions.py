@@ -13,7 +13,7 @@ from sheetfit.grading.checking.attempt import Attempt
 from sheetfit.grading.checking.verdicts import CORRECT, MISSING, REVIEW, WRONG, ItemVerdict
 from sheetfit.grading.matching.assignment import Match, assign, signs_of
 from sheetfit.grading.mistakes.declaring import SAMPLES
-from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, summarise_fit
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitFigures, summarise_fit
 from sheetfit.grading.workbook.labels import label_key
 from sheetfit.grading.workbook.lines import title_of
 from sheetfit.grading.workbook.tolerance import contained
@@ -158,7 +158,7 @@ class Regressions:
         return given.agrees(right)
 
     def _known_mistake(
-        self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: FitSummary
+        self, wanted: EmbeddedRegression, fit: EmbeddedRegression, given: FitFigures
     ) -> str | None:
         """The name of the mistake that gives the student's regression, if one does."""
         table, points = self._case.table(wanted), given.points

@@ -31,17 +31,17 @@ _EQUATION_CELLS = 2 + HIGHEST_DEGREE  # R², the constant, and the other coeffic
 _ZERO_COEFFICIENT = 1e-11  # of the largest one: what rounding leaves of a coefficient that is 0
 
 
-class FitSummary(NamedTuple):
+class FitFigures(NamedTuple):
     """The numbers that identify a regression, whatever the order of its rows and predictors."""
 
     points: int
     numbers: Floats
 
     @classmethod
-    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "FitSummary":
+    def of(cls, points: int, coefficients: Floats, r_squared: float) -> "FitFigures":
         return cls(points, np.array([r_squared, *np.sort(coefficients)]))
 
-    def agrees(self, other: "FitSummary | None") -> bool:
+    def agrees(self, other: "FitFigures | None") -> bool:
         if other is None or (self.points, len(self.numbers)) != (other.points, len(other.numbers)):
             return False
         noise = _ZERO_COEFFICIENT * np.abs(self.numbers).max()
@@ -88,14 +88,14 @@ class EmbeddedRegression:
         table = np.array([line[: min(map(len, lines))] for line in lines])
         return table[:, ~np.isnan(table).any(0)]
 
-    def summary(self, workbook: Workbook) -> FitSummary | None:
+    def summary(self, workbook: Workbook) -> FitFigures | None:
         """The summary of a refit, or of the block's own numbers if its inputs are not known."""
         if self.inputs:
             return summarise_fit(self.table(workbook), self.const)
         block = self.block
         if block is None:
             return None
-        return FitSummary.of(block.points, block.coefficients, block.r_squared)
+        return FitFigures.of(block.points, block.coefficients, block.r_squared)
 
     def refitted(self, table: Floats) -> list[tuple[Address, Boxed]]:
         """The values that its output cells would have for these data, column by column."""
@@ -109,16 +109,16 @@ class EmbeddedRegression:
         return [(Address(self.where.sheet, area), values.T.ravel()) for area, values in output]
 
 
-def summarise_fit(table: Floats, const: bool = True) -> FitSummary | None:
+def summarise_fit(table: Floats, const: bool = True) -> FitFigures | None:
     """The summary of the least-squares fit of the table's first row on the others."""
     return _summary(table.tobytes(), len(table), const) if table.shape[1] > 1 else None
 
 
 @lru_cache(32)  # most of a class has the same data
-def _summary(data: bytes, variables: int, const: bool) -> FitSummary:
+def _summary(data: bytes, variables: int, const: bool) -> FitFigures:
     table = np.frombuffer(data).reshape(variables, -1)
     fit = least_squares(table[0], table[1:].T, const)
-    return FitSummary.of(table.shape[1], fit.coefficients, float(fit.r_squared))
+    return FitFigures.of(table.shape[1], fit.coefficients, float(fit.r_squared))
 
 
 def fits_in(document: Document, charts: list[ChartInfo]) -> list[EmbeddedRegression]:

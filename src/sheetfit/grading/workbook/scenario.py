@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address
-from sheetfit.grading.workbook.fits import EmbeddedRegression, FitSummary, read_line
+from sheetfit.grading.workbook.fits import EmbeddedRegression, FitFigures, read_line
 from sheetfit.grading.workbook.formulas import Filled
 from sheetfit.grading.workbook.indexed import Chain, Edits, IndexedWorkbook
 from sheetfit.grading.workbook.shared_results import SharedResults, model_identity
@@ -40,7 +40,7 @@ class Scenario:
             self._observed, self._is_stale = self._all_trials(), False
         return self._observed
 
-    def summary(self, fit: EmbeddedRegression) -> FitSummary | None:
+    def summary(self, fit: EmbeddedRegression) -> FitFigures | None:
         return fit.summary(self._workbook(0))
 
     def table(self, fit: EmbeddedRegression) -> Floats:
