@@ -138,3 +138,35 @@ def test_the_datas_headers_are_no_sign_of_an_edited_regression():
     data = {"A1": [list(columns), *zip(*columns.values())]}
     key = data | {"T!A1": toolpak(Block("x0", tuple(columns)[1:]), columns)}
     assert verdicts(key, data) == "missing"
+
+
+def test_a_label_that_another_sheets_table_has_too_is_no_second_answer():
+    key = DATA | {"E2": [["Average", "=AVERAGE(B2:B9)"]]}
+    assert verdicts(key, key | {"T!A1": [["Average", 17]]}) == "correct"
+    assert verdicts(key, key | {"E8": [["Average", 17]]}) == "review"
+
+
+def test_equal_counts_go_to_the_groups_that_they_count():
+    one, other = ([start + 1.5 * n for n in range(123)] for start in (10, 500))
+    first = {"A1": ["left", *one], "D9": "=COUNT(A2:A124)"}
+    second = {"B1": ["right", *other], "D2": "=COUNT(B2:B124)"}
+    moved = {"A1": first["A1"], "B1": second["B1"], "D2": first["D9"]}
+    marks = result_of(first | second, moved).items
+    assert {mark.key: mark.found for mark in marks}["S!D9"] == "S!D2"
+
+
+def test_a_dummy_on_part_of_the_rows():
+    def trips(count, *predictors):
+        regions = list("ABCABCAB")[:count]
+        cells = {"A1": ["km", *X[:count]], "B1": ["price", *Y[:count]], "C1": ["region", *regions]}
+        columns = {"km": X[:count], "price": Y[:count]}
+        for column, name in zip("DE", predictors):
+            cells[f"{column}1"] = f"in {name}"
+            cells[f"{column}2:{column}{count + 1}"] = f'=IF(C2="{name}",1,0)'
+            columns[f"in {name}"] = [int(region == name) for region in regions]
+        names = [f"in {name}" for name in predictors]
+        return cells | {"T!A1": toolpak(Block("price", (*names, "km")), columns)}
+
+    dummy, _, regression = result_of(trips(8, "A", "B"), trips(6, "A")).items
+    assert "only 6 of the 8 rows" in dummy.feedback
+    assert "in B is left out" in regression.feedback

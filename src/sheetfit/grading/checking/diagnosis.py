@@ -117,10 +117,12 @@ class Diagnosis:
         attempt, data = self._attempt, self._attempt.data
         for place in data.partial:
             line = data.found[place]
-            if data.firsts[place] in attempt.sources(self._item) and (
-                self._chain.reads[line.indexes].any()
-            ):
-                details = {"count": len(line.indexes), "total": len(data.wanted[place])}
+            count, total = len(line.indexes), len(data.wanted[place])
+            is_source = data.firsts[place] in attempt.sources(self._item)
+            # A column that is worked out from words, such as a dummy, has no series behind it.
+            is_beside = (len(self._answer), self._right.shape[1]) == (count, total)
+            if is_beside or (is_source and self._chain.reads[line.indexes].any()):
+                details = {"count": count, "total": total}
                 return ItemVerdict(WRONG, None, "short-range", "part-of-data", details)
         return None
 

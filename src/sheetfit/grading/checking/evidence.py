@@ -25,6 +25,7 @@ _LIKE_HEADINGS = 0.5  # one of two headings, or most words of the only one
 _MOST_PROBED = 30  # items whose answers are sought by calculating on all that is left
 _MOST_PROBES = 400  # of a mistake or a role for a cell; a wrong workbook is all loose ends
 _ROLE_COST = 8  # probes, since it calculates the whole workbook
+_FORMULAS_PER_ROLE = 40  # of the student's, which cost that much again
 _MOST_SCATTERED = 40  # cells of an item that may be answered one by one
 
 
@@ -70,13 +71,17 @@ class Evidence:
         own_labels = 1 if "label" in match.signs else 0
         if len(self._book.labels.places.get(item.label, ())) <= own_labels:
             return None
-        beside = self._book.labels.labelled(item.label, item.side)
+        beside, sheets = self._book.labels.labelled(item.label, item.side), self._book.cells.sheets
         for other in self._disagreeing(item):
             if match.answer[0] in beside and other[0] not in beside:
                 continue  # it only happens to stand on the label's other side
             if attempt.scenario.chain(match.answer).reads[other].any():
                 continue
-            is_second_try = "label" not in match.signs or self._book.is_typed[other[0]]
+            # On another sheet, a typed number under the same label belongs to another table.
+            is_near = sheets[other[0]] == sheets[match.answer[0]]
+            is_second_try = "label" not in match.signs or (
+                is_near and self._book.is_typed[other[0]]
+            )
             if is_second_try or attempt.mistakes.name(item, other, attempt.key.tolerance(item)):
                 return other
         return None
@@ -113,7 +118,9 @@ class Evidence:
             right.append(placed)
         if not right:  # the other signs can wait until nothing more is right
             return [Match(item, cells, cells[0], ("label",)) for cells in named]
-        if len(right) == 1 and not named and self._book.is_calculated[right[0][0]]:
+        # Groups may have the same count, so only an answer that follows the data speaks for itself.
+        is_lone = len(right) == 1 and not named and self._book.is_calculated[right[0][0]]
+        if is_lone and varies(attempt.case.right(item)):
             only = self._lone_match(item, right[0])
             if "right" in only.signs:
                 return [only]
@@ -157,7 +164,8 @@ class Evidence:
             if is_no_accident and attempt.mistakes.name(item, answer, tolerance, fully=False):
                 yield Match(item, answer, answer[0], ("mistake",))
                 return
-        for answer in self._leftovers(item, _ROLE_COST, among=book.is_read):
+        cost = _ROLE_COST * (1 + len(book.formulas) // _FORMULAS_PER_ROLE)
+        for answer in self._leftovers(item, cost, among=book.is_read):
             if self._has_role(item, answer):
                 yield Match(item, answer, answer[0], ("role",))
                 return

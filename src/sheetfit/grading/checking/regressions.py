@@ -116,13 +116,17 @@ class Regressions:
 
     def _variables(self, wanted: EmbeddedRegression, fit: EmbeddedRegression) -> list[int | None]:
         """For y and each x of the student's, its place among the wanted ones, if it has any."""
-        if wanted.inputs and fit.inputs:
-            right, own = self._case.table(wanted), self._attempt.scenario.table(fit)
-            return [_row_like(line, right) for line in own]
-        if not (wanted.block and fit.block):
-            return [None]
-        names = {label_key(name): place for place, name in enumerate(wanted.block.names, 1)}
-        return [0, *(names.get(label_key(name)) for name in fit.block.names)]
+        named = _places_by_name(wanted, fit)
+        if not (wanted.inputs and fit.inputs):
+            return named
+        right, own = self._case.table(wanted), self._attempt.scenario.table(fit)
+        places = [_row_like(line, right) for line in own]
+        # In a part of the rows, only its name tells one dummy from another.
+        for at, (line, place) in enumerate(zip(own, named)):
+            is_open = at and places[at] is None and place not in places
+            if is_open and len(line) < right.shape[1] and np.isin(line, right[place]).all():
+                places[at] = place
+        return places
 
     def _other_variables(
         self, wanted: EmbeddedRegression, fit: EmbeddedRegression
@@ -215,6 +219,14 @@ def _compare_settings(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> It
         mistake = "no-intercept" if given.intercept == 0 else None
         return ItemVerdict(WRONG, fit.where, mistake, reason="no-intercept-trendline")
     return ItemVerdict(CORRECT, fit.where)
+
+
+def _places_by_name(wanted: EmbeddedRegression, fit: EmbeddedRegression) -> list[int | None]:
+    """For y and each x of a block, its place among the wanted ones by their printed names."""
+    if not (wanted.block and fit.block):
+        return [None]
+    names = {label_key(name): place for place, name in enumerate(wanted.block.names, 1)}
+    return [0, *(names.get(label_key(name)) for name in fit.block.names)]
 
 
 def _row_like(line: Floats, table: Floats) -> int | None:

@@ -60,13 +60,18 @@ class SeriesFinder:
 
     @cached_property
     def lines(self) -> list[NumberColumn]:
-        """The lines that may be data. Rows are left out if the data are clearly in columns."""
-        sizes = set(map(len, self.wanted))
-        down = lines_in(self._book, across=False)
-        reads_rows = any(area.width > area.height for _, area in self._book.reaches)
-        if not reads_rows and any(len(line.indexes) in sizes or line.is_used for line in down):
+        """The lines that may be data. A table's rows are not, if its data are in columns."""
+        book, sizes = self._book, set(map(len, self.wanted))
+        down = lines_in(book, across=False)
+        if not any(len(line.indexes) in sizes or line.is_used for line in down):
+            return down + lines_in(book, across=True)
+        wide = [reach for reach in book.reaches if reach.area.width > reach.area.height]
+        if not wide:
             return down
-        return down + lines_in(self._book, across=True)
+        is_read_across, rows = book.mask(wide), lines_in(book, across=True)
+        return down + [
+            r for r in rows if len(r.indexes) in sizes or is_read_across[r.indexes].any()
+        ]
 
     def part_with(self, line: NumberColumn, wanted: Floats) -> NumberColumn | None:
         """The part of a line with just these values, unless formulas take the rest as data too."""
