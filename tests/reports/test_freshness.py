@@ -216,7 +216,7 @@ def test_an_exclusion_that_cannot_be_found_again_is_not_guessed():
 
 def test_a_refresh_keeps_what_the_user_changed_in_a_chart():
     book = reported(plots=True)
-    package, (first, second, deleted) = book.document.package, charts_in(book.document)
+    package, (first, *_, deleted) = book.document.package, charts_in(book.document)
     root = package.edit(first.part)
     next(root.iter("{*}t")).text = "My title"
     next(root.find(".//{*}ser").iter("{*}srgbClr")).set("val", "FF00FF")
@@ -231,12 +231,13 @@ def test_a_refresh_keeps_what_the_user_changed_in_a_chart():
 
     book.fill({"A10": MORE, "B1": "Price"}, "Ark1")
     book = reopened(book)
-    package, (first, second) = book.document.package, charts_in(book.document)
+    package, (first, residuals, second) = book.document.package, charts_in(book.document)
     assert first.title == "My title" and first.series[0].trendlines
     assert b"FF00FF" in package.read(first.part)
     assert etree.tostring(package.xml(drawing)) == anchors
     assert [series.name for series in second.series] == ["Price", "Predicted Price"]
-    ranges = [cells for c in (first, second) for s in c.series for cells in (s.x, s.y)]
+    plotted = [first.series[0], *residuals.series, *second.series]
+    ranges = [cells for s in plotted for cells in (s.x, s.y)]
     assert {cells.area.height for cells in ranges} == {10}
 
 
@@ -245,7 +246,7 @@ def test_charts_that_another_program_renamed_are_not_drawn_twice():
     theirs["Ark1"].append(MORE[0])
     theirs.save(saved := io.BytesIO())
     (book := Book.open(saved.getvalue())).refresh()
-    assert [chart.series[0].y.area.height for chart in charts_in(book.document)] == [9] * 3
+    assert [chart.series[0].y.area.height for chart in charts_in(book.document)] == [9] * 4
 
 
 def test_the_users_own_chart_of_a_table_that_grows_is_named():
