@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from sheetfit.formula.address import Address
-from sheetfit.values import Boxed, is_text
+from sheetfit.values import Boxed, is_number, is_text
 from sheetfit.xlsx.charts.caches import fill_cache, printable
 from sheetfit.xlsx.charts.description import TRENDLINE_TYPES, Chart, Series
 from sheetfit.xlsx.container.markup import parse, serialized
@@ -19,6 +19,7 @@ _COLORS = ("2F6DB5", "E07B28", "3E9651", "8E5BB5", "C0392B", "7F7F7F")
 _USUAL_LOOK = {"scatter": "markers", "line": "line", "column": None}
 # The most points for each size of marker, so that a dense cloud stays readable.
 _MARKER_SIZES = ((100, 6), (1_000, 4), (math.inf, 2))
+_GROUPED_SPAN = 10_000  # an axis that spans this has whole, long numbers, and no years
 
 _JINJA = Environment(autoescape=True, undefined=StrictUndefined)
 _JINJA.filters["printable"] = printable
@@ -79,11 +80,16 @@ def _axis_group(document: LoadedFile, members: list[_PlottedSeries]) -> _AxisGro
 
 
 def _tick_format(document: LoadedFile, address: Address | None) -> str:
-    """The number format of an axis: the cells' own only for dates and percentages."""
+    """The number format of an axis: the cells' own for dates and percentages, else by size."""
     if address is None:
         return "General"
     code = document.number_format(document.workbook.sheet(address.sheet), *address.area[:2])
-    return code if is_date_format(code) or "%" in code else "General"
+    if is_date_format(code) or "%" in code:
+        return code
+    values = _values(document, address)
+    numbers = values[is_number(values)]
+    is_wide = len(numbers) > 0 and numbers.max() - numbers.min() >= _GROUPED_SPAN
+    return "#,##0" if is_wide else "General"
 
 
 def _values(document: LoadedFile, address: Address) -> Boxed:
