@@ -201,7 +201,8 @@ def test_a_report_over_an_earlier_one_leaves_nothing_of_it():
     book.regress("Pris", "Kjørelengde", to="Regression!A1", overwrite=True)
     fresh.regress("Pris", "Kjørelengde", to="Regression!A1")
     assert_same_cells(cells_of(book), cells_of(fresh))
-    assert not charts_in(book.document) and len(book.refresh()) == 1
+    assert [chart.title for chart in charts_in(book.document)] == ["Pris against Kjørelengde"]
+    assert len(book.refresh()) == 1
 
 
 def test_each_new_report_gets_its_own_sheet():
