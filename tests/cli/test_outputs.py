@@ -37,7 +37,7 @@ def names_in(folder):
         ("fill cars.xlsx -o out.xlsx", "nothing to fill in"),
         ("fill cars.xlsx --append data -o data", "is an input"),
         ("fill cars.xlsx --set K1 12,5 --in-place", "--locale"),
-        ("fill cars.xlsx --set K1 1 --set Ark9!K1 1 --in-place", "Ark1"),
+        ("fill cars.xlsx --set K1 1 --set Ark/9!K1 1 --in-place", "Ark/9"),
         ("fill cars.xlsx --set K1 =SLOPE(1) --in-place", "SLOPE"),
         ("fill cars.xlsx --in-place --set K1", "--set"),
         ("recalculate cars.xlsx", "--help"),

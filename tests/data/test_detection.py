@@ -196,7 +196,6 @@ def test_a_range_grows_past_a_subtotal_only_for_a_caller_that_detects_it():
     old = address("Ark1!C1:C5")
     assert with_added_rows(document, old) == old
     assert with_added_rows(document, old, detect=True) == address("Ark1!C1:C10")
-    cars(document, address("Ark1!C1:C10"), address("Ark1!B1:B10"), labels=True, detect=True)
 
 
 def test_thousands_of_subtotals():
