@@ -20,7 +20,7 @@ def test_a_workbook_gets_full_marks_against_itself(path):
     [result] = grades.submissions
     assert (result.score, result.own_data, result.written) == (result.max_score, False, [])
     assert [mark.found for mark in result.items] == [
-        re.sub(" (trendline|chart)( \\d+)?$", "", m.key) for m in result.items
+        re.sub(" (trendline|chart|solver)( \\d+)?$", "", m.key) for m in result.items
     ]
 
 

@@ -170,3 +170,10 @@ def test_a_dummy_on_part_of_the_rows():
     dummy, _, regression = result_of(trips(8, "A", "B"), trips(6, "A")).items
     assert "only 6 of the 8 rows" in dummy.feedback
     assert "in B is left out" in regression.feedback
+
+
+def test_a_sum_that_cancels_takes_no_other_items_answer():
+    large = [3e12 + 0.1, -1e12 + 0.2, 5e12 + 0.3, -7e12 - 0.6]
+    count = {"E2": "=COUNT(A2:A9)"}
+    key = DATA | count | {"T!A1": large, "T!B1:B4": "=A1-AVERAGE(A$1:A$4)", "T!B5": "=SUM(B1:B4)"}
+    assert verdicts(key, DATA | count) == "correct missing missing"

@@ -230,10 +230,16 @@ class Evidence:
     def _lone_match(self, item: Item, answer: Ints) -> Match[Ints]:
         """The match with the only right answer, whose signs need only tell items apart."""
         signs = signs_of(
-            right=is_distinctive(self._attempt.case.right(item)),
+            right=self._is_telling(item),
             other_label=self._is_spoken_for(item, answer),
         )
         return Match(item, answer, answer[0], signs, self._closeness(item, answer))
+
+    def _is_telling(self, item: Item) -> bool:
+        """Whether few cells would have its values, as many would the noise of a sum that is 0."""
+        right = self._attempt.case.right(item)
+        is_noise = (np.abs(right) < self._attempt.key.tolerance(item).absolute).all()
+        return is_distinctive(right) and not is_noise
 
     def _is_spoken_for(self, item: Item, answer: Ints) -> bool:
         """Whether the cells stand right by the label of another item that has no answer yet."""
@@ -278,7 +284,7 @@ class Evidence:
     def _value_signs(self, item: Item, answer: Ints) -> tuple[str, ...]:
         attempt = self._attempt
         given, right = attempt.scenario.values[:, answer], attempt.case.right(item)
-        is_telling, tolerance = is_distinctive(right), attempt.key.tolerance(item)
+        is_telling, tolerance = self._is_telling(item), attempt.key.tolerance(item)
         is_scattered = len(answer) == is_number(right[0]).sum() > 1 and agree(
             given, right[:, is_number(right[0])], tolerance
         )
