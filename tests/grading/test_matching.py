@@ -173,7 +173,7 @@ def test_a_dummy_on_part_of_the_rows():
 
 
 def test_a_sum_that_cancels_takes_no_other_items_answer():
-    large = [3e12 + 0.1, -1e12 + 0.2, 5e12 + 0.3, -7e12 - 0.6]
+    large = [1e11 * n + n / 7 for n in (3.1, 1.7, 5.3, 7.9, 2.3, 6.1, 4.7)]
     count = {"E2": "=COUNT(A2:A9)"}
-    key = DATA | count | {"T!A1": large, "T!B1:B4": "=A1-AVERAGE(A$1:A$4)", "T!B5": "=SUM(B1:B4)"}
+    key = DATA | count | {"T!A1": large, "T!B1:B7": "=A1-AVERAGE(A$1:A$7)", "T!B9": "=SUM(B1:B7)"}
     assert verdicts(key, DATA | count) == "correct missing missing"
