@@ -39,5 +39,6 @@ def fit_to_a4(document: LoadedFile, sheet: Sheet, is_landscape: bool) -> None:
     add(child(frame, "sheetPr"), "pageSetUpPr", fitToPage=1)
     child(frame, "pageMargins").attrib.update({side: str(n) for side, n in _MARGINS.items()})
     orientation = "landscape" if is_landscape else "portrait"
-    setup = {"paperSize": _A4, "orientation": orientation, "fitToWidth": "1", "fitToHeight": "0"}
-    child(frame, "pageSetup").attrib.update(setup)
+    child(frame, "pageSetup").attrib.update(
+        {"paperSize": _A4, "orientation": orientation, "fitToWidth": "1", "fitToHeight": "0"}
+    )
