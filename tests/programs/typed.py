@@ -22,8 +22,8 @@ def fit_prices(book: Book) -> RegressionResult:
 
 
 def mistakes(book: Book) -> None:
-    book.regress(residual=True)  # type: ignore[call-arg]
-    book.regress(confidence="high")  # type: ignore[arg-type]
+    book.regress(residual=True)  # type: ignore[call-overload]
+    book.regress(confidence="high")  # type: ignore[call-overload]
     sheetfit.analyze("histogram", [1, 2], pareto="yes")  # type: ignore[arg-type]
     sheetfit.open(5)  # type: ignore[arg-type]
     sheetfit.slop([1], [2])  # type: ignore[attr-defined]
