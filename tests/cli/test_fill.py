@@ -1,6 +1,5 @@
 import re
 import shutil
-import subprocess
 from datetime import datetime
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import openpyxl
 import pytest
 
 from tests.commands import sheetfit
+from tests.libreoffice import resave
 from tests.xlsx.packages import SHEET, parts, with_rows, zipped
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -41,9 +41,7 @@ def test_libreoffice_calculates_the_same(folder):
     )
     Path("bare.xlsx").write_bytes(zipped(contents))
     assert (count, saved("K1:L4", "bare.xlsx")) == (5, [None] * 8)
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "office", "bare.xlsx"]
-    subprocess.run(["soffice", profile, *convert], check=True, capture_output=True)
+    resave(["bare.xlsx"], folder / "office")
     for cells in ("K1:K4", "L4:L4"):
         assert saved(cells, "office/bare.xlsx") == pytest.approx(saved(cells), rel=1e-12)
 

@@ -2,12 +2,12 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 
 from sheetfit import grade
 from tests.grading.marking import Here
+from tests.libreoffice import resave
 from tests.places import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -27,9 +27,7 @@ def test_a_workbook_gets_full_marks_against_itself(path):
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_also_after_libreoffice_has_saved_it(tmp_path):
     paths = SMALL[::4]
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path]
-    subprocess.run([*convert, *paths], check=True, capture_output=True)
+    resave(paths, tmp_path)
     for path in paths:
         [result] = grade(path, tmp_path / path.name, executor=Here()).submissions
         assert result.score == result.max_score, path.name

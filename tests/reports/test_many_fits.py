@@ -2,7 +2,6 @@
 
 import pickle
 import shutil
-import subprocess
 
 import numpy as np
 import openpyxl
@@ -13,6 +12,7 @@ import sheetfit
 from sheetfit import Error
 from sheetfit.reports.sheet import records
 from sheetfit.reports.sheet.guard_formulas import is_raised
+from tests.libreoffice import resave
 from tests.reports.books import EVERYTHING, as_json, assert_same_cells, cells_of, reopened
 from tests.reports.test_terms import book_with, close, column, shop
 from tests.tables import put
@@ -133,10 +133,7 @@ def test_libreoffice_calculates_the_same(tmp_path):
     books = {name: book_with_report(name) for name in REPORTS}
     for name, book in books.items():
         book.to_openpyxl().save(tmp_path / f"{name}.xlsx")  # without our results
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    files = [f"{name}.xlsx" for name in books]
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "theirs", *files]
-    subprocess.run(["soffice", profile, *convert], cwd=tmp_path, check=True, capture_output=True)
+    resave([tmp_path / f"{name}.xlsx" for name in books], tmp_path / "theirs")
     for name, book in books.items():
         path = tmp_path / "theirs" / f"{name}.xlsx"
         rows = openpyxl.load_workbook(path, data_only=True)["Regression"].rows

@@ -4,7 +4,6 @@ import json
 import pickle
 import shlex
 import shutil
-import subprocess
 from datetime import date
 
 import numpy as np
@@ -17,6 +16,7 @@ from scipy import optimize, special, stats
 import sheetfit
 from sheetfit import Book, SheetfitError, cli
 from sheetfit.values import Error
+from tests.libreoffice import resave
 from tests.places import SHARED, WORKBOOKS, needs_shared
 from tests.reports.books import as_json, book_of, cells_of, reopened
 from tests.stats.test_models import imhof
@@ -441,12 +441,7 @@ def test_libreoffice_calculates_the_same(tmp_path):
     books = {case: reported(case, residuals=True) for case in CASES}
     for case, book in books.items():
         book.to_openpyxl().save(tmp_path / f"{case}.xlsx")  # without our results
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "theirs"]
-    files = [f"{case}.xlsx" for case in books]
-    subprocess.run(
-        ["soffice", profile, *convert, *files], cwd=tmp_path, check=True, capture_output=True
-    )
+    resave([tmp_path / f"{name}.xlsx" for name in books], tmp_path / "theirs")
     for case, book in books.items():
         path = tmp_path / "theirs" / f"{case}.xlsx"
         sheet = openpyxl.load_workbook(path, data_only=True)["Report"]

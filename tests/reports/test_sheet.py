@@ -3,7 +3,6 @@
 import io
 import json
 import shutil
-import subprocess
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +13,7 @@ from sheetfit import Book, Error, SheetfitError
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts import charts_in
+from tests.libreoffice import resave
 from tests.places import SHARED, needs_shared
 from tests.reports.books import (
     EVERYTHING,
@@ -144,10 +144,7 @@ def test_libreoffice_calculates_the_same(tmp_path):
     books = {case: reported(case) for case in CASES}
     for case, book in books.items():
         book.to_openpyxl().save(tmp_path / f"{case}.xlsx")  # without our results
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    files = [f"{case}.xlsx" for case in books]
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", "theirs", *files]
-    subprocess.run(["soffice", profile, *convert], cwd=tmp_path, check=True, capture_output=True)
+    resave([tmp_path / f"{name}.xlsx" for name in books], tmp_path / "theirs")
     for case, book in books.items():
         sheet = openpyxl.load_workbook(tmp_path / "theirs" / f"{case}.xlsx", data_only=True)[
             "Regression"
