@@ -7,7 +7,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import Locale
 from sheetfit.reports.model.sentences import ReportWording
-from sheetfit.reports.optimisation.result import SolverResult, apply
+from sheetfit.reports.optimisation.result import SolverResult, write_solution
 from sheetfit.reports.options import Option
 from sheetfit.solver.model import SolverModel, load_model, save_model, sheets_with_models
 from sheetfit.solver.solving import is_goal_seek, optimise
@@ -15,6 +15,8 @@ from sheetfit.solver.typed_model import ModelReader
 from sheetfit.xlsx.document import Document
 
 _SECONDS = 100  # Excel's default limit, up to its 2007 version
+# The engine that Excel's dialog shows for each method. All others are nonlinear.
+_ENGINES = {"linear": "linear", "integer": "linear", "evolutionary": "evolutionary"}
 
 
 class SolveSettings(TypedDict, total=False):
@@ -66,11 +68,9 @@ def solve(document: Document, options: SolveOptions, locale: Locale | None) -> S
     saved = None if objectives else load_model(workbook, sheet)
     model = _model(ModelReader(workbook, sheet, locale), sheet, saved, options)
     optimum = optimise(workbook, model, seconds or _SECONDS, options.get("progress"))
-    result = apply(document, optimum, options.get("report", False), language)
+    result = write_solution(document, optimum, options.get("report", False), language)
     if model != saved and not is_goal_seek(model):  # Goal Seek leaves Solver's dialog alone
-        is_linear = optimum.method in ("linear", "integer")
-        engine = "evolutionary" if optimum.method == "evolutionary" else "nonlinear"
-        save_model(workbook, model._replace(engine="linear" if is_linear else engine))
+        save_model(workbook, model._replace(engine=_ENGINES.get(optimum.method, "nonlinear")))
     return result
 
 

@@ -27,15 +27,16 @@ class SolverResult(ReportResult):
         self.sheets: list[str] = []  # the reports that were added
 
 
-def apply(document: Document, optimum: Optimum, report: bool, language: str) -> SolverResult:
+def write_solution(
+    document: Document, optimum: Optimum, report: bool, language: str
+) -> SolverResult:
     """Put the optimum into the variable cells, with the reports if they are asked for."""
-    workbook, model, words = (
-        document.workbook,
-        optimum.problem.model,
-        ReportWording(language, "solver"),
-    )
+    workbook, model = document.workbook, optimum.problem.model
+    words = ReportWording(language, "solver")
     tables = SolverTables(workbook, optimum, words)
-    answer = tables.answer() if report else tables.answer()[:2]
+    answer = tables.changes()
+    if report:
+        answer.append(tables.constraints())
     sensitivity = tables.sensitivity() if report else []
     remarks = [remark.worded(language) for remark in _remarks(optimum, report and not sensitivity)]
     shown = [_block(table, words) for table in answer]

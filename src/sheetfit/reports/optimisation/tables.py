@@ -35,8 +35,8 @@ class SolverTables:
         self._problem = optimum.problem
         self.outputs = self._problem.outputs_at(optimum.point[None])[0]
 
-    def answer(self) -> list[SolverTable]:
-        """The objective, the variables and the constraints, before and after."""
+    def changes(self) -> list[SolverTable]:
+        """The objective and the variables, before and after."""
         problem, words, objective = self._problem, self._words, self._problem.model.objective
         cells = [objective] if objective else []
         goal = self._cells(cells) | {
@@ -52,8 +52,11 @@ class SolverTables:
         return [
             SolverTable("objective_cell", words(f"objective_{problem.model.sense}"), goal),
             SolverTable("variables", words("variable_cells"), variables),
-            SolverTable("constraints", words("constraints"), self._constraints()),
         ]
+
+    def constraints(self) -> SolverTable:
+        """Each constraint with its value, status and slack."""
+        return SolverTable("constraints", self._words("constraints"), self._constraint_columns())
 
     def sensitivity(self) -> list[SolverTable]:
         """Prices and ranges; none for a model with integers, or without an objective."""
@@ -75,7 +78,7 @@ class SolverTables:
             SolverTable("sensitivity_constraints", self._words("constraints"), constraints),
         ]
 
-    def _constraints(self) -> dict[str, Sequence[Value]]:
+    def _constraint_columns(self) -> dict[str, Sequence[Value]]:
         """The comparisons, with the variables' bounds after the others, and then declarations."""
         problem, words = self._problem, self._words
         rows = sorted(problem.rows, key=lambda row: row.variable is not None)
