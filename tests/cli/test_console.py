@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from sheetfit.cli import COMMANDS
+from sheetfit.cli.group import COMMANDS
 from tests.commands import COMMAND, in_process_of_its_own, posix, sheetfit
 
 pytestmark = pytest.mark.usefixtures("folder")

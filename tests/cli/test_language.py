@@ -6,7 +6,7 @@ import re
 import pytest
 
 import sheetfit as package
-from sheetfit.cli import COMMANDS
+from sheetfit.cli.group import COMMANDS
 from tests.commands import refusal, sheetfit
 from tests.places import WORKBOOKS
 

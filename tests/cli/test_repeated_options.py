@@ -3,20 +3,20 @@
 import click
 import pytest
 
-from sheetfit import cli
+from sheetfit.cli import group
 
-GROUP = click.Context(cli.sheetfit)
+GROUP = click.Context(group.sheetfit)
 SINGLE = [
     (name, option.opts[0], option.nargs)
-    for name in cli.COMMANDS
-    for option in cli.sheetfit.get_command(GROUP, name).params
+    for name in group.COMMANDS
+    for option in group.sheetfit.get_command(GROUP, name).params
     if isinstance(option, click.Option) and not (option.multiple or option.is_flag)
 ]
 
 
 @pytest.mark.parametrize(("command", "option", "count"), SINGLE)
 def test_an_option_for_one_value_is_refused(command, option, count, capsys):
-    assert cli.run([command, option, *"1" * count, option, *"2" * count]) == cli.REFUSED
+    assert group.run([command, option, *"1" * count, option, *"2" * count]) == group.REFUSED
     assert "is given 2 times" in capsys.readouterr().err
 
 
@@ -29,9 +29,9 @@ def test_an_option_for_one_value_is_refused(command, option, count, capsys):
     ],
 )
 def test_other_spellings_are_repeats_too(arguments, capsys):
-    assert cli.run(arguments.split()) == cli.REFUSED
+    assert group.run(arguments.split()) == group.REFUSED
     assert "is given 2 times" in capsys.readouterr().err
 
 
 def test_a_flag_may_be_repeated():
-    assert cli.run(["eval", "1+1", "--json", "--json"]) == 0
+    assert group.run(["eval", "1+1", "--json", "--json"]) == 0

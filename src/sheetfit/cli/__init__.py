@@ -1,129 +1,60 @@
-"""The `sheetfit` command: a thin layer on the Python interface, with one module a command."""
+"""The `sheetfit` command: a thin layer on the Python interface, with one module a command.
 
+The process is tuned here for one short job, before anything else is imported.
+"""
+
+import atexit
 import gc
 import os
 import sys
-from collections import Counter
-from importlib import import_module
+from collections.abc import Callable
 
-import click
-
-from sheetfit.cli import console, wording
-from sheetfit.errors import DEBUG, SheetfitError
-from sheetfit.i18n.messages import Message
-
-COMMANDS = (
-    "eval",
-    "recalc",
-    "check",
-    "complete",
-    "fill",
-    "regress",
-    "refresh",
-    "analyze",
-    "solve",
-    "handout",
-    "grade",
-    "app",
-    "functions",
-)
-REFUSED, INTERRUPTED = 2, 130
 _OBJECTS_PER_COLLECTION = 200_000  # Python's 700 has it search large workbooks again and again
 _WARM_UP_BYTES = 16 << 20  # once it has freed a block this large, glibc reuses memory for arrays
-
-
-class _TextArgument(click.types.StringParamType):
-    """Any argument but a path, which must keep its bytes."""
-
-    def convert(self, value: object, *_: object, **__: object) -> str:
-        return console.decoded(str(value))
-
-
-class _LazyGroup(click.Group):
-    """The group of commands, which imports only the one that is run."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command = import_module(f"{__name__}.{cmd_name}").command
-        if wording.LANGUAGE_OPTION not in command.params:
-            command.params.append(wording.LANGUAGE_OPTION)
-        for parameter in command.params:
-            if parameter.type is click.STRING:
-                parameter.type = _TextArgument()
-        return command
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, rest = super().resolve_command(ctx, args)
-        if command and not ctx.resilient_parsing:
-            _refuse_repeats(click.Context(command, ctx, name, ignore_unknown_options=True), rest)
-        return name, command, rest
-
-
-def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
-    """Refuse an option that is given twice but takes one value, since click keeps only the last."""
-    values, _, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
-    for option, count in Counter(given).items():
-        if count == 1 or not isinstance(option, click.Option) or option.multiple:
-            continue
-        if option.secondary_opts or not option.is_flag:
-            names = "/".join([*option.opts, *option.secondary_opts])
-            wording.given_language.set(values.get("language"))  # its callback has not run yet
-            raise SheetfitError("command.repeated_option", names=names, count=count)
-
-
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="sheetfit")
-def sheetfit() -> None:
-    """Excel's regression work without Excel."""
+_STACK_SLOTS = 1 << 16  # a frame this large gets a block with as much again to spare
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """Run a command, and return its exit code."""
-    wording.given_language.set(None)
-    try:
-        # On Windows, click would take the * and $ of a formula for wildcards and variables.
-        code = sheetfit.main(
-            arguments, "sheetfit", standalone_mode=False, windows_expand_args=False
-        )
-        return code or 0
-    except click.exceptions.NoArgsIsHelpError as usage:
-        usage.show()
-        return REFUSED
-    except click.UsageError as mistake:
-        path = mistake.ctx.command_path if mistake.ctx else "sheetfit"
-        cause = " ".join(mistake.format_message().split()).rstrip(".")
-        return _refuse(Message("command.usage", cause=cause, path=path))
-    except SheetfitError as refusal:
-        return _refuse(refusal)
-    except MemoryError:
-        return _refuse(Message("command.no_memory"))
-    except click.Abort:
-        return INTERRUPTED
+    """Run a command in this process, and return its exit code."""
+    from sheetfit.cli import group
+
+    return group.run(arguments)
 
 
 def main() -> None:
-    """The program: tune the process for one short job, run it, and exit."""
+    """The program: run the command line, and exit."""
     # Starting BLAS threads costs more than they save, and batches have a process for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_PER_COLLECTION, 50)
     bytes(_WARM_UP_BYTES)
-    console.prepare_streams()
-    try:
-        code = run()
-    except Exception as fault:  # Python's own exit code, 1, would say that the job was done
-        if DEBUG:
-            raise
-        code = _refuse(Message("command.fault", fault=repr(fault)))
-    gc.freeze()  # skips the last collection at exit
+    code: int | None = None
+
+    @atexit.register  # ahead of the libraries' handlers, so it is called after them
+    def exit_without_freeing_objects() -> None:
+        if code is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
+
+    code = _in_one_block_of_frames(_run_as_program)
     sys.exit(code)
 
 
-def _refuse(cause: Message | SheetfitError) -> int:
-    click.echo(f"sheetfit: {wording.worded(cause)}", err=True)
-    return REFUSED
+def _run_as_program() -> int:
+    from sheetfit.cli import group
+
+    return group.run_as_program()
+
+
+def _in_one_block_of_frames(job: Callable[[], int]) -> int:
+    """Call a job with room for all of its frames.
+
+    CPython keeps frames in blocks of 16 KB, and maps and unmaps a block for each call that crosses
+    the end of one. A loop at that depth is many times as slow; in NumPy's import it costs 20 ms.
+    """
+
+    def call() -> int:
+        return job()
+
+    call.__code__ = call.__code__.replace(co_stacksize=_STACK_SLOTS)
+    return call()
