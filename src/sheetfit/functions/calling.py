@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice, repeat
 from math import inf, isnan
 from typing import Any, TypeAlias
@@ -57,20 +58,8 @@ Thunk: TypeAlias = Callable[[], Any]  # evaluates a part of a formula, to an ope
 def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
     """A thunk that calls the function. If it may, it gives floats straight to the body."""
     body = function.body
-    if function.on_floats and function.kinds[0].gathers:
-
-        def on_few() -> Any:
-            operands = []
-            for argument in arguments:  # a comprehension would cost a call
-                operands.append(argument())
-            if (few := few_numbers(operands)) is not None:
-                return _as_operand(body(few))
-            if all(map(_is_one_number_each, operands)):
-                return _as_operand(body(FewNumbers(operands)))
-            return call(function, operands)
-
-        return on_few
-    if function.on_floats and len(arguments) <= 2:
+    enter = entry(function, len(arguments))
+    if function.on_floats and not function.kinds[0].gathers and len(arguments) <= 2:
         first, second, is_unary = arguments[0], arguments[-1], len(arguments) == 1
 
         def on_floats() -> Any:
@@ -86,8 +75,8 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
                         return result
                     if type(result) is bool:
                         return TRUE if result else FALSE
-                    return _as_operand(result)
-            return _call_on_floats(function, (left,) if is_unary else (left, right))
+                    return as_operand(result)
+            return enter([left] if is_unary else [left, right])
 
         return on_floats
     if function.chooses:
@@ -104,9 +93,24 @@ def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
             return compact(result) if type(result) is np.ndarray else result
 
         return choose
+    return lambda: enter([argument() for argument in arguments])
+
+
+def entry(function: Function, count: int) -> Callable[[list[Any]], Any]:
+    """The quickest way to call a function with so many operands. It holds for any workbook."""
+    if function.on_floats:
+        return partial(_call_on_few if function.kinds[0].gathers else _call_on_floats, function)
     if function.per_value and function.elementwise:
-        return lambda: _call_on_plain_values(function, [argument() for argument in arguments])
-    return lambda: call(function, [argument() for argument in arguments])
+        return partial(_call_on_plain_values, function)
+    return partial(call, function)
+
+
+def _call_on_few(function: Function, operands: list[Any]) -> Any:
+    if (few := few_numbers(operands)) is not None:
+        return as_operand(function.body(few))
+    if all(map(_is_one_number_each, operands)):
+        return as_operand(function.body(FewNumbers(operands)))
+    return call(function, operands)
 
 
 def _call_on_plain_values(function: Function, operands: list[Any]) -> Any:
@@ -123,13 +127,13 @@ def _call_on_plain_values(function: Function, operands: list[Any]) -> Any:
                 return call(function, operands)
             operand = kind.from_plain(value)
         arguments.append(operand)
-    return _as_operand(next(_results_of(function.body, [tuple(arguments)])))
+    return as_operand(next(_results_of(function.body, [tuple(arguments)])))
 
 
 def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
     """Call a body that works on floats, where a blank, text or logical needs coercing."""
     if np.ndarray in map(type, operands) and all(map(_is_one_number_each, operands)):
-        return _as_operand(function.body(*map(as_array, operands)))
+        return as_operand(function.body(*map(as_array, operands)))
     values = []
     for kind, operand in zip(function.kinds, operands):
         if type(operand) is not float or type(operands[-1]) is not float:
@@ -141,7 +145,7 @@ def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
                 return operand
         values.append(operand)
     try:
-        return _as_operand(function.body(*values))
+        return as_operand(function.body(*values))
     except ArithmeticError:
         return call(function, operands)
 
@@ -205,7 +209,7 @@ def _call(function: Function, *operands: Any) -> Any:
         )
     except ExcelError as failure:
         result = ERRORS[_error_for_array(function, operands) or failure.error]
-    result = _as_operand(result)
+    result = as_operand(result)
     return _with_errors(function, result, errors) if errors else result
 
 
@@ -360,7 +364,7 @@ def _box_array(result: np.ndarray) -> Boxed:
     return result.astype(np.float64, copy=False)
 
 
-def _as_operand(result: Any) -> Any:
+def as_operand(result: Any) -> Any:
     """A body's result as an operand: infinity and NaN become #NUM!, and subnormals 0."""
     if type(result) is float and SMALLEST <= abs(result) < inf:
         return result
