@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model.formulas import Formula
-from sheetfit.functions import calling
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -80,17 +80,16 @@ def test_an_edit_recalculates_only_what_depends_on_it(monkeypatch):
     cells["C1:C1000"] = "=EXP(B1)"
     cells["D1"] = "=LN(A9)"
     cells.workbook.calculate()
-    calls, call = [], calling.bound
-    cells.workbook._evaluator.clear_caches()
+    calls, evaluate = [], Evaluator.evaluate
 
-    def counting(function, arguments):
-        thunk = call(function, arguments)
-        return lambda: calls.append((function.name, np.size(result := thunk()))) or result
+    def counting(self, compiled, rows, columns):
+        calls.append((compiled.run.formula.text, np.size(rows)))
+        return evaluate(self, compiled, rows, columns)
 
-    monkeypatch.setattr("sheetfit.engine.evaluation.compiler.bound", counting)
+    monkeypatch.setattr(Evaluator, "evaluate", counting)
     cells["A500"] = 4
     cells.workbook.calculate()
-    assert calls == [("SQRT", 1), ("EXP", 1)]
+    assert calls == [("SQRT(A1)", 1), ("EXP(B1)", 1)]
     assert cells["C500"] == pytest.approx(np.exp(2))
 
 
@@ -102,11 +101,12 @@ def test_edits_reach_through_offset_and_indirect():
 
 
 def test_a_bug_in_a_function_is_raised_under_tests_and_costs_users_one_cell(monkeypatch):
-    monkeypatch.setattr("sheetfit.engine.evaluation.compiler.bound", lambda *_: lambda: {}["bug"])
+    monkeypatch.setattr(Evaluator, "rounded", lambda *_: lambda context: {}["bug"])
     with pytest.raises(KeyError):
         Cells(A1="=ABS(1)").workbook.calculate()
     monkeypatch.setattr("sheetfit.engine.evaluation.evaluator.FAULTS", (KeyError,))
-    cells = Cells(A1="=ABS(1)", A2="=2")
+    monkeypatch.setattr("sheetfit.engine.scheduling.cell_loop.OBSTACLES", (KeyError,))
+    cells = Cells(A1="=ABS(1)", A2=2)
     assert cells.column("A1:A2") == [None, 2]
     assert [problem.reason.code for problem in cells.workbook.problems()] == ["engine.fault"]
 

@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 
 import sheetfit
 from sheetfit.engine.recalc import spills
-from sheetfit.engine.scheduling import calculator
+from sheetfit.engine.scheduling import executor
 from tests.functions.filling import close_to
 
 ROWS, WINDOW = 220, 6
@@ -66,7 +66,7 @@ def test_a_rolling_fit(kind, powers, last):
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_they_give_what_each_gives_alone(kind, last, formula, monkeypatch):
     together = calculated(opened(kind, formula, last, "=SUM(E@:G@)"))
-    monkeypatch.setattr(calculator, "_MANY_RUNS", 10**9)
+    monkeypatch.setattr(executor, "_MANY_RUNS", 10**9)
     assert together == close_to(calculated(opened(kind, formula, last, "=SUM(E@:G@)")))
 
 

@@ -46,23 +46,24 @@ def workbook(shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_batches_agree_with_single_cells(shape):
-    together, apart = workbook(shape), workbook(shape)
+@pytest.mark.parametrize("suffix", ["", "+SUMPRODUCT(0)"])  # which makes a lone cell slow
+def test_batches_agree_with_single_cells(shape, suffix):
+    together, apart = workbook(shape + suffix), workbook(shape + suffix)
     together.workbook.calculate()
     expected = [apart[f"E{row}"] for row in range(1, ROWS + 1)]
     expected = [pytest.approx(v, rel=1e-12) if type(v) is float else v for v in expected]
     assert together.column(f"E1:E{ROWS}") == expected
 
 
-def test_they_are_not_compiled_one_by_one(monkeypatch):
-    cells = workbook(SHAPES[0])
-    monkeypatch.delattr(executor.Executor, "_calculate_cell")
+def test_they_are_not_calculated_one_by_one(monkeypatch):
+    cells = workbook("SUMPRODUCT(C{a}:C{after})*{n}")
+    monkeypatch.delattr(executor, "calculate_cells")
     cells.workbook.calculate()
     assert cells.workbook.problems() == []
 
 
 def test_a_bug_in_a_template_batch_is_not_passed_over(monkeypatch):
-    cells = workbook(SHAPES[0])
+    cells = workbook("SUMPRODUCT(C{a}:C{after})*{n}")
     monkeypatch.setattr(template_batches, "cell_values", lambda result: {}["bug"])
     with pytest.raises(KeyError):
         cells.workbook.calculate()

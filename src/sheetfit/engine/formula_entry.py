@@ -9,7 +9,7 @@ from sheetfit.engine.model.names import Names, Table
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.recalc.spills import is_barred
 from sheetfit.errors import SheetfitError
-from sheetfit.formula import tree
+from sheetfit.formula import syntax, tree
 from sheetfit.formula.address import Area
 from sheetfit.formula.tree import Node
 from sheetfit.functions import catalogue
@@ -63,7 +63,7 @@ def as_data_table(call: tree.Call, names: Names, sheet: Sheet, block: Area) -> N
 def _check_call(call: tree.Call) -> None:
     if is_table_call(call):
         raise SheetfitError("what_if.table_alone")
-    if call.name in let_lambda.FORMS:
+    if call.name in syntax.BINDING_FORMS:
         if let_lambda.bound_names(call.name, call.operands) is None:
             raise SheetfitError("engine.malformed_binding", name=call.name)
         return

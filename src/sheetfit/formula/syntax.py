@@ -33,5 +33,6 @@ INFIX_RANKS = {
 PREFIX_RANKS = {"+": 7, "-": 7, "@": 8}
 POSTFIX_RANKS = {"%": 6, "#": 12}
 REFERENCE_OPERATORS = (":", " ", ",", "#")
+BINDING_FORMS = ("LAMBDA", "LET")  # they bind names, and so are no declared functions
 # The operators that files spell as functions.
 FILE_OPERATORS = {"SINGLE": "@", "ANCHORARRAY": "#"}

@@ -43,6 +43,12 @@ class Reference(NamedTuple):
         top, left, bottom, right = self[:4]
         return Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
 
+    @property
+    def is_cell(self) -> bool:
+        """True if it is to one cell, wherever the formula is filled to."""
+        top, left, bottom, right, fixed, _, _ = self
+        return top == bottom and left == right and fixed[:2] == fixed[2:]
+
 
 class Name(NamedTuple):
     """A defined name, a table's name, or a LET or LAMBDA variable without its `_xlpm.`.

@@ -3,13 +3,12 @@
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from sheetfit.engine.model.contents import Contents
 from sheetfit.engine.model.formulas import Mode
-from sheetfit.engine.model.precedents import Origin
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
@@ -42,10 +41,24 @@ _ROUND_STEP = 0xD1342543DE82EF95  # large and odd, so that no round is a nearby 
 class Scope(NamedTuple):
     """What a part of a formula inherits from the parts around it, when it is compiled."""
 
-    origin: Origin
     in_array_formula: bool
     on_arrays: bool  # ranges are not intersected here
     variables: frozenset[str] = frozenset()  # of LET and LAMBDA
+    in_name: bool = False  # in a defined name's formula, whose references count from A1
+
+
+# Evaluates a part of a formula, for the batch that the context is at.
+Thunk: TypeAlias = Callable[["EvaluationContext"], Operand]
+CompileNode: TypeAlias = Callable[[Node, Scope], Thunk]
+
+
+class Compiled(NamedTuple):
+    """A run's formula, ready to evaluate. Formulas of one shape differ only in `parameters`."""
+
+    run: Run
+    thunk: Thunk
+    parameters: tuple[Any, ...] = ()
+    is_quick_alone: bool = True  # one cell takes far less time than the smallest batch
 
 
 class _Memo(NamedTuple):
@@ -82,12 +95,16 @@ class EvaluationContext:
     """The `Caller` that functions see, one for each workbook. `enter` moves it to a batch."""
 
     run: Run
+    sheet: Sheet
+    parameters: tuple[Any, ...]  # the formula's references and numbers
     rows: Place
     columns: Place
+    down: Place  # from the cell that the formula was written for
+    across: Place
     index: int  # which cell of its run this is, when they are taken one by one
 
     def __init__(self, contents: Contents, resolve: Callable[[Node], Operand]) -> None:
-        self.contents, self.resolve = contents, resolve
+        self.contents, self.names, self.resolve = contents, contents.names, resolve
         self.texts, self.date1904 = contents.texts, contents.settings.date1904
         self.live: Mask | None = None
         self.variables: dict[str, Operand] = {}  # of LET and LAMBDA
@@ -100,17 +117,15 @@ class EvaluationContext:
         self._memos: OrderedDict[Hashable, _Memo] = OrderedDict()
         self._memo_bytes = 0
 
-    def enter(self, run: Run, rows: Place, columns: Place) -> None:
-        self.run, self.rows, self.columns = run, rows, columns
+    def enter(self, compiled: Compiled, rows: Place, columns: Place) -> None:
+        run, _, self.parameters, _ = compiled
+        self.run, self.sheet, self.rows, self.columns = run, run.sheet, rows, columns
+        self.down, self.across = rows - run.formula.row, columns - run.formula.column
         self.start_afresh()
 
     def start_afresh(self) -> None:
         """Forget what the last evaluation has drawn, read and counted."""
         self.draws, self.dynamic_reads, self.batch_wanted, self.lambda_calls = {}, [], 0, 0
-
-    @property
-    def sheet(self) -> Sheet:
-        return self.run.sheet
 
     @property
     def sheets(self) -> list[Sheet]:
@@ -161,6 +176,13 @@ class EvaluationContext:
         if is_needed.any():
             raise NoResult(np.asarray(is_needed.any(axis=(1, 2))) if is_batch else self.live)
         return np.where(is_missing, BLANK, values)
+
+    def require_few(self, ref: Ref, values: list[float]) -> None:
+        """Interrupt the evaluation if any of one small range's values, just read, is pending."""
+        sheet, width = cast(Sheet, ref.sheet), ref.right - ref.left + 1
+        (places,) = identical(np.array(values), PENDING).nonzero()
+        if len(places):
+            raise Pending(sheet, places // width + ref.top, places % width + ref.left)
 
     def missing_value(self, sheet: Sheet, value: float, row: int, column: int) -> Operand:
         """The value of one cell that is pending or has no result. It interrupts the evaluation."""

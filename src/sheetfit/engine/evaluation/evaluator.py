@@ -1,70 +1,112 @@
-"""Evaluating a run's formula for a batch of its cells, with a cache of compiled formulas."""
+"""Evaluating a run's formula for a batch of its cells. Each shape is compiled once a process."""
 
 from collections.abc import Callable
-from typing import cast
+from functools import lru_cache, partial
+from typing import NamedTuple, cast
 
-from sheetfit.engine.evaluation.compiler import Compiler
-from sheetfit.engine.evaluation.context import EvaluationContext, Scope
+from sheetfit.engine.evaluation.compiler import Compiler, NeedsWorkbook, unsupported
+from sheetfit.engine.evaluation.context import Compiled, EvaluationContext, Scope, Thunk
+from sheetfit.engine.evaluation.storing import round_as_displayed
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.contents import Contents
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.formula.tree import Node
+from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.shapes import MOST_SHAPES, Shape
+from sheetfit.formula.tree import Node, Reference
 from sheetfit.functions.caller import Place
-from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
+from sheetfit.functions.references import FEW_VALUES
 from sheetfit.functions.signals import FAULTS, Unsupported
 from sheetfit.values import Texts
+
+
+class _Program(NamedTuple):
+    """A compiled shape, and what the compiler found out about it."""
+
+    thunk: Thunk
+    is_volatile: bool = False
+    needs_arrays: bool = False
+    ranges: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, compiler: Compiler, is_array: bool) -> "_Program":
+        thunk = compiler.formula(is_array)
+        is_volatile = bool(compiler.volatile_calls)
+        return cls(thunk, is_volatile, compiler.needs_arrays, tuple(compiler.ranges))
+
+
+@lru_cache(MOST_SHAPES)
+def _shared_program(
+    new_compiler: Callable[[Shape], Compiler], shape: Shape, is_array: bool
+) -> _Program | None:
+    """The shape, compiled for all workbooks; None if each run must be compiled by itself."""
+    try:
+        return _Program.of(new_compiler(shape), is_array)
+    except NeedsWorkbook:
+        return None
 
 
 class Evaluator:
     """Evaluates formulas. It neither stores results nor calculates the cells that they read."""
 
     context_class: type[EvaluationContext] = EvaluationContext
-    compiler_class: type[Compiler] = Compiler
-    most_compiled = 20_000  # formulas; about 40 MB
+    compiler_class: Callable[..., Compiler] = Compiler
+    most_compiled = 20_000  # formulas; up to 40 MB if they share no shape
 
     def __init__(
         self, contents: Contents, on_dynamic_read: Callable[[Run, Sheet, Area], None]
     ) -> None:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
         self.context = self.context_class(contents, self._resolve)
-        self.compiled: dict[Run, Thunk] = {}
+        self.compiled: dict[Run, Compiled] = {}
         self.clearings = 0  # a formula that was compiled before the last one is no longer valid
-        self._on_arrays: set[Run] = set()  # of the compiled runs of several cells
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
-    def compile(self, run: Run) -> Thunk:
-        if (thunk := self.compiled.get(run)) is None:
+    def compile(self, run: Run) -> Compiled:
+        if (compiled := self.compiled.get(run)) is None:
             if len(self.compiled) > self.most_compiled:
                 self.compiled.clear()
-            compiler = self.compiler_class(self.context, run)
-            thunk = compiler.formula()
-            if compiler.volatile_calls:
-                self.volatile.add(run)
-            if compiler.needs_arrays and run.size > 1:
-                self._on_arrays.add(run)
-            self.compiled[run] = thunk
+            compiled = self.compiled[run] = self._compile(run)
+        return compiled
+
+    def _compile(self, run: Run) -> Compiled:
+        is_array = run.formula.mode is not Mode.PLAIN
+        try:
+            shape, parameters = run.formula.shaped
+            program = _shared_program(self.compiler_class, shape, is_array)
+            if program is None:
+                program = _Program.of(self.compiler_class(shape, run, self.contents), is_array)
+        except FormulaError:
+            return Compiled(run, unsupported("engine.unreadable_formula"))
+        except RecursionError:
+            return Compiled(run, unsupported("engine.too_deep"))
+        thunk, is_volatile, needs_arrays, ranges = program
+        if is_volatile:
+            self.volatile.add(run)
+        for place in ranges:
+            needs_arrays |= cast(Reference, parameters[place]).area.size > FEW_VALUES
+        return Compiled(run, self.rounded(run, thunk), parameters, not needs_arrays)
+
+    def rounded(self, run: Run, thunk: Thunk) -> Thunk:
+        """A formula's thunk, with any "precision as displayed"."""
+        rounding = self.contents.settings.display_rounding
+        if rounding and run.formula.text:  # one without text is in no cell
+            return partial(round_as_displayed, thunk, rounding)
         return thunk
 
-    def works_on_floats(self, run: Run) -> bool:
-        """True if one cell of a filled formula can be evaluated without arrays, and so quickly."""
+    def evaluate(self, compiled: Compiled, rows: Place, columns: Place) -> Operand:
+        """The formula's result in these cells. Raises Pending, NoResult, Split or Unsupported."""
+        context = self.context
+        context.enter(compiled, rows, columns)
         try:
-            self.compile(run)
-        except RecursionError:
-            return False
-        return run not in self._on_arrays
-
-    def evaluate(self, thunk: Thunk, run: Run, rows: Place, columns: Place) -> Operand:
-        """The thunk's result in these cells. Raises Pending, NoResult, Split or Unsupported."""
-        self.context.enter(run, rows, columns)
-        try:
-            return thunk()
+            return compiled.thunk(context)
         except FAULTS as fault:
             raise Unsupported("engine.fault", fault=repr(fault)) from fault
         finally:
-            if self.context.dynamic_reads:
-                self.report_dynamic_reads(run)
+            if context.dynamic_reads:
+                self.report_dynamic_reads(compiled.run)
 
     def report_dynamic_reads(self, run: Run) -> None:
         for ref in self.context.dynamic_reads:
@@ -78,7 +120,6 @@ class Evaluator:
     def clear_caches(self) -> None:
         self.clearings += 1
         self.compiled.clear()
-        self._on_arrays.clear()
         self.context.forget()
 
     def use_texts(self, texts: Texts) -> None:
@@ -87,5 +128,7 @@ class Evaluator:
         self.contents.texts = self.context.texts = texts
 
     def _resolve(self, node: Node) -> Operand:
-        scope = Scope((1, 1), in_array_formula=True, on_arrays=True)
-        return self.compiler_class(self.context, self.context.run).operand(node, scope)()
+        """The operand that a name, a table or a spill stands for, as INDIRECT reads it."""
+        context = self.context
+        compiler = self.compiler_class(Shape(node, {}), context.run, self.contents)
+        return compiler.operand(node, Scope(in_array_formula=True, on_arrays=True))(context)

@@ -4,13 +4,12 @@ from functools import reduce
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.evaluation.context import EvaluationContext, Thunk
 from sheetfit.engine.model.formulas import Mode
-from sheetfit.engine.model.precedents import Origin, Precedent, greater, lesser
+from sheetfit.engine.model.precedents import Origin, Precedent, greater, lesser, moved_edges
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import Place
-from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import compact, with_cell_errors
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, ranges_in
@@ -18,48 +17,20 @@ from sheetfit.functions.signals import Split, Unsupported
 from sheetfit.values import BLANK, ERROR_TAG, NULL, REF, UNCALCULATED_TAG, VALUE, bits_of
 
 
-def compile_range(
-    context: EvaluationContext, node: Reference, sheets: list[Sheet], origin: Origin
-) -> Thunk:
-    """A thunk that gives the range, unread."""
-    if not sheets:
-        return lambda: REF
-    if len(sheets) > 1:
-        parts = [Precedent(sheet, node, origin) for sheet in sheets]
-        return lambda: Areas(tuple(part.at(context.rows, context.columns) for part in parts))
-    precedent = Precedent(sheets[0], node, origin)
-    if all(node.fixed):
-        fixed = precedent.at(1, 1)
-        return lambda: fixed
-    if any(node.fixed) or origin is None:
-        return lambda: precedent.at(context.rows, context.columns)
-    sheet, top, left, bottom, right, _ = precedent.at(0, 0)
+def compile_cell(place: int) -> Thunk:
+    """A thunk that reads the value of the cell that a parameter refers to."""
 
-    def relative_range() -> Ref:
-        row, column = context.rows + top, context.columns + left
-        last_row = row if top == bottom else context.rows + bottom
-        last_column = column if left == right else context.columns + right
-        return Ref(sheet, row, column, last_row, last_column)
-
-    return relative_range
-
-
-def compile_cell(
-    context: EvaluationContext, node: Reference, sheets: list[Sheet], origin: Origin
-) -> Thunk | None:
-    """A thunk that reads one cell's value, or None if the reference may be to more cells."""
-    top, left, bottom, right, fixed, _, _ = node
-    if top != bottom or left != right or fixed[:2] != fixed[2:] or len(sheets) != 1 or not origin:
-        return None
-    sheet, grid = sheets[0], sheets[0].values
-    row_fixed, column_fixed = fixed[:2]
-    down, across = top - origin[0], left - origin[1]
-
-    def read() -> Operand:
-        row = top if row_fixed else context.rows + down
-        column = left if column_fixed else context.columns + across
+    def read(context: EvaluationContext) -> Operand:
+        row, column, _, _, fixed, name, _ = context.parameters[place]
+        sheet = context.sheet if name is None else context.names.sheets.get(name.lower())
+        if sheet is None:
+            return REF
+        if not fixed[0]:
+            row += context.down
+        if not fixed[1]:
+            column += context.across
         if type(row) is int and type(column) is int:
-            first, last, base, cells, _ = grid.stretches[column]
+            first, last, base, cells, _ = sheet.values.stretches[column]
             value = cells[base + row] if first <= row <= last else BLANK
             if value == value or bits_of(value) < UNCALCULATED_TAG:  # a number, or calculated
                 return value
@@ -67,6 +38,35 @@ def compile_cell(
         return compact(Ref(sheet, row, column, row, column).values())
 
     return read
+
+
+def compile_range(place: int) -> Thunk:
+    """A thunk that gives the range that a parameter refers to, unread."""
+
+    def locate(context: EvaluationContext) -> Operand:
+        top, left, bottom, right, fixed, name, _ = context.parameters[place]
+        sheet = context.sheet if name is None else context.names.sheets.get(name.lower())
+        if sheet is None:
+            return REF
+        top, bottom = moved_edges(top, fixed[0], bottom, fixed[2], context.down)
+        left, right = moved_edges(left, fixed[1], right, fixed[3], context.across)
+        return Ref(sheet, top, left, bottom, right)
+
+    return locate
+
+
+def compile_known_range(node: Reference, sheets: list[Sheet], origin: Origin) -> Thunk:
+    """A thunk that gives a range which is no parameter, such as a defined name's, unread."""
+    if not sheets:
+        return lambda context: REF
+    if len(sheets) > 1:
+        parts = [Precedent(sheet, node, origin) for sheet in sheets]
+        return lambda context: Areas(tuple(p.at(context.rows, context.columns) for p in parts))
+    precedent = Precedent(sheets[0], node, origin)
+    if all(node.fixed):
+        fixed = precedent.at(1, 1)
+        return lambda context: fixed
+    return lambda context: precedent.at(context.rows, context.columns)
 
 
 def implicit_intersection(operand: Operand, rows: Place, columns: Place) -> Operand:

@@ -9,12 +9,13 @@ from math import isnan
 import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler
-from sheetfit.engine.evaluation.context import EvaluationContext, Scope
+from sheetfit.engine.evaluation.context import EvaluationContext, Scope, Thunk
+from sheetfit.engine.model.contents import Contents
 from sheetfit.engine.model.sheet import Run
-from sheetfit.formula import tree
+from sheetfit.formula import shapes, tree
 from sheetfit.formula.address import Area
 from sheetfit.functions import catalogue
-from sheetfit.functions.calling import Thunk, call
+from sheetfit.functions.calling import call
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.references import Ref
 from sheetfit.values import ERROR_TAG, bits_of
@@ -26,25 +27,40 @@ _TALLIES = ("COUNT", "COUNTA", "COUNTBLANK", "COUNTIF", "SUMIF", "SUMSQ")
 
 
 class RunningCompiler(Compiler):
-    """A compiler whose aggregates of a growing range continue from their last result."""
+    """A compiler for the row loop, whose aggregates of a growing range continue from the last.
+
+    `hoist` may evaluate a part of the formula ahead, for all the run's cells at once, and give a
+    thunk that looks the result up.
+    """
 
     def __init__(
-        self, context: EvaluationContext, run: Run, hoist: Callable[[Thunk], Thunk | None]
+        self, run: Run, contents: Contents, hoist: Callable[[Thunk], Thunk | None]
     ) -> None:
-        super().__init__(context, run, hoist)
+        super().__init__(shapes.of_tree(run.formula.tree)[0], run, contents)
+        self._hoist: Callable[[Thunk], Thunk | None] | None = hoist
         self._folded_by: dict[int, str] = {}  # by the id of a reference's node
+
+    def value(self, node: tree.Node, scope: Scope) -> Thunk:
+        hoist = self._hoist
+        if hoist and not (scope.variables or scope.in_name or type(node) is tree.Constant):
+            self._hoist = None
+            whole = self._continued(node, scope)
+            self._hoist = hoist
+            if not self.volatile_calls and (hoisted := hoist(whole)):
+                return hoisted
+        return self._continued(node, scope)
 
     def operand(self, node: tree.Node, scope: Scope) -> Thunk:
         cells = super().operand(node, scope)
         name = self._folded_by.get(id(node))
         return cells if name is None else self._running(name, cells, cells)
 
-    def _value(self, node: tree.Node, scope: Scope) -> Thunk:
+    def _continued(self, node: tree.Node, scope: Scope) -> Thunk:
         if type(node) is not tree.Call or not self._function(node, scope):
-            return super()._value(node, scope)
+            return super().value(node, scope)
         if node.name in _FOLDS:
             self._folded_by |= {id(part): node.name for part in node.operands if _grows(part)}
-        whole = super()._value(node, scope)
+        whole = super().value(node, scope)
         if not node.operands or not _grows(node.operands[0]):
             return whole
         first, *rest = node.operands
@@ -58,18 +74,18 @@ class RunningCompiler(Compiler):
 
     def _running(self, name: str, cells: Thunk, otherwise: Thunk, *criteria: Thunk) -> Thunk:
         """A thunk for the running aggregate of `cells`. Where there is none, it is `otherwise`."""
-        context, key = self.context, object()
+        key = object()
 
-        def evaluate() -> Operand:
+        def evaluate(context: EvaluationContext) -> Operand:
             if type(context.rows) is not int or type(context.columns) is not int:
-                return otherwise()
-            ref = cells()
+                return otherwise(context)
+            ref = cells(context)
             if type(ref) is not Ref:
-                return otherwise()
+                return otherwise(context)
             # The context forgets it when cells that it has read may have changed.
-            aggregate = context.remember(key, None, lambda: _Aggregate(name, criteria))
+            aggregate = context.remember(key, None, lambda: _Aggregate(name, criteria, context))
             result = aggregate.grown_to(ref)
-            return otherwise() if result is None else result
+            return otherwise(context) if result is None else result
 
         return evaluate
 
@@ -77,8 +93,8 @@ class RunningCompiler(Compiler):
 class _Aggregate:
     """One function's result for the range that it was last given."""
 
-    def __init__(self, name: str, criteria: tuple[Thunk, ...]) -> None:
-        self._name, self._criteria = name, criteria
+    def __init__(self, name: str, criteria: tuple[Thunk, ...], context: EvaluationContext) -> None:
+        self._name, self._criteria, self._context = name, criteria, context
         self._area: Area | None = None
         self._is_read = False
         self._result, self._numbers = 0.0, 0.0
@@ -109,7 +125,8 @@ class _Aggregate:
     def _operands(self, part: Ref) -> tuple[list[Operand], float]:
         """What a part of the range adds to the result, and how many numbers it has, if needed."""
         if self._name in _TALLIES and self._name != "COUNT":
-            return [_apply(self._name, part, *(criterion() for criterion in self._criteria))], 0
+            criteria = [criterion(self._context) for criterion in self._criteria]
+            return [_apply(self._name, part, *criteria)], 0
         values = part.few()
         if values is not None and max(map(bits_of, values)) < ERROR_TAG:
             operands: list[Operand] = [value for value in values if not isnan(value)]
@@ -140,7 +157,7 @@ def _grows(node: tree.Node) -> bool:
 def _is_fixed_value(node: tree.Node) -> bool:
     """True if the node has the same single value in every cell of the run."""
     if type(node) is tree.Reference:
-        return all(node.fixed) and node[:2] == node[2:4]
+        return all(node.fixed) and node.is_cell
     if type(node) is tree.Operation:
         return node.symbol in ("&", "-") and all(map(_is_fixed_value, node.operands))
     return type(node) is tree.Constant

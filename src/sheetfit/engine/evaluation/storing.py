@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import EvaluationContext
+from sheetfit.engine.evaluation.context import EvaluationContext, Thunk
 from sheetfit.engine.model.contents import Rounding
 from sheetfit.engine.model.grid import blocks_at
 from sheetfit.functions.kinds import Operand
@@ -32,8 +32,9 @@ def block_values(result: Operand, height: int, width: int) -> Boxed:
     return padded_to(np.where(is_blank(values), 0.0, values), height, width)
 
 
-def round_as_displayed(context: EvaluationContext, rounding: Rounding, result: Operand) -> Operand:
-    """The result, rounded by the number formats of the cells that will hold it."""
+def round_as_displayed(thunk: Thunk, rounding: Rounding, context: EvaluationContext) -> Operand:
+    """The thunk's result, rounded by the number formats of the cells that will hold it."""
+    result = thunk(context)
     values = as_array(first_value(result) if context.is_plain else result)
     if block := context.block:
         values = padded_to(values[:, : block.height, : block.width], block.height, block.width)

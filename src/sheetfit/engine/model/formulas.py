@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from sheetfit.formula import shapes
 from sheetfit.formula.parser import parse
 from sheetfit.formula.shifting import shifted
 from sheetfit.formula.tree import Node
@@ -18,13 +19,21 @@ class Mode(Enum):
 class Formula:
     """A formula as files spell it, without "=", and the cell that it was written for."""
 
-    __slots__ = ("_tree", "column", "mode", "row", "text")
+    __slots__ = ("_shaped", "_tree", "column", "mode", "row", "text")
 
     def __init__(
         self, text: str, row: int, column: int, mode: Mode = Mode.PLAIN, tree: Node | None = None
     ) -> None:
         self.text, self.row, self.column, self.mode = text, row, column, mode
         self._tree = tree
+        self._shaped = None if tree is None else shapes.of_tree(tree)
+
+    @property
+    def shaped(self) -> tuple[shapes.Shape, shapes.Parameters]:
+        """Its shape and parameters, which are quicker to get than its tree. Raises FormulaError."""
+        if self._shaped is None:
+            self._shaped = shapes.read(self.text)
+        return self._shaped
 
     @property
     def tree(self) -> Node:

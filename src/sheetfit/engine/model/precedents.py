@@ -30,11 +30,13 @@ class Precedent(NamedTuple):
     def at(self, rows: Place, columns: Place) -> Ref:
         """The range that the reference means when the formula is in these cells."""
         sheet, reference, origin = self
-        top, left, bottom, right, fixed = reference[:5]
-        row, column = origin or (1, 1)
-        wrap_rows, wrap_columns = (0, 0) if origin else (limits.ROWS, limits.COLUMNS)
-        top, bottom = _edges(top, fixed[0], bottom, fixed[2], rows, row, wrap_rows)
-        left, right = _edges(left, fixed[1], right, fixed[3], columns, column, wrap_columns)
+        top, left, bottom, right, fixed, _, _ = reference
+        if origin:
+            top, bottom = moved_edges(top, fixed[0], bottom, fixed[2], rows - origin[0])
+            left, right = moved_edges(left, fixed[1], right, fixed[3], columns - origin[1])
+        else:
+            top, bottom = _wrapped_edges(top, fixed[0], bottom, fixed[2], rows, limits.ROWS)
+            left, right = _wrapped_edges(left, fixed[1], right, fixed[3], columns, limits.COLUMNS)
         return Ref(sheet, top, left, bottom, right)
 
 
@@ -83,20 +85,33 @@ def greater(one: Place, other: Place) -> Place:
     return max(one, other) if type(one) is type(other) is int else as_place(np.maximum(one, other))
 
 
-def _edges(
-    first: int, first_fixed: bool, last: int, last_fixed: bool, cells: Place, origin: int, wrap: int
+def moved_edges(
+    first: Place, first_fixed: bool, last: Place, last_fixed: bool, shift: Place
 ) -> tuple[Place, Place]:
-    """A range's first and last row, or column, moved from its origin to these cells."""
-    start = first if first_fixed else cells + (first - origin)
-    if wrap:  # a name's relative reference goes round the edge of the sheet
-        start = (start - 1) % wrap + 1
+    """A range's first and last row, or column, in order, when its formula is filled so far.
+
+    One row or column is given as the same object twice.
+    """
+    start = first if first_fixed else first + shift
+    if first_fixed is last_fixed and type(first) is type(last) is int:
+        if first == last:
+            return start, start
+        end = last if last_fixed else last + shift
+        return (start, end) if first < last else (end, start)
+    if first is last and first_fixed is last_fixed:
+        return start, start
+    end = last if last_fixed else last + shift
+    return lesser(start, end), greater(start, end)
+
+
+def _wrapped_edges(
+    first: int, first_fixed: bool, last: int, last_fixed: bool, cells: Place, size: int
+) -> tuple[Place, Place]:
+    """As `moved_edges` for a defined name, whose references go round the edge of the sheet."""
+    start = first if first_fixed else (first + cells - 2) % size + 1
     if first == last and first_fixed == last_fixed:
         return start, start
-    end = last if last_fixed else cells + (last - origin)
-    if wrap:
-        end = (end - 1) % wrap + 1
-    elif first_fixed == last_fixed:
-        return (start, end) if first < last else (end, start)
+    end = last if last_fixed else (last + cells - 2) % size + 1
     return lesser(start, end), greater(start, end)
 
 

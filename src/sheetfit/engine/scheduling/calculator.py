@@ -1,11 +1,11 @@
 """Bringing areas of a workbook up to date: spills first, and then whatever is pending in them."""
 
-from collections import Counter
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
 from sheetfit.engine.evaluation.evaluator import Evaluator
-from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.grid import EVERYWHERE
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.recalc.dependants import SheetArea
@@ -20,7 +20,7 @@ from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
 from sheetfit.values import PENDING, Boxed
 
-_MANY_RUNS = 200  # among fewer, a search for template batches costs more than it saves
+_FEW_RUNS = 200  # among more, the pending ones are quicker to find in the grid
 
 
 class Calculator:
@@ -80,37 +80,38 @@ class Calculator:
             resizes_before = resizes.total()
             # Any cell may turn out to be spilled into, so what can spill goes first.
             while runs := self._invalidation.runs_to_spill():
-                for sheet, count in Counter(run.sheet for run in runs).items():
-                    yield from self._template_batches(sheet, count, [Mode.DYNAMIC])
+                for _, on_sheet in groupby(runs, attrgetter("sheet")):
+                    yield from self._executor.template_batches(list(on_sheet))
                 for run in runs:
                     yield from self._scheduler.tasks_in(run.sheet, run.bounds)
                     self._invalidation.to_spill.discard(run)
             for sheet, area in areas:
-                if area is EVERYWHERE:
-                    if not (sheet.runs and sheet.values.may_hold(PENDING)):
-                        continue
-                    modes = [Mode.PLAIN, Mode.ARRAY]
-                    yield from self._template_batches(sheet, len(sheet.runs), modes)
-                yield from self._tasks_in(sheet, area)
+                if area is not EVERYWHERE:
+                    if sheet.has_pending_in(area):
+                        yield from self._chained(sheet, area, self._scheduler.tasks_in(sheet, area))
+                elif sheet.runs and sheet.values.may_hold(PENDING):
+                    yield from self._chained(sheet, area, self._whole_sheet(sheet))
             cycles, iteration = self._executor.cycles, self._contents.settings.iteration
             if iteration and not cycles.is_settled:
                 yield from cycles.settle(iteration)
             elif resizes.total() == resizes_before:
                 return
 
-    def _tasks_in(self, sheet: Sheet, area: Area) -> Steps:
+    def _whole_sheet(self, sheet: Sheet) -> Steps:
+        """The tasks that leave nothing pending on a sheet."""
+        runs = sheet.runs if len(sheet.runs) <= _FEW_RUNS else sheet.pending_runs()
+        yield from self._executor.template_batches(runs)
+        yield from self._executor.calculate_runs(runs)
+        if sheet.values.may_hold(PENDING):
+            yield from self._scheduler.tasks_in(sheet, EVERYWHERE)
+
+    def _chained(self, sheet: Sheet, area: Area, tasks: Steps) -> Steps:
         """The tasks for an area, in the order that they last had after the same edits."""
-        tasks, edits = self._scheduler.tasks_in(sheet, area), self._invalidation.last_edits
-        if not edits or self._contents.settings.iteration or not sheet.has_pending_in(area):
+        edits = self._invalidation.last_edits
+        if not edits or self._contents.settings.iteration:
             return tasks
         layout = self._contents.layout_changes, self._evaluator.clearings, self._contents.settings
         return self._chains.steps((edits, sheet, area), layout, tasks)
-
-    def _template_batches(self, sheet: Sheet, run_count: int, modes: list[Mode]) -> Steps:
-        if run_count > _MANY_RUNS and not self._contents.settings.display_rounding:
-            from sheetfit.engine.scheduling import template_batches
-
-            yield from template_batches.calculate(self._evaluator, sheet, modes)
 
     def _complete(self, steps: Steps) -> None:
         self._executor.cycles.forget()

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import FormulaCell, Run
-from sheetfit.engine.scheduling.cell_loop import CELLS_PER_TIME_CHECK, BoundCell, calculate_cells
+from sheetfit.engine.scheduling.cell_loop import BoundCell, calculate_cells
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 
 # Tasks for the scheduler, and between them the stretches of cells that need no more than a loop.
@@ -49,7 +49,7 @@ class Chains:
         else:
             for link in chain:
                 if isinstance(link, list):
-                    yield from calculate_cells(self._evaluator, link)
+                    yield from calculate_cells(self._evaluator, self._scheduler, link, None)
                 else:
                     yield link
         yield from work
@@ -60,15 +60,13 @@ class Chains:
         by_cell = {task.run for task in tasks if isinstance(task, FormulaCell)}
         for task in dict.fromkeys(tasks):
             if isinstance(task, FormulaCell) and self._is_plain(task.run):
-                if not chain or chain[-1] is not cells or len(cells) == CELLS_PER_TIME_CHECK:
+                if not chain or chain[-1] is not cells:
                     chain.append(cells := [])
                 run, row, column = task
-                cells.append(((run, self._evaluator.compiled[run]), 0, row, column))
+                cells.append((self._evaluator.compile(run), 0, row, column))
             elif isinstance(task, FormulaCell) or (isinstance(task, Run) and task not in by_cell):
                 chain.append(task)
         return chain
 
     def _is_plain(self, run: Run) -> bool:
-        if run.block or run.formula.mode is not Mode.PLAIN or self._keeps_volatile(run):
-            return False
-        return run in self._evaluator.compiled  # it is not if it is too deep to compile
+        return not (run.block or run.formula.mode is not Mode.PLAIN or self._keeps_volatile(run))

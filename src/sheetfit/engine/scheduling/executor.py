@@ -1,7 +1,8 @@
 """Doing the scheduler's tasks: evaluating cells, and storing their results."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
+from itertools import groupby
 from typing import TypeAlias
 
 import numpy as np
@@ -17,9 +18,8 @@ from sheetfit.engine.model.sheet import FormulaCell, Run, listed
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
-from sheetfit.engine.scheduling.cell_loop import calculate_cells
+from sheetfit.engine.scheduling.cell_loop import BoundCell, calculate_cells
 from sheetfit.engine.scheduling.iteration import Cycles
-from sheetfit.engine.scheduling.recurrence import calculate_row_by_row
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
@@ -30,6 +30,7 @@ _USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cac
 _LARGEST_BATCH = 1 << 18  # for formulas that repeat much work in every batch
 _SMALLEST_BATCH = 4  # fewer cells are quicker one by one, whatever their formula
 _SMALLEST_FLOAT_BATCH = 48  # the same, for a formula that works on floats
+_MANY_RUNS = 16  # among fewer, a search for template batches costs more than it saves
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
 
 # A data table's results, and whether they are volatile.
@@ -58,12 +59,36 @@ class Executor:
         evaluator = self._evaluator
         while True:
             try:
-                return evaluator.evaluate(evaluator.compile(run), run, row, column)
+                return evaluator.evaluate(evaluator.compile(run), row, column)
             except Pending as pending:
                 needed = self.scheduler.tasks_for(pending)
             except RecursionError:
                 raise Unsupported("engine.too_deep") from None
             yield from needed
+
+    def calculate_runs(self, runs: Iterable[Run]) -> Steps:
+        """Take the runs in turn, and short ones in one loop. Some cells may be left pending."""
+        for are_short, alike in groupby(filter(_starts_pending, runs), self._suits_cell_loop):
+            if are_short:
+                yield from self._calculate_in_loop(alike)
+            else:
+                yield from filter(None, map(self.scheduler.task_for_whole, alike))
+
+    def template_batches(self, runs: list[Run]) -> Steps:
+        """Give a head start to those of one sheet's runs that are small, but slow cell by cell."""
+        if len(runs) < _MANY_RUNS:
+            return
+        compile_run = self._evaluator.compile
+        slow = [
+            run
+            for run in runs
+            if run.size < _SMALLEST_FLOAT_BATCH
+            and (run.block or not compile_run(run).is_quick_alone)
+        ]
+        if len(slow) >= _MANY_RUNS:
+            from sheetfit.engine.scheduling import template_batches
+
+            yield from template_batches.calculate(self._evaluator, slow)
 
     def _start(self, task: Task) -> Steps:
         self._context.check_time()
@@ -74,23 +99,38 @@ class Executor:
         task.is_started = True
         if any(map(self._saved_results.keeps_volatile, task.runs)):
             return iter(())  # its cells will be asked for one by one
+        from sheetfit.engine.scheduling.recurrence import calculate_row_by_row
+
         return calculate_row_by_row(self._evaluator, self.scheduler, task.runs)
 
     def _is_short(self, run: Run) -> bool:
         """True if the run's cells are quicker one by one than as arrays."""
         if run.size >= _SMALLEST_FLOAT_BATCH:
             return False
-        return run.size < _SMALLEST_BATCH or self._evaluator.works_on_floats(run)
+        return run.size < _SMALLEST_BATCH or self._evaluator.compile(run).is_quick_alone
+
+    def _suits_cell_loop(self, run: Run) -> bool:
+        if run.block or self._saved_results.keeps_volatile(run):
+            return False
+        return run.size == 1 or self._is_short(run)
 
     def _calculate_run(self, run: Run) -> Steps:
-        evaluator = self._evaluator
-        if not self._is_short(run):
-            return self._calculate_batches(run, run.pending())
-        if self._saved_results.keeps_volatile(run) or not evaluator.works_on_floats(run):
+        if self._suits_cell_loop(run):
+            return self._calculate_in_loop([run])
+        if self._is_short(run):
             return _cell_tasks(run, run.pending())
-        plan, places = (run, evaluator.compile(run)), listed(run.rows, run.columns)
-        cells = [(plan, 0, *place) for place in places if run.sheet.run_at(*place) is run]
-        return calculate_cells(evaluator, cells, self.scheduler.finished)
+        return self._calculate_batches(run, run.pending())
+
+    def _calculate_in_loop(self, runs: Iterable[Run]) -> Steps:
+        cells, scheduler = self._bound_cells(runs), self.scheduler
+        return calculate_cells(self._evaluator, scheduler, cells, scheduler.finished)
+
+    def _bound_cells(self, runs: Iterable[Run]) -> Iterator[BoundCell]:
+        for run in runs:
+            compiled, sheet = self._evaluator.compile(run), run.sheet
+            for row, column in listed(run.rows, run.columns):
+                if not sheet.edited or sheet.run_at(row, column) is run:
+                    yield compiled, 0, row, column
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
@@ -116,8 +156,6 @@ class Executor:
         except Unsupported as failure:
             may_keep = yield from self._saved_result_holds(cell)
             saved_results.give_up(cell, failure, may_keep)
-        if run.size == 1 and not self._context.contents.is_edited:
-            self._evaluator.compiled.pop(run, None)  # it is unlikely to be evaluated again
 
     def _store_result(self, cell: FormulaCell) -> Steps:
         """Evaluate a cell, and store its result. Raises Unsupported or NoResult."""
@@ -158,7 +196,7 @@ class Executor:
             needed: Steps = iter(())
             groups = []
             try:
-                result = evaluator.evaluate(evaluator.compile(run), run, rows, columns)
+                result = evaluator.evaluate(evaluator.compile(run), rows, columns)
                 if run.formula.mode is not Mode.DYNAMIC or shape_of(result) == (1, 1):
                     values.scatter(rows, columns, cell_values(result))
                 elif not self._spills.store_batch(run, rows, columns, result):
@@ -207,6 +245,15 @@ class Executor:
             if not context.remember(key, None, partial(is_as_saved, sheet, area)):
                 return False
         return True
+
+
+def _starts_pending(run: Run) -> bool:
+    sheet, rows, columns = run.sheet, run.rows, run.columns
+    row = rows if type(rows) is int else rows.item(0)
+    column = columns if type(columns) is int else columns.item(0)
+    if sheet.edited and sheet.run_at(row, column) is not run:
+        return False
+    return sheet.values.is_pending(row, column)
 
 
 def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:

@@ -9,19 +9,20 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import Pending
+from sheetfit.engine.evaluation.context import Compiled, Pending, Thunk
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.running_aggregates import RunningCompiler
+from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run
-from sheetfit.engine.scheduling.cell_loop import CELLS_PER_TIME_CHECK, OBSTACLES, calculate_cells
+from sheetfit.engine.scheduling.cell_loop import OBSTACLES, calculate_cells
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.formula.address import Area
-from sheetfit.functions.calling import Thunk
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import Split, in_batches
 from sheetfit.values import Ints
 
+_CELLS_AT_ONCE = 1_000  # that are turned into Python objects
 _MOST_RECORDED = 2_000  # cells of a group that go into a calculation chain
 
 
@@ -31,28 +32,28 @@ def calculate_row_by_row(evaluator: Evaluator, scheduler: Scheduler, group: list
     runs, is_backwards = _guess_order(evaluator, group, axis)
     plans = []
     for run in runs:
-        plans.append((run, (yield from _compile(evaluator, scheduler, run, group))))
+        plans.append((yield from _compile(evaluator, scheduler, run, group)))
     cells = _cells_in_order(runs, axis, is_backwards)
     # A calculation chain evaluates nothing ahead, so it gains only on few cells and plain formulas.
     is_worth_recording = cells.shape[1] <= _MOST_RECORDED and scheduler.finished is not None
-    if is_worth_recording and all(map(evaluator.works_on_floats, runs)):
+    if is_worth_recording and all(plan.is_quick_alone for plan in plans):
         finished = scheduler.finished
     else:
         finished = None
-    for start in range(0, cells.shape[1], CELLS_PER_TIME_CHECK):
-        which, *places = cells[:, start : start + CELLS_PER_TIME_CHECK].tolist()
+    for start in range(0, cells.shape[1], _CELLS_AT_ONCE):
+        which, *places = cells[:, start : start + _CELLS_AT_ONCE].tolist()
         chunk = zip(map(plans.__getitem__, which), *places)
-        yield from calculate_cells(evaluator, chunk, finished)
+        yield from calculate_cells(evaluator, scheduler, chunk, finished)
 
 
 def _compile(
     evaluator: Evaluator, scheduler: Scheduler, run: Run, group: list[Run]
-) -> Generator[Task, None, Thunk]:
+) -> Generator[Task, None, Compiled]:
     """The run's formula, with each part that reads no cell of the group evaluated ahead."""
-    context = evaluator.context
+    compiled = evaluator.compile(run)
 
     def evaluate_batch(thunk: Thunk, batch: Ints) -> Operand:
-        result = evaluator.evaluate(thunk, run, *run.places(batch))
+        result = evaluator.evaluate(compiled._replace(thunk=thunk), *run.places(batch))
         if shape_of(result) != (1, 1) or result is None:
             raise Split
         return result
@@ -69,11 +70,15 @@ def _compile(
         if results is None:
             return None
         values = results.data
-        return lambda: values[context.index]
+        return lambda context: values[context.index]
 
     while True:
         try:
-            return RunningCompiler(context, run, hoist).formula()
+            compiler = RunningCompiler(run, evaluator.contents, hoist)
+            thunk = compiler.formula(run.formula.mode is not Mode.PLAIN)
+            return compiled._replace(thunk=evaluator.rounded(run, thunk))
+        except RecursionError:
+            return compiled
         except Pending as pending:
             needed = scheduler.tasks_for(pending)
         yield from needed

@@ -82,7 +82,7 @@ class Scheduler:
         pending.__traceback__ = None  # it would keep the evaluation's frames alive
         if type(rows) is int:
             cell = sheet.formula_cell(rows, columns)
-            yield self._task_for_whole(cell.run, in_batch) or cell
+            yield self.task_for_whole(cell.run, in_batch) or cell
             return
         ids = sheet.run_ids_at(rows, columns)
         starts = [0, *((ids[1:] != ids[:-1]).nonzero()[0] + 1).tolist()]
@@ -91,7 +91,7 @@ class Scheduler:
             stretches[run_id].append(slice(start, stop))
         for run_id, parts in stretches.items():
             run = sheet.runs[run_id]
-            if task := self._task_for_whole(run, in_batch):
+            if task := self.task_for_whole(run, in_batch):
                 yield task
                 continue
             for part in parts:
@@ -110,7 +110,7 @@ class Scheduler:
                 across, down = np.nonzero(is_pending.T)
                 yield from self.tasks_for(Pending(sheet, down + block.top, across + block.left))
 
-    def _task_for_whole(self, run: Run, in_batch: bool) -> Task | None:
+    def task_for_whole(self, run: Run, in_batch: bool = False) -> Task | None:
         """The task for all of a run's cells, or None if they are to be taken one by one."""
         if run.size == 1:
             return FormulaCell(run, run.rows, run.columns)

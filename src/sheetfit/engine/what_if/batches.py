@@ -250,7 +250,7 @@ class BatchCalculator:
             batches.append(batch)
 
     def _evaluate(self, run: Run, rows: Place, columns: Place, shape: tuple[int, int]) -> Operand:
-        result = self.evaluator.evaluate(self.evaluator.compile(run), run, rows, columns)
+        result = self.evaluator.evaluate(self.evaluator.compile(run), rows, columns)
         if run.formula.mode is Mode.DYNAMIC and shape_of(result) != shape:
             raise NeedsEditing
         return result

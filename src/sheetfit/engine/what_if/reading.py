@@ -12,15 +12,20 @@ from typing import NoReturn, TypeAlias, cast
 import numpy as np
 
 from sheetfit.engine.evaluation.compiler import Compiler
-from sheetfit.engine.evaluation.context import EvaluationContext, Pending, Remembered, Scope
-from sheetfit.engine.evaluation.let_lambda import CompileNode
+from sheetfit.engine.evaluation.context import (
+    CompileNode,
+    EvaluationContext,
+    Pending,
+    Remembered,
+    Scope,
+    Thunk,
+)
 from sheetfit.engine.model.contents import Contents
-from sheetfit.engine.model.grid import Grid, blocks_at
+from sheetfit.engine.model.grid import Grid, blocks_at, bounds_of
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import CellSource, Place, check_array_size, per_cell
-from sheetfit.functions.calling import Thunk
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import OPERAND, Kind, Operand
 from sheetfit.functions.operands import as_value
@@ -147,6 +152,9 @@ class ScenarioContext(EvaluationContext):
             return store.values.item(slot, self.chosen)
         return store.values[slot, self.chosen].reshape(-1, 1, 1)
 
+    def require_few(self, ref: Ref, values: list[float]) -> None:
+        """Leave it to `require_calculated`, since a pending cell may be known here."""
+
     def require_calculated(self, sheet: Sheet, values: Boxed, top: Place, left: Place) -> Boxed:
         if not self._is_reading:  # a function reads by itself, and expects one value in a cell
             self.require_one_scenario()
@@ -230,16 +238,15 @@ class ScenarioContext(EvaluationContext):
 class ScenarioCompiler(Compiler):
     """A compiler whose formulas can have scenarios along the batch axis."""
 
-    context: ScenarioContext
-
     def operand(self, node: tree.Node, scope: Scope) -> Thunk:
         thunk = super().operand(node, scope)
         if type(node) is not tree.Call or node.name != "LAMBDA":
             return thunk
 
-        def alone() -> Operand:  # its body may ask where a range is, which a stack cannot tell
-            self.context.require_one_scenario()
-            return thunk()
+        def alone(context: EvaluationContext) -> Operand:
+            # Its body may ask where a range is, which a stack cannot tell.
+            cast(ScenarioContext, context).require_one_scenario()
+            return thunk(context)
 
         return alone
 
@@ -253,11 +260,12 @@ class ScenarioCompiler(Compiler):
             if kind.scalar or kind.branch:
                 continue
             if not is_positional or (function.name, position) == _SEARCHED:
-                arguments[position] = self._stacking(argument, kind)
+                arguments[position] = _stacking(argument, kind)
         return arguments
 
-    def _stacking(self, thunk: Thunk, kind: Kind) -> Thunk:
-        return lambda: self.context.stacked(thunk(), kind)
+
+def _stacking(thunk: Thunk, kind: Kind) -> Thunk:
+    return lambda context: cast(ScenarioContext, context).stacked(thunk(context), kind)
 
 
 class _Stack:
@@ -278,6 +286,10 @@ class _Stack:
         if self._area.overlap(area) != area:
             raise Split
         return self._values[area.top - 1 : area.bottom, area.left - 1 : area.right]
+
+    def gather(self, rows: Place, columns: Place) -> Boxed:
+        self.read(bounds_of(rows, columns))
+        return self._values[rows - 1, columns - 1]
 
     def used(self, area: Area) -> Area | None:
         return self._area.overlap(area)
