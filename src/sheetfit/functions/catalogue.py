@@ -1,37 +1,50 @@
-"""Finding a function by name. Families are imported only as they are needed."""
+"""Finding a function by name. Only the module that declares it is imported."""
 
-import pkgutil
-from collections.abc import Iterator
+import os
 from functools import cache
 from importlib import import_module
 
 from sheetfit.functions.declare import DECLARED, Function
 
 _FAMILIES = "sheetfit.functions.families"
-# Most workbooks need no more than these.
-_COMMONEST = (
-    *("operators", "regression", "totals", "logical", "arithmetic", "conditional", "lookup"),
-    *("rounding", "information", "descriptive", "distributions", "matrices"),
-)
+# A line has a module and the names that it declares, between tabs. See docs/list_functions.py.
+INDEX = os.path.join(os.path.dirname(__file__), "families", "index.txt")
 
 
 def find(name: str) -> Function | None:
     """The function or operator with this English name, if sheetfit calculates it."""
+    if name not in DECLARED and name in _modules_by_name():
+        _finish_import(_modules_by_name()[name])
     if name not in DECLARED:
-        for module in _family_modules():
-            _finish_import(module)
-            if name in DECLARED:
-                break
-        else:
-            return None
+        return None
     _finish_import(DECLARED[name].body.__module__)
     return DECLARED[name]
 
 
 def all_functions() -> dict[str, Function]:
     """Every worksheet function that is calculated, in alphabetical order."""
-    find("")  # no function has this name, so every family is imported
+    _import_all()
     return {name: DECLARED[name] for name in sorted(DECLARED) if name[0].isalpha()}
+
+
+def index() -> str:
+    """What INDEX should hold, from the declarations."""
+    _import_all()
+    names: dict[str, list[str]] = {}
+    for name, function in sorted(DECLARED.items()):
+        names.setdefault(function.body.__module__, []).append(name)
+    return "".join(
+        "\t".join([module.removeprefix(f"{_FAMILIES}."), *names[module]]) + "\n"
+        for module in sorted(names)
+        if module.startswith(_FAMILIES)
+    )
+
+
+@cache
+def _modules_by_name() -> dict[str, str]:
+    with open(INDEX, encoding="utf-8") as lines:
+        rows = [line.rstrip("\n").split("\t") for line in lines]
+    return {name: f"{_FAMILIES}.{module}" for module, *names in rows for name in names}
 
 
 @cache
@@ -40,15 +53,8 @@ def _finish_import(module: str) -> None:
     import_module(module)
 
 
-def _family_modules() -> Iterator[str]:
-    """The names of all modules that may declare functions, the commonest families first."""
-    commonest = [f"{_FAMILIES}.{family}" for family in _COMMONEST]
-    for family in commonest + _modules_in(_FAMILIES):
-        yield from _modules_in(family)
+def _import_all() -> None:
+    import pkgutil
 
-
-@cache
-def _modules_in(name: str) -> list[str]:
-    """The names of a package's modules; for a plain module, its own."""
-    folders = getattr(import_module(name), "__path__", [])
-    return [f"{name}.{module.name}" for module in pkgutil.iter_modules(folders)] or [name]
+    for module in pkgutil.walk_packages(import_module(_FAMILIES).__path__, f"{_FAMILIES}."):
+        _finish_import(module.name)
