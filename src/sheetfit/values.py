@@ -53,6 +53,7 @@ BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG = (
 )
 _PAYLOAD = (1 << 48) - 1
 _BYTES_PER_TEXT = 150  # in a pool, beside its characters
+_SHORT_ARRAY = 2_000  # values; up to so many, argmax is quicker than a reduction
 _FEW_TEXTS = 16  # up to so many are quicker to box or unbox one by one
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
@@ -86,8 +87,13 @@ _FIXED: dict[int, Value] = {
 
 
 def bits(values: Boxed) -> Ints:
-    """The values' bit patterns, as a view. They are equal when the values are identical."""
-    return values.view(np.int64)
+    """The values' bit patterns, as a view. They are equal when the values are identical.
+
+    This and the tests below also take one value, and then give a NumPy scalar.
+    """
+    if type(values) is np.ndarray:
+        return values.view(np.int64)
+    return np.int64(bits_of(values))  # type: ignore[arg-type, return-value]
 
 
 def payload(values: Boxed) -> Ints:
@@ -97,23 +103,23 @@ def payload(values: Boxed) -> Ints:
 
 def identical(values: Boxed, value: float) -> Mask:
     """True where a value is this one, bit for bit. `==` is false for all but numbers."""
-    return np.equal(bits(values), bits_of(value))
+    return bits(values) == bits_of(value)
 
 
 def is_number(values: Boxed) -> Mask:
-    return np.equal(values, values)
+    return values == values
 
 
 def is_blank(values: Boxed) -> Mask:
-    return np.equal(bits(values), BLANK_TAG)
+    return bits(values) == BLANK_TAG
 
 
 def is_text(values: Boxed) -> Mask:
-    return np.equal(bits(values) >> 48, TEXT_TAG >> 48)
+    return bits(values) >> 48 == TEXT_TAG >> 48
 
 
 def is_logical(values: Boxed) -> Mask:
-    return np.equal(bits(values) >> 48, LOGICAL_TAG >> 48)
+    return bits(values) >> 48 == LOGICAL_TAG >> 48
 
 
 def is_error(values: Boxed) -> Mask:
@@ -122,7 +128,12 @@ def is_error(values: Boxed) -> Mask:
 
 def highest_tag(values: Boxed) -> int:
     """The highest bit pattern among the values: below BLANK_TAG all are numbers, and so on."""
-    return int(np.maximum.reduce(bits(values), axis=None, initial=0))
+    if type(values) is not np.ndarray:
+        return bits_of(values)  # type: ignore[arg-type]
+    patterns = values.view(np.int64)
+    if 0 < patterns.size <= _SHORT_ARRAY:
+        return patterns.item(patterns.argmax())
+    return int(np.maximum.reduce(patterns, axis=None, initial=0))
 
 
 def logicals(truth: Mask) -> Boxed:
@@ -241,18 +252,27 @@ class Texts:
         """Integer keys that are equal when the values are, with letter case ignored."""
         keys = bits(np.where(values == 0, 0.0, values))
         text = is_text(values)
-        if text.any():
-            keys[text] = TEXT_TAG + self._first_spellings()[keys[text] - TEXT_TAG]
+        if np.count_nonzero(text):
+            keys[text] = self._first_spellings()[keys[text] - TEXT_TAG]
         return keys
 
+    def caseless_one(self, value: float) -> int:
+        """The key that `caseless` gives one value."""
+        key = 0 if value == 0 else bits_of(value)
+        return (
+            self._first_spellings().item(key - TEXT_TAG) if TEXT_TAG <= key < LOGICAL_TAG else key
+        )
+
     def _first_spellings(self) -> Ints:
-        """For each text, the place of the first one that differs from it only in letter case."""
+        """For each text, the bits of the first one that differs from it only in letter case."""
         done, count = self._caseless_count, len(self.strings)
+        if done == count and not self._unfolded:
+            return self._caseless
         if count > len(self._caseless):
-            self._caseless = np.resize(self._caseless, 2 * count)
+            self._caseless = np.concatenate([self._caseless, np.empty(2 * count, np.int64)])
         places = [*self._unfolded, *range(done, count)]
-        self._caseless[places] = [
-            self._folded.setdefault(self.strings[place].lower(), place) for place in places
-        ]
+        folded = map(str.lower, map(self.strings.__getitem__, places))
+        firsts = np.fromiter(map(self._folded.setdefault, folded, places), np.int64, len(places))
+        self._caseless[places if self._unfolded else slice(done, count)] = firsts + TEXT_TAG
         self._caseless_count, self._unfolded = count, []
         return self._caseless

@@ -80,6 +80,9 @@ class Caller(Protocol):
     def require_calculated(self, sheet: Any, values: Boxed, top: Place, left: Place) -> Boxed:
         """Return values just read if all are calculated; else interrupt until they are."""
 
+    def require_few(self, ref: Any, values: list[float]) -> None:
+        """Interrupt if any of the values just read from one small `Ref` is pending."""
+
     def check_time(self) -> None:
         """Stop a calculation that is past its deadline. Call it in long loops."""
 
@@ -118,7 +121,7 @@ def for_cells(cells: Mask | None, evaluate: Callable[..., Any], *arguments: Any)
     context = caller()
     before = context.live
     live = cells if before is None else cells & before
-    if not live.any():
+    if not np.count_nonzero(live):
         return 0.0
     context.live = live
     try:
@@ -129,4 +132,4 @@ def for_cells(cells: Mask | None, evaluate: Callable[..., Any], *arguments: Any)
 
 def per_cell(place: Any) -> Any:
     """A number for each cell, reshaped to (cells, 1, 1) to broadcast against values."""
-    return np.reshape(place, (-1, 1, 1))
+    return np.asarray(place).reshape(-1, 1, 1)

@@ -1,11 +1,11 @@
 """Calling a declared function: coerce its arguments, run its body, and box the result."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice, repeat
 from math import inf, isnan
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from sheetfit.functions.operands import (
     TallArray,
     aligned,
     as_array,
-    coerce_one,
     compact,
     cut_tails,
     memoised,
@@ -27,9 +26,10 @@ from sheetfit.functions.operands import (
     with_cell_errors,
     without_repeats,
 )
-from sheetfit.functions.references import Ref
+from sheetfit.functions.references import Ref, ReferenceArray
 from sheetfit.functions.sample import FewNumbers, few_numbers
 from sheetfit.functions.signals import ExcelError, Split, common_value
+from sheetfit.stats.elementwise import where
 from sheetfit.values import (
     BLANK,
     BLANK_TAG,
@@ -49,63 +49,20 @@ from sheetfit.values import (
 )
 
 SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
+_ONE_VALUE = {float, type(None)}
+_ARRAYS = {np.ndarray, TallArray, ReferenceArray}
 _BOXED_AT_ONCE = 1_000  # results; at most 32 MB of text
-
-
-Thunk: TypeAlias = Callable[[], Any]  # evaluates a part of a formula, to an operand
-
-
-def bound(function: Function, arguments: Sequence[Thunk]) -> Thunk:
-    """A thunk that calls the function. If it may, it gives floats straight to the body."""
-    body = function.body
-    enter = entry(function, len(arguments))
-    if function.on_floats and not function.kinds[0].gathers and len(arguments) <= 2:
-        first, second, is_unary = arguments[0], arguments[-1], len(arguments) == 1
-
-        def on_floats() -> Any:
-            left = first()
-            right = left if is_unary else second()
-            if type(left) is float and type(right) is float and left == left and right == right:
-                try:
-                    result = body(left) if is_unary else body(left, right)
-                except ArithmeticError:
-                    pass
-                else:
-                    if type(result) is float and SMALLEST <= abs(result) < inf:
-                        return result
-                    if type(result) is bool:
-                        return TRUE if result else FALSE
-                    return as_operand(result)
-            return enter([left] if is_unary else [left, right])
-
-        return on_floats
-    if function.chooses:
-        test, *others = arguments
-        # A branch is the same function in every evaluation, so it is fetched once.
-        only_branches = all(function.kind_at(place).branch for place in range(1, len(arguments)))
-        branches = [other() for other in others] if only_branches else None
-
-        def choose() -> Any:
-            if branches is None:
-                result = body(*[argument() for argument in arguments])
-            else:
-                result = body(test(), *branches)
-            return compact(result) if type(result) is np.ndarray else result
-
-        return choose
-    return lambda: enter([argument() for argument in arguments])
 
 
 def entry(function: Function, count: int) -> Callable[[list[Any]], Any]:
     """The quickest way to call a function with so many operands. It holds for any workbook."""
     if function.on_floats:
-        return partial(_call_on_few if function.kinds[0].gathers else _call_on_floats, function)
-    if function.per_value and function.elementwise:
-        return partial(_call_on_plain_values, function)
+        return partial(_call_on_few if function.gathers else _call_on_floats, function)
     return partial(call, function)
 
 
 def _call_on_few(function: Function, operands: list[Any]) -> Any:
+    """Call a body that takes `FewNumbers`, if the operands are no more than that."""
     if (few := few_numbers(operands)) is not None:
         return as_operand(function.body(few))
     if all(map(_is_one_number_each, operands)):
@@ -113,41 +70,17 @@ def _call_on_few(function: Function, operands: list[Any]) -> Any:
     return call(function, operands)
 
 
-def _call_on_plain_values(function: Function, operands: list[Any]) -> Any:
-    """Call a body that takes Python's values. One cell's go straight in, if none needs coercing."""
-    if not all(type(operand) is float for operand in operands):
-        return call(function, operands)
-    unbox, arguments = caller().texts.unbox, []
-    for position, operand in enumerate(_with_defaults(function, operands)):
-        if operand is not None:  # else it is left out, and has no default
-            kind, value = function.kind_at(position), unbox(operand)
-            if kind.from_plain is None or type(value) is Error:
-                return call(function, operands)
-            if kind.coerces and type(value) is not float:
-                return call(function, operands)
-            operand = kind.from_plain(value)
-        arguments.append(operand)
-    return as_operand(next(_results_of(function.body, [tuple(arguments)])))
-
-
-def _call_on_floats(function: Function, operands: Sequence[Any]) -> Any:
-    """Call a body that works on floats, where a blank, text or logical needs coercing."""
-    if np.ndarray in map(type, operands) and all(map(_is_one_number_each, operands)):
-        return as_operand(function.body(*map(as_array, operands)))
-    values = []
-    for kind, operand in zip(function.kinds, operands):
-        if type(operand) is not float or type(operands[-1]) is not float:
-            return call(function, operands)
-        if operand != operand:
-            if kind.coerces:
-                operand = coerce_one(kind.coerce, operand)
-            if bits_of(operand) >= ERROR_TAG:
-                return operand
-        values.append(operand)
-    try:
-        return as_operand(function.body(*values))
-    except ArithmeticError:
-        return call(function, operands)
+def _call_on_floats(function: Function, operands: list[Any]) -> Any:
+    """Call a body that takes numbers as they are, if the operands are numbers."""
+    for operand in operands:
+        if not _is_one_number_each(operand):
+            break
+    else:
+        try:
+            return as_operand(function.body(*operands))
+        except ArithmeticError:  # NumPy's scalars give infinity or NaN there
+            pass
+    return call(function, operands)
 
 
 def _is_one_number_each(operand: Any) -> bool:
@@ -160,15 +93,31 @@ def _is_one_number_each(operand: Any) -> bool:
 
 def call(function: Function, operands: Sequence[Any]) -> Any:
     """Call a function, and give its result as an operand. Scalar arguments come already read."""
-    if not function.elementwise:
-        if reference_arrays.is_involved(function, operands):
-            return reference_arrays.call_for_each(call, function, operands)
-    elif len(operands) == 2:
-        operands = without_repeats(*operands), without_repeats(*operands[::-1])
-    depends_on_cell = function.volatile or function.has_dynamic_references or function.by_mode
-    if not depends_on_cell and _is_worth_caching(operands):
+    forms = set(map(type, operands))
+    if function.elementwise:
+        if forms <= _ONE_VALUE:
+            return _call_on_values(function, operands)
+        if len(operands) == 2:
+            operands = without_repeats(*operands), without_repeats(*operands[::-1])
+    elif not forms.isdisjoint(_ARRAYS) and reference_arrays.is_involved(function, operands):
+        return reference_arrays.call_for_each(call, function, operands)
+    if function.is_cacheable and _is_worth_caching(operands):
         return _call_cached(function, *operands)
     return _call(function, *operands)
+
+
+def _call_on_values(function: Function, operands: Sequence[Any]) -> Any:
+    """Call an elementwise function for one cell. The first error among the values is its result."""
+    arguments = _with_defaults(function, operands)
+    for position, (kind, value) in enumerate(zip(function.kinds_for(len(arguments)), arguments)):
+        if value is None:
+            continue
+        if value != value or kind.checks_numbers:
+            value = kind.coerce(np.float64(value))
+            if not kind.sees_errors and bits_of(value) >= ERROR_TAG:
+                return float(value)
+        arguments[position] = _convert_one(kind, value)
+    return as_operand(_result_of(function.body, *arguments))
 
 
 def _is_worth_caching(operands: Sequence[Any]) -> bool:
@@ -177,7 +126,7 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
     for operand in operands:
         form = type(operand)
         if form is Ref:
-            if operand.batch > 1:
+            if not operand.is_fixed:
                 return False
             large = large or operand.height * operand.width >= WORTH_CACHING
         elif form is np.ndarray or form is TallArray:
@@ -233,79 +182,92 @@ def _convert_arguments(
 ) -> tuple[list[Kind], list[Any]]:
     """Convert the operands. Errors are collected from left to right, those in arrays last."""
     given = _with_defaults(function, operands)
-    kinds = [function.kind_at(position) for position in range(len(given))]
-    array_positions = [
+    kinds = function.kinds_for(len(given))
+    if not _ARRAYS.isdisjoint(map(type, given)):
+        _align(kinds, given)
+    optional = range(function.least, len(function.kinds))
+    in_arrays: list[Boxed] = []
+    for position, (kind, operand) in enumerate(zip(kinds, given)):
+        if operand is None and position in optional:
+            continue
+        if kind.scalar and not kind.raw:
+            given[position] = _convert_scalar(kind, operand, errors)
+            continue
+        given[position] = argument = kind.convert(operand)
+        own_errors = getattr(argument, "errors", None)
+        if own_errors is not None and not kind.sees_errors:
+            (errors if kind.scalar else in_arrays).append(own_errors)
+    errors += in_arrays
+    return kinds, given
+
+
+def _align(kinds: list[Kind], given: list[Any]) -> None:
+    """Make the arrays that are given for scalar arguments broadcast together."""
+    positions = [
         position
         for position, (kind, operand) in enumerate(zip(kinds, given))
         if type(operand) in (np.ndarray, TallArray) and kind.scalar and not kind.raw
     ]
-    if len(array_positions) > 1:
-        for position, values in zip(
-            array_positions, aligned([as_array(given[p]) for p in array_positions])
-        ):
+    if len(positions) > 1:
+        for position, values in zip(positions, aligned([as_array(given[p]) for p in positions])):
             given[position] = values
-    optional = range(function.least, len(function.kinds))
-    in_arrays: list[Boxed] = []
-    for position, (kind, operand) in enumerate(zip(kinds, given)):
-        if operand is not None or position not in optional:
-            given[position] = _convert_argument(kind, operand, errors if kind.scalar else in_arrays)
-    errors += in_arrays
-    return kinds, given
 
 
 def _with_defaults(function: Function, operands: Sequence[Any]) -> list[Any]:
     """The operands, one for each parameter, with missing and empty ones filled in."""
     named, least = len(function.kinds), function.least
-    if named and function.kinds[-1].gathers:
-        operands = [*operands[: named - 1], list(operands[named - 1 :])]
-    given = list(operands)
+    if function.gathers:
+        given = [*operands[: named - 1], list(operands[named - 1 :])]
+    else:
+        given = list(operands)
     for position, operand in enumerate(given):
-        if operand is None and not least <= position < named:
-            kind = function.kind_at(position)
+        if operand is not None:
+            continue
+        kind = function.kind_at(position)
+        if not least <= position < named:
             given[position] = kind.empty if kind.scalar else None
-    for position, default in enumerate(function.defaults, least):
-        if position == len(given):
-            given.append(None)
-        elif given[position] is not None:
-            continue
-        elif function.kinds[position].scalar and not function.defaults_when_empty(position):
+        elif kind.scalar and not function.defaults_when_empty(position):
             given[position] = BLANK
-            continue
-        given[position] = None if default is None else caller().texts.box(default)
+        else:
+            given[position] = _boxed_default(function.defaults[position - least])
+    if len(given) < named:
+        given += map(_boxed_default, function.defaults[len(given) - least :])
     return given
 
 
-def _convert_argument(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
-    """An operand as the body wants it. Its error values are appended to `errors`."""
-    if kind.raw or not kind.scalar:
-        argument = kind.convert(operand)
-        own_errors = getattr(argument, "errors", None)
-        if own_errors is not None and not kind.sees_errors:
-            errors.append(own_errors)
-        return argument
-    values = as_array(operand)
-    all_numbers = operand == operand if type(operand) is float else highest_tag(values) < BLANK_TAG
-    if kind.checks_numbers or not all_numbers:
+def _boxed_default(default: Any) -> float | None:
+    return None if default is None else caller().texts.box(default)
+
+
+def _convert_scalar(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
+    """A scalar argument as the body wants it. Its error values are appended to `errors`."""
+    values = np.float64(operand) if type(operand) is float else as_array(operand)
+    if kind.checks_numbers or highest_tag(values) >= BLANK_TAG:
         values = kind.coerce(values)
         if not kind.sees_errors and highest_tag(values) >= ERROR_TAG:
-            errors.append(values)
-            values = np.where(is_error(values), 1.0, values)
-    return kind.convert(values)
+            errors.append(np.array(values, ndmin=3, copy=None))
+            values = where(is_error(values), 1.0, values)
+    return _convert_one(kind, values) if type(operand) is float else kind.convert(values)
+
+
+def _convert_one(kind: Kind, value: Any) -> Any:
+    return kind.convert_one(value) if kind.convert_one else kind.convert(np.float64(value))
 
 
 def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
     """Call the body for each cell of the batch, and each element of its scalar arguments."""
-    present = [(k, a) for k, a in zip(kinds, arguments) if a is not None]
-    batches = [(_batch_size(a), 1, 1) for k, a in present if not k.scalar]
-    shapes = {(1, 1, 1), *batches, *(a.shape for k, a in present if k.scalar)}
-    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else (1, 1, 1)
+    shapes = {
+        argument.shape if kind.scalar else (_batch_size(argument), 1, 1)
+        for kind, argument in zip(kinds, arguments)
+        if type(argument) is np.ndarray or not kind.scalar
+    } - {(1, 1, 1)}
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=(1, 1, 1))
     cells, elements = shape[0], shape[1] * shape[2]
 
     def values_of(kind: Kind, argument: Any) -> Any:
-        if argument is not None and kind.scalar:
-            if argument.size == 1:
-                return repeat(argument.item(), cells * elements)
-            return np.broadcast_to(argument, shape).ravel().tolist()
+        if kind.scalar and type(argument) is np.ndarray:
+            whole = argument if argument.shape == shape else np.broadcast_to(argument, shape)
+            return whole.ravel().tolist()
         if _batch_size(argument) == 1:
             return repeat(_of_cell(argument, 0), cells * elements)
         return (_of_cell(argument, cell) for cell in range(cells) for _ in range(elements))
@@ -317,10 +279,8 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
         return _box_array(grid)
 
     # Results are boxed as they come, so that limits are met before the memory is spent.
-    texts, given = (
-        caller().texts,
-        _results_of(function.body, zip(*map(values_of, kinds, arguments))),
-    )
+    texts = caller().texts
+    given = map(_result_of, repeat(function.body), *map(values_of, kinds, arguments))
     if not function.may_spill:
         chunks = range(0, cells * elements, _BOXED_AT_ONCE)
         boxed = [texts.box_all(islice(given, _BOXED_AT_ONCE)) for _ in chunks]
@@ -344,16 +304,15 @@ def _of_cell(argument: Any, cell: int) -> Any:
     return argument.of_cell(cell) if hasattr(argument, "of_cell") else argument
 
 
-def _results_of(body: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-    """The body's result for each list of arguments, with error values in place of exceptions."""
-    for arguments in calls:
-        try:
-            result = body(*arguments)
-        except ExcelError as failure:
-            result = failure.error
-        except OverflowError:
-            result = Error.NUM
-        yield VALUE if type(result) is str and len(result) > limits.TEXT_LENGTH else result
+def _result_of(body: Callable[..., Any], *arguments: Any) -> Any:
+    """The body's result for one cell, with an error value in place of an exception."""
+    try:
+        result = body(*arguments)
+    except ExcelError as failure:
+        return failure.error
+    except OverflowError:
+        return Error.NUM
+    return VALUE if type(result) is str and len(result) > limits.TEXT_LENGTH else result
 
 
 def _box_array(result: np.ndarray) -> Boxed:
@@ -380,12 +339,14 @@ def as_operand(result: Any) -> Any:
         return single if bits_of(single) >= BLANK_TAG else NUM
     if result.dtype.kind == "b":  # the commonest case that needs no check
         return logicals(result)
-    values = _box_array(result)
+    values = result if result.dtype.char == "d" else _box_array(result)
+    # These searches are quicker than min and max, and each stops at a NaN.
     if values.item(values.argmin()) >= SMALLEST and values.item(values.argmax()) < inf:
-        return values  # all are positive, as is usual; either search stops at a NaN
+        return values  # all are positive, as is usual
     size = np.abs(values)
-    if size.max() < inf:
-        return values if size.min() >= SMALLEST else values * (size >= SMALLEST) + 0.0
+    if size.item(size.argmax()) < inf:
+        is_normal = size.item(size.argmin()) >= SMALLEST
+        return values if is_normal else np.where(size >= SMALLEST, values, 0.0)
     values = np.where(size < SMALLEST, 0.0, values)
     return np.where((size < inf) | (bits(values) >= BLANK_TAG), values, NUM)
 

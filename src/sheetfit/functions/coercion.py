@@ -9,6 +9,7 @@ from sheetfit.formula.coercion import may_be_regional, number_to_text, text_to_n
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import caller
+from sheetfit.stats.elementwise import all_true, any_true
 from sheetfit.values import (
     BLANK_TAG,
     Boxed,
@@ -27,6 +28,8 @@ from sheetfit.values import (
 def each_distinct(values: Boxed, convert: Callable[[Any], Any]) -> Boxed:
     """The boxed results of a function of Python values, called once for each distinct one."""
     texts = caller().texts
+    if type(values) is not np.ndarray:
+        return np.float64(texts.box(convert(texts.unbox(values))))
     distinct, inverse = np.unique(bits(values), return_inverse=True)
     unboxed = map(texts.unbox, distinct.view(np.float64).tolist())
     return texts.box_all(map(convert, unboxed))[inverse].reshape(values.shape)
@@ -63,12 +66,20 @@ def region_for(text: str) -> Region:
 
 def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
     """The values as numbers, with texts converted by `read`."""
-    if is_logical(values).all():  # as after a comparison
+    if type(values) is not np.ndarray:
+        texts = caller().texts
+        value = texts.unbox(values)
+        if type(value) is str:
+            value = read(value)
+        return np.float64(texts.box(value) if type(value) is Error else value or 0.0)
+    if highest_tag(values) <= BLANK_TAG:
+        return np.where(is_number(values), values, 0.0)
+    logical = is_logical(values)
+    if all_true(logical):  # as after a comparison
         return payload(values).astype(np.float64)
-    kept = is_number(values) | is_error(values)
-    numbers = np.where(kept, values, payload(values) * is_logical(values))
+    numbers = np.where(is_number(values) | is_error(values), values, payload(values) * logical)
     text = is_text(values)
-    if text.any():
+    if any_true(text):
         numbers[text] = each_distinct(values[text], read)
     return numbers
 

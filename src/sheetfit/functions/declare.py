@@ -7,6 +7,9 @@ and it returns boxed values or bools, shaped (cells, rows, columns), or any othe
     def sqrt(number: Number) -> Number:
         return np.sqrt(number)      # NaN and infinity become #NUM!
 
+An argument that is one value for the whole batch comes as a NumPy scalar. With the steps of
+`stats.elementwise`, such as `where`, a lone cell then needs no array at all.
+
 What NumPy cannot do on arrays is annotated with Python's own types, or `Item` and `Grid`. The
 body is then called for each value in turn, and returns a Python value, an `Error` or a `Grid`:
 
@@ -38,7 +41,7 @@ class Function:
     volatile: its result is random or the time, so a saved one is never stale.
     has_dynamic_references: it refers to cells that its arguments do not name, as OFFSET does.
     by_mode: its result depends on whether the formula is a plain one.
-    on_floats: the body also works on Python floats, which spares lone cells the array steps.
+    on_floats: the body also works on Python floats, which are quicker still than NumPy's.
     empty_is_default: these parameters, or all for True, take their defaults when left empty.
         Any other value left empty is a blank, so INDEX(A1:B2,1,) is INDEX(A1:B2,1,0).
     counts: how many arguments it takes, where its parameters cannot say that.
@@ -73,7 +76,7 @@ class Function:
     @cached_property
     def repeating(self) -> list[Kind]:
         """The kinds of the arguments after the named ones."""
-        if self.kinds and self.kinds[-1].gathers:
+        if self.gathers:
             return self.kinds[-1:]
         code = self.body.__code__
         if not code.co_flags & _HAS_STAR_ARGS:
@@ -108,6 +111,16 @@ class Function:
         return not (self.volatile or self.may_spill) and all(kind.scalar for kind in kinds)
 
     @cached_property
+    def gathers(self) -> bool:
+        """True if its last parameter takes all the remaining arguments, as a list."""
+        return bool(self.kinds) and self.kinds[-1].gathers
+
+    @cached_property
+    def is_cacheable(self) -> bool:
+        """True if its result depends on its operands alone, and not on the calling cell."""
+        return not (self.volatile or self.has_dynamic_references or self.by_mode)
+
+    @cached_property
     def may_spill(self) -> bool:
         return not all(kind.scalar for kind in _kinds_in(self.body.__annotations__["return"]))
 
@@ -130,6 +143,11 @@ class Function:
         if position < len(self.kinds):
             return self.kinds[position]
         return self.repeating[(position - len(self.kinds)) % len(self.repeating)]
+
+    def kinds_for(self, count: int) -> list[Kind]:
+        """The kinds of at least so many arguments."""
+        extra = count - len(self.kinds)
+        return self.kinds + self.repeating * extra if extra > 0 else self.kinds
 
     def defaults_when_empty(self, position: int) -> bool:
         """True if this argument takes its default when left empty, and not a blank."""

@@ -10,6 +10,7 @@ from sheetfit.functions.coercion import as_text, to_numbers, to_truths
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import ExcelError, Split, common_value
+from sheetfit.stats.elementwise import clipped, where
 from sheetfit.values import (
     BLANK,
     NA,
@@ -36,7 +37,7 @@ class Kind(NamedTuple):
     An argument that is `scalar` stands for one value: a plain formula intersects a range given
     for it, and an array makes the function work element by element. If not all its values are
     numbers, `coerce` has them first. Errors among them then become the result, and `convert` sees
-    1 in their place.
+    1 in their place. One value for all cells comes to both as a NumPy scalar, not as an array.
 
     Any other argument goes to `convert` as the operand that it is. That may raise ExcelError, or
     give an object whose `errors`, shaped (cells, 1, 1), hold the error of each cell that has one.
@@ -56,7 +57,7 @@ class Kind(NamedTuple):
     takes_reference_arrays: bool = False  # the function is called once for each reference
     refuses_range: bool = False  # a range is #VALUE!, though an array is taken element by element
     per_value: bool = False  # the function is called once for each value, with Python objects
-    from_plain: Callable[[Any], Any] | None = None  # `convert`, for one such object
+    convert_one: Callable[[float], Any] | None = None  # in place of `convert`, for one value
 
     @property
     def coerces(self) -> bool:
@@ -65,7 +66,7 @@ class Kind(NamedTuple):
 
 def _strict_numbers(values: Boxed) -> Boxed:
     """The values as numbers, except that a logical is #VALUE!."""
-    return to_numbers(np.where(is_logical(values), VALUE, values))
+    return to_numbers(where(is_logical(values), VALUE, values))
 
 
 def _truncated(numbers: Boxed) -> Boxed:
@@ -73,15 +74,23 @@ def _truncated(numbers: Boxed) -> Boxed:
 
 
 def _python_ints(numbers: Boxed) -> Any:
-    return np.clip(numbers, -_LARGEST_INT, _LARGEST_INT).astype(np.int64)
+    return clipped(numbers, -_LARGEST_INT, _LARGEST_INT).astype(np.int64)
 
 
 def _python_int(number: float) -> int:
-    return int(min(max(number, -_LARGEST_INT), _LARGEST_INT))
+    return int(clipped(number, -_LARGEST_INT, _LARGEST_INT))
 
 
 def _python_values(values: Boxed) -> Any:
     return caller().texts.unbox_all(values)
+
+
+def _python_value(value: float) -> Any:
+    return caller().texts.unbox(value)
+
+
+def _string(value: float) -> str:
+    return as_text(caller().texts.unbox(value))
 
 
 def _strings(values: Boxed) -> Any:
@@ -107,7 +116,7 @@ def fail_if_error(operand: Any) -> None:
     """Raise ExcelError if an error value is given in place of a range or an array."""
     if type(operand) is np.ndarray and operand.shape[1:] == (1, 1):
         operand = from_bits(common_value(bits(np.where(is_error(operand), operand, 0.0))))
-    if type(operand) is float:
+    if type(operand) is float and operand != operand:
         value = caller().texts.unbox(operand)
         if isinstance(value, Error):
             raise ExcelError(value)
@@ -117,7 +126,7 @@ NUMBER = Kind(scalar=True, coerce=to_numbers)
 INTEGER = NUMBER._replace(convert=_truncated)
 STRICT_NUMBER = NUMBER._replace(coerce=_strict_numbers, empty=NA, refuses_range=True)
 LOGICAL = Kind(lambda numbers: numbers != 0, scalar=True, coerce=to_truths)
-TEXT = Kind(_strings, scalar=True)
+TEXT = Kind(_strings, scalar=True, convert_one=_string)
 SCALAR = Kind(scalar=True)
 ANYTHING = Kind(scalar=True, sees_errors=True)
 ARRAY = Kind(as_array, forces_array=True)
@@ -126,12 +135,13 @@ OPERAND = Kind()
 ARRAY_OPERAND = Kind(forces_array=True)
 BRANCH = Kind(branch=True)
 
-# For whole batches. These are arrays shaped (cells, rows, columns) that broadcast together.
+# For whole batches. These are arrays shaped (cells, rows, columns), or NumPy scalars, that
+# broadcast together.
 Number: TypeAlias = Annotated[Any, NUMBER]
 Integer: TypeAlias = Annotated[Any, INTEGER]  # doubles, cut toward zero
 StrictNumber: TypeAlias = Annotated[Any, STRICT_NUMBER]  # TRUE is #VALUE!, as in EDATE
 Logical: TypeAlias = Annotated[Any, LOGICAL]  # bools
-Text: TypeAlias = Annotated[Any, TEXT]  # objects, all str
+Text: TypeAlias = Annotated[Any, TEXT]  # one str, or an array of them
 Scalar: TypeAlias = Annotated[Any, SCALAR]  # boxed, but never an error
 Anything: TypeAlias = Annotated[Any, ANYTHING]  # boxed, errors too
 
@@ -145,18 +155,18 @@ ArrayOperand: TypeAlias = Annotated[Any, ARRAY_OPERAND]
 Branch: TypeAlias = Annotated[Callable[[Any], Any], BRANCH]
 
 # For one value at a time, besides float, int, str and bool.
-ITEM = Kind(_python_values, scalar=True, per_value=True, from_plain=_unchanged)
+ITEM = Kind(_python_values, scalar=True, per_value=True, convert_one=_python_value)
 Item: TypeAlias = Annotated[Any, ITEM]  # a Value, but no error
 StrictItem: TypeAlias = Annotated[Any, ITEM._replace(refuses_range=True)]
 AnyItem: TypeAlias = Annotated[Any, ITEM._replace(sees_errors=True)]
-StrictFloat: TypeAlias = Annotated[Any, STRICT_NUMBER._replace(per_value=True)]
+StrictFloat: TypeAlias = Annotated[Any, STRICT_NUMBER._replace(per_value=True, convert_one=float)]
 Grid: TypeAlias = Annotated[
     Boxed, ARRAY._replace(per_value=True)
 ]  # one cell's array: (rows, columns)
 
 PYTHON_KINDS: dict[Any, Kind] = {
-    float: NUMBER._replace(per_value=True, from_plain=float),
-    int: NUMBER._replace(convert=_python_ints, per_value=True, from_plain=_python_int),
-    str: TEXT._replace(per_value=True, from_plain=as_text),
-    bool: LOGICAL._replace(per_value=True),
+    float: NUMBER._replace(per_value=True, convert_one=float),
+    int: NUMBER._replace(convert=_python_ints, per_value=True, convert_one=_python_int),
+    str: TEXT._replace(per_value=True),
+    bool: LOGICAL._replace(per_value=True, convert_one=bool),
 }

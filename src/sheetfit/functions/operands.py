@@ -9,7 +9,7 @@ An operand is one of:
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,12 +17,13 @@ import numpy as np
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, highest
 from sheetfit.functions.signals import Unsupported, common_value
-from sheetfit.values import BLANK, NA, VALUE, Boxed, bits, bits_of, is_error
+from sheetfit.stats.elementwise import all_true, any_true
+from sheetfit.values import BLANK, NA, UNCALCULATED_TAG, VALUE, Boxed, bits, bits_of, is_error
 
 Result = TypeVar("Result")
 
 # The sizes from which a shortcut saves more than its own overhead.
-WORTH_CACHING = 100  # values in a range whose result is cached
+WORTH_CACHING = 500  # values in a range whose result is cached
 _WORTH_CUTTING = 2_000  # blank rows that are left unread
 _WORTH_GROUPING, _COST_OF_A_GROUP = 1_000, 8_000  # values; see `without_repeats`
 _KEYED_BY_CONTENT = 64  # values; a larger array is known in the cache by its id
@@ -61,14 +62,17 @@ def as_value(operand: Any) -> Any:
         return operand
     if form is Ref:
         sheet, top, left, bottom, right, errors = operand
-        is_cell = type(top) is type(left) is int and top is bottom and left is right
-        if is_cell and errors is None and (value := sheet.get(top, left)) == value:
-            return value  # a number needs no more
-        rows = _head_rows(operand)
-        if rows is not None:
+        if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
+            if top == bottom and left == right:
+                value = sheet.get(top, left)
+                if value == value or bits_of(value) < UNCALCULATED_TAG:
+                    return value
+            size = (bottom - top + 1) * (right - left + 1)
+        else:
+            size = 0  # it differs from cell to cell, so it is not worth keeping
+        if (rows := _head_rows(operand)) is not None:
             return _tall_once(operand, rows)
-        large = operand.batch == 1 and operand.height * operand.width >= WORTH_CACHING
-        return _values_once(operand) if large else compact(operand.values())
+        return _values_once(operand) if size >= WORTH_CACHING else compact(operand.values())
     if form in (Areas, Lambda):
         return VALUE
     if form is ReferenceArray:
@@ -81,28 +85,28 @@ def compact(values: Boxed) -> Any:
     return values.item() if values.size == 1 else values
 
 
-def where(test: Any, yes: Any, no: Any) -> Any:
-    """`np.where` for a body that also works on floats, which it would turn into slow arrays."""
-    if type(test) is np.ndarray:
-        return np.where(test, yes, no)
-    return yes if test else no
+def first_values(argument: Any) -> Any:
+    """Each cell's top left value of a scalar argument, where a function ignores the others."""
+    return argument[:, 0, 0] if type(argument) is np.ndarray else argument
 
 
-def any_true(test: Any) -> Any:
-    """`np.any` for a body that also works on floats."""
-    return test.any() if type(test) is np.ndarray else test
+def is_several(argument: Any) -> bool:
+    """True if a scalar argument is an array of several values for each cell."""
+    return type(argument) is np.ndarray and argument.size > len(argument)
 
 
 def with_cell_errors(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
     """The reference with `error` where `has_error` is true, and with the errors of `others`."""
+    if not any_true(has_error) and all(other.errors is None for other in others):
+        return ref
     errors = np.where(per_cell(has_error), error, 0.0)
     for other in reversed(others):
         if other.errors is not None:
             errors = np.where(is_error(other.errors), other.errors, errors)
     failed = is_error(errors)
-    if failed.all():
+    if all_true(failed):
         return compact(errors)
-    if not failed.any():
+    if not any_true(failed):
         return ref
     if highest(ref.height * ref.width) > 1:
         common_value(failed)  # one error is not a range of them
@@ -131,9 +135,9 @@ def cut_tails(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
 
     This keeps whole columns cheap and exact. Operands of one row are left as they are.
     """
-    values = [as_value(operand) for operand in operands]
-    talls = [value for value in values if type(value) is TallArray]
-    if talls:
+    values = list(map(as_value, operands))
+    if TallArray in map(type, values):
+        talls = [value for value in values if type(value) is TallArray]
         height = talls[0].height
         if all(
             shape_of(value)[0] == (height if type(value) is TallArray else 1) for value in values
@@ -144,14 +148,14 @@ def cut_tails(operands: Sequence[Any]) -> tuple[list[Boxed], int]:
                 for v in values
             ]
             return heads, height - rows
-    return [as_array(value) for value in values], 0
+    return list(map(as_array, values)), 0
 
 
 def aligned(arrays: list[Boxed]) -> list[Boxed]:
     """The arrays padded to broadcast together: as in Excel, a short one gets #N/A."""
-    cells, rows, columns = map(max, zip(*(array.shape for array in arrays), (1, 1, 1)))
-    if rows == columns == 1:
+    if all(array.size == len(array) for array in arrays):
         return arrays
+    cells, rows, columns = map(max, zip(*(array.shape for array in arrays)))
     check_array_size(cells, rows * columns)
     return [padded_to(array, rows, columns) for array in arrays]
 
@@ -201,19 +205,13 @@ def memoised(work: Callable[..., Result]) -> Callable[..., Result]:
                 *key,
                 context.live.tobytes(),
             )  # the other cells' ranges may not be calculated yet
-        return context.remember(key, operands, lambda: work(*operands))
+        return context.remember(key, operands, partial(work, *operands))
 
     return once
 
 
 # Reading a range twice gives the same object, so that work on it can be shared too.
 _values_once = memoised(Ref.values)
-
-
-@memoised
-def coerce_one(coerce: Callable[[Boxed], Boxed], value: float) -> float:
-    """One boxed value, coerced as an array of them is."""
-    return coerce(as_array(value)).item()
 
 
 @memoised
@@ -226,7 +224,7 @@ def _cache_key(operand: Any) -> Hashable:
     if form is float:
         return (float, bits_of(operand))
     if form is Ref:
-        return operand.key
+        return operand if operand.is_fixed else operand.key
     if form is np.ndarray and operand.size <= _KEYED_BY_CONTENT:
         return (operand.shape, operand.tobytes())
     return id(operand) if form in (np.ndarray, TallArray, Areas, Lambda) else operand

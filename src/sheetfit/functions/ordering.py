@@ -7,11 +7,14 @@ import numpy as np
 
 from sheetfit.functions.caller import caller
 from sheetfit.functions.operands import memoised
+from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.values import (
+    BLANK_TAG,
     FALSE,
     Boxed,
     Floats,
     bits,
+    highest_tag,
     is_blank,
     is_logical,
     is_number,
@@ -47,18 +50,29 @@ def compare(left: Any, right: Any, ordered: bool = True) -> Any:
 
     Without `ordered`, only equality is right, which spares the sorting of text.
     """
-    if not ordered and type(left) is np.ndarray and (is_text(left).all() or is_text(right).all()):
-        texts = caller().texts
-        one, other = (np.where(is_blank(side), texts.box(""), side) for side in (left, right))
-        return texts.caseless(one) != texts.caseless(other)
+    if type(left) is not np.ndarray and type(right) is not np.ndarray:
+        difference = left - right
+        if abs(difference) > abs(left) * _VISIBLE_DIFFERENCE or difference == 0:
+            return difference
+        return _compare_floats(float(left), float(right), ordered)
+    if not ordered and (all_true(is_text(left)) or all_true(is_text(right))):
+        return _as_text_keys(left) != _as_text_keys(right)
     difference = left - right
     is_clear = (abs(difference) > abs(left) * _VISIBLE_DIFFERENCE) | (difference == 0)
-    if type(is_clear) is bool:
-        return difference if is_clear else _compare_floats(left, right, ordered)
-    if not is_clear.all():
+    if not all_true(is_clear):
+        if highest_tag(left) == BLANK_TAG and highest_tag(right) < BLANK_TAG:  # a blank is 0 here
+            return compare(where(is_number(left), left, 0.0), right, ordered)
         left, right = np.broadcast_arrays(left, right)
         difference[~is_clear] = _compare_exactly(left[~is_clear], right[~is_clear], ordered)
     return difference
+
+
+def _as_text_keys(values: Any) -> Any:
+    """Keys that tell whether values equal a text. A blank is "" there."""
+    texts = caller().texts
+    if any_true(blank := is_blank(values)):
+        values = where(blank, texts.box(""), values)
+    return texts.caseless(values) if type(values) is np.ndarray else texts.caseless_one(values)
 
 
 def _compare_floats(left: float, right: float, ordered: bool) -> float:

@@ -9,9 +9,11 @@ from numpy.lib.stride_tricks import as_strided
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import CellSource, Place, caller, check_array_size, per_cell
 from sheetfit.functions.signals import Split, common_value
+from sheetfit.stats.elementwise import all_true
 from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, is_error
 
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
+SHORT_RANGE = 1_000  # cells; so many are quicker to read than to rid of their blank end
 FEW_VALUES = 64  # values, up to which a Python list is quicker than an array
 
 
@@ -29,7 +31,9 @@ def as_place(place: Place) -> Place:
     """Whole numbers as a place: one int if the whole batch agrees, and else a flat array."""
     if type(place) is int:
         return place
-    flat = np.asarray(place).ravel().astype(np.int64, copy=False)
+    if type(place) is not np.ndarray:
+        return int(place)
+    flat = place.ravel().astype(np.int64, copy=False)
     first = flat.item(0)
     is_uniform = first == flat.item(-1) and (len(flat) <= 2 or lowest(flat) == highest(flat))
     return first if is_uniform else flat
@@ -46,12 +50,18 @@ class Ref(NamedTuple):
     errors: Boxed | None = None  # (cells, 1, 1): an error for each cell that has no range, else 0
 
     @property
+    def is_fixed(self) -> bool:
+        """True if all cells of the batch have this one range."""
+        _, top, left, bottom, right, errors = self
+        return type(top) is type(left) is type(bottom) is type(right) is int and errors is None
+
+    @property
     def batch(self) -> int:
         """The number of cells that it has a range for; 1 if they all have the same."""
-        _, top, left, bottom, right, errors = self
-        if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
-            return 1
-        return next((len(edge) for edge in self[1:] if type(edge) is np.ndarray), 1)
+        for edge in self:
+            if type(edge) is np.ndarray:
+                return len(edge)
+        return 1
 
     @property
     def bounds(self) -> Area:
@@ -84,7 +94,7 @@ class Ref(NamedTuple):
     def part(self, rows: Place, columns: Place, height: Place = 1, width: Place = 1) -> "Ref":
         """The range of this size that starts so many rows and columns from the corner."""
         top, left = as_place(self.top + rows), as_place(self.left + columns)
-        bottom, right = as_place(top + height - 1), as_place(left + width - 1)
+        bottom, right = _last(top, height), _last(left, width)
         return Ref(self.sheet, top, left, bottom, right, self.errors)
 
     def used(self) -> "Ref":
@@ -96,11 +106,24 @@ class Ref(NamedTuple):
             bottom = min(bottom, max(used.bottom, highest(self.top)))
         if _is_uniform(right):
             right = min(right, max(used.right, highest(self.left)))
-        return self._replace(bottom=bottom, right=right)
+        return Ref(self.sheet, self.top, self.left, bottom, right, self.errors)
 
     def values(self) -> Boxed:
         """Its values, shaped (cells, rows, columns). They may be a view: never change them."""
-        return self._read(*self.shape)
+        sheet, top, left, bottom, right, errors = self
+        if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
+            check_array_size(1, (bottom - top + 1) * (right - left + 1))
+            values = sheet.read(Area(top, left, bottom, right))[None]
+        elif (
+            top is bottom and type(left) is type(right) is int and left == right and errors is None
+        ):
+            first = lowest(top)
+            values = sheet.read(Area(first, left, highest(top), left))[top - first, None]
+        else:
+            return self._read(*self.shape)
+        if highest_tag(values) >= UNCALCULATED_TAG:
+            return caller().require_calculated(sheet, values, top, left)
+        return values
 
     def few(self) -> list[float] | None:
         """The values of one small range, calculated or not; None for any other reference."""
@@ -118,6 +141,8 @@ class Ref(NamedTuple):
 
     def without_gaps(self) -> Boxed:
         """The values, maybe without blanks, so that a stray cell far from the data is cheap."""
+        if self.is_fixed and self.height * self.width <= SHORT_RANGE:
+            return self.values()
         used = self.used()
         if used.batch > 1:
             return used.padded()
@@ -138,6 +163,8 @@ class Ref(NamedTuple):
 
         They run from that end, shaped (1, n), and come with how many of them each cell has.
         """
+        if self.is_fixed:
+            return None
         moving = [edge for edge in range(1, 5) if type(self[edge]) is not int]
         if len(moving) != 1 or self.errors is not None:
             return None
@@ -192,6 +219,11 @@ def ranges_in(operands: Iterable[Any]) -> list[Any]:
     return [ref for o in operands for ref in (o.refs if type(o) is Areas else [o])]
 
 
+def _last(first: Place, length: Place) -> Place:
+    """The other end of a span. For a length of 1 it is the same object, which marks one cell."""
+    return first if type(length) is int and length == 1 else as_place(first + length - 1)
+
+
 def _is_uniform(place: Place) -> bool:
     return type(place) is int
 
@@ -204,6 +236,6 @@ def _windows(block: Boxed, down: Place, across: Place, height: int, width: int) 
         return block[down, across][:, None, None]
     shape = (len(block) - height + 1, block.shape[1] - width + 1, height, width)
     windows = as_strided(block, shape, block.strides * 2, writeable=False)
-    if _is_uniform(across) and len(down) == len(windows) and (np.diff(down) == 1).all():
+    if _is_uniform(across) and len(down) == len(windows) and all_true(down[1:] - down[:-1] == 1):
         return windows[:, 0]
     return windows[down, across]

@@ -3,18 +3,20 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
+from itertools import filterfalse
 from math import isnan
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import check_array_size, per_cell
+from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.kinds import Kind
 from sheetfit.functions.operands import TallArray, as_array
 from sheetfit.functions.references import Ref, ranges_in
 from sheetfit.values import (
     BLANK,
+    BLANK_TAG,
     ERROR_TAG,
     FALSE,
     LOGICAL_TAG,
@@ -39,11 +41,13 @@ class NumberSample(NamedTuple):
 
     The cells of a growing range share one row, and `ends` says how much of it each has. Work that
     goes through `fold` or `pick` then takes linear time; `rows` gives each cell its own row.
+    Results are shaped (cells, 1, 1), or are NumPy scalars if there is only one cell.
     """
 
     values: Floats  # (cells, n)
     ends: Ints | None = None
     errors: Boxed | None = None
+    is_complete: bool = False  # it is known that no value is skipped
 
     @property
     def batch(self) -> int:
@@ -61,32 +65,39 @@ class NumberSample(NamedTuple):
         check_array_size(len(self.ends), self.values.shape[1])
         return np.where(np.arange(self.values.shape[1]) < self.ends[:, None], self.values, np.nan)
 
-    def pick(self, running: Floats) -> Floats:
-        """Each cell's last value of a running result, shaped (cells, 1, 1)."""
-        last = running[:, -1].copy() if self.ends is None else running[0, self.ends - 1]
-        return last[:, None, None]
+    def pick(self, running: Floats) -> Any:
+        """Each cell's last value of a running result."""
+        if self.ends is not None:
+            return running[0, self.ends - 1][:, None, None]
+        return running[0, -1] if len(running) == 1 else running[:, -1, None, None].copy()
 
-    def fold(self, step: np.ufunc, neutral: float, terms: Floats | None = None) -> Floats:
+    def fold(self, step: np.ufunc, neutral: float, terms: Floats | None = None) -> Any:
         """Combine the numbers, or terms made from them, from left to right as Excel does."""
         terms = self.values if terms is None else terms
-        if not (is_present := is_number(self.values)).all() or terms is not self.values:
-            terms = np.where(is_present, terms, neutral)
+        if not self.is_complete:
+            terms = np.where(is_number(self.values), terms, neutral)
         if self.ends is None and len(terms) > _TALL * terms.shape[1]:
             return reduce(step, terms.T)[:, None, None]
         return self.pick(step.accumulate(terms, axis=1))
 
-    def count(self) -> Floats:  # type: ignore[override]
-        present = is_number(self.values)
-        if self.ends is None:
-            return present.sum(axis=1, dtype=np.float64)[:, None, None]
-        return self.pick(present.cumsum(axis=1, dtype=np.float64))
+    def count(self) -> Any:  # type: ignore[override]
+        if self.ends is not None:
+            return self.pick(is_number(self.values).cumsum(axis=1, dtype=np.float64))
+        cells, size = self.values.shape
+        if cells == 1:
+            return np.float64(
+                size if self.is_complete else np.count_nonzero(is_number(self.values))
+            )
+        if self.is_complete:
+            return np.full((cells, 1, 1), float(size))
+        return is_number(self.values).sum(axis=1, dtype=np.float64)[:, None, None]
 
     def total(self) -> Floats:
         return self.fold(np.add, 0.0)
 
     def nonzero(self) -> Floats:
         """How many of each cell's numbers are not 0."""
-        return self.fold(np.add, 0.0, self.values != 0)
+        return self.fold(np.add, 0.0, np.abs(np.sign(self.values)))
 
 
 class FewNumbers(list[float]):
@@ -121,9 +132,10 @@ def few_numbers(operands: list[Any]) -> FewNumbers | None:
         elif type(operand) is Ref and (values := operand.few()):
             if isnan(sum(values)):
                 # Each function skips blanks and texts in a range. They differ on what ranks higher.
-                if any(value != value and bits_of(value) >= LOGICAL_TAG for value in values):
+                if max(map(bits_of, filter(isnan, values)), default=0) >= LOGICAL_TAG:
+                    caller().require_few(operand, values)
                     return None
-                values = [value for value in values if value == value]
+                values = list(filterfalse(isnan, values))
             found += values
         else:
             return None
@@ -164,14 +176,15 @@ def sample_kind(
     def collect(given: Any) -> NumberSample:
         operands = ranges_in(given if gathers else [given]) or [BLANK]
         first, grown = operands[0], None
-        if len(operands) == 1 and type(first) is Ref and (_has_fixed_corner(first) or not in_order):
+        if len(operands) == 1 and type(first) is Ref and (not in_order or _has_fixed_corner(first)):
             grown = first.prefixes()
         if grown:
             values, ends = in_ranges(grown[0]), grown[1]
         else:
-            values, ends = _side_by_side([rows_of(operand) for operand in operands]), None
-        if skips_errors or highest_tag(values) < ERROR_TAG:
-            return NumberSample(values, ends)
+            values, ends = _side_by_side(list(map(rows_of, operands))), None
+        tag = highest_tag(values)
+        if skips_errors or tag < ERROR_TAG:
+            return NumberSample(values, ends, None, tag < BLANK_TAG)
         if ends is None:
             return NumberSample(values, None, first_error(values)[:, None, None])
         return NumberSample(values, ends, errors_in_prefixes(first, values[0], ends))
@@ -201,7 +214,7 @@ def _has_fixed_corner(ref: Ref) -> bool:
 
 def growing_pairs(first: Any, second: Any) -> tuple[Boxed, Boxed, Ints] | None:
     """The values of two ranges that grow in step, and how many each cell has; else None."""
-    if type(first) is not Ref or type(second) is not Ref or first.batch == 1:
+    if type(first) is not Ref or type(second) is not Ref or first.is_fixed:
         return None
     if any(type(one) is not type(other) for one, other in zip(first[1:], second[1:])):
         return None

@@ -53,8 +53,8 @@ class Uneven(Split):
 def common_value(trait: Any) -> Any:
     """The value that all cells of the batch share. If they differ, Uneven regroups them."""
     if type(trait) is not np.ndarray:
-        return trait
-    if trait.size > 1 and (trait != trait.item(0)).any():
+        return trait.item() if isinstance(trait, np.generic) else trait
+    if trait.size > 1 and np.count_nonzero(trait != trait.item(0)):
         raise Uneven(trait.ravel())
     return trait.item(0)
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sheetfit.stats.distributions import special
+from sheetfit.stats.elementwise import where
 from sheetfit.values import Floats
 
 _STIRLING_SERIES = [1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12]
@@ -19,9 +20,9 @@ _STIRLING_SERIES = [1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12]
 def poisson(events: Any, mean: Any) -> Floats:
     """The Poisson probability of a number of events, which need not be whole."""
     excess = events - mean
-    log_ratio = np.where(2 * events < mean, np.log(events / mean), np.log1p(excess / mean))
+    log_ratio = where(2 * events < mean, np.log(events / mean), np.log1p(excess / mean))
     exponent = excess - events * log_ratio - _stirling_error(events)
-    return np.where(events == 0, np.exp(-mean), np.exp(exponent) / np.sqrt(2 * pi * events))
+    return where(events == 0, np.exp(-mean), np.exp(exponent) / np.sqrt(2 * pi * events))
 
 
 def binomial(successes: Any, failures: Any, p: Any, q: Any) -> Floats:
@@ -44,14 +45,14 @@ def normal(z: Any) -> Floats:
 
 @np.errstate(all="ignore")
 def gamma(x: Any, shape: Any) -> Floats:
-    return np.where(x == 0, x ** (shape - 1), poisson(shape, x) * shape / x)
+    return where(x == 0, x ** (shape - 1), poisson(shape, x) * shape / x)
 
 
 @np.errstate(all="ignore")
 def beta(x: Any, rest: Any, a: Any, b: Any) -> Floats:
     """The density of the beta distribution. `rest` is 1 - x."""
-    at_ends = np.where(x == 0, b * x ** (a - 1), a * rest ** (b - 1))
-    return np.where(x * rest == 0, at_ends, binomial(a, b, x, rest) * a / (a + b) * b / x / rest)
+    at_ends = where(x == 0, b * x ** (a - 1), a * rest ** (b - 1))
+    return where(x * rest == 0, at_ends, binomial(a, b, x, rest) * a / (a + b) * b / x / rest)
 
 
 def t(x: Any, df: Any) -> Floats:
@@ -67,4 +68,7 @@ def f(x: Any, df1: Any, df2: Any) -> Floats:
 def _stirling_error(n: Any) -> Floats:
     """The difference between ln n! and Stirling's approximation of it."""
     direct = special().gammaln(n + 1) - n * np.log(n) + n - np.log(2 * pi * n) / 2
-    return np.where(n < 15, direct, np.polyval(_STIRLING_SERIES, 1 / (n * n)) / n)
+    series, inverse_square = 0.0, 1 / (n * n)
+    for coefficient in _STIRLING_SERIES:
+        series = series * inverse_square + coefficient
+    return where(n < 15, direct, series / n)

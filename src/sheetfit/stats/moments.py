@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sheetfit.stats.elementwise import all_true, any_true, clipped, where
 from sheetfit.stats.error_free import two_product, two_sum
 from sheetfit.values import Floats, Mask
 
@@ -13,6 +14,7 @@ _NEARLY_PERFECT = 2.0**-10  # 1 - R², below which Syy - Sxy²/Sxx has lost thre
 _PERFECT = 2.0**-150  # after the error-free residuals
 _PERFECT_IN_DOUBLES = 2.0**-100  # after plain doubles
 _CANCELLED = 2.0**-48  # after one subtraction of sums
+_SMALLEST = 2.0**-1022  # a smaller product has lost digits
 _UNTHREADED = 10_000  # values; BLAS starts threads for a longer dot product
 
 
@@ -40,19 +42,19 @@ class Moments(NamedTuple):
     @property
     @np.errstate(all="ignore")
     def correlation(self) -> Any:
-        return np.clip(self.sxy / _geometric_mean(self.sxx, self.syy), -1.0, 1.0)
+        return clipped(self.sxy / _geometric_mean(self.sxx, self.syy), -1.0, 1.0)
 
     @property
     @np.errstate(all="ignore")
     def standard_error(self) -> Any:
         """The standard error of the estimate of y, as STEYX gives it."""
-        return np.sqrt(self.ss_residual / np.where(self.n > 2, self.n - 2, np.nan))
+        return np.sqrt(self.ss_residual / where(self.n > 2, self.n - 2, np.nan))
 
     def predict(self, x: Any) -> Any:
         """The line's y at x, calculated from the intercept or the mean, whichever is nearer."""
         from_mean = x - self.mean_x
-        return np.where(
-            np.abs(from_mean) < np.abs(x),
+        return where(
+            abs(from_mean) < abs(x),
             self.mean_y + self.slope * from_mean,
             self.intercept + self.slope * x,
         )
@@ -61,21 +63,23 @@ class Moments(NamedTuple):
 @np.errstate(all="ignore")
 def centred(values: Floats) -> tuple[Spread, Floats]:
     """Each sample's spread, and its deviations from the mean (0 for a missing value)."""
-    total = values.sum(axis=-1)
+    total = np.add.reduce(values, -1)
     return _centred(values, total, np.isnan(values) if _has_nan(total) else None)
 
 
-@np.errstate(all="ignore")
 def paired_moments(y: Floats, x: Floats) -> Moments:
     """The moments of arrays shaped (..., pairs), which broadcast together."""
     moments = plain_moments(y, x)
     is_near_perfect = moments.ss_residual < _NEARLY_PERFECT * moments.syy
-    if not np.count_nonzero(is_near_perfect):
-        return moments
-    # Syy - Sxy²/Sxx has cancelled. The residuals, formed without error, hold the lost digits.
+    return _refined(moments, is_near_perfect, y, x) if any_true(is_near_perfect) else moments
+
+
+@np.errstate(all="ignore")
+def _refined(moments: Moments, is_near_perfect: Mask, y: Floats, x: Floats) -> Moments:
+    """The moments where Syy - Sxy²/Sxx has cancelled. Error-free residuals hold the lost digits."""
     intercept, ss_residual = np.array(moments.intercept), np.array(moments.ss_residual)
     y, x = (values[is_near_perfect] for values in np.broadcast_arrays(y, x))
-    slope = moments.slope[is_near_perfect][:, None]
+    slope = np.asarray(moments.slope)[is_near_perfect][:, None]
     rest = plain_moments(_residuals(y, x, slope, intercept[is_near_perfect][:, None]), x)
     intercept[is_near_perfect] += rest.intercept
     ss_residual[is_near_perfect] = rest.ss_residual
@@ -127,7 +131,7 @@ def running_moments(y: Floats, x: Floats) -> Moments:
 @np.errstate(all="ignore")
 def plain_moments(y: Floats, x: Floats) -> Moments:
     """The moments in plain doubles, which is enough for a slope or a correlation."""
-    total_x, total_y = x.sum(axis=-1), y.sum(axis=-1)
+    total_x, total_y = np.add.reduce(x, -1), np.add.reduce(y, -1)
     dropped = np.isnan(x) | np.isnan(y) if _has_nan(total_x + total_y) else None
     (of_x, dx), (of_y, dy) = _centred(x, total_x, dropped), _centred(y, total_y, dropped)
     sxy = _dot(dx, dy)
@@ -140,15 +144,17 @@ def plain_moments(y: Floats, x: Floats) -> Moments:
 
 
 def _centred(values: Floats, total: Floats, missing: Mask | None) -> tuple[Spread, Floats]:
-    n: Any = np.zeros(total.shape) + values.shape[-1]
+    n: Any = (
+        np.full(total.shape, float(values.shape[-1])) if total.ndim else np.float64(len(values))
+    )
     if missing is not None:
         values = np.where(missing, 0.0, values)
-        n, total = n - np.count_nonzero(missing, axis=-1), values.sum(axis=-1)
+        n, total = n - np.add.reduce(missing, -1), np.add.reduce(values, -1)
     mean = total / n
     deviations = _deviations(values, mean, missing)
     squares = _dot(deviations, deviations)
     is_inexact = squares < _NEARLY_CONSTANT * total * mean
-    if np.count_nonzero(is_inexact):
+    if any_true(is_inexact):
         drift = is_inexact * deviations.sum(axis=-1) / n  # the rounding error of the mean
         mean, deviations = mean + drift, _deviations(deviations, drift, missing)
         squares = _dot(deviations, deviations)
@@ -156,19 +162,22 @@ def _centred(values: Floats, total: Floats, missing: Mask | None) -> tuple[Sprea
 
 
 def _slope(sxy: Floats, sxx: Floats) -> Floats:
-    return np.where((sxx > 0) & (sxx < np.inf), sxy / sxx, np.nan)
+    return where((sxx > 0) & (sxx < np.inf), sxy / sxx, np.nan)
 
 
 def _geometric_mean(a: Floats, b: Floats) -> Floats:
     """sqrt(a * b) without overflow on the way, and exact when a equals b."""
+    product = a * b
+    if all_true((product > _SMALLEST) & (product < np.inf)):
+        return np.sqrt(product)
     (a, a_power), (b, b_power) = np.frexp(a), np.frexp(b)
     half, odd = np.divmod(a_power + b_power, 2)
     mean = np.ldexp(np.sqrt(np.ldexp(a * b, odd)), half)
-    return np.where(mean < np.inf, mean, np.nan)
+    return where(mean < np.inf, mean, np.nan)
 
 
 def _deviations(values: Floats, centre: Floats, missing: Mask | None) -> Floats:
-    deviations = values - centre[..., None]
+    deviations = values - (centre[..., None] if centre.ndim else centre)
     if missing is not None:
         np.copyto(deviations, 0.0, where=missing)
     return deviations
@@ -180,7 +189,7 @@ def _dot(a: Floats, b: Floats) -> Floats:
 
 
 def _has_nan(values: Floats) -> bool:
-    return bool(np.count_nonzero(np.isnan(values)))
+    return bool(any_true(values != values))
 
 
 def _residuals(y: Floats, x: Floats, slope: Floats, intercept: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Order statistics of many samples at once. A NaN is a missing value.
 
-Questions and answers are arrays shaped (samples, rows, columns) that broadcast together.
+Questions and answers are arrays shaped (samples, rows, columns) that broadcast together, or
+NumPy scalars.
 """
 
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sheetfit.stats.elementwise import where
 from sheetfit.values import Floats, Ints, Mask
 
 
@@ -19,24 +21,30 @@ class SortedRows(NamedTuple):
 
     @staticmethod
     def of(rows: Floats) -> "SortedRows":
-        present = ~np.isnan(rows)
-        size = present.sum(axis=1, dtype=np.float64)[:, None, None]
-        return SortedRows(np.sort(np.where(present, rows, np.inf), axis=1), size)
+        missing = np.isnan(rows)
+        if len(rows) == 1:
+            size = np.float64(rows.size - np.count_nonzero(missing))
+        else:
+            size = (~missing).sum(axis=1, dtype=np.float64)[:, None, None]
+        ascending = np.where(missing, np.inf, rows)
+        ascending.sort()
+        return SortedRows(ascending, size)
 
     def value_at(self, place: Floats) -> Floats:
         """The value at a rank from 0. A rank outside the sample gives an arbitrary one."""
-        sample = np.arange(len(self.rows))[:, None, None]
-        return self.rows[sample, _index(place, self.rows.shape[1])]
+        samples, length = self.rows.shape
+        sample = 0 if samples == 1 else np.arange(samples)[:, None, None]
+        return self.rows[sample, _index(place, length)]
 
     def count_below(self, x: Floats, or_equal: bool = False) -> Any:
         if len(self.rows) == 1:
             return self.rows[0].searchsorted(x, "right" if or_equal else "left")
         below = np.less_equal if or_equal else np.less
-        return below(self.rows[:, None, None], x[..., None]).sum(axis=-1)
+        return below(self.rows[:, None, None], np.asarray(x)[..., None]).sum(axis=-1)
 
     def inner_sum(self, trimmed: Floats) -> Floats:
         """The sum without `trimmed` values at each end, added from the middle outward."""
-        places = np.arange(self.rows.shape[1])[:, None]
+        places = np.arange(self.rows.shape[1])[None, :, None]
         opposite = self.size - 1 - places
         pairs = np.where(places < opposite, self.value_at(opposite), 0.0)
         pairs += np.where(places <= opposite, self.rows[..., None], 0.0)
@@ -97,7 +105,7 @@ def interpolated(sample: Sorted, place: Floats) -> Floats:
     before = np.floor(place)
     low, high = sample.value_at(before), sample.value_at(np.ceil(place))
     inside = (place >= 0) & (place <= sample.size - 1)
-    return np.where(inside, low + (place - before) * (high - low), np.nan)
+    return where(inside, low + (place - before) * (high - low), np.nan)
 
 
 def occurrences(rows: Floats) -> Ints:
@@ -112,5 +120,7 @@ def occurrences(rows: Floats) -> Ints:
     return counts
 
 
-def _index(place: Floats, length: int) -> Ints:
+def _index(place: Floats, length: int) -> Any:
+    if type(place) is not np.ndarray:
+        return int(min(place, length - 1)) if place > 0 else 0
     return np.fmin(np.fmax(place, 0), length - 1).astype(np.int64)

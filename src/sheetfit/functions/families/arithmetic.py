@@ -6,7 +6,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
-from sheetfit.functions.operands import where
+from sheetfit.stats.elementwise import where
 from sheetfit.values import DIV0, NUM, Floats
 
 _LARGEST_QUOTIENT = 1.1259e12  # from here on, Excel's MOD gives #NUM!
@@ -33,8 +33,8 @@ def square_root_of_pi_times(number: StrictNumber) -> Number:
 
 @function("LOG")
 def logarithm(number: Number, base: Number = 10) -> Number:
-    result = np.where(base == 10, np.log10(number), np.log(number) / np.log(base))
-    return np.where((number <= 0) | (base <= 0), NUM, np.where(base == 1, DIV0, result))
+    result = where(base == 10, np.log10(number), np.log(number) / np.log(base))
+    return where((number <= 0) | (base <= 0), NUM, where(base == 1, DIV0, result))
 
 
 @function("PI")
@@ -50,4 +50,4 @@ def modulo(number: Number, divisor: Number) -> Number:
 
 @function("QUOTIENT")
 def quotient(numerator: StrictNumber, denominator: StrictNumber) -> Number:
-    return np.where(denominator == 0, DIV0, np.trunc(numerator / denominator))
+    return where(denominator == 0, DIV0, np.trunc(numerator / denominator))

@@ -16,6 +16,7 @@ from sheetfit.functions.search.criteria import with_matching_rows
 from sheetfit.functions.search.selection import RowSelection
 from sheetfit.functions.search.strips import Strip, for_each_strip
 from sheetfit.functions.signals import ExcelError, common_value
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import (
     BLANK,
     DIV0,
@@ -31,7 +32,7 @@ from sheetfit.values import (
 Pairs: TypeAlias = Annotated[Any, REFERENCE, ANYTHING]  # a range and its criterion, and so on
 Summary: TypeAlias = Callable[[RowSelection, Boxed], Any]  # of the values in the selection's rows
 
-_NOT_BLANK = sample_kind(lambda values: np.where(is_blank(values), BLANK, 1.0), np.ones_like)
+_NOT_BLANK = sample_kind(lambda values: where(is_blank(values), BLANK, 1.0), np.ones_like)
 
 
 @function("COUNTA")
@@ -41,7 +42,7 @@ def count_present(values: Annotated[NumberSample, _NOT_BLANK]) -> Number:
 
 @function("COUNTBLANK")
 def count_blank(cells: Reference) -> Number:
-    return count_if(cells, np.array(caller().texts.box(""), ndmin=3))
+    return count_if(cells, np.float64(caller().texts.box("")))
 
 
 @function("COUNTIF")
@@ -57,21 +58,23 @@ def count_ifs(cells: Reference, criterion: Anything, *more: Pairs) -> Number:
 def _count(strip: Strip, selection: RowSelection) -> Any:
     """The number of matching cells, with those in the blank tail that the strip leaves out."""
     left_out = strip.sizes - (strip.stops - strip.starts)
+    if not any_true(left_out):
+        return selection.count()
     return selection.count() + left_out * selection.includes(strip.stops - 1)
 
 
 def _sum(selection: RowSelection, values: Boxed) -> Any:
-    return selection.total(np.where(is_number(values), values, 0.0))
+    return selection.total(where(is_number(values), values, 0.0))
 
 
 def _average(selection: RowSelection, values: Boxed) -> Any:
-    count = np.asarray(selection.count(is_number(values)))
-    return np.where(count > 0, _sum(selection, values) / count, DIV0)
+    count = selection.count(is_number(values))
+    return where(count > 0, _sum(selection, values) / (count + (count == 0)), DIV0)
 
 
 def _maximum(selection: RowSelection, values: Boxed) -> Any:
-    greatest = selection.greatest(np.where(is_number(values), values, -np.inf))
-    return np.where(greatest > -np.inf, greatest, 0.0)
+    greatest = selection.greatest(where(is_number(values), values, -np.inf))
+    return where(greatest > -np.inf, greatest, 0.0)
 
 
 def _minimum(selection: RowSelection, values: Boxed) -> Any:
@@ -119,7 +122,7 @@ def _differs_in_size(one: Ref, other: Ref) -> Any:
 
 def _resized(cells: Ref, values: Ref) -> Ref:
     """SUMIF's last range, given the size of its first. It may then reach beyond its own end."""
-    if np.count_nonzero(_differs_in_size(cells, values)):
+    if any_true(_differs_in_size(cells, values)):
         values = values.part(0, 0, cells.height, cells.width)
         caller().depend_on(values)
     return values
@@ -133,4 +136,4 @@ def _summarise(summary: Summary, strip: Strip, selection: RowSelection) -> Any:
     if highest_tag(values) < ERROR_TAG:
         return result
     first = selection.first(is_error(values))
-    return np.where(first < 0, result, everything[first])
+    return where(first < 0, result, everything[first])

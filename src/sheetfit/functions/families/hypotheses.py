@@ -20,6 +20,7 @@ from sheetfit.stats.distributions import (
     t_critical,
     t_tail,
 )
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.stats.moments import centred
 from sheetfit.values import DIV0, ERRORS, NA, NUM, Boxed, Error, Floats, is_number, unless_error
 
@@ -29,12 +30,12 @@ _collect = sample_kind(gathers=False).convert
 @function("T.TEST", "TTEST")
 def t_test(array1: ArrayOperand, array2: ArrayOperand, tails: Integer, type: Integer) -> Number:
     """The p-value of a t-test: type 1 is paired, 2 assumes equal variances, and 3 is Welch's."""
-    result = np.array(NUM, ndmin=3)
-    if (type == 1).any():
-        result = np.where(type == 1, _paired_t(array1, array2, tails), result)
+    result: Any = NUM
+    if any_true(type == 1):
+        result = where(type == 1, _paired_t(array1, array2, tails), result)
     unpaired = (type == 2) | (type == 3)
-    if unpaired.any():
-        result = np.where(unpaired, _unpaired_t(array1, array2, tails, type == 2), result)
+    if any_true(unpaired):
+        result = where(unpaired, _unpaired_t(array1, array2, tails, type == 2), result)
     return num_error_unless((tails == 1) | (tails == 2), result)
 
 
@@ -43,7 +44,7 @@ def f_test(array1: OneSample, array2: OneSample) -> Number:
     (n1, _, squares1), (n2, _, squares2) = spread_of(array1), spread_of(array2)
     ratio = squares1 / (n1 - 1) / (squares2 / (n2 - 1))
     tail = np.minimum(f_tail(ratio, n1 - 1, n2 - 1), f_tail(1 / ratio, n2 - 1, n1 - 1))
-    return np.where((squares1 > 0) & (squares2 > 0), 2 * tail, DIV0)
+    return where((squares1 > 0) & (squares2 > 0), 2 * tail, DIV0)
 
 
 @function("Z.TEST", "ZTEST", empty_is_default=True)
@@ -51,8 +52,8 @@ def z_test(array: OneSample, x: Number, sigma: Number = None) -> Number:
     n, mean, squares = spread_of(array)
     deviation = np.sqrt(squares / (n - 1)) if sigma is None else sigma
     tail = normal_tail((mean - x) / deviation * np.sqrt(n))
-    tail = np.where(deviation > 0, tail, DIV0 if sigma is None else NUM)
-    return np.select([n == 0, n == 1], [NA, DIV0], tail)
+    tail = where(deviation > 0, tail, DIV0 if sigma is None else NUM)
+    return where(n == 0, NA, where(n == 1, DIV0, tail))
 
 
 @function("CHISQ.TEST", "CHITEST")
@@ -62,15 +63,13 @@ def chi_square_test(actual_range: ArrayOperand, expected_range: ArrayOperand) ->
     if rows == columns == 1:
         raise ExcelError(Error.NA)
     present = is_number(actual) & is_number(expected)
-    terms = np.where(present, (actual - expected) ** 2 / expected, 0.0)
+    terms = where(present, (actual - expected) ** 2 / expected, 0.0)
     statistic = terms.sum(axis=1)[:, None, None]
     p = num_error_unless(
         statistic >= 0, chi_square_tail(statistic, max(rows - 1, 1) * max(columns - 1, 1))
     )
     defined = present.any(axis=1) & ~(present & (expected == 0)).any(axis=1)
-    return unless_error(
-        first_pair_error(actual, expected), np.where(defined[:, None, None], p, DIV0)
-    )
+    return unless_error(first_pair_error(actual, expected), where(defined[:, None, None], p, DIV0))
 
 
 @function("CONFIDENCE.NORM", "CONFIDENCE")
@@ -83,7 +82,7 @@ def normal_margin(alpha: Number, standard_dev: Number, size: Integer) -> Number:
 def t_margin(alpha: Number, standard_dev: Number, size: Integer) -> Number:
     margin = t_critical(alpha / 2, size - 1) * standard_dev / np.sqrt(size)
     valid = is_inside_0_1(alpha) & (standard_dev > 0) & (size >= 1)
-    return num_error_unless(valid, np.where(size > 1, margin, DIV0))
+    return num_error_unless(valid, where(size > 1, margin, DIV0))
 
 
 def _paired_t(first: Any, second: Any, tails: Floats) -> Boxed:
@@ -101,8 +100,8 @@ def _unpaired_t(first: Any, second: Any, tails: Floats, pooled: Any) -> Boxed:
     (n1, mean1, squares1), (n2, mean2, squares2) = spread_of(one), spread_of(other)
     part1, part2 = squares1 / (n1 - 1) / n1, squares2 / (n2 - 1) / n2
     welch_df = (part1 + part2) ** 2 / (part1**2 / (n1 - 1) + part2**2 / (n2 - 1))
-    df = np.where(pooled, n1 + n2 - 2, welch_df)
-    variance = np.where(pooled, (squares1 + squares2) / df * (1 / n1 + 1 / n2), part1 + part2)
+    df = where(pooled, n1 + n2 - 2, welch_df)
+    variance = where(pooled, (squares1 + squares2) / df * (1 / n1 + 1 / n2), part1 + part2)
     return unless_error(
         one.errors, unless_error(other.errors, _p_value(mean1 - mean2, variance, df, tails))
     )
@@ -110,4 +109,4 @@ def _unpaired_t(first: Any, second: Any, tails: Floats, pooled: Any) -> Boxed:
 
 def _p_value(difference: Floats, variance: Floats, df: Floats, tails: Floats) -> Boxed:
     p = tails * t_tail(np.abs(difference) / np.sqrt(variance), df)
-    return np.where((variance > 0) & is_number(p), p, DIV0)
+    return where((variance > 0) & is_number(p), p, DIV0)

@@ -25,7 +25,7 @@ from sheetfit.functions.kinds import (
     StrictNumber,
     Text,
 )
-from sheetfit.functions.operands import Lambda, as_array, shape_of
+from sheetfit.functions.operands import Lambda, as_array, is_several, shape_of
 from sheetfit.functions.references import Areas, Ref
 from sheetfit.functions.signals import Unsupported, common_value
 from sheetfit.values import (
@@ -184,7 +184,7 @@ def sheets(reference: Operand | None = None) -> Number:
 
 @function("CELL")
 def cell(info_type: Text, reference: Reference | None = None) -> Anything:
-    if info_type.shape[1:] != (1, 1):
+    if is_several(info_type):
         raise Unsupported("functions.cell_several")
     asked = common_value(info_type).lower()
     if asked in _UNSUPPORTED_CELL_INFO:

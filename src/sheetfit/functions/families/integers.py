@@ -41,7 +41,9 @@ def _roman_form(values: Boxed) -> Boxed:
 _STRICT_SAMPLE = sample_kind(_strict_numbers, _strict_numbers)
 Counts: TypeAlias = Annotated[Any, _STRICT_SAMPLE._replace(convert=_collect_counts, per_value=True)]
 # TRUE is the classic form, and FALSE the shortest.
-RomanForm: TypeAlias = Annotated[Any, NUMBER._replace(coerce=_roman_form, per_value=True)]
+RomanForm: TypeAlias = Annotated[
+    Any, NUMBER._replace(coerce=_roman_form, per_value=True, convert_one=float)
+]
 
 
 def _natural_numbers(*numbers: float) -> list[int]:

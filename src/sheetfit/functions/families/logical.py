@@ -12,9 +12,8 @@ from sheetfit.functions.kinds import BRANCH, Branch, Kind, Logical, Operand
 from sheetfit.functions.operands import (
     TallArray,
     aligned,
-    any_true,
     as_array,
-    coerce_one,
+    as_value,
     compact,
     cut_tails,
     shape_of,
@@ -23,6 +22,7 @@ from sheetfit.functions.ordering import compare
 from sheetfit.functions.references import Areas, Ref, as_place
 from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import Split
+from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.values import (
     FALSE,
     NA,
@@ -98,17 +98,18 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
     otherwise = otherwise or _false
     if test is TRUE or test is FALSE:  # as a comparison gives them
         return then(None) if test is TRUE else otherwise(None)
-    if type(test) is np.ndarray and test.size == len(test) and identical(test, test.item(0)).all():
+    is_one_each = type(test) is np.ndarray and test.size == len(test)
+    if is_one_each and all_true(identical(test, test.item(0))):
         test = test.item(0)  # the whole batch takes one branch
     if type(test) is float:
-        truth = test if test == test else coerce_one(to_truths, test)
+        truth = test if test == test else float(to_truths(test))
         if truth != truth:  # an error
             return truth
         return then(None) if truth else otherwise(None)
 
     def choose(values: Boxed) -> tuple[Ints, Boxed]:
         truths = to_truths(values)
-        return np.where(is_error(truths), -1, truths == 0), truths
+        return where(is_error(truths), -1, truths == 0), truths
 
     return _select_branches(test, choose, (then, otherwise))
 
@@ -138,8 +139,7 @@ def choose_(index: Test, first: Branch, *others: Branch) -> Operand:
     def choose(values: Boxed) -> tuple[Ints, Boxed]:
         numbers = to_numbers(values)
         valid = (numbers >= 1) & (numbers < len(others) + 2)
-        choice = np.where(valid, numbers, 0).astype(np.int64) - 1
-        return choice, np.where(is_error(numbers), numbers, VALUE)
+        return where(valid, numbers // 1 - 1, -1), where(is_error(numbers), numbers, VALUE)
 
     return _select_branches(index, choose, [first, *others])
 
@@ -154,30 +154,34 @@ def switch(subject: Test, case: Test, then: Branch, *more: Branch) -> Operand:
     def otherwise(cells: Any) -> Any:
         if len(more) < 2:
             return more[0](cells) if more else NA
-        return for_cells(cells, switch, subject, as_array(more[0](cells)), *more[1:])
+        return for_cells(cells, switch, subject, as_value(more[0](cells)), *more[1:])
 
-    left, right = aligned([as_array(subject), as_array(case)])
+    left, right = subject, case
+    if type(left) is not float or type(right) is not float:
+        left, right = aligned([as_array(subject), as_array(case)])
     # A blank is 0 here: unlike with =, it matches neither "" nor FALSE.
-    one, other = (np.where(is_error(v) | is_blank(v), 0.0, v) for v in (left, right))
-    equal = logicals(compare(one, other, ordered=False) == 0)
-    test = np.where(is_error(left), left, np.where(is_error(right), right, equal))
-    return if_(compact(test), then, otherwise)
+    one, other = (where(is_error(v) | is_blank(v), 0.0, v) for v in (left, right))
+    equal = where(compare(one, other, ordered=False) == 0, TRUE, FALSE)
+    test = where(is_error(left), left, where(is_error(right), right, equal))
+    return if_(test if type(test) is float else compact(test), then, otherwise)
 
 
 def _select_branches(
     test: Any, choose: Callable[[Boxed], tuple[Ints, Boxed]], branches: Sequence[Branch]
 ) -> Any:
     """Each element from the branch that `choose` picks; for -1, from its second result."""
-    choice, own = choose(test.head if type(test) is TallArray else as_array(test))
     if type(test) is float:
-        return branches[choice.item()](None) if choice.item() >= 0 else own
-    taken = {}
+        choice, own = choose(np.float64(test))
+        return branches[int(choice)](None) if choice >= 0 else float(own)
+    tested = test.head if type(test) is TallArray else as_array(test)
+    choice, result = choose(tested)
+    is_one_each, taken = choice.size == len(choice), {}
     for index, branch in enumerate(branches):
-        cells = (choice == index).any(axis=(1, 2))
-        if cells.any():
-            taken[index] = branch(None if cells.all() else cells)
-    if choice.shape[1:] == (1, 1):
-        if len(taken) == 1 and choice.min() >= 0:
+        cells = (choice == index).ravel() if is_one_each else (choice == index).any(axis=(1, 2))
+        if count := np.count_nonzero(cells):
+            taken[index] = branch(None if count == len(cells) else cells)
+    if is_one_each:
+        if len(taken) == 1 and not any_true(choice < 0):
             return taken.popitem()[1]
         if len(choice) > 1 and any(type(v) in (Ref, Areas) for v in taken.values()):
             return _one_reference(choice[:, 0, 0], taken)
@@ -185,7 +189,8 @@ def _select_branches(
             raise Split
     arrays, more_rows = cut_tails([test, *taken.values()])
     values, *options = aligned(arrays)
-    choice, result = choose(values)
+    if values is not tested:  # it has been filled out
+        choice, result = choose(values)
     for index, option in zip(taken, options):
         result = np.where(choice == index, option, result)
     if choice.shape[1:] != (1, 1):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from sheetfit.functions.operands import cut_tails, is_lone, shape_of
 from sheetfit.functions.references import Ref
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Split, Unsupported
+from sheetfit.stats.elementwise import all_true
 from sheetfit.values import (
     BLANK_TAG,
     DIV0,
@@ -37,15 +39,19 @@ def _flat(values: Boxed) -> Boxed:
     return values.reshape(len(values), -1)
 
 
+def _numbers_or_zero(values: Boxed) -> Floats:
+    return values if highest_tag(values) < BLANK_TAG else np.where(is_number(values), values, 0.0)
+
+
 def _sum(terms: Floats) -> Floats:
     """Each cell's sum, added from left to right as Excel does."""
-    return np.cumsum(_flat(terms), axis=1)[:, -1, None, None]
+    return np.add.accumulate(_flat(terms), axis=1)[:, -1, None, None]
 
 
 def _unless_errors(result: Boxed, *arrays: Boxed) -> Boxed:
     """The result, or the first error in the arrays for each cell that has one."""
     for values in reversed(arrays):
-        if highest_tag(values) >= BLANK_TAG:
+        if highest_tag(values) >= ERROR_TAG:
             error = first_error(_flat(values))[:, None, None]
             result = np.where(is_error(error), error, result)
     return result
@@ -88,9 +94,8 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
     check_array_size(max(map(len, arrays)), arrays[0][0].size)
     products: Any = None
     for values in arrays:
-        if highest_tag(values) >= BLANK_TAG:
-            values = np.where(is_number(values), values, 0)
-        products = values if products is None else products * values
+        numbers = _numbers_or_zero(values)
+        products = numbers if products is None else products * numbers
     total = _sum(products) + more_rows * _sum(products[:, -1]) if more_rows else _sum(products)
     return _unless_errors(total, *arrays)
 
@@ -108,7 +113,7 @@ def _declare_paired_sum(name: str, term: Term) -> None:
         sums = _running_sums(array_x, array_y, term, DIV0)
         if sums is not None:
             return sums
-        if np.prod(shape_of(array_x)) != np.prod(shape_of(array_y)):
+        if prod(shape_of(array_x)) != prod(shape_of(array_y)):
             raise ExcelError(Error.NA)
         x, y = map(_flat, cut_tails([array_x, array_y])[0])
         check_array_size(max(len(x), len(y)), x.shape[1])
@@ -136,8 +141,8 @@ def matrix_product(left: Array, right: Array) -> Array:
         raise ExcelError(Error.VALUE)
     check_array_size(max(len(left), len(right)), left.shape[1] * right.shape[2])
     _check_matrix_work(left[0].size * right.shape[2])
-    product = np.nan_to_num(left) @ np.nan_to_num(right)
-    if not np.isfinite(product).all():  # an overflow gives one error, not an array
+    product = _numbers_or_zero(left) @ _numbers_or_zero(right)
+    if not all_true(np.isfinite(product)):  # an overflow gives one error, not an array
         raise ExcelError(Error.NUM) if len(product) == 1 else Split
     return _if_all_numbers(product, left, right)
 
@@ -160,7 +165,7 @@ def _square(matrix: Boxed) -> Floats:
     if matrix.shape[1] != matrix.shape[2]:
         raise ExcelError(Error.VALUE)
     _check_matrix_work(matrix.shape[1] ** 3)
-    return np.nan_to_num(matrix)
+    return _numbers_or_zero(matrix)
 
 
 def _check_matrix_work(multiplications: int) -> None:

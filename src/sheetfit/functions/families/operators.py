@@ -8,8 +8,8 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Anything, Logical, Number, Scalar
-from sheetfit.functions.operands import any_true, where
 from sheetfit.functions.ordering import compare
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import DIV0, NUM
 
 _NOISE = 2.0**-50  # relative; Excel snaps a smaller last sum to 0

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from sheetfit.functions.caller import caller
+from sheetfit.functions.caller import caller, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Array, Integer, Logical, Number, StrictNumber
+from sheetfit.functions.operands import first_values
 from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import NUM, VALUE, Error, Floats
 
@@ -16,7 +17,7 @@ def uniform() -> Number:
 
 @function("RANDBETWEEN", volatile=True)
 def whole_between(bottom: StrictNumber, top: StrictNumber) -> Number:
-    _, rows, columns = np.broadcast_shapes(bottom.shape, top.shape)
+    _, rows, columns = np.broadcast_shapes(bottom.shape, top.shape, (1, 1, 1))
     return np.where(
         bottom > top, NUM, _integers_between(caller().random(rows, columns), bottom, top)
     )
@@ -30,11 +31,11 @@ def random_array(
     high: Number = 1,
     whole: Logical = False,
 ) -> Array:
-    shape = int(common_value(rows[:, 0, 0])), int(common_value(columns[:, 0, 0]))
+    shape = int(common_value(first_values(rows))), int(common_value(first_values(columns)))
     if min(shape) < 1:
         raise ExcelError(Error.VALUE if min(shape) < 0 else Error.CALC)
     draws = caller().random(*shape)
-    low, high, whole = (given[:, :1, :1] for given in (low, high, whole))
+    low, high, whole = (per_cell(first_values(given)) for given in (low, high, whole))
     invalid = (low > high) | (whole & ((low % 1 != 0) | (high % 1 != 0)))
     if invalid.all():
         raise ExcelError(Error.VALUE)

@@ -7,9 +7,10 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
-from sheetfit.functions.operands import any_true, where
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import DIV0, NUM
 
+_LARGEST_POWER = 308  # of ten, in a double
 _HALF_LAST_DIGIT = 5e-15  # relative; at most half a unit in the 15th digit
 
 
@@ -31,12 +32,14 @@ def _half_up(size: Any) -> Any:
 def _to_digits(number: Any, digits: Any, to_whole: Callable[[Any], Any]) -> Any:
     """Round to a number of decimals; `to_whole` rounds the scaled absolute value."""
     # Powers of ten are exact only when they are whole, so one divides rather than multiplies.
-    places, is_decimals = abs(digits) // 1, digits >= 0
-    scale = 10.0 ** where(places < 308, places, 308)
-    size = where(is_decimals, abs(number) * scale, abs(number) / scale)
-    whole = to_whole(_snap_to_half(size))
-    rounded = where(is_decimals, whole / scale, whole * scale)
-    return where(size < 1e15, where(number < 0, -rounded, rounded), number)
+    if type(digits) is not np.ndarray and 0 <= digits < _LARGEST_POWER:  # as nearly always
+        up, down = 10.0 ** (digits // 1), 1.0
+    else:
+        scale = 10.0 ** np.minimum(abs(digits) // 1, _LARGEST_POWER)
+        up, down = where(digits >= 0, scale, 1.0), where(digits >= 0, 1.0, scale)
+    size = abs(number) * up / down
+    rounded = to_whole(_snap_to_half(size)) / up * down
+    return where(size < 1e15, rounded * (1 - 2 * (number < 0)), number)
 
 
 def _to_multiple(number: Any, step: Any, to_whole: Callable[[Any], Any]) -> Any:
@@ -78,25 +81,25 @@ def even(number: Number) -> Number:
 
 @function("ODD")
 def odd(number: Number) -> Number:
-    return np.where(number < 0, -1, 1) * (np.ceil((np.abs(number) + 1) / 2) * 2 - 1)
+    return where(number < 0, -1, 1) * (np.ceil((np.abs(number) + 1) / 2) * 2 - 1)
 
 
 @function("MROUND")
 def to_nearest_multiple(number: StrictNumber, multiple: StrictNumber) -> Number:
-    return np.where(number * multiple < 0, NUM, _to_multiple(number, multiple, _half_up))
+    return where(number * multiple < 0, NUM, _to_multiple(number, multiple, _half_up))
 
 
 @function("CEILING", "ECMA.CEILING")
 def ceiling(number: Number, significance: Number) -> Number:
     result = _to_multiple(number, significance, np.ceil)
-    return np.where((number > 0) & (significance < 0), NUM, result)
+    return where((number > 0) & (significance < 0), NUM, result)
 
 
 @function("FLOOR")
 def floor(number: Number, significance: Number) -> Number:
     result = _to_multiple(number, significance, np.floor)
-    result = np.where((significance == 0) & (number != 0), DIV0, result)
-    return np.where((number > 0) & (significance < 0), NUM, result)
+    result = where((significance == 0) & (number != 0), DIV0, result)
+    return where((number > 0) & (significance < 0), NUM, result)
 
 
 def _declare_signless(name: str, *precise: str, to_whole: Callable[[Any], Any]) -> None:
@@ -104,7 +107,7 @@ def _declare_signless(name: str, *precise: str, to_whole: Callable[[Any], Any]) 
 
     @function(name, empty_is_default=True)
     def with_mode(number: Number, significance: Number = 1, mode: Number = 0) -> Number:
-        step = np.where((number < 0) & (mode != 0), -1, 1) * np.abs(significance)
+        step = where((number < 0) & (mode != 0), -1, 1) * np.abs(significance)
         return _to_multiple(number, step, to_whole)
 
     @function(*precise, empty_is_default=True)

@@ -9,9 +9,10 @@ from sheetfit.functions.caller import per_cell
 from sheetfit.functions.calling import call
 from sheetfit.functions.declare import DECLARED, function
 from sheetfit.functions.kinds import REFERENCE, ArrayOperand, Integer, Number, Ranges
-from sheetfit.functions.operands import as_array, as_value
+from sheetfit.functions.operands import as_array, as_value, first_values
 from sheetfit.functions.references import Ref, ranges_in
 from sheetfit.functions.signals import ExcelError, common_value
+from sheetfit.stats.elementwise import any_true
 from sheetfit.values import BLANK, Boxed, Error, is_error
 
 _BY_NUMBER = (
@@ -54,7 +55,7 @@ def _call_numbered(number: int, operands: list[Any]) -> Any:
 
 
 def _same_for_all(numbers: Boxed) -> int:
-    return int(common_value(numbers[:, 0, 0]))
+    return int(common_value(first_values(numbers)))
 
 
 def _without_skipped(source: Any, skips_hidden: bool, skips_subtotals: bool) -> Any:
@@ -63,12 +64,14 @@ def _without_skipped(source: Any, skips_hidden: bool, skips_subtotals: bool) -> 
         return source
     ref = source.used()
     sheet, area = ref.sheet, ref.bounds
+    left_out = np.zeros((1, 1), np.bool_)
     # While a filter is in use anywhere on the sheet, every hidden row is left out.
-    hidden = list(sheet.hidden_rows) if skips_hidden or sheet.filtered else []
-    left_out = np.isin(np.arange(area.top, area.bottom + 1), hidden)[:, None]
+    if sheet.hidden_rows and (skips_hidden or sheet.filtered):
+        is_hidden = map(sheet.hidden_rows.__contains__, range(area.top, area.bottom + 1))
+        left_out = np.fromiter(is_hidden, np.bool_, area.height)[:, None]
     if skips_subtotals:
         left_out = left_out | sheet.cells_calling(_SUBTOTALS, area)
-    if not left_out.any():
+    if not any_true(left_out):
         return source
     values = ref.padded()
     rows = per_cell(ref.top - area.top) + np.arange(values.shape[1])[:, None]
@@ -85,4 +88,4 @@ def _without_errors(source: Any) -> Boxed:
 
 def _as_range(values: Boxed) -> Boxed:
     """The values with one more blank row, so that a single one is not coerced as a literal."""
-    return np.pad(values, [(0, 0), (0, 1), (0, 0)], constant_values=BLANK)
+    return np.concatenate([values, np.full_like(values[:, :1], BLANK)], axis=1)

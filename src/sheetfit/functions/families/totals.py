@@ -6,8 +6,8 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number
-from sheetfit.functions.operands import any_true, where
 from sheetfit.functions.sample import NumberSample, OneSample, Sample, sample_kind
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import DIV0
 
 Addends: TypeAlias = Annotated[NumberSample, sample_kind(repeats_matter=lambda tail: abs(tail) > 0)]
@@ -26,10 +26,10 @@ def sum_of_squares(numbers: Addends) -> Number:
 
 @function("PRODUCT")
 def product(numbers: Sample) -> Number:
-    return np.where(numbers.count() > 0, numbers.fold(np.multiply, 1.0), 0.0)
+    return where(numbers.count() > 0, numbers.fold(np.multiply, 1.0), 0.0)
 
 
-@function("COUNT")
+@function("COUNT", on_floats=True)
 def count(numbers: Annotated[NumberSample, sample_kind(skips_errors=True)]) -> Number:
     return numbers.count()
 
@@ -43,7 +43,7 @@ def average(numbers: Sample) -> Number:
 @function("PERCENTOF")
 def percent_of(part: OneSample, whole: OneSample) -> Number:
     total = whole.total()
-    return np.where(total != 0, np.divide(part.total(), total), DIV0)
+    return where(total != 0, np.divide(part.total(), total), DIV0)
 
 
 @function("MAX", on_floats=True)

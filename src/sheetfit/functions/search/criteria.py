@@ -26,7 +26,18 @@ from sheetfit.functions.search.index import (
 from sheetfit.functions.search.selection import Condition, KeySpans, RowSelection, mask_of
 from sheetfit.functions.search.strips import Strip, for_queries, in_groups
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
-from sheetfit.values import Boxed, Error, Ints, Value, bits, is_number, is_text
+from sheetfit.stats.elementwise import all_true
+from sheetfit.values import (
+    BLANK_TAG,
+    Boxed,
+    Error,
+    Ints,
+    Value,
+    bits,
+    highest_tag,
+    is_number,
+    is_text,
+)
 
 EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST, LIKE, UNLIKE, BEGINS, EMPTY = range(10)
 _SIGNS = {"=": EQUAL, "<>": UNEQUAL, "<": LESS, "<=": AT_MOST, ">": GREATER, ">=": AT_LEAST}
@@ -41,16 +52,18 @@ _LAST_CHARACTER = "\U0010ffff"
 class Criteria(NamedTuple):
     """Parsed criteria, one for each query or one for all: a form (see _FORMS) and a value."""
 
-    forms: Ints
-    values: Boxed
+    forms: Any  # an array, or an int for one criterion
+    values: Any
 
     @classmethod
     def read(cls, given: Boxed) -> "Criteria":
         texts, date1904 = caller().texts, caller().date1904
-        if len(given) == 1:
-            criterion = texts.unbox(given.item())
+        if type(given) is not np.ndarray:
+            criterion = texts.unbox(given)
             form, value = _parse(criterion, date1904, _region_for(criterion))
-            return cls(np.array([form]), np.array([texts.box(value)]))
+            return cls(form, texts.box(value))
+        if highest_tag(given) < BLANK_TAG:
+            return cls(EQUAL * _FORMS + NUMBERS, given)
         distinct, which = np.unique(bits(given), return_inverse=True)
         values = distinct.view(np.float64)
         text, is_plain = is_text(values), re.compile(_PLAIN_TEXT).match
@@ -66,9 +79,10 @@ class Criteria(NamedTuple):
     @property
     def traits(self) -> Ints:
         """A key that is equal for queries that can be answered together."""
-        if len(self.forms) == 1:
+        if type(self.forms) is int:
             return self.forms
-        has_pattern = np.isin(self.forms // _FORMS, (LIKE, UNLIKE))
+        relations = self.forms // _FORMS
+        has_pattern = (relations == LIKE) | (relations == UNLIKE)
         return np.where(has_pattern, bits(self.values) << 8, 0) + self.forms
 
     def for_queries(self, queries: Any) -> "Criteria":
@@ -76,9 +90,11 @@ class Criteria(NamedTuple):
 
     def condition(self, source: Any) -> Condition:
         """The condition that a range's values must meet. The criteria have equal traits."""
-        relation, kind = divmod(self.forms.item(0), _FORMS)
+        relation, kind = divmod(
+            self.forms if type(self.forms) is int else self.forms.item(0), _FORMS
+        )
         if relation >= LIKE:
-            return _text_condition(relation, self.values, source)
+            return _text_condition(relation, np.ravel(self.values), source)
         index = index_of(source, text_key if kind == TEXTS and relation > UNEQUAL else None)
         if relation == EQUAL and kind == NUMBERS:  # 5 accepts the text "5", but so does "<>5"
             index = index.numeric
@@ -115,7 +131,7 @@ def open_ended(criterion: Value) -> Value:
 
 def pattern_condition(source: Any, patterns: Boxed) -> Condition:
     """The condition that a text matches the patterns, which are all equal or all like "ab*"."""
-    if (bits(patterns) == bits(patterns)[0]).all():
+    if all_true(bits(patterns) == bits(patterns)[0]):
         return index_of(source, None).fitting(strings_of(bits(patterns[:1]))[0])
     # In the plain order of their characters, texts that begin alike stand together.
     index = index_of(source, str.lower)

@@ -1,7 +1,7 @@
 """The index of a range: its values as integer keys that are in Excel's sort order."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -13,6 +13,7 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import region_for
 from sheetfit.functions.operands import as_array, memoised
 from sheetfit.functions.search.wildcards import PatternIndex
+from sheetfit.stats.elementwise import any_true
 from sheetfit.values import (
     BLANK_TAG,
     ERROR_TAG,
@@ -24,15 +25,14 @@ from sheetfit.values import (
     Mask,
     bits,
     highest_tag,
+    is_blank,
     is_number,
     is_text,
 )
 
 NUMBERS, TEXTS, LOGICALS, ERRORS, BLANKS = range(5)  # the kinds of value, in their order
 # The keys of a kind run from its entry here up to the next.
-KIND_STARTS = np.array(
-    [-1 << 63, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG, (1 << 63) - 1]
-)
+KIND_STARTS = (-1 << 63, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG, (1 << 63) - 1)
 _MAGNITUDE = (1 << 63) - 1
 
 TextOrder: TypeAlias = Callable[[str], Any] | None  # a sort key
@@ -68,14 +68,19 @@ class Index:
         self.scans = 0
         self._of_kind: dict[int, KeysOfKind] = {}
 
-    def keys_of(self, values: Boxed) -> Ints:
-        """The keys that any values have in this index."""
-        if highest_tag(values) < BLANK_TAG:
+    def keys_of(self, values: Boxed) -> Any:
+        """The keys that any values have in this index. For one value, it is an int."""
+        keys: Any
+        if type(values) is not np.ndarray:
+            keys = caller().texts.caseless_one(values)
+            if keys >= BLANK_TAG and (self._ranking or keys < TEXT_TAG):
+                return self.keys_of(np.array([values])).item()
+        elif highest_tag(values) < BLANK_TAG:
             keys = bits(values + 0.0)
         else:
             keys = caller().texts.caseless(values)
             keys[keys == BLANK_TAG] = UNCALCULATED_TAG
-            if self._ranking and (text := is_text(values)).any():
+            if self._ranking and any_true(text := is_text(values)):
                 keys[text] = TEXT_TAG + self._ranking.ranks(keys[text])
         return keys ^ (keys >> 63 & _MAGNITUDE)
 
@@ -115,7 +120,7 @@ class Index:
             low, high = KIND_STARTS[kind : kind + 2]
             positions = ((self.keys >= low) & (self.keys < high)).nonzero()[0]
             keys, run_ends = self.keys[positions], None
-            if (keys[1:] < keys[:-1]).any():
+            if any_true(keys[1:] < keys[:-1]):
                 ends = np.append(np.flatnonzero(keys[1:] != keys[:-1]), len(keys) - 1)
                 run_ends = ends.repeat(np.diff(ends, prepend=-1))
             self._of_kind[kind] = KeysOfKind(positions, keys, run_ends)
@@ -167,9 +172,14 @@ def index_of(source: Any, order: TextOrder) -> Index:
     return Index(as_array(source).ravel(), order)
 
 
-def kinds_of(values: Boxed) -> Ints:
-    tags = bits(values)
-    return np.where(tags == BLANK_TAG, BLANKS, KIND_STARTS.searchsorted(tags, "right") - 1)
+def kinds_of(values: Boxed) -> Any:
+    tag = highest_tag(values)
+    if tag < BLANK_TAG:
+        return NUMBERS
+    if type(values) is not np.ndarray:
+        return BLANKS if tag == BLANK_TAG else bisect_right(KIND_STARTS, tag) - 1
+    kinds = np.searchsorted(KIND_STARTS, bits(values), "right") - 1
+    return np.where(is_blank(values), BLANKS, kinds)
 
 
 def strings_of(texts: Ints) -> list[str]:
@@ -190,7 +200,7 @@ def row_codes(columns: list[Ints]) -> tuple[Ints, Ints]:
 
 def groups_of(traits: list[Any]) -> list[Any]:
     """The positions, in groups that are equal in all traits. A trait is an int or an array."""
-    varying = [t for t in traits if type(t) is not int and len(t) > 1 and (t != t[0]).any()]
+    varying = [t for t in traits if type(t) is np.ndarray and any_true(t != t[0])]
     if not varying:
         return [slice(None)]
     codes = row_codes(varying)[1]

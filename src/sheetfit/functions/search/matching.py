@@ -1,6 +1,7 @@
 """The position of a value in a row or column, in each of the ways that Excel searches.
 
 A matcher takes a strip and the values sought, and gives positions in the strip, or -1 for none.
+The values are a flat array, or one scalar.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text, each_distinct
 from sheetfit.functions.ordering import text_key
+from sheetfit.functions.references import as_place
 from sheetfit.functions.search.criteria import pattern_condition
 from sheetfit.functions.search.index import (
     KIND_STARTS,
@@ -24,12 +26,14 @@ from sheetfit.functions.search.selection import Condition, KeySpans, RowSelectio
 from sheetfit.functions.search.strips import Strip, for_each_strip, for_queries, in_groups
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
 from sheetfit.functions.signals import ExcelError
-from sheetfit.values import Boxed, Ints, bits, is_text
+from sheetfit.stats.elementwise import any_true, where
+from sheetfit.values import TEXT_TAG, Boxed, Ints, bits, highest_tag, is_text
 
 Matcher: TypeAlias = Callable[[Strip, Boxed], Any]
 
 INVALID = -(1 << 40)  # or less: in place of a position, where the search itself is at fault
 _SCANNED_BEFORE_SORTING = 2_000_000  # values; after scanning so many, an index pays
+_FEW_PAIRS = 20_000  # of a key and a value; comparing so many takes as long as sorting does
 _PLAIN, _PREFIX, _PATTERN = range(3)
 
 
@@ -39,7 +43,10 @@ def positions(vector: Any, sought: Boxed, matcher: Matcher) -> Ints:
     def answer(strip: Strip, queries: list[Boxed]) -> Any:
         return matcher(strip, queries[0]) - strip.starts
 
-    return np.array(for_each_strip([vector], [sought], answer), np.int64, ndmin=3)
+    found = for_each_strip([vector], [sought], answer)
+    return (
+        found.astype(np.int64) if type(found) is np.ndarray and found.ndim == 3 else as_place(found)
+    )
 
 
 def equal(strip: Strip, sought: Boxed, last: bool = False) -> Any:
@@ -50,8 +57,9 @@ def equal(strip: Strip, sought: Boxed, last: bool = False) -> Any:
 
 def like(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     """The position of the first or last equal value, where text may have wildcards."""
-    if not is_pattern("".join(strings_of(bits(sought)[is_text(sought)]))):
+    if not _has_pattern(sought):
         return equal(strip, sought, last)
+    sought = np.ravel(sought)
     forms = each_distinct(sought, _pattern_form).astype(np.int64)
 
     def answer(part: Strip, queries: Any) -> Any:
@@ -66,7 +74,7 @@ def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     """The position of the first or last text that matches a regular expression."""
     from sheetfit.functions.families.text.patterns import regex_test
 
-    index = index_of(strip.sources[0], None)
+    index, sought = index_of(strip.sources[0], None), np.ravel(sought)
 
     def answer(part: Strip, queries: Any) -> Any:
         expression = as_text(caller().texts.unbox(sought[queries][0]))
@@ -83,7 +91,7 @@ def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
 def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> Any:
     """The position of an equal value, or else of the next larger or smaller, in unsorted data."""
     index = index_of(strip.sources[0], text_key)
-    keys, (distinct, codes, *_) = index.keys_of(sought), index.sorted
+    keys, (distinct, codes, *_) = index.keys_of(np.ravel(sought)), index.sorted
     if strip.is_whole:
         code = distinct.searchsorted(keys + (not larger)) - (not larger)
     else:
@@ -111,7 +119,7 @@ def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
     Without an equal value, a fallback of 1 takes the next larger, and -1 the next smaller.
     """
     index = _ordered_index(strip, sought)
-    keys, limit = index.keys_of(sought), strip.starts + strip.sizes
+    keys, limit = index.keys_of(np.ravel(sought)), strip.starts + strip.sizes
     begin, end, _ = np.broadcast_arrays(strip.starts, limit, keys)
 
     def key_at(places: Ints) -> Ints:
@@ -129,6 +137,14 @@ def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
     return np.where(is_equal, larger, (-1, larger, smaller)[fallback])
 
 
+def _has_pattern(sought: Boxed) -> bool:
+    if highest_tag(sought) < TEXT_TAG:
+        return False
+    if type(sought) is not np.ndarray:
+        return _pattern_form(caller().texts.unbox(sought)) != _PLAIN
+    return is_pattern("".join(strings_of(bits(sought)[is_text(sought)])))
+
+
 def _pattern_form(value: Any) -> int:
     if type(value) is not str or not is_pattern(value):
         return _PLAIN
@@ -136,7 +152,7 @@ def _pattern_form(value: Any) -> int:
 
 
 def _ordered_index(strip: Strip, sought: Boxed) -> Index:
-    return index_of(strip.sources[0], text_key if is_text(sought).any() else None)
+    return index_of(strip.sources[0], text_key if any_true(is_text(sought)) else None)
 
 
 def _search_by_kind(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> Any:
@@ -145,12 +161,12 @@ def _search_by_kind(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> 
     keys = index.keys_of(sought)
 
     def answer(part: Strip, queries: Any) -> Any:
-        kind = for_queries(kinds, queries).item(0)
+        kind = kinds if type(kinds) is int else for_queries(kinds, queries).item(0)
         places = index.of_kind(kind).positions
         if not len(places):
             return -1
         best = search(index, kind, part, for_queries(keys, queries))
-        return np.where(best < 0, -1, places[best])
+        return where(best < 0, -1, places[best])
 
     return in_groups(strip, [kinds], answer)
 
@@ -159,8 +175,9 @@ def _last_not_greater(index: Index, kind: int, strip: Strip, keys: Ints) -> Ints
     values = index.of_kind(kind)
     within = values.positions.searchsorted(strip.stops)
     if values.run_ends is None:  # in sorted values every path leads to the same
-        return np.minimum(values.keys.searchsorted(keys, "right"), within) - 1
-    begin, end, _ = np.broadcast_arrays(strip.starts, strip.starts + strip.sizes, keys)
+        after = values.keys.searchsorted(keys, "right")
+        return where(after < within, after, within) - 1
+    begin, end, _ = np.broadcast_arrays(strip.starts, strip.starts + strip.sizes, np.ravel(keys))
     return _bisect(values, values.run_ends, keys, begin, end, within)
 
 
@@ -192,14 +209,18 @@ def _bisect(
 def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
     """The first or last position of each key in its stretch."""
     size = len(index.keys)
-    if strip.is_whole and len(keys) == 1 and index.scans * size < _SCANNED_BEFORE_SORTING:
+    is_whole = strip.is_whole
+    if is_whole and type(keys) is int and index.scans * size < _SCANNED_BEFORE_SORTING:
         index.scans += 1
         places = (index.keys == keys).nonzero()[0]
-        found = places[-last] if len(places) else -1
+        found = places.item(-last) if len(places) else -1
+    elif is_whole and not last and type(keys) is not int and len(keys) * size <= _FEW_PAIRS:
+        first = (keys[:, None] == index.keys).argmax(axis=1)
+        found = np.where(index.keys[first] == keys, first, -1)
     else:
         distinct, _, entries, firsts = index.sorted
         code = distinct.searchsorted(keys)
-        if strip.is_whole:
+        if is_whole:
             entry = firsts.take(code + last, mode="clip") - last
         else:
             entry = entries.searchsorted(code * size + (strip.stops if last else strip.starts))
@@ -217,4 +238,4 @@ def _first_meeting(strip: Strip, condition: Condition, last: bool) -> Any:
 
 def _extend_over_tail(strip: Strip, found: Any) -> Ints:
     """Move a match at the end of a stretch to the end of the tail that was cut off."""
-    return np.where(found == strip.stops - 1, strip.starts + strip.sizes - 1, found)
+    return where(found == strip.stops - 1, strip.starts + strip.sizes - 1, found)

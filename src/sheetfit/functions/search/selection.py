@@ -1,12 +1,13 @@
 """Sums and maxima, for many queries at once, over the rows whose keys lie in given spans.
 
 Sorted by their keys, the rows that a query wants are one slice. Where it has spans in several
-columns, all but the widest are cut into blocks of 1, 2, 4... codes, as in a range tree.
+columns, all but the widest are cut into blocks of 1, 2, 4... codes, as in a range tree. Where
+queries and rows are few, each query simply tests each row.
 """
 
 from collections.abc import Iterator
 from functools import reduce
-from math import fsum
+from math import frexp, fsum, ldexp
 from operator import and_, or_
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,6 +18,7 @@ from sheetfit.functions.search.strips import Strip
 from sheetfit.stats.error_free import compensated_sum
 from sheetfit.values import Floats, Ints, Mask
 
+_FEW_PAIRS = 60_000  # of a query and a row; testing so many takes as long as sorting does
 _HEADROOM = 2.0**40  # by which terms near the largest double are scaled down before adding
 _LARGEST_TERM = 2.0**1023 / _HEADROOM
 
@@ -30,7 +32,7 @@ class KeySpans(NamedTuple):
     @property
     def queries(self) -> int:
         """The number of queries; 1 if they all accept the same keys."""
-        return max(edge.size for edge in self.pairs[0])
+        return max([len(edge) if type(edge) is np.ndarray else 1 for edge in self.pairs[0]])
 
     def hold(self, keys: Ints) -> Mask:
         return reduce(or_, [(keys >= low) & (keys < high) for low, high in self.pairs])
@@ -79,8 +81,15 @@ class RowSelection:
         self._common = reduce(and_, masks)
         self.rows = self._common.nonzero()[0]
         self._is_uniform = strip.is_whole and not self._varying
-        if not self._is_uniform:
+        if self._is_uniform:
+            return
+        self._count = max(*map(np.size, strip[1:3]), *(spans.queries for spans in self._varying))
+        self._wanted: Mask | None = None  # shaped (rows, queries), if those are few
+        if self._count * len(self.rows) > _FEW_PAIRS:
             self._build_boxes(strip)
+            return
+        rows = self.rows[:, None]
+        self._wanted = (rows >= strip.starts) & (rows < strip.stops) & self.includes(rows)
 
     def includes(self, positions: Any) -> Any:
         """True for each query whose conditions hold at the position given for it."""
@@ -94,7 +103,7 @@ class RowSelection:
 
     def total(self, terms: Floats) -> Any:
         """Each query's sum, rounded only once so that it does not depend on the batch."""
-        if np.abs(terms).max(initial=0) > _LARGEST_TERM:
+        if _largest_size(terms) > _LARGEST_TERM:
             return self.total(terms / _HEADROOM) * _HEADROOM
         if self._is_uniform:
             return fsum(terms.data)
@@ -104,6 +113,8 @@ class RowSelection:
         """Each query's largest term; minus infinity if it has no row."""
         if self._is_uniform:
             return terms.max(initial=-np.inf)
+        if self._wanted is not None:
+            return np.where(self._wanted, terms[:, None], -np.inf).max(axis=0, initial=-np.inf)
         best = np.full(self._count, -np.inf)
         for order, query, start, stop in self._slices():
             np.maximum.at(best, query, _slice_maxima(terms[order], start, stop))
@@ -118,7 +129,6 @@ class RowSelection:
 
     def _build_boxes(self, strip: Strip) -> None:
         """Give each query a box (an interval on each axis) for each combination of spans."""
-        self._count = max(*map(np.size, strip[1:3]), *(spans.queries for spans in self._varying))
         self._query = np.arange(self._count)
         axes: dict[Index | None, _Axis] = {}
         if not strip.is_whole:
@@ -146,6 +156,8 @@ class RowSelection:
         return _slices(rows, rows * 0, self._query, self._query * 0, 1, self._axes)
 
     def _sums(self, addends: list[Any]) -> Floats:
+        if self._wanted is not None:
+            return np.array(addends, np.float64) @ self._wanted
         sums = np.zeros((len(addends), self._count))
         for order, query, start, stop in self._slices():
             for total, terms in zip(sums, addends):
@@ -158,12 +170,17 @@ def _exact_parts(terms: Floats) -> Iterator[Floats]:
     """Parts that add up to the terms, each with so few bits that no sum within it is rounded."""
     headroom = len(terms).bit_length() + 2
     while True:
-        grid = np.ldexp(1.0, np.frexp(np.abs(terms).max(initial=0))[1] + headroom)
+        grid = ldexp(1.0, frexp(_largest_size(terms))[1] + headroom)
         part = terms + grid - grid
         yield part
         terms = terms - part
-        if not terms.any():
+        if not np.count_nonzero(terms):
             return
+
+
+def _largest_size(terms: Floats) -> float:
+    sizes = np.abs(terms)
+    return sizes.item(sizes.argmax()) if len(sizes) else 0.0
 
 
 def _covered(axis: _Axis) -> Mask:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sheetfit.functions.caller import Place, caller, check_array_size
 from sheetfit.functions.operands import TallArray, as_array
-from sheetfit.functions.references import Ref, as_place, highest, lowest
+from sheetfit.functions.references import SHORT_RANGE, Ref, as_place, highest, lowest
 from sheetfit.functions.search.index import groups_of
 from sheetfit.functions.signals import Split, common_value
 from sheetfit.values import UNCALCULATED_TAG, Boxed, highest_tag
@@ -46,8 +46,8 @@ _Placement = tuple[Any, list[Any], Place, Place]
 
 
 def for_queries(values: Any, queries: Any) -> Any:
-    """The values for some of the queries. An int, or an array of one value, holds for all."""
-    return values if type(values) is int or len(values) == 1 else values[queries]
+    """The values for some of the queries. One value, in an array or not, holds for all."""
+    return values[queries] if type(values) is np.ndarray and len(values) > 1 else values
 
 
 def for_each_strip(
@@ -55,20 +55,24 @@ def for_each_strip(
 ) -> Any:
     """Answer each element of the queries over its cell's ranges, which are all of one shape.
 
-    Any operand will do as the only range; several must be references. `answer` gets flat queries.
+    Any operand will do as the only range; several must be references. `answer` gets each query
+    as a flat array, or as a scalar if it is one value for all cells.
     """
     if type(ranges[0]) is Ref:
         cells, sizes, placements = _place_ranges(ranges)
     else:
         cells, sizes, placements = _place_array(ranges[0])
-    if cells == 1 and all(query.size == 1 for query in queries):
+    shapes = {query.shape for query in queries if type(query) is np.ndarray}
+    if cells == 1 and not shapes:
         _, sources, start, stop = placements[0]
-        return answer(Strip(sources, start, stop, sizes), [query.ravel() for query in queries])
+        return answer(Strip(sources, start, stop, sizes), queries)
     caller().batch_wanted = max(caller().batch_wanted, highest(sizes))
-    shape = np.broadcast_shapes((cells, 1, 1), *(query.shape for query in queries))
+    if cells > 1:
+        shapes.add((cells, 1, 1))
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop()
     results, each = np.empty(shape), shape[1] * shape[2]
     for chosen, sources, starts, stops in placements:
-        asked = [(q if q.size == 1 else _broadcast(q, shape)[chosen]).ravel() for q in queries]
+        asked = [q.item() if q.size == 1 else _broadcast(q, shape)[chosen].ravel() for q in queries]
         edges = (starts, stops, for_queries(sizes, chosen))
         strip = Strip(sources, *(e if type(e) is int else e.repeat(each) for e in edges))
         answers = np.asarray(answer(strip, asked))
@@ -95,17 +99,15 @@ def in_groups(strip: Strip, traits: list[Any], answer: Callable[[Strip, Any], An
 
 def _place_ranges(refs: list[Ref]) -> tuple[int, Place, list[_Placement]]:
     refs = [ref if ref.errors is None else ref._replace(errors=None) for ref in refs]
-    cells, sizes = max(ref.batch for ref in refs), refs[0].height * refs[0].width
-    return (
-        cells,
-        sizes,
-        _choose_placements(refs if highest(sizes) <= _SHORT else _without_blank_tail(refs), cells),
-    )
+    cells, sizes = max([ref.batch for ref in refs]), refs[0].height * refs[0].width
+    if highest(sizes) > (SHORT_RANGE if cells == 1 else _SHORT):
+        refs = _without_blank_tail(refs)
+    return cells, sizes, _choose_placements(refs, cells)
 
 
 def _place_array(array: Any) -> tuple[int, Place, list[_Placement]]:
     values = array.head if type(array) is TallArray else as_array(array)
-    cells, size = len(values), values[0].size
+    cells, size = len(values), values.size // len(values)
     starts = np.arange(cells) * size if cells > 1 else 0
     true_size = array.height * values.shape[2] if type(array) is TallArray else size
     return cells, true_size, [(slice(None), [values], starts, starts + size)]

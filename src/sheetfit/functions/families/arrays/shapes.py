@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.functions.caller import check_array_size
+from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import (
@@ -16,7 +16,7 @@ from sheetfit.functions.families.lookup.parts import (
     size_of,
 )
 from sheetfit.functions.kinds import Anything, Array, ArrayOperand, Operand
-from sheetfit.functions.operands import as_array
+from sheetfit.functions.operands import as_array, first_values
 from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.values import CALC, NA, REF, VALUE, Boxed, Error, first_error, is_blank, is_error
@@ -136,7 +136,7 @@ def wrap_columns(vector: Array, height: Setting, pad: Anything | None = None) ->
 
 
 def _expanded(array: Boxed, height: int, width: int, pad: Boxed | None) -> Boxed:
-    pad = np.full((1, 1, 1), NA) if pad is None else pad[:, :1, :1]
+    pad = per_cell(NA if pad is None else first_values(pad))
     cells = max(len(array), len(pad))
     check_array_size(cells, height * width)
     return _padded(array, cells, height, width, pad)

@@ -1,16 +1,19 @@
 """Serial numbers as days of the calling workbook's calendar."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sheetfit.formula import dates
 from sheetfit.functions.caller import caller
+from sheetfit.stats.elementwise import clipped, where
 from sheetfit.values import NUM, Boxed, Floats, Ints, Mask
 
 
 def whole_days(serial: Floats) -> Ints:
     """The day of each serial, clipped to the calendar. `if_dates` makes the others #NUM!."""
-    return np.clip(serial, 0, dates.last_day(caller().date1904)).astype(np.int64)
+    return clipped(serial, 0, dates.last_day(caller().date1904)).astype(np.int64)
 
 
 def displayed_days(serial: Floats) -> Ints:
@@ -21,9 +24,9 @@ def displayed_days(serial: Floats) -> Ints:
 def if_dates(result: ArrayLike, *serials: Floats | Ints) -> Boxed:
     """The result where all the serials are within the calendar, and else #NUM!."""
     end = dates.last_day(caller().date1904) + 1
-    checked = np.asarray(result, np.float64)
+    checked: Any = np.float64(result)  # type: ignore[arg-type]
     for serial in serials:
-        checked = np.where((serial >= 0) & (serial < end), checked, NUM)
+        checked = where((serial >= 0) & (serial < end), checked, NUM)
     return checked
 
 

@@ -19,7 +19,8 @@ from sheetfit.functions.families.dates.days import (
     whole_days,
 )
 from sheetfit.functions.kinds import Integer, Number, Scalar, StrictNumber
-from sheetfit.values import NUM, Error, Floats, Ints, Value
+from sheetfit.stats.elementwise import clipped, where
+from sheetfit.values import NUM, Error, Floats, Ints, Mask, Value
 
 _LARGEST_FIELD = 32_767  # of TIME, and of DATE's day
 _FAR = 1e7  # months or days that leave the calendar from anywhere in it
@@ -31,11 +32,11 @@ _ALMOST_WHOLE = 2.0**-22
 @function("DATE")
 def date(year: Number, month: Number, day: Number) -> Number:
     year, month, day = (
-        np.floor(np.clip(part, -_FAR, _FAR) + _ALMOST_WHOLE) for part in (year, month, day)
+        np.floor(clipped(part, -_FAR, _FAR) + _ALMOST_WHOLE) for part in (year, month, day)
     )
-    first = serials(np.where(year < 1900, year + 1900, year), month, 1)
-    result = first - 1 + np.where(day < -_LARGEST_FIELD - 1, _FAR, np.minimum(day, _LARGEST_FIELD))
-    return np.where((year < 0) | (year > 9999), NUM, if_dates(result, first, result))
+    first = serials(where(year < 1900, year + 1900, year), month, 1)
+    result = first - 1 + where(day < -_LARGEST_FIELD - 1, _FAR, np.minimum(day, _LARGEST_FIELD))
+    return where((year < 0) | (year > 9999), NUM, if_dates(result, first, result))
 
 
 @function("TIME")
@@ -45,7 +46,7 @@ def time(hour: Number, minute: Number, second: Number) -> Number:
     )
     seconds = hour * 3600 + minute * 60 + second
     invalid = (seconds < 0) | (np.maximum(np.maximum(hour, minute), second) > _LARGEST_FIELD)
-    return np.where(invalid, NUM, seconds % DAY_SECONDS / DAY_SECONDS)
+    return where(invalid, NUM, seconds % DAY_SECONDS / DAY_SECONDS)
 
 
 @function("NOW", volatile=True)
@@ -98,14 +99,18 @@ _declare_time_field("SECOND", seconds_each=1, wraps_at=60)
 
 def _day_of_week(days: Ints, numbering: Floats) -> Floats:
     """The weekday from 0. Numbering 1 starts on Sunday, 2 and 11 on Monday, 12 on Tuesday."""
-    first = np.select([numbering == 1, numbering > 10], [6, numbering - 11], 0)
+    first = where(numbering == 1, 6, where(numbering > 10, numbering - 11, 0))
     return np.mod(weekdays(days) - first, 7)
+
+
+def _is_numbering(numbering: Floats) -> Mask:
+    return (numbering == 1) | (numbering == 2) | ((numbering >= 11) & (numbering <= 17))
 
 
 @function("WEEKDAY")
 def weekday(date: Number, numbering: Integer = 1) -> Number:
     result = _day_of_week(displayed_days(date), numbering) + (numbering != 3)
-    return np.where(np.isin(numbering, (1, 2, 3, *range(11, 18))), if_dates(result, date), NUM)
+    return where(_is_numbering(numbering) | (numbering == 3), if_dates(result, date), NUM)
 
 
 @function("WEEKNUM", empty_is_default=True)
@@ -113,8 +118,8 @@ def week_number(date: StrictNumber, numbering: StrictNumber = 1) -> Number:
     days, numbering = whole_days(date), np.trunc(numbering)
     new_year = serials(calendar(days)[0], 1, 1)
     week = (days - new_year + _day_of_week(new_year, numbering)) // 7 + 1
-    result = np.where(numbering == _ISO_WEEKS, iso_week_number(date), if_dates(week, date))
-    return np.where(np.isin(numbering, (1, 2, *range(11, 18), _ISO_WEEKS)), result, NUM)
+    result = where(numbering == _ISO_WEEKS, iso_week_number(date), if_dates(week, date))
+    return where(_is_numbering(numbering) | (numbering == _ISO_WEEKS), result, NUM)
 
 
 @function("ISOWEEKNUM")
@@ -129,7 +134,7 @@ def iso_week_number(date: Number) -> Number:
 @function("EDATE")
 def months_later(start: StrictNumber, months: StrictNumber) -> Number:
     year, month, day = calendar(whole_days(start))
-    month = month + np.trunc(np.clip(months, -_FAR, _FAR))
+    month = month + np.trunc(clipped(months, -_FAR, _FAR))
     result = np.minimum(serials(year, month, day), serials(year, month + 1, 0))
     return if_dates(result, start, result, serials(year, month, 1))
 
@@ -137,6 +142,6 @@ def months_later(start: StrictNumber, months: StrictNumber) -> Number:
 @function("EOMONTH")
 def end_of_month(start: StrictNumber, months: StrictNumber) -> Number:
     year, month, _ = calendar(whole_days(start))
-    month = month + np.trunc(np.clip(months, -_FAR, _FAR))
+    month = month + np.trunc(clipped(months, -_FAR, _FAR))
     result = serials(year, month + 1, 0)
     return if_dates(result, start, result, serials(year, month, 1))

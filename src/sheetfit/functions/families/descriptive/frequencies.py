@@ -69,12 +69,12 @@ def modes(numbers: Arrays) -> Array:
 def frequency(data_array: Sortable, bins_array: Bins) -> Array:
     """The count in each bin. Bins may be in any order; a repeated one gets 0; none means {0}."""
     sample, rows = data_array.sample, bins_array.rows()
-    if np.ptp(bins_array.count()):
+    if len(rows) > 1 and np.ptp(bins_array.count()):
         raise Split
     bins = rows[is_number(rows)].reshape(len(rows), -1, 1)
     if not bins.size:
         bins = np.zeros((1, 1, 1))
-    check_array_size(max(len(rows), len(sample.size)), bins.shape[1] + 1)
+    check_array_size(max(len(rows), sample.size.size), bins.shape[1] + 1)
     order = bins.argsort(axis=1, kind="stable")
     up_to = sample.count_below(np.take_along_axis(bins, order, axis=1), or_equal=True)
     in_bins = np.take_along_axis(np.diff(up_to, axis=1, prepend=0), order.argsort(axis=1), axis=1)
@@ -87,7 +87,8 @@ def probability(
 ) -> Number:
     xs, chances = paired(x_range, prob_range)
     errors = first_pair_error(xs, chances)
-    upper = lower_limit if upper_limit is None else upper_limit
+    lower_limit = np.array(lower_limit, ndmin=3)
+    upper = lower_limit if upper_limit is None else np.array(upper_limit, ndmin=3)
     questions = np.broadcast(lower_limit[0], upper[0]).size
     check_array_size(max(len(lower_limit), len(upper)), questions * xs[0].size)
     x, p = xs[:, None, None], chances[:, None, None]

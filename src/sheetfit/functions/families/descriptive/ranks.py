@@ -8,6 +8,7 @@ from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Integer, Kind, Logical, Number
 from sheetfit.functions.operands import memoised
 from sheetfit.functions.sample import OneSample, sample_kind
+from sheetfit.stats.elementwise import where
 from sheetfit.stats.order import Sorted, SortedPrefixes, SortedRows, interpolated
 from sheetfit.values import NA, NUM, Boxed, Floats
 
@@ -26,7 +27,7 @@ _collect = sample_kind().convert
 
 
 def _sort(*operands: Any) -> SortedSample:
-    values, ends, errors = _collect(operands)
+    values, ends, errors, _ = _collect(operands)
     sample = SortedRows.of(values) if ends is None else SortedPrefixes.of(values[0], ends)
     return SortedSample(sample, errors)
 
@@ -47,13 +48,13 @@ AllSortable: TypeAlias = Annotated[SortedSample, Kind(lambda given: _sort(*given
 def median(numbers: AllSortable) -> Number:
     sample = numbers.sample
     low, high = sample.value_at((sample.size - 1) // 2), sample.value_at(sample.size // 2)
-    return np.where(sample.size > 0, low / 2 + high / 2, NUM)
+    return where(sample.size > 0, low / 2 + high / 2, NUM)
 
 
 @function("SMALL")
 def small(array: Sortable, k: Number) -> Number:
     sample = array.sample
-    return np.where((k >= 1) & (k <= sample.size), sample.value_at(np.floor(k) - 1), NUM)
+    return where((k >= 1) & (k <= sample.size), sample.value_at(np.floor(k) - 1), NUM)
 
 
 @function("LARGE")
@@ -64,7 +65,7 @@ def large(array: Sortable, k: Number) -> Number:
 @function("PERCENTILE.INC", "PERCENTILE")
 def percentile(array: Sortable, k: Number) -> Number:
     found = interpolated(array.sample, k * (array.sample.size - 1))
-    return np.where((k >= 0) & (k <= 1), found, NUM)
+    return where((k >= 0) & (k <= 1), found, NUM)
 
 
 @function("PERCENTILE.EXC")
@@ -72,7 +73,7 @@ def exclusive_percentile(array: Sortable, k: Number) -> Number:
     rank = k * (array.sample.size + 1)
     whole = np.rint(rank)
     return interpolated(
-        array.sample, np.where(np.isclose(rank, whole, _LAST_DIGIT, 0), whole, rank) - 1
+        array.sample, where(abs(rank - whole) <= _LAST_DIGIT * abs(whole), whole, rank) - 1
     )
 
 
@@ -89,13 +90,13 @@ def exclusive_quartile(array: Sortable, quart: Integer) -> Number:
 @function("RANK.EQ", "RANK")
 def rank(number: Number, ref: Range, order: Logical = False) -> Number:
     ahead, tied = _count_ahead_and_tied(ref.sample, number, order)
-    return np.where(tied > 0, ahead + 1, NA)
+    return where(tied > 0, ahead + 1, NA)
 
 
 @function("RANK.AVG")
 def average_rank(number: Number, ref: Range, order: Logical = False) -> Number:
     ahead, tied = _count_ahead_and_tied(ref.sample, number, order)
-    return np.where(tied > 0, ahead + (tied + 1) / 2, NA)
+    return where(tied > 0, ahead + (tied + 1) / 2, NA)
 
 
 @function("PERCENTRANK.INC", "PERCENTRANK", empty_is_default=True)
@@ -113,23 +114,23 @@ def trimmed_mean(array: OneSample, percent: Number) -> Number:
     sample = SortedRows.of(array.rows())
     trimmed = np.floor(sample.size * percent / 2 * _NUDGE)
     mean = sample.inner_sum(trimmed) / (sample.size - 2 * trimmed)
-    return np.where((percent >= 0) & (percent < 1), mean, NUM)
+    return where((percent >= 0) & (percent < 1), mean, NUM)
 
 
 def _count_ahead_and_tied(sample: Sorted, x: Floats, ascending: Any) -> tuple[Floats, Floats]:
     """How many values come before x, and how many equal it."""
     below, up_to = sample.count_below(x), sample.count_below(x, or_equal=True)
-    return np.where(ascending, below, sample.size - up_to), up_to - below
+    return where(ascending, below, sample.size - up_to), up_to - below
 
 
 def _percent_rank(sample: Sorted, x: Floats, digits: Floats, margin: int) -> Boxed:
     """The percent rank of x, cut to `digits` decimals. `margin` is 1 if exclusive."""
     below = sample.count_below(x)
     low, high = sample.value_at(below - 1), sample.value_at(below)
-    place = np.where(x == high, below, below - 1 + (x - low) / (high - low))
+    place = where(x == high, below, below - 1 + (x - low) / (high - low))
     steps = sample.size - 1 + 2 * margin
-    share = np.where(sample.size > 1, (place + margin) / steps, 1.0)
+    share = where(sample.size > 1, (place + margin) / steps, 1.0)
     scale = 10 ** np.minimum(digits, 15)
     inside = (below < sample.size) & ((below > 0) | (x == high))
-    result = np.where(inside, np.floor(share * scale * _NUDGE) / scale, NA)
-    return np.where((digits >= 1) & (sample.size > 0), result, NUM)
+    result = where(inside, np.floor(share * scale * _NUDGE) / scale, NA)
+    return where((digits >= 1) & (sample.size > 0), result, NUM)

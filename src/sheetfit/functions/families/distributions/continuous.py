@@ -3,10 +3,15 @@
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_inside_0_1, num_error_unless
+from sheetfit.functions.families.distributions.domains import (
+    cumulative_or_density,
+    is_inside_0_1,
+    num_error_unless,
+)
 from sheetfit.functions.kinds import Logical, Number
 from sheetfit.stats import densities
 from sheetfit.stats.distributions import special
+from sheetfit.stats.elementwise import where
 
 
 @function("BETA.DIST", empty_is_default=True)
@@ -15,8 +20,11 @@ def beta_distribution(
 ) -> Number:
     width = b - a
     share = (x - a) / width
-    density = densities.beta(share, (b - x) / width, alpha, beta) / width
-    result = np.where(cumulative, special().betainc(alpha, beta, share), density)
+    result = cumulative_or_density(
+        cumulative,
+        lambda: special().betainc(alpha, beta, share),
+        lambda: densities.beta(share, (b - x) / width, alpha, beta) / width,
+    )
     return num_error_unless((alpha > 0) & (beta > 0) & (a <= x) & (x <= b) & (a < b), result)
 
 
@@ -35,8 +43,11 @@ def beta_inverse(
 
 @function("GAMMA.DIST", "GAMMADIST")
 def gamma(x: Number, alpha: Number, beta: Number, cumulative: Logical) -> Number:
-    density = densities.gamma(x / beta, alpha) / beta
-    result = np.where(cumulative, special().gammainc(alpha, x / beta), density)
+    result = cumulative_or_density(
+        cumulative,
+        lambda: special().gammainc(alpha, x / beta),
+        lambda: densities.gamma(x / beta, alpha) / beta,
+    )
     return num_error_unless((x >= 0) & (alpha > 0) & (beta > 0), result)
 
 
@@ -49,7 +60,7 @@ def gamma_inverse(probability: Number, alpha: Number, beta: Number) -> Number:
 
 @function("EXPON.DIST", "EXPONDIST")
 def exponential(x: Number, rate: Number, cumulative: Logical) -> Number:
-    result = np.where(cumulative, -np.expm1(-rate * x), rate * np.exp(-rate * x))
+    result = where(cumulative, -np.expm1(-rate * x), rate * np.exp(-rate * x))
     return num_error_unless((x >= 0) & (rate > 0), result)
 
 
@@ -57,7 +68,7 @@ def exponential(x: Number, rate: Number, cumulative: Logical) -> Number:
 def weibull(x: Number, alpha: Number, beta: Number, cumulative: Logical) -> Number:
     hazard = (x / beta) ** alpha
     density = alpha / beta * np.exp(special().xlogy(alpha - 1, x / beta) - hazard)
-    result = np.where(cumulative, -np.expm1(-hazard), density)
+    result = where(cumulative, -np.expm1(-hazard), density)
     return num_error_unless((x >= 0) & (alpha > 0) & (beta > 0), result)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.distributions.domains import (
+    cumulative_or_density,
     is_inside_0_1,
     is_probability,
     num_error_unless,
@@ -17,6 +18,7 @@ from sheetfit.functions.kinds import NUMBER, Logical, Number
 from sheetfit.functions.signals import Unsupported
 from sheetfit.stats import counts, densities
 from sheetfit.stats.distributions import special
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import Floats, Mask
 
 Count: TypeAlias = Annotated[Any, NUMBER._replace(convert=np.floor)]
@@ -31,8 +33,11 @@ def _is_binomial(successes: Floats, trials: Floats, p: Floats) -> Mask:
 
 @function("BINOM.DIST", "BINOMDIST")
 def binomial(number_s: Count, trials: Count, probability_s: Number, cumulative: Logical) -> Number:
-    exactly = densities.binomial(number_s, trials - number_s, probability_s, 1 - probability_s)
-    result = np.where(cumulative, counts.binomial_up_to(number_s, trials, probability_s), exactly)
+    result = cumulative_or_density(
+        cumulative,
+        lambda: counts.binomial_up_to(number_s, trials, probability_s),
+        lambda: densities.binomial(number_s, trials - number_s, probability_s, 1 - probability_s),
+    )
     return num_error_unless(_is_binomial(number_s, trials, probability_s), result)
 
 
@@ -58,8 +63,11 @@ def negative_binomial(
     number_f: Count, number_s: Count, probability_s: Number, cumulative: Logical
 ) -> Number:
     p = probability_s
-    exactly = p * densities.binomial(number_s - 1, number_f, p, 1 - p)
-    result = np.where(cumulative, special().betainc(number_s, number_f + 1, p), exactly)
+    result = cumulative_or_density(
+        cumulative,
+        lambda: special().betainc(number_s, number_f + 1, p),
+        lambda: p * densities.binomial(number_s - 1, number_f, p, 1 - p),
+    )
     return num_error_unless((number_f >= 0) & (number_s >= 1) & is_inside_0_1(p), result)
 
 
@@ -70,7 +78,9 @@ def negative_binomial_exactly(number_f: Count, number_s: Count, probability_s: N
 
 @function("POISSON.DIST", "POISSON")
 def poisson(x: Count, mean: Number, cumulative: Logical) -> Number:
-    result = np.where(cumulative, special().gammaincc(x + 1, mean), densities.poisson(x, mean))
+    result = cumulative_or_density(
+        cumulative, lambda: special().gammaincc(x + 1, mean), lambda: densities.poisson(x, mean)
+    )
     return num_error_unless((x >= 0) & (mean >= 0), result)
 
 
@@ -87,11 +97,14 @@ def hypergeometric(
     valid = (sample_s >= 0) & (fewer >= 0) & (more <= number_pop) & (number_pop > 0)
     possible = valid & (sample_s <= fewer) & (sample_s >= fewer + more - number_pop)
     summed = possible & cumulative
-    if (summed & (fewer > _MOST_TRIALS)).any():
+    if any_true(summed & (fewer > _MOST_TRIALS)):
         raise Unsupported("functions.hypergeometric_sample")
-    below = counts.hypergeometric_up_to(np.where(summed, sample_s, np.nan), *sizes)
-    result = np.where(cumulative, below, densities.hypergeometric(sample_s, *sizes))
-    return num_error_unless(valid, np.where(possible, result, cumulative & (sample_s > fewer)))
+    result = cumulative_or_density(
+        cumulative,
+        lambda: counts.hypergeometric_up_to(where(summed, sample_s, sample_s * np.nan), *sizes),
+        lambda: densities.hypergeometric(sample_s, *sizes),
+    )
+    return num_error_unless(valid, where(possible, result, 1.0 * (cumulative & (sample_s > fewer))))
 
 
 @function("HYPGEOMDIST")
@@ -105,7 +118,7 @@ def hypergeometric_exactly(
 def permutations(number: Count, number_chosen: Count) -> Number:
     ways = np.ones(np.broadcast(number, number_chosen).shape)
     for taken in range(int(min(number_chosen.max(), _MOST_FACTORS))):
-        ways *= np.where(taken < number_chosen, number - taken, 1)
+        ways *= where(taken < number_chosen, number - taken, 1)
     return num_error_unless((number_chosen >= 0) & (number_chosen <= number), ways)
 
 

@@ -5,15 +5,20 @@ from math import sqrt
 import numpy as np
 
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_inside_0_1, num_error_unless
+from sheetfit.functions.families.distributions.domains import (
+    cumulative_or_density,
+    is_inside_0_1,
+    num_error_unless,
+)
 from sheetfit.functions.kinds import Logical, Number
 from sheetfit.stats import densities
 from sheetfit.stats.distributions import normal_quantile, normal_tail, special
+from sheetfit.stats.elementwise import where
 
 
 @function("NORM.S.DIST")
 def standard_normal(z: Number, cumulative: Logical) -> Number:
-    return np.where(cumulative, normal_tail(-z), densities.normal(z))
+    return cumulative_or_density(cumulative, lambda: normal_tail(-z), lambda: densities.normal(z))
 
 
 @function("NORMSDIST")
@@ -29,9 +34,7 @@ def standard_normal_inverse(probability: Number) -> Number:
 @function("NORM.DIST", "NORMDIST")
 def normal(x: Number, mean: Number, standard_dev: Number, cumulative: Logical) -> Number:
     standard = standard_normal((x - mean) / standard_dev, cumulative)
-    return num_error_unless(
-        standard_dev > 0, np.where(cumulative, standard, standard / standard_dev)
-    )
+    return num_error_unless(standard_dev > 0, where(cumulative, standard, standard / standard_dev))
 
 
 @function("NORM.INV", "NORMINV")
@@ -42,7 +45,7 @@ def normal_inverse(probability: Number, mean: Number, standard_dev: Number) -> N
 @function("LOGNORM.DIST")
 def lognormal(x: Number, mean: Number, standard_dev: Number, cumulative: Logical) -> Number:
     of_log = normal(np.log(x), mean, standard_dev, cumulative)
-    return num_error_unless((x > 0) & (standard_dev > 0), np.where(cumulative, of_log, of_log / x))
+    return num_error_unless((x > 0) & (standard_dev > 0), where(cumulative, of_log, of_log / x))
 
 
 @function("LOGNORMDIST")

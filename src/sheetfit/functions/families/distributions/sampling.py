@@ -1,9 +1,11 @@
 """The t, F and chi-square distributions. Degrees of freedom are cut to whole numbers."""
 
-import numpy as np
-
 from sheetfit.functions.declare import function
-from sheetfit.functions.families.distributions.domains import is_valid_df, num_error_unless
+from sheetfit.functions.families.distributions.domains import (
+    cumulative_or_density,
+    is_valid_df,
+    num_error_unless,
+)
 from sheetfit.functions.kinds import Integer, Logical, Number
 from sheetfit.stats import densities
 from sheetfit.stats.distributions import (
@@ -19,7 +21,9 @@ from sheetfit.stats.distributions import (
 
 @function("T.DIST")
 def t(x: Number, deg_freedom: Integer, cumulative: Logical) -> Number:
-    result = np.where(cumulative, t_tail(-x, deg_freedom), densities.t(x, deg_freedom))
+    result = cumulative_or_density(
+        cumulative, lambda: t_tail(-x, deg_freedom), lambda: densities.t(x, deg_freedom)
+    )
     return num_error_unless(deg_freedom >= 1, result)
 
 
@@ -53,7 +57,9 @@ def t_beyond_inverse(probability: Number, deg_freedom: Integer) -> Number:
 @function("F.DIST")
 def f(x: Number, deg_freedom1: Integer, deg_freedom2: Integer, cumulative: Logical) -> Number:
     dfs = deg_freedom1, deg_freedom2
-    result = np.where(cumulative, special().fdtr(*dfs, x), densities.f(x, *dfs))
+    result = cumulative_or_density(
+        cumulative, lambda: special().fdtr(*dfs, x), lambda: densities.f(x, *dfs)
+    )
     return num_error_unless(
         (x >= 0) & is_valid_df(deg_freedom1) & is_valid_df(deg_freedom2), result
     )
@@ -79,8 +85,11 @@ def f_above_inverse(probability: Number, deg_freedom1: Integer, deg_freedom2: In
 
 @function("CHISQ.DIST")
 def chi_square(x: Number, deg_freedom: Integer, cumulative: Logical) -> Number:
-    density = densities.gamma(x / 2, deg_freedom / 2) / 2
-    result = np.where(cumulative, special().chdtr(deg_freedom, x), density)
+    result = cumulative_or_density(
+        cumulative,
+        lambda: special().chdtr(deg_freedom, x),
+        lambda: densities.gamma(x / 2, deg_freedom / 2) / 2,
+    )
     return num_error_unless((x >= 0) & is_valid_df(deg_freedom), result)
 
 

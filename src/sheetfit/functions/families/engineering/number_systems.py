@@ -7,7 +7,7 @@ from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import ITEM, STRICT_NUMBER, StrictFloat, StrictItem
 from sheetfit.functions.signals import ExcelError
-from sheetfit.values import Error, Value
+from sheetfit.values import NA, Error, Value
 
 _WIDTH = 10
 _RADIXES = {"BIN": 2, "OCT": 8, "HEX": 16}
@@ -15,7 +15,7 @@ _FORMATS = {2: "b", 8: "o", 16: "X"}
 
 # Excel judges the number of places first, and only then the number.
 FloatOrError: TypeAlias = Annotated[
-    Any, STRICT_NUMBER._replace(convert=ITEM.convert, sees_errors=True, per_value=True)
+    Any, ITEM._replace(coerce=STRICT_NUMBER.coerce, empty=NA, refuses_range=True, sees_errors=True)
 ]
 
 

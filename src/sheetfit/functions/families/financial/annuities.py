@@ -7,6 +7,7 @@ import numpy as np
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.financial.roots import NUDGE, TOLERANCE, secant
 from sheetfit.functions.kinds import NUMBER, Number, StrictNumber
+from sheetfit.stats.elementwise import where
 from sheetfit.values import DIV0, NUM, Floats
 
 # A number, so "1" counts and "TRUE" does not. Any but 0 puts payments at the start of a period.
@@ -16,8 +17,8 @@ Timing: TypeAlias = Annotated[Any, NUMBER._replace(convert=lambda numbers: numbe
 def annuity_factor(rate: Floats, periods: Floats) -> Floats:
     """The annuity factor: what 1 paid at the end of each period has become by the last."""
     force = periods * np.log1p(rate)
-    gain = np.where(np.abs(force) < 1, np.expm1(force), (1 + rate) ** periods - 1)
-    return np.where(rate == 0, periods, gain / rate)
+    gain = where(abs(force) < 1, np.expm1(force), (1 + rate) ** periods - 1)
+    return where(rate == 0, periods, gain / rate)
 
 
 @function("FV")
@@ -25,7 +26,7 @@ def future_value(
     rate: Number, periods: Number, payment: Number, present: Number = 0, in_advance: Timing = 0
 ) -> Number:
     paid = payment * (1 + rate * in_advance) * annuity_factor(rate, periods)
-    return np.where((rate == -1) & (periods < 0), DIV0, -present * (1 + rate) ** periods - paid)
+    return where((rate == -1) & (periods < 0), DIV0, -present * (1 + rate) ** periods - paid)
 
 
 @function("PV")
@@ -40,7 +41,7 @@ def level_payment(
     rate: Number, periods: Number, present: Number, future: Number = 0, in_advance: Timing = 0
 ) -> Number:
     in_arrears = present / annuity_factor(rate, -periods) - future / annuity_factor(rate, periods)
-    return np.where(rate <= -1, NUM, in_arrears / (1 + rate * in_advance))
+    return where(rate <= -1, NUM, in_arrears / (1 + rate * in_advance))
 
 
 @function("NPER")
@@ -49,8 +50,8 @@ def period_count(
 ) -> Number:
     first_repaid = payment * (1 + rate * in_advance) + present * rate
     needed = -(present + future) / first_repaid
-    periods = np.where(rate == 0, needed, np.log1p(needed * rate) / np.log1p(rate))
-    return np.where(rate <= -1, NUM, periods)
+    periods = where(rate == 0, needed, np.log1p(needed * rate) / np.log1p(rate))
+    return where(rate <= -1, NUM, periods)
 
 
 @function("RATE", empty_is_default=True)
@@ -68,7 +69,7 @@ def interest_rate(
     rate = secant(shortfall, guess, -NUDGE)
     # The search can also stall, or end at -100 %, where payments in advance are worth nothing.
     crosses = np.sign(shortfall(rate - TOLERANCE)) != np.sign(shortfall(rate + TOLERANCE))
-    return np.where((periods > 0) & crosses & (rate > -1 + TOLERANCE), rate, NUM)
+    return where((periods > 0) & crosses & (rate > -1 + TOLERANCE), rate, NUM)
 
 
 def _declare_part(single: str, cumulative: str, is_interest: bool) -> None:
@@ -90,8 +91,8 @@ def _declare_part(single: str, cumulative: str, is_interest: bool) -> None:
         else:
             part = (present + future) * _share_repaid(rate, periods, period, period, in_advance)
         first = 0.0 if is_interest else level_payment(rate, periods, present, future, in_advance)
-        part = np.where(in_advance & (period == 1), first, part)
-        return np.where((rate > -1) & (period >= 1) & (period < periods + 1), part, NUM)
+        part = where(in_advance & (period == 1), first, part)
+        return where((rate > -1) & (period >= 1) & (period < periods + 1), part, NUM)
 
     @function(cumulative)
     def in_payments(
@@ -109,7 +110,7 @@ def _declare_part(single: str, cumulative: str, is_interest: bool) -> None:
         principal = principal + at_once * payment
         part = (last - first + 1) * payment - principal if is_interest else principal
         valid = (rate > 0) & (present > 0) & (start >= 1) & (start <= end) & (end <= periods)
-        return np.where(valid & np.isin(in_advance, (0, 1)), part, NUM)
+        return where(valid & ((in_advance == 0) | (in_advance == 1)), part, NUM)
 
 
 _declare_part("IPMT", "CUMIPMT", is_interest=True)
@@ -120,7 +121,7 @@ _declare_part("PPMT", "CUMPRINC", is_interest=False)
 def straight_loan_interest(
     rate: Number, period: Number, periods: Number, present: Number
 ) -> Number:
-    return np.where(periods == 0, DIV0, present * rate * (period / periods - 1))
+    return where(periods == 0, DIV0, present * rate * (period / periods - 1))
 
 
 def _share_repaid(

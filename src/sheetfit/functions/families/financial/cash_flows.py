@@ -15,6 +15,7 @@ from sheetfit.functions.families.financial.roots import NUDGE, bisection, secant
 from sheetfit.functions.kinds import STRICT_NUMBER, Array, Number, StrictNumber
 from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import ExcelError, Unsupported
+from sheetfit.stats.elementwise import where
 from sheetfit.values import (
     DIV0,
     NUM,
@@ -64,7 +65,7 @@ class CashFlows(NamedTuple):
     def periodic(cls, rows: Floats, rate: Floats) -> "CashFlows":
         """One payment for each period. A value that is no number takes no period."""
         present = is_number(rows)
-        check_array_size(max(len(rows), len(rate)), rows.shape[1] * rate[0].size)
+        _check_size(rate, rows)
         times = np.maximum(present.cumsum(1, np.float64) - 1, 0)
         return cls(np.where(present, rows, 0.0)[:, None, None], times[:, None, None])
 
@@ -86,7 +87,7 @@ def net_present_value(rate: Number, values: AllPayments) -> Number:
         worth = values.fold(np.add, 0.0, terms[:, 0, 0])
     else:
         worth = CashFlows.periodic(values.rows(), rate).discounted(rate).sum(-1)
-    return np.where(rate == -1, DIV0, worth / (1 + rate))
+    return where(rate == -1, DIV0, worth / (1 + rate))
 
 
 @function("IRR", empty_is_default=True)
@@ -145,10 +146,15 @@ def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) 
     return unless_error(first_error(amounts), unless_error(first_error(days), rate))
 
 
+def _check_size(rate: Floats, *series: Boxed) -> None:
+    cells, rows, columns = rate.shape or (1, 1, 1)
+    check_array_size(max(cells, *map(len, series)), series[0][0].size * rows * columns)
+
+
 def _paired(values: Boxed, dates: Boxed, rate: Floats) -> tuple[Boxed, Boxed]:
     if values[0].size != dates[0].size:
         raise ExcelError(Error.NUM)
-    check_array_size(max(len(values), len(dates), len(rate)), values[0].size * rate[0].size)
+    _check_size(rate, values, dates)
     return values.reshape(len(values), 1, 1, -1), dates.reshape(len(dates), 1, 1, -1)
 
 

@@ -56,7 +56,11 @@ def _quoted(sheet: str) -> str:
 
 @function("INDIRECT", has_dynamic_references=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
-    context, texts, in_a1 = caller(), text.ravel().tolist(), common_value(a1)
+    context, texts, in_a1 = (
+        caller(),
+        [text] if type(text) is str else text.ravel().tolist(),
+        common_value(a1),
+    )
     sheets = {sheet.name.lower(): place for place, sheet in enumerate(context.sheets)}
     sheets[""] = sheets[context.sheet.name.lower()]
     targets = {each: _parse_target(each, in_a1, sheets) for each in set(texts)}

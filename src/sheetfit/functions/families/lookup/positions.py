@@ -26,15 +26,16 @@ from sheetfit.functions.kinds import (
     Reference,
     Scalar,
 )
-from sheetfit.functions.operands import with_cell_errors
+from sheetfit.functions.operands import first_values, is_several, with_cell_errors
 from sheetfit.functions.references import Areas, Ref, as_place
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import REF, VALUE, Error, Floats, Ints
 
 
 def _nonzero_length(numbers: Floats) -> Ints:
     """A height or width for OFFSET, where a fraction of a row or column counts as one."""
-    return as_counts(np.where(abs(numbers) < 1, np.sign(numbers), numbers))
+    return as_counts(where(abs(numbers) < 1, np.sign(numbers), numbers))
 
 
 Length: TypeAlias = Annotated[Any, INTEGER._replace(convert=_nonzero_length)]
@@ -47,13 +48,13 @@ def index(
     table = as_table(_area_of(array, area))
     height, width = size_of(table)
     if column is None:  # one number counts along a single row, and else picks a row
-        column = np.where(height == 1, row, 0)
-        row = np.where(height == 1, 1, row)
+        column = where(height == 1, row, 0)
+        row = where(height == 1, 1, row)
         if type(table) is Ref:  # only an array has whole rows picked so
-            row = np.where((height > 1) & (width > 1) & (row > 0), FAR, row)
-    beyond = np.where((row > height) | (column > width), REF, 0.0)
-    errors = np.where((row < 0) | (column < 0), VALUE, beyond)
-    height, width = np.where(row == 0, height, 1), np.where(column == 0, width, 1)
+            row = where((height > 1) & (width > 1) & (row > 0), FAR, row)
+    beyond = where((row > height) | (column > width), REF, 0.0)
+    errors = where((row < 0) | (column < 0), VALUE, beyond)
+    height, width = where(row == 0, height, 1), where(column == 0, width, 1)
     return part_of(table, row - (row > 0), column - (column > 0), height, width, errors)
 
 
@@ -61,7 +62,7 @@ def _area_of(operand: Any, number: Ints | None) -> Any:
     areas = operand.refs if type(operand) is Areas else (operand,)
     if number is None:
         return areas[0]
-    if number.shape[1:] != (1, 1):
+    if is_several(number):
         raise Unsupported("functions.array_of_areas")
     chosen = common_value(number)
     if not 1 <= chosen <= len(areas):
@@ -78,10 +79,10 @@ def offset(
     width: Length | None = None,
 ) -> Operand:
     sheet, top, left, *_ = reference
-    height = reference.height if height is None else height.ravel()
-    width = reference.width if width is None else width.ravel()
-    top, bottom, off_rows = _span(top + rows.ravel(), height, limits.ROWS)
-    left, right, off_columns = _span(left + columns.ravel(), width, limits.COLUMNS)
+    height = reference.height if height is None else first_values(height)
+    width = reference.width if width is None else first_values(width)
+    top, bottom, off_rows = _span(top + first_values(rows), height, limits.ROWS)
+    left, right, off_columns = _span(left + first_values(columns), width, limits.COLUMNS)
     return with_cell_errors(Ref(sheet, top, left, bottom, right), off_rows | off_columns, REF)
 
 
@@ -90,11 +91,12 @@ def _span(start: Ints, length: Any, limit: int) -> tuple[Any, Any, Any]:
 
     An invalid span copies a valid one, so that the batch keeps one shape and stays close together.
     """
-    end = start + length - np.sign(length)
-    first, last = np.minimum(start, end), np.maximum(start, end)
+    runs_back = length < 0
+    end = start + length + where(runs_back, 1, -1)
+    first, last = where(runs_back, end, start), where(runs_back, start, end)
     off = (first < 1) | (last > limit) | (length == 0)
-    if off.any():
-        first, last = (np.where(off, edge[off.argmin()], edge) for edge in (first, last))
+    if type(off) is np.ndarray and any_true(off):
+        first, last = (where(off, edge[off.argmin()], edge) for edge in (first, last))
     return as_place(first), as_place(last), off
 
 
@@ -118,6 +120,8 @@ def _numbers_along(ref: Ref | None, axis: int) -> Floats:
         )
     first, length = (ref.left, ref.width) if axis else (ref.top, ref.height)
     length = common_value(length)
+    if length == 1:
+        return per_cell(first)
     check_array_size(np.size(first), length)
     return per_cell(first) + np.arange(length, dtype=np.float64)[:, None]
 

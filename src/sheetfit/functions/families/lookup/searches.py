@@ -10,11 +10,12 @@ from sheetfit.functions.caller import caller
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.lookup.parts import Count, Table, line_of, part_of, size_of
 from sheetfit.functions.kinds import Anything, ArrayOperand, Logical, Number, Operand, Scalar
-from sheetfit.functions.operands import TallArray, as_array, shape_of
-from sheetfit.functions.references import Ref
+from sheetfit.functions.operands import TallArray, as_array, as_value, is_several, shape_of
+from sheetfit.functions.references import Ref, as_place
 from sheetfit.functions.search import matching
 from sheetfit.functions.search.matching import INVALID, Matcher
 from sheetfit.functions.signals import ExcelError, Uneven, common_value
+from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.values import NA, REF, VALUE, Boxed, Error, Ints, is_blank, is_error
 
 _BY_MATCH_TYPE = {1: matching.ascending, 0: matching.like, -1: matching.descending}
@@ -24,46 +25,46 @@ _BY_MATCH_TYPE = {1: matching.ascending, 0: matching.like, -1: matching.descendi
 def match(value: Scalar, vector: Table, match_type: Number = 1) -> Number:
     _is_row(vector, Error.NA)
     found = _match_positions(value, vector, np.sign(match_type))
-    return np.where(found < 0, NA, found + 1)
+    return where(found < 0, NA, found + 1)
 
 
 @function("VLOOKUP")
 def vertical(value: Scalar, table: Table, column: Count, is_sorted: Logical = True) -> Anything:
     rows = _match_positions(value, _key_line(table, across=False), is_sorted)
     errors = _lookup_errors(rows, column, size_of(table)[1])
-    return as_array(part_of(table, rows, column - 1, 1, 1, errors))
+    return as_value(part_of(table, rows, column - 1, 1, 1, errors))
 
 
 @function("HLOOKUP")
 def horizontal(value: Scalar, table: Table, row: Count, is_sorted: Logical = True) -> Anything:
     columns = _match_positions(value, _key_line(table, across=True), is_sorted)
     errors = _lookup_errors(columns, row, size_of(table)[0])
-    return as_array(part_of(table, row - 1, columns, 1, 1, errors))
+    return as_value(part_of(table, row - 1, columns, 1, 1, errors))
 
 
 @function("LOOKUP")
 def lookup(value: Scalar, table: Table, results: Table | None = None) -> Anything:
     height, width = size_of(table)
     across = common_value(width > height)
-    found = _match_positions(value, line_of(table, across), np.ones((1, 1, 1)))
+    found = _match_positions(value, line_of(table, across), 1)
     if results is None:
         results = line_of(table, across, last=True)
     elif type(results) is Ref:  # as in SUMIF, a range that is too short is read beyond its end
-        length = np.ravel(width if across else height)
+        length = as_place(width if across else height)
         sideways = _is_row(results, Error.NA) or (across and np.all(results.height == 1))
         results = results.part(0, 0, *((1, length) if sideways else (length, 1)))
         caller().depend_on(results)
     height, width = size_of(results)
-    errors = np.where((found < 0) | (found >= height * width), NA, 0.0)
+    errors = where((found < 0) | (found >= height * width), NA, 0.0)
     rows, columns = (0, found) if _is_row(results, Error.NA) else (found, 0)
-    return as_array(part_of(results, rows, columns, 1, 1, errors))
+    return as_value(part_of(results, rows, columns, 1, 1, errors))
 
 
 @function("XMATCH", empty_is_default=True)
 def xmatch(value: Scalar, vector: Table, match_mode: Count = 0, search_mode: Count = 1) -> Number:
     _is_row(vector, Error.VALUE)
     found = _positions_by_mode(value, vector, _xmatch_matcher, match_mode, search_mode)
-    return np.where(found < 0, _not_found_error(found), found + 1)
+    return where(found < 0, _not_found_error(found), found + 1)
 
 
 @function("XLOOKUP", empty_is_default=True)
@@ -83,17 +84,17 @@ def xlookup(
         raise ExcelError(Error.VALUE)
     found = _positions_by_mode(value, vector, _xmatch_matcher, match_mode, search_mode)
     rows, columns, height, width = (0, found, height, 1) if across else (found, 0, 1, width)
-    errors = np.where(found < 0, _not_found_error(found), 0.0)
+    errors = where(found < 0, _not_found_error(found), 0.0)
     result = part_of(results, rows, columns, height, width, errors)
     absent = (found < 0) & (found > INVALID)
-    if if_not_found is None or not absent.any():
+    if if_not_found is None or not any_true(absent):
         return result
-    if found.shape[1:] == (1, 1):
-        if absent.all():
+    if not is_several(found):
+        if all_true(absent):
             return if_not_found
         if {shape_of(result), shape_of(if_not_found)} != {(1, 1)}:
             raise Uneven(absent.ravel())
-    return np.where(absent, as_array(if_not_found)[:, :1, :1], as_array(result))
+    return where(absent, as_array(if_not_found)[:, :1, :1], as_array(result))
 
 
 def _key_line(table: Any, across: bool) -> Any:
@@ -104,8 +105,12 @@ def _key_line(table: Any, across: bool) -> Any:
 
 def _match_positions(value: Boxed, vector: Any, match_type: Any) -> Ints:
     """The positions that MATCH, LOOKUP and VLOOKUP find. They seek 0 for a blank."""
-    sought = np.where(is_blank(value), 0.0, value)
-    if type(vector) is TallArray and match_type.any() and not is_error(vector.head[:, -1]).all():
+    sought = where(is_blank(value), 0.0, value)
+    if (
+        type(vector) is TallArray
+        and any_true(match_type)
+        and not is_error(vector.head[:, -1]).all()
+    ):
         vector = as_array(vector)  # a binary search may end among the rows that repeat
     return _positions_by_mode(sought, vector, _BY_MATCH_TYPE.get, match_type)
 
@@ -117,16 +122,14 @@ def _positions_by_mode(
 
     def found_with(*chosen: Any) -> Ints:
         matcher = matcher_for(*chosen)
-        return (
-            matching.positions(vector, sought, matcher) if matcher else np.full((1, 1, 1), INVALID)
-        )
+        return matching.positions(vector, sought, matcher) if matcher else INVALID
 
-    if all(mode.size == 1 for mode in modes):
-        return found_with(*(mode.item() for mode in modes))
+    if np.ndarray not in map(type, modes):
+        return found_with(*map(int, modes))
     each = np.stack(np.broadcast_arrays(*modes), axis=-1)
     found = np.zeros(1, np.int64)
     for chosen in np.unique(each.reshape(-1, len(modes)), axis=0).tolist():
-        found = np.where((each == chosen).all(axis=-1), found_with(*chosen), found)
+        found = where((each == chosen).all(axis=-1), found_with(*chosen), found)
     return found
 
 
@@ -143,11 +146,11 @@ def _xmatch_matcher(match_mode: int, search_mode: int) -> Matcher | None:
 
 
 def _not_found_error(found: Ints) -> Boxed:
-    return np.where(found <= INVALID, VALUE, NA)
+    return where(found <= INVALID, VALUE, NA)
 
 
 def _lookup_errors(found: Ints, line: Ints, lines: Any) -> Boxed:
-    return np.where(found < 0, NA, np.where(line < 1, VALUE, np.where(line > lines, REF, 0.0)))
+    return where(found < 0, NA, where(line < 1, VALUE, where(line > lines, REF, 0.0)))
 
 
 def _is_row(vector: Any, otherwise: Error) -> bool:
@@ -155,8 +158,4 @@ def _is_row(vector: Any, otherwise: Error) -> bool:
     height, width = size_of(vector)
     if common_value((height > 1) & (width > 1)):
         raise ExcelError(otherwise)
-    return (
-        common_value(width > 1)
-        if np.count_nonzero(height > 1)
-        else bool(np.count_nonzero(width > 1))
-    )
+    return common_value(width > 1) if any_true(height > 1) else bool(any_true(width > 1))

@@ -1,5 +1,6 @@
 """The fit to the known y and x of LINEST and its like, in which all values must be numbers."""
 
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,16 @@ from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.linest import GrowingFit, Layout, Shape, counting
-from sheetfit.values import NUM, VALUE, Boxed, Error, Floats, Ints, is_error, is_number
+from sheetfit.values import (
+    NUM,
+    VALUE,
+    Boxed,
+    Error,
+    Floats,
+    Ints,
+    is_error,
+    is_number,
+)
 
 _COPIES = 4  # a fit holds about so many arrays of its data's size at once
 
@@ -55,7 +65,7 @@ def numbers_only(values: Boxed, ends: Ints | None = None) -> tuple[Floats, Any]:
 
     Each cell has one entry along the first axis, or with `ends` the first so many of one row.
     """
-    if not np.isnan(values.max()):
+    if not isnan(values.item(values.argmax())):  # the search stops at a NaN
         return values, False
     is_numeric = is_number(values)
     is_complete = (

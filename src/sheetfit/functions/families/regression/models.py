@@ -9,18 +9,19 @@ from sheetfit.functions.coercion import to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.regression.known import fit_known, numbers_only, unless_failed
 from sheetfit.functions.kinds import LOGICAL, Array, ArrayOperand
-from sheetfit.functions.operands import as_array, memoised, shape_of
+from sheetfit.functions.operands import as_array, first_values, memoised, shape_of
 from sheetfit.functions.signals import common_value
+from sheetfit.stats.elementwise import where
 from sheetfit.stats.linest import linest_table
 from sheetfit.values import VALUE, Boxed, Floats, is_error, is_number
 
 
 def _truths(values: Boxed) -> Boxed:
-    return to_truths(np.where(is_error(values), VALUE, values))
+    return to_truths(where(is_error(values), VALUE, values))
 
 
 def _same_for_all(numbers: Floats) -> bool:
-    return common_value(numbers[:, 0, 0] != 0)
+    return common_value(first_values(numbers) != 0)
 
 
 Switch: TypeAlias = Annotated[bool, LOGICAL._replace(coerce=_truths, convert=_same_for_all)]

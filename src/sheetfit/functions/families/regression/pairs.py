@@ -14,6 +14,7 @@ from sheetfit.functions.operands import as_array, cut_tails, memoised, shape_of
 from sheetfit.functions.references import Areas, Ref
 from sheetfit.functions.sample import errors_in_prefixes, growing_pairs
 from sheetfit.functions.signals import ExcelError
+from sheetfit.stats.elementwise import any_true, clipped, where
 from sheetfit.stats.moments import Moments, paired_moments, running_moments
 from sheetfit.values import (
     DIV0,
@@ -43,7 +44,7 @@ class FittedLine(NamedTuple):
 
     def cell_result(self, result: Floats) -> Boxed:
         """A result as cells show it: the pairs' error, or #DIV/0! if it is undefined."""
-        return unless_error(self.errors, np.where(is_number(result), result, DIV0))
+        return unless_error(self.errors, where(is_number(result), result, DIV0))
 
 
 @memoised
@@ -57,7 +58,7 @@ def line_through(first: Any, second: Any) -> FittedLine:
     # One fit is made on vectors: its moments are then scalars, which NumPy is far quicker with.
     moments = paired_moments(y[0], x[0]) if len(y) == len(x) == 1 else _moments_by_cell(y, x)
     # An error drops its pair, so there can be none unless pairs were dropped.
-    complete = not np.count_nonzero(moments.n < y.shape[1])
+    complete = not any_true(moments.n < y.shape[1])
     return FittedLine(moments, None if complete else first_pair_error(y, x))
 
 
@@ -76,7 +77,7 @@ def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
             y, x = as_array(first), as_array(second)
     else:
         y, x = as_array(first), as_array(second)
-    check_array_size(max(len(y), len(x)), y[0].size)
+    check_array_size(max(len(y), len(x)), y.size // len(y))
     return y.reshape(len(y), -1), x.reshape(len(x), -1)
 
 
@@ -129,7 +130,7 @@ _declare_of_line("RSQ", lambda m: m.correlation**2)
 _declare_of_line("STEYX", lambda m: m.standard_error)
 _declare_symmetric("CORREL", "PEARSON", statistic=lambda m: m.correlation)
 _declare_symmetric("COVAR", "COVARIANCE.P", statistic=lambda m: m.sxy / m.n)
-_declare_symmetric("COVARIANCE.S", statistic=lambda m: m.sxy / (m.n - 1).clip(0))
+_declare_symmetric("COVARIANCE.S", statistic=lambda m: m.sxy / clipped(m.n - 1, 0, np.inf))
 
 
 @function("FORECAST", "FORECAST.LINEAR")
