@@ -1,11 +1,11 @@
-"""Writes functions.md from the declarations: `python docs/list_functions.py`."""
+"""Writes functions.md and the index of families: `python docs/list_functions.py`."""
 
 import textwrap
 from itertools import groupby
 from pathlib import Path
 
 from sheetfit.formula.locales import locale_named
-from sheetfit.functions import listing
+from sheetfit.functions import catalogue, listing
 
 PAGE = Path(__file__).with_name("functions.md")
 HEAD = """\
@@ -37,4 +37,5 @@ def page():
 
 
 if __name__ == "__main__":
+    Path(catalogue.INDEX).write_text(catalogue.index(), "utf-8")
     PAGE.write_text(page(), "utf-8")

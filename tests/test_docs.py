@@ -4,10 +4,12 @@ import re
 import runpy
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
 from sheetfit import cli
+from sheetfit.functions import catalogue
 from tests.places import ROOT, WORKBOOKS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,3 +60,4 @@ def test_links_lead_somewhere(page):
 def test_the_list_of_functions_is_current():
     script = runpy.run_path(str(ROOT / "docs" / "list_functions.py"))
     assert script["PAGE"].read_text("utf-8") == script["page"]()
+    assert Path(catalogue.INDEX).read_text("utf-8") == catalogue.index()

@@ -21,6 +21,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Boxed: TypeAlias = Floats  # doubles that may carry any kind of value
+OneOrMany: TypeAlias = Any  # an array, or one value as a scalar
 
 
 class Error(Enum):
@@ -86,50 +87,50 @@ _FIXED: dict[int, Value] = {
 }
 
 
-def bits(values: Boxed) -> Ints:
+def bits(values: OneOrMany) -> OneOrMany:
     """The values' bit patterns, as a view. They are equal when the values are identical.
 
     This and the tests below also take one value, and then give a NumPy scalar.
     """
     if type(values) is np.ndarray:
         return values.view(np.int64)
-    return np.int64(bits_of(values))  # type: ignore[arg-type, return-value]
+    return np.int64(bits_of(values))
 
 
-def payload(values: Boxed) -> Ints:
+def payload(values: OneOrMany) -> Ints:
     """Which text, logical or error each value is, without the tag for its kind."""
     return bits(values) & _PAYLOAD
 
 
-def identical(values: Boxed, value: float) -> Mask:
+def identical(values: OneOrMany, value: float) -> Mask:
     """True where a value is this one, bit for bit. `==` is false for all but numbers."""
     return bits(values) == bits_of(value)
 
 
-def is_number(values: Boxed) -> Mask:
+def is_number(values: OneOrMany) -> Mask:
     return values == values
 
 
-def is_blank(values: Boxed) -> Mask:
+def is_blank(values: OneOrMany) -> Mask:
     return bits(values) == BLANK_TAG
 
 
-def is_text(values: Boxed) -> Mask:
+def is_text(values: OneOrMany) -> Mask:
     return bits(values) >> 48 == TEXT_TAG >> 48
 
 
-def is_logical(values: Boxed) -> Mask:
+def is_logical(values: OneOrMany) -> Mask:
     return bits(values) >> 48 == LOGICAL_TAG >> 48
 
 
-def is_error(values: Boxed) -> Mask:
+def is_error(values: OneOrMany) -> Mask:
     return bits(values) >= ERROR_TAG
 
 
-def highest_tag(values: Boxed) -> int:
+def highest_tag(values: OneOrMany) -> int:
     """The highest bit pattern among the values: below BLANK_TAG all are numbers, and so on."""
     if type(values) is not np.ndarray:
-        return bits_of(values)  # type: ignore[arg-type]
+        return bits_of(values)
     patterns = values.view(np.int64)
     if 0 < patterns.size <= _SHORT_ARRAY:
         return patterns.item(patterns.argmax())

@@ -12,8 +12,8 @@ from sheetfit.functions.caller import caller
 from sheetfit.stats.elementwise import all_true, any_true
 from sheetfit.values import (
     BLANK_TAG,
-    Boxed,
     Error,
+    OneOrMany,
     Value,
     bits,
     highest_tag,
@@ -25,7 +25,7 @@ from sheetfit.values import (
 )
 
 
-def each_distinct(values: Boxed, convert: Callable[[Any], Any]) -> Boxed:
+def each_distinct(values: OneOrMany, convert: Callable[[Any], Any]) -> OneOrMany:
     """The boxed results of a function of Python values, called once for each distinct one."""
     texts = caller().texts
     if type(values) is not np.ndarray:
@@ -35,14 +35,14 @@ def each_distinct(values: Boxed, convert: Callable[[Any], Any]) -> Boxed:
     return texts.box_all(map(convert, unboxed))[inverse].reshape(values.shape)
 
 
-def to_numbers(values: Boxed) -> Boxed:
+def to_numbers(values: OneOrMany) -> OneOrMany:
     """The values as numbers: a blank is 0, TRUE is 1, and text is parsed or else is #VALUE!."""
     if highest_tag(values) < BLANK_TAG:
         return values
     return _numbers_with(values, _text_as_number)
 
 
-def to_truths(values: Boxed) -> Boxed:
+def to_truths(values: OneOrMany) -> OneOrMany:
     """The values as numbers, 0 for FALSE. Any text but TRUE and FALSE is #VALUE!."""
     return _numbers_with(values, _text_as_truth)
 
@@ -64,14 +64,13 @@ def region_for(text: str) -> Region:
     return caller().region if may_be_regional(text) else UNITED_STATES
 
 
-def _numbers_with(values: Boxed, read: Callable[[str], float | Error]) -> Boxed:
+def _numbers_with(values: OneOrMany, read: Callable[[str], float | Error]) -> OneOrMany:
     """The values as numbers, with texts converted by `read`."""
     if type(values) is not np.ndarray:
         texts = caller().texts
         value = texts.unbox(values)
-        if type(value) is str:
-            value = read(value)
-        return np.float64(texts.box(value) if type(value) is Error else value or 0.0)
+        number = read(value) if isinstance(value, str) else value
+        return np.float64(texts.box(number) if isinstance(number, Error) else number or 0.0)
     if highest_tag(values) <= BLANK_TAG:
         return np.where(is_number(values), values, 0.0)
     logical = is_logical(values)

@@ -17,6 +17,7 @@ from sheetfit.values import (
     VALUE,
     Boxed,
     Error,
+    OneOrMany,
     bits,
     from_bits,
     is_error,
@@ -45,7 +46,7 @@ class Kind(NamedTuple):
 
     convert: Callable[[Any], Any] = _unchanged
     scalar: bool = False
-    coerce: Callable[[Boxed], Boxed] = _unchanged
+    coerce: Callable[[OneOrMany], OneOrMany] = _unchanged
     checks_numbers: bool = False  # `coerce` has the values even when all are numbers
     empty: float = BLANK  # what a required argument is when it is left empty
     sees_errors: bool = False

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sheetfit.stats.elementwise import where
-from sheetfit.values import Floats, Ints, Mask
+from sheetfit.values import Floats, Ints, Mask, OneOrMany
 
 
 class SortedRows(NamedTuple):
     """Samples, each sorted in a row of its own, with missing values last."""
 
     rows: Floats
-    size: Floats
+    size: OneOrMany
 
     @staticmethod
     def of(rows: Floats) -> "SortedRows":
@@ -120,7 +120,7 @@ def occurrences(rows: Floats) -> Ints:
     return counts
 
 
-def _index(place: Floats, length: int) -> Any:
+def _index(place: OneOrMany, length: int) -> OneOrMany:
     if type(place) is not np.ndarray:
         return int(min(place, length - 1)) if place > 0 else 0
     return np.fmin(np.fmax(place, 0), length - 1).astype(np.int64)

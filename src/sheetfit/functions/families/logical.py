@@ -30,6 +30,7 @@ from sheetfit.values import (
     VALUE,
     Boxed,
     Ints,
+    OneOrMany,
     identical,
     is_blank,
     is_error,
@@ -167,7 +168,7 @@ def switch(subject: Test, case: Test, then: Branch, *more: Branch) -> Operand:
 
 
 def _select_branches(
-    test: Any, choose: Callable[[Boxed], tuple[Ints, Boxed]], branches: Sequence[Branch]
+    test: Any, choose: Callable[[OneOrMany], tuple[Ints, Boxed]], branches: Sequence[Branch]
 ) -> Any:
     """Each element from the branch that `choose` picks; for -1, from its second result."""
     if type(test) is float:

@@ -31,7 +31,7 @@ from sheetfit.values import (
     BLANK_TAG,
     Boxed,
     Error,
-    Ints,
+    OneOrMany,
     Value,
     bits,
     highest_tag,
@@ -52,11 +52,11 @@ _LAST_CHARACTER = "\U0010ffff"
 class Criteria(NamedTuple):
     """Parsed criteria, one for each query or one for all: a form (see _FORMS) and a value."""
 
-    forms: Any  # an array, or an int for one criterion
-    values: Any
+    forms: OneOrMany
+    values: OneOrMany
 
     @classmethod
-    def read(cls, given: Boxed) -> "Criteria":
+    def read(cls, given: OneOrMany) -> "Criteria":
         texts, date1904 = caller().texts, caller().date1904
         if type(given) is not np.ndarray:
             criterion = texts.unbox(given)
@@ -77,7 +77,7 @@ class Criteria(NamedTuple):
         return cls(forms[which], values[which])
 
     @property
-    def traits(self) -> Ints:
+    def traits(self) -> OneOrMany:
         """A key that is equal for queries that can be answered together."""
         if type(self.forms) is int:
             return self.forms

@@ -23,6 +23,7 @@ from sheetfit.values import (
     Boxed,
     Ints,
     Mask,
+    OneOrMany,
     bits,
     highest_tag,
     is_blank,
@@ -68,7 +69,7 @@ class Index:
         self.scans = 0
         self._of_kind: dict[int, KeysOfKind] = {}
 
-    def keys_of(self, values: Boxed) -> Any:
+    def keys_of(self, values: OneOrMany) -> OneOrMany:
         """The keys that any values have in this index. For one value, it is an int."""
         keys: Any
         if type(values) is not np.ndarray:
@@ -172,7 +173,7 @@ def index_of(source: Any, order: TextOrder) -> Index:
     return Index(as_array(source).ravel(), order)
 
 
-def kinds_of(values: Boxed) -> Any:
+def kinds_of(values: OneOrMany) -> OneOrMany:
     tag = highest_tag(values)
     if tag < BLANK_TAG:
         return NUMBERS

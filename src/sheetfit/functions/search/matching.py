@@ -27,7 +27,7 @@ from sheetfit.functions.search.strips import Strip, for_each_strip, for_queries,
 from sheetfit.functions.search.wildcards import is_pattern, prefix_of
 from sheetfit.functions.signals import ExcelError
 from sheetfit.stats.elementwise import any_true, where
-from sheetfit.values import TEXT_TAG, Boxed, Ints, bits, highest_tag, is_text
+from sheetfit.values import TEXT_TAG, Boxed, Ints, OneOrMany, bits, highest_tag, is_text
 
 Matcher: TypeAlias = Callable[[Strip, Boxed], Any]
 
@@ -37,7 +37,7 @@ _FEW_PAIRS = 20_000  # of a key and a value; comparing so many takes as long as 
 _PLAIN, _PREFIX, _PATTERN = range(3)
 
 
-def positions(vector: Any, sought: Boxed, matcher: Matcher) -> Ints:
+def positions(vector: Any, sought: OneOrMany, matcher: Matcher) -> OneOrMany:
     """The position of each value in its cell's vector, from 0; negative if it is not there."""
 
     def answer(strip: Strip, queries: list[Boxed]) -> Any:
@@ -49,13 +49,13 @@ def positions(vector: Any, sought: Boxed, matcher: Matcher) -> Ints:
     )
 
 
-def equal(strip: Strip, sought: Boxed, last: bool = False) -> Any:
+def equal(strip: Strip, sought: OneOrMany, last: bool = False) -> Any:
     """The position of the first or last equal value."""
     index = index_of(strip.sources[0], None)
     return _occurrences(index, strip, index.keys_of(sought), last)
 
 
-def like(strip: Strip, sought: Boxed, last: bool = False) -> Any:
+def like(strip: Strip, sought: OneOrMany, last: bool = False) -> Any:
     """The position of the first or last equal value, where text may have wildcards."""
     if not _has_pattern(sought):
         return equal(strip, sought, last)
@@ -70,7 +70,7 @@ def like(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     return in_groups(strip, [np.where(forms == _PATTERN, bits(sought), forms)], answer)
 
 
-def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
+def by_expression(strip: Strip, sought: OneOrMany, last: bool = False) -> Any:
     """The position of the first or last text that matches a regular expression."""
     from sheetfit.functions.families.text.patterns import regex_test
 
@@ -88,7 +88,7 @@ def by_expression(strip: Strip, sought: Boxed, last: bool = False) -> Any:
     return in_groups(strip, [bits(sought)], answer)
 
 
-def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> Any:
+def nearest(strip: Strip, sought: OneOrMany, larger: bool, last: bool = False) -> Any:
     """The position of an equal value, or else of the next larger or smaller, in unsorted data."""
     index = index_of(strip.sources[0], text_key)
     keys, (distinct, codes, *_) = index.keys_of(np.ravel(sought)), index.sorted
@@ -103,17 +103,17 @@ def nearest(strip: Strip, sought: Boxed, larger: bool, last: bool = False) -> An
     return np.where((code >= 0) & (code < len(distinct)), found, -1)
 
 
-def ascending(strip: Strip, sought: Boxed) -> Any:
+def ascending(strip: Strip, sought: OneOrMany) -> Any:
     """The binary search of LOOKUP, which steps over values of other kinds and trusts the order."""
     return _search_by_kind(strip, sought, _last_not_greater)
 
 
-def descending(strip: Strip, sought: Boxed) -> Any:
+def descending(strip: Strip, sought: OneOrMany) -> Any:
     """The search of MATCH with -1: scan until a value is equal, or the next is less."""
     return _search_by_kind(strip, sought, _last_not_less)
 
 
-def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
+def binary(strip: Strip, sought: OneOrMany, fallback: int, falling: bool) -> Any:
     """The binary search of XMATCH, in which all kinds of value count.
 
     Without an equal value, a fallback of 1 takes the next larger, and -1 the next smaller.
@@ -137,7 +137,7 @@ def binary(strip: Strip, sought: Boxed, fallback: int, falling: bool) -> Any:
     return np.where(is_equal, larger, (-1, larger, smaller)[fallback])
 
 
-def _has_pattern(sought: Boxed) -> bool:
+def _has_pattern(sought: OneOrMany) -> bool:
     if highest_tag(sought) < TEXT_TAG:
         return False
     if type(sought) is not np.ndarray:
@@ -151,11 +151,11 @@ def _pattern_form(value: Any) -> int:
     return _PREFIX if prefix_of(value) else _PATTERN
 
 
-def _ordered_index(strip: Strip, sought: Boxed) -> Index:
+def _ordered_index(strip: Strip, sought: OneOrMany) -> Index:
     return index_of(strip.sources[0], text_key if any_true(is_text(sought)) else None)
 
 
-def _search_by_kind(strip: Strip, sought: Boxed, search: Callable[..., Any]) -> Any:
+def _search_by_kind(strip: Strip, sought: OneOrMany, search: Callable[..., Any]) -> Any:
     """Search among only the values of the same type as the one sought."""
     index, kinds = _ordered_index(strip, sought), kinds_of(sought)
     keys = index.keys_of(sought)

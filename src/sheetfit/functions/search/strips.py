@@ -13,7 +13,7 @@ from sheetfit.functions.operands import TallArray, as_array
 from sheetfit.functions.references import SHORT_RANGE, Ref, as_place, highest, lowest
 from sheetfit.functions.search.index import groups_of
 from sheetfit.functions.signals import Split, common_value
-from sheetfit.values import UNCALCULATED_TAG, Boxed, highest_tag
+from sheetfit.values import UNCALCULATED_TAG, OneOrMany, highest_tag
 
 _SHORT = 32  # values in a range that is quicker copied for each cell than shared
 _STRIP_COST = 2_000  # values that could be copied in the time that one more strip takes
@@ -51,7 +51,7 @@ def for_queries(values: Any, queries: Any) -> Any:
 
 
 def for_each_strip(
-    ranges: list[Any], queries: list[Boxed], answer: Callable[[Strip, list[Boxed]], Any]
+    ranges: list[Any], queries: list[OneOrMany], answer: Callable[[Strip, list[OneOrMany]], Any]
 ) -> Any:
     """Answer each element of the queries over its cell's ranges, which are all of one shape.
 

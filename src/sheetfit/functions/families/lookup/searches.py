@@ -16,7 +16,7 @@ from sheetfit.functions.search import matching
 from sheetfit.functions.search.matching import INVALID, Matcher
 from sheetfit.functions.signals import ExcelError, Uneven, common_value
 from sheetfit.stats.elementwise import all_true, any_true, where
-from sheetfit.values import NA, REF, VALUE, Boxed, Error, Ints, is_blank, is_error
+from sheetfit.values import NA, REF, VALUE, Boxed, Error, Ints, OneOrMany, is_blank, is_error
 
 _BY_MATCH_TYPE = {1: matching.ascending, 0: matching.like, -1: matching.descending}
 
@@ -103,7 +103,7 @@ def _key_line(table: Any, across: bool) -> Any:
     return line_of(table, across)
 
 
-def _match_positions(value: Boxed, vector: Any, match_type: Any) -> Ints:
+def _match_positions(value: Boxed, vector: Any, match_type: Any) -> OneOrMany:
     """The positions that MATCH, LOOKUP and VLOOKUP find. They seek 0 for a blank."""
     sought = where(is_blank(value), 0.0, value)
     if (
@@ -117,10 +117,10 @@ def _match_positions(value: Boxed, vector: Any, match_type: Any) -> Ints:
 
 def _positions_by_mode(
     sought: Boxed, vector: Any, matcher_for: Callable[..., Matcher | None], *modes: Any
-) -> Ints:
+) -> OneOrMany:
     """The position of each value, found with the matcher that its modes ask for."""
 
-    def found_with(*chosen: Any) -> Ints:
+    def found_with(*chosen: Any) -> OneOrMany:
         matcher = matcher_for(*chosen)
         return matching.positions(vector, sought, matcher) if matcher else INVALID
 
