@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import IO, Self
 
-from isal import isal_zlib
-
 from sheetfit import files
 from sheetfit.engine.model.names import Table
 from sheetfit.errors import SheetfitError
@@ -18,14 +16,14 @@ from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.loaded_file import LoadedFile
 from sheetfit.xlsx.parts import workbook_part
 
-_SIGNATURE_LIST = "digital-signature/origin"
+_SIGNATURE_LIST = "origin"  # the kind of part that lists them
 
 
 class Document(LoadedFile):
     """A loaded file that calculates with the file's settings, and can be saved."""
 
-    def __init__(self, package: Package, seed: int | None = None) -> None:
-        super().__init__(package, seed)
+    def __init__(self, package: Package, seed: int | None = None, is_lazy: bool = False) -> None:
+        super().__init__(package, seed, is_lazy)
         self.notes: list[str] = []  # what saving did that the user should know
         # Of an .xls, .xlsb or .ods file it holds only the results.
         self.has_unread_formulas: Callable[[], bool] = lambda: False
@@ -124,7 +122,7 @@ class Document(LoadedFile):
         source = self._source if self._source and self._source.is_same(target) else None
         old = source.content() if source else None
         if source and old and not overwrite:
-            if source.has_changed(old):
+            if old != source.known_content:
                 raise SheetfitError("xlsx.saved_by_another", name=self.name)
             is_unsigned = self._signed_checksums and not _is_signed(package)
             if is_unsigned and _is_signed(Package.open(old, self.name)):
@@ -134,7 +132,7 @@ class Document(LoadedFile):
         else:
             files.write_to_handle(target, data, old)
         if source:
-            source.remember(data)
+            source.known_content = data
         self._add_notes(notes)
 
     def _patched(self, recalculated: bool) -> tuple[Package, list[Message]]:
@@ -168,20 +166,17 @@ class Document(LoadedFile):
     def _inferred_region(self) -> Region:
         from sheetfit.xlsx.calculation.region_inference import infer_region
 
-        return infer_region(self.workbook, lambda: Document(self.package).workbook)
+        return infer_region(self.workbook, lambda: Document(self.package, is_lazy=True).workbook)
 
 
 class _SourceFile:
-    """The file that was opened. A checksum shows changes, as time stamps may be coarse."""
+    """The file that was opened. Its content shows changes, as time stamps may be coarse."""
 
     def __init__(self, source: files.Source, data: bytes) -> None:
         path = files.path_of(source)
         self.path = path and os.path.realpath(path)
         self._handle = source if hasattr(source, "read") else None
-        self.remember(data)
-
-    def remember(self, data: bytes) -> None:
-        self._checksum = len(data), isal_zlib.crc32(data)
+        self.known_content = data  # as last read or written here
 
     def is_same(self, target: files.Target) -> bool:
         """True if the target is this file, by whatever name, link or handle."""
@@ -202,10 +197,6 @@ class _SourceFile:
             return b""
         handle.seek(0)
         return handle.read()
-
-    def has_changed(self, content: bytes) -> bool:
-        """True if the content is not what was last read or written here."""
-        return (len(content), isal_zlib.crc32(content)) != self._checksum
 
 
 def _is_signed(package: Package) -> bool:

@@ -14,13 +14,13 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints
-from sheetfit.xlsx.cells.chunks import Sections, read_small_sheets
 from sheetfit.xlsx.cells.metadata import Metadata
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.container.markup import Element
 from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.parts import workbook_part
 from sheetfit.xlsx.parts.shared_strings import read_texts
+from sheetfit.xlsx.parts.sheet_loading import load_sheets
 from sheetfit.xlsx.parts.sheet_part import SheetPart
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ class LoadedFile:
     The package keeps the sheets as they were loaded.
     """
 
-    def __init__(self, package: Package, seed: int | None = None) -> None:
+    def __init__(self, package: Package, seed: int | None = None, is_lazy: bool = False) -> None:
+        """If `is_lazy`, a sheet that no formula needs is read, and refused, only on first use."""
         self.package, self.name = package, package.name
         self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
         workbook.names.links = Links(partial(_read_link, package, workbook))
@@ -47,14 +48,17 @@ class LoadedFile:
         shared = workbook.texts.box_all(self.shared_texts)
         self._reader = ValueReader(workbook, shared, Metadata(package).error_of)
         tabs = workbook_part.tabs(package)
-        read = read_small_sheets(package, [tab.part for tab in tabs if tab.part], self._reader)
         for tab in tabs:
             if tab.part:
-                self.load_sheet(tab.name, tab.part, next(read))
+                self._add_part(tab.name, tab.part)
             else:
                 workbook.tabs.append(tab.name)
         if not workbook.sheets:
             raise SheetfitError("xlsx.no_worksheet", name=self.name)
+        parts = list(self.sheet_parts.values())
+        load_sheets(package, parts, self._reader, is_lazy and len(parts) > 1)
+        for part in parts:
+            self._load_tables(part)
         for name, _ in workbook_part.defined_names(package, workbook):
             workbook.define(name)
         self.saved_names = dict(workbook.names.defined)  # as the package has them
@@ -125,20 +129,29 @@ class LoadedFile:
         date1904 = self.workbook.settings.date1904
         return read_pivot_tables(self.package, parts[0], date1904) if parts else []
 
-    def load_sheet(self, name: str, part: str, read: Sections | None = None) -> Sheet:
+    def load_sheet(self, name: str, part: str) -> Sheet:
         """Read a worksheet's part into the workbook, with its tables."""
+        sheet_part = self._add_part(name, part)
+        sheet_part.load()
+        self._load_tables(sheet_part)
+        return sheet_part.sheet
+
+    def _add_part(self, name: str, part: str) -> SheetPart:
         sheet = self.workbook.add_sheet(name)
-        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader, read)
-        if not self.sheet_parts[sheet].came_with_tables:
-            return sheet
+        self.sheet_parts[sheet] = SheetPart(self.package, part, sheet, self._reader)
+        return self.sheet_parts[sheet]
+
+    def _load_tables(self, part: SheetPart) -> None:
+        if not part.came_with_tables:
+            return
         from sheetfit.xlsx.parts.tables import is_filtered, tables_in
 
-        for table, table_part in tables_in(self.package, self.sheet_parts[sheet]):
+        sheet = part.sheet
+        for table, table_part in tables_in(self.package, part):
             self.workbook.set_table(table)
             self.loaded_tables.add(table.name)
             if is_filtered(self.package, table_part):
                 sheet.filtered = table.area.span(sheet.filtered or table.area)
-        return sheet
 
 
 def _read_link(package: Package, workbook: Workbook, number: int) -> Link | None:

@@ -27,11 +27,14 @@ def patched_package(document: LoadedFile, recalculated: bool) -> tuple[Package, 
             remove_stale_links(document.package, workbook, part)
     package, edits = document.package.copy(), Edits(workbook)
     metadata, writers = Metadata(package), []
+    lacking = prefixes.lacking_in_cells(workbook)
     for sheet, part in document.sheet_parts.items():
-        results = sheet.values if recalculated else workbook.results_to_save(sheet)
-        prefixed = prefixes.prefixed_runs(workbook, sheet) if sheet.runs else {}
-        changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
-        edits.add(sheet, results, changes)
+        changes, prefixed = None, {}
+        if sheet.runs or sheet.edited or part.is_restyled:
+            results = sheet.values if recalculated else workbook.results_to_save(sheet)
+            prefixed = prefixes.prefixed_runs(workbook, sheet, lacking)
+            changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
+            edits.add(sheet, results, changes)
         prefixes.prefix_rules(workbook, part)
         if changes is not None or part.has_new_frame:
             writers.append(CellWriter(sheet, workbook.texts, metadata, prefixed))

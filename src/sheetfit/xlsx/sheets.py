@@ -119,7 +119,7 @@ def copy_sheet(document: LoadedFile, sheet: Sheet, name: str) -> Sheet:
 def _current_xml(document: LoadedFile, sheet: Sheet) -> bytes:
     """The sheet's part as it would be saved now."""
     workbook, part = document.workbook, document.sheet_parts[sheet]
-    prefixed = prefixes.prefixed_runs(workbook, sheet)
+    prefixed = prefixes.prefixed_runs(workbook, sheet, prefixes.lacking_in_cells(workbook))
     results = workbook.results_to_save(sheet)
     changes = changes_in(sheet, results, part.styles.new, part.shared, prefixed.values())
     writer = CellWriter(sheet, workbook.texts, Metadata(document.package), prefixed)

@@ -31,7 +31,7 @@ def open_data(
     data, name = read_bytes(source), name or name_of(source)
     kind = kind_of(data, name)
     if kind == "xlsx":
-        document = Document(Package.open(data, name), seed)
+        document = Document(Package.open(data, name), seed, is_lazy=True)
         document.came_from(source, data)
         return Opened(document, [])
     from sheetfit.data.importing import new_workbooks

@@ -47,7 +47,7 @@ class AreaIndex:
     """An index of areas by their rows, for finding quickly whether any overlaps another area."""
 
     def __init__(self, areas: Sequence[Area]) -> None:
-        self._areas = areas
+        self.areas = areas
 
     def overlaps(self, area: Area) -> bool:
         for tops, reach, edges in self._groups:
@@ -63,7 +63,7 @@ class AreaIndex:
         One tall area would otherwise keep all that start beside it in every search.
         """
         by_height: dict[int, list[Area]] = defaultdict(list)
-        for area in sorted(self._areas):
+        for area in sorted(self.areas):
             by_height[area.height.bit_length()].append(area)
         groups = [np.array(areas).T for areas in by_height.values()]
         return [(e[0].tolist(), np.maximum.accumulate(e[2]).tolist(), e) for e in groups]
@@ -94,6 +94,9 @@ class _Stretches(dict[int, _Stretch]):
         return self._data.data, bits(self._data).data  # type: ignore[return-value]
 
 
+_NO_STRETCHES = _Stretches(_NO_DATA, _UNUSED)
+
+
 class Grid:
     """A sheet-sized array of boxed values, blank where nothing was written."""
 
@@ -101,7 +104,7 @@ class Grid:
         # The first value stays blank, and stands for every cell that is not held.
         self._data = self._frozen = _NO_DATA
         self._table, self._width, self._held = _UNUSED, 1, 1
-        self.stretches = _Stretches(_NO_DATA, _UNUSED)
+        self.stretches = _NO_STRETCHES
 
     def get(self, row: int, column: int) -> float:
         top, bottom, base, cells, _ = self.stretches[column]
@@ -171,16 +174,26 @@ class Grid:
             self.set(rows, columns, values.item() if isinstance(values, np.ndarray) else values)
             return
         places = self._places(rows, columns) if self._held > 1 else None
-        if places is None and not np.broadcast(rows, columns).size:
-            return
         if places is None or np.count_nonzero(places) < places.size:
-            self._cover_cells(*np.broadcast_arrays(rows, columns))
+            self._cover_cells(rows, columns)
             places = self._table[2][columns] + rows
         self._data[places] = values
 
+    @property
+    def is_empty(self) -> bool:
+        """True if nothing was ever written."""
+        return self._held == 1
+
+    def is_same_as(self, other: "Grid") -> bool:
+        """True if the grids are laid out alike, and all their values are identical."""
+        if self._table.tobytes() != other._table.tobytes():
+            return False
+        ours, theirs = bits(self._data[: self._held]), bits(other._data[: self._held])
+        return not np.count_nonzero(ours != theirs)
+
     def may_hold(self, value: float) -> bool:
         """False if no cell holds this value. It looks at all cells in one step."""
-        return bool(identical(self._data[: self._held], value).any())
+        return bool(np.count_nonzero(identical(self._data[: self._held], value)))
 
     def used(self, area: Area) -> Area | None:
         """The part of the area that is in use, or None. All outside it is blank."""
@@ -275,8 +288,13 @@ class Grid:
         else:
             self._reserve(np.arange(left, right + 1), top, bottom)
 
-    def _cover_cells(self, rows: Ints, columns: Ints) -> None:
-        tops, bottoms = _UNUSED[:2].astype(rows.dtype).repeat(columns.max() + 1, axis=1)
+    def _cover_cells(self, rows: Place, columns: Place) -> None:
+        """Extend the columns so that they hold these cells."""
+        if np.shape(rows) != np.shape(columns):
+            rows, columns = np.broadcast_arrays(rows, columns)
+        if not rows.size:
+            return
+        tops, bottoms = _UNUSED[:2].astype(rows.dtype).repeat(highest(columns) + 1, axis=1)
         np.minimum.at(tops, columns, rows)
         np.maximum.at(bottoms, columns, rows)
         (wanted,) = bottoms.nonzero()
@@ -310,11 +328,13 @@ class Grid:
 
     def _lay_out(self, columns: Ints, tops: Place, bottoms: Place) -> None:
         """Give an empty grid its first columns, side by side and with no spare capacity."""
-        table = _UNUSED.repeat(columns[-1] + 2, axis=1)
-        table[0, columns], table[1, columns] = tops, bottoms
-        ends = (table[1, columns] - tops + 1).cumsum()
-        table[2, columns], table[3] = ends - bottoms, table[1]
-        held = int(ends[-1]) + 1
+        table = _UNUSED.repeat(columns.item(-1) + 2, axis=1)
+        first, last, base, capacity = table
+        first[columns], last[columns] = tops, bottoms
+        bottoms = last[columns]
+        ends = np.add.accumulate(bottoms - tops + 1)
+        base[columns], capacity[:] = ends - bottoms, last
+        held = ends.item(-1) + 1
         self._adopt(self._lengthened(held), table, held)
 
     def _lengthened(self, held: int) -> Boxed:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import compress, pairwise
 from math import isnan
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from sheetfit.formula.address import Area
 from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import calls
 from sheetfit.functions.caller import Place, per_cell
-from sheetfit.functions.references import as_place
 from sheetfit.values import BLANK, PENDING, TRUE, Boxed, Ints, Mask, identical, is_number
 
 # A column with this many cells of a formula is a run of its own: it reads its neighbours as views,
@@ -39,7 +39,8 @@ class Run:
         self.id = len(sheet.runs)
         self.sheet, self.formula, self.block = sheet, formula, block
         self.rows, self.columns = rows, columns
-        self.size = 1 if type(rows) is type(columns) is int else np.broadcast(rows, columns).size
+        along = columns if type(rows) is int else rows
+        self.size = 1 if type(along) is int else len(along)
 
     @property
     def bounds(self) -> Area:
@@ -96,23 +97,33 @@ class FormulaCell(NamedTuple):
         return self.run.sheet.run_at(self.row, self.column) is not self.run
 
 
+class SheetSource:
+    """What a file holds of a sheet, which is read only when it is asked for. This one is empty."""
+
+    def saved(self) -> Grid:
+        return Grid()
+
+    def hidden_rows(self) -> set[int]:
+        return set()
+
+    def merged(self) -> list[Area]:
+        return []
+
+    def filtered(self) -> Area | None:
+        return None
+
+
 class Sheet:
     """A worksheet. Change it through its `Workbook`, which knows what an edit makes out of date."""
 
     def __init__(self, name: str, index: int) -> None:
-        self.name, self.index = name, index
-        self.values = Grid()  # PENDING where a formula is still to be calculated
-        self.saved = Grid()  # as loaded: constants, and saved results or NO_RESULT
+        self.name, self.index, self.source = name, index, SheetSource()
         self.touched = Grid()  # TRUE in the cells that were edited, and in their dependants
         self._owners = Grid()  # for each cell that a formula fills, the id of its run
         self.runs: list[Run] = []
         self.layout_changes = 0  # it grows whenever a cell gains or loses a formula
         self.edited: list[Area] = []  # where the formula or constant is not the one that was loaded
-        self.merged = []
-        self.hidden_rows: set[int] = set()
-        self.filtered: Area | None = None
-        self.get, self.read, self.used = self.values.get, self.values.read, self.values.used
-        self.columns, self.few = self.values.columns, self.values.few
+        self._merged_index = AreaIndex([])
 
     def __repr__(self) -> str:
         return f"<Sheet {self.name}>"
@@ -120,31 +131,78 @@ class Sheet:
     def copy(self, constants_only: bool = False) -> "Sheet":
         """A sheet that can be edited apart from this one. Formulas and saved results are shared."""
         copy = Sheet(self.name, self.index)
-        copy.values.restore(self.values)
-        copy.merged, copy.filtered = self.merged, self.filtered
-        copy.hidden_rows = set(self.hidden_rows)
-        if not constants_only:
-            copy._owners.restore(self._owners)
-            copy.touched.restore(self.touched)
-            copy.saved, copy.edited = self.saved, list(self.edited)
-            for run in self.runs:
-                copy.runs.append(Run(copy, run.formula, run.rows, run.columns, run.block))
-        elif self.runs:
-            copy.values.scatter(*self.formula_cells(), BLANK)
+        copy.source = self.source
+        for name in vars(self).keys() & {"saved", "merged", "filtered"}:
+            setattr(copy, name, getattr(self, name))
+        if "hidden_rows" in vars(self):
+            copy.hidden_rows = set(self.hidden_rows)
+        if self.is_read or constants_only:
+            copy.values = self.values.copy()
+        if constants_only:
+            copy.saved = Grid()
+            if self.runs:
+                copy.values.scatter(*self.formula_cells(), BLANK)
+            return copy
+        copy._owners, copy.touched = self._owners.copy(), self.touched.copy()
+        copy.edited = list(self.edited)
+        for run in self.runs:
+            copy.runs.append(Run(copy, run.formula, run.rows, run.columns, run.block))
         return copy
+
+    # From the source, on first use
+
+    @cached_property
+    def saved(self) -> Grid:
+        """The cells as loaded: constants, and saved results or NO_RESULT."""
+        return self.source.saved()
+
+    @cached_property
+    def values(self) -> Grid:
+        """The cells as they are now, with PENDING where a formula is still to be calculated."""
+        return self.saved.copy()
+
+    @cached_property
+    def hidden_rows(self) -> set[int]:
+        return set(self.source.hidden_rows())
+
+    @cached_property
+    def merged(self) -> list[Area]:
+        """The merged cells. Assign a new list to change them."""
+        return self.source.merged()
+
+    @cached_property
+    def filtered(self) -> Area | None:
+        """The range of an AutoFilter that is in use."""
+        return self.source.filtered()
+
+    @property
+    def is_read(self) -> bool:
+        """False while nothing has asked for its values, which then are the saved ones."""
+        return "values" in vars(self)
 
     # Reading
 
-    @property
-    def merged(self) -> list[Area]:
-        """The merged cells. Assign a new list to change them."""
-        return self._merged
+    def get(self, row: int, column: int) -> float:
+        return self.values.get(row, column)
 
-    @merged.setter
-    def merged(self, areas: list[Area]) -> None:
-        self._merged, self._merged_index = areas, AreaIndex(areas)
+    def gather(self, rows: Place, columns: Place) -> Boxed:
+        return self.values.gather(rows, columns)
+
+    def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
+        return self.values.few(top, left, bottom, right)
+
+    def read(self, area: Area) -> Boxed:
+        return self.values.read(area)
+
+    def used(self, area: Area) -> Area | None:
+        return self.values.used(area)
+
+    def columns(self, area: Area = EVERYWHERE) -> Iterator[tuple[Area, Boxed]]:
+        return self.values.columns(area)
 
     def has_merged_cells_in(self, area: Area) -> bool:
+        if self._merged_index.areas is not self.merged:
+            self._merged_index = AreaIndex(self.merged)
         return self._merged_index.overlaps(area)
 
     @property
@@ -253,33 +311,24 @@ class Sheet:
 
     # Changing
 
-    def load(self, rows: Ints, columns: Ints, values: Boxed) -> None:
-        """Store a file's constants and saved results. Add its formulas afterwards."""
-        self.saved.scatter(rows, columns, values)
-        self.values.restore(self.saved)
-
     def add_formulas(
         self, rows: Ints, columns: Ints, which: Ints, formulas: Sequence[Formula]
-    ) -> list[Run]:
+    ) -> None:
         """Add formula cells, grouped into runs. `which` indexes `formulas`; rows must ascend."""
         keys = which.astype(np.int64) << _COLUMN_BITS | columns
         order, edges = _group(keys)
-        heights = np.diff(edges)
-        if heights.min(initial=_TALL_RUN) < _TALL_RUN and len(heights) > len(formulas):
+        indexes, sizes = which[order[edges[:-1]]].tolist(), edges[1:] - edges[:-1]
+        if len(set(indexes)) < len(indexes):
             # The short columns of a formula get one key, and so make one run.
-            keys[order[np.repeat(heights < _TALL_RUN, heights)]] |= (1 << _COLUMN_BITS) - 1
+            keys[order[(sizes < _TALL_RUN).repeat(sizes)]] |= (1 << _COLUMN_BITS) - 1
             order, edges = _group(keys)
-        heads, first_id = order[edges[:-1]], len(self.runs)
-        first_cells = zip(which[heads].tolist(), rows[heads].tolist(), columns[heads].tolist())
-        for (formula, row, column), (start, stop) in zip(first_cells, pairwise(edges.tolist())):
-            if stop - start > 1:
-                cells = order[start:stop]
-                row, column = as_place(rows[cells]), as_place(columns[cells])
-            self.runs.append(Run(self, formulas[formula], row, column, None))
-        ids = np.empty(len(rows))
-        ids[order] = np.repeat(np.arange(first_id, len(self.runs)), np.diff(edges))
-        self._assign(rows, columns, ids)
-        return self.runs[first_id:]
+            indexes, sizes = which[order[edges[:-1]]].tolist(), edges[1:] - edges[:-1]
+        rows, columns = rows[order].astype(np.int64), columns[order].astype(np.int64)
+        first_id = len(self.runs)
+        places = _places_of_groups(rows, edges), _places_of_groups(columns, edges)
+        for index, its_rows, its_columns in zip(indexes, *places):
+            self.runs.append(Run(self, formulas[index], its_rows, its_columns, None))
+        self._assign(rows, columns, np.arange(first_id, len(self.runs), dtype=float).repeat(sizes))
 
     def fill(self, area: Area, formula: Formula) -> None:
         """Fill an empty area with a formula. An array formula takes it as one block."""
@@ -364,11 +413,23 @@ def listed(rows: Place, columns: Place) -> list[tuple[int, int]]:
 
 def _group(keys: Ints) -> tuple[Ints, Ints]:
     """The order that brings equal keys together, and the edges of each group in that order."""
-    order = np.argsort(keys, kind="stable")
+    order = keys.argsort(kind="stable")
     ordered = keys[order]
-    is_edge = np.ones(len(keys) + 1, bool)
+    is_edge = np.empty(len(keys) + 1, bool)
+    is_edge[0] = is_edge[-1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
-    return order, np.flatnonzero(is_edge)
+    return order, is_edge.nonzero()[0]
+
+
+def _places_of_groups(numbers: Ints, edges: Ints) -> list[Place]:
+    """For each group between the edges, its rows or columns: one int if they are all the same."""
+    starts = edges[:-1]
+    lowest, highest = np.minimum.reduceat(numbers, starts), np.maximum.reduceat(numbers, starts)
+    places: list[Place] = lowest.tolist()
+    bounds = edges.tolist()
+    for group in (lowest != highest).nonzero()[0].tolist():
+        places[group] = numbers[bounds[group] : bounds[group + 1]]
+    return places
 
 
 def _calls_any(formula: Formula, functions: Collection[str]) -> bool:

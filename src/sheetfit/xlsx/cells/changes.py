@@ -36,11 +36,11 @@ def changes_in(
     sheet: Sheet, results: Grid, styles: Grid, shared: SharedFormulas, prefixed: Collection[Run]
 ) -> Changes | None:
     """The cells to write, or None if there are none. Those of `prefixed` runs count as edited."""
-    if not (sheet.runs or sheet.edited or styles.blocks()):
+    if not (sheet.edited or prefixed) and styles.is_empty and results.is_same_as(sheet.saved):
         return None
     edited = _edited(sheet, shared, prefixed)
     areas = sheet.formula_blocks()
-    if edited.blocks() or styles.blocks():
+    if not (edited.is_empty and styles.is_empty):
         candidates = edited.copy()
         for area in [*styles.blocks(), *areas]:
             candidates.write(area, TRUE)

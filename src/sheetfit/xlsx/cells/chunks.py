@@ -1,89 +1,76 @@
 """Reading chunks of rows. Small sheets are read together, as each pass has a high fixed cost."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.values import Boxed
-from sheetfit.xlsx.cells import scanning
-from sheetfit.xlsx.cells.scanning import NotPlain, Scan, scan, sections
+from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, is_blank
+from sheetfit.xlsx.cells.formula_reading import FormulaCells
+from sheetfit.xlsx.cells.keys import compact_rows_and_columns
+from sheetfit.xlsx.cells.scanning import CellOffsets, NotPlain, Scan, scan
 from sheetfit.xlsx.cells.value_reading import ValueReader
-from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.container.package import Package
 
 
 class Chunk(NamedTuple):
     """Some whole rows of one sheet, as read."""
 
-    scan: Scan
-    start: int  # where its bytes begin among those that were scanned
-    values: Boxed  # for each cell
+    row_numbers: Ints
     row_tags: bytes
+    offsets: CellOffsets
+    cells: tuple[Ints, Ints, Boxed]  # the row, column and value of each that is not empty
+    formulas: FormulaCells | None
 
 
-# A sheet's XML before its rows, its chunks, and its XML after them.
-Sections = Iterable[bytes | Chunk]
+def read_chunks(chunks: Sequence[bytes], reader: ValueReader) -> list[Chunk]:
+    """Read chunks of whole rows in one pass. Raises NotPlain if any is in another form."""
+    if not all(map(_starts_with_row, chunks)):
+        raise NotPlain
+    found = scan(*chunks)
+    values = reader.read(found)
+    rows, columns = compact_rows_and_columns(found.offsets.keys)
+    with_formula, elements = found.with_formula, found.formulas
+    values[with_formula[is_blank(values[with_formula])]] = NO_RESULT
+    formulas = FormulaCells(
+        rows[with_formula], columns[with_formula], elements, _is_dynamic(found, with_formula)
+    )
+    filled = (~is_blank(values)).nonzero()[0]
+    rows, columns, values = rows[filled], columns[filled], values[filled]
 
-
-def read_sheet(blocks: Iterable[bytes], reader: ValueReader) -> Iterator[bytes | Chunk]:
-    """The sections of one sheet, each chunk read when it is asked for."""
-    pieces = sections(blocks)
-    yield next(pieces)
-    for piece, following in pairwise(pieces):
-        yield from _read_chunks([piece], reader)
-        tail = following
-    yield tail
-
-
-def read_small_sheets(
-    package: Package, parts: Iterable[str], reader: ValueReader
-) -> Iterator[Sections | None]:
-    """For each part its sections, or None if it is large or unusual, and must be read alone."""
-    group: list[str] = []
-    group_size = 0
-    for part in parts:
-        size = package.size_of(part)
-        if group_size + size > scanning.CHUNK:
-            yield from _read_together(package, group, reader)
-            group, group_size = [], 0
-        group.append(part)
-        group_size += size
-    yield from _read_together(package, group, reader)
-
-
-def _read_together(
-    package: Package, parts: list[str], reader: ValueReader
-) -> Sequence[Sections | None]:
-    alone = [None] * len(parts)
-    if len(parts) < 2:
-        return alone
-    try:
-        heads, rows, tails = zip(*(sections(package.blocks(part)) for part in parts))
-        if not all(map(_starts_with_row, rows)):
-            return alone
-        return list(zip(heads, _read_chunks(rows, reader), tails))
-    except (NotPlain, Damaged, UnicodeDecodeError):  # reading each alone tells which it is
-        return alone
+    starts = np.array([0, *accumulate(map(len, chunks))])
+    cell_edges = found.starts.searchsorted(starts)
+    row_edges = found.row_tags.starts.searchsorted(starts)
+    _check_order(found.rows, row_edges)
+    _check_order(found.offsets.keys, cell_edges)
+    edges = cell_edges, row_edges, *(c.searchsorted(cell_edges) for c in (filled, with_formula))
+    read = []
+    for start, (firsts, stops) in zip(starts.tolist(), pairwise(np.array(edges).T.tolist())):
+        its_cells, its_rows, its_filled, its_formulas = map(slice, firsts, stops)
+        chunk = Chunk(
+            found.rows[its_rows],
+            found.row_tags.pick(its_rows).joined(),
+            found.offsets.part(its_cells, start),
+            (rows[its_filled], columns[its_filled], values[its_filled]),
+            formulas.pick(its_formulas) if its_formulas.start < its_formulas.stop else None,
+        )
+        read.append(chunk)
+    return read
 
 
 def _starts_with_row(xml: bytes) -> bool:
-    """True unless its first cells could be taken for those of the previous sheet's last row."""
+    """True unless its first cells could be taken for those of the previous chunk's last row."""
     first_tag = xml.find(b"<")
     return first_tag < 0 or xml.startswith(b"<row ", first_tag)
 
 
-def _read_chunks(chunks: Sequence[bytes], reader: ValueReader) -> Iterator[Chunk]:
-    """Read chunks of whole rows in one pass."""
-    found = scan(b"".join(chunks))
-    values, tags = reader.read(found), found.row_tags.joined()
-    starts = [0, *accumulate(map(len, chunks))]
-    cells, rows = found.starts.searchsorted(starts), found.row_tags.starts.searchsorted(starts)
-    formulas = found.formula_tags.starts.searchsorted(starts)
-    tag_starts = np.concatenate([[0], found.row_tags.lengths.cumsum()])[rows]
-    edges = np.array([cells, rows, formulas, tag_starts]).T.tolist()
-    for start, (firsts, stops) in zip(starts, pairwise(edges)):
-        its_cells, its_rows, its_formulas, its_tags = map(slice, firsts, stops)
-        part = found.part(its_cells, its_rows, its_formulas)
-        yield Chunk(part, start, values[its_cells], tags[its_tags])
+def _check_order(numbers: Ints, edges: Ints) -> None:
+    """Raise NotPlain unless the numbers ascend from each edge to the next."""
+    steps_back = (numbers[1:] <= numbers[:-1]).nonzero()[0]
+    if len(steps_back) and not set(edges.tolist()).issuperset((steps_back + 1).tolist()):
+        raise NotPlain
+
+
+def _is_dynamic(found: Scan, cells: Ints) -> Mask:
+    marks = [tail.attributes.get(b"cm", b"0") != b"0" for tail in found.offsets.tails]
+    return np.array(marks, bool)[found.offsets.tail_of[cells]]

@@ -6,37 +6,38 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sheetfit import limits
-from sheetfit.engine.model.formulas import Formula, Mode
+from sheetfit.engine.model.data_tables import is_data_table
+from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.formula.shifting import relative_key
-from sheetfit.formula.vocabulary import DATA_TABLE
-from sheetfit.values import NO_RESULT, Ints, Mask, is_blank
-from sheetfit.xlsx.cells.keys import (
-    columns_of,
-    compact_rows_and_columns,
-    indexes_in,
-    keys_of,
-    rows_of,
-)
-from sheetfit.xlsx.cells.scanning import Scan, attributes_in
+from sheetfit.values import BLANK, NO_RESULT, Ints, Mask, identical, is_blank
+from sheetfit.xlsx.cells.formula_elements import FormulaElement, read_element
+from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
-from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.cells.templates import FormulaPattern
-from sheetfit.xlsx.container.archive import Damaged
-from sheetfit.xlsx.container.markup import TRUTHS, encode_controls
 
-_NONE = -1
+# What stands for a cell's formula in place of an index. Shared groups count down from the last.
+_UNREAD, _EMPTY, _FIRST_GROUP = -1, -2, -3
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
 _LONG_LINE = 48  # cells; fewer are faster one by one than as arrays
 _ADDRESS_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 # All that filling can change, and more. What is left of a formula is its outline.
 _MOVABLE = re.compile(r"[A-Za-z$:]+[0-9]*|[0-9]++(?=\.?:)")
-_MODES = (Mode.PLAIN, Mode.ARRAY, Mode.DYNAMIC)
-_ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
+
+
+class FormulaCells(NamedTuple):
+    """Some formula cells, as the file has them."""
+
+    rows: Ints
+    columns: Ints
+    elements: ByteSpans  # what follows "<f"
+    is_dynamic: Mask  # the cell has the mark of a formula that may spill
+
+    def pick(self, chosen: Ints | slice) -> "FormulaCells":
+        elements, is_dynamic = self.elements.pick(chosen), self.is_dynamic[chosen]
+        return FormulaCells(self.rows[chosen], self.columns[chosen], elements, is_dynamic)
 
 
 class SharedFormulas(NamedTuple):
@@ -46,16 +47,7 @@ class SharedFormulas(NamedTuple):
     masters: Ints
 
 
-_NONE_SHARED = SharedFormulas(np.zeros(0, np.int64), np.zeros(0, np.int64))
-
-
-class _FormulaCells(NamedTuple):
-    """The places and texts of some formula cells, as the file has them."""
-
-    rows: Ints
-    columns: Ints
-    texts: ByteSpans
-    which: Ints  # each cell's formula, filled in as it is found
+NONE_SHARED = SharedFormulas(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class FormulaReader:
@@ -63,180 +55,198 @@ class FormulaReader:
 
     def __init__(self) -> None:
         self._formulas: list[Formula] = []
-        self._known: dict[tuple[int, Hashable], int] = {}  # by place in _MODES and relative key
+        self._block_sizes: dict[int, tuple[int, int]] = {}  # of those that fill a block
+        self._known: dict[Hashable, int] = {}  # by mode, size of block and relative key
         # For each outline, its only formula so far, which is not yet in `_known`.
-        self._outlines: dict[tuple[int, str], int | None] = {}
-        # For each mode and text without addresses, the latest such formula that proved a fill.
-        self._fills: dict[tuple[int, bytes], tuple[int, FormulaPattern]] = {}
-        self._templates: dict[Hashable, FormulaPattern] = {}
-        self._arrays: list[tuple[Formula, Area]] = []
-        self._groups: dict[bytes, int] = {}
-        self._chunks: list[tuple[Ints, ...]] = []  # rows, columns, formulas and shared groups
+        self._outlines: dict[Hashable, int | None] = {}
+        # For each element without its addresses, the latest such formula that proved a fill.
+        self._fills: dict[tuple[bytes, bool], tuple[int, FormulaPattern]] = {}
+        self._patterns: dict[int, FormulaPattern] = {}
+        self._textless: dict[bytes, int] = {}  # what such an element stands for in any cell
+        self._groups: dict[bytes, int] = {}  # shared groups, numbered from 0
+        self._masters: dict[int, tuple[int, int, int]] = {}  # each group's formula, row and column
+        self._chunks: list[tuple[Ints, Ints, Ints]] = []  # rows, columns and formulas
 
-    def read(self, scan: Scan) -> Ints:
-        """Read a chunk, and return its formula cells. Excel puts an empty <f> in some others."""
-        keys = scan.offsets.keys[scan.has_formula]
-        if not len(keys):
-            return keys
-        which: NDArray = np.full(len(keys), _NONE, np.int32)
-        cells = _FormulaCells(rows_of(keys), columns_of(keys), scan.formulas, which)
-        modes, groups = self._read_tags(scan, cells)
-        modes[cells.texts.lengths == 0] = _NONE
-        for code in range(modes.max() + 1):
-            self._group(cells, (modes == code).nonzero()[0], code)
-        self._chunks.append((*compact_rows_and_columns(keys), cells.which, groups))
-        return scan.has_formula.nonzero()[0][(cells.texts.lengths > 0) | (groups != _NONE)]
+    def read(self, cells: FormulaCells) -> None:
+        """Find each cell's formula: by equal elements, by fills, and then one by one."""
+        which = np.full(len(cells.rows), _UNREAD, np.int32)
+        if len(which) < _LONG_LINE:
+            which[:] = self._read_each(cells)
+        else:
+            self._match_textless(cells, which)
+            self._match_lines(cells, which)
+            unread = (which == _UNREAD).nonzero()[0]
+            which[unread] = self._read_each(cells.pick(unread))
+        self._chunks.append((cells.rows, cells.columns, which))
 
     def add_to(self, sheet: Sheet) -> SharedFormulas:
         """Add all the formulas to the sheet, and return its shared formulas."""
-        shared = _NONE_SHARED
         if not self._chunks:
-            return shared
-        rows, columns, which, groups = map(np.concatenate, zip(*self._chunks))
+            return NONE_SHARED
+        rows, columns, which = map(np.concatenate, zip(*self._chunks))
         self._chunks.clear()
-        if self._groups:
-            members, masters = _members_and_masters(groups, which != _NONE)
-            which[members] = which[masters]
-            shared = SharedFormulas(*(keys_of(rows[c], columns[c]) for c in (members, masters)))
-            # One whose text is lost is still no constant. The engine reports it as unreadable.
-            which[(groups != _NONE) & (which == _NONE)] = self._formula_index(b"", 1, 1, 0)
-        is_pending = which != _NONE
-        # Tall columns go one by one, which takes less sorting and less memory.
-        for column in (np.bincount(columns) >= len(columns) // 32 + _TALL_COLUMN).nonzero()[0]:
-            cells = (is_pending & (columns == column)).nonzero()[0]
-            sheet.add_formulas(rows[cells], columns[cells], which[cells], self._formulas)
-            is_pending[cells] = False
-        sheet.add_formulas(rows[is_pending], columns[is_pending], which[is_pending], self._formulas)
-        for filled in sheet.add_arrays(self._arrays):
+        shared = self._resolve_groups(rows, columns, which) if self._groups else NONE_SHARED
+        is_left = which != _EMPTY
+        if np.count_nonzero(is_left) < len(which):
+            _unmark(sheet, rows[~is_left], columns[~is_left])
+        arrays = self._take_arrays(rows, columns, which, is_left) if self._block_sizes else []
+        if len(which) >= _TALL_COLUMN:
+            # Tall columns go one by one, which takes less sorting and less memory.
+            for column in (np.bincount(columns) >= len(which) // 32 + _TALL_COLUMN).nonzero()[0]:
+                cells = (is_left & (columns == column)).nonzero()[0]
+                sheet.add_formulas(rows[cells], columns[cells], which[cells], self._formulas)
+                is_left[cells] = False
+        sheet.add_formulas(rows[is_left], columns[is_left], which[is_left], self._formulas)
+        for filled in sheet.add_arrays(arrays):
             saved = sheet.saved.gather(*filled)
             sheet.saved.scatter(*filled, np.where(is_blank(saved), NO_RESULT, saved))
         return shared
 
-    def _read_tags(self, scan: Scan, cells: _FormulaCells) -> tuple[NDArray, NDArray]:
-        """Each cell's place in _MODES, or _NONE if it is dealt with here; and its shared group."""
-        modes = np.zeros(len(cells.rows), np.int32)
-        groups = np.full_like(modes, _NONE)
-        marked = (scan.formula_tags.lengths > len(b">")).nonzero()[0]
-        if not len(marked):
-            return modes, groups
-        texts, tag_of = scan.formula_tags.pick(marked).distinct()
-        tags = list(map(attributes_in, texts))
-        groups[marked] = np.array(list(map(self._group_of, tags)))[tag_of]
-        is_block = np.array([tag.get(b"t") in (b"array", b"dataTable") for tag in tags])[tag_of]
-        if not is_block.any():
-            return modes, groups
-        tail_of = scan.offsets.tail_of[scan.has_formula]
-        blocks = marked[is_block]
-        is_dynamic = [tail.attributes.get(b"cm", b"0") != b"0" for tail in scan.offsets.tails]
-        modes[blocks] = list(
-            map(
-                self._read_block,
-                cells.rows[blocks].tolist(),
-                cells.columns[blocks].tolist(),
-                cells.texts.pick(blocks).texts(),
-                [tags[tag] for tag in tag_of[is_block].tolist()],
-                np.array(is_dynamic)[tail_of[blocks]].tolist(),
-            )
-        )
-        return modes, groups
+    # Many cells at once
 
-    def _group_of(self, tag: dict[bytes, bytes]) -> int:
-        if tag.get(b"t") != b"shared" or b"si" not in tag:
-            return _NONE
-        return self._groups.setdefault(tag[b"si"], len(self._groups))
+    def _match_textless(self, cells: FormulaCells, which: Ints) -> None:
+        """Read the cells of shared formulas, whose elements are short and alike."""
+        data, starts, lengths = cells.elements
+        chosen = (np.frombuffer(data, np.uint8)[starts + lengths - 1] == ord(">")).nonzero()[0]
+        if len(chosen):
+            elements, kinds = cells.elements.pick(chosen).distinct()
+            which[chosen] = np.array(list(map(self._textless_code, elements)))[kinds]
 
-    def _read_block(
-        self, row: int, column: int, xml: bytes, tag: dict[bytes, bytes], is_dynamic: bool
-    ) -> int:
-        """Record an array formula or a data table. One of a single cell gets a mode instead."""
-        block = _block(tag.get(b"ref", b"").decode(), row, column)
-        mode = Mode.DYNAMIC if is_dynamic else Mode.ARRAY
-        if tag[b"t"] == b"dataTable":
-            text, mode = _table_formula(tag), Mode.ARRAY
-        elif block[2:] == (row, column):
-            return _MODES.index(mode)
-        else:
-            text = plain_text(xml)
-        if text:
-            self._arrays.append((Formula(text, row, column, mode), block))
-        return _NONE
+    def _match_lines(self, cells: FormulaCells, which: Ints) -> None:
+        """Find the fills along the long rows and columns."""
+        rows, columns = cells.rows, cells.columns
+        is_tall = rows[-1] - rows[0] >= np.count_nonzero(np.bincount(columns)) // 4
+        for lines in (columns, rows) if is_tall else (rows, columns):
+            unread = (which == _UNREAD).nonzero()[0]
+            if len(unread) >= _LONG_LINE:
+                for line in _long_lines(unread, lines[unread]):
+                    self._match_fills(cells, which, line)
 
-    def _group(self, cells: _FormulaCells, pending: Ints, mode: int) -> None:
-        """Find each cell's formula: by fills along rows and columns, and then one by one."""
-        if len(pending) >= _LONG_LINE:
-            rows, columns = cells.rows[pending], cells.columns[pending]
-            is_tall = rows[-1] - rows[0] >= np.count_nonzero(np.bincount(columns)) // 4
-            for lines in (cells.columns, cells.rows) if is_tall else (cells.rows, cells.columns):
-                for line in _long_lines(pending, lines[pending]):
-                    self._match_fills(cells, line, mode)
-                pending = pending[cells.which[pending] == _NONE]
-        if not len(pending):
-            return
-        places = zip(cells.rows[pending].tolist(), cells.columns[pending].tolist())
-        cells.which[pending] = [
-            self._formula_of_cell(text, row, column, mode)
-            for text, (row, column) in zip(cells.texts.pick(pending).texts(), places)
-        ]
-
-    def _match_fills(self, cells: _FormulaCells, line: Ints, mode: int) -> None:
-        """Take one cell's formula, and find all in the line that have the text it predicts."""
+    def _match_fills(self, cells: FormulaCells, which: Ints, line: Ints) -> None:
+        """Take one cell's formula, and find all in the line that have the element it predicts."""
         misses = 0
         while len(line) >= _LONG_LINE and misses < 2:
+            rows, columns, elements, is_dynamic = cells.pick(line)
             middle = len(line) // 2
-            rows, columns, texts = cells.rows[line], cells.columns[line], cells.texts.pick(line)
-            sample = texts.get(middle)
-            which = self._formula_index(sample, int(rows[middle]), int(columns[middle]), mode)
-            same = _predicted(self._template(which, sample), rows, columns, texts)
+            element = read_element(
+                elements.get(middle), int(rows[middle]), int(columns[middle]), is_dynamic[middle]
+            )
+            found = self._code_of(element)
+            if found >= 0:
+                same = _predicted(self._pattern(found, element), rows, columns, elements)
+                same &= is_dynamic == is_dynamic[middle]
+            else:
+                same = np.zeros(len(line), bool)
             same[middle] = True
-            cells.which[line[same]] = which
+            which[line[same]] = found
             rest = line[~same]
             if len(line) - len(rest) < max(3, len(line) // 64):  # too few to pay for the search
                 misses += 1
             line = rest
 
-    def _formula_of_cell(self, xml: bytes, row: int, column: int, mode: int) -> int:
-        """As `_formula_index`, but the text is not read if a fill of its shape predicts it."""
-        shape = mode, xml.translate(None, _ADDRESS_CHARACTERS)
-        fill = self._fills.get(shape)
+    # One cell at a time
+
+    def _read_each(self, cells: FormulaCells) -> list[int]:
+        places = cells.rows.tolist(), cells.columns.tolist()
+        return list(
+            map(self._read_cell, cells.elements.texts(), *places, cells.is_dynamic.tolist())
+        )
+
+    def _read_cell(self, xml: bytes, row: int, column: int, is_dynamic: bool) -> int:
+        """The code of a cell's formula. It is not read if a fill of its kind predicts it."""
+        if xml in self._textless:
+            return self._textless[xml]
+        kind = xml.translate(None, _ADDRESS_CHARACTERS), is_dynamic
+        fill = self._fills.get(kind)
         if fill and fill[1].text_at(row, column) == xml:
             return fill[0]
-        count = len(self._formulas)
-        which = self._formula_index(xml, row, column, mode)
-        if which < count:
-            self._fills[shape] = which, self._template(which, xml)
-        return which
+        element, count = read_element(xml, row, column, is_dynamic), len(self._formulas)
+        found = self._code_of(element)
+        if found < 0:
+            self._textless[xml] = found
+        elif found < count and element.group is None:
+            self._fills[kind] = found, self._pattern(found, element)
+        return found
 
-    def _formula_index(self, xml: bytes, row: int, column: int, mode: int) -> int:
-        """The index of the formula that this is a fill of, which is added if it is new."""
-        text = plain_text(xml).removeprefix("=")
+    def _textless_code(self, xml: bytes) -> int:
+        """What an element stands for, unless that depends on its cell."""
+        element = read_element(xml, 1, 1, False)
+        return _UNREAD if element.formula else self._code_of(element)
+
+    def _code_of(self, element: FormulaElement) -> int:
+        """The index of the element's formula; without one, the code of its group, or _EMPTY."""
+        formula = element.formula
+        found = self._index_of(formula, element.block_size) if formula else _EMPTY
+        if element.group is None:
+            return found
+        group = self._groups.setdefault(element.group, len(self._groups))
+        if formula is None:
+            return _FIRST_GROUP - group
+        master = found, formula.row, formula.column
+        if group not in self._masters or master[1:] < self._masters[group][1:]:
+            self._masters[group] = master
+        return found
+
+    def _index_of(self, formula: Formula, block_size: tuple[int, int] | None = None) -> int:
+        """The index of the formula that this one is a fill of, which is added if it is new."""
         which = count = len(self._formulas)
-        outline = mode, _MOVABLE.sub("", text)
+        kind = formula.mode, block_size
+        outline = kind, _MOVABLE.sub("", formula.text)
         first = self._outlines.setdefault(outline, count)
-        if first != count:  # only now can it be a fill, and is worth reading
+        # Only now can it be a fill, and is worth reading. A data table's inputs never move.
+        if first != count and not is_data_table(formula):
             if first is not None:
                 self._outlines[outline] = None
-                self._known[mode, _key_of(self._formulas[first])] = first
-            which = self._known.setdefault((mode, relative_key(text, row, column)), count)
+                self._known[kind, _key_of(self._formulas[first])] = first
+            which = self._known.setdefault((kind, _key_of(formula)), count)
         if which == count:
-            self._formulas.append(Formula(text, row, column, _MODES[mode]))
+            self._formulas.append(formula)
+            if block_size:
+                self._block_sizes[which] = block_size
         return which
 
-    def _template(self, which: int, sample: bytes) -> FormulaPattern:
-        """The formula's template, escaping the same characters as the sample: programs differ."""
-        escapes = tuple(pair for pair in _ESCAPES if pair[1].encode() in sample)
+    def _pattern(self, which: int, element: FormulaElement) -> FormulaPattern:
+        if which not in self._patterns:
+            self._patterns[which] = element.pattern()
+        return self._patterns[which]
 
-        def escape(text: str) -> bytes:
-            for character, entity in escapes:
-                text = text.replace(character, entity)
-            return encode_controls(text).encode()
+    # Adding
 
-        if (which, escapes) not in self._templates:
-            self._templates[which, escapes] = FormulaPattern(self._formulas[which], escape)
-        return self._templates[which, escapes]
+    def _resolve_groups(self, rows: Ints, columns: Ints, which: Ints) -> SharedFormulas:
+        """Give the members of shared formulas the formula of the cell that has its text."""
+        if len(self._masters) < len(self._groups):
+            # One whose text is lost is still no constant. The engine reports it as unreadable.
+            lost = self._index_of(Formula("", 1, 1)), 0, 0
+            self._masters = dict.fromkeys(self._groups.values(), lost) | self._masters
+        members = (which <= _FIRST_GROUP).nonzero()[0]
+        groups = _FIRST_GROUP - which[members]
+        formulas, *places = np.array([self._masters[group] for group in self._groups.values()]).T
+        which[members] = formulas[groups]
+        return SharedFormulas(keys_of(rows[members], columns[members]), keys_of(*places)[groups])
+
+    def _take_arrays(
+        self, rows: Ints, columns: Ints, which: Ints, is_left: Mask
+    ) -> list[tuple[Formula, Area]]:
+        """The formulas that fill a block. They are no longer left."""
+        has_block = np.zeros(len(self._formulas), bool)
+        has_block[list(self._block_sizes)] = True
+        cells = (is_left & has_block.take(which, mode="clip")).nonzero()[0]
+        is_left[cells] = False
+        corners = zip(which[cells].tolist(), rows[cells].tolist(), columns[cells].tolist())
+        return [
+            (self._formulas[index], Area.sized(row, column, *self._block_sizes[index]))
+            for index, row, column in corners
+        ]
 
 
 def _key_of(formula: Formula) -> Hashable:
     return relative_key(formula.text, formula.row, formula.column)
+
+
+def _unmark(sheet: Sheet, rows: Ints, columns: Ints) -> None:
+    """Let cells be blank that only seemed to lack a result: Excel puts an empty <f> in some."""
+    saved = sheet.saved.gather(rows, columns)
+    sheet.saved.scatter(rows, columns, np.where(identical(saved, NO_RESULT), BLANK, saved))
 
 
 def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
@@ -247,40 +257,10 @@ def _long_lines(cells: Ints, lines: Ints) -> list[Ints]:
     return [cells[start:stop] for start, stop in pairwise(edges) if stop - start >= _LONG_LINE]
 
 
-def _predicted(template: FormulaPattern, rows: Ints, columns: Ints, texts: ByteSpans) -> Mask:
-    """Which cells hold exactly the text that the template gives them."""
-    expected = template.texts(rows, columns, b"", b"<")
-    data = texts.data.ljust(texts.starts.max() + expected.itemsize, b"\0")
-    found = windows(data, expected.dtype.str)[texts.starts]
-    same = np.strings.startswith(found, expected) & template.fits(rows, columns)
-    return same & (np.strings.str_len(expected) == texts.lengths + 1)
-
-
-def _members_and_masters(groups: Ints, has_text: Mask) -> tuple[Ints, Ints]:
-    """The cells that take their formula from another, and the cell that each takes it from."""
-    members, masters = (((groups != _NONE) & side).nonzero()[0] for side in (~has_text, has_text))
-    known, first = np.unique(groups[masters], return_index=True)
-    places = indexes_in(known, groups[members])
-    return members[places >= 0], masters[first][places[places >= 0]]
-
-
-def _table_formula(tag: dict[bytes, bytes]) -> str:
-    """A data table's formula as Excel shows it: TABLE(row input, column input)."""
-    is_set = {key for key, value in tag.items() if value.decode() in TRUTHS}
-    first, second = (
-        "#REF!" if b"del" + number in is_set else tag.get(b"r" + number, b"").decode()
-        for number in (b"1", b"2")
-    )
-    if b"dt2D" in is_set:
-        return f"{DATA_TABLE}({first},{second})"
-    return f"{DATA_TABLE}({first},)" if b"dtr" in is_set else f"{DATA_TABLE}(,{first})"
-
-
-def _block(reference: str, row: int, column: int) -> Area:
-    try:
-        block = Area.parse(reference)
-    except ValueError:
-        return Area.cell(row, column)
-    if block.size > limits.ARRAY_CELLS:
-        raise Damaged("xlsx.large_array", area=str(block), most=limits.ARRAY_CELLS)
-    return block if block[:2] == (row, column) else Area.cell(row, column)
+def _predicted(pattern: FormulaPattern, rows: Ints, columns: Ints, elements: ByteSpans) -> Mask:
+    """Which cells hold exactly the element that the pattern gives them."""
+    expected = pattern.texts(rows, columns, b"<")
+    data = elements.data.ljust(elements.starts[-1] + expected.itemsize, b"\0")
+    found = windows(data, expected.dtype.str)[elements.starts]
+    same = np.strings.startswith(found, expected) & pattern.fits(rows, columns)
+    return same & (np.strings.str_len(expected) == elements.lengths + 1)

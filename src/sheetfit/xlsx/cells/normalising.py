@@ -19,12 +19,15 @@ from sheetfit.xlsx.container.markup import Element, escape, local_name
 
 _ROW_START, _ROW_END = 0, limits.COLUMNS + 1  # the columns that a row's tags are sorted into
 _Pairs = tuple[tuple[Any, Any], ...]  # attributes or namespaces, as lxml gives them
+_PREFIXED_ROOT = re.compile(
+    rb'[^<]*+(?:<\?[^<]*+)?<(\w+):(?:worksheet|sst)\b[^<>]*?\sxmlns:\1(="[^"]*")'
+)
 _XML = (("xml", "http://www.w3.org/XML/1998/namespace"),)
 
 
 def without_prefix(xml: bytes) -> bytes:
     """The XML with <c> for <x:c>, as the Open XML SDK writes a sheet that is otherwise plain."""
-    root = re.search(rb"<(\w+):(?:worksheet|sst)\b[^<>]*?\sxmlns:\1(=\"[^\"]*\")", xml[:4000])
+    root = _PREFIXED_ROOT.match(xml)
     if root is None or not is_plain(xml) or b" xmlns=" in xml:
         return xml
     xml = b"%b xmlns%b%b" % (xml[: root.end()], root[2], xml[root.end() :])

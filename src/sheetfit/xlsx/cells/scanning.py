@@ -10,16 +10,20 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sheetfit import limits
-from sheetfit.values import Ints, Mask
+from sheetfit.values import Ints
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import FIRST_BYTES, ByteSpans, windows
 
 END = b"</sheetData>"
 CHUNK = 600_000  # bytes; what is made from a chunk should fit in the processor's cache
 _SENTINELS = b"<<" + b"\0" * 252 + b">\0"  # so that looking ahead never runs off the end
-_OTHER_ENCODING = re.compile(rb"""[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""")
+_ROWS_START = re.compile(rb"<sheetData\b([^<>]*?)(/?)>")
+_PROLOGUE = re.compile(
+    rb"""(?:\xef\xbb\xbf)?(?:<\?xml(?![^>]*encoding\s*=\s*["'](?!(?i:utf-8)["']))[^<>]*>)?"""
+)
 _ATTRIBUTE = re.compile(rb'\s+([\w:.-]+)="([^"&]*)"')
 
 
@@ -31,6 +35,17 @@ _ROW, _ROW_END, _CELL, _CELL_END = map(_word, (b"<row", b"</ro", b"<c r", b"</c>
 _FORMULA, _FORMULA_END, _VALUE, _VALUE_END, _INLINE = map(
     _word, (b"<f", b"</f>", b"<v", b"</v>", b"<i")
 )
+_ROW_OPENING, _ADDRESS_OPENING = _word(b'<row r="'), _word(b'="')
+
+# By a byte: its value as a digit. A zero byte is padding, and any other spoils the number.
+_DIGITS = np.full(256, -(10**9))
+_DIGITS[0], _DIGITS[ord("0") : ord("9") + 1] = 0, range(10)
+_POWERS = 10 ** np.arange(7, -1, -1)
+# By an address's second and first byte: the column that they spell, or 0.
+_COLUMNS = np.zeros((256, 256), np.int16)
+_LETTERS = slice(ord("A"), ord("Z") + 1)
+_COLUMNS[ord("0") : ord("9") + 1, _LETTERS] = range(1, 27)
+_COLUMNS[_LETTERS, _LETTERS] = np.arange(27, 27 * 26 + 1).reshape(26, 26).T
 
 
 class NotPlain(Exception):
@@ -57,24 +72,11 @@ class CellOffsets(NamedTuple):
     tails: list[TagTail]
     tail_of: Ints
 
-    def compact(self, start: int) -> "CellOffsets":
-        """A copy in less memory, counted from `start`, to be kept until the sheet is saved."""
-        places = (np.subtract(each, start, dtype=np.int32) for each in self[1:5])
-        tail_start, formula_start, value_start, content_end = places
-        return CellOffsets(
-            self.keys, tail_start, formula_start, value_start, content_end, self.tails, self.tail_of
-        )
-
-    def part(self, cells: slice) -> "CellOffsets":
-        return CellOffsets(
-            self.keys[cells],
-            self.tail_start[cells],
-            self.formula_start[cells],
-            self.value_start[cells],
-            self.content_end[cells],
-            self.tails,
-            self.tail_of[cells],
-        )
+    def part(self, cells: slice, start: int) -> "CellOffsets":
+        """Some of the cells, counted from `start`, and in little memory so as to be kept."""
+        tail, formula, value, end = [(each[cells] - start).astype(np.int32) for each in self[1:5]]
+        keys, tail_of = self.keys[cells], self.tail_of[cells]
+        return CellOffsets(keys, tail, formula, value, end, self.tails, tail_of)
 
 
 class Scan(NamedTuple):
@@ -85,111 +87,121 @@ class Scan(NamedTuple):
     rows: Ints
     row_tags: ByteSpans
     row_ends: Ints  # of the rows that have an end tag
-    has_formula: Mask
-    formula_tags: ByteSpans  # for each cell that has a formula, what follows "<f" in its start tag
-    formulas: ByteSpans
-    has_value: Mask  # it has a <v>
-    values: ByteSpans  # for every cell
-
-    def part(self, cells: slice, rows: slice, formulas: slice) -> "Scan":
-        """Some of the rows, with their cells and formulas. `row_ends` and all places are kept."""
-        return Scan(
-            self.offsets.part(cells),
-            self.starts[cells],
-            self.rows[rows],
-            self.row_tags.pick(rows),
-            self.row_ends,
-            self.has_formula[cells],
-            self.formula_tags.pick(formulas),
-            self.formulas.pick(formulas),
-            self.has_value[cells],
-            self.values.pick(cells),
-        )
+    with_formula: Ints  # the cells that have an <f>
+    formulas: ByteSpans  # for each of those, what follows "<f", up to any end tag
+    values: ByteSpans  # for every cell, what follows "<v>"; negative in length without a <v>
 
 
-def sections(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """A sheet as all before its first row, chunks of whole rows, and all from END onwards."""
-    blocks = iter(blocks)
-    pending = b""
-    while not (start := re.search(rb"<sheetData\b([^<>]*?)(/?)>", pending)):
-        more = _more_blocks(blocks, len(pending))
-        if not more:
+class Sections:
+    """A sheet's XML: its `head`, chunks of whole rows to go through once, and then its `tail`."""
+
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks, pending = iter(blocks), b""
+        while not (start := _ROWS_START.search(pending)):
+            more = self._more_blocks(len(pending))
+            if not more:
+                raise NotPlain
+            pending = b"".join([pending, *more] if pending else more)
+        self.head, self.tail = b"%b<sheetData%b>" % (pending[: start.start()], start[1]), b""
+        if not is_plain(self.head):
             raise NotPlain
-        pending = b"".join([pending, *more])
-    head = pending[: start.start()]
-    if not is_plain(head):
-        raise NotPlain
-    yield b"%b<sheetData%b>" % (head, start[1])
-    pending, done = pending[start.end() :], 0
-    if start[2]:  # <sheetData/>
-        pending = END + pending
-    while True:
-        while (cut := _chunk_end(pending, done)) > 0:
-            yield pending[done:cut]
-            done = cut
-        if not (more := _more_blocks(blocks, len(pending) - done)):
-            break
-        pending, done = b"".join([pending[done:], *more]), 0
-    if (end := pending.rfind(END, done)) < 0:
-        raise NotPlain
-    yield pending[done:end]
-    yield pending[end:]
+        self._pending, self._done = pending, start.end()
+        if start[2]:  # <sheetData/>
+            self._pending, self._done = END + pending[start.end() :], 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        pending, done, self._pending = self._pending, self._done, b""
+        while True:
+            while (cut := _chunk_end(pending, done)) > 0:
+                yield pending[done:cut]
+                done = cut
+            if not (more := self._more_blocks(len(pending) - done)):
+                break
+            pending, done = b"".join([pending[done:], *more]), 0
+        if (end := pending.rfind(END, done)) < 0:
+            raise NotPlain
+        self.tail = pending[end:]
+        yield pending[done:end]
+
+    def _more_blocks(self, wanted: int) -> list[bytes]:
+        """Blocks of over `wanted` bytes. Doubling so keeps the search for a row's start linear."""
+        more = []
+        for block in self._blocks:
+            more.append(block)
+            wanted -= len(block)
+            if wanted < 0:
+                break
+        return more
 
 
 def is_plain(xml: bytes) -> bool:
     """True if the XML is UTF-8, and each "<" in it starts a tag."""
-    other_encoding = _OTHER_ENCODING.match(xml, 0, 100)
-    has_markup = any(mark[1:] in xml and xml.find(mark, 4) >= 0 for mark in (b"<!", b"<?"))
-    return not (other_encoding or has_markup or b"\0" in xml or b"<!" in xml[:5])
+    prologue = _PROLOGUE.match(xml)
+    start = prologue.end() if prologue else 0
+    return not (_holds(xml, b"<!", start) or _holds(xml, b"<?", start) or b"\0" in xml)
 
 
-def scan(chunk: bytes) -> Scan:
-    """Find all tags in a chunk of whole rows. Raises NotPlain if it is in another form."""
-    if b"\0" in chunk:
+def may_have_formulas(chunk: bytes) -> bool:
+    return _holds(chunk, b"<f") or _holds(chunk, b":f")
+
+
+def scan(*chunks: bytes) -> Scan:
+    """Find all tags in chunks of whole rows. Raises NotPlain if they are in another form."""
+    data = b"".join([*chunks, _SENTINELS])
+    if data.index(0) < len(data) - len(_SENTINELS):
         raise NotPlain
-    data = chunk + _SENTINELS
-    octets = np.frombuffer(data, np.uint8)
+    octets, words = np.frombuffer(data, np.uint8), windows(data, "<u8")
     positions = (octets == ord("<")).nonzero()[0]
     tags = windows(data, "<u4")[positions]
-    cells, rows, row_ends = ((tags == tag).nonzero()[0] for tag in (_CELL, _ROW, _ROW_END))
+    initials = tags.view("<u2")[::2]
+    cells = (tags == _CELL).nonzero()[0]
+    rows = (tags == _ROW).nonzero()[0]
+    row_ends = (tags == _ROW_END).nonzero()[0]
 
     # Step through the tags of all cells at once.
     formula = cells + 1
-    has_formula = tags[formula] & 0xFFFF == _FORMULA
-    formula_end = formula + has_formula
-    value = formula_end + (tags[formula_end] == _FORMULA_END)
-    has_value = tags[value] & 0xFFFF == _VALUE
-    value_end = value + has_value
-    end = value_end + (tags[value_end] == _VALUE_END)
-    inline = tags[end] & 0xFFFF == _INLINE
-    if inline.any():
+    with_formula = (initials[formula] == _FORMULA).nonzero()[0]
+    formula_end = formula[with_formula] + 1
+    value = formula.copy()
+    value[with_formula] = formula_end + (tags[formula_end] == _FORMULA_END)
+    value_end = value + (initials[value] == _VALUE)
+    has_value_end = tags[value_end] == _VALUE_END
+    end = value_end + has_value_end
+    inline = (initials[end] == _INLINE).nonzero()[0]
+    if len(inline):
         ends = np.append((tags == _CELL_END).nonzero()[0], len(tags) - 1)
         end[inline] = ends[ends.searchsorted(end[inline])]
     is_open = tags[end] == _CELL_END
-    in_cells = int((end - cells).sum()) + np.count_nonzero(is_open)
+    in_cells = np.add.reduce(end - cells) + np.count_nonzero(is_open)
     if in_cells + len(rows) + len(row_ends) != len(tags) - 2:
+        raise NotPlain
+    if len(cells) and not (len(rows) and rows[0] < cells[0]):
         raise NotPlain
 
     row_starts, starts = positions[rows], positions[cells]
     formula_start, value_start = positions[formula], positions[value]
-    counts = np.concatenate([cells.searchsorted(rows), [len(cells)]])
-    numbers, keys, tail_start = _addresses(data, row_starts, counts[1:] - counts[:-1], starts)
-    tails, tail_of = _tails(ByteSpans(data, tail_start, formula_start - tail_start))
-    if (np.array([tail.is_closed for tail in tails])[tail_of] == is_open).any():
+    row_of = rows.searchsorted(cells) - 1
+    numbers, keys, tail_start = _addresses(words, row_starts, row_of, starts)
+    texts, tail_of = ByteSpans(data, tail_start, formula_start - tail_start).distinct()
+    tails = list(map(_tail, texts))
+    if np.count_nonzero(np.array([tail.is_closed for tail in tails], bool)[tail_of] == is_open):
         raise NotPlain
-    opened = formula_start[has_formula]
-    formulas = _contents(data, opened, positions[formula_end[has_formula]])
+    tail_of = tail_of.astype(np.min_scalar_type(len(tails)))
+    after_f, after_v = formula_start[with_formula] + len(b"<f"), value_start + len(b"<v>")
+    value_lengths = positions[value_end] - after_v
+    unended = ((value_lengths > 0) & ~has_value_end).nonzero()[0]
+    if len(unended):
+        _check_are_empty(ByteSpans(data, after_v[unended], value_lengths[unended]))
+        value_lengths[unended] = 0
     return Scan(
         CellOffsets(keys, tail_start, formula_start, value_start, positions[end], tails, tail_of),
         starts,
         numbers,
         ByteSpans(data, row_starts, positions[rows + 1] - row_starts),
         positions[row_ends],
-        has_formula,
-        ByteSpans(data, opened + 2, formulas.starts - opened - 2),
-        formulas,
-        has_value,
-        _contents(data, value_start, positions[value_end]),
+        with_formula,
+        ByteSpans(data, after_f, positions[formula_end] - after_f),
+        ByteSpans(data, after_v, value_lengths),
     )
 
 
@@ -200,58 +212,56 @@ def attributes_in(rest_of_tag: bytes) -> dict[bytes, bytes]:
     return dict(zip(parts[1::3], parts[2::3]))
 
 
+def _holds(xml: bytes, pair: bytes, start: int = 0) -> bool:
+    """True if two bytes stand together. One is far quicker to find, and the second is rare."""
+    second = xml.find(pair[1], start + 1)
+    return second >= 0 and xml.find(pair, second - 1) >= 0
+
+
 def _chunk_end(rows: bytes, start: int) -> int:
     """Where the chunk ends, or -1. Long rows get a larger one, as some work is done per column."""
+    if len(rows) - start < CHUNK:
+        return -1
     row_length = rows.find(b'<row r="', start + 1) - start
     return rows.find(b'<row r="', start + min(max(CHUNK, 200 * row_length), 4 * CHUNK))
 
 
-def _more_blocks(blocks: Iterator[bytes], wanted: int) -> list[bytes]:
-    """Blocks of over `wanted` bytes. Doubling so keeps the search for a row's start linear."""
-    more = []
-    while wanted >= 0 and (block := next(blocks, None)) is not None:
-        more.append(block)
-        wanted -= len(block)
-    return more
-
-
-def _addresses(data: bytes, rows: Ints, counts: Ints, cells: Ints) -> tuple[Ints, Ints, Ints]:
+def _addresses(words: NDArray, rows: Ints, row_of: Ints, cells: Ints) -> tuple[Ints, Ints, Ints]:
     """The rows' numbers, the cells' keys, and where the cells' addresses end."""
-    words = windows(data, "<u8")
     digits = words[rows + len(b'<row r="')]
     widths = (digits.view(np.uint8).reshape(-1, 8) == ord('"')).argmax(1)
-    if counts.sum() != len(cells) or (words[rows] != _word(b'<row r="')).any():
-        raise NotPlain
-    try:
-        numbers = ByteSpans(data, rows + len(b'<row r="'), widths).numbers().astype(np.int64)
-    except ValueError:
-        raise NotPlain from None
+    aligned = digits << (64 - 8 * widths).view(np.uint64)
+    numbers = _DIGITS[aligned.view(np.uint8)].reshape(-1, 8).dot(_POWERS)
 
-    address = words[cells + len(b"<c r")]
-    first, second, third = address.view(np.uint8).reshape(-1, 8).T[2:5] - np.uint8(ord("A"))
-    has_two = second < 26
-    has_three = has_two & (third < 26)
-    columns = first + np.int64(1)
-    columns = np.where(has_two, columns * 26 + second + 1, columns)
-    columns = np.where(has_three, columns * 26 + third + 1, columns)
-    digits_at = cells + len(b'<c r="A') + has_two + has_three
-    wrong = (words[digits_at] ^ digits.repeat(counts)) & FIRST_BYTES[widths + 1].repeat(counts)
-    wrong |= (address ^ _word(b'="')) & 0xFFFF
-    if wrong.any() or ((first >= 26) | (columns > limits.COLUMNS)).any():
+    address = words[cells + len(b"<c r")].view("<u2")
+    columns = _COLUMNS.ravel()[address[1::4]]
+    digits_at = cells + len(b'<c r="A')
+    wide = (columns > 26).nonzero()[0]
+    if len(wide):
+        third = address.view(np.uint8)[4::8][wide] - np.uint8(ord("A"))
+        has_three = third < 26
+        columns[wide] = np.where(has_three, columns[wide] * 26 + third + 1, columns[wide])
+        digits_at[wide] += has_three + 1
+        if columns.max() > limits.COLUMNS:
+            raise NotPlain
+    widths += len(b'"')
+    faults = (
+        words[rows] != _ROW_OPENING,
+        numbers < 1,
+        numbers > limits.ROWS,
+        address[::4] != _ADDRESS_OPENING,
+        columns == 0,
+        (words[digits_at] ^ digits[row_of]) & FIRST_BYTES[widths][row_of],
+    )
+    if any(map(np.count_nonzero, faults)):
         raise NotPlain
-    keys = keys_of(numbers.repeat(counts), columns)
-    if ((numbers < 1) | (numbers > limits.ROWS)).any():
-        raise NotPlain
-    return numbers, keys, digits_at + (widths + 1).repeat(counts)
+    return numbers, keys_of(numbers[row_of], columns), digits_at + widths[row_of]
 
 
-def _tails(spans: ByteSpans) -> tuple[list[TagTail], Ints]:
-    """The distinct tails of the cells' start tags, and which of them each cell has."""
-    has_attributes = (spans.lengths != len(b">")).nonzero()[0]
-    texts, which = spans.pick(has_attributes).distinct()
-    tail_of = np.zeros(len(spans.starts), np.min_scalar_type(len(texts)))
-    tail_of[has_attributes] = which + 1
-    return list(map(_tail, [b">", *texts])), tail_of
+def _check_are_empty(values: ByteSpans) -> None:
+    """Raise NotPlain unless these <v> elements, which have no end tag, are <v/> or <v />."""
+    if any(text.strip() not in (b">", b"/>") for text in values.distinct()[0]):
+        raise NotPlain
 
 
 @lru_cache(maxsize=4096)
@@ -261,14 +271,3 @@ def _tail(text: bytes) -> TagTail:
     if not re.fullmatch(rb"[0-9]{0,9}", style):
         raise NotPlain
     return TagTail(attributes, b"/>" in text, attributes.get(b"t", b"n"), int(style or 0))
-
-
-def _contents(data: bytes, tags: Ints, next_tags: Ints) -> ByteSpans:
-    """The text after each start tag of a one-letter element; none where there is no such tag."""
-    octets, starts = np.frombuffer(data, np.uint8), tags + len(b"<v>")
-    longer = (octets[tags + 2] != ord(">")) & (tags < next_tags)  # the tag has attributes
-    if longer.any():
-        closers = (octets == ord(">")).nonzero()[0]
-        closers = closers.take(closers.searchsorted(tags[longer]), mode="clip")
-        starts[longer] = np.where(octets[closers - 1] == ord("/"), next_tags[longer], closers + 1)
-    return ByteSpans(data, starts, np.maximum(next_tags - starts, 0))

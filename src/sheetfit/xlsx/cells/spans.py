@@ -1,8 +1,8 @@
 """Many pieces of one byte string, handled without a Python step for each."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,11 +13,12 @@ from sheetfit.values import Floats, Ints, Mask
 
 Strings: TypeAlias = NDArray[np.bytes_]
 
-FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks for words
+FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)  # masks for words
 HASHED = 40  # bytes; the tags and short values that repeat are no longer
-_WORTH_SORTING = 30_000  # bytes; fewer are copied faster one by one than span by span
+_WORTH_SORTING = 400  # spans; fewer are copied faster one by one
 _WORTH_HASHING = 200  # spans; for fewer, a dict is faster
-
+# One for each word of a hashed span: powers of the golden ratio's bits, which mix well.
+_MULTIPLIERS = (np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 6, dtype=np.uint64)).view(np.int64)
 
 _item_type = lru_cache(256)(np.dtype)
 
@@ -53,24 +54,16 @@ class ByteSpans(NamedTuple):
         start = self.starts[index]
         return self.data[start : start + self.lengths[index]]
 
-    def joined(self, terminator: bytes = b"") -> bytes:
-        """The spans one after another, each followed by the terminator of at most one byte."""
-        if not len(self.starts):
-            return b""
-        sizes = self.lengths + len(terminator)
-        ends = sizes.cumsum()
-        if ends[-1] < _WORTH_SORTING and self.data:
-            sources = (self.starts + sizes - ends).repeat(sizes)
-            sources += np.arange(len(sources))
-            octets = np.frombuffer(self.data, np.uint8).take(sources, mode="clip")
-            if terminator:
-                octets[ends - 1] = ord(terminator)
-            return octets.tobytes()
-        joined = bytearray(terminator or b"\0") * int(ends[-1])
+    def joined(self) -> bytes:
+        """The spans one after another."""
+        if len(self.starts) < _WORTH_SORTING:
+            return b"".join(self.texts())
+        ends = self.lengths.cumsum()
+        joined = bytearray(int(ends[-1]))
         # Spans of one length are copied in one step.
         order = self.lengths.astype(np.uint16).argsort(kind="stable")
         lengths, starts = self.lengths[order], self.starts[order]
-        places = ends[order] - lengths - len(terminator)
+        places = ends[order] - lengths
         edges = (lengths[1:] != lengths[:-1]).nonzero()[0] + 1
         for first, stop in pairwise([0, *edges.tolist(), len(order)]):
             if length := lengths[first]:
@@ -85,37 +78,67 @@ class ByteSpans(NamedTuple):
 
     def distinct(self) -> tuple[list[bytes], Ints]:
         """The different texts, and which of them each span is. The data must run on past them."""
+        if len(self.starts) < _WORTH_HASHING:
+            return _numbered(self.texts())
         matches = self.matches()
         firsts = (matches == np.arange(len(matches))).nonzero()[0]
-        places: dict[bytes, int] = {}
         which = np.empty_like(matches)
-        which[firsts] = [places.setdefault(text, len(places)) for text in self.pick(firsts).texts()]
-        return list(places), which[matches]
+        texts, which[firsts] = _numbered(self.pick(firsts).texts())
+        return texts, which[matches]
 
     def matches(self) -> Ints:
         """For each span, the index of an equal one that stands for it. Most repeats share one."""
         own = np.arange(len(self.starts))
-        if len(own) < _WORTH_HASHING:
+        if not len(own):
             return own
-        words, hashes = [self.lengths.view(np.uint64)], np.zeros(len(own), np.uint64)
-        for offset in range(0, min(self.lengths.max(), HASHED), 8):
-            kept = FIRST_BYTES.take(self.lengths - offset, mode="clip")
-            words.append(windows(self.data, "<u8")[self.starts + offset] & kept)
-            hashes = (hashes ^ words[-1]) * np.uint64(0x9E3779B97F4A7C15)
-        slots, table = (hashes >> 50).view(np.int64), np.empty(1 << 14, np.int64)
+        words = self._padded(min(int(self.lengths.max()) // 8 * 8 + 8, HASHED)).view(np.int64)
+        hashes = words.dot(_MULTIPLIERS[: words.shape[1]])
+        slots, table = (hashes.view(np.uint64) >> 51).view(np.int64), np.empty(1 << 13, np.int64)
         table[slots] = own
-        matches, is_equal = table[slots], self.lengths <= HASHED
-        for word in words:
-            is_equal &= word == word[matches]
-        return np.where(is_equal, matches, own)
+        matches = table[slots]
+        differs = (self.lengths > HASHED) | (self.lengths != self.lengths[matches])
+        for word in words.T:
+            differs |= word != word[matches]
+        return np.where(differs, own, matches)
 
     def numbers(self) -> Floats:
-        """The spans as numbers. Raises ValueError unless each is one as JSON writes it."""
-        listed = self.joined(b",")[:-1]
+        """The spans as numbers. Raises ValueError unless each is a short one as JSON writes it."""
+        width = int(self.lengths.max(initial=0)) + len(b",")
+        if width > HASHED:
+            raise ValueError("too long for a number")
+        padded = self._padded(width)
+        padded |= _separators(width)[self.lengths].view(np.uint8).reshape(padded.shape)
+        listed = padded.tobytes()[:-1]
         numbers = orjson.loads(b"[%b]" % listed)
         if len(numbers) != len(self.starts) or any(map(listed.__contains__, b'"[{ul')):
             raise ValueError("not all are numbers")
         return np.fromiter(numbers, np.float64, len(numbers))
+
+    def _padded(self, width: int) -> NDArray[np.uint8]:
+        """A row of so many bytes for each span, filled up with zeros. The data must run on."""
+        rows = windows(self.data, f"V{width}")[self.starts].view(np.uint8)
+        rows &= _masks(width).take(self.lengths, mode="clip").view(np.uint8)
+        return rows.reshape(-1, width)
+
+
+@cache
+def _masks(width: int) -> NDArray[np.void]:
+    """For each length, so many bytes of which that many have all bits set."""
+    masks = (b"\xff" * length + bytes(width - length) for length in range(width + 1))
+    return np.frombuffer(b"".join(masks), f"V{width}")
+
+
+@cache
+def _separators(width: int) -> NDArray[np.void]:
+    """For each length, so many bytes: that many zeros, then spaces and a comma."""
+    ends = (bytes(length) + b",".rjust(width - length) for length in range(width))
+    return np.frombuffer(b"".join(ends), f"V{width}")
+
+
+def _numbered(texts: list[bytes]) -> tuple[list[bytes], Ints]:
+    """The different texts, and which of them each one is."""
+    places = dict(zip(dict.fromkeys(texts), count()))
+    return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
 
 
 class Splice(NamedTuple):

@@ -7,13 +7,17 @@ from sheetfit.xlsx.cells.scanning import NotPlain, is_plain
 from sheetfit.xlsx.container.markup import decode_controls, unescape
 
 _END = "<\0"  # marks where an item ends; XML cannot hold a zero
+_PREFIXED_END = re.compile(rb":si\s*>")
+_EMPTY_ITEM = re.compile(r"<si\s*/>")
+# Each piece starts at a "<", which lets the search skip ahead.
+_PIECE = re.compile(r"<(?:t(?:\s[^<>]*)?(?<!/)>|(?=\0))(\0|[^<]*)")
 
 
 def shared_strings(xml: bytes) -> list[str]:
     xml = without_prefix(xml)
-    if not is_plain(xml) or re.search(rb"</[^<>:]*:si\s*>", xml[-4000:]):
+    if not is_plain(xml) or _PREFIXED_END.search(xml[-4000:]):
         xml = plain_strings(xml)
-    return _texts(re.sub(r"</si\s*>|<si\s*/>", _END, xml.decode()))
+    return _texts(_EMPTY_ITEM.sub(_END, xml.decode()).replace("</si", _END))
 
 
 def inline_strings(elements: list[bytes]) -> list[str]:
@@ -30,8 +34,6 @@ def plain_text(xml: bytes) -> str:
 def _texts(xml: str) -> list[str]:
     if "<rPh" in xml:
         xml = re.sub(r"<rPh\b[^<>]*(?<!/)>(?:[^<]++|<(?!/?rPh\b|\0))*+", "", xml)
-    # Each piece starts at a "<", which lets the search skip ahead.
-    pieces = re.findall(r"<(?:t(?:\s[^<>]*)?(?<!/)>|(?=\0))(\0|[^<]*)", xml)
-    text = unescape("".join(pieces))
+    text = unescape("".join(_PIECE.findall(xml)))
     texts = text.split("\0")[:-1]
     return list(map(decode_controls, texts)) if "_x" in text else texts

@@ -14,6 +14,9 @@ from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, rows_of
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
 from sheetfit.xlsx.container.markup import Element
 
+_HAS_STYLE = re.compile(rb'Format="[1t]')
+_STYLED_ROW = rb'<row r="(\d+)"(?=[^<]*customFormat="[1t])[^<]*\ss="(\d{1,9})"'
+
 
 class CellStyles:
     """The style index of each cell of a sheet: as read, and as changed since."""
@@ -23,13 +26,12 @@ class CellStyles:
         self._frame = frame
         self.new = Grid()
         self._chunks: list[tuple[Ints, list[TagTail], Ints]] = []
-        self._of_rows: dict[int, int] = {}
+        self._styled_rows: list[bytes] = []  # the row tags of the chunks that have any
 
     def read_chunk(self, offsets: CellOffsets, row_tags: bytes) -> None:
         self._chunks.append((offsets.keys, offsets.tails, offsets.tail_of))
-        if re.search(rb'customFormat="[1t]', row_tags):
-            styled = rb'<row r="(\d+)"(?=[^<]*customFormat="[1t])[^<]*\ss="(\d{1,9})"'
-            self._of_rows |= {int(row): int(style) for row, style in re.findall(styled, row_tags)}
+        if b"F" in row_tags and _HAS_STYLE.search(row_tags):
+            self._styled_rows.append(row_tags)
 
     @property
     def keys(self) -> Iterator[Ints]:
@@ -56,6 +58,11 @@ class CellStyles:
         if self._of_rows:
             styles[:] = list(map(self._of_rows.get, rows_of(keys).tolist(), styles.tolist()))
         return styles
+
+    @cached_property
+    def _of_rows(self) -> dict[int, int]:
+        found = re.findall(_STYLED_ROW, b"".join(self._styled_rows))
+        return {int(row): int(style) for row, style in found}
 
     @cached_property
     def _of_columns(self) -> list[tuple[int, int, int]]:

@@ -16,7 +16,7 @@ from sheetfit.xlsx.cells.keys import cell_names, columns_of, indexes_in, row_nam
 from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail, scan
 from sheetfit.xlsx.cells.spans import ByteSpans, Splice, spliced
-from sheetfit.xlsx.cells.templates import FormulaPattern
+from sheetfit.xlsx.cells.templates import FormulaPattern, Piece, block_pieces, formula_pieces
 from sheetfit.xlsx.container.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
@@ -226,15 +226,14 @@ def _table_element(table: DataTable) -> bytes:
 
 
 def _fill_elements(run: Run, keys: Ints) -> tuple[Mask, ByteSpans]:
-    """The cells where the formula's template holds, and their <f> elements."""
-    template, rows, columns = FormulaPattern(run.formula, _escaped), rows_of(keys), columns_of(keys)
-    if run.formula.mode is Mode.PLAIN:
-        texts = template.texts(rows, columns, b"<f>", b"</f>")
-    else:
-        opening = np.strings.add(b'<f t="array" ref="', cell_names(keys))
-        texts = np.strings.add(opening, template.texts(rows, columns, b'">', b"</f>"))
-    fits = template.fits(rows, columns)
-    return fits, ByteSpans.of_strings(texts).pick(fits)
+    """The cells where the formula's pattern holds, and their <f> elements."""
+    opening: list[Piece] = [b"<f>"]
+    if run.formula.mode is not Mode.PLAIN:
+        opening = [b'<f t="array" ref="', *block_pieces(1, 1), b'">']
+    pattern = FormulaPattern([*opening, *formula_pieces(run.formula, _escaped)])
+    rows, columns = rows_of(keys), columns_of(keys)
+    fits = pattern.fits(rows, columns)
+    return fits, ByteSpans.of_strings(pattern.texts(rows, columns, b"</f>")).pick(fits)
 
 
 def _escaped(text: str) -> bytes:

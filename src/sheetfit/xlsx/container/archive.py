@@ -19,6 +19,8 @@ _WORTH_A_THREAD = 6 * _BLOCK  # for less, starting the thread costs more than it
 # Version needed, flags, method, time, checksum, packed size, size, and lengths of name and extras.
 _DESCRIPTION = struct.Struct("<3H4I2H")
 _ENTRY_END = struct.Struct("<3H2I")  # comment length, disk, two sets of attributes, offset
+_ENTRY = struct.Struct("<4s4x2H4I3H8xI")  # the two above in a whole entry, as far as they are read
+_HEADER = struct.Struct("<4s22x2H")  # before a member's data, with the lengths of name and extras
 _END = struct.Struct("<4s4H2IH")
 
 
@@ -125,22 +127,24 @@ def _members(data: bytes, file_name: str) -> Iterator[tuple[str, Member]]:
         count, _, position = struct.unpack_from("<3Q", data, zip64_end + 32)
     if count >= 0xFFFF:
         raise Damaged("xlsx.too_many_parts")
+    view = memoryview(data)
     for _ in range(count):
-        _, flags, method, time, checksum, packed, size, name, extras = _DESCRIPTION.unpack_from(
-            data, position + 6
+        mark, flags, method, time, checksum, packed, size, name, extras, comment, offset = (
+            _ENTRY.unpack_from(data, position)
         )
-        comment, *_, offset = _ENTRY_END.unpack_from(data, position + 32)
         if flags & _ENCRYPTED:
             raise SheetfitError("xlsx.is_encrypted", name=file_name)
-        name_end = position + 46 + name
+        name_start = position + _ENTRY.size
+        name_end = name_start + name
+        position = name_end + extras + comment
         if _SEE_ZIP64 in (size, packed, offset):
             size, packed, offset = _zip64_fields([size, packed, offset], data, name_end)
-        if not (data.startswith(b"PK\1\2", position) and data.startswith(b"PK\3\4", offset)):
+        header_mark, name, extras = _HEADER.unpack_from(data, offset)
+        if mark != b"PK\1\2" or header_mark != b"PK\3\4":
             raise ValueError
-        start = offset + 30 + sum(struct.unpack_from("<2H", data, offset + 26))
-        member = Member(memoryview(data)[start : start + packed], size, checksum, method, time)
-        yield data[position + 46 : name_end].decode(errors="replace").replace("\\", "/"), member
-        position = name_end + extras + comment
+        start = offset + _HEADER.size + name + extras
+        member = Member(view[start : start + packed], size, checksum, method, time)
+        yield data[name_start:name_end].decode(errors="replace").replace("\\", "/"), member
 
 
 def _zip64_fields(fields: list[int], data: bytes, extras: int) -> list[int]:

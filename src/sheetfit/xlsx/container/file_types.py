@@ -4,7 +4,7 @@ import os
 
 from sheetfit.errors import SheetfitError
 from sheetfit.files import FilePath
-from sheetfit.xlsx.container.package import SPREADSHEET_TYPE, Package
+from sheetfit.xlsx.container.package import CONTENT_TYPES, SPREADSHEET_TYPE, Package
 
 _WITH_MACROS = {
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.main+xml",
@@ -35,4 +35,6 @@ def match_content_type(package: Package, path: FilePath) -> None:
         return
     if has_macros and extension not in _WITH_MACROS:
         raise SheetfitError("xlsx.extension_without_macros", **fields)
-    package.declare(package.workbook_part, _WORKBOOKS[extension])
+    part, content_type = package.workbook_part, _WORKBOOKS[extension]
+    if f'"/{part}" ContentType="{content_type}"'.encode() not in package.read(CONTENT_TYPES):
+        package.declare(part, content_type)

@@ -31,7 +31,9 @@ _FOREIGN_PARTS = {
     "word/document.xml": "word",
     "ppt/presentation.xml": "powerpoint",
 }
-_Link = tuple[str, str, str]  # a relationship's id, type and part
+_USUAL_LISTING = 8_000  # bytes; lists of relationships up to this size recur from file to file
+# By the last word of their type, and all under None: each relationship's id and part.
+_Links = dict[str | None, list[tuple[str, str]]]
 
 
 class Package:
@@ -41,21 +43,20 @@ class Package:
     Trees have the transitional namespaces, also when the file is Strict Open XML.
     """
 
-    def __init__(self, members: dict[str, Member], name: str) -> None:
+    def __init__(self, members: dict[str, Member], name: str, archive: bytes | None = None) -> None:
+        """`archive` is the file that holds the members, if there is one."""
         self.name = name
-        self._members = members
+        self._members, self._archive = members, archive
         self._stored_names = {part.lower(): part for part in members}
         self._trees: dict[str, Element] = {}
         self._edited: set[str] = set()
-        self._links: dict[str, list[_Link]] = {}  # by the part that lists them, unless it is edited
+        self._links: dict[str, _Links] = {}  # by the part that lists them, unless it is edited
         self.is_strict = False
         main = self.find("officeDocument", owner="")
         if not main or main.startswith(("word/", "ppt/")):
             raise self._not_a_workbook()
         self.workbook_part = main
-        self.is_strict = any(
-            "purl.oclc.org" in link.get("Type", "") for link in self._relationships("")
-        )
+        self.is_strict = b"//purl.oclc.org/" in self.read(relationships_part(""))
 
     @classmethod
     def open(cls, data: bytes, name: str) -> "Package":
@@ -64,11 +65,12 @@ class Package:
             members = unzip(data, name)
         except Damaged as damage:
             raise SheetfitError("xlsx.damaged", name=name, cause=damage.message) from None
-        if sum(max(m.size, len(m.packed)) for m in members.values()) > limits.UNPACKED_BYTES:
+        size = sum([max(member.size, len(member.packed)) for member in members.values()])
+        if size > limits.UNPACKED_BYTES:
             raise too_large(name)
-        if any(m.size > _LARGE and m.size > _BOMB_RATIO * len(m.packed) for m in members.values()):
+        if size > _LARGE and any(map(_is_bomb, members.values())):
             raise SheetfitError("xlsx.damaged", name=name, cause=Message("xlsx.zip_bomb"))
-        return cls(members, name)
+        return cls(members, name, data)
 
     def damaged(self, code: str, /, **fields: object) -> SheetfitError:
         """The error that calls this file damaged, with the code and fields of the cause."""
@@ -95,7 +97,8 @@ class Package:
         return duplicate
 
     def to_bytes(self) -> bytes:
-        return zipped(self._current_members())
+        """The archive. While no part has changed, it is the very file that was opened."""
+        return self._archive or zipped(self._current_members())
 
     def checksums(self) -> dict[str, tuple[int, int]]:
         """Each part's size and checksum, which tell whether any has changed."""
@@ -149,6 +152,7 @@ class Package:
     def edit(self, part: str) -> Element:
         """The part's tree. Changes to it are saved."""
         root = self.xml(part)
+        self._archive = None
         self._edited.add(self._stored_name(part))
         self._links.pop(self._stored_name(part), None)
         return root
@@ -195,15 +199,14 @@ class Package:
 
     def related(self, part: str, kind: str | None = None) -> dict[str, str]:
         """The parts that this one refers to, by id. `kind` is the last word of their type."""
-        found, ending = {}, "" if kind is None else f"/{kind}"
-        for key, whole_type, path in self._links_of(part):
-            if whole_type.endswith(ending):
-                if path not in self._stored_names:
-                    from urllib.parse import unquote
+        found = {}
+        for key, path in self._links_of(part).get(kind, ()):
+            if path not in self._stored_names:
+                from urllib.parse import unquote
 
-                    path = unquote(path)
-                if target := self._stored_names.get(path):
-                    found[key] = target
+                path = unquote(path)
+            if target := self._stored_names.get(path):
+                found[key] = target
         return found
 
     def find(self, kind: str, owner: str | None = None) -> str | None:
@@ -232,18 +235,18 @@ class Package:
         links = (link for link in self._relationships(part) if link.get("TargetMode") == "External")
         return {link.get("Id", ""): link.get("Target", "") for link in links}
 
-    def _links_of(self, part: str) -> list[_Link]:
+    def _links_of(self, part: str) -> _Links:
         listing = self._stored_names.get(relationships_part(part).lower())
         if listing is None:
-            return []
+            return {}
         if listing in self._links:
             return self._links[listing]
-        folder = part.rpartition("/")[0]
-        links = [
-            (link.get("Id", ""), link.get("Type", ""), _resolved(folder, link.get("Target", "")))
-            for link in self.xml(listing)
-            if link.get("TargetMode") != "External"
-        ]
+        xml = self.read(listing)
+        read = _read_usual_links if len(xml) <= _USUAL_LISTING else _read_links
+        try:
+            links = read(xml, part.rpartition("/")[0])
+        except Damaged as damage:
+            raise self.damaged("xlsx.in_part", part=listing, cause=damage.message) from None
         if listing not in self._edited:
             self._links[listing] = links
         return links
@@ -252,14 +255,16 @@ class Package:
         return self.xml(relationships_part(part)) if relationships_part(part) in self else ()
 
     def _stored_name(self, part: str) -> str:
-        if part not in self:
+        stored = self._stored_names.get(part.lower())
+        if stored is None:
             raise self.damaged("xlsx.missing_part", part=part)
-        return self._stored_names[part.lower()]
+        return stored
 
     def _current_members(self) -> dict[str, Member]:
         return self._members | {part: Member.of(self.blocks(part)) for part in self._edited}
 
     def _forget(self, part: str) -> None:
+        self._archive = None
         self._trees.pop(part, None)
         self._links.pop(part, None)
         self._edited.discard(part)
@@ -278,6 +283,24 @@ def _check_is_zip(data: bytes, name: str) -> None:
         is_text = b"\0" not in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
         kind = "text" if is_text else "unknown"
     raise SheetfitError(f"xlsx.is_{kind}", name=name)
+
+
+def _is_bomb(member: Member) -> bool:
+    return member.size > max(_LARGE, _BOMB_RATIO * len(member.packed))
+
+
+def _read_links(xml: bytes, folder: str) -> _Links:
+    """The relationships, within the package, of a part in this folder."""
+    links: _Links = {}
+    for link in markup.parse(xml):
+        if link.get("TargetMode") != "External":
+            entry = link.get("Id", ""), _resolved(folder, link.get("Target", ""))
+            for kind in (link.get("Type", "").rpartition("/")[2], None):
+                links.setdefault(kind, []).append(entry)
+    return links
+
+
+_read_usual_links = lru_cache(256)(_read_links)
 
 
 @lru_cache(1024)

@@ -34,7 +34,7 @@ class Edits:
                 self.has_changes = not agree(changes.values[changes.has_new_value], olds).all()
 
     def values(self, sheet: Sheet, area: Area) -> Boxed:
-        return self._results[sheet].read(area)
+        return self._results_of(sheet).read(area)
 
     def may_differ(self, sheet: Sheet, area: Area) -> Mask:
         """The cells of which a copy may be out of date."""
@@ -43,7 +43,7 @@ class Edits:
 
     def has_changed(self, sheet: Sheet, area: Area) -> bool:
         """True if a cell in the area has another value. A first result is no change."""
-        for block in {*self._results[sheet].blocks(area), *sheet.saved.blocks(area)}:
+        for block in {*self._results_of(sheet).blocks(area), *sheet.saved.blocks(area)}:
             saved = sheet.saved.read(block)
             is_known = ~identical(saved, NO_RESULT) | sheet.is_touched(block)
             if (is_known & ~agree(self.values(sheet, block), saved)).any():
@@ -62,7 +62,11 @@ class Edits:
         removed = np.concatenate([np.zeros(0, np.int64), *self._replaced])
         if not len(removed):
             return set()
-        columns = (values for grid in self._results.values() for _, values in grid.columns())
+        grids = map(self._results_of, self.workbook.sheets)
+        columns = (values for grid in grids for _, values in grid.columns())
         held = np.concatenate([removed[:0], *(bits(values[is_text(values)]) for values in columns)])
         removed = removed[~np.isin(removed, held)]
         return set(self.workbook.texts.unbox_all(removed.view(np.float64)).tolist())
+
+    def _results_of(self, sheet: Sheet) -> Grid:
+        return self._results.get(sheet) or sheet.values

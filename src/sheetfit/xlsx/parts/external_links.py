@@ -38,7 +38,7 @@ def _link(root: Element, texts: Texts, number: int) -> Link:
             title = titles[data.get("sheetId", "")]
             sheets[title] = sheet = Sheet(f"[{number}]{title}", -1)
             rows, columns = np.array([Area.parse(cell.get("r", ""))[:2] for cell in cells]).T
-            sheet.load(rows, columns, texts.box_all(map(_value, cells)))
+            sheet.saved.scatter(rows, columns, texts.box_all(map(_value, cells)))
     names = {
         (titles.get(name.get("sheetId", "")), name.get("name", "").lower()): formula
         for name in root.findall("{*}externalBook/{*}definedNames/*")

@@ -1,7 +1,6 @@
 """The prefixes that newer functions have in files. Without them, Excel shows #NAME?."""
 
 import re
-from collections.abc import Iterable
 from copy import copy
 from functools import cache
 
@@ -23,9 +22,13 @@ _DIGITS = b"0123456789"
 _WITH_VARIABLES = ("LET", "LAMBDA")
 
 
-def prefixed_runs(workbook: Workbook, sheet: Sheet) -> dict[int, Run]:
+def lacking_in_cells(workbook: Workbook) -> set[str]:
+    """The functions that some cell may call without all their prefixes."""
+    return _lacking(workbook, [run.formula.text for sheet in workbook.sheets for run in sheet.runs])
+
+
+def prefixed_runs(workbook: Workbook, sheet: Sheet, lacking: set[str]) -> dict[int, Run]:
     """By id, a copy of each run whose formula lacks a prefix, with the formula as it should be."""
-    lacking = _lacking(workbook, [run.formula.text for run in sheet.runs])
     if not lacking:
         return {}
     found = {}
@@ -40,7 +43,8 @@ def prefixed_runs(workbook: Workbook, sheet: Sheet) -> dict[int, Run]:
 
 def prefix_names(package: Package, workbook: Workbook) -> None:
     """Add the prefixes that the formulas of defined names lack."""
-    lacking = _lacking(workbook, (name.text for name in workbook.names.defined.values()))
+    texts = (name.text for name in workbook.names.defined.values())
+    lacking = _lacking(workbook, [text for text in texts if "(" in text])
     if not lacking:
         return
     for entry in package.xml(package.workbook_part).iterfind("{*}definedNames/*"):
@@ -53,16 +57,16 @@ def prefix_names(package: Package, workbook: Workbook) -> None:
 
 def prefix_rules(workbook: Workbook, part: SheetPart) -> None:
     """Add the prefixes that the formulas of conditional formats and validations lack."""
-    if part.came_with_rule_formulas:
-        holders = list(part.frame.iter("{*}formula", "{*}formula1", "{*}formula2", "{*}f"))
-        lacking = _lacking(workbook, (holder.text or "" for holder in holders))
-        for holder in holders:
+    if lacking := _lacking(workbook, part.rules_as_saved):
+        for holder in part.frame.iter("{*}formula", "{*}formula1", "{*}formula2", "{*}f"):
             if holder.text:
                 holder.text = _prefixed(holder.text, lacking)
 
 
-def _lacking(workbook: Workbook, formulas: Iterable[str]) -> set[str]:
+def _lacking(workbook: Workbook, formulas: list[str]) -> set[str]:
     """The functions that some of these formulas may call without all their prefixes."""
+    if not formulas:
+        return set()
     # Without their digits, most formulas are alike, and few are left to search.
     alike = set("\0".join(formulas).encode(errors="replace").translate(None, _DIGITS).split(b"\0"))
     # Backwards, each match starts at a "(", which lets the search skip ahead.

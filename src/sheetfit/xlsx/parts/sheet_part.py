@@ -1,29 +1,25 @@
 """The part that holds a worksheet: loading it into the engine, and patching it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.model.sheet import Sheet
+from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.sheet import Sheet, SheetSource
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name
 from sheetfit.i18n.messages import Message
-from sheetfit.values import NO_RESULT, Ints, is_blank
+from sheetfit.values import Ints
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
-from sheetfit.xlsx.cells.chunks import Sections, read_sheet
-from sheetfit.xlsx.cells.formula_reading import FormulaReader
-from sheetfit.xlsx.cells.keys import (
-    columns_of,
-    compact_rows_and_columns,
-    indexes_in,
-    keys_of,
-    rows_of,
-)
+from sheetfit.xlsx.cells.chunks import Chunk, read_chunks
+from sheetfit.xlsx.cells.formula_reading import NONE_SHARED, FormulaReader
+from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_of, rows_of
 from sheetfit.xlsx.cells.normalising import around_rows, plain_sheet, without_prefix
-from sheetfit.xlsx.cells.scanning import CellOffsets, NotPlain, Scan, scan, sections
+from sheetfit.xlsx.cells.scanning import CellOffsets, NotPlain, Sections, scan
 from sheetfit.xlsx.cells.styles import CellStyles
 from sheetfit.xlsx.cells.value_reading import ValueReader
 from sheetfit.xlsx.cells.writing import CellWriter, with_cells
@@ -33,27 +29,45 @@ from sheetfit.xlsx.container.markup import Element
 from sheetfit.xlsx.container.package import Package
 
 _NEW_CELLS_AT_ONCE = 20_000  # about a chunk's worth
+_HIDDEN = re.compile(rb'hidden="[1t]')
 
 
-class SheetPart:
+class _LoadedCells(NamedTuple):
+    """What the rows of a sheet hold, but for its formulas."""
+
+    values: Grid
+    hidden_rows: set[int]
+    styles: CellStyles
+    chunks: list[tuple[int, CellOffsets | None]]  # with the last row of each
+
+
+class SheetPart(SheetSource):
     """A worksheet's XML. Its rows are read in chunks; the rest of it is its frame."""
 
-    def __init__(
-        self, package: Package, part: str, sheet: Sheet, values: ValueReader, read: Sections | None
-    ) -> None:
-        """`read` is the part's content, if that has been read along with other sheets'."""
-        self.part, self.sheet, self._package = part, sheet, package
+    def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
+        self.part, self.sheet, self._package, self._values = part, sheet, package, values
         self._plain: bytes | None = None  # stands in for a part that is in another form
+        self._head = self._tail = b""
+        self._cells: _LoadedCells | None = None
+        self.shared = NONE_SHARED
         self.shown_rows: set[int] = set()  # hidden in the file, and no longer
-        try:
-            for rewrite in (without_prefix, plain_sheet):
-                with suppress(NotPlain):
-                    return self._load(read or read_sheet(self._blocks(), values))
-                self._plain, read = rewrite(self._plain or package.read(part)), None
-            self._load(read_sheet(self._blocks(), values))
-        except (Damaged, NotPlain, UnicodeDecodeError) as error:
-            cause = error.message if isinstance(error, Damaged) else Message("xlsx.bad_cells")
-            raise package.damaged("xlsx.in_sheet", sheet=sheet.name, cause=cause) from None
+        sheet.source = self
+
+    def saved(self) -> Grid:
+        return self.load().values
+
+    def hidden_rows(self) -> set[int]:
+        return self.load().hidden_rows
+
+    def merged(self) -> list[Area]:
+        return self._areas(b"mergeCell", "{*}mergeCells/*")
+
+    def filtered(self) -> Area | None:
+        return next(iter(self._areas(b"filterColumn", "{*}autoFilter[{*}filterColumn]")), None)
+
+    @property
+    def styles(self) -> CellStyles:
+        return self.load().styles
 
     @cached_property
     def frame(self) -> Element:
@@ -68,9 +82,14 @@ class SheetPart:
         return markup.serialized(self.frame) != markup.serialized(self._parsed_frame())
 
     @property
-    def came_with_rule_formulas(self) -> bool:
-        """True if conditional formats or validations in the file may call functions."""
-        return b"(" in self._tail and b"formula" in self._tail
+    def is_restyled(self) -> bool:
+        return self._cells is not None and not self.styles.new.is_empty
+
+    @property
+    def rules_as_saved(self) -> list[str]:
+        """The XML after the rows, if its conditional formats or validations call functions."""
+        has_calls = b"(" in self._tail and b"formula" in self._tail
+        return [self._tail.decode(errors="replace")] if has_calls else []
 
     @property
     def came_with_tables(self) -> bool:
@@ -85,16 +104,15 @@ class SheetPart:
         head, tail = self._head, self._tail
         if "frame" in vars(self):
             head, tail = map(self._package.to_file_namespaces, around_rows(self.frame))
-        chunks = sections(self._blocks())
-        next(chunks)
+        chunks = Sections(self._blocks())
         if changes is None:
             yield head
-            yield from islice(chunks, len(self._chunks))
+            yield from chunks
             yield tail
             return
-        yield self._with_dimension(head, changes)
+        yield self._with_dimension(head, changes) if self._may_have_grown else head
         done = 0
-        for (last_row, offsets), chunk in zip(self._chunks, chunks):
+        for (last_row, offsets), chunk in zip(self.load().chunks, chunks):
             stop = _count_through(changes, last_row)
             if stop > done:
                 chunk = self._patched_chunk(chunk, offsets, changes.pick(slice(done, stop)), writer)
@@ -111,50 +129,74 @@ class SheetPart:
     def _blocks(self) -> Iterator[bytes]:
         return self._package.blocks(self.part) if self._plain is None else iter([self._plain])
 
-    def _load(self, read: Sections) -> None:
-        self._chunks: list[tuple[int, CellOffsets | None]] = []  # with the last row of each
-        self.styles, self.sheet.hidden_rows = CellStyles(self._parsed_frame), set()
-        formulas, frame, cells, last_row = FormulaReader(), [], [], 0
-        for section in read:
-            if isinstance(section, bytes):
-                frame.append(section)
-                continue
-            found, start, values, row_tags = section
-            offsets, last_row = found.offsets, _last_row(found, last_row)
-            with_formulas = formulas.read(found)
-            if len(with_formulas):
-                values[with_formulas[is_blank(values[with_formulas])]] = NO_RESULT
-            filled = ~is_blank(values)
-            cells.append((*compact_rows_and_columns(offsets.keys[filled]), values[filled]))
+    def rows(self) -> Iterator[bytes]:
+        """The chunks of rows, as XML. Once they are all given, the frame is known."""
+        sections = Sections(self._blocks())
+        yield from sections
+        self._head, self._tail = sections.head, sections.tail
+        if not self._tail.rstrip().endswith(b"</worksheet>"):
+            self._parsed_frame()  # to refuse one that is cut short
+
+    def load(self) -> _LoadedCells:
+        """Read the cells, unless that is done. XML in another form is first made plain."""
+        if self._cells:
+            return self._cells
+        try:
+            for rewrite in (without_prefix, plain_sheet):
+                with suppress(NotPlain):
+                    return self.take(self._read_chunks())
+                self._plain = rewrite(self._plain or self._package.read(self.part))
+            return self.take(self._read_chunks())
+        except (Damaged, NotPlain, UnicodeDecodeError) as error:
+            raise self._damage(error) from None
+
+    def take(self, chunks: Iterable[Chunk]) -> _LoadedCells:
+        """Load the sheet from its chunks, and give it its formulas."""
+        loaded = _LoadedCells(Grid(), set(), CellStyles(self._parsed_frame), [])
+        formulas, cells, last_row = FormulaReader(), [], 0
+        for chunk in chunks:
+            if len(chunk.row_numbers):
+                if chunk.row_numbers[0] <= last_row:
+                    raise NotPlain
+                last_row = chunk.row_numbers.item(-1)
+            if chunk.formulas:
+                formulas.read(chunk.formulas)
+            cells.append(chunk.cells)
             # Results are likely to be written, and then the chunk need not be scanned again.
-            self._chunks.append((last_row, offsets.compact(start) if len(with_formulas) else None))
-            self._read_rows(offsets, row_tags)
-        self._head, self._tail = frame
-        self._read_frame()
+            loaded.chunks.append((last_row, chunk.offsets if chunk.formulas else None))
+            loaded.styles.read_chunk(chunk.offsets, chunk.row_tags)
+            loaded.hidden_rows.update(_hidden_rows(chunk.row_tags))
         rows, columns, values = map(np.concatenate, zip(*cells))
         cells.clear()
-        if len(values):
-            self.sheet.load(rows, columns, values)
+        loaded.values.scatter(rows, columns, values)
         del rows, columns, values
+        self._cells = loaded
         self.shared = formulas.add_to(self.sheet)
+        return loaded
 
-    def _read_rows(self, offsets: CellOffsets, tags: bytes) -> None:
-        if b"'" in tags or b"&" in tags or b" =" in tags or b"= " in tags:
-            raise NotPlain
-        self.styles.read_chunk(offsets, tags)
-        if re.search(rb'hidden="[1t]', tags):
-            hidden = re.findall(rb'<row r="(\d+)"[^<]*hidden="[1t]', tags)
-            self.sheet.hidden_rows.update(map(int, hidden))
-
-    def _read_frame(self) -> None:
-        root = self._parsed_frame()
-        if b"mergeCell" in self._head + self._tail:
-            self.sheet.merged = _areas(root, "{*}mergeCells/*")
-        if b"filterColumn" in self._head + self._tail:
-            self.sheet.filtered = next(iter(_areas(root, "{*}autoFilter[{*}filterColumn]")), None)
+    def _read_chunks(self) -> Iterator[Chunk]:
+        for rows in self.rows():
+            yield from read_chunks([rows], self._values)
 
     def _parsed_frame(self) -> Element:
-        return markup.parse(self._package.from_file_namespaces(self._head + self._tail))
+        try:
+            return markup.parse(self._package.from_file_namespaces(self._head + self._tail))
+        except Damaged as error:
+            raise self._damage(error) from None
+
+    def _areas(self, word: bytes, path: str) -> list[Area]:
+        """The areas of the frame's elements at a path, all of which have this word in their tag."""
+        if word not in self._tail and word not in self._head:
+            return []
+        areas = []
+        for element in self._parsed_frame().findall(path):
+            with suppress(ValueError):
+                areas.append(Area.parse(element.get("ref", "")))
+        return areas
+
+    def _damage(self, error: Exception) -> SheetfitError:
+        cause = error.message if isinstance(error, Damaged) else Message("xlsx.bad_cells")
+        return self._package.damaged("xlsx.in_sheet", sheet=self.sheet.name, cause=cause)
 
     # Patching
 
@@ -175,6 +217,12 @@ class SheetPart:
                 offsets = scan(chunk).offsets
             cells = offsets.keys.searchsorted(changes.keys)
         return writer.patched(chunk, offsets, cells, changes) if len(cells) else chunk
+
+    @property
+    def _may_have_grown(self) -> bool:
+        """True if the sheet may have values or styles outside the cells that it came with."""
+        sheet = self.sheet
+        return self.is_restyled or bool(sheet.edited) or any(run.block for run in sheet.runs)
 
     def _with_rows_shown(self, chunk: bytes) -> bytes:
         def shown(row: re.Match[bytes]) -> bytes:
@@ -203,20 +251,13 @@ def _extent_with(extent: Area | None, keys: Ints) -> Area | None:
     return area.span(extent or area)
 
 
-def _last_row(found: Scan, previous: int) -> int:
-    """The number of a chunk's last row. Raises NotPlain if rows or cells are out of order."""
-    rows, keys = np.concatenate([[previous], found.rows]), found.offsets.keys
-    if np.count_nonzero(rows[1:] <= rows[:-1]) or np.count_nonzero(keys[1:] <= keys[:-1]):
+def _hidden_rows(tags: bytes) -> Iterable[int]:
+    """The hidden ones among some rows' tags. Raises NotPlain if those are oddly written."""
+    if b"&" in tags or b"'" in tags or b" =" in tags or b"= " in tags:
         raise NotPlain
-    return int(rows[-1])
-
-
-def _areas(root: Element, path: str) -> list[Area]:
-    areas = []
-    for element in root.findall(path):
-        with suppress(ValueError):
-            areas.append(Area.parse(element.get("ref", "")))
-    return areas
+    if not _HIDDEN.search(tags):
+        return ()
+    return map(int, re.findall(rb'<row r="(\d+)"[^<]*hidden="[1t]', tags))
 
 
 def _count_through(changes: Changes, row: int) -> int:

@@ -1,6 +1,7 @@
 """The workbook part: its sheets, its defined names, and whether Excel must calculate on opening."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lxml import etree
@@ -66,7 +67,7 @@ def tabs(package: Package) -> list[Tab]:
     main = package.workbook_part
     worksheets, everything = package.related(main, "worksheet"), package.related(main)
     found = []
-    for entry in package.xml(main).findall("{*}sheets/{*}sheet"):
+    for entry in _elements(package, "sheet"):
         name, key = markup.decode_controls(entry.get("name", "")), entry.get(RELATIONSHIP_ID)
         if key and key not in everything:
             raise package.damaged("xlsx.missing_sheet", sheet=name)
@@ -102,10 +103,15 @@ def iteration(package: Package) -> Iteration | None:
 
 
 def _setting(package: Package, tag: str, name: str) -> str | None:
-    """An attribute of the first element with this tag, in the workbook's own namespace."""
-    root = package.xml(package.workbook_part)
-    found = next(root.iter(root.tag.removesuffix("workbook") + tag), None)
+    """An attribute of the first element with this tag."""
+    found = next(_elements(package, tag), None)
     return None if found is None else found.get(name)
+
+
+def _elements(package: Package, tag: str) -> Iterator[Element]:
+    """The elements with this tag, in the workbook's own namespace."""
+    root = package.xml(package.workbook_part)
+    return root.iter(root.tag.removesuffix("workbook") + tag)
 
 
 # Sheets
@@ -158,7 +164,7 @@ def _remove_title_list(package: Package) -> None:
 
 def defined_names(package: Package, workbook: Workbook) -> list[tuple[DefinedName, Element]]:
     """Each defined name with its element. Those that belong to a chart sheet are left out."""
-    entries = package.xml(package.workbook_part).findall("{*}definedNames/*")
+    entries = list(_elements(package, "definedName"))
     scopes = _scopes(package, workbook) if entries else {}
     found = []
     for entry in entries:
