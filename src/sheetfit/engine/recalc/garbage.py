@@ -45,9 +45,12 @@ class GarbageCollector:
         if not self._has_many_new_texts():
             return
         contents, cell_count = self._contents, 0
+        # First of all, as a sheet that is read only now may bring texts of its own.
+        sheets = [*contents.sheets, *contents.names.links.loaded_sheets()]
+        grids = [grid for sheet in sheets for grid in (sheet.values, sheet.saved)]
         is_used = np.arange(len(contents.texts.strings)) < self._loaded_texts
-        for sheet in [*contents.sheets, *contents.names.links.loaded_sheets()]:
-            for _, values in [*sheet.values.columns(), *sheet.saved.columns()]:
+        for grid in grids:
+            for _, values in grid.columns():
                 is_used[payload(values[is_text(values)])] = True
                 cell_count += len(values)
         self._evaluator.use_texts(contents.texts.keeping(is_used))

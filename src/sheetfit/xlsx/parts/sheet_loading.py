@@ -60,5 +60,7 @@ def _load_together(parts: list[SheetPart], reader: ValueReader, is_lazy: bool) -
 def _needed(rows: dict[SheetPart, bytes]) -> list[SheetPart]:
     """The sheets with formulas, and those that are named there and so will soon be asked for."""
     with_formulas = {part: xml for part, xml in rows.items() if may_have_formulas(xml)}
+    if not with_formulas:
+        return list(rows)  # such a workbook is opened for its data
     referring = b"".join(xml for xml in with_formulas.values() if b"!" in xml)
     return [part for part in rows if part in with_formulas or part.sheet.name.encode() in referring]

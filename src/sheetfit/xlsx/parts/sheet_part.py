@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.model.grid import Grid
+from sheetfit.engine.model.grid import Grid, bounds_of
 from sheetfit.engine.model.sheet import Sheet, SheetSource
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name
@@ -29,6 +29,7 @@ from sheetfit.xlsx.container.markup import Element
 from sheetfit.xlsx.container.package import Package
 
 _NEW_CELLS_AT_ONCE = 20_000  # about a chunk's worth
+_DIMENSION = re.compile(rb"""dimension\s+ref=["']([^"']*)""")
 _HIDDEN = re.compile(rb'hidden="[1t]')
 
 
@@ -110,7 +111,7 @@ class SheetPart(SheetSource):
             yield from chunks
             yield tail
             return
-        yield self._with_dimension(head, changes) if self._may_have_grown else head
+        yield self._with_dimension(head, changes)
         done = 0
         for (last_row, offsets), chunk in zip(self.load().chunks, chunks):
             stop = _count_through(changes, last_row)
@@ -218,12 +219,6 @@ class SheetPart(SheetSource):
             cells = offsets.keys.searchsorted(changes.keys)
         return writer.patched(chunk, offsets, cells, changes) if len(cells) else chunk
 
-    @property
-    def _may_have_grown(self) -> bool:
-        """True if the sheet may have values or styles outside the cells that it came with."""
-        sheet = self.sheet
-        return self.is_restyled or bool(sheet.edited) or any(run.block for run in sheet.runs)
-
     def _with_rows_shown(self, chunk: bytes) -> bytes:
         def shown(row: re.Match[bytes]) -> bytes:
             return row[1] if int(row[2]) in self.shown_rows else row[0]
@@ -236,18 +231,17 @@ class SheetPart(SheetSource):
         extent = None
         for keys in (*self.styles.keys, changes.keys[changes.needs_cell]):
             extent = _extent_with(extent, keys)
-        if extent is None:
+        found = _DIMENSION.search(head)
+        if extent is None or found is None:
             return head
         corners = dict.fromkeys([cell_name(*extent[:2]), cell_name(*extent[2:])])
-        reference = rb"\g<1>" + ":".join(corners).encode()
-        return re.sub(rb"""(dimension\s+ref=["'])[^"']*""", reference, head, count=1)
+        return head[: found.start(1)] + ":".join(corners).encode() + head[found.end(1) :]
 
 
 def _extent_with(extent: Area | None, keys: Ints) -> Area | None:
     if not len(keys):
         return extent
-    (top, bottom), columns = rows_of(keys[[0, -1]]).tolist(), columns_of(keys)
-    area = Area(top, int(columns.min()), bottom, int(columns.max()))
+    area = bounds_of(rows_of(keys), columns_of(keys))
     return area.span(extent or area)
 
 
