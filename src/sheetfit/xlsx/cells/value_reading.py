@@ -32,8 +32,9 @@ class ValueReader:
         spans, tails, tail_of = scan.values, scan.offsets.tails, scan.offsets.tail_of
         values = np.full(len(tail_of), BLANK)
         forms = list(map(self._form, tails))
-        codes = {b"n": _NUMBER, b"s": _SHARED_TEXT}
-        code_of = np.array([codes.setdefault(form, len(codes)) for form in forms], int)[tail_of]
+        codes: dict[bytes | Error, int] = {b"n": _NUMBER, b"s": _SHARED_TEXT}
+        of_tails = [codes.setdefault(form, len(codes)) for form in forms]
+        code_of = np.array(of_tails, np.int64)[tail_of]
         numeric = ((code_of <= _SHARED_TEXT) & (spans.lengths > 0)).nonzero()[0]
         try:
             values[numeric] = spans.pick(numeric).numbers()
