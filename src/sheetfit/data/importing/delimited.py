@@ -1,5 +1,6 @@
 """The fields of a CSV file, whatever its encoding and separator."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,13 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sheetfit import limits
+from sheetfit.data.text_values.text_arrays import PADDING, decoded, encoded
 from sheetfit.data.text_values.text_columns import TextColumn
 from sheetfit.errors import SheetfitError
-from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Ints
+from sheetfit.xlsx.cells.spans import ByteSpans
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _NO_SEPARATOR = "\x1f"
+_LINE_FEED, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 _ENCODINGS = {
     "utf_8": "UTF-8",
     "cp1252": "Windows-1252",
@@ -27,7 +30,7 @@ _ENCODINGS = {
     "utf_16_le": "UTF-16",
     "utf_16_be": "UTF-16",
 }
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 200_000, 200  # the start of a file shows its separator
+_SAMPLE_BYTES, _SAMPLE_ROWS = 200_000, 200  # the start of a file shows its separator
 _BINARY_SHARE = 0.05  # of zero bytes; with more, the file is not text with a flaw
 _SPACED_SHARE = 0.9  # of digits that must parse for spaces to be separators, as prose has them too
 
@@ -35,7 +38,7 @@ _SPACED_SHARE = 0.9  # of digits that must parse for spaces to be separators, as
 class Fields(NamedTuple):
     """The fields of a CSV file as texts. Its rows may differ in length."""
 
-    texts: Strings  # row after row
+    texts: ByteSpans  # row after row, in UTF-8
     firsts: Ints  # where each row begins among them, and where the last one ends
     separator: str | None  # None for a single column
     encoding: str
@@ -49,27 +52,34 @@ class Fields(NamedTuple):
         return list(map(self.row, range(len(self.firsts) - 1)))
 
     def row(self, row: int) -> list[str]:
-        return self.texts.at(slice(*self.firsts[row : row + 2]))
+        return decoded(self.texts.pick(slice(*self.firsts[row : row + 2])))
 
-    def column(self, column: int) -> Strings:
-        places = self.firsts[:-1] + column
-        return self.texts.picked(places, places < self.firsts[1:])
+    def columns(self) -> list[ByteSpans]:
+        """The columns, with empty texts where a row is short."""
+        widths, (data, starts, lengths) = self.widths, self.texts
+        width = int(widths.max(initial=0))
+        if len(starts) < width * len(widths):
+            is_present = (np.arange(width) < widths[:, None]).ravel()
+            starts, lengths = np.zeros((2, len(is_present)), np.int64)
+            starts[is_present], lengths[is_present] = self.texts.starts, self.texts.lengths
+        return [ByteSpans(data, starts[at::width], lengths[at::width]) for at in range(width)]
 
 
 def read_fields(data: bytes, name: str, encoding: str | None = None) -> Fields:
     """Decode a CSV file, find its separator and split it."""
-    text, encoding = _decode(data, name, encoding)
-    text = text.removeprefix("\ufeff")
-    if "\0" in text:
-        if text.count("\0") > _BINARY_SHARE * len(text):
+    data, encoding = _as_utf8(data, name, encoding)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in data:
+        if data.count(b"\0") > _BINARY_SHARE * len(data.decode()):
             raise SheetfitError("importing.not_text", file=name)
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise SheetfitError("importing.zero_byte", line=line, file=name)
-    if declared := re.match(r'(?i)"?sep=([^"\n])"?[,;\t ]*(?:\r\n?|\n)', text):
-        text, separator = text[declared.end() :], declared[1]
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")  # it may end within a letter
+    if declared := re.match(r'(?i)"?sep=([^"\n])"?[,;\t ]*(?:\r\n?|\n)', sample):
+        data, separator = data.removeprefix(declared[0].encode()), declared[1]
     else:
-        separator = _find_separator(text[:_SAMPLE_CHARACTERS])
-    texts, firsts = _split(text, separator, name)
+        separator = _find_separator(sample)
+    texts, firsts = _split(data, separator) or _split_by_csv_module(data, separator, name)
     fields = Fields(texts, firsts, None if separator == _NO_SEPARATOR else separator, encoding)
     check_size(len(fields.widths), int(fields.widths.max(initial=0)), name)
     if separator == ",":
@@ -84,11 +94,11 @@ def check_size(height: int, width: int, name: str) -> None:
         raise SheetfitError("importing.too_large", file=name, **most)
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    """The file's text, and the name of its encoding."""
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
+    """The file's text in UTF-8, and the name of its own encoding."""
     if encoding is not None:
         try:
-            return data.decode(encoding), encoding
+            return data.decode(encoding).encode(), encoding
         except LookupError:
             known = ", ".join(dict.fromkeys(_ENCODINGS.values()))
             raise SheetfitError("importing.no_encoding", encoding=encoding, known=known) from None
@@ -102,54 +112,90 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     ).best()
     if best is None:
         raise SheetfitError("importing.not_text", file=name)
-    return str(best), _ENCODINGS[best.encoding]
+    return data if best.encoding == "utf_8" else str(best).encode(), _ENCODINGS[best.encoding]
 
 
-def _split(text: str, separator: str, name: str) -> tuple[Strings, Ints]:
-    """All fields, and the index of the first in each row. No string is made for each field."""
-    pieces = text.split('"')
-    # In the lines, one mark stands for each quoted piece. So "a""b" is two marks.
-    lines = _tidy_lines('"'.join(pieces[::2]), separator)
-    quoted = '"'.join([*pieces[1::2], ""])
-    characters = codes_of(lines + quoted)
-    in_lines = characters[: len(lines)]
-    is_end = (in_lines == ord("\n")) | (in_lines == ord(separator))
-    ends = np.flatnonzero(is_end)
-    starts = np.concatenate([[0], ends + 1])[:-1]
-    firsts = np.concatenate([[0], np.flatnonzero(in_lines[ends] == ord("\n")) + 1])
-    lengths = ends - starts
-    if quoted:
-        is_mark = in_lines == ord('"')
-        is_bare = ~(is_mark | is_end)
-        is_mixed = (is_mark[1:] & is_bare[:-1]) | (is_mark[:-1] & is_bare[1:])
-        if len(pieces) % 2 == 0 or is_mixed.any():
-            return _split(_requoted(text, separator, name), separator, name)
-        fields = np.flatnonzero(is_mark[starts] & (lengths > 0))
-        piece_ends = np.flatnonzero(characters[len(lines) :] == ord('"')) + len(lines)
-        field_ends = piece_ends[lengths[fields].cumsum() - 1]
-        starts[fields] = np.concatenate([[len(lines)], field_ends + 1])[:-1]
-        lengths[fields] = field_ends - starts[fields]
-    return Strings(lines + quoted, characters, starts, lengths), firsts
+def _split(data: bytes, separator: str) -> tuple[ByteSpans, Ints] | None:
+    """All fields, and the index of the first in each row. No object is made for each field.
+
+    None if the separator is not one byte, or a quotation mark is astray, as in 12" pipe.
+    """
+    if not separator.isascii():
+        return None
+    size = len(data)
+    while size and data[size - 1] in b"\r\n":
+        size -= 1
+    data = b"".join([memoryview(data)[:size], b"\n" if size else b"", PADDING])
+    codes = np.frombuffer(data, np.uint8)
+    ends, quotes = _ends_and_quotes(data, separator)
+    starts = np.zeros(len(ends), np.int64)
+    np.add(ends[:-1], 1, out=starts[1:])
+    if separator == " ":
+        is_kept = codes.take(starts) != _SPACE
+        starts, ends = starts[is_kept], ends[is_kept]
+    elif b" " in data:
+        _skip_spaces(codes, starts)
+    lasts = np.flatnonzero(codes.take(ends) != ord(separator))
+    if b"\r" in data:
+        ends[lasts] -= (codes[ends[lasts] - 1] == _RETURN) & (ends[lasts] > starts[lasts])
+    fields = ByteSpans(data, starts, np.subtract(ends, starts, out=ends))
+    texts = _unquoted(fields, quotes) if len(quotes) else fields
+    return None if texts is None else (texts, np.concatenate([[0], lasts + 1]))
 
 
-def _tidy_lines(lines: str, separator: str) -> str:
-    """Lines that each end in a line feed, without the spaces before a field."""
-    lines = lines.rstrip("\r\n")
-    if "\r" in lines:
-        lines = lines.replace("\r\n", "\n").replace("\r", "\n")
-    if lines:
-        lines += "\n"
-    if " " in lines:
-        lines = re.sub(rf" (?<![^\n{re.escape(separator)}] ) *", "", lines)
-    return lines
+def _ends_and_quotes(data: bytes, separator: str) -> tuple[Ints, Ints]:
+    """The places of the separators and line ends outside quotation marks, and of those marks."""
+    codes = np.frombuffer(data, np.uint8)
+    is_mark = codes == _LINE_FEED
+    if b"\r" in data:
+        is_mark[:-1] |= (codes[:-1] == _RETURN) & ~is_mark[1:]
+    is_mark |= codes == ord(separator)
+    if b'"' not in data:
+        return np.flatnonzero(is_mark), np.zeros(0, np.int64)
+    is_mark |= codes == _QUOTE
+    marks = np.flatnonzero(is_mark)
+    is_quote = codes.take(marks) == _QUOTE
+    is_outside = ~(np.logical_xor.accumulate(is_quote) | is_quote)
+    return marks.compress(is_outside), marks.compress(is_quote)
 
 
-def _requoted(text: str, separator: str, name: str) -> str:
-    """A text with stray quotation marks, as in 12" pipe, with every field quoted by the rules."""
-    requoted = io.StringIO()
-    writer = csv.writer(requoted, delimiter=separator, quoting=csv.QUOTE_ALL)
-    writer.writerows(_quoted_rows(text.rstrip("\r\n"), separator, name))
-    return requoted.getvalue()
+def _skip_spaces(codes: np.ndarray, starts: Ints) -> None:
+    """Move the starts of fields past the spaces that they begin with."""
+    spaced = np.flatnonzero(codes.take(starts) == _SPACE)
+    if len(spaced):
+        is_space = codes == _SPACE
+        after_spaces = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+        starts[spaced] = after_spaces[after_spaces.searchsorted(starts[spaced])]
+
+
+def _unquoted(fields: ByteSpans, quotes: Ints) -> ByteSpans | None:
+    """The fields without the quotation marks around them, and with one for each two within."""
+    if len(quotes) % 2:
+        return None
+    data, starts, lengths = fields
+    codes = np.frombuffer(data, np.uint8)
+    is_second = np.zeros(len(quotes) // 2 + 1, bool)  # for each opening mark, if it doubles one
+    is_second[1:-1] = quotes[2::2] == quotes[1:-1:2] + 1
+    opening, closing = quotes[::2][~is_second[:-1]], quotes[1::2][~is_second[1:]]
+    quoted = np.flatnonzero(codes.take(starts) == _QUOTE)
+    if not np.array_equal(starts[quoted], opening):
+        return None
+    if not np.array_equal(lengths[quoted], closing - opening + 1):
+        return None
+    starts[quoted] += 1
+    lengths[quoted] -= 2
+    if is_second.any():
+        seconds = quotes[::2][is_second[:-1]]
+        data, before = np.delete(codes, seconds).tobytes(), seconds.searchsorted(starts)
+        lengths -= seconds.searchsorted(starts + lengths) - before
+        starts -= before
+    return ByteSpans(data, starts, lengths)
+
+
+def _split_by_csv_module(data: bytes, separator: str, name: str) -> tuple[ByteSpans, Ints]:
+    """As `_split`, for the files that it does not take."""
+    rows = [row or [""] for row in _quoted_rows(data.decode().rstrip("\r\n"), separator, name)]
+    return encoded([field for row in rows for field in row]), np.cumsum([0, *map(len, rows)])
 
 
 def _quoted_rows(text: str, separator: str, name: str) -> list[list[str]]:
@@ -227,7 +273,8 @@ def _check_for_split_numbers(fields: Fields, name: str) -> None:
     if not all(header) or TextColumn(header).is_parsed.any():
         return
     longer = np.flatnonzero((len(header) < widths) & (widths <= 2 * len(header)))
-    for row, last in zip(longer.tolist(), fields.texts.at(fields.firsts[longer + 1] - 1)):
+    lasts = decoded(fields.texts.pick(fields.firsts[longer + 1] - 1))
+    for row, last in zip(longer.tolist(), lasts):
         if row > top and re.fullmatch(r"[\d.]+", last):
             counts = {"fields": int(widths[row]), "headers": len(header)}
             raise SheetfitError("importing.split_number", row=row + 1, file=name, **counts)

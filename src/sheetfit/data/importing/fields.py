@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn
+from sheetfit.data.text_values.text_arrays import blocks, decoded, distinct_texts
 from sheetfit.data.text_values.text_columns import (
     Conventions,
     TextColumn,
@@ -19,13 +21,13 @@ from sheetfit.data.text_values.text_columns import (
 from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
-from sheetfit.formula.user_input.strings import Strings
 from sheetfit.i18n.messages import Message
-from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
-from sheetfit.xlsx.cells.spans import HASHED, ByteSpans
+from sheetfit.values import Boxed, Error, Mask, Texts, Value
+from sheetfit.xlsx.cells.spans import ByteSpans
 
 _WORDS: dict[str, Value] = {"": None, "TRUE": True, "FALSE": False, **{e.value: e for e in Error}}
 _COLUMNS_LISTED = 10  # in a note
+_ROWS_WORTH_THREADS, _MOST_THREADS = 50_000, 4  # with shorter steps or more threads, they queue
 
 
 class ImportedCells(NamedTuple):
@@ -41,10 +43,10 @@ def convert(
     fields: Fields, name: str, into: Workbook, locale: str | None, as_text: Collection[int] = ()
 ) -> ImportedCells:
     """The cell values of a CSV file. The columns in `as_text`, counted from 0, stay text."""
-    height, width = len(fields.widths), int(fields.widths.max(initial=0))
-    columns = [fields.column(place) for place in range(width)]
+    columns = fields.columns()
+    height, width = len(fields.widths), len(columns)
     places, date1904 = [p for p in range(width) if p not in as_text], into.settings.date1904
-    parsed = {place: TextColumn(columns[place], date1904) for place in places}
+    parsed = dict(zip(places, _parsed([columns[place] for place in places], height, date1904)))
     codes = [place for place, column in parsed.items() if _holds_codes(columns[place], column)]
     parsed = {place: column for place, column in parsed.items() if place not in codes}
     # A stray "1.2" in a column of remarks reveals nothing of the file's conventions.
@@ -54,9 +56,10 @@ def convert(
         for p, column in parsed.items()
         if 2 * np.count_nonzero(column.is_parsed) >= filled[p]
     }
-    conventions = _file_conventions(fields, numeric, locale)
+    conventions = _file_conventions(columns, fields.separator, numeric, locale)
 
-    values = np.full((width, height), np.nan)
+    values = np.empty((width, height))
+    values[[place for place in range(width) if place not in parsed]] = np.nan
     formats: list[dict[str, Mask]] = [{} for _ in columns]
     doubts = []
     for place, column in parsed.items():
@@ -67,56 +70,72 @@ def convert(
         formats[place] = {code: rows for code, rows in formatted.items() if rows.any()}
         if reading.ambiguous:
             doubts.append(_ambiguous_cells(columns[place], reading.ambiguous, place + 1, name))
-    data = fields.texts.characters.tobytes() + bytes(HASHED)
     for place, texts in enumerate(columns):
-        if texts.lengths.max(initial=0) > limits.TEXT_LENGTH:
-            letters, limit = column_letters(place + 1), limits.TEXT_LENGTH
-            raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
-        _box_texts(values[place], texts, data, into.texts)
+        _refuse_long_texts(texts, place + 1, name)
+        _box_texts(values[place], texts, into.texts)
     notes = [_format_note(fields, name, conventions)]
     notes += _conversion_notes(numeric, formats, codes, conventions)
     return ImportedCells(values.T, formats, notes, doubts)
 
 
-def _ambiguous_cells(texts: Strings, rows: list[int], column: int, name: str) -> AmbiguousColumn:
+def _parsed(columns: list[ByteSpans], height: int, date1904: bool) -> list[TextColumn]:
+    """The columns' readings. Long ones are read on all cores, since NumPy lets threads run."""
+    parse = partial(TextColumn, date1904=date1904)
+    if height < _ROWS_WORTH_THREADS:
+        return list(map(parse, columns))
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sheetfit.parallel import cores
+
+    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads:
+        return list(threads.map(parse, columns))
+
+
+def _ambiguous_cells(texts: ByteSpans, rows: list[int], column: int, name: str) -> AmbiguousColumn:
     area = Area(rows[0] + 1, column, rows[-1] + 1, column)
     cell = Message("importing.cell", cell=cell_name(area.top, column), file=name)
-    return AmbiguousColumn(area, ambiguity(texts.at(rows[:1])[0], cell))
+    return AmbiguousColumn(area, ambiguity(texts.get(rows[0]).decode(), cell))
 
 
-def _holds_codes(texts: Strings, column: TextColumn) -> bool:
+def _holds_codes(texts: ByteSpans, column: TextColumn) -> bool:
     """True for whole numbers of which some would lose a leading zero or a sixteenth digit."""
     return column.has_codes and not any(
-        re.search(r"\d[.,]\d", text) for text in texts.at(column.is_parsed)
+        re.search(r"\d[.,]\d", text) for text in decoded(texts.pick(column.is_parsed))
     )
 
 
 def _file_conventions(
-    fields: Fields, numeric: dict[int, TextColumn], locale: str | None
+    columns: list[ByteSpans],
+    separator: str | None,
+    numeric: dict[int, TextColumn],
+    locale: str | None,
 ) -> Conventions:
     """The file's decimal mark and date order: what its columns reveal, or else the locale's."""
     mark, day_first = conventions_of(locale)
     marks = [column.marks for column in numeric.values()]
-    if fields.separator == "," and not any(marks):
+    if separator == "," and not any(marks):
         for place, column in numeric.items():  # beside commas, the point in 1.234 is a decimal one
-            if "." in "".join(fields.column(place).at(column.read(None, True).ambiguous)):
+            if any(b"." in columns[place].get(row) for row in column.read(None, True).ambiguous):
                 marks = [{"."}]
     day_firsts = [column.day_firsts for column in numeric.values()]
     return Conventions(unanimous(marks, mark), unanimous(day_firsts, day_first))
 
 
-def _box_texts(values: Boxed, texts: Strings, data: bytes, pool: Texts) -> None:
-    """Fill in the fields that are no number or date, as blanks, logicals, errors and text.
+def _refuse_long_texts(texts: ByteSpans, column: int, name: str) -> None:
+    limit = limits.TEXT_LENGTH
+    if any(len(text) > limit for text in decoded(texts.pick(texts.lengths > limit))):
+        letters = column_letters(column)
+        raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
 
-    `data` is the bytes of the texts' characters, by which those that repeat are found.
-    """
-    rows = np.flatnonzero(np.isnan(values) & (texts.lengths > 0))
-    values[texts.lengths == 0] = BLANK
-    size = texts.characters.itemsize
-    alike = rows[ByteSpans(data, texts.starts[rows] * size, texts.lengths[rows] * size).matches()]
-    firsts = rows[alike == rows]
-    values[firsts] = pool.box_all(_WORDS.get(t.strip().upper(), t) for t in texts.at(firsts))
-    values[rows] = values[alike]
+
+def _box_texts(values: Boxed, texts: ByteSpans, pool: Texts) -> None:
+    """Fill in the fields that are no number or date, as blanks, logicals, errors and text."""
+    for block in blocks(len(values)):
+        rows = np.flatnonzero(np.isnan(values[block])) + block.start
+        if len(rows):
+            words, which = distinct_texts(texts.pick(rows))
+            boxed = pool.box_all(_WORDS.get(word.strip().upper(), word) for word in words)
+            values[rows] = boxed.take(which)
 
 
 def _format_note(fields: Fields, name: str, conventions: Conventions) -> str:

@@ -5,22 +5,16 @@ has few shapes, and the digits of all texts of one shape stand in the same place
 """
 
 import re
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from sheetfit.formula.dates import DAY_SECONDS, serials
-from sheetfit.formula.user_input.strings import Strings, codes_of
 from sheetfit.values import Floats, Ints
 
-_LONGEST = 60  # characters; a longer text is no number or date
-_EXACT_DIGITS = 15  # a double holds so many, and then one division rounds rightly
-_FULL_WIDTH, _FULL_WIDTH_SHIFT = (ord("！"), ord("～")), ord("！") - ord("!")
-_HALF_WIDTH = {c: c - _FULL_WIDTH_SHIFT for c in range(_FULL_WIDTH[0], _FULL_WIDTH[1] + 1)}
+HALF_WIDTH = {ord("！") + place: ord("!") + place for place in range(ord("~") - ord("!") + 1)}
 _SPACES = "\t\xa0\u2009\u202f\u3000\u200b\u200e\u200f\u202a\u202c\ufeff"  # unseen ones too
 LOOKALIKES = str.maketrans(_SPACES + "−–’", " " * len(_SPACES) + "--'")
 
@@ -76,28 +70,32 @@ class TextGroup(NamedTuple):
     """The texts of one shape."""
 
     shape: str  # a digit is 9, but a 0 that begins a figure stays: "0,123" has no thousands
-    places: Ints  # among all the texts
-    characters: np.ndarray  # a row for each text
+    digits: np.ndarray  # the value of each text's first digit, of its second, and so on
 
     @classmethod
     def of(cls, text: str) -> "TextGroup":
         """The group of one text alone."""
-        text = text.translate(_HALF_WIDTH)
+        text = text.translate(HALF_WIDTH)
         shape = re.sub(r"(?<=[0-9])0|[1-9]", "9", text).translate(LOOKALIKES)
-        return cls(shape, np.zeros(1, np.int64), codes_of(text)[None])
+        digits = list(map(int, re.findall("[0-9]", text)))
+        return cls(shape, np.array(digits, np.uint8)[:, None])
 
-    def at(self, offsets: Sequence[int]) -> np.ndarray:
-        """For each text, its characters at these offsets."""
-        return self.characters[:, offsets]
-
-    def integers(self, offsets: Sequence[int]) -> Ints:
-        """For each text, the whole number that its digits at these offsets spell."""
-        total = self.characters[:, offsets[0]].astype(np.int64)
-        for offset in offsets[1:]:
+    def integers(self, start: int, end: int) -> Ints:
+        """For each text, the whole number that is spelled in this part of the shape."""
+        first = self.shape.count("0", 0, start) + self.shape.count("9", 0, start)
+        total = self.digits[first].astype(np.int64)
+        for digit in self.digits[first + 1 : first + end - start]:
             total *= 10
-            total += self.characters[:, offset]
-        total -= ord("0") * int("1" * len(offsets))
+            total += digit
         return total
+
+
+class NumberPattern(NamedTuple):
+    """A shape's numbers as Python spells them, with # for each digit; None where it has none."""
+
+    with_point: str | None
+    with_comma: str | None
+    number_format: str | None
 
 
 class Readings(NamedTuple):
@@ -109,72 +107,37 @@ class Readings(NamedTuple):
     number_format: str | None
 
 
-def groups_of(texts: Strings) -> Iterator[TextGroup]:
-    """The texts grouped by shape, without those that lack a digit or are too long."""
-    lengths = np.minimum(texts.lengths, _LONGEST + 1).astype(np.uint8)
-    order, ends = np.argsort(lengths, kind="stable"), np.bincount(lengths).cumsum().tolist()
-    for length, (start, end) in enumerate(pairwise(ends[: _LONGEST + 1]), 1):
-        if start < end:
-            places = order[start:end]
-            characters = texts.of_length(places, length)
-            yield from _groups_by_shape(places, _half_width(characters))
-
-
-def _half_width(characters: np.ndarray) -> np.ndarray:
-    """The characters with full-width digits and signs made plain, in the narrowest type."""
-    if characters.dtype != np.uint8:
-        wide = (characters >= _FULL_WIDTH[0]) & (characters <= _FULL_WIDTH[1])
-        characters[wide] -= _FULL_WIDTH_SHIFT
-    return characters.astype(np.min_scalar_type(characters.max()), copy=False)
-
-
-def _groups_by_shape(places: Ints, characters: np.ndarray) -> Iterator[TextGroup]:
-    """The groups among texts of one length, given as a row of character codes each."""
-    digit = (characters >= ord("0")) & (characters <= ord("9"))
-    hidden = digit & (characters != ord("0"))
-    hidden[:, 1:] |= digit[:, 1:] & digit[:, :-1]
-    shapes = np.maximum(characters, hidden * np.uint8(ord("9")))
-    rows = np.flatnonzero(digit.any(axis=1))
-    if not len(rows):
-        return
-    varying = shapes.T[shapes.min(axis=0) != shapes.max(axis=0)]
-    if not len(varying):
-        yield TextGroup(_shape_text(shapes[0]), places, characters)
-        return
-    rows = rows[np.lexsort(varying.take(rows, axis=1))]
-    changes = np.diff(varying.take(rows, axis=1)).any(axis=0)
-    for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(rows)]):
-        alike = rows[start:stop]
-        its_characters = characters.T.take(alike, axis=1).T
-        yield TextGroup(_shape_text(shapes[alike[0]]), places[alike], its_characters)
-
-
-def _shape_text(codes: np.ndarray) -> str:
-    return "".join(map(chr, codes.tolist())).translate(LOOKALIKES)
-
-
 def readings_of(group: TextGroup, date1904: bool) -> Readings | None:
     """The numbers or dates that a group's texts may mean, or None if its shape is neither."""
-    with_point, with_comma = _templates(group.shape)
-    if template := with_point or with_comma:
+    if pattern := number_pattern(group.shape):
+        with_point, with_comma, number_format = pattern
         english = _read_numbers(group, with_point)
         continental = english if with_comma == with_point else _read_numbers(group, with_comma)
-        percent = "0.00%" if "." in template else "0%"
-        return Readings(False, english, continental, percent if "%" in group.shape else None)
-    for pattern in _DATES_AND_TIMES:
-        if match := re.fullmatch(pattern, group.shape):
-            return _read_dates(group, match, date1904)
-    return None
+        return Readings(False, english, continental, number_format)
+    match = date_match(group.shape)
+    return _read_dates(group, match, date1904) if match else None
 
 
 @lru_cache(1024)
-def _templates(shape: str) -> tuple[str | None, str | None]:
-    """The shape's `_template` as a number with a decimal point, and with a decimal comma."""
+def number_pattern(shape: str) -> NumberPattern | None:
+    """How a shape is read as a number, if it is one."""
     bare = shape.strip().removeprefix("'").removesuffix(",-")
     with_point = _template(re.fullmatch(_WITH_POINT, bare))
     if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
-        return with_point, with_point
-    return with_point, _template(re.fullmatch(_WITH_COMMA, bare))
+        with_comma: str | None = with_point
+    else:
+        with_comma = _template(re.fullmatch(_WITH_COMMA, bare))
+    template = with_point or with_comma
+    if template is None:
+        return None
+    percent = "0.00%" if "." in template else "0%"
+    return NumberPattern(with_point, with_comma, percent if "%" in shape else None)
+
+
+@lru_cache(1024)
+def date_match(shape: str) -> re.Match[str] | None:
+    """The places of the year, the month and so on in a shape, if it is a date or a time."""
+    return next(filter(None, (re.fullmatch(each, shape) for each in _DATES_AND_TIMES)), None)
 
 
 def _template(match: re.Match[str] | None) -> str | None:
@@ -194,15 +157,12 @@ def _template(match: re.Match[str] | None) -> str | None:
 
 def _read_numbers(group: TextGroup, plain: str | None) -> Floats:
     """The group's numbers, made by putting each text's digits into a `_template`."""
+    count = group.digits.shape[1]
     if plain is None:
-        return np.full(len(group.places), np.nan)
-    digits = [offset for offset, character in enumerate(group.shape) if character in "09"]
-    if len(digits) <= _EXACT_DIGITS and "e" not in plain.lower():
-        scale = 10.0 ** len(plain.partition(".")[2])
-        return group.integers(digits) / (-scale if plain.startswith("-") else scale) + 0.0
+        return np.full(count, np.nan)
     template = np.frombuffer(f"{plain},".encode(), np.uint8)
-    spelled = np.tile(template, (len(group.places), 1))
-    spelled[:, template == ord("#")] = group.at(digits)
+    spelled = np.tile(template, (count, 1))
+    spelled.T[template == ord("#")] = group.digits + np.uint8(ord("0"))
     listed = spelled.tobytes()[:-1]
     try:
         numbers = np.array(orjson.loads(b"[%b]" % listed), np.float64)
@@ -216,9 +176,7 @@ def _read_dates(group: TextGroup, match: re.Match[str], date1904: bool) -> Readi
     parts = {name: text for name, text in match.groupdict().items() if text}
 
     def figure(name: str, absent: int = 0) -> Ints:
-        if name not in parts:
-            return np.full(len(group.places), absent)
-        return group.integers(range(*match.span(name)))
+        return group.integers(*match.span(name)) if name in parts else np.array([absent])
 
     hour, minute, second = figure("hour"), figure("minute"), figure("second")
     valid = (minute < 60) & (second < 60) & (hour <= (12 if "half" in parts else 24))
