@@ -6,7 +6,8 @@ from sheetfit.formula.address import column_letters, column_number, quote_sheet
 from sheetfit.formula.tree import Call, Constant, Node, Reference, TableReference
 from sheetfit.limits import COLUMNS, ROWS
 
-_CORNER = re.compile(r"(?:(\$?)([A-Za-z]+))?(\$?)([0-9]*)")
+_CORNER = r"(?:(\$?)([A-Za-z]+))?(\$?)([0-9]*)"
+_CORNERS = re.compile(rf"{_CORNER}(?:(\.?:\.?){_CORNER})?")
 _TABLE_PARTS = {
     part.upper(): part for part in ("#All", "#Data", "#Headers", "#Totals", "#This Row")
 }
@@ -22,27 +23,21 @@ def sheets_in(prefix: str) -> tuple[str | None, str | None]:
 
 def range_node(text: str, sheet: str | None = None, last_sheet: str | None = None) -> Node:
     """The node for `A1`, `$A$1:B2`, `A:B`, `1:2` or the trimmed `A1.:.B9`."""
-    start, _, end = text.partition(":")
-    top, left, top_fixed, left_fixed = corner = _corner(start, 1, 1)
-    bottom, right, bottom_fixed, right_fixed = (
-        _corner(end.lstrip("."), ROWS, COLUMNS) if end else corner
+    parts = _CORNERS.match(text).groups()  # type: ignore[union-attr]
+    column_dollar, letters, row_dollar, digits, colon = parts[:5]
+    # A row or column that is left out is the sheet's edge, and is fixed.
+    top, top_fixed = (int(digits), row_dollar == "$") if digits else (1, True)
+    left, left_fixed = (column_number(letters), column_dollar == "$") if letters else (1, True)
+    if not colon:
+        return Reference(top, left, top, left, (top_fixed, left_fixed) * 2, sheet, last_sheet)
+    column_dollar, letters, row_dollar, digits = parts[5:]
+    bottom, bottom_fixed = (int(digits), row_dollar == "$") if digits else (ROWS, True)
+    right, right_fixed = (
+        (column_number(letters), column_dollar == "$") if letters else (COLUMNS, True)
     )
     fixed = (top_fixed, left_fixed, bottom_fixed, right_fixed)
     reference = Reference(top, left, bottom, right, fixed, sheet, last_sheet)
-    if "." in text:
-        return trimmed(reference, start.endswith("."), end.startswith("."))
-    return reference
-
-
-def _corner(text: str, default_row: int, default_column: int) -> tuple[int, int, bool, bool]:
-    """A corner's row and column, and whether each is fixed. A missing one is the fixed default."""
-    column_dollar, letters, row_dollar, digits = _CORNER.match(text).groups()  # type: ignore[union-attr]
-    return (
-        int(digits) if digits else default_row,
-        column_number(letters) if letters else default_column,
-        bool(row_dollar or not digits),
-        bool(column_dollar or not letters),
-    )
+    return reference if colon == ":" else trimmed(reference, colon[0] == ".", colon[-1] == ".")
 
 
 def trimmed(reference: Node, leading: bool, trailing: bool) -> Call:

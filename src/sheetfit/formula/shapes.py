@@ -19,17 +19,18 @@ Parameters: TypeAlias = tuple[Reference | float, ...]
 
 MOST_SHAPES = 2_000  # that are remembered; a large financial model has about a hundred
 _LONGEST_SHARED = 2_000  # characters, which bounds the memory of each
-_MOST_TOKENS = 20_000
+_MOST_WORDS = 20_000
 
-# The first group is a parameter. The second is matched only so that nothing inside it is.
-_TOKENS = re.compile(
-    rf"""(?![-+*/^&=<>(),% ])(?:  # only so that the search moves on quickly
-    (?<![:!$\#\]'])(?<!{syntax.NAME_CHARACTER})
-    ( (?:(?:{syntax.NAME_CHARACTER}++|'(?:[^'\[:]++|'')++')!)?{syntax.RANGE}
-    | (?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[Ee][-+]?[0-9]++)?+(?![!:]|{syntax.NAME_CHARACTER}) )
-    | ({syntax.TEXT}|{syntax.QUOTED_SHEET}|{syntax.BRACKETS}|\{{(?:{syntax.TEXT}|[^"}}])*+) )""",
-    re.VERBOSE,
+# All but operators and separators. A word has its sheet, its brackets and its "(", if it is called.
+_WORD = re.compile(
+    rf"""([0-9.]++[Ee][-+][0-9]++|{syntax.TEXT}|\{{(?:{syntax.TEXT}|[^"}}])*+"""
+    rf"|(?:[^-+*/^&=<>(),%\s\"'\[{{]++|{syntax.QUOTED_SHEET}|{syntax.BRACKETS})++\(?)"
 )
+_PARAMETER = re.compile(
+    r"((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)"
+    rf"|(?:({syntax.NAME_CHARACTER}++|'(?:[^'\[:]++|'')++')!)?({syntax.RANGE})"
+)
+_NUMBER, _CELL, _RANGE = range(3)  # what stands for a parameter in the key of a shape
 
 
 class Shape:
@@ -49,11 +50,12 @@ def read(text: str) -> tuple[Shape, Parameters]:
     """The shape and parameters of a formula as files spell it. Raises FormulaError."""
     if len(text) > _LONGEST_SHARED:
         return of_tree(Parser(text, ENGLISH).formula())
-    parts = _TOKENS.split(text)
-    tokens = [*map(_read_token, filter(None, parts[1::3]))]
-    parameters, forms = zip(*tokens) if tokens else ((), ())
-    del parts[1::3]
-    key = (forms, *parts)
+    parts, found = _WORD.split(text), []
+    for place in range(1, len(parts), 2):
+        parameter, parts[place] = _read_word(parts[place])
+        if parameter is not None:
+            found.append(parameter)
+    key, parameters = tuple(parts), tuple(found)
     if (shape := _shapes.get(key)) is not None:
         return shape, parameters
     shape, parsed = of_tree(Parser(text, ENGLISH).formula())
@@ -78,14 +80,16 @@ def of_tree(root: Node) -> tuple[Shape, Parameters]:
     return Shape(root, places), tuple(parameters)
 
 
-@lru_cache(_MOST_TOKENS)
-def _read_token(token: str) -> tuple[Reference | float | None, str]:
-    """A token's parameter, and its form, which is part of the shape."""
-    if token[0] in "0123456789." and ":" not in token and "!" not in token:
-        number = float(token)
-        return (number, "number") if number < inf else (None, token)
-    prefix, _, address = token.rpartition("!")
-    node = range_node(address, sheets_in(prefix)[0] if prefix else None)
-    if type(node) is not Reference:
-        return None, token
-    return node, "cell" if node.is_cell else "range"
+@lru_cache(_MOST_WORDS)
+def _read_word(word: str) -> tuple[Reference | float | None, Hashable]:
+    """The parameter that a word is, if any, and what stands for the word in the shape."""
+    if match := _PARAMETER.fullmatch(word):
+        digits, sheet, address = match.groups()
+        if digits and (number := float(digits)) < inf:
+            return number, _NUMBER
+        if (
+            address
+            and type(node := range_node(address, sheet and sheets_in(sheet)[0])) is Reference
+        ):
+            return node, _CELL if node.is_cell else _RANGE
+    return None, word

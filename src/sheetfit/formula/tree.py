@@ -44,10 +44,14 @@ class Reference(NamedTuple):
         return Area(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
 
     @property
+    def size(self) -> int:
+        return (abs(self.bottom - self.top) + 1) * (abs(self.right - self.left) + 1)
+
+    @property
     def is_cell(self) -> bool:
         """True if it is to one cell, wherever the formula is filled to."""
         top, left, bottom, right, fixed, _, _ = self
-        return top == bottom and left == right and fixed[:2] == fixed[2:]
+        return top == bottom and left == right and fixed[0] == fixed[2] and fixed[1] == fixed[3]
 
 
 class Name(NamedTuple):

@@ -163,7 +163,7 @@ class Compiler:
         return _constant(None if value is None else _NO_TEXTS.box(value))
 
     def _known_range(self, node: tree.Reference, sheets: list[Sheet], scope: Scope) -> Thunk:
-        self.needs_arrays |= node.area.size > FEW_VALUES
+        self.needs_arrays |= node.size > FEW_VALUES
         formula = self.run.formula
         origin = None if scope.in_name else (formula.row, formula.column)
         return references.compile_known_range(node, sheets, origin)

@@ -86,7 +86,7 @@ class Evaluator:
         if is_volatile:
             self.volatile.add(run)
         for place in ranges:
-            needs_arrays |= cast(Reference, parameters[place]).area.size > FEW_VALUES
+            needs_arrays |= cast(Reference, parameters[place]).size > FEW_VALUES
         return Compiled(run, self.rounded(run, thunk), parameters, not needs_arrays)
 
     def rounded(self, run: Run, thunk: Thunk) -> Thunk:

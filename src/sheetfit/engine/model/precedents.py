@@ -1,7 +1,8 @@
 """Precedents: the cells that a formula refers to, found from its syntax tree alone."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from sheetfit.engine.model.names import Names, as_reference
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.shapes import MOST_SHAPES, Shape
 from sheetfit.formula.vocabulary import DATA_TABLE
 from sheetfit.functions import catalogue
 from sheetfit.functions.caller import Place
 from sheetfit.functions.references import Ref, as_place
+
+_FIND_CELLS = (":", "#")  # operators that give cells which their operands do not name
 
 # The cell that a formula was written for. A defined name's formula has none, and counts from A1.
 Origin: TypeAlias = tuple[int, int] | None
@@ -63,7 +67,7 @@ def read(run: Run, names: Names) -> Dependencies:
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
                 is_volatile |= function.volatile or _asks_for_filename(node)
                 is_dynamic |= function.has_dynamic_references
-            elif type(node) is tree.Operation and node.symbol in (":", "#"):
+            elif type(node) is tree.Operation and node.symbol in _FIND_CELLS:
                 is_dynamic = True
     except FormulaError:
         is_dynamic = True
@@ -129,12 +133,28 @@ def _asks_for_filename(call: tree.Call) -> bool:
     return False
 
 
+@lru_cache(MOST_SHAPES)
+def _telling_nodes(shape: Shape) -> list[tuple[tree.Node, int | None]]:
+    """All nodes but constants and arithmetic, each with its place if it is a parameter."""
+    return [
+        (node, shape.places.get(id(node)))
+        for node in tree.walk(shape.tree)
+        if type(node) is not tree.Constant
+        and (type(node) is not tree.Operation or node.symbol in _FIND_CELLS)
+    ]
+
+
 def _walk_through_names(run: Run, names: Names) -> Iterator[tuple[tree.Node, Origin]]:
     """The nodes of a formula and of the defined names that it uses, with tables as references."""
     formula, seen = run.formula, set()
-    roots: list[tuple[tree.Node, Origin]] = [(formula.tree, (formula.row, formula.column))]
-    for root, origin in roots:
-        for node in tree.walk(root):
+    shape, parameters = formula.shaped
+    own = [
+        node if place is None else cast(tree.Reference, parameters[place])
+        for node, place in _telling_nodes(shape)
+    ]
+    roots: list[tuple[Iterable[tree.Node], Origin]] = [(own, (formula.row, formula.column))]
+    for nodes, origin in roots:
+        for node in nodes:
             if type(node) is tree.TableReference:
                 table = names.table_of(node, run.sheet, formula.row, formula.column)
                 node = as_reference(node, table, origin[0] if origin else 1)
@@ -142,5 +162,5 @@ def _walk_through_names(run: Run, names: Names) -> Iterator[tuple[tree.Node, Ori
                 name = node if type(node) is tree.Name else tree.Name(node.name)
                 if name not in seen and (meaning := names.meaning(name, run.sheet)) is not None:
                     seen.add(name)
-                    roots.append((meaning, None))
+                    roots.append((tree.walk(meaning), None))
             yield node, origin

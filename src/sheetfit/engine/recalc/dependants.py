@@ -46,6 +46,7 @@ class _Readers:
         self._of_area: list[_Reader] = []
         self._new_areas: list[Area] = []  # not yet in `_edges`
         self._edges = np.zeros((4, 0), int)
+        self.unplaced: list[tuple[Run, precedents.Precedent]] = []  # until the sheet is asked about
 
     def add(self, area: Area, reader: _Reader) -> None:
         if area.size == 1:
@@ -56,6 +57,9 @@ class _Readers:
 
     def of(self, area: Area, overwritten: set[Run]) -> Iterator[_Reader]:
         """The readers of an area. Overwritten runs are dropped from the index as they are met."""
+        for run, precedent in self.unplaced:
+            self.add(precedent.at(run.rows, run.columns).bounds, (run, precedent))
+        self.unplaced.clear()
         if area.size < len(self._of_cell):
             cells = [cell for cell in area.cells() if cell in self._of_cell]
         else:
@@ -181,8 +185,7 @@ class Dependants:
         for sheet in self._contents.sheets:
             for run in sheet.runs[self._runs_indexed[sheet] :]:
                 for precedent in precedents.read(run, self._contents.names).precedents:
-                    area = precedent.at(run.rows, run.columns).bounds
-                    self._readers[precedent.sheet].add(area, (run, precedent))
+                    self._readers[precedent.sheet].unplaced.append((run, precedent))
             self._runs_indexed[sheet] = len(sheet.runs)
         for run, sheet in self.unindexed_reads:
             self._readers[sheet].add(self.dynamic_reads[run, sheet], (run, None))
