@@ -106,6 +106,15 @@ class Grid:
         self._table, self._width, self._held = _UNUSED, 1, 1
         self.stretches = _NO_STRETCHES
 
+    @classmethod
+    def of(cls, parts: Sequence[tuple[Ints, Ints, Boxed]]) -> "Grid":
+        """A grid with some cells, which come in parts: each with rows, columns and values."""
+        grid = cls()
+        grid._lay_out(_bounds([(rows, columns) for rows, columns, _ in parts]))
+        for rows, columns, values in parts:
+            grid._data[grid._table[2][columns] + rows] = values
+        return grid
+
     def get(self, row: int, column: int) -> float:
         top, bottom, base, cells, _ = self.stretches[column]
         return cells[base + row] if top <= row <= bottom else BLANK
@@ -175,7 +184,7 @@ class Grid:
             return
         places = self._places(rows, columns) if self._held > 1 else None
         if places is None or np.count_nonzero(places) < places.size:
-            self._cover_cells(rows, columns)
+            self._reserve(_bounds([_broadcast(rows, columns)]))
             places = self._table[2][columns] + rows
         self._data[places] = values
 
@@ -286,25 +295,17 @@ class Grid:
                 self.stretches.pop(left, None)
                 self._table[1, left] = bottom
         else:
-            self._reserve(np.arange(left, right + 1), top, bottom)
+            bounds = _UNUSED.repeat(right + 2, axis=1)
+            bounds[0, left:-1], bounds[1, left:-1] = top, bottom
+            self._reserve(bounds)
 
-    def _cover_cells(self, rows: Place, columns: Place) -> None:
-        """Extend the columns so that they hold these cells."""
-        if np.shape(rows) != np.shape(columns):
-            rows, columns = np.broadcast_arrays(rows, columns)
-        if not rows.size:
-            return
-        tops, bottoms = _UNUSED[:2].astype(rows.dtype).repeat(highest(columns) + 1, axis=1)
-        np.minimum.at(tops, columns, rows)
-        np.maximum.at(bottoms, columns, rows)
-        (wanted,) = bottoms.nonzero()
-        self._reserve(wanted, tops[wanted], bottoms[wanted])
-
-    def _reserve(self, columns: Ints, tops: Place, bottoms: Place) -> None:
-        """Extend columns to these rows. One that lacks the capacity moves to the data's end."""
+    def _reserve(self, bounds: Ints) -> None:
+        """Extend columns to these bounds. One that lacks the capacity moves to the data's end."""
         if self._held == 1:
-            self._lay_out(columns, tops, bottoms)
+            self._lay_out(bounds)
             return
+        (columns,) = bounds[1].nonzero()
+        tops, bottoms = bounds[:2, columns]
         table = self._table
         if (lacking := columns[-1] + 2 - self._width) > 0:
             table = np.hstack([table, _UNUSED.repeat(max(lacking, self._width), axis=1)])
@@ -326,16 +327,13 @@ class Grid:
         self._adopt(data, table, held)
         table[:, columns] = first, last, new_base, new_capacity
 
-    def _lay_out(self, columns: Ints, tops: Place, bottoms: Place) -> None:
+    def _lay_out(self, bounds: Ints) -> None:
         """Give an empty grid its first columns, side by side and with no spare capacity."""
-        table = _UNUSED.repeat(columns.item(-1) + 2, axis=1)
-        first, last, base, capacity = table
-        first[columns], last[columns] = tops, bottoms
-        bottoms = last[columns]
-        ends = np.add.accumulate(bottoms - tops + 1)
-        base[columns], capacity[:] = ends - bottoms, last
-        held = ends.item(-1) + 1
-        self._adopt(self._lengthened(held), table, held)
+        first, last, base, capacity = bounds
+        ends = np.add.accumulate(np.maximum(last - first + 1, 0))
+        base[:], capacity[:] = ends - last, last
+        if (held := ends.item(-1) + 1) > 1:
+            self._adopt(self._lengthened(held), bounds, held)
 
     def _lengthened(self, held: int) -> Boxed:
         if held > limits.CELLS:
@@ -346,3 +344,19 @@ class Grid:
             data[: self._held] = self._data[: self._held]
         data[self._held : held] = BLANK
         return data
+
+
+def _broadcast(rows: Place, columns: Place) -> tuple[Ints, Ints]:
+    if type(rows) is int or type(columns) is int or rows.shape != columns.shape:
+        rows, columns = np.broadcast_arrays(rows, columns)
+    return rows, columns
+
+
+def _bounds(parts: list[tuple[Ints, Ints]]) -> Ints:
+    """A grid's table with just the first and last row that each column has among some cells."""
+    right = max([highest(columns) for _, columns in parts if columns.size], default=0)
+    bounds = _UNUSED.repeat(right + 2, axis=1)
+    for rows, columns in parts:
+        np.minimum.at(bounds[0], columns, rows)
+        np.maximum.at(bounds[1], columns, rows)
+    return bounds

@@ -315,7 +315,7 @@ class Sheet:
         self, rows: Ints, columns: Ints, which: Ints, formulas: Sequence[Formula]
     ) -> None:
         """Add formula cells, grouped into runs. `which` indexes `formulas`; rows must ascend."""
-        keys = which.astype(np.int64) << _COLUMN_BITS | columns
+        keys = which << _COLUMN_BITS | columns
         order, edges = _group(keys)
         indexes, sizes = which[order[edges[:-1]]].tolist(), edges[1:] - edges[:-1]
         if len(set(indexes)) < len(indexes):
@@ -323,7 +323,7 @@ class Sheet:
             keys[order[(sizes < _TALL_RUN).repeat(sizes)]] |= (1 << _COLUMN_BITS) - 1
             order, edges = _group(keys)
             indexes, sizes = which[order[edges[:-1]]].tolist(), edges[1:] - edges[:-1]
-        rows, columns = rows[order].astype(np.int64), columns[order].astype(np.int64)
+        rows, columns = rows[order], columns[order]
         first_id = len(self.runs)
         places = _places_of_groups(rows, edges), _places_of_groups(columns, edges)
         for index, its_rows, its_columns in zip(indexes, *places):

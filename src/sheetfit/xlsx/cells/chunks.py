@@ -8,7 +8,7 @@ import numpy as np
 
 from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, is_blank
 from sheetfit.xlsx.cells.formula_reading import FormulaCells
-from sheetfit.xlsx.cells.keys import compact_rows_and_columns
+from sheetfit.xlsx.cells.keys import columns_of, rows_of
 from sheetfit.xlsx.cells.scanning import CellOffsets, NotPlain, Scan, scan
 from sheetfit.xlsx.cells.value_reading import ValueReader
 
@@ -29,7 +29,7 @@ def read_chunks(chunks: Sequence[bytes], reader: ValueReader) -> list[Chunk]:
         raise NotPlain
     found = scan(*chunks)
     values = reader.read(found)
-    rows, columns = compact_rows_and_columns(found.offsets.keys)
+    rows, columns = rows_of(found.offsets.keys), columns_of(found.offsets.keys)
     with_formula, elements = found.with_formula, found.formulas
     values[with_formula[is_blank(values[with_formula])]] = NO_RESULT
     formulas = FormulaCells(

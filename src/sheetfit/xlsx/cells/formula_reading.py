@@ -69,7 +69,7 @@ class FormulaReader:
 
     def read(self, cells: FormulaCells) -> None:
         """Find each cell's formula: by equal elements, by fills, and then one by one."""
-        which = np.full(len(cells.rows), _UNREAD, np.int32)
+        which = np.full(len(cells.rows), _UNREAD)
         if len(which) < _LONG_LINE:
             which[:] = self._read_each(cells)
         else:

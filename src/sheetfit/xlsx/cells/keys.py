@@ -13,7 +13,7 @@ _COLUMN_BITS = 15
 
 
 def keys_of(rows: Ints | int, columns: Ints | int) -> Ints:
-    return np.left_shift(rows, _COLUMN_BITS, dtype=np.int64) | columns
+    return np.left_shift(rows, _COLUMN_BITS) | columns
 
 
 def keys_in(area: Area) -> Ints:
@@ -27,11 +27,6 @@ def rows_of(keys: Ints) -> Ints:
 
 def columns_of(keys: Ints) -> Ints:
     return keys & (1 << _COLUMN_BITS) - 1
-
-
-def compact_rows_and_columns(keys: Ints) -> tuple[Ints, Ints]:
-    """Rows and columns in little memory, for a whole sheet's worth."""
-    return rows_of(keys).astype(np.int32), columns_of(keys).astype(np.int16)
 
 
 def indexes_in(ordered: Ints, wanted: Ints) -> Ints:

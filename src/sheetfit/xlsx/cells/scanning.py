@@ -74,8 +74,12 @@ class CellOffsets(NamedTuple):
 
     def part(self, cells: slice, start: int) -> "CellOffsets":
         """Some of the cells, counted from `start`, and in little memory so as to be kept."""
-        tail, formula, value, end = [(each[cells] - start).astype(np.int32) for each in self[1:5]]
-        keys, tail_of = self.keys[cells], self.tail_of[cells]
+        places: NDArray = (np.array([each[cells] for each in self[1:5]]) - start).astype(np.int32)
+        tail, formula, value, end = places
+        keys, tail_of = (
+            self.keys[cells],
+            self.tail_of[cells].astype(np.min_scalar_type(len(self.tails))),
+        )
         return CellOffsets(keys, tail, formula, value, end, self.tails, tail_of)
 
 
@@ -186,7 +190,6 @@ def scan(*chunks: bytes) -> Scan:
     tails = list(map(_tail, texts))
     if np.count_nonzero(np.array([tail.is_closed for tail in tails], bool)[tail_of] == is_open):
         raise NotPlain
-    tail_of = tail_of.astype(np.min_scalar_type(len(tails)))
     after_f, after_v = formula_start[with_formula] + len(b"<f"), value_start + len(b"<v>")
     value_lengths = positions[value_end] - after_v
     unended = ((value_lengths > 0) & ~has_value_end).nonzero()[0]
@@ -231,10 +234,10 @@ def _addresses(words: NDArray, rows: Ints, row_of: Ints, cells: Ints) -> tuple[I
     digits = words[rows + len(b'<row r="')]
     widths = (digits.view(np.uint8).reshape(-1, 8) == ord('"')).argmax(1)
     aligned = digits << (64 - 8 * widths).view(np.uint64)
-    numbers = _DIGITS[aligned.view(np.uint8)].reshape(-1, 8).dot(_POWERS)
+    numbers = _DIGITS.take(aligned.view(np.uint8)).reshape(-1, 8).dot(_POWERS)
 
     address = words[cells + len(b"<c r")].view("<u2")
-    columns = _COLUMNS.ravel()[address[1::4]]
+    columns = _COLUMNS.take(address[1::4]).astype(np.int64)
     digits_at = cells + len(b'<c r="A')
     wide = (columns > 26).nonzero()[0]
     if len(wide):

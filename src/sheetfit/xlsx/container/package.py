@@ -31,8 +31,9 @@ _FOREIGN_PARTS = {
     "word/document.xml": "word",
     "ppt/presentation.xml": "powerpoint",
 }
+_STRICT_WORKBOOK = "http://purl.oclc.org/ooxml/officeDocument/relationships/officeDocument"
 _USUAL_LISTING = 8_000  # bytes; lists of relationships up to this size recur from file to file
-# By the last word of their type, and all under None: each relationship's id and part.
+# By their type, by its last word, and all under None: each relationship's id and part.
 _Links = dict[str | None, list[tuple[str, str]]]
 
 
@@ -56,7 +57,7 @@ class Package:
         if not main or main.startswith(("word/", "ppt/")):
             raise self._not_a_workbook()
         self.workbook_part = main
-        self.is_strict = b"//purl.oclc.org/" in self.read(relationships_part(""))
+        self.is_strict = _STRICT_WORKBOOK in self._links_of("")
 
     @classmethod
     def open(cls, data: bytes, name: str) -> "Package":
@@ -241,10 +242,14 @@ class Package:
             return {}
         if listing in self._links:
             return self._links[listing]
-        xml = self.read(listing)
-        read = _read_usual_links if len(xml) <= _USUAL_LISTING else _read_links
+        member = self._current(listing)
+        read = (
+            _read_usual_links
+            if max(member.size, len(member.packed)) <= _USUAL_LISTING
+            else _read_links
+        )
         try:
-            links = read(xml, part.rpartition("/")[0])
+            links = read(Member(bytes(member.packed), *member[1:]), part.rpartition("/")[0])
         except Damaged as damage:
             raise self.damaged("xlsx.in_part", part=listing, cause=damage.message) from None
         if listing not in self._edited:
@@ -261,7 +266,10 @@ class Package:
         return stored
 
     def _current_members(self) -> dict[str, Member]:
-        return self._members | {part: Member.of(self.blocks(part)) for part in self._edited}
+        return self._members | {part: self._current(part) for part in self._edited}
+
+    def _current(self, part: str) -> Member:
+        return Member.of(self.blocks(part)) if part in self._edited else self._members[part]
 
     def _forget(self, part: str) -> None:
         self._archive = None
@@ -289,13 +297,14 @@ def _is_bomb(member: Member) -> bool:
     return member.size > max(_LARGE, _BOMB_RATIO * len(member.packed))
 
 
-def _read_links(xml: bytes, folder: str) -> _Links:
+def _read_links(listing: Member, folder: str) -> _Links:
     """The relationships, within the package, of a part in this folder."""
     links: _Links = {}
-    for link in markup.parse(xml):
+    for link in markup.parse(b"".join(listing.blocks())):
         if link.get("TargetMode") != "External":
             entry = link.get("Id", ""), _resolved(folder, link.get("Target", ""))
-            for kind in (link.get("Type", "").rpartition("/")[2], None):
+            whole_type = link.get("Type", "")
+            for kind in {whole_type, whole_type.rpartition("/")[2], None}:
                 links.setdefault(kind, []).append(entry)
     return links
 

@@ -153,8 +153,9 @@ class SheetPart(SheetSource):
 
     def take(self, chunks: Iterable[Chunk]) -> _LoadedCells:
         """Load the sheet from its chunks, and give it its formulas."""
-        loaded = _LoadedCells(Grid(), set(), CellStyles(self._parsed_frame), [])
-        formulas, cells, last_row = FormulaReader(), [], 0
+        formulas, styles = FormulaReader(), CellStyles(self._parsed_frame)
+        hidden_rows: set[int] = set()
+        cells, scanned, last_row = [], [], 0
         for chunk in chunks:
             if len(chunk.row_numbers):
                 if chunk.row_numbers[0] <= last_row:
@@ -164,16 +165,13 @@ class SheetPart(SheetSource):
                 formulas.read(chunk.formulas)
             cells.append(chunk.cells)
             # Results are likely to be written, and then the chunk need not be scanned again.
-            loaded.chunks.append((last_row, chunk.offsets if chunk.formulas else None))
-            loaded.styles.read_chunk(chunk.offsets, chunk.row_tags)
-            loaded.hidden_rows.update(_hidden_rows(chunk.row_tags))
-        rows, columns, values = map(np.concatenate, zip(*cells))
+            scanned.append((last_row, chunk.offsets if chunk.formulas else None))
+            styles.read_chunk(chunk.offsets, chunk.row_tags)
+            hidden_rows.update(_hidden_rows(chunk.row_tags))
+        self._cells = _LoadedCells(Grid.of(cells), hidden_rows, styles, scanned)
         cells.clear()
-        loaded.values.scatter(rows, columns, values)
-        del rows, columns, values
-        self._cells = loaded
         self.shared = formulas.add_to(self.sheet)
-        return loaded
+        return self._cells
 
     def _read_chunks(self) -> Iterator[Chunk]:
         for rows in self.rows():
