@@ -1,8 +1,9 @@
 """Doing the scheduler's tasks: evaluating cells, and storing their results."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Generator, Iterable
 from functools import partial
-from itertools import groupby
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
@@ -32,6 +33,7 @@ _SMALLEST_BATCH = 4  # fewer cells are quicker one by one, whatever their formul
 _SMALLEST_FLOAT_BATCH = 48  # the same, for a formula that works on floats
 _MANY_RUNS = 16  # among fewer, a search for template batches costs more than it saves
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
+_PLACE = itemgetter(2, 3)  # of a bound cell
 
 # A data table's results, and whether they are volatile.
 TableResults: TypeAlias = Callable[[Run, DataTable], tuple[Boxed, bool]]
@@ -67,12 +69,28 @@ class Executor:
             yield from needed
 
     def calculate_runs(self, runs: Iterable[Run]) -> Steps:
-        """Take the runs in turn, and short ones in one loop. Some cells may be left pending."""
-        for are_short, alike in groupby(filter(_starts_pending, runs), self._suits_cell_loop):
-            if are_short:
-                yield from self._calculate_in_loop(alike)
-            else:
-                yield from filter(None, map(self.scheduler.task_for_whole, alike))
+        """Go through one sheet's runs row by row, the order in which most formulas read each other.
+
+        Short runs share the cell loop, and the others have their turn at their first cell. Some
+        cells may be left pending.
+        """
+        cells: list[BoundCell] = []
+        others: list[tuple[int, int, int, Run]] = []
+        for run in runs:
+            if self._suits_cell_loop(run):
+                cells += self._bound_cells(run)
+            elif corner := _first_if_pending(run):
+                others.append((*corner, run.id, run))
+        cells.sort(key=_PLACE)
+        start = 0
+        for row, column, _, run in sorted(others):
+            stop = bisect_left(cells, (row, column), start, key=_PLACE)
+            if start < stop:
+                yield from self._calculate_in_loop(cells[start:stop])
+            start = stop
+            if run.sheet.values.is_pending(row, column):
+                yield self.scheduler.task_for_whole(run) or FormulaCell(run, row, column)
+        yield from self._calculate_in_loop(cells[start:])
 
     def template_batches(self, runs: list[Run]) -> Steps:
         """Give a head start to those of one sheet's runs that are small, but slow cell by cell."""
@@ -116,21 +134,22 @@ class Executor:
 
     def _calculate_run(self, run: Run) -> Steps:
         if self._suits_cell_loop(run):
-            return self._calculate_in_loop([run])
+            return self._calculate_in_loop(self._bound_cells(run))
         if self._is_short(run):
             return _cell_tasks(run, run.pending())
         return self._calculate_batches(run, run.pending())
 
-    def _calculate_in_loop(self, runs: Iterable[Run]) -> Steps:
-        cells, scheduler = self._bound_cells(runs), self.scheduler
-        return calculate_cells(self._evaluator, scheduler, cells, scheduler.finished)
+    def _calculate_in_loop(self, cells: list[BoundCell]) -> Steps:
+        return calculate_cells(self._evaluator, self.scheduler, cells, self.scheduler.finished)
 
-    def _bound_cells(self, runs: Iterable[Run]) -> Iterator[BoundCell]:
-        for run in runs:
-            compiled, sheet = self._evaluator.compile(run), run.sheet
-            for row, column in listed(run.rows, run.columns):
-                if not sheet.edited or sheet.run_at(row, column) is run:
-                    yield compiled, 0, row, column
+    def _bound_cells(self, run: Run) -> list[BoundCell]:
+        compiled, sheet = self._evaluator.compile(run), run.sheet
+        if run.size == 1 and not sheet.edited:
+            return [(compiled, 0, run.rows, run.columns)]
+        places = listed(run.rows, run.columns)
+        if sheet.edited:
+            places = [place for place in places if sheet.run_at(*place) is run]
+        return [(compiled, 0, row, column) for row, column in places]
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
@@ -247,13 +266,14 @@ class Executor:
         return True
 
 
-def _starts_pending(run: Run) -> bool:
+def _first_if_pending(run: Run) -> tuple[int, int] | None:
+    """The run's first row and column, if it still has that cell and it is pending."""
     sheet, rows, columns = run.sheet, run.rows, run.columns
     row = rows if type(rows) is int else rows.item(0)
     column = columns if type(columns) is int else columns.item(0)
     if sheet.edited and sheet.run_at(row, column) is not run:
-        return False
-    return sheet.values.is_pending(row, column)
+        return None
+    return (row, column) if sheet.values.is_pending(row, column) else None
 
 
 def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:
