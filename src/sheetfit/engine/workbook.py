@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
@@ -12,12 +11,11 @@ from weakref import WeakSet
 import numpy as np
 
 from sheetfit import limits
-from sheetfit.engine import formula_entry
 from sheetfit.engine.evaluation.context import NoResult
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.contents import CalcSettings, Contents, Rounding
-from sheetfit.engine.model.data_tables import DataTable, is_table_call
+from sheetfit.engine.model.data_tables import is_table_call
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import EVERYWHERE, Grid
 from sheetfit.engine.model.names import DefinedName, Table
@@ -30,12 +28,11 @@ from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.scheduling.calculator import Calculator
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area, areas_of_cells
-from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Node
 from sheetfit.functions.caller import Place
 from sheetfit.functions.signals import Unsupported
 from sheetfit.i18n.messages import Message
-from sheetfit.values import NO_RESULT, PENDING, TRUE, Boxed, Ints, Mask, Value, bits, is_blank
+from sheetfit.values import PENDING, Boxed, Ints, Value, bits, is_blank
 
 if TYPE_CHECKING:
     from sheetfit.engine.what_if.scenarios import Scenarios
@@ -81,7 +78,7 @@ class Workbook(Contents):
         self._invalidation = Invalidation(self._evaluator, self._dependants, self._saved_results)
         self._transactions = self._invalidation.transactions
         self._calculator = Calculator(
-            self._evaluator, self._saved_results, self._invalidation, self._table_results
+            self._evaluator, self._saved_results, self._invalidation, self.fork
         )
         self._collector: GarbageCollector | None = None  # made once the file is loaded
         self._lock = threading.RLock()
@@ -226,6 +223,14 @@ class Workbook(Contents):
             arrays = _arrays_in(sheet, area)
             self._invalidation.edit(sheet, [area], arrays, lambda: sheet.values.write(area, block))
 
+    def write_flat(self, areas: Iterable[SheetArea], values: Boxed) -> None:
+        """Write values into cells that are counted area by area, and row by row in each."""
+        start = 0
+        for sheet, area in areas:
+            block = values[start : start + area.size].reshape(area.height, area.width)
+            self.write(sheet, area, block)
+            start += area.size
+
     @_guarded
     def fill(self, sheet: Sheet, area: Area, formula: Node, mode: Mode | None = None) -> None:
         """Put a formula in the area's first cell, and fill the rest from it.
@@ -233,6 +238,9 @@ class Workbook(Contents):
         Without a mode it means what it would if typed into current Excel. With Mode.ARRAY the
         area is one block.
         """
+        from sheetfit.engine import formula_entry
+        from sheetfit.formula.printer import to_file
+
         formula = self.as_typed(sheet, area, formula)
         _check_size(area)
         if is_table_call(formula):
@@ -244,6 +252,8 @@ class Workbook(Contents):
 
     def as_typed(self, sheet: Sheet, area: Area, formula: Node) -> Node:
         """The formula as `fill` would store it. Raises if Excel would refuse it."""
+        from sheetfit.engine import formula_entry
+
         if is_table_call(formula):
             return formula_entry.as_data_table(formula, self.names, sheet, area)
         formula = formula_entry.with_table_named(formula, self.names.table_at(sheet, *area[:2]))
@@ -273,6 +283,12 @@ class Workbook(Contents):
         for run, _ in sheet.group_by_run(rows, columns):
             if run.block:
                 sheet.values.write(run.block, PENDING)
+        self._evaluator.context.forget()
+
+    @_guarded
+    def discard_failures(self) -> None:
+        """Have the cells that could not be calculated tried again, but not their dependants."""
+        self._saved_results.reopen_failures()
         self._evaluator.context.forget()
 
     # Results
@@ -320,6 +336,8 @@ class Workbook(Contents):
     @_guarded
     def evaluate(self, formula: Node, sheet: Sheet, row: int = 1, column: int = 1) -> Boxed:
         """What a formula would give if typed into that cell, as in `read`. It is not put there."""
+        from sheetfit.engine import formula_entry
+
         formula_entry.check(formula, self.names)
         run = Run(sheet, Formula("", row, column, Mode.DYNAMIC, formula), row, column, None)
         run.id = Run.UNLISTED
@@ -355,55 +373,14 @@ class Workbook(Contents):
     @_guarded
     def scenarios(self, inputs: Sequence[SheetArea], outputs: Sequence[SheetArea]) -> "Scenarios":
         """The outputs as a function of the inputs, which is cheap to call many times."""
-        written: dict[Sheet, Grid] = defaultdict(Grid)
+        from sheetfit.engine.what_if.scenarios import Scenarios, check_inputs
+
         for sheet, area in inputs:
             self.check_edit(sheet, area, (), clears=False)
-            if not is_blank(written[sheet].read(area)).all():
-                raise SheetfitError("what_if.input_twice", address=Address(sheet.name, area))
-            written[sheet].write(area, TRUE)
+        check_inputs(inputs)
         self._calculator.update(list(outputs))  # so that what no input reaches is calculated once
-        return self._scenarios(self.fork(), inputs, outputs, self._dependants.reached_by(inputs))
-
-    def _scenarios(
-        self,
-        fork: "Workbook",
-        inputs: Sequence[SheetArea],
-        outputs: Sequence[SheetArea],
-        reached: dict[Run, Mask],
-        redraws: bool = False,
-    ) -> "Scenarios":
-        from sheetfit.engine.what_if.scenarios import Scenarios
-
-        scenarios = Scenarios(fork, inputs, outputs, reached, redraws)
-        scenarios.use_round(self._evaluator.context.round)
-        return scenarios
-
-    def _table_results(self, run: Run, table: DataTable) -> tuple[Boxed, bool]:
-        """A data table's results, and whether they are volatile. Its margins are calculated."""
-        from sheetfit.engine.what_if.data_tables import table_results
-
-        sheet, inputs = run.sheet, [(run.sheet, cell) for cell in table.inputs]
-        reached = self._dependants.reached_by(inputs)
-        has_moving_trials = any(r in reached for area in table.trials for r in sheet.runs_in(area))
-        outputs = [table.formulas, *(table.trials if has_moving_trials else [])]
-        # As in Excel, each cell has random numbers of its own, which simulations rely on.
-        if volatile := self._evaluator.volatile:
-            reached = self._dependants.reached_by(
-                [*inputs, *((v.sheet, v.bounds) for v in volatile)]
-            )
-            reached |= {each: each.owned() for each in volatile}
-        fork = self.fork()
-        fork.sheets[sheet.index].clear(table.block)  # so that it cannot feed on itself
-        fork.sheets[sheet.index].values.write(table.block, NO_RESULT)
-        scenarios = self._scenarios(
-            fork, inputs, [(sheet, a) for a in outputs], reached, bool(volatile)
-        )
-        try:
-            return table_results(sheet, table, scenarios, has_moving_trials), scenarios.is_volatile
-        finally:
-            for read, area in scenarios.dynamic_reads():
-                if read.name.lower() in self.names.sheets:
-                    self._dependants.add_dynamic_read(run, self.sheet(read.name), area)
+        reached, draw_round = self._dependants.reached_by(inputs), self._evaluator.context.round
+        return Scenarios(self.fork(), inputs, outputs, reached, draw_round)
 
     @_guarded
     def redraw(self) -> None:

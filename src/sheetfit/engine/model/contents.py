@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sheetfit.engine.model.names import Names
-from sheetfit.engine.model.pivots import PivotTable
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import Place
 from sheetfit.values import Boxed, Texts
+
+if TYPE_CHECKING:
+    from sheetfit.engine.model.pivots import PivotTable
 
 # Rounds values as the cells in these rows and columns show them.
 Rounding: TypeAlias = Callable[[Sheet, Place, Place, Boxed], Boxed]
@@ -34,7 +36,7 @@ class CalcSettings(NamedTuple):
     find_region: Callable[[], Region] | None = None  # the workbook's own, where it may differ
     display_rounding: Rounding | None = None  # with "precision as displayed"
     iteration: Iteration | None = None
-    pivot_tables: Callable[[int], list[PivotTable]] = lambda index: []  # by their sheet's index
+    pivot_tables: Callable[[int], list["PivotTable"]] = lambda index: []  # by their sheet's index
     has_macros: bool = False
     path: str = ""  # of its file, as far as it is known
 

@@ -82,6 +82,13 @@ class SavedResults:
         for cell in [cell for cell in self.failures if cell.is_pending or cell.is_overwritten]:
             del self.failures[cell]
 
+    def reopen_failures(self) -> None:
+        """Make pending all the cells that failed."""
+        for cell in self.failures:
+            if not cell.is_overwritten:
+                _store(cell, PENDING)
+        self.failures.clear()
+
     def reopen_dynamic_cells(self) -> list[SheetArea]:
         """Make pending the kept cells whose precedents are not all known, and return them."""
         reopened = []

@@ -1,7 +1,10 @@
 """Bringing areas of a workbook up to date: spills first, and then whatever is pending in them."""
 
+from collections.abc import Callable
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +15,16 @@ from sheetfit.engine.recalc.dependants import SheetArea
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
-from sheetfit.engine.scheduling.chains import Chains
-from sheetfit.engine.scheduling.executor import Executor, TableResults
+from sheetfit.engine.scheduling.executor import Executor
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.formula.address import Area
 from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
 from sheetfit.values import PENDING, Boxed
+
+if TYPE_CHECKING:
+    from sheetfit.engine.scheduling.chains import Chains
+    from sheetfit.engine.what_if.scenarios import Editable
 
 _FEW_RUNS = 200  # among more, the pending ones are quicker to find in the grid
 
@@ -31,16 +37,19 @@ class Calculator:
         evaluator: Evaluator,
         saved_results: SavedResults,
         invalidation: Invalidation,
-        table_results: TableResults,
+        fork: Callable[[], "Editable"],
     ) -> None:
         self._evaluator, self._contents = evaluator, evaluator.contents
         self._saved_results, self._invalidation = saved_results, invalidation
         self._spills = Spills(self._contents.names, invalidation)
-        self._executor = Executor(
-            evaluator, saved_results, invalidation, self._spills, table_results
-        )
+        self._executor = Executor(evaluator, saved_results, invalidation, self._spills, fork)
         self._scheduler = self._executor.scheduler
-        self._chains = Chains(evaluator, self._scheduler, saved_results.keeps_volatile)
+
+    @cached_property
+    def _chains(self) -> "Chains":
+        from sheetfit.engine.scheduling.chains import Chains
+
+        return Chains(self._evaluator, self._scheduler, self._saved_results.keeps_volatile)
 
     def update(self, areas: list[SheetArea]) -> None:
         """Leave nothing pending in these areas, and give every spill its size."""
@@ -55,7 +64,7 @@ class Calculator:
 
         def steps() -> Steps:
             result = yield from self._executor.result(run, row, column)
-            while not self._executor.cycles.is_settled:
+            while self._executor.has_unsettled_cycles:
                 yield from self._steps([])
                 result = yield from self._executor.result(run, row, column)
             results.append(as_array(result)[0])
@@ -92,7 +101,7 @@ class Calculator:
                 elif sheet.runs and sheet.values.may_hold(PENDING):
                     yield from self._chained(sheet, area, self._whole_sheet(sheet))
             cycles, iteration = self._executor.cycles, self._contents.settings.iteration
-            if iteration and not cycles.is_settled:
+            if iteration and cycles and not cycles.is_settled:
                 yield from cycles.settle(iteration)
             elif resizes.total() == resizes_before:
                 return
@@ -114,7 +123,7 @@ class Calculator:
         return self._chains.steps((edits, sheet, area), layout, tasks)
 
     def _complete(self, steps: Steps) -> None:
-        self._executor.cycles.forget()
+        self._executor.cycles = None
         token = current.set(self._evaluator.context)
         try:
             with np.errstate(all="ignore"):

@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from operator import itemgetter
-from typing import TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sheetfit.engine.evaluation.context import NoResult, Pending
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.storing import cell_values
-from sheetfit.engine.model.data_tables import DataTable, data_table_of, is_data_table
+from sheetfit.engine.model.data_tables import data_table_of, is_data_table
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.precedents import Precedent
 from sheetfit.engine.model.results import is_as_saved
@@ -20,12 +20,15 @@ from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
 from sheetfit.engine.scheduling.cell_loop import BoundCell, calculate_cells
-from sheetfit.engine.scheduling.iteration import Cycles
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
 from sheetfit.functions.signals import Split, Uneven, Unsupported
-from sheetfit.values import NO_RESULT, REF, Boxed, Error, Ints
+from sheetfit.values import NO_RESULT, REF, Error, Ints
+
+if TYPE_CHECKING:
+    from sheetfit.engine.scheduling.iteration import Cycles
+    from sheetfit.engine.what_if.scenarios import Editable
 
 _USUAL_BATCH = 1 << 15  # cells; arrays of this size stay in the processor's cache
 _LARGEST_BATCH = 1 << 18  # for formulas that repeat much work in every batch
@@ -34,9 +37,6 @@ _SMALLEST_FLOAT_BATCH = 48  # the same, for a formula that works on floats
 _MANY_RUNS = 16  # among fewer, a search for template batches costs more than it saves
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
 _PLACE = itemgetter(2, 3)  # of a bound cell
-
-# A data table's results, and whether they are volatile.
-TableResults: TypeAlias = Callable[[Run, DataTable], tuple[Boxed, bool]]
 
 
 class Executor:
@@ -48,13 +48,17 @@ class Executor:
         saved_results: SavedResults,
         invalidation: Invalidation,
         spills: Spills,
-        table_results: TableResults,
+        fork: Callable[[], "Editable"],
     ) -> None:
         self._evaluator, self._context = evaluator, evaluator.context
         self._saved_results, self._spills = saved_results, spills
-        self._table_results = table_results
-        self.cycles = Cycles(evaluator, saved_results, invalidation, self._store_result)
+        self._invalidation, self._fork = invalidation, fork
+        self.cycles: Cycles | None = None  # to be iterated, of those met in this calculation
         self.scheduler = Scheduler(self._start, self._on_circular, self._is_short)
+
+    @property
+    def has_unsettled_cycles(self) -> bool:
+        return self.cycles is not None and not self.cycles.is_settled
 
     def result(self, run: Run, row: int, column: int) -> Generator[Task, None, Operand]:
         """One cell's result, once what it reads is calculated. Raises Unsupported or NoResult."""
@@ -153,6 +157,11 @@ class Executor:
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
+            from sheetfit.engine.scheduling.iteration import Cycles
+
+            self.cycles = self.cycles or Cycles(
+                self._evaluator, self._saved_results, self._invalidation, self._store_result
+            )
             self.cycles.cut(loop)
             return
         for cell in loop:
@@ -189,6 +198,8 @@ class Executor:
             run.sheet.values.set(row, column, cell_values(result))
 
     def _data_table(self, cell: FormulaCell) -> Generator[Task, None, Operand]:
+        from sheetfit.engine.what_if.data_tables import table_results
+
         run, sheet = cell.run, cell.run.sheet
         if (table := data_table_of(run)) is None:
             if Error.REF.value in run.formula.text:  # an input cell was deleted
@@ -196,7 +207,9 @@ class Executor:
             raise Unsupported("engine.unreadable_formula")
         for area in (table.formulas, *table.trials, *table.inputs):
             yield from self.scheduler.tasks_in(sheet, area)
-        results, is_volatile = self._table_results(run, table)
+        results, is_volatile = table_results(
+            run, table, self._fork(), self._evaluator, self._invalidation.dependants
+        )
         if is_volatile and self._context.contents.settings.keeps_volatile:
             may_keep = yield from self._saved_result_holds(cell)
             if may_keep:

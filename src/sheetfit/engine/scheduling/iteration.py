@@ -35,9 +35,6 @@ class Cycles:
         self._cut: set[FormulaCell] = set()
         self.is_settled = True
 
-    def forget(self) -> None:
-        self._cut, self.is_settled = set(), True
-
     def cut(self, loop: Iterable[FormulaCell]) -> None:
         """Give a loop's cells their start values, which stand until `settle`."""
         for cell in loop:

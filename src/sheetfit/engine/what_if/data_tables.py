@@ -2,17 +2,42 @@
 
 import numpy as np
 
+from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model.data_tables import DataTable
-from sheetfit.engine.model.sheet import Sheet
-from sheetfit.engine.what_if.scenarios import Scenarios
+from sheetfit.engine.model.sheet import Run, Sheet
+from sheetfit.engine.recalc.dependants import Dependants
+from sheetfit.engine.what_if.scenarios import Editable, Scenarios
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import NO_RESULT, Boxed, bits, identical
 
 
 def table_results(
+    run: Run, table: DataTable, fork: Editable, evaluator: Evaluator, dependants: Dependants
+) -> tuple[Boxed, bool]:
+    """A data table's results, and whether they are volatile. Its margins must be calculated."""
+    sheet, inputs = run.sheet, [(run.sheet, cell) for cell in table.inputs]
+    reached = dependants.reached_by(inputs)
+    has_moving_trials = any(r in reached for area in table.trials for r in sheet.runs_in(area))
+    outputs = [(sheet, a) for a in (table.formulas, *(table.trials if has_moving_trials else []))]
+    # As in Excel, each cell has random numbers of its own, which simulations rely on.
+    if volatile := evaluator.volatile:
+        reached = dependants.reached_by([*inputs, *((v.sheet, v.bounds) for v in volatile)])
+        reached |= {each: each.owned() for each in volatile}
+    fork.sheets[sheet.index].clear(table.block)  # so that it cannot feed on itself
+    fork.sheets[sheet.index].values.write(table.block, NO_RESULT)
+    scenarios = Scenarios(fork, inputs, outputs, reached, evaluator.context.round, bool(volatile))
+    try:
+        return _tabulate(sheet, table, scenarios, has_moving_trials), scenarios.is_volatile
+    finally:
+        for read, area in scenarios.dynamic_reads():
+            if original := evaluator.contents.names.sheets.get(read.name.lower()):
+                dependants.add_dynamic_read(run, original, area)
+
+
+def _tabulate(
     sheet: Sheet, table: DataTable, scenarios: Scenarios, has_moving_trials: bool
 ) -> Boxed:
-    """The results, shaped as the block. The table's inputs and margins must be calculated.
+    """The results, shaped as the block.
 
     The scenarios' outputs are the table's formulas and, with `has_moving_trials`, its trial values.
     """

@@ -1,5 +1,6 @@
 """Scenarios: the outputs of a model for many sets of inputs, prepared once and called often."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -9,11 +10,13 @@ import numpy as np
 
 from sheetfit.engine.model.contents import Contents
 from sheetfit.engine.model.formulas import Mode
+from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.engine.recalc.dependants import SheetArea
 from sheetfit.engine.what_if.batches import BatchCalculator, NeedsEditing
-from sheetfit.formula.address import Area
-from sheetfit.values import PENDING, Boxed, Floats, Ints, Mask, bits
+from sheetfit.errors import SheetfitError
+from sheetfit.formula.address import Address, Area
+from sheetfit.values import PENDING, TRUE, Boxed, Floats, Ints, Mask, bits, is_blank
 
 
 class Editable(Protocol):
@@ -22,7 +25,7 @@ class Editable(Protocol):
     sheets: list[Sheet]
 
     def fork(self) -> Self: ...
-    def write(self, sheet: Sheet, area: Area, values: Boxed) -> None: ...
+    def write_flat(self, areas: Iterable[SheetArea], values: Boxed) -> None: ...
     def read(self, sheet: Sheet, area: Area) -> Boxed: ...
     def redraw(self) -> None: ...
     def dynamic_reads(self) -> list[SheetArea]: ...
@@ -42,9 +45,13 @@ class Scenarios:
         inputs: Sequence[SheetArea],
         outputs: Sequence[SheetArea],
         reached: dict[Run, Mask],
+        draw_round: int,
         redraws: bool = False,
     ) -> None:
-        """`reached` has the inputs' dependants. With `redraws`, each scenario has its own RAND."""
+        """`reached` has the inputs' dependants.
+
+        RAND gives the numbers of `draw_round`; with `redraws`, each scenario has its own.
+        """
         assert isinstance(fork, Contents)
         self._fork, self._inputs, self._outputs, self._redraws = fork, inputs, outputs, redraws
         self.input_count = sum(area.size for _, area in inputs)
@@ -63,16 +70,13 @@ class Scenarios:
             sheet.values.write(area, PENDING)
         self._dynamic_reads: dict[Sheet, Area] = {}
         self._batches = BatchCalculator(fork, inputs, outputs, spills, self._add_dynamic_read)
+        self._batches.context.round = draw_round
         self.has_edited = False
 
     @property
     def is_volatile(self) -> bool:
         """True if the results so far may be random or tell the time."""
         return bool(self._batches.evaluator.volatile) or (self.has_edited and self._redraws)
-
-    def use_round(self, number: int) -> None:
-        """Draw the random numbers of this round of the workbook's calculation."""
-        self._batches.context.round = number
 
     def __call__(self, inputs: Boxed) -> Boxed:
         """The outputs, shaped (scenarios, output cells), for (scenarios, input cells)."""
@@ -118,11 +122,8 @@ class Scenarios:
         return np.array([self._by_editing(values) for values in inputs])
 
     def _by_editing(self, values: Boxed) -> Boxed:
-        workbook, start = self._edited, 0
-        for sheet, area in _on(workbook.sheets, self._inputs):
-            block = values[start : start + area.size].reshape(area.height, area.width)
-            workbook.write(sheet, area, block)
-            start += area.size
+        workbook = self._edited
+        workbook.write_flat(_on(workbook.sheets, self._inputs), values)
         if self._redraws:
             workbook.redraw()
         outputs = _on(workbook.sheets, self._outputs)
@@ -134,6 +135,15 @@ class Scenarios:
 
     def _add_dynamic_read(self, run: Run, sheet: Sheet, area: Area) -> None:
         self._dynamic_reads[sheet] = self._dynamic_reads.get(sheet, area).span(area)
+
+
+def check_inputs(inputs: Iterable[SheetArea]) -> None:
+    """Raise if a cell is among the inputs twice."""
+    written: dict[Sheet, Grid] = defaultdict(Grid)
+    for sheet, area in inputs:
+        if not is_blank(written[sheet].read(area)).all():
+            raise SheetfitError("what_if.input_twice", address=Address(sheet.name, area))
+        written[sheet].write(area, TRUE)
 
 
 def _on(sheets: list[Sheet], areas: Iterable[SheetArea]) -> list[SheetArea]:

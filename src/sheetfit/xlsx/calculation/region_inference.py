@@ -1,14 +1,13 @@
 """Region inference: a file does not record its regional settings, but its results may show them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 
 from sheetfit.engine.model.results import agree
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
-from sheetfit.formula.address import Area
 from sheetfit.formula.regions import BRITAIN, REGIONS, UNITED_STATES, Region
-from sheetfit.values import NO_RESULT, Ints, Mask, identical
+from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, identical
 
 _CANDIDATES = (UNITED_STATES, REGIONS["nb"], REGIONS["de"], BRITAIN)
 # Text that some region reads or writes otherwise than the United States does.
@@ -17,18 +16,19 @@ _FOREIGN = r"[,/](?<=\d.)\d|[-.](?<=\d.)\d\d?[-.]\d{4}|\xa0\d|åå|SANN\b|WAHR\b
 
 def confirms_usual_region(workbook: Workbook) -> bool:
     """True if a workbook that is calculated in the usual region, unedited, needs no inference."""
-    if not (_may_be_foreign(workbook) and _misses(workbook)):
+    if not (_may_be_foreign(workbook) and _misses(workbook, workbook.sheets)):
         return True
-    if workbook.failure_count:
-        return False
     # Most differences have other causes. Another region must at least mend one of them.
-    differing = {sheet.index: _differing_cells(sheet) for sheet in workbook.sheets}
+    trial = _trial(workbook, workbook)
+    suspects = {sheet: _differing_cells(sheet) for sheet in trial.sheets if sheet.runs}
+    suspects = {sheet: cells for sheet, cells in suspects.items() if len(cells[0])}
     misses = []
-    for trial in _trials(workbook, workbook):
-        for index, (rows, columns) in differing.items():
-            if len(rows):
-                trial.discard_results(trial.sheets[index], rows, columns)
-        misses.append(_misses(trial))
+    for region in _candidates(workbook):
+        trial.region = region
+        trial.discard_failures()
+        for sheet, cells in suspects.items():
+            trial.discard_results(sheet, *cells)
+        misses.append(_misses(trial, suspects))
     return misses[0] == min(misses)
 
 
@@ -39,23 +39,28 @@ def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
     """
     if not _may_be_foreign(workbook):
         return workbook.settings.usual_region
-    misses = {}
-    for trial in _trials(workbook, reload()):
-        misses[trial.region] = _misses(trial)
-        if not misses[trial.region]:
+    original, misses = reload(), {}
+    for region in _candidates(workbook):
+        trial = _trial(workbook, original)
+        trial.region = region
+        misses[region] = _misses(trial, trial.sheets)
+        if not misses[region]:
             break
     return min(misses, key=misses.__getitem__)
 
 
-def _trials(workbook: Workbook, original: Workbook) -> Iterator[Workbook]:
-    """A fork of the original in each region that the workbook may have, the usual one first."""
-    usual, deadline = workbook.settings.usual_region, workbook.settings.deadline
-    for region in dict.fromkeys([usual, *_CANDIDATES]):
-        trial = original.fork()
-        trial.settings = trial.settings._replace(
-            usual_region=region, find_region=None, keeps_volatile=True, deadline=deadline
-        )
-        yield trial
+def _candidates(workbook: Workbook) -> list[Region]:
+    """The regions that the workbook may have, the usual one first."""
+    return list(dict.fromkeys([workbook.settings.usual_region, *_CANDIDATES]))
+
+
+def _trial(workbook: Workbook, original: Workbook) -> Workbook:
+    """A fork of the original, to be given a region."""
+    trial = original.fork()
+    trial.settings = trial.settings._replace(
+        find_region=None, keeps_volatile=True, deadline=workbook.settings.deadline
+    )
+    return trial
 
 
 def _differing_cells(sheet: Sheet) -> tuple[Ints, Ints]:
@@ -75,22 +80,19 @@ def _may_be_foreign(workbook: Workbook) -> bool:
 
 def _has_evidence(sheet: Sheet) -> bool:
     """True if the sheet has saved results, or a TEXT format that not all regions read."""
-    has_results = any(_has_saved_result(sheet, area).any() for area in sheet.formula_blocks())
+    if not sheet.runs:
+        return False
+    has_results = bool(_is_result(sheet.saved.gather(*sheet.formula_cells())).any())
     return has_results or any("TEXT(" in run.formula.text for run in sheet.runs)
 
 
-def _has_saved_result(sheet: Sheet, area: Area) -> Mask:
-    """The formula cells with a saved result. Programs that do not calculate save 0."""
-    saved = sheet.saved.read(area)
-    return sheet.has_formula(area) & ~identical(saved, NO_RESULT) & (saved != 0)
+def _is_result(saved: Boxed) -> Mask:
+    """True where a formula has a saved result. Programs that do not calculate save 0."""
+    return ~identical(saved, NO_RESULT) & (saved != 0)
 
 
-def _misses(workbook: Workbook) -> int:
-    """Calculate, and count the formulas that fail or differ from their saved results."""
+def _misses(workbook: Workbook, sheets: Iterable[Sheet]) -> int:
+    """Calculate, and count the formulas that fail, or differ on these sheets from the file."""
     workbook.calculate()
-    differing = (
-        _has_saved_result(sheet, area) & ~agree(sheet.read(area), sheet.saved.read(area))
-        for sheet in workbook.sheets
-        for area in sheet.formula_blocks()
-    )
-    return workbook.failure_count + sum(int(cells.sum()) for cells in differing)
+    differing = (sheet.saved.gather(*_differing_cells(sheet)) for sheet in sheets if sheet.runs)
+    return workbook.failure_count + sum(int(_is_result(saved).sum()) for saved in differing)
