@@ -87,6 +87,26 @@ def test_check_finds_a_solution_that_breaks_its_constraints():
     assert found.to_json()["solver"] == [{"sheet": "Sheet1", "broken": ["Sheet1!D5"]}]
 
 
+def test_with_models_on_several_sheets_it_asks_which():
+    (book := wyndor()).solve(**WYNDOR)
+    book.add_sheet("Other")
+    book["Other!B1"] = "=(A1-3)^2"
+    book.solve(sheet="Other", min="B1", changing="A1")
+    with pytest.raises(sheetfit.SheetfitError, match="Sheet1 and Other each have a saved"):
+        book.solve()
+    assert book.solve(sheet="Sheet1").objective == 36
+
+
+def test_check_warns_of_a_model_whose_cells_are_deleted():
+    (book := wyndor()).solve(**WYNDOR)
+    edited = book.to_openpyxl()
+    edited.active.defined_names["solver_opt"].attr_text = "Sheet1!#REF!"
+    found = sheetfit.open(edited).check()
+    assert "the Solver model on Sheet1 is damaged: its solver_opt" in found.worded()
+    assert [model["sheet"] for model in found.to_json()["solver_damaged"]] == ["Sheet1"]
+    assert not found.found_something
+
+
 def test_a_knapsack_agrees_with_trying_all():
     values, weights = [10, 13, 18, 31, 7, 15], [11, 15, 20, 35, 10, 33]
     book = book_of({"A1": values, "B1": weights, "D1:E1": "=SUMPRODUCT(A1:A6,$C$1:$C$6)"})

@@ -110,7 +110,9 @@ def test_sorted_row_labels_of_a_table_are_noticed():
     assert warns(stale) and stale.check().reports
 
 
-@pytest.mark.parametrize("options", [{}, {"exclude": "3"}, {"x": ["x", "shop"], **EVERYTHING}])
+@pytest.mark.parametrize(
+    "options", [{}, {"exclude": "3"}, {"x": ["x", "shop"], "plots": True, "explain": True}]
+)
 def test_a_correction_that_formulas_follow_raises_no_alarm(options):
     book = reported([HEAD, *ROWS], "y", **{"x": "x"} | options)
     book = elsewhere(book, "A6", [[77, 4.5, 0, "a"]])

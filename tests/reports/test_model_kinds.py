@@ -426,6 +426,16 @@ def test_the_exact_p_lapses_when_a_value_is_corrected(tmp_path):
     assert Error.NA not in cells_of(reopened(book), "Report").values()
 
 
+def test_check_asks_for_a_refresh_when_the_exact_p_has_lapsed(tmp_path):
+    book = book_from(CASES["season"][0])
+    book.regress("Sales", "Date", diagnostics=True, to="Report!A1")
+    assert not reopened(book).check().reports
+    edited = edited_elsewhere(book, tmp_path, "B5", 150)
+    assert [report.reason.code for report in edited.check().reports] == ["reports.lapsed_p"]
+    edited.refresh()
+    assert not reopened(edited).check().reports
+
+
 @pytest.mark.parametrize("language", ["nb", "zh-TW"])
 @pytest.mark.parametrize("case", CASES)
 def test_each_report_has_a_page_and_constants_in_each_language(case, language):

@@ -75,17 +75,19 @@ def solve(document: Document, options: SolveOptions, locale: Locale | None) -> S
 
 
 def _sheet(document: Document, name: str | None, needs_model: bool) -> Sheet:
-    """The sheet that is named; else the only one with a model, or the active one."""
+    """The sheet that is named; else the only one with a model, or for a new model the active."""
     sheet = document.workbook.sheet(name) if name else document.active_sheet
     if not needs_model:
         return sheet
     solvable = sheets_with_models(document.workbook)
     if not solvable:
         raise SheetfitError("solver.no_model")
-    if name is None and len(solvable) == 1:
+    names = [each.name for each in solvable]
+    if not name:
+        if len(solvable) > 1:
+            raise SheetfitError("solver.several_models", sheets=names)
         return solvable[0]
     if sheet not in solvable:
-        names = [each.name for each in solvable]
         raise SheetfitError("solver.no_model_here", sheet=sheet.name, sheets=names)
     return sheet
 

@@ -8,7 +8,7 @@ from sheetfit.audit.stale_values import SavedCells, compare_saved_results
 from sheetfit.audit.warnings import range_warnings
 from sheetfit.formula.address import Address, AddressSet, areas_of_cells
 from sheetfit.formula.locales import locale_named
-from sheetfit.solver.checking import broken_solutions
+from sheetfit.solver.checking import broken_solutions, damaged_models
 from sheetfit.toolpak.output import output_areas
 from sheetfit.toolpak.recording.tracking import record_inputs
 from sheetfit.toolpak.recording.verdicts import audit_blocks, stale_summaries
@@ -45,6 +45,7 @@ def check(
         summaries=stale_summaries(document, excluded),
         reports=list(stale_reports()),
         solutions=list(broken_solutions(workbook)),
+        damaged_models=list(damaged_models(workbook)),
         locale=locale,
     )
 

@@ -13,7 +13,7 @@ from sheetfit.formula.locales import locale_named
 from sheetfit.formula.printer import to_display
 from sheetfit.formula.tree import Constant
 from sheetfit.i18n.messages import PYTHON, Interface, Message
-from sheetfit.solver.checking import BrokenSolution
+from sheetfit.solver.checking import BrokenSolution, DamagedModel
 from sheetfit.toolpak.recording.verdicts import STALE, BlockAudit, StaleSummary
 from sheetfit.values import Error, Value
 
@@ -51,6 +51,7 @@ class CheckResult(NamedTuple):
     summaries: list[StaleSummary]  # of the ToolPak's other tools
     reports: list[StaleReport]
     solutions: list[BrokenSolution]  # of saved Solver models
+    damaged_models: list[DamagedModel]  # a warning, since no result depends on them
     locale: str  # in which formulas and values are spelled
 
     @property
@@ -89,6 +90,7 @@ class CheckResult(NamedTuple):
             "solver": [
                 {"sheet": sheet, "broken": list(map(str, cells))} for sheet, cells in self.solutions
             ],
+            "solver_damaged": [model._asdict() for model in self.damaged_models],
         }
 
     def worded(self, language: str = "en", interface: Interface = PYTHON) -> str:
@@ -110,6 +112,7 @@ class CheckResult(NamedTuple):
                 Message("solver.broken_solution", sheet=sheet, cells=list_addresses(cells))
                 for sheet, cells in self.solutions
             ),
+            *(Message("solver.cannot_be_checked", cause=cause) for _, cause in self.damaged_models),
         ]
         return "\n  ".join(line.worded(language, interface) for line in lines)
 

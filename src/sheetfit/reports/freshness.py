@@ -128,7 +128,7 @@ def _stale_reason(record: Record, draft: Draft) -> Message | None:
     remembered = record.addresses(document, "data", len(record.growing))
     changed = list(_changed_cells(record, draft))
     if not changed:
-        return None
+        return _lapse(record, draft)
     lacking = [
         Address(new.sheet, part)
         for old, new in zip(remembered, draft.calculated.report.recipe.data)
@@ -138,6 +138,17 @@ def _stale_reason(record: Record, draft: Draft) -> Message | None:
     if lacking:
         return Message("reports.lacks_data", cells=list_addresses(lacking))
     return Message("reports.other_results", cells=list_addresses(changed))
+
+
+def _lapse(record: Record, draft: Draft) -> Message | None:
+    """The reason for a refresh if the report has lapsed constants that the draft has anew."""
+    renewed = draft.calculated.layout.blocks.get(LAPSING)
+    if not renewed or is_error(draft.calculated.read(renewed.area)).any():
+        return None
+    if not _has_lapsed(draft.document.workbook, record, draft.corner):
+        return None
+    cells = Address(draft.corner.sheet, record.areas(draft.corner)[LAPSING])
+    return Message("reports.lapsed_p", cells=cells)
 
 
 def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
@@ -154,7 +165,7 @@ def _changed_cells(record: Record, draft: Draft) -> Iterator[Address]:
             not isinstance(block, ReportTable)
             or block.lane >= Lane.WORKING
             or block.key not in areas
-            or block.key == LAPSING  # it never shows an old value
+            or block.key == LAPSING  # it shows no old value; see `_lapse`
         ):
             continue
         old = areas[block.key]
