@@ -22,10 +22,10 @@ from tests.grading.exercises import EXERCISES
 TIMES = 20
 
 
-def marked_class(folder):
+def marked_class(folder, size):
     name, (exercise, _) = next(iter(EXERCISES.items()))
     (folder / "key.xlsx").write_bytes(workbook(exercise)[0])
-    grading.hand_in(name, folder / "handed-in")
+    grading.hand_in(name, folder / "handed-in", size)
     return grade(folder / "key.xlsx", folder / "handed-in", folder / "marks")
 
 
@@ -49,8 +49,8 @@ def requests(grades):
     yield "a decision, after those", [(path, form | {"choice": "correct"}) for path, form in one]
 
 
-def main(folder):
-    grades = marked_class(folder)
+def main(folder, size=grading.SIZE):
+    grades = marked_class(folder, size)
     before = {path: path.stat().st_mtime_ns for path in folder.glob("marks/feedback/*")}
     print(f"{len(grades.submissions):,} submissions, {len(grades.items)} items")
     print("| Request | Median ms | Slowest ms | Processor ms |\n|---|---|---|---|")
@@ -70,6 +70,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    grading.SIZE = int(sys.argv[1]) if sys.argv[1:] else grading.SIZE
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        main(Path(temporary), *map(int, sys.argv[1:]))

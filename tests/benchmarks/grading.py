@@ -23,12 +23,12 @@ from tests.places import SHARED
 SIZE = 1_000
 
 
-def hand_in(exercise, folder):
+def hand_in(exercise, folder, size=SIZE):
     """Each file's expected outcomes. No two students have the same data of their own."""
     members, (plain, *others) = list(students(exercise)), LAYOUTS.values()
     right = cycle([(member, plain) for member in members if not member[2]])
     kinds = zip(right, cycle(product(members, [plain])), cycle(product(members, others)))
-    chosen = islice((pair for three in kinds for pair in three), SIZE)
+    chosen = islice((pair for three in kinds for pair in three), size)
     folder.mkdir()
     expected = {}
     for number, ((_, content, outcomes), layout) in enumerate(chosen):

@@ -18,7 +18,7 @@ from sheetfit.reports.model.layout import ReportLayout
 from sheetfit.reports.sheet import guard_formulas, records
 from sheetfit.xlsx.charts import add_chart, charts_in, remove_chart
 from sheetfit.xlsx.charts.description import Chart, Series
-from tests.reports.books import EVERYTHING, book_of, cells_of, reopened
+from tests.reports.books import book_of, cells_of, reopened
 from tests.tables import CARS, put
 
 HEAD = ["y", "x", "z", "shop"]
