@@ -1,6 +1,6 @@
 """A formula as a sheet stores it, and the three modes in which it can be entered."""
 
-from enum import Enum
+from enum import StrEnum
 
 from sheetfit.formula import shapes
 from sheetfit.formula.parser import parse
@@ -8,7 +8,7 @@ from sheetfit.formula.shifting import shifted
 from sheetfit.formula.tree import Node
 
 
-class Mode(Enum):
+class Mode(StrEnum):
     """How a formula treats ranges and arrays."""
 
     PLAIN = "a range where one value is expected is intersected with the formula's row or column"

@@ -1,30 +1,29 @@
 """Reading formulas: finding the cells that are fills of one formula, in bulk."""
 
-import re
 from collections.abc import Hashable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sheetfit.engine.model.data_tables import is_data_table
 from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.formula.shifting import relative_key
+from sheetfit.formula.parser import FormulaError
 from sheetfit.values import BLANK, NO_RESULT, Ints, Mask, identical, is_blank
-from sheetfit.xlsx.cells.formula_elements import FormulaElement, read_element
+from sheetfit.xlsx.cells.formula_tags import PLAIN_TAG, Entry, read_tag, tag_pieces
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
-from sheetfit.xlsx.cells.templates import FormulaPattern
+from sheetfit.xlsx.cells.strings import plain_text
+from sheetfit.xlsx.cells.templates import FormulaPattern, formula_pieces
+from sheetfit.xlsx.container.markup import encode_controls
 
 # What stands for a cell's formula in place of an index. Shared groups count down from the last.
 _UNREAD, _EMPTY, _FIRST_GROUP = -1, -2, -3
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
 _LONG_LINE = 48  # cells; fewer are faster one by one than as arrays
 _ADDRESS_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-# All that filling can change, and more. What is left of a formula is its outline.
-_MOVABLE = re.compile(r"[A-Za-z$:]+[0-9]*|[0-9]++(?=\.?:)")
+_ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
 
 
 class FormulaCells(NamedTuple):
@@ -56,15 +55,12 @@ class FormulaReader:
     def __init__(self) -> None:
         self._formulas: list[Formula] = []
         self._block_sizes: dict[int, tuple[int, int]] = {}  # of those that fill a block
-        self._known: dict[Hashable, int] = {}  # by mode, size of block and relative key
-        # For each outline, its only formula so far, which is not yet in `_known`.
-        self._outlines: dict[Hashable, int | None] = {}
-        # For each element without its addresses, the latest such formula that proved a fill.
-        self._fills: dict[tuple[bytes, bool], tuple[int, FormulaPattern]] = {}
+        self._known: dict[Hashable, int] = {}  # by what all fills of a formula have in common
+        self._fills: dict[Hashable, int] = {}  # the latest proven one, by text without addresses
         self._patterns: dict[int, FormulaPattern] = {}
         self._textless: dict[bytes, int] = {}  # what such an element stands for in any cell
         self._groups: dict[bytes, int] = {}  # shared groups, numbered from 0
-        self._masters: dict[int, tuple[int, int, int]] = {}  # each group's formula, row and column
+        self._masters: dict[int, tuple[int, int, int]] = {}  # each group's row, column and formula
         self._chunks: list[tuple[Ints, Ints, Ints]] = []  # rows, columns and formulas
 
     def read(self, cells: FormulaCells) -> None:
@@ -110,7 +106,11 @@ class FormulaReader:
         chosen = (np.frombuffer(data, np.uint8)[starts + lengths - 1] == ord(">")).nonzero()[0]
         if len(chosen):
             elements, kinds = cells.elements.pick(chosen).distinct()
-            which[chosen] = np.array(list(map(self._textless_code, elements)))[kinds]
+            codes = [
+                _UNREAD if b"dataTable" in xml else self._read_cell(xml, 1, 1, False)
+                for xml in elements
+            ]
+            which[chosen] = np.array(codes)[kinds]
 
     def _match_lines(self, cells: FormulaCells, which: Ints) -> None:
         """Find the fills along the long rows and columns."""
@@ -128,15 +128,18 @@ class FormulaReader:
         while len(line) >= _LONG_LINE and misses < 2:
             rows, columns, elements, is_dynamic = cells.pick(line)
             middle = len(line) // 2
-            element = read_element(
-                elements.get(middle), int(rows[middle]), int(columns[middle]), is_dynamic[middle]
+            sample = elements.get(middle)
+            found = self._read_cell(
+                sample, rows.item(middle), columns.item(middle), is_dynamic.item(middle)
             )
-            found = self._code_of(element)
+            same = is_dynamic == is_dynamic[middle]
             if found >= 0:
-                same = _predicted(self._pattern(found, element), rows, columns, elements)
-                same &= is_dynamic == is_dynamic[middle]
+                tag, _, text = sample.partition(b">")
+                opening = tag_pieces(tag, self._block_sizes.get(found))
+                pattern = FormulaPattern([*opening, *self._pattern(found, text).pieces])
+                same &= _predicted(pattern, rows, columns, elements)
             else:
-                same = np.zeros(len(line), bool)
+                same[:] = False
             same[middle] = True
             which[line[same]] = found
             rest = line[~same]
@@ -153,61 +156,55 @@ class FormulaReader:
         )
 
     def _read_cell(self, xml: bytes, row: int, column: int, is_dynamic: bool) -> int:
-        """The code of a cell's formula. It is not read if a fill of its kind predicts it."""
+        """The index of a cell's formula; without one, the code of its group, or _EMPTY."""
         if xml in self._textless:
             return self._textless[xml]
-        kind = xml.translate(None, _ADDRESS_CHARACTERS), is_dynamic
-        fill = self._fills.get(kind)
-        if fill and fill[1].text_at(row, column) == xml:
-            return fill[0]
-        element, count = read_element(xml, row, column, is_dynamic), len(self._formulas)
-        found = self._code_of(element)
-        if found < 0:
-            self._textless[xml] = found
-        elif found < count and element.group is None:
-            self._fills[kind] = found, self._pattern(found, element)
-        return found
-
-    def _textless_code(self, xml: bytes) -> int:
-        """What an element stands for, unless that depends on its cell."""
-        element = read_element(xml, 1, 1, False)
-        return _UNREAD if element.formula else self._code_of(element)
-
-    def _code_of(self, element: FormulaElement) -> int:
-        """The index of the element's formula; without one, the code of its group, or _EMPTY."""
-        formula = element.formula
-        found = self._index_of(formula, element.block_size) if formula else _EMPTY
-        if element.group is None:
-            return found
-        group = self._groups.setdefault(element.group, len(self._groups))
-        if formula is None:
-            return _FIRST_GROUP - group
-        master = found, formula.row, formula.column
-        if group not in self._masters or master[1:] < self._masters[group][1:]:
-            self._masters[group] = master
-        return found
-
-    def _index_of(self, formula: Formula, block_size: tuple[int, int] | None = None) -> int:
-        """The index of the formula that this one is a fill of, which is added if it is new."""
-        which = count = len(self._formulas)
-        kind = formula.mode, block_size
-        outline = kind, _MOVABLE.sub("", formula.text)
-        first = self._outlines.setdefault(outline, count)
-        # Only now can it be a fill, and is worth reading. A data table's inputs never move.
-        if first != count and not is_data_table(formula):
-            if first is not None:
-                self._outlines[outline] = None
-                self._known[kind, _key_of(self._formulas[first])] = first
-            which = self._known.setdefault((kind, _key_of(formula)), count)
-        if which == count:
-            self._formulas.append(formula)
-            if block_size:
-                self._block_sizes[which] = block_size
+        start_tag, _, text = xml.partition(b">")
+        entry, shared, table = (
+            read_tag(start_tag, row, column, is_dynamic) if start_tag else PLAIN_TAG
+        )
+        if table:
+            return self._add(Formula(table, row, column, entry.mode), entry)
+        group = None if shared is None else self._groups.setdefault(shared, len(self._groups))
+        if not text or start_tag.endswith(b"/"):
+            self._textless[xml] = _EMPTY if group is None else _FIRST_GROUP - group
+            return self._textless[xml]
+        which = self._index_of(text, row, column, entry)
+        if group is not None:
+            master = row, column, which
+            self._masters[group] = min(master, self._masters.get(group, master))
         return which
 
-    def _pattern(self, which: int, element: FormulaElement) -> FormulaPattern:
+    def _index_of(self, text: bytes, row: int, column: int, entry: Entry) -> int:
+        """The index of the formula that predicts this text, which is added if there is none."""
+        kind = entry, text.translate(None, _ADDRESS_CHARACTERS)
+        which = self._fills.get(kind)
+        if which is not None and self._patterns[which].text_at(row, column) == text:
+            return which
+        formula = Formula(plain_text(text).removeprefix("="), row, column, entry.mode)
+        which = self._known.setdefault((entry, _fill_key(formula)), len(self._formulas))
+        if which < len(self._formulas) and self._pattern(which, text).text_at(row, column) == text:
+            self._fills[kind] = which
+            return which
+        return self._add(formula, entry)
+
+    def _add(self, formula: Formula, entry: Entry) -> int:
+        if entry.block_size:
+            self._block_sizes[len(self._formulas)] = entry.block_size
+        self._formulas.append(formula)
+        return len(self._formulas) - 1
+
+    def _pattern(self, which: int, sample: bytes) -> FormulaPattern:
+        """A formula's pattern, escaping the same characters as the sample: programs differ."""
         if which not in self._patterns:
-            self._patterns[which] = element.pattern()
+            escapes = [pair for pair in _ESCAPES if b"&" in sample and pair[1].encode() in sample]
+
+            def escape(text: str) -> bytes:
+                for character, entity in escapes:
+                    text = text.replace(character, entity)
+                return encode_controls(text).encode()
+
+            self._patterns[which] = FormulaPattern(formula_pieces(self._formulas[which], escape))
         return self._patterns[which]
 
     # Adding
@@ -216,11 +213,11 @@ class FormulaReader:
         """Give the members of shared formulas the formula of the cell that has its text."""
         if len(self._masters) < len(self._groups):
             # One whose text is lost is still no constant. The engine reports it as unreadable.
-            lost = self._index_of(Formula("", 1, 1)), 0, 0
+            lost = 0, 0, self._add(Formula("", 1, 1), PLAIN_TAG.entry)
             self._masters = dict.fromkeys(self._groups.values(), lost) | self._masters
         members = (which <= _FIRST_GROUP).nonzero()[0]
         groups = _FIRST_GROUP - which[members]
-        formulas, *places = np.array([self._masters[group] for group in self._groups.values()]).T
+        *places, formulas = np.array([self._masters[group] for group in self._groups.values()]).T
         which[members] = formulas[groups]
         return SharedFormulas(keys_of(rows[members], columns[members]), keys_of(*places)[groups])
 
@@ -239,8 +236,28 @@ class FormulaReader:
         ]
 
 
-def _key_of(formula: Formula) -> Hashable:
-    return relative_key(formula.text, formula.row, formula.column)
+def _fill_key(formula: Formula) -> Hashable:
+    """What is the same in the fills of a formula, and in very few other formulas."""
+    try:
+        shape, parameters = formula.shaped
+    except FormulaError:
+        return formula.text
+    key: list[Hashable] = [shape]
+    row, column = formula.row, formula.column
+    for each in parameters:
+        if isinstance(each, float):
+            key.append(each)
+            continue
+        top, left, bottom, right, fixed, sheet, _ = each
+        key += (
+            top if fixed[0] else top - row,
+            left if fixed[1] else left - column,
+            bottom if fixed[2] else bottom - row,
+            right if fixed[3] else right - column,
+            fixed,
+            sheet,
+        )
+    return tuple(key)
 
 
 def _unmark(sheet: Sheet, rows: Ints, columns: Ints) -> None:

@@ -39,10 +39,10 @@ class FormulaPattern:
     """Some text with addresses in it, which move with the cell that it is written for."""
 
     def __init__(self, parts: Iterable[Piece]) -> None:
-        self._pieces = list(parts)
+        self.pieces = list(parts)
         self._moves: list[tuple[bool, int]] = []
         rows, columns, self._format = [0], [0], b""
-        for piece in self._pieces:
+        for piece in self.pieces:
             if isinstance(piece, bytes):
                 self._format += piece.replace(b"%", b"%%")
             else:
@@ -68,7 +68,7 @@ class FormulaPattern:
         """The text in each cell, followed by `after`. It is right where it `fits`."""
         in_one_column = columns[0] == columns[-1] and not np.count_nonzero(columns != columns[0])
         parts: list[bytes | Strings] = [b""]
-        for piece in [*self._pieces, after]:
+        for piece in [*self.pieces, after]:
             part: bytes | Strings
             if isinstance(piece, bytes):
                 part = piece
