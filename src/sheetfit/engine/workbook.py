@@ -296,7 +296,7 @@ class Workbook(Contents):
     @_guarded
     def calculate(self) -> None:
         """Bring every cell up to date."""
-        self._calculator.update([(sheet, EVERYWHERE) for sheet in self.sheets])
+        self._calculator.update_all()
 
     @_guarded
     def recalculate(self) -> None:

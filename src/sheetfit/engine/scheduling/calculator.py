@@ -1,6 +1,8 @@
 """Bringing areas of a workbook up to date: spills first, and then whatever is pending in them."""
 
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -18,6 +20,8 @@ from sheetfit.engine.recalc.spills import Spills
 from sheetfit.engine.scheduling.executor import Executor
 from sheetfit.engine.scheduling.scheduler import Steps
 from sheetfit.formula.address import Area
+from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import current
 from sheetfit.functions.operands import as_array
 from sheetfit.values import PENDING, Boxed
@@ -50,6 +54,13 @@ class Calculator:
         from sheetfit.engine.scheduling.chains import Chains
 
         return Chains(self._evaluator, self._scheduler, self._saved_results.keeps_volatile)
+
+    def update_all(self) -> None:
+        """Leave nothing pending in the workbook."""
+        sheets = [sheet for sheet in self._contents.sheets if sheet.runs]
+        if len(sheets) > 1 and not self._invalidation.has_calculated:
+            sheets = _sources_first(sheets)
+        self.update([(sheet, EVERYWHERE) for sheet in sheets])
 
     def update(self, areas: list[SheetArea]) -> None:
         """Leave nothing pending in these areas, and give every spill its size."""
@@ -130,3 +141,26 @@ class Calculator:
                 self._scheduler.complete(steps)
         finally:
             current.reset(token)
+
+
+def _sources_first(sheets: list[Sheet]) -> list[Sheet]:
+    """The sheets in an order in which few formulas read a later one. Any order would do."""
+    by_name = {sheet.name: sheet for sheet in sheets}
+    reads: dict[Sheet, Counter[Sheet]] = {}
+    for sheet in sheets:
+        reads[sheet] = counts = Counter()
+        for run in sheet.runs:
+            if "!" in run.formula.text:
+                with suppress(FormulaError):
+                    for given in run.formula.shaped[1]:
+                        if type(given) is Reference and given.sheet in by_name:
+                            counts[by_name[given.sheet]] += 1
+        counts.pop(sheet, None)
+    order = []
+    while reads:
+        first = min(reads, key=lambda sheet: reads[sheet].total())
+        order.append(first)
+        del reads[first]
+        for counts in reads.values():
+            counts.pop(first, None)
+    return order
