@@ -10,15 +10,25 @@ from sheetfit.engine.evaluation.context import EvaluationContext, Thunk
 from sheetfit.functions.caller import caller, for_cells
 from sheetfit.functions.calling import SMALLEST, as_operand, call, entry
 from sheetfit.functions.declare import Function
-from sheetfit.functions.kinds import Operand
+from sheetfit.functions.kinds import Branch, Operand
 from sheetfit.functions.operands import compact
 from sheetfit.values import FALSE, TRUE, Mask
 
 
+def constant(operand: Operand) -> Thunk:
+    return lambda context: operand
+
+
 def compile_call(function: Function, arguments: Sequence[Thunk]) -> Thunk:
     """A thunk that calls the function with the values of its arguments."""
+    is_branch = [function.kind_at(position).branch for position in range(len(arguments))]
+    if function.chooses and all(is_branch[1:]):
+        return _compile_choice(function.body, arguments[0], [*map(_as_branch, arguments[1:])])
+    arguments = [
+        constant(_as_branch(a)) if branch else a for a, branch in zip(arguments, is_branch)
+    ]
     if function.chooses:
-        return _compile_choice(function, arguments)
+        return lambda context: _compacted(function.body(*[a(context) for a in arguments]))
     apply = entry(function, len(arguments))
     if function.on_floats and function.elementwise and len(arguments) in (1, 2):
         return _compile_arithmetic(function.body, apply, arguments)
@@ -59,7 +69,7 @@ def compile_chain(first: Thunk, steps: Sequence[tuple[Function, Thunk]]) -> Thun
     return evaluate
 
 
-def as_branch(thunk: Thunk) -> Callable[[Mask | None], Operand]:
+def _as_branch(thunk: Thunk) -> Branch:
     """A branch of IF or its like, to be evaluated only for the cells that take it."""
     current_context = cast(Callable[[], EvaluationContext], caller)
 
@@ -71,17 +81,18 @@ def as_branch(thunk: Thunk) -> Callable[[Mask | None], Operand]:
     return take
 
 
-def _compile_choice(function: Function, arguments: Sequence[Thunk]) -> Thunk:
-    body = function.body
+def _compile_choice(body: Callable[..., Operand], test: Thunk, branches: list[Branch]) -> Thunk:
+    """A thunk for IF and its like, which have one value to evaluate before they choose."""
 
     def choose(context: EvaluationContext) -> Operand:
-        operands = []
-        for argument in arguments:
-            operands.append(argument(context))
-        result = body(*operands)
-        return compact(result) if type(result) is np.ndarray else result
+        result = body(test(context), *branches)
+        return result if type(result) is float else _compacted(result)
 
     return choose
+
+
+def _compacted(result: Operand) -> Operand:
+    return compact(result) if type(result) is np.ndarray else result
 
 
 def _compile_arithmetic(
@@ -102,7 +113,7 @@ def _compile_arithmetic(
                 pass
             else:
                 if type(result) is float:
-                    if SMALLEST <= abs(result) < inf:
+                    if SMALLEST <= result < inf or SMALLEST <= -result < inf:
                         return result
                 elif type(result) is bool:
                     return TRUE if result else FALSE

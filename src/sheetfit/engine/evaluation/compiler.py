@@ -7,6 +7,7 @@ from typing import TypeGuard
 import numpy as np
 
 from sheetfit.engine.evaluation import calls, references
+from sheetfit.engine.evaluation.calls import constant
 from sheetfit.engine.evaluation.context import CompileNode, EvaluationContext, Scope, Thunk
 from sheetfit.engine.evaluation.references import implicit_intersection
 from sheetfit.engine.evaluation.storing import first_value
@@ -118,9 +119,9 @@ class Compiler:
             case tree.ArrayConstant(rows):
                 has_text = any(type(value) is str for row in rows for value in row)
                 box = (self.contents.texts if has_text else _NO_TEXTS).box
-                return _constant(compact(np.array([[list(map(box, row)) for row in rows]])))
+                return constant(compact(np.array([[list(map(box, row)) for row in rows]])))
             case tree.Name():
-                return self._name(node, scope) or _constant(NAME)
+                return self._name(node, scope) or constant(NAME)
             case tree.TableReference():
                 return self._table(node, scope)
             case tree.Operation():
@@ -136,7 +137,7 @@ class Compiler:
                 if callee := self._name(tree.Name(name), scope):
                     return self._application(callee, arguments, scope)
                 if self._is_mistyped(name):
-                    return _constant(NAME)
+                    return constant(NAME)
                 if name.startswith("FORECAST.ETS"):
                     return unsupported("engine.forecast_ets", name=name)
                 return unsupported("engine.unknown_function", name=name)
@@ -160,7 +161,7 @@ class Compiler:
             return lambda context: context.parameters[place]
         if type(value) is str:
             return lambda context: context.texts.box(value)
-        return _constant(None if value is None else _NO_TEXTS.box(value))
+        return constant(None if value is None else _NO_TEXTS.box(value))
 
     def _known_range(self, node: tree.Reference, sheets: list[Sheet], scope: Scope) -> Thunk:
         self.needs_arrays |= node.size > FEW_VALUES
@@ -215,16 +216,19 @@ class Compiler:
     def _argument(self, kind: Kind, node: Node, scope: Scope, branches: CompileNode) -> Thunk:
         """Compile an argument in the way that its parameter's kind asks for."""
         if kind.branch:
-            return _constant(calls.as_branch(branches(node, scope)))
+            return branches(node, scope)
         if kind.raw:
             if type(node) is tree.Constant and node.value is None:
-                return _constant(BLANK)
+                return constant(BLANK)
             # The test of an IF needs Ctrl+Shift+Enter even inside SUMPRODUCT.
             return self.value(node, scope._replace(on_arrays=scope.in_array_formula))
         if kind.refuses_range and scope.on_arrays and self._may_be_range(node, scope):
             return _unless_range(self.operand(node, scope))
         if kind.scalar:
             return self.value(node, scope)
+        is_cell = type(node) is tree.Reference and node.is_cell
+        if kind.gathers and is_cell and (place := self._place(node, scope)) is not None:
+            return references.compile_number_or_cell(place)
         return self.operand(node, scope._replace(on_arrays=True) if kind.forces_array else scope)
 
     def _is_mistyped(self, name: str) -> bool:
@@ -302,7 +306,7 @@ class Compiler:
             kinds = map(function.kind_at, range(len(operands)))
             return call(function, [as_value(o) if k.scalar else o for k, o in zip(kinds, operands)])
 
-        return _constant(Lambda(function.parameters, apply))
+        return constant(Lambda(function.parameters, apply))
 
     def _reference_operation(self, node: tree.Operation, scope: Scope) -> Thunk:
         if node.symbol == "@":
@@ -317,10 +321,6 @@ class Compiler:
             return lambda context: references.spill_range(first(context))
         combine, second = _ON_REFERENCES[node.symbol], rest[0]
         return _recording_range(lambda context: combine(first(context), second(context)))
-
-
-def _constant(operand: Operand) -> Thunk:
-    return lambda context: operand
 
 
 def _recording_range(thunk: Thunk) -> Thunk:

@@ -21,12 +21,14 @@ from sheetfit.functions.references import Ref
 from sheetfit.values import (
     BLANK,
     PENDING,
+    PENDING_BITS,
     UNCALCULATED_TAG,
     Boxed,
     Floats,
     Mask,
     Value,
     bits,
+    bits_of,
     identical,
 )
 
@@ -180,9 +182,10 @@ class EvaluationContext:
     def require_few(self, ref: Ref, values: list[float]) -> None:
         """Interrupt the evaluation if any of one small range's values, just read, is pending."""
         sheet, width = cast(Sheet, ref.sheet), ref.right - ref.left + 1
-        (places,) = identical(np.array(values), PENDING).nonzero()
-        if len(places):
-            raise Pending(sheet, places // width + ref.top, places % width + ref.left)
+        places = [place for place, value in enumerate(values) if bits_of(value) == PENDING_BITS]
+        if places:
+            rows = np.array([ref.top + place // width for place in places])
+            raise Pending(sheet, rows, np.array([ref.left + place % width for place in places]))
 
     def missing_value(self, sheet: Sheet, value: float, row: int, column: int) -> Operand:
         """The value of one cell that is pending or has no result. It interrupts the evaluation."""

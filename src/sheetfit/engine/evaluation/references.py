@@ -55,6 +55,20 @@ def compile_range(place: int) -> Thunk:
     return locate
 
 
+def compile_number_or_cell(place: int) -> Thunk:
+    """A thunk for one cell among the arguments of SUM or its like: its number, if it has one."""
+    read, locate = compile_cell(place), compile_range(place)
+
+    def number_or_cell(context: EvaluationContext) -> Operand:
+        if type(context.rows) is int and type(context.columns) is int:
+            value = read(context)
+            if type(value) is float and value == value:
+                return value
+        return locate(context)
+
+    return number_or_cell
+
+
 def compile_known_range(node: Reference, sheets: list[Sheet], origin: Origin) -> Thunk:
     """A thunk that gives a range which is no parameter, such as a defined name's, unread."""
     if not sheets:

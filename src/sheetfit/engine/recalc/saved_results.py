@@ -116,6 +116,8 @@ class SavedResults:
 
     def problems(self) -> Iterator[Problem]:
         """The cells without a result of ours. Those under each other that fail alike are joined."""
+        if not self.failures:  # a cell without a result depends on one that failed
+            return
         by_sheet: dict[Sheet, dict[tuple[int, int], CellFailure]] = defaultdict(dict)
         for sheet in self._contents.sheets:
             if not (sheet.runs and sheet.values.may_hold(NO_RESULT)):

@@ -1,7 +1,7 @@
 """Bringing areas of a workbook up to date: spills first, and then whatever is pending in them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -146,21 +146,30 @@ class Calculator:
 def _sources_first(sheets: list[Sheet]) -> list[Sheet]:
     """The sheets in an order in which few formulas read a later one. Any order would do."""
     by_name = {sheet.name: sheet for sheet in sheets}
-    reads: dict[Sheet, Counter[Sheet]] = {}
-    for sheet in sheets:
-        reads[sheet] = counts = Counter()
-        for run in sheet.runs:
-            if "!" in run.formula.text:
-                with suppress(FormulaError):
-                    for given in run.formula.shaped[1]:
-                        if type(given) is Reference and given.sheet in by_name:
-                            counts[by_name[given.sheet]] += 1
-        counts.pop(sheet, None)
-    order = []
-    while reads:
-        first = min(reads, key=lambda sheet: reads[sheet].total())
-        order.append(first)
-        del reads[first]
-        for counts in reads.values():
-            counts.pop(first, None)
-    return order
+    reads = Counter(
+        (sheet, by_name[name])
+        for sheet in sheets
+        for name in _sheets_named(sheet)
+        if name in by_name
+    )
+    if all(source.index <= reader.index for reader, source in reads):
+        return sheets
+    from graphlib import CycleError, TopologicalSorter
+
+    graph: TopologicalSorter[Sheet] = TopologicalSorter(dict.fromkeys(sheets, ()))
+    for (reader, source), count in reads.items():
+        if count > reads[source, reader]:
+            graph.add(reader, source)
+    try:
+        return list(graph.static_order())
+    except CycleError:
+        return sheets
+
+
+def _sheets_named(sheet: Sheet) -> Iterator[str]:
+    """The names of the sheets that a sheet's formulas refer to, once for each reference."""
+    for formula in [run.formula for run in sheet.runs if "!" in run.formula.text]:
+        with suppress(FormulaError):
+            for parameter in formula.shaped[1]:
+                if type(parameter) is Reference and parameter.sheet:
+                    yield parameter.sheet

@@ -17,11 +17,12 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.engine.evaluation.context import Pending
-from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet
+from sheetfit.engine.model.sheet import FormulaCell, Run, Sheet, listed
 from sheetfit.formula.address import Area
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import PENDING, identical
 
+_FEW_CELLS = 64  # are quicker to go through one by one than to sort by run
 _MOST_REGROUPINGS = 16  # a group that keeps growing is left to single cells
 
 
@@ -80,9 +81,11 @@ class Scheduler:
         """The tasks that calculate these pending cells."""
         sheet, rows, columns = pending.sheet, pending.rows, pending.columns
         pending.__traceback__ = None  # it would keep the evaluation's frames alive
-        if type(rows) is int:
-            cell = sheet.formula_cell(rows, columns)
-            yield self.task_for_whole(cell.run, in_batch) or cell
+        if type(rows) is int or len(rows) <= _FEW_CELLS:
+            for row, column in listed(rows, columns):
+                if sheet.values.is_pending(row, column):
+                    cell = sheet.formula_cell(row, column)
+                    yield self.task_for_whole(cell.run, in_batch) or cell
             return
         ids = sheet.run_ids_at(rows, columns)
         starts = [0, *((ids[1:] != ids[:-1]).nonzero()[0] + 1).tolist()]
