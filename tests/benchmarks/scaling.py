@@ -243,7 +243,7 @@ def _(files):
 
 @job("fill --append as many again", *ROWS)
 def _(rows):
-    return command(f"fill {worked(rows)} --append {data_file(rows)} -o NEW.xlsx")
+    return command(f"fill {worked(rows)} --append {data_file(rows)} --allow-duplicates -o NEW.xlsx")
 
 
 @job("Book.append, a row at a time", "calls", 3, 30)

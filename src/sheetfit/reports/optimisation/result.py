@@ -1,8 +1,6 @@
 """A solution as Python programs get it, and writing it into its workbook."""
 
-from collections.abc import Sequence
 
-from sheetfit.formula.address import Address
 from sheetfit.i18n.messages import Message
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Block, Figure, Paragraph, Recipe, Report, ReportTable
@@ -52,21 +50,14 @@ def write_solution(
     title = words("goal_seek" if optimum.method == "goal-seek" else "solver")
     described = Report(title, title, words, {}, blocks, Recipe("solver", {}, []), facts=facts)
     result = SolverResult(described, Snapshot(workbook, []), optimum, value)
-    _write_variables(document, model.variables, optimum)
+    variables = [(workbook.sheet(name), area) for name, area in model.variables]
+    workbook.write_flat(variables, optimum.point)
     if report:
         sheets = ReportSheets(document, model.sheet, words)
         result.sheets.append(sheets.add_answer(answer, remarks))
         if sensitivity:
             result.sheets.append(sheets.add_sensitivity(sensitivity))
     return result
-
-
-def _write_variables(document: Document, ranges: Sequence[Address], optimum: Optimum) -> None:
-    workbook, start = document.workbook, 0
-    for name, area in ranges:
-        values = optimum.point[start : start + area.size].reshape(area.height, area.width)
-        workbook.write(workbook.sheet(name), area, values)
-        start += area.size
 
 
 def _remarks(optimum: Optimum, lacks_sensitivity: bool) -> list[Message]:
