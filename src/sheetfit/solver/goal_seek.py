@@ -9,20 +9,30 @@ from sheetfit.solver.problem import OptimisationProblem
 from sheetfit.values import Floats
 
 _REACH = 2.0 ** np.arange(-30, 60, 0.125)  # distances from the start, relative to its size
+_STAGES = (1, np.inf)  # most roots are near, and far values are slow, since they overflow
 _MOST_CROSSINGS = 20  # that are followed, since a pole or a jump also changes the sign
 _RESIDUAL = 1e-9  # relative to the misses on either side; more than this is a jump
 
 
 def seek_goal(problem: OptimisationProblem, start: Floats) -> Floats | None:
     """The root nearest to the start, to full precision. None if the goal is never crossed."""
+    size = max(abs(start[0]), 1)
+    near_zero = np.r_[0, _REACH, -_REACH]  # where a rate is, however far off the start may be
+    grid = np.r_[start, start + size * _REACH, start - size * _REACH, near_zero]
+    grid = np.unique(np.clip(grid, problem.lower, problem.upper))
+    for reach in _STAGES:
+        root = _nearest_root(problem, start, grid[abs(grid - start) <= reach * size])
+        if root is not None:
+            return root
+    return None
+
+
+def _nearest_root(problem: OptimisationProblem, start: Floats, grid: Floats) -> Floats | None:
+    """The root nearest to the start, among those that two neighbours in the grid bracket."""
 
     def miss(value: float) -> float:
         return float(problem(np.array([[value]])).excess[0, 0])
 
-    reach = _REACH * max(abs(start[0]), 1)
-    near_zero = np.r_[0, _REACH, -_REACH]  # where a rate is, however far off the start may be
-    grid = np.r_[start, start + reach, start - reach, near_zero]
-    grid = np.unique(np.clip(grid, problem.lower, problem.upper))
     misses = problem(grid[:, None]).excess[:, 0]
     signs = np.sign(misses)
     crossings = np.flatnonzero(signs[:-1] * signs[1:] <= 0)

@@ -5,6 +5,8 @@ All else may hold a copy of an answer: caches, comments, rules, names, links and
 
 from collections.abc import Callable, Container
 
+from lxml import etree
+
 from sheetfit.formula.address import Area
 from sheetfit.xlsx.charts.reading import anchor_area, shape_text
 from sheetfit.xlsx.container.markup import RELATIONSHIP_ID, RELATIONSHIPS, Element, local_name
@@ -58,7 +60,7 @@ def _strip_sheet(package: Package, name: str, part: str, keeps_shape: ShapeTest)
     for drawing in package.related(part, "drawing").values():
         if not _strip_drawing(package, name, drawing, keeps_shape):
             package.remove(drawing)
-            root[:] = [child for child in root if local_name(child.tag) != "drawing"]
+            etree.strip_elements(root, "{*}drawing")
     for table in package.related(part, "table").values():
         _keep_links(package, table, ())
         _strip_table(package.edit(table))
@@ -138,8 +140,10 @@ def _drop_unused_texts(package: Package, sheets: list[str]) -> None:
 def _keep_children(parent: Element, tags: Container[str]) -> None:
     """Keep the children with these tags, but no list that is now empty, which Excel refuses."""
     lists = ("definedNames", "dataValidations", "hyperlinks")
-    kept = (child for child in parent if local_name(child.tag) in tags)
-    parent[:] = [child for child in kept if len(child) or local_name(child.tag) not in lists]
+    for child in list(parent):  # lxml would take quadratic time to put a sheet's cells back
+        tag = local_name(child.tag)
+        if tag not in tags or (tag in lists and not len(child)):
+            parent.remove(child)
 
 
 def _keep_links(package: Package, part: str, kinds: tuple[str, ...]) -> None:

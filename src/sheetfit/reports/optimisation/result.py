@@ -1,6 +1,5 @@
 """A solution as Python programs get it, and writing it into its workbook."""
 
-
 from sheetfit.i18n.messages import Message
 from sheetfit.reports.calculation import Snapshot
 from sheetfit.reports.model.description import Block, Figure, Paragraph, Recipe, Report, ReportTable
