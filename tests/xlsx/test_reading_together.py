@@ -1,4 +1,4 @@
-"""Small sheets are scanned in one pass, and the region is inferred only where it matters."""
+"""Sheets are read when needed, and the region is inferred only where it matters."""
 
 import io
 import zipfile
@@ -43,10 +43,60 @@ def test_each_sheet_keeps_its_own_cells_and_results(replacing):
     assert saved_values(book) == [[(1, 2), (2, 4)], [], [(5, 9)], [("text",)]]
 
 
-def test_a_damaged_sheet_among_sound_ones_is_named():
-    data = workbook([[1]], [[7]], [[3]], replacing=[("sheet2.xml", "<v>7</v>", "<v>x</v>")])
+DAMAGE = [("sheet2.xml", "<v>7</v>", "<v>x</v>")]
+
+
+def test_a_damaged_sheet_that_a_formula_names_is_refused_on_opening():
     with pytest.raises(sheetfit.SheetfitError, match="S2"):
-        sheetfit.open(data)
+        sheetfit.open(workbook([["=S2!A1"]], [[7]], [[3]], replacing=DAMAGE))
+
+
+@pytest.mark.parametrize("formula", ['INDIRECT("S"&2&"!A1")', 'SUM(INDIRECT("S"&2&"!A:A"))'])
+def test_another_damaged_sheet_is_refused_each_time_that_it_is_needed(formula):
+    book = sheetfit.open(workbook([[f"=IFERROR({formula},0)"]], [[7]], [[3]], replacing=DAMAGE))
+    for use in (lambda: book["S2!A1"], lambda: book["A1"], book.recalc, book.to_bytes):
+        with pytest.raises(sheetfit.SheetfitError, match="S2"):
+            use()
+    assert book["S3!A1"] == 3
+
+
+def test_a_sheet_that_is_cut_short_is_refused_on_opening():
+    cut = [("sheet2.xml", "</worksheet>", "")]
+    with pytest.raises(sheetfit.SheetfitError, match="S2"):
+        sheetfit.open(workbook([["=1"]], [[7]], replacing=cut))
+
+
+def test_a_sheet_is_read_only_once_it_is_needed():
+    book = sheetfit.open(workbook([["=S2!A1*2"]], [[7]], [[3]]))
+    assert (book.recalc(), saved_values(book)) == ([], [[(14,)], [(7,)], [(3,)]])
+    assert [sheet.is_read for sheet in book.document.workbook.sheets] == [True, True, False]
+    book["S3!B1"] = "=A1+1"
+    assert saved_values(book)[2] == [(3, 4)]
+
+
+def test_texts_of_an_unread_sheet_outlive_a_collection():
+    inline = [
+        ("sheet2.xml", '<c r="A1" t="n"><v>7</v>', '<c r="A1" t="inlineStr"><is><t>x</t></is>')
+    ]
+    book = sheetfit.open(workbook([[1]], [[7]], replacing=inline))
+    for number in range(80):
+        book["A1"] = f"text {number} " * 3000
+    assert book["S2!A1"] == "x"
+
+
+def test_a_recalculation_that_changes_nothing_gives_the_same_file():
+    first = sheetfit.open(workbook([[2, "=A1/3"]], [["text"]])).to_bytes()
+    with zipfile.ZipFile(file := io.BytesIO(first), "a") as archive:
+        archive.comment = b"kept"
+    book = sheetfit.open(file.getvalue())
+    assert (book.recalc(), book.to_bytes()) == ([], file.getvalue())
+
+
+def test_formulas_that_differ_only_in_spelling_or_across_sheets_stay_apart():
+    formulas = ["=B1*1", "=B2*1.0", "=b3*1", "=SUM(S1:S2!B1)", "=SUM(S1:S2!B1)", "=SUM(S1:S2!B3)"]
+    book = sheetfit.open(workbook([[formula] for formula in formulas], []))
+    sheet = book.document.active_sheet
+    assert [f"={sheet.formula_text(row, 1)}" for row in range(1, 7)] == formulas
 
 
 def test_formulas_of_one_shape_are_fills_only_if_their_references_move_alike():

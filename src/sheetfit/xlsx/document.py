@@ -53,9 +53,8 @@ class Document(LoadedFile):
 
     def came_from(self, source: files.Source, data: bytes) -> None:
         """Remember the file that these bytes were read from."""
-        path = files.path_of(source)
         self._source = _SourceFile(source, data)
-        self.workbook.move(os.path.abspath(path) if path else self.name)
+        self.workbook.move(self._source.path or self.name)
 
     def recalculate(self) -> None:
         """Calculate every formula, RAND and NOW afresh.
@@ -174,7 +173,8 @@ class _SourceFile:
 
     def __init__(self, source: files.Source, data: bytes) -> None:
         path = files.path_of(source)
-        self.path = path and os.path.realpath(path)
+        # After a link, ".." leads elsewhere than it seems to.
+        self.path = path and (os.path.realpath if ".." in path else os.path.abspath)(path)
         self._handle = source if hasattr(source, "read") else None
         self.known_content = data  # as last read or written here
 

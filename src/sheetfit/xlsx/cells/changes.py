@@ -10,7 +10,7 @@ from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK_TAG, NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_blank
 from sheetfit.xlsx.cells.formula_reading import SharedFormulas
-from sheetfit.xlsx.cells.keys import columns_of, keys_in, rows_of
+from sheetfit.xlsx.cells.keys import columns_of, keys_in, keys_of, rows_of
 
 KEEP_STYLE = -1
 
@@ -20,6 +20,7 @@ class Changes(NamedTuple):
 
     keys: Ints
     values: Boxed
+    saved: Boxed  # what the file has
     has_new_value: Mask
     is_edited: Mask  # its formula is new, or gone
     styles: Ints
@@ -27,6 +28,10 @@ class Changes(NamedTuple):
     @property
     def needs_cell(self) -> Mask:
         return ~is_blank(self.values) | (self.styles != KEEP_STYLE)
+
+    def count_through(self, row: int) -> int:
+        """How many of the cells are in this row or above it."""
+        return int(self.keys.searchsorted(keys_of(row + 1, 0)))
 
     def pick(self, chosen: Mask | slice) -> "Changes":
         return Changes._make(field[chosen] for field in self)
@@ -47,8 +52,8 @@ def changes_in(
         areas = candidates.blocks()
     blocks = (_in_block(area, sheet, results, edited, styles) for area in areas)
     found = [changes for changes in blocks if changes is not None]
-    if not found:
-        return None
+    if len(found) <= 1:
+        return found[0] if found else None
     # One field at a time, to need less memory.
     fields = list(zip(*found))
     found.clear()
@@ -59,19 +64,20 @@ def changes_in(
 def _in_block(
     area: Area, sheet: Sheet, results: Grid, edited: Grid, styles: Grid
 ) -> Changes | None:
-    values = results.read(area)
-    has_new_value = _bits_to_save(values) != _bits_to_save(sheet.saved.read(area))
+    values, saved = results.read(area), sheet.saved.read(area)
+    has_new_value = _bits_to_save(values) != _bits_to_save(saved)
     is_edited = has_new_value & is_blank(values)  # a spill has left it
-    if edited.used(area):
+    if not edited.is_empty:
         is_edited |= ~is_blank(edited.read(area))
         has_new_value |= is_edited
+    is_changed = has_new_value
     indices: np.ndarray = np.full(values.shape, KEEP_STYLE, np.int32)
-    if styles.used(area):
+    if not styles.is_empty:
         indices[:] = np.nan_to_num(styles.read(area), nan=KEEP_STYLE)
-    is_changed = has_new_value | (indices != KEEP_STYLE)
-    if not is_changed.any():
+        is_changed = has_new_value | (indices != KEEP_STYLE)
+    if not np.count_nonzero(is_changed):
         return None
-    return Changes(keys_in(area), values, has_new_value, is_edited, indices).pick(is_changed)
+    return Changes(keys_in(area), values, saved, has_new_value, is_edited, indices).pick(is_changed)
 
 
 def _edited(sheet: Sheet, shared: SharedFormulas, prefixed: Collection[Run]) -> Grid:

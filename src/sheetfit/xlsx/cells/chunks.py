@@ -43,13 +43,19 @@ def read_chunks(chunks: Sequence[bytes], reader: ValueReader) -> list[Chunk]:
     row_edges = found.row_tags.starts.searchsorted(starts)
     _check_order(found.rows, row_edges)
     _check_order(found.offsets.keys, cell_edges)
-    edges = cell_edges, row_edges, *(c.searchsorted(cell_edges) for c in (filled, with_formula))
+    row_tags = _row_tags(found)
+    tag_edges = np.concatenate([starts[:1], found.row_tags.lengths.cumsum()])[row_edges]
+    filled_edges, formula_edges = (
+        filled.searchsorted(cell_edges),
+        with_formula.searchsorted(cell_edges),
+    )
+    edges = cell_edges, row_edges, tag_edges, filled_edges, formula_edges
     read = []
     for start, (firsts, stops) in zip(starts.tolist(), pairwise(np.array(edges).T.tolist())):
-        its_cells, its_rows, its_filled, its_formulas = map(slice, firsts, stops)
+        its_cells, its_rows, its_tags, its_filled, its_formulas = map(slice, firsts, stops)
         chunk = Chunk(
             found.rows[its_rows],
-            found.row_tags.pick(its_rows).joined(),
+            row_tags[its_tags],
             found.offsets.part(its_cells, start),
             (rows[its_filled], columns[its_filled], values[its_filled]),
             formulas.pick(its_formulas) if its_formulas.start < its_formulas.stop else None,
@@ -69,6 +75,14 @@ def _check_order(numbers: Ints, edges: Ints) -> None:
     steps_back = (numbers[1:] <= numbers[:-1]).nonzero()[0]
     if len(steps_back) and not set(edges.tolist()).issuperset((steps_back + 1).tolist()):
         raise NotPlain
+
+
+def _row_tags(found: Scan) -> bytes:
+    """The rows' start tags, one after another. Raises NotPlain if they are oddly written."""
+    tags = found.row_tags.joined()
+    if b"&" in tags or b"'" in tags or b" =" in tags or b"= " in tags:
+        raise NotPlain
+    return tags
 
 
 def _is_dynamic(found: Scan, cells: Ints) -> Mask:

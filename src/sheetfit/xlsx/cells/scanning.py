@@ -109,6 +109,7 @@ class Sections:
         self.head, self.tail = b"%b<sheetData%b>" % (pending[: start.start()], start[1]), b""
         if not is_plain(self.head):
             raise NotPlain
+        self.is_cut = False  # into several chunks
         self._pending, self._done = pending, start.end()
         if start[2]:  # <sheetData/>
             self._pending, self._done = END + pending[start.end() :], 0
@@ -118,7 +119,7 @@ class Sections:
         while True:
             while (cut := _chunk_end(pending, done)) > 0:
                 yield pending[done:cut]
-                done = cut
+                done, self.is_cut = cut, True
             if not (more := self._more_blocks(len(pending) - done)):
                 break
             pending, done = b"".join([pending[done:], *more]), 0

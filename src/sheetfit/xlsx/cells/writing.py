@@ -55,14 +55,15 @@ class CellWriter:
             splices.append(Splice(offsets.value_start[chosen], offsets.content_end[chosen], texts))
 
         numbers = changes.has_new_value & np.isfinite(changes.values)
-        if numbers.any():
+        if np.count_nonzero(numbers):
             forms[numbers] = _NUMBER
             replace_values(cells[numbers], _number_elements(changes.values[numbers]))
-        for constant in (False, True):
-            others = changes.has_new_value & ~numbers & (is_constant == constant)
-            if others.any():
-                texts, forms[others] = self._other_values(changes.values[others], constant)
-                replace_values(cells[others], texts)
+        others = changes.has_new_value ^ numbers
+        for constant in (False, True) if np.count_nonzero(others) else ():
+            chosen = (others & (is_constant == constant)).nonzero()[0]
+            if len(chosen):
+                texts, forms[chosen] = self._other_values(changes.values[chosen], constant)
+                replace_values(cells[chosen], texts)
         opening, closing = self._tags(offsets, cells, forms, marks, changes.styles)
         return spliced(chunk, [*opening, *splices, *closing])
 
@@ -184,7 +185,7 @@ def _number_elements(numbers: Boxed) -> ByteSpans:
     """A <v> element for each number, in its shortest exact form."""
     listed = orjson.dumps(numbers + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)
     listed = b",%b," % listed[1:-1]
-    if (numbers == np.rint(numbers)).any():
+    if np.count_nonzero(numbers == np.rint(numbers)):
         listed = listed.replace(b".0,", b",")
     commas = (np.frombuffer(listed, np.uint8) == ord(",")).nonzero()[0]
     starts = commas + np.arange(len(commas)) * (len(b"</v><v>") - 1) + len(b"</v>")

@@ -11,7 +11,6 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Area
 from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, bits, identical, is_text
 from sheetfit.xlsx.cells.changes import Changes
-from sheetfit.xlsx.cells.keys import columns_of, rows_of
 
 
 class Edits:
@@ -26,12 +25,15 @@ class Edits:
     def add(self, sheet: Sheet, results: Grid, changes: Changes | None) -> None:
         """Record a sheet's results, and the cells that this save writes."""
         self._results[sheet] = results
-        if changes is not None:
-            keys = changes.keys[changes.has_new_value]
-            olds = sheet.saved.gather(rows_of(keys), columns_of(keys))
-            self._replaced.append(bits(olds[is_text(olds)]))
-            if not self.has_changes:
-                self.has_changes = not agree(changes.values[changes.has_new_value], olds).all()
+        if changes is None:
+            return
+        if self.workbook.is_edited:
+            self._replaced.append(
+                bits(changes.saved[changes.has_new_value & is_text(changes.saved)])
+            )
+        elif not self.has_changes:
+            is_same = agree(changes.values, changes.saved)
+            self.has_changes = bool(np.count_nonzero(changes.has_new_value & ~is_same))
 
     def values(self, sheet: Sheet, area: Area) -> Boxed:
         return self._results_of(sheet).read(area)
@@ -58,7 +60,7 @@ class Edits:
 
     @cached_property
     def removed_texts(self) -> set[str]:
-        """The texts that some cell held, and that none holds now."""
+        """The texts that edits have taken out of some cell, and that none holds now."""
         removed = np.concatenate([np.zeros(0, np.int64), *self._replaced])
         if not len(removed):
             return set()

@@ -41,17 +41,18 @@ def _groups(package: Package, parts: list[SheetPart]) -> Iterator[list[SheetPart
 
 def _may_have_formulas(part: SheetPart) -> bool:
     try:
-        return any(map(may_have_formulas, part.rows()))
+        return any(map(may_have_formulas, part.chunks()))
     except _UNUSUAL:
         return True
 
 
 def _load_together(parts: list[SheetPart], reader: ValueReader, is_lazy: bool) -> None:
     with suppress(*_UNUSUAL):
-        rows = {part: b"".join(part.rows()) for part in parts}
+        rows = {part: b"".join(part.chunks()) for part in parts}
         if is_lazy:
             parts = _needed(rows)
-        for part, chunk in zip(parts, read_chunks([rows[part] for part in parts], reader)):
+        chunks = read_chunks([rows[part] for part in parts], reader) if parts else []
+        for part, chunk in zip(parts, chunks):
             part.take([chunk])
     for part in parts:
         part.load()
@@ -60,7 +61,5 @@ def _load_together(parts: list[SheetPart], reader: ValueReader, is_lazy: bool) -
 def _needed(rows: dict[SheetPart, bytes]) -> list[SheetPart]:
     """The sheets with formulas, and those that are named there and so will soon be asked for."""
     with_formulas = {part: xml for part, xml in rows.items() if may_have_formulas(xml)}
-    if not with_formulas:
-        return list(rows)  # such a workbook is opened for its data
     referring = b"".join(xml for xml in with_formulas.values() if b"!" in xml)
     return [part for part in rows if part in with_formulas or part.sheet.name.encode() in referring]
