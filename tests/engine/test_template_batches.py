@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from sheetfit.engine.evaluation.storing import cell_values
 from sheetfit.engine.model.formulas import Mode
-from sheetfit.engine.scheduling import executor, template_batches
+from sheetfit.engine.model.names import DefinedName
+from sheetfit.engine.scheduling import template_batches
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -55,11 +57,19 @@ def test_batches_agree_with_single_cells(shape, suffix):
     assert together.column(f"E1:E{ROWS}") == expected
 
 
-def test_they_are_not_calculated_one_by_one(monkeypatch):
-    cells = workbook("SUMPRODUCT(C{a}:C{after})*{n}")
-    monkeypatch.delattr(executor, "calculate_cells")
+@pytest.mark.parametrize("factor", ["{n}", "rate"])
+def test_they_are_not_calculated_one_by_one(monkeypatch, factor):
+    cells = workbook("SUMPRODUCT(C{a}:C{after})*" + factor)
+    cells.workbook.define(DefinedName("rate", "0.05"))
+    sizes = []
+
+    def counting(result):
+        sizes.append(len(result))
+        return cell_values(result)
+
+    monkeypatch.setattr(template_batches, "cell_values", counting)
     cells.workbook.calculate()
-    assert cells.workbook.problems() == []
+    assert sum(sizes) == ROWS - 1 and len(sizes) <= 3  # one batch for each height of range
 
 
 def test_a_bug_in_a_template_batch_is_not_passed_over(monkeypatch):

@@ -147,6 +147,7 @@ class Workbook(Contents):
         if not self.sheets or self.sheets[-1].name != name:
             self.sheets.append(Sheet(name, len(self.sheets)))
         sheet = self.names.sheets[name.lower()] = self.sheets[-1]
+        self._evaluator.clear_caches()  # a defined name may refer to it
         if is_listed:
             if self.tabs[-1:] != [name]:
                 self.tabs.append(name)

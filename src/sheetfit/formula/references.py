@@ -1,13 +1,12 @@
 """Reading and writing references: `$A$1:B2`, `'Ark 1'!` and `Sales[@Q1]`."""
 
 import re
+from functools import lru_cache
 
 from sheetfit.formula.address import column_letters, column_number, quote_sheet
 from sheetfit.formula.tree import Call, Constant, Node, Reference, TableReference
 from sheetfit.limits import COLUMNS, ROWS
 
-_CORNER = r"(?:(\$?)([A-Za-z]+))?(\$?)([0-9]*)"
-_CORNERS = re.compile(rf"{_CORNER}(?:(\.?:\.?){_CORNER})?")
 _TABLE_PARTS = {
     part.upper(): part for part in ("#All", "#Data", "#Headers", "#Totals", "#This Row")
 }
@@ -23,21 +22,36 @@ def sheets_in(prefix: str) -> tuple[str | None, str | None]:
 
 def range_node(text: str, sheet: str | None = None, last_sheet: str | None = None) -> Node:
     """The node for `A1`, `$A$1:B2`, `A:B`, `1:2` or the trimmed `A1.:.B9`."""
-    parts = _CORNERS.match(text).groups()  # type: ignore[union-attr]
-    column_dollar, letters, row_dollar, digits, colon = parts[:5]
-    # A row or column that is left out is the sheet's edge, and is fixed.
-    top, top_fixed = (int(digits), row_dollar == "$") if digits else (1, True)
-    left, left_fixed = (column_number(letters), column_dollar == "$") if letters else (1, True)
-    if not colon:
-        return Reference(top, left, top, left, (top_fixed, left_fixed) * 2, sheet, last_sheet)
-    column_dollar, letters, row_dollar, digits = parts[5:]
-    bottom, bottom_fixed = (int(digits), row_dollar == "$") if digits else (ROWS, True)
-    right, right_fixed = (
-        (column_number(letters), column_dollar == "$") if letters else (COLUMNS, True)
-    )
-    fixed = (top_fixed, left_fixed, bottom_fixed, right_fixed)
-    reference = Reference(top, left, bottom, right, fixed, sheet, last_sheet)
-    return reference if colon == ":" else trimmed(reference, colon[0] == ".", colon[-1] == ".")
+    start, _, end = text.partition(":")
+    head = start.rstrip("0123456789.")
+    left, fixed = _corner_head(head)
+    if not end:
+        row = int(start[len(head) :])
+        return Reference(row, left, row, left, fixed, sheet, last_sheet)
+    top = int(start[len(head) :].rstrip(".") or 0)
+    head = end.rstrip("0123456789")
+    right, end_fixed = _corner_head(head.lstrip("."))
+    if not top:
+        edges, fixed = (1, left, ROWS, right), (True, fixed[1], True, end_fixed[1])
+    elif not left:
+        edges, fixed = (
+            (top, 1, int(end[len(head) :]), COLUMNS),
+            (fixed[0], True, end_fixed[0], True),
+        )
+    else:
+        edges, fixed = (top, left, int(end[len(head) :]), right), fixed[:2] + end_fixed[2:]
+    reference = Reference(*edges, fixed, sheet, last_sheet)
+    if "." in text:
+        return trimmed(reference, start.endswith("."), end.startswith("."))
+    return reference
+
+
+@lru_cache(4096)
+def _corner_head(head: str) -> tuple[int, tuple[bool, bool, bool, bool]]:
+    """The column, or 0, and what is fixed in a cell that has this before its row number."""
+    letters = head.strip("$")
+    row_fixed, column_fixed = head.endswith("$"), head.startswith("$")
+    return column_number(letters) if letters else 0, (row_fixed, column_fixed) * 2
 
 
 def trimmed(reference: Node, leading: bool, trailing: bool) -> Call:

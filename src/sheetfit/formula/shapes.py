@@ -27,7 +27,7 @@ _WORD = re.compile(
     rf"|(?:[^-+*/^&=<>(),%\s\"'\[{{]++|{syntax.QUOTED_SHEET}|{syntax.BRACKETS})++\(?)"
 )
 _PARAMETER = re.compile(
-    r"((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)"
+    rf"({syntax.CELL})|((?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][-+]?[0-9]++)?)"
     rf"|(?:({syntax.NAME_CHARACTER}++|'(?:[^'\[:]++|'')++')!)?({syntax.RANGE})"
 )
 _NUMBER, _CELL, _RANGE = range(3)  # what stands for a parameter in the key of a shape
@@ -83,13 +83,15 @@ def of_tree(root: Node) -> tuple[Shape, Parameters]:
 @lru_cache(_MOST_WORDS)
 def _read_word(word: str) -> tuple[Reference | float | None, Hashable]:
     """The parameter that a word is, if any, and what stands for the word in the shape."""
-    if match := _PARAMETER.fullmatch(word):
-        digits, sheet, address = match.groups()
-        if digits and (number := float(digits)) < inf:
-            return number, _NUMBER
-        if (
-            address
-            and type(node := range_node(address, sheet and sheets_in(sheet)[0])) is Reference
-        ):
-            return node, _CELL if node.is_cell else _RANGE
-    return None, word
+    if (match := _PARAMETER.fullmatch(word)) is None:
+        return None, word
+    cell, digits, sheet, address = match.groups()
+    if cell:  # by far the commonest
+        return range_node(cell), _CELL  # type: ignore[return-value]
+    if digits:
+        number = float(digits)
+        return (number, _NUMBER) if number < inf else (None, word)
+    node = range_node(address, sheet and sheets_in(sheet)[0])
+    if type(node) is not Reference:
+        return None, word
+    return node, _CELL if node.is_cell else _RANGE

@@ -44,28 +44,39 @@ class NeedsWorkbook(Exception):
 
 
 class Compiler:
-    """Compiles one shape of formula. Without a run, the result holds for any workbook."""
+    """Compiles one shape of formula. Without a run, the result holds for any workbook.
+
+    With one, it holds for the run's sheet, unless `is_for_run` turns true.
+    """
 
     def __init__(
         self, shape: Shape, run: Run | None = None, contents: Contents | None = None
     ) -> None:
         self._shape, self._run, self._contents = shape, run, contents
+        self.is_for_run = False
         self.volatile_calls: dict[int, int] = {}  # a number for each, by the id of its node
         self.needs_arrays = False  # even for one cell
         self.ranges: list[int] = []  # the parameters that are passed on unread
         self._named: dict[tuple[str, str | None], Callable[[], Thunk]] = {}
 
     @property
-    def run(self) -> Run:
-        if self._run is None:
-            raise NeedsWorkbook
-        return self._run
-
-    @property
     def contents(self) -> Contents:
         if self._contents is None:
             raise NeedsWorkbook
         return self._contents
+
+    @property
+    def sheet(self) -> Sheet:
+        if self._run is None:
+            raise NeedsWorkbook
+        return self._run.sheet
+
+    @property
+    def run(self) -> Run:
+        if self._run is None:
+            raise NeedsWorkbook
+        self.is_for_run = True
+        return self._run
 
     def formula(self, is_array: bool) -> Thunk:
         """Compile the whole formula."""
@@ -112,8 +123,7 @@ class Compiler:
                 if (place := self._place(node, scope)) is not None:
                     self.ranges.append(place)
                     return references.compile_range(place)
-                sheets = self.contents.names.sheets_of(node, self.run.sheet)
-                return self._known_range(node, sheets, scope)
+                return self._known_range(node, self._origin(scope))
             case tree.Constant():
                 return self._constant(node, scope)
             case tree.ArrayConstant(rows):
@@ -148,7 +158,7 @@ class Compiler:
                 cached = names.links.cached(node, self.run.formula)
                 # OFFSET and its like may reach cells that are not cached.
                 if cached and not precedents.read(self.run, names).has_dynamic_references:
-                    return self._known_range(cached[0], [cached[1]], scope)
+                    return self._known_range(cached[0], self._origin(scope), cached[1])
         return unsupported("engine.link_not_cached")
 
     def _place(self, node: Node, scope: Scope) -> int | None:
@@ -163,10 +173,14 @@ class Compiler:
             return lambda context: context.texts.box(value)
         return constant(None if value is None else _NO_TEXTS.box(value))
 
-    def _known_range(self, node: tree.Reference, sheets: list[Sheet], scope: Scope) -> Thunk:
+    def _origin(self, scope: Scope) -> precedents.Origin:
+        return None if scope.in_name else (self.run.formula.row, self.run.formula.column)
+
+    def _known_range(
+        self, node: tree.Reference, origin: precedents.Origin, linked: Sheet | None = None
+    ) -> Thunk:
         self.needs_arrays |= node.size > FEW_VALUES
-        formula = self.run.formula
-        origin = None if scope.in_name else (formula.row, formula.column)
+        sheets = [linked] if linked else self.contents.names.sheets_of(node, self.sheet)
         return references.compile_known_range(node, sheets, origin)
 
     def _application(self, callee: Thunk, operands: Sequence[Node], scope: Scope) -> Thunk:
@@ -255,10 +269,12 @@ class Compiler:
         return calls.compile_chain(self.value(node, scope), steps[::-1])
 
     def _table(self, node: tree.TableReference, scope: Scope) -> Thunk:
-        formula = self.run.formula
-        table = self.contents.names.table_of(node, self.run.sheet, formula.row, formula.column)
-        row = 1 if scope.in_name else formula.row
-        thunk = self.operand(as_reference(node, table, row), scope)
+        cell = (self.run.formula.row, self.run.formula.column) if node.table is None else (1, 1)
+        table = self.contents.names.table_of(node, self.sheet, *cell)
+        reference = as_reference(node, table, row=1)
+        if type(reference) is not tree.Reference:
+            return self.operand(reference, scope)
+        thunk = self._known_range(reference, origin=(1, 1))
         if table is None or "#This Row" not in node.parts:
             return thunk
         top, bottom = table.data.top, table.data.bottom
@@ -277,11 +293,13 @@ class Compiler:
         if node.name.startswith(tree.ETA):
             return self._as_lambda(node.name.removeprefix(tree.ETA))
         try:
-            meaning = self.contents.names.meaning(node, self.run.sheet)
+            meaning = self.contents.names.meaning(node, self.sheet)
         except FormulaError:
             return unsupported("engine.unreadable_name", name=node.name)
         if meaning is None:
             return None
+        if type(meaning) is tree.Reference:
+            return self._known_range(meaning, origin=None)
         if (word, node.sheet) not in self._named:
             # Registered before it is compiled, since a LAMBDA may call its own name.
             self._named[word, node.sheet] = cache(partial(self.operand, meaning, _NAME_SCOPE))

@@ -41,7 +41,7 @@ class _Program(NamedTuple):
 def _shared_program(
     new_compiler: Callable[[Shape], Compiler], shape: Shape, is_array: bool
 ) -> _Program | None:
-    """The shape, compiled for all workbooks; None if each run must be compiled by itself."""
+    """The shape, compiled for all workbooks; None if it needs one."""
     try:
         return _Program.of(new_compiler(shape), is_array)
     except NeedsWorkbook:
@@ -61,6 +61,7 @@ class Evaluator:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
         self.context = self.context_class(contents, self._resolve)
         self.compiled: dict[Run, Compiled] = {}
+        self._programs: dict[tuple[Sheet, Shape, bool], _Program] = {}
         self.clearings = 0  # a formula that was compiled before the last one is no longer valid
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
@@ -68,6 +69,7 @@ class Evaluator:
         if (compiled := self.compiled.get(run)) is None:
             if len(self.compiled) > self.most_compiled:
                 self.compiled.clear()
+                self._programs.clear()
             compiled = self.compiled[run] = self._compile(run)
         return compiled
 
@@ -76,8 +78,7 @@ class Evaluator:
         try:
             shape, parameters = run.formula.shaped
             program = _shared_program(self.compiler_class, shape, is_array)
-            if program is None:
-                program = _Program.of(self.compiler_class(shape, run, self.contents), is_array)
+            program = program or self._own_program(run, shape, is_array)
         except FormulaError:
             return Compiled(run, unsupported("engine.unreadable_formula"))
         except RecursionError:
@@ -88,6 +89,15 @@ class Evaluator:
         for place in ranges:
             needs_arrays |= cast(Reference, parameters[place]).size > FEW_VALUES
         return Compiled(run, self.rounded(run, thunk), parameters, not needs_arrays)
+
+    def _own_program(self, run: Run, shape: Shape, is_array: bool) -> _Program:
+        """A shape with names or tables, compiled once for each sheet where that will do."""
+        if (program := self._programs.get((run.sheet, shape, is_array))) is None:
+            compiler = self.compiler_class(shape, run, self.contents)
+            program = _Program.of(compiler, is_array)
+            if not compiler.is_for_run:
+                self._programs[run.sheet, shape, is_array] = program
+        return program
 
     def rounded(self, run: Run, thunk: Thunk) -> Thunk:
         """A formula's thunk, with any "precision as displayed"."""
@@ -120,6 +130,7 @@ class Evaluator:
     def clear_caches(self) -> None:
         self.clearings += 1
         self.compiled.clear()
+        self._programs.clear()
         self.context.forget()
 
     def use_texts(self, texts: Texts) -> None:

@@ -157,9 +157,9 @@ class Invalidation:
     def runs_to_spill(self) -> list[Run]:
         """The runs that can spill, and are new or pending again."""
         for sheet in self._contents.sheets:
-            new_runs = sheet.runs[self._runs_seen[sheet] :]
-            self._runs_seen[sheet] = len(sheet.runs)
-            self.to_spill.update(run for run in new_runs if run.formula.mode is Mode.DYNAMIC)
+            if sheet.runs and len(sheet.runs) != (seen := self._runs_seen[sheet]):
+                self._runs_seen[sheet], dynamic = len(sheet.runs), Mode.DYNAMIC
+                self.to_spill.update(r for r in sheet.runs[seen:] if r.formula.mode is dynamic)
         return sorted(self.to_spill, key=lambda run: (run.sheet.index, run.id))
 
     def _record_edit(self, sheet: Sheet, area: Area) -> None:

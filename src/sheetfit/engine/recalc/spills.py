@@ -75,7 +75,11 @@ class Spills:
 
     def _is_free(self, run: Run, area: Area) -> bool:
         sheet = run.sheet
-        return not is_barred(self._names, sheet, area) and all(
+        if is_barred(self._names, sheet, area):
+            return False
+        if area == run.block and (sheet.run_ids(area) == run.id).all():
+            return True
+        return all(
             (is_blank(sheet.read(part)) | (sheet.run_ids(part) == run.id)).all()
             for part in sheet.values.blocks(area)
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -65,7 +65,8 @@ class Calculator:
     def update(self, areas: list[SheetArea]) -> None:
         """Leave nothing pending in these areas, and give every spill its size."""
         self._invalidation.propagate_edits()
-        self._complete(self._steps(areas))
+        if self._invalidation.runs_to_spill() or any(starmap(_may_have_pending, areas)):
+            self._complete(self._steps(areas))
         if self._contents.is_edited:
             self._recheck_kept_results(areas)
 
@@ -103,14 +104,12 @@ class Calculator:
                 for _, on_sheet in groupby(runs, attrgetter("sheet")):
                     yield from self._executor.template_batches(list(on_sheet))
                 for run in runs:
-                    yield from self._scheduler.tasks_in(run.sheet, run.bounds)
+                    cells = Area.cell(run.rows, run.columns) if run.size == 1 else run.bounds
+                    yield from self._scheduler.tasks_in(run.sheet, cells)
                     self._invalidation.to_spill.discard(run)
             for sheet, area in areas:
-                if area is not EVERYWHERE:
-                    if sheet.has_pending_in(area):
-                        yield from self._chained(sheet, area, self._scheduler.tasks_in(sheet, area))
-                elif sheet.runs and sheet.values.may_hold(PENDING):
-                    yield from self._chained(sheet, area, self._whole_sheet(sheet))
+                if _may_have_pending(sheet, area):
+                    yield from self._chained(sheet, area)
             cycles, iteration = self._executor.cycles, self._contents.settings.iteration
             if iteration and cycles and not cycles.is_settled:
                 yield from cycles.settle(iteration)
@@ -119,15 +118,15 @@ class Calculator:
 
     def _whole_sheet(self, sheet: Sheet) -> Steps:
         """The tasks that leave nothing pending on a sheet."""
-        runs = sheet.runs if len(sheet.runs) <= _FEW_RUNS else sheet.pending_runs()
-        yield from self._executor.template_batches(runs)
-        yield from self._executor.calculate_runs(runs)
+        yield from self._executor.template_batches(_likely_pending(sheet))
+        yield from self._executor.calculate_runs(_likely_pending(sheet))
         if sheet.values.may_hold(PENDING):
             yield from self._scheduler.tasks_in(sheet, EVERYWHERE)
 
-    def _chained(self, sheet: Sheet, area: Area, tasks: Steps) -> Steps:
+    def _chained(self, sheet: Sheet, area: Area) -> Steps:
         """The tasks for an area, in the order that they last had after the same edits."""
-        edits = self._invalidation.last_edits
+        is_whole, edits = area is EVERYWHERE, self._invalidation.last_edits
+        tasks = self._whole_sheet(sheet) if is_whole else self._scheduler.tasks_in(sheet, area)
         if not edits or self._contents.settings.iteration:
             return tasks
         layout = self._contents.layout_changes, self._evaluator.clearings, self._contents.settings
@@ -141,6 +140,16 @@ class Calculator:
                 self._scheduler.complete(steps)
         finally:
             current.reset(token)
+
+
+def _may_have_pending(sheet: Sheet, area: Area) -> bool:
+    if not sheet.runs:
+        return False
+    return sheet.values.may_hold(PENDING) if area is EVERYWHERE else sheet.has_pending_in(area)
+
+
+def _likely_pending(sheet: Sheet) -> list[Run]:
+    return sheet.runs if len(sheet.runs) <= _FEW_RUNS else sheet.pending_runs()
 
 
 def _sources_first(sheets: list[Sheet]) -> list[Sheet]:

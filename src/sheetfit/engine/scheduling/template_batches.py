@@ -16,7 +16,6 @@ from sheetfit.engine.evaluation.storing import block_values, cell_values
 from sheetfit.engine.model import precedents
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.engine.model.grid import blocks_at
-from sheetfit.engine.model.names import Names
 from sheetfit.engine.model.sheet import Run, listed
 from sheetfit.engine.recalc.spills import is_barred
 from sheetfit.engine.scheduling.scheduler import Steps
@@ -122,12 +121,18 @@ class _TemplateBatch:
 def _alike(evaluator: Evaluator, runs: Iterable[Run]) -> Iterator[list[Run]]:
     """The groups of runs that can be a batch."""
     names = evaluator.contents.names
-    groups: dict[Hashable, list[Run]] = defaultdict(list)
+    fills: dict[tuple[Formula, tuple[int, int]], list[Run]] = defaultdict(list)
     for run in runs:
-        if run.block is None or _may_batch_block(names, run):
-            _, thunk, parameters, _ = evaluator.compile(run)
-            sheets = [given.sheet for given in parameters if type(given) is Reference]
-            groups[thunk, run.formula.mode, _block_size(run), *sheets].append(run)
+        fills[run.formula, _block_size(run)].append(run)
+    groups: dict[Hashable, list[Run]] = defaultdict(list)
+    for (formula, (height, width)), alike in fills.items():
+        if height * width > _LARGEST_BLOCK:
+            continue
+        _, thunk, parameters, _ = evaluator.compile(alike[0])
+        if formula.mode is Mode.DYNAMIC:
+            alike = [r for r in alike if not (r.block and is_barred(names, r.sheet, r.block))]
+        sheets = [given.sheet for given in parameters if type(given) is Reference]
+        groups[thunk, formula.mode, height, width, *sheets] += alike
     for group in groups.values():
         if len(group) >= SMALLEST_BATCH:
             _, is_volatile, is_dynamic = precedents.read(group[0], names)
@@ -135,14 +140,9 @@ def _alike(evaluator: Evaluator, runs: Iterable[Run]) -> Iterator[list[Run]]:
                 yield group
 
 
-def _may_batch_block(names: Names, run: Run) -> bool:
-    if run.formula.mode is Mode.DYNAMIC and is_barred(names, run.sheet, run.bounds):
-        return False
-    return run.bounds.size <= _LARGEST_BLOCK
-
-
 def _block_size(run: Run) -> tuple[int, int]:
-    return (run.block.height, run.block.width) if run.block else (1, 1)
+    top, left, bottom, right = run.block or (1, 1, 1, 1)
+    return bottom - top + 1, right - left + 1
 
 
 def _for_each_cell(values: Sequence, which: Ints, shifts: Ints) -> Reference | Floats | float:
