@@ -104,9 +104,13 @@ class Document(LoadedFile):
 
     def to_bytes(self, recalculated: bool = False) -> bytes:
         """The file's bytes. With `recalculated`, our results replace saved ones that agree too."""
+        return self.to_package(recalculated).to_bytes()
+
+    def to_package(self, recalculated: bool = False) -> Package:
+        """The parts that `to_bytes` would pack, in a package that may be changed."""
         package, notes = self._patched(recalculated)
         self._add_notes(notes)
-        return package.to_bytes()
+        return package
 
     def save(
         self, target: files.Target, recalculated: bool = False, overwrite: bool = False

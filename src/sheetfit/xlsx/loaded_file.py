@@ -86,7 +86,7 @@ class LoadedFile:
         return self.sheet_parts[sheet].frame
 
     def style_at(self, sheet: Sheet, row: int, column: int) -> int:
-        return int(self.styles_in(sheet, Area.cell(row, column))[0, 0])
+        return self.sheet_parts[sheet].styles.at(row, column)
 
     def styles_in(self, sheet: Sheet, area: Area) -> Ints:
         """Each cell's index in `cellXfs`. An empty cell has that of its row or column."""

@@ -28,7 +28,7 @@ _WIDEST_GAP = 8  # empty columns; it is quicker to read across fewer than to sta
 _LONG_LOOP = 64  # rows or columns; from here on, NumPy's way through them beats the other
 _FEW_COLUMNS = 24  # up to so many are quicker to copy one by one
 _FEW_CELLS = 24  # up to so many are quicker to read one by one
-_FIRST_SPARE_ROWS = 8  # for a column that is begun with one cell, as more usually follow
+_SPARE_ROWS = 8  # at least, under a column that is begun or moved, as more cells usually follow
 
 _Stretch: TypeAlias = "tuple[int, int, int, memoryview[float], memoryview[int]]"
 
@@ -184,7 +184,12 @@ class Grid:
             return
         places = self._places(rows, columns) if self._held > 1 else None
         if places is None or np.count_nonzero(places) < places.size:
-            self._reserve(_bounds([_broadcast(rows, columns)]))
+            bounds = _bounds([_broadcast(rows, columns)])
+            if self._held == 1:
+                self._lay_out(bounds)
+            else:
+                (used,) = bounds[1].nonzero()
+                self._reserve(list(zip(used.tolist(), *bounds[:2, used].tolist())))
             places = self._table[2][columns] + rows
         self._data[places] = values
 
@@ -294,38 +299,42 @@ class Grid:
             if bottom > last:
                 self.stretches.pop(left, None)
                 self._table[1, left] = bottom
-        else:
+        elif self._held == 1 and left < right:
             bounds = _UNUSED.repeat(right + 2, axis=1)
             bounds[0, left:-1], bounds[1, left:-1] = top, bottom
-            self._reserve(bounds)
-
-    def _reserve(self, bounds: Ints) -> None:
-        """Extend columns to these bounds. One that lacks the capacity moves to the data's end."""
-        if self._held == 1:
             self._lay_out(bounds)
-            return
-        (columns,) = bounds[1].nonzero()
-        tops, bottoms = bounds[:2, columns]
-        table = self._table
-        if (lacking := columns[-1] + 2 - self._width) > 0:
-            table = np.hstack([table, _UNUSED.repeat(max(lacking, self._width), axis=1)])
-        top, bottom, base, capacity = table[:, columns]
-        first, last = np.minimum(tops, top), np.maximum(bottoms, bottom)
-        moves = (first < top) | (last > capacity)
-        # Spare capacity keeps filling a column one cell at a time linear.
-        spare = np.maximum(bottom - top, 0) // 2 + np.where(first == last, _FIRST_SPARE_ROWS, 0)
-        first = np.where(first < top, np.maximum(first - spare * (bottom > 0), 1), first)
-        new_capacity = np.where(moves, last + spare, capacity)
-        ends = self._held + np.cumsum((new_capacity - first + 1) * moves)
-        new_base = np.where(moves, ends - 1 - new_capacity, base)
+        else:
+            self._reserve([(column, top, bottom) for column in range(left, right + 1)])
 
-        held = int(ends[-1])
-        data = self._lengthened(held)
-        for which in np.flatnonzero(moves & (bottom > 0)).tolist():
-            old, new, start, stop = base[which], new_base[which], top[which], bottom[which] + 1
-            data[new + start : new + stop] = data[old + start : old + stop]
-        self._adopt(data, table, held)
-        table[:, columns] = first, last, new_base, new_capacity
+    def _reserve(self, extents: list[tuple[int, int, int]]) -> None:
+        """Extend columns, from left to right, each over a top and a bottom row.
+
+        One that lacks the capacity moves to the data's end.
+        """
+        table, held, moves, entries = self._table, self._held, [], {}
+        if (lacking := extents[-1][0] + 2 - self._width) > 0:
+            table = np.concatenate([table, _UNUSED.repeat(max(lacking, self._width), 1)], 1)
+        for column, top, bottom in extents:
+            first, last, base, capacity = table[:, column].tolist()
+            if first <= top and bottom <= capacity:
+                if bottom > last:
+                    entries[column] = first, bottom, base, capacity
+                continue
+            # Spare capacity keeps filling a column one cell at a time linear.
+            spare = (last - first) // 2 + _SPARE_ROWS if last else _SPARE_ROWS
+            top = first if first <= top else max(top - spare, 1) if last else top
+            bottom = max(bottom, last)
+            entries[column] = top, bottom, held - top, bottom + spare
+            if last:
+                moves.append((base + first, held - top + first, last - first + 1))
+            held += bottom + spare - top + 1
+        if entries:
+            data = self._lengthened(held)
+            for old, new, count in moves:
+                data[new : new + count] = data[old : old + count]
+            self._adopt(data, table, held)
+            for column, entry in entries.items():
+                table[:, column] = entry
 
     def _lay_out(self, bounds: Ints) -> None:
         """Give an empty grid its first columns, side by side and with no spare capacity."""

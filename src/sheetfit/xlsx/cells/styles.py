@@ -10,7 +10,7 @@ import numpy as np
 from sheetfit.engine.model.grid import Grid
 from sheetfit.formula.address import Area
 from sheetfit.values import Ints, is_blank
-from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, rows_of
+from sheetfit.xlsx.cells.keys import columns_of, indexes_in, keys_in, keys_of, rows_of
 from sheetfit.xlsx.cells.scanning import CellOffsets, TagTail
 from sheetfit.xlsx.container.markup import Element
 
@@ -37,6 +37,17 @@ class CellStyles:
     def keys(self) -> Iterator[Ints]:
         """The keys of the cells in the file, chunk by chunk."""
         return (keys for keys, _, _ in self._chunks)
+
+    def at(self, row: int, column: int) -> int:
+        """One cell's style."""
+        new = self.new.get(row, column)
+        if new == new:
+            return int(new)
+        key, (saved_keys, saved_styles) = keys_of(row, column), self._saved
+        place = saved_keys.searchsorted(key)
+        if place < len(saved_keys) and saved_keys[place] == key:
+            return saved_styles.item(place)
+        return self.inherited(np.array([key])).item()
 
     def within(self, area: Area) -> Ints:
         """The style of each cell in the area."""

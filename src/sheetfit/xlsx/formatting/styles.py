@@ -27,11 +27,15 @@ def apply_style(
         old = document.style_at(sheet, area.top, area.left)
         document.restyle(sheet, area, stylesheet.derived(old, style))
         return
-    indexes = np.array(document.styles_in(sheet, area))
-    chosen = np.broadcast_to(True if where is None else where, indexes.shape)
-    olds, which = np.unique(indexes[chosen], return_inverse=True)
-    news = [stylesheet.derived(old, style) for old in olds.tolist()]
-    indexes[chosen] = np.array(news, int)[which]
+    indexes = document.styles_in(sheet, area)
+    chosen = np.broadcast_to(where, indexes.shape) if where is not None else ...
+    olds = indexes[chosen]
+    if olds.size and olds.min() == olds.max():  # as they mostly are, which spares sorting
+        indexes[chosen] = stylesheet.derived(olds.item(0), style)
+    else:
+        distinct, which = np.unique(olds, return_inverse=True)
+        news = [stylesheet.derived(old, style) for old in distinct.tolist()]
+        indexes[chosen] = np.array(news, int)[which].reshape(olds.shape)
     document.restyle(sheet, area, indexes)
 
 
