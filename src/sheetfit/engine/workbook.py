@@ -147,7 +147,6 @@ class Workbook(Contents):
         if not self.sheets or self.sheets[-1].name != name:
             self.sheets.append(Sheet(name, len(self.sheets)))
         sheet = self.names.sheets[name.lower()] = self.sheets[-1]
-        self._evaluator.clear_caches()  # a defined name may refer to it
         if is_listed:
             if self.tabs[-1:] != [name]:
                 self.tabs.append(name)
@@ -380,8 +379,8 @@ class Workbook(Contents):
             self.check_edit(sheet, area, (), clears=False)
         check_inputs(inputs)
         self._calculator.update(list(outputs))  # so that what no input reaches is calculated once
-        reached, draw_round = self._dependants.reached_by(inputs), self._evaluator.context.round
-        return Scenarios(self.fork(), inputs, outputs, reached, draw_round)
+        reach, draw_round = self._dependants.reach_of(inputs), self._evaluator.context.round
+        return Scenarios(self.fork(), inputs, outputs, reach, draw_round)
 
     @_guarded
     def redraw(self) -> None:

@@ -1,6 +1,6 @@
 """Evaluating a run's formula for a batch of its cells. Each shape is compiled once a process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import NamedTuple, cast
 
@@ -61,7 +61,6 @@ class Evaluator:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
         self.context = self.context_class(contents, self._resolve)
         self.compiled: dict[Run, Compiled] = {}
-        self._programs: dict[tuple[Sheet, Shape, bool], _Program] = {}
         self.clearings = 0  # a formula that was compiled before the last one is no longer valid
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
@@ -69,7 +68,6 @@ class Evaluator:
         if (compiled := self.compiled.get(run)) is None:
             if len(self.compiled) > self.most_compiled:
                 self.compiled.clear()
-                self._programs.clear()
             compiled = self.compiled[run] = self._compile(run)
         return compiled
 
@@ -91,12 +89,13 @@ class Evaluator:
         return Compiled(run, self.rounded(run, thunk), parameters, not needs_arrays)
 
     def _own_program(self, run: Run, shape: Shape, is_array: bool) -> _Program:
-        """A shape with names or tables, compiled once for each sheet where that will do."""
-        if (program := self._programs.get((run.sheet, shape, is_array))) is None:
+        """A shape with names or tables, shared on its sheet until the next edit where it can be."""
+        programs: dict[Hashable, _Program] = self.context.remember(_Program, None, dict)
+        if (program := programs.get((run.sheet, shape, is_array))) is None:
             compiler = self.compiler_class(shape, run, self.contents)
             program = _Program.of(compiler, is_array)
             if not compiler.is_for_run:
-                self._programs[run.sheet, shape, is_array] = program
+                programs[run.sheet, shape, is_array] = program
         return program
 
     def rounded(self, run: Run, thunk: Thunk) -> Thunk:
@@ -130,7 +129,6 @@ class Evaluator:
     def clear_caches(self) -> None:
         self.clearings += 1
         self.compiled.clear()
-        self._programs.clear()
         self.context.forget()
 
     def use_texts(self, texts: Texts) -> None:

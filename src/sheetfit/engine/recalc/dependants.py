@@ -37,6 +37,23 @@ class Reach(NamedTuple):
             if run.block:
                 grid_of(run.sheet).write(run.block, value)
 
+    def overlaps(self, sheet: Sheet, area: Area) -> bool:
+        """True if it has a cell in the area."""
+        if any(run.sheet is sheet and run.block and run.block.overlap(area) for run in self.arrays):
+            return True
+        places = ((rows, columns) for own, rows, columns in self.cells if own is sheet)
+        return any(overlapping(place * 2, area).any() for place in places)
+
+    def without(self, array: Run) -> "Reach":
+        """The same but for one array formula."""
+        cells = []
+        for sheet, rows, columns in self.cells:
+            is_other = (
+                (rows != array.rows) | (columns != array.columns) | (sheet is not array.sheet)
+            )
+            cells.append((sheet, rows[is_other], columns[is_other]))
+        return Reach(cells, [run for run in self.arrays if run is not array])
+
 
 class _Readers:
     """The runs that read one sheet, by the cell or area that they read."""

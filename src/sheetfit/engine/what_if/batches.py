@@ -105,6 +105,11 @@ class BatchCalculator:
         """How many scenarios fit in memory at once."""
         return max(1, min(_LARGEST_BATCH, _STORED_VALUES // self._cell_count))
 
+    @property
+    def task_count(self) -> int:
+        """How many cells and parts of runs the last batch took one after another."""
+        return len(self._order)
+
     def calculate(self, inputs: Boxed) -> Boxed:
         """The outputs, by scenario and cell, for inputs by scenario and cell."""
         store, count = self._store, len(inputs)

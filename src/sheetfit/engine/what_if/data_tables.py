@@ -5,7 +5,7 @@ import numpy as np
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.model.data_tables import DataTable
 from sheetfit.engine.model.sheet import Run, Sheet
-from sheetfit.engine.recalc.dependants import Dependants
+from sheetfit.engine.recalc.dependants import Dependants, Reach
 from sheetfit.engine.what_if.scenarios import Editable, Scenarios
 from sheetfit.functions.signals import Unsupported
 from sheetfit.values import NO_RESULT, Boxed, bits, identical
@@ -16,16 +16,19 @@ def table_results(
 ) -> tuple[Boxed, bool]:
     """A data table's results, and whether they are volatile. Its margins must be calculated."""
     sheet, inputs = run.sheet, [(run.sheet, cell) for cell in table.inputs]
-    reached = dependants.reached_by(inputs)
-    has_moving_trials = any(r in reached for area in table.trials for r in sheet.runs_in(area))
+    reach = dependants.reach_of(inputs)
+    has_moving_trials = any(reach.overlaps(sheet, area) for area in table.trials)
     outputs = [(sheet, a) for a in (table.formulas, *(table.trials if has_moving_trials else []))]
     # As in Excel, each cell has random numbers of its own, which simulations rely on.
     if volatile := evaluator.volatile:
-        reached = dependants.reached_by([*inputs, *((v.sheet, v.bounds) for v in volatile)])
-        reached |= {each: each.owned() for each in volatile}
+        own = dependants.cells_of({each: each.owned() for each in volatile})
+        reach = dependants.reach_of([*inputs, *((each.sheet, each.bounds) for each in volatile)])
+        reach = Reach(reach.cells + own.cells, list(dict.fromkeys(reach.arrays + own.arrays)))
     fork.sheets[sheet.index].clear(table.block)  # so that it cannot feed on itself
     fork.sheets[sheet.index].values.write(table.block, NO_RESULT)
-    scenarios = Scenarios(fork, inputs, outputs, reached, evaluator.context.round, bool(volatile))
+    scenarios = Scenarios(
+        fork, inputs, outputs, reach.without(run), evaluator.context.round, bool(volatile)
+    )
     try:
         return _tabulate(sheet, table, scenarios, has_moving_trials), scenarios.is_volatile
     finally:

@@ -12,11 +12,13 @@ from sheetfit.engine.model.contents import Contents
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.sheet import Run, Sheet
-from sheetfit.engine.recalc.dependants import SheetArea
+from sheetfit.engine.recalc.dependants import Reach, SheetArea
 from sheetfit.engine.what_if.batches import BatchCalculator, NeedsEditing
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, Area
-from sheetfit.values import PENDING, TRUE, Boxed, Floats, Ints, Mask, bits, is_blank
+from sheetfit.values import PENDING, TRUE, Boxed, Floats, Ints, bits, is_blank
+
+_MANY_TASKS = 100  # with more steps than this, one scenario alone is quicker by editing
 
 
 class Editable(Protocol):
@@ -44,11 +46,11 @@ class Scenarios:
         fork: Editable,
         inputs: Sequence[SheetArea],
         outputs: Sequence[SheetArea],
-        reached: dict[Run, Mask],
+        reach: Reach,
         draw_round: int,
         redraws: bool = False,
     ) -> None:
-        """`reached` has the inputs' dependants.
+        """`reach` has the inputs' dependants.
 
         RAND gives the numbers of `draw_round`; with `redraws`, each scenario has its own.
         """
@@ -56,13 +58,10 @@ class Scenarios:
         self._fork, self._inputs, self._outputs, self._redraws = fork, inputs, outputs, redraws
         self.input_count = sum(area.size for _, area in inputs)
         self.output_count = sum(area.size for _, area in outputs)
-        sheets, spills = fork.sheets, []
-        for original, is_reached in reached.items():
-            run = sheets[original.sheet.index].runs[original.id]
-            if (chosen := is_reached & run.owned()).any():
-                run.mark(run.sheet.values, chosen, PENDING)
-                if run.formula.mode is Mode.DYNAMIC:
-                    spills.append(run)
+        sheets = fork.sheets
+        reach.mark(lambda sheet: sheets[sheet.index].values, PENDING)
+        spilling = (run for run in reach.arrays if run.formula.mode is Mode.DYNAMIC)
+        spills = [sheets[run.sheet.index].runs[run.id] for run in spilling]
         inputs, outputs = _on(sheets, inputs), _on(sheets, outputs)
         self._only_edits = fork.settings.display_rounding is not None
         for sheet, area in inputs:
@@ -80,6 +79,11 @@ class Scenarios:
 
     def __call__(self, inputs: Boxed) -> Boxed:
         """The outputs, shaped (scenarios, output cells), for (scenarios, input cells)."""
+        if len(inputs) == 1 and self._batches.task_count > _MANY_TASKS and not self._redraws:
+            return self._by_editing(inputs[0])[None]
+        return self._in_batches(inputs)
+
+    def _in_batches(self, inputs: Boxed) -> Boxed:
         results, start = np.empty((len(inputs), self.output_count)), 0
         while start < len(inputs):
             batch = slice(start, start + self._batches.batch_size)
@@ -93,12 +97,12 @@ class Scenarios:
         Returns only the results that differ from those at `base`, as three arrays: which output,
         which input, and the result. So memory grows with the nonzeros of the model's Jacobian.
         """
-        at_base = bits(self(base[None]))
+        at_base = bits(self._in_batches(base[None]))
         found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for chosen in self._input_batches():
             inputs = np.tile(base, (len(chosen), 1))
             inputs[np.arange(len(chosen)), chosen] = changed[chosen]
-            results = self(inputs)
+            results = self._in_batches(inputs)
             scenarios, outputs = np.nonzero(bits(results) != at_base)
             found.append((outputs, chosen[scenarios], results[scenarios, outputs]))
         outputs, varied, results = map(np.concatenate, zip(*found))
@@ -118,11 +122,10 @@ class Scenarios:
         if not self._only_edits:
             with suppress(NeedsEditing):
                 return self._batches.calculate(inputs)
-        self.has_edited = True
         return np.array([self._by_editing(values) for values in inputs])
 
     def _by_editing(self, values: Boxed) -> Boxed:
-        workbook = self._edited
+        workbook, self.has_edited = self._edited, True
         workbook.write_flat(_on(workbook.sheets, self._inputs), values)
         if self._redraws:
             workbook.redraw()
