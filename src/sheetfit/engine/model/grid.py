@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -82,16 +82,15 @@ class _Stretches(dict[int, _Stretch]):
     """
 
     def __init__(self, data: Boxed, table: Ints) -> None:
-        self._data, self._table = data, table
+        self._table, self._last = table, table.shape[1] - 1
+        self._cells = cast("memoryview[float]", data.data)
+        self._patterns = bits(data).data
 
     def __missing__(self, column: int) -> _Stretch:
-        top, bottom, base, _ = self._table[:, min(column, self._table.shape[1] - 1)].tolist()
-        self[column] = stretch = top, bottom, base, *self._views
+        entry, place = self._table.item, column if column < self._last else self._last
+        stretch = entry(0, place), entry(1, place), entry(2, place), self._cells, self._patterns
+        self[column] = stretch
         return stretch
-
-    @cached_property
-    def _views(self) -> "tuple[memoryview[float], memoryview[int]]":
-        return self._data.data, bits(self._data).data  # type: ignore[return-value]
 
 
 _NO_STRETCHES = _Stretches(_NO_DATA, _UNUSED)

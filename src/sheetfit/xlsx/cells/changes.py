@@ -8,7 +8,7 @@ import numpy as np
 from sheetfit.engine.model.grid import Grid
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.values import BLANK_TAG, NO_RESULT, TRUE, Boxed, Ints, Mask, bits, identical, is_blank
+from sheetfit.values import TRUE, Boxed, Ints, Mask, bits, identical, is_blank
 from sheetfit.xlsx.cells.formula_reading import SharedFormulas
 from sheetfit.xlsx.cells.keys import columns_of, keys_in, keys_of, rows_of
 
@@ -65,7 +65,7 @@ def _in_block(
     area: Area, sheet: Sheet, results: Grid, edited: Grid, styles: Grid
 ) -> Changes | None:
     values, saved = results.read(area), sheet.saved.read(area)
-    has_new_value = _bits_to_save(values) != _bits_to_save(saved)
+    has_new_value = bits(values) != bits(saved)
     is_edited = has_new_value & is_blank(values)  # a spill has left it
     if not edited.is_empty:
         is_edited |= ~is_blank(edited.read(area))
@@ -94,7 +94,3 @@ def _edited(sheet: Sheet, shared: SharedFormulas, prefixed: Collection[Run]) -> 
         lost = identical(edited.gather(rows_of(shared.masters), columns_of(shared.masters)), TRUE)
         edited.scatter(rows_of(shared.members[lost]), columns_of(shared.members[lost]), TRUE)
     return edited
-
-
-def _bits_to_save(values: Boxed) -> Ints:
-    return np.where(identical(values, NO_RESULT), BLANK_TAG, bits(values))

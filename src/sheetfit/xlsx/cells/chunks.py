@@ -86,5 +86,5 @@ def _row_tags(found: Scan) -> bytes:
 
 
 def _is_dynamic(found: Scan, cells: Ints) -> Mask:
-    marks = [tail.attributes.get(b"cm", b"0") != b"0" for tail in found.offsets.tails]
+    marks = [tail.is_dynamic for tail in found.offsets.tails]
     return np.array(marks, bool)[found.offsets.tail_of[cells]]

@@ -1,6 +1,5 @@
 """Reading formulas: finding the cells that are fills of one formula, in bulk."""
 
-from collections.abc import Hashable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,21 +8,17 @@ import numpy as np
 from sheetfit.engine.model.formulas import Formula
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
-from sheetfit.formula.parser import FormulaError
 from sheetfit.values import BLANK, NO_RESULT, Ints, Mask, identical, is_blank
-from sheetfit.xlsx.cells.formula_tags import PLAIN_TAG, Entry, read_tag, tag_pieces
+from sheetfit.xlsx.cells.fills import Fills
+from sheetfit.xlsx.cells.formula_tags import PLAIN_TAG, read_tag, tag_pieces
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
-from sheetfit.xlsx.cells.strings import plain_text
-from sheetfit.xlsx.cells.templates import FormulaPattern, formula_pieces
-from sheetfit.xlsx.container.markup import encode_controls
+from sheetfit.xlsx.cells.templates import FormulaPattern
 
 # What stands for a cell's formula in place of an index. Shared groups count down from the last.
 _UNREAD, _EMPTY, _FIRST_GROUP = -1, -2, -3
 _TALL_COLUMN = 1000  # cells, above a 32nd of all; such columns are few, and are added one by one
 _LONG_LINE = 48  # cells; fewer are faster one by one than as arrays
-_ADDRESS_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-_ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ('"', "&quot;"), ("'", "&apos;"))
 
 
 class FormulaCells(NamedTuple):
@@ -53,11 +48,7 @@ class FormulaReader:
     """Collects a sheet's formulas chunk by chunk, holding each filled formula once."""
 
     def __init__(self) -> None:
-        self._formulas: list[Formula] = []
-        self._block_sizes: dict[int, tuple[int, int]] = {}  # of those that fill a block
-        self._known: dict[Hashable, int] = {}  # by what all fills of a formula have in common
-        self._fills: dict[Hashable, int] = {}  # the latest proven one, by text without addresses
-        self._patterns: dict[int, FormulaPattern] = {}
+        self._fills = Fills()
         self._textless: dict[bytes, int] = {}  # what such an element stands for in any cell
         self._groups: dict[bytes, int] = {}  # shared groups, numbered from 0
         self._masters: dict[int, tuple[int, int, int]] = {}  # each group's row, column and formula
@@ -85,14 +76,14 @@ class FormulaReader:
         is_left = which != _EMPTY
         if np.count_nonzero(is_left) < len(which):
             _unmark(sheet, rows[~is_left], columns[~is_left])
-        arrays = self._take_arrays(rows, columns, which, is_left) if self._block_sizes else []
+        arrays = self._take_arrays(rows, columns, which, is_left) if self._fills.block_sizes else []
         if len(which) >= _TALL_COLUMN:
             # Tall columns go one by one, which takes less sorting and less memory.
             for column in (np.bincount(columns) >= len(which) // 32 + _TALL_COLUMN).nonzero()[0]:
                 cells = (is_left & (columns == column)).nonzero()[0]
-                sheet.add_formulas(rows[cells], columns[cells], which[cells], self._formulas)
+                sheet.add_formulas(rows[cells], columns[cells], which[cells], self._fills.formulas)
                 is_left[cells] = False
-        sheet.add_formulas(rows[is_left], columns[is_left], which[is_left], self._formulas)
+        sheet.add_formulas(rows[is_left], columns[is_left], which[is_left], self._fills.formulas)
         for filled in sheet.add_arrays(arrays):
             saved = sheet.saved.gather(*filled)
             sheet.saved.scatter(*filled, np.where(is_blank(saved), NO_RESULT, saved))
@@ -135,8 +126,8 @@ class FormulaReader:
             same = is_dynamic == is_dynamic[middle]
             if found >= 0:
                 tag, _, text = sample.partition(b">")
-                opening = tag_pieces(tag, self._block_sizes.get(found))
-                pattern = FormulaPattern([*opening, *self._pattern(found, text).pieces])
+                opening = tag_pieces(tag, self._fills.block_sizes.get(found))
+                pattern = FormulaPattern([*opening, *self._fills.pattern(found, text).pieces])
                 same &= _predicted(pattern, rows, columns, elements)
             else:
                 same[:] = False
@@ -164,48 +155,16 @@ class FormulaReader:
             read_tag(start_tag, row, column, is_dynamic) if start_tag else PLAIN_TAG
         )
         if table:
-            return self._add(Formula(table, row, column, entry.mode), entry)
+            return self._fills.add(Formula(table, row, column, entry.mode), entry)
         group = None if shared is None else self._groups.setdefault(shared, len(self._groups))
         if not text or start_tag.endswith(b"/"):
             self._textless[xml] = _EMPTY if group is None else _FIRST_GROUP - group
             return self._textless[xml]
-        which = self._index_of(text, row, column, entry)
+        which = self._fills.index_of(text, row, column, entry)
         if group is not None:
             master = row, column, which
             self._masters[group] = min(master, self._masters.get(group, master))
         return which
-
-    def _index_of(self, text: bytes, row: int, column: int, entry: Entry) -> int:
-        """The index of the formula that predicts this text, which is added if there is none."""
-        kind = entry, text.translate(None, _ADDRESS_CHARACTERS)
-        which = self._fills.get(kind)
-        if which is not None and self._patterns[which].text_at(row, column) == text:
-            return which
-        formula = Formula(plain_text(text).removeprefix("="), row, column, entry.mode)
-        which = self._known.setdefault((entry, _fill_key(formula)), len(self._formulas))
-        if which < len(self._formulas) and self._pattern(which, text).text_at(row, column) == text:
-            self._fills[kind] = which
-            return which
-        return self._add(formula, entry)
-
-    def _add(self, formula: Formula, entry: Entry) -> int:
-        if entry.block_size:
-            self._block_sizes[len(self._formulas)] = entry.block_size
-        self._formulas.append(formula)
-        return len(self._formulas) - 1
-
-    def _pattern(self, which: int, sample: bytes) -> FormulaPattern:
-        """A formula's pattern, escaping the same characters as the sample: programs differ."""
-        if which not in self._patterns:
-            escapes = [pair for pair in _ESCAPES if b"&" in sample and pair[1].encode() in sample]
-
-            def escape(text: str) -> bytes:
-                for character, entity in escapes:
-                    text = text.replace(character, entity)
-                return encode_controls(text).encode()
-
-            self._patterns[which] = FormulaPattern(formula_pieces(self._formulas[which], escape))
-        return self._patterns[which]
 
     # Adding
 
@@ -213,7 +172,7 @@ class FormulaReader:
         """Give the members of shared formulas the formula of the cell that has its text."""
         if len(self._masters) < len(self._groups):
             # One whose text is lost is still no constant. The engine reports it as unreadable.
-            lost = 0, 0, self._add(Formula("", 1, 1), PLAIN_TAG.entry)
+            lost = 0, 0, self._fills.add(Formula("", 1, 1), PLAIN_TAG.entry)
             self._masters = dict.fromkeys(self._groups.values(), lost) | self._masters
         members = (which <= _FIRST_GROUP).nonzero()[0]
         groups = _FIRST_GROUP - which[members]
@@ -225,39 +184,15 @@ class FormulaReader:
         self, rows: Ints, columns: Ints, which: Ints, is_left: Mask
     ) -> list[tuple[Formula, Area]]:
         """The formulas that fill a block. They are no longer left."""
-        has_block = np.zeros(len(self._formulas), bool)
-        has_block[list(self._block_sizes)] = True
+        has_block = np.zeros(len(self._fills.formulas), bool)
+        has_block[list(self._fills.block_sizes)] = True
         cells = (is_left & has_block.take(which, mode="clip")).nonzero()[0]
         is_left[cells] = False
         corners = zip(which[cells].tolist(), rows[cells].tolist(), columns[cells].tolist())
         return [
-            (self._formulas[index], Area.sized(row, column, *self._block_sizes[index]))
+            (self._fills.formulas[index], Area.sized(row, column, *self._fills.block_sizes[index]))
             for index, row, column in corners
         ]
-
-
-def _fill_key(formula: Formula) -> Hashable:
-    """What is the same in the fills of a formula, and in very few other formulas."""
-    try:
-        shape, parameters = formula.shaped
-    except FormulaError:
-        return formula.text
-    key: list[Hashable] = [shape]
-    row, column = formula.row, formula.column
-    for each in parameters:
-        if isinstance(each, float):
-            key.append(each)
-            continue
-        top, left, bottom, right, fixed, sheet, _ = each
-        key += (
-            top if fixed[0] else top - row,
-            left if fixed[1] else left - column,
-            bottom if fixed[2] else bottom - row,
-            right if fixed[3] else right - column,
-            fixed,
-            sheet,
-        )
-    return tuple(key)
 
 
 def _unmark(sheet: Sheet, rows: Ints, columns: Ints) -> None:

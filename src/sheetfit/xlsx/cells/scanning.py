@@ -59,6 +59,8 @@ class TagTail(NamedTuple):
     is_closed: bool  # it ends in "/>"
     type: bytes
     style: int
+    is_dynamic: bool  # it has the mark of a formula that may spill
+    has_marks: bool  # that one, or that of a rich value
 
 
 class CellOffsets(NamedTuple):
@@ -274,4 +276,7 @@ def _tail(text: bytes) -> TagTail:
     style = attributes.get(b"s", b"")
     if not re.fullmatch(rb"[0-9]{0,9}", style):
         raise NotPlain
-    return TagTail(attributes, b"/>" in text, attributes.get(b"t", b"n"), int(style or 0))
+    has_marks = b"cm" in attributes or b"vm" in attributes
+    is_dynamic = attributes.get(b"cm", b"0") != b"0"
+    kind = attributes.get(b"t", b"n")
+    return TagTail(attributes, b"/>" in text, kind, int(style or 0), is_dynamic, has_marks)

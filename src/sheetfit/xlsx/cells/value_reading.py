@@ -31,7 +31,7 @@ class ValueReader:
         """The value of each cell in a chunk."""
         spans, tails, tail_of = scan.values, scan.offsets.tails, scan.offsets.tail_of
         values = np.full(len(tail_of), BLANK)
-        forms = list(map(self._form, tails))
+        forms = [self._marked_form(tail) if tail.has_marks else tail.type for tail in tails]
         codes: dict[bytes | Error, int] = {b"n": _NUMBER, b"s": _SHARED_TEXT}
         of_tails = [codes.setdefault(form, len(codes)) for form in forms]
         code_of = np.array(of_tails, np.int64)[tail_of]
@@ -49,7 +49,7 @@ class ValueReader:
                 values[cells] = self._other_values(scan, cells, form)
         return values
 
-    def _form(self, tail: TagTail) -> bytes | Error:
+    def _marked_form(self, tail: TagTail) -> bytes | Error:
         """The cell's type, or the error that it holds in a rich value."""
         if tail.type == b"e" and b"vm" in tail.attributes:
             return self._rich_error(tail.attributes[b"vm"]) or tail.type

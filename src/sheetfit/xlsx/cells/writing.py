@@ -21,6 +21,7 @@ from sheetfit.xlsx.container.markup import encode_controls, escape
 
 # What a cell's start tag says of its value: its type, or the error that is held in a rich value.
 _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Error)
+_FORM_NUMBERS = {form: number for number, form in enumerate(_FORMS)}
 _NUMBER, _KEEP_FORM = 0, len(_FORMS)
 _KEEP_MARK, _NO_MARK, _DYNAMIC_MARK = range(3)
 _WORTH_A_TEMPLATE = 8  # cells; fewer are faster one by one
@@ -110,7 +111,12 @@ class CellWriter:
     ) -> tuple[list[Splice], list[Splice]]:
         """The start tags that must change, and end tags for the cells that had none."""
         tail_of = offsets.tail_of[cells]
-        stays = np.array(list(map(_form_that_fits, offsets.tails)))[tail_of] == forms
+        # The form of value that needs no change to each tail, whatever else happens to the cell.
+        fitting = [
+            -1 if tail.is_closed or tail.has_marks else _FORM_NUMBERS.get(tail.type, -1)
+            for tail in offsets.tails
+        ]
+        stays = np.array(fitting)[tail_of] == forms
         stays &= (styles == KEEP_STYLE) & (marks != _DYNAMIC_MARK)
         changed = (~stays).nonzero()[0]
         if not len(changed):
@@ -172,13 +178,6 @@ def with_cells(chunk: bytes, keys: Ints) -> bytes:
         cells = add(np.where(is_in_new_row & edges[:-1], opening, b""), cells)
         cells = add(cells, np.where(is_in_new_row & edges[1:], b"</row>", b""))
     return spliced(chunk, [Splice(positions, positions, ByteSpans.of_strings(cells))])
-
-
-def _form_that_fits(tail: TagTail) -> int:
-    """The form of value that needs no change to this tail, whatever else happens to the cell."""
-    has_marks = b"cm" in tail.attributes or b"vm" in tail.attributes
-    fits = tail.type in _FORMS and not (tail.is_closed or has_marks)
-    return _FORMS.index(tail.type) if fits else -1
 
 
 def _number_elements(numbers: Boxed) -> ByteSpans:
