@@ -9,9 +9,11 @@ float array, which NumPy slices, gathers and selects without knowing about kinds
 import struct
 from collections.abc import Iterable
 from enum import Enum
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from sheetfit import limits
@@ -56,6 +58,7 @@ _PAYLOAD = (1 << 48) - 1
 _BYTES_PER_TEXT = 150  # in a pool, beside its characters
 _SHORT_ARRAY = 2_000  # values; up to so many, argmax is quicker than a reduction
 _FEW_TEXTS = 16  # up to so many are quicker to box or unbox one by one
+_BOOLS = (bool, np.bool_)
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
 
@@ -92,7 +95,7 @@ def bits(values: OneOrMany) -> OneOrMany:
 
     This and the tests below also take one value, and then give a NumPy scalar.
     """
-    if type(values) is np.ndarray:
+    if type(values) is ndarray:
         return values.view(np.int64)
     return np.int64(bits_of(values))
 
@@ -129,7 +132,7 @@ def is_error(values: OneOrMany) -> Mask:
 
 def highest_tag(values: OneOrMany) -> int:
     """The highest bit pattern among the values: below BLANK_TAG all are numbers, and so on."""
-    if type(values) is not np.ndarray:
+    if type(values) is not ndarray:
         return bits_of(values)
     patterns = values.view(np.int64)
     if 0 < patterns.size <= _SHORT_ARRAY:
@@ -199,7 +202,7 @@ class Texts:
                 boxed = self._boxes[value] = from_bits(TEXT_TAG + place)
                 self._characters = characters
             return boxed
-        if isinstance(value, bool | np.bool_):
+        if isinstance(value, _BOOLS):
             return TRUE if value else FALSE
         if isinstance(value, Error):
             return ERRORS[value]
@@ -217,17 +220,20 @@ class Texts:
     def box_all(self, values: Iterable[Any]) -> Boxed:
         values = list(values)
         if len(values) > _FEW_TEXTS and not self._free and set(map(type, values)) == {str}:
-            self._add([text for text in dict.fromkeys(values) if text not in self._boxes])
+            boxes = self._add(list(filterfalse(self._boxes.__contains__, dict.fromkeys(values))))
+            if len(boxes) == len(values):  # all were new
+                return boxes
             return np.fromiter(map(self._boxes.__getitem__, values), np.float64, len(values))
         return np.fromiter(map(self.box, values), np.float64, len(values))
 
-    def _add(self, texts: list[str]) -> None:
-        """Put new texts at the end of the pool."""
+    def _add(self, texts: list[str]) -> Boxed:
+        """Put new texts at the end of the pool, and give their boxes."""
         characters, first = self._characters_with(sum(map(len, texts))), len(self.strings)
         self.strings += texts
         boxes = (np.arange(first, len(self.strings)) + TEXT_TAG).view(np.float64)
         self._boxes.update(zip(texts, boxes.tolist()))
         self._characters = characters
+        return boxes
 
     def _characters_with(self, more: int) -> int:
         if self._characters + more > limits.CHARACTERS:
@@ -239,10 +245,15 @@ class Texts:
         if values.size <= _FEW_TEXTS:
             plain = np.fromiter(map(self.unbox, values.ravel().tolist()), object, values.size)
             return plain.reshape(values.shape)
+        if highest_tag(values) < BLANK_TAG:
+            return values.astype(object)
+        text = is_text(values)
+        places = payload(values[text]).tolist()
+        strings = np.fromiter(map(self.strings.__getitem__, places), object, len(places))
+        if len(places) == values.size:
+            return strings.reshape(values.shape)
         plain = values.astype(object)
-        if (text := is_text(values)).any():
-            strings = map(self.strings.__getitem__, payload(values[text]).tolist())
-            plain[text] = np.fromiter(strings, object)
+        plain[text] = strings
         if (other := np.isnan(values) & ~text).any():
             distinct, where = np.unique(bits(values)[other], return_inverse=True)
             unboxed = map(self.unbox, distinct.view(np.float64).tolist())

@@ -18,8 +18,8 @@ def close_to(value, **tolerance):
 
 
 def assert_fills_as_lone_cells(template, rows, **contents):
-    """The template has {r} for the row, and {w} for the row five further down."""
-    formulas = [template.format(r=row, w=row + 5) for row in range(1, rows + 1)]
+    """The template has {r} for the row, {w} for the row 5 further down, and {e} for 24."""
+    formulas = [template.format(r=row, w=row + 5, e=row + 24) for row in range(1, rows + 1)]
     filled, lone = Cells(**contents), Cells(**contents)
     filled.put(f"Z1:Z{rows}", formulas[0], Mode.PLAIN)
     for row, formula in enumerate(formulas, 1):

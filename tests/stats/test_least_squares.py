@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from sheetfit.stats.least_squares import least_squares
+from sheetfit.stats.least_squares import WindowFits, least_squares
 
 rng = np.random.default_rng(6)
 T = np.linspace(-9, -3, 60)
@@ -70,3 +70,41 @@ def test_a_batch_gives_what_its_fits_would(designs):
         assert batch.coefficients[index] == approx(lone.coefficients, rel=1e-15)
         assert batch.f[index] == approx(lone.f, rel=1e-14)
         assert batch.predict(new)[index] == approx(lone.predict(new[index]), rel=1e-15)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_fits_on_either_side_of_what_cross_products_can_solve_are_exact(seed):
+    """Offsets, collinearity, noise and the share that is explained each span many powers of ten."""
+    random = np.random.default_rng(seed)
+    offset, own, noise, effect = 10 ** random.uniform([0, -4, -7, -7], [4, 0, 0, 0])
+    x = offset + random.normal(size=(25, 1)) + own * random.normal(size=(25, 1 + seed % 3))
+    errors = random.normal(size=25)
+    errors -= np.polyval(np.polyfit(x[:, 0], errors, 1), x[:, 0]) * (seed % 2)
+    y = 3 + effect * x.sum(axis=1) + noise * errors
+    coefficients, standard_errors, squares, _ = exact_fit(y, x, const=True)
+    with mp.workdps(400):
+        ys = mp.matrix(y.tolist())
+        residuals = mp.qr_solve(mp.matrix([[1, *row] for row in x.tolist()]), ys)[1]
+        explained = float(mp.norm(ys - mp.fsum(ys) / 25) ** 2 - residuals**2)
+    fit = least_squares(y, x)
+    assert fit.coefficients == approx(coefficients, rel=1e-15, abs=0)
+    assert fit.standard_errors == approx(standard_errors, rel=1e-13, abs=0)
+    assert fit.ss_residual == approx(squares, rel=1e-14, abs=0)
+    assert fit.ss_regression == approx(explained, rel=1e-9, abs=0)
+
+
+def test_windows_are_exact_where_they_say_so():
+    random = np.random.default_rng(10)
+    x = random.normal([2000, 5], [8, 2], (3_000, 2)).round(2)
+    x[:6, 1] = x[:6, 0] / 512
+    y = x @ [0.3, 2] + random.normal(size=3_000)
+    starts, ends = np.array([[0, 0, 0, 0, 2_900, 10], [2, 3, 6, 40, 2_960, 3_000]])
+    with np.errstate(all="ignore"):
+        fits = WindowFits(y, x, starts, ends)
+        figures = fits.coefficients, fits.standard_errors, fits.ss_residual
+    assert fits.is_exact.tolist() == [False, False, False, True, True, True]
+    for place in (3, 4, 5):
+        window = slice(starts[place], ends[place])
+        expected = exact_fit(y[window], x[window], const=True)
+        for found, wanted in zip(figures, expected):
+            assert found[place] == approx(wanted, rel=1e-15, abs=0)

@@ -1,13 +1,14 @@
 """Calling a declared function: coerce its arguments, run its body, and box the result."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, repeat
 from math import inf, isnan
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit import limits
 from sheetfit.functions import reference_arrays
@@ -27,7 +28,7 @@ from sheetfit.functions.operands import (
     without_repeats,
 )
 from sheetfit.functions.references import Ref, ReferenceArray
-from sheetfit.functions.sample import FewNumbers, few_numbers
+from sheetfit.functions.sample import FewColumns, few_numbers
 from sheetfit.functions.signals import ExcelError, Split, common_value
 from sheetfit.stats.elementwise import where
 from sheetfit.values import (
@@ -50,7 +51,7 @@ from sheetfit.values import (
 
 SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
 _ONE_VALUE = {float, type(None)}
-_ARRAYS = {np.ndarray, TallArray, ReferenceArray}
+_ARRAYS = {ndarray, TallArray, ReferenceArray}
 _BOXED_AT_ONCE = 1_000  # results; at most 32 MB of text
 
 
@@ -66,7 +67,7 @@ def _call_on_few(function: Function, operands: list[Any]) -> Any:
     if (few := few_numbers(operands)) is not None:
         return as_operand(function.body(few))
     if all(map(_is_one_number_each, operands)):
-        return as_operand(function.body(FewNumbers(operands)))
+        return as_operand(function.body(FewColumns(operands)))
     return call(function, operands)
 
 
@@ -85,7 +86,7 @@ def _call_on_floats(function: Function, operands: list[Any]) -> Any:
 
 def _is_one_number_each(operand: Any) -> bool:
     """True if the operand is one number for each cell, which needs no conversion."""
-    if type(operand) is np.ndarray:
+    if type(operand) is ndarray:
         # The search for the largest stops at a NaN.
         return operand.size == len(operand) and not isnan(operand.item(operand.argmax()))
     return type(operand) is float and operand == operand
@@ -129,7 +130,7 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
             if not operand.is_fixed:
                 return False
             large = large or operand.height * operand.width >= WORTH_CACHING
-        elif form is np.ndarray or form is TallArray:
+        elif form is ndarray or form is TallArray:
             values = operand.head if form is TallArray else operand
             if len(values) > 1:
                 return False
@@ -144,7 +145,7 @@ def _call(function: Function, *operands: Any) -> Any:
         heads, more_rows = cut_tails(operands)
         head = _call(function, *(o if o is None else h for o, h in zip(operands, heads)))
         rows = max(values.shape[1] for values in heads)
-        if more_rows and type(head) is np.ndarray:
+        if more_rows and type(head) is ndarray:
             return TallArray(head, rows + more_rows)
         return head
 
@@ -206,7 +207,7 @@ def _align(kinds: list[Kind], given: list[Any]) -> None:
     positions = [
         position
         for position, (kind, operand) in enumerate(zip(kinds, given))
-        if type(operand) in (np.ndarray, TallArray) and kind.scalar and not kind.raw
+        if type(operand) in (ndarray, TallArray) and kind.scalar and not kind.raw
     ]
     if len(positions) > 1:
         for position, values in zip(positions, aligned([as_array(given[p]) for p in positions])):
@@ -259,20 +260,20 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
     shapes = {
         argument.shape if kind.scalar else (_batch_size(argument), 1, 1)
         for kind, argument in zip(kinds, arguments)
-        if type(argument) is np.ndarray or not kind.scalar
+        if type(argument) is ndarray or not kind.scalar
     } - {(1, 1, 1)}
     shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=(1, 1, 1))
     cells, elements = shape[0], shape[1] * shape[2]
 
     def values_of(kind: Kind, argument: Any) -> Any:
-        if kind.scalar and type(argument) is np.ndarray:
+        if kind.scalar and type(argument) is ndarray:
             whole = argument if argument.shape == shape else np.broadcast_to(argument, shape)
             return whole.ravel().tolist()
         if _batch_size(argument) == 1:
             return repeat(_of_cell(argument, 0), cells * elements)
         return (_of_cell(argument, cell) for cell in range(cells) for _ in range(elements))
 
-    def boxed_grid(grid: np.ndarray) -> Any:
+    def boxed_grid(grid: ndarray) -> Any:
         if elements > 1:  # Excel has no arrays of arrays, and keeps the first value of each
             return _box_array(grid[:1, :1]).item()
         check_array_size(cells, grid.size)
@@ -280,13 +281,14 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
 
     # Results are boxed as they come, so that limits are met before the memory is spent.
     texts = caller().texts
-    given = map(_result_of, repeat(function.body), *map(values_of, kinds, arguments))
+    columns = [iter(values_of(kind, argument)) for kind, argument in zip(kinds, arguments)]
     if not function.may_spill:
         chunks = range(0, cells * elements, _BOXED_AT_ONCE)
-        boxed = [texts.box_all(islice(given, _BOXED_AT_ONCE)) for _ in chunks]
+        boxed = [texts.box_all(_next_results(function.body, columns)) for _ in chunks]
         return (boxed[0] if len(boxed) == 1 else np.concatenate(boxed)).reshape(shape)
-    results = [boxed_grid(one) if type(one) is np.ndarray else texts.box(one) for one in given]
-    if np.ndarray not in map(type, results):
+    given = map(_result_of, repeat(function.body), *columns)
+    results = [boxed_grid(one) if type(one) is ndarray else texts.box(one) for one in given]
+    if ndarray not in map(type, results):
         return np.array(results).reshape(shape)
     grids = [np.atleast_2d(result) for result in results]
     if any(grid.shape != grids[0].shape for grid in grids):
@@ -295,13 +297,28 @@ def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any])
 
 
 def _batch_size(argument: Any) -> int:
-    return len(argument) if type(argument) is np.ndarray else getattr(argument, "batch", 1)
+    return len(argument) if type(argument) is ndarray else getattr(argument, "batch", 1)
 
 
 def _of_cell(argument: Any, cell: int) -> Any:
-    if type(argument) is np.ndarray:
+    if type(argument) is ndarray:
         return argument[cell]
     return argument.of_cell(cell) if hasattr(argument, "of_cell") else argument
+
+
+def _next_results(body: Callable[..., Any], columns: list[Iterator[Any]]) -> list[Any]:
+    """As `_result_of` for the next values of the columns, without a call of it for each."""
+    results: list[Any] = []
+    while True:
+        try:
+            for result in islice(map(body, *columns), _BOXED_AT_ONCE - len(results)):
+                too_long = type(result) is str and len(result) > limits.TEXT_LENGTH
+                results.append(VALUE if too_long else result)
+            return results
+        except ExcelError as failure:
+            results.append(failure.error)
+        except OverflowError:
+            results.append(Error.NUM)
 
 
 def _result_of(body: Callable[..., Any], *arguments: Any) -> Any:
@@ -315,7 +332,7 @@ def _result_of(body: Callable[..., Any], *arguments: Any) -> Any:
     return VALUE if type(result) is str and len(result) > limits.TEXT_LENGTH else result
 
 
-def _box_array(result: np.ndarray) -> Boxed:
+def _box_array(result: ndarray) -> Boxed:
     if result.dtype.kind == "b":
         return logicals(result)
     if result.dtype.kind in "OU":
@@ -331,8 +348,8 @@ def as_operand(result: Any) -> Any:
         return TRUE if result else FALSE
     if isinstance(result, tuple):  # a reference, a Tall or a Lambda
         return result
-    if type(result) is not np.ndarray or result.size == 1:
-        single = result.item() if type(result) is np.ndarray else result
+    if type(result) is not ndarray or result.size == 1:
+        single = result.item() if type(result) is ndarray else result
         single = float(single) if isinstance(single, float) else caller().texts.box(single)
         if abs(single) < inf:
             return single if abs(single) >= SMALLEST else 0.0

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.formula.coercion import may_be_regional, number_to_text, text_to_number
 from sheetfit.formula.locales import locale_named
@@ -28,7 +29,7 @@ from sheetfit.values import (
 def each_distinct(values: OneOrMany, convert: Callable[[Any], Any]) -> OneOrMany:
     """The boxed results of a function of Python values, called once for each distinct one."""
     texts = caller().texts
-    if type(values) is not np.ndarray:
+    if type(values) is not ndarray:
         return np.float64(texts.box(convert(texts.unbox(values))))
     distinct, inverse = np.unique(bits(values), return_inverse=True)
     unboxed = map(texts.unbox, distinct.view(np.float64).tolist())
@@ -66,7 +67,7 @@ def region_for(text: str) -> Region:
 
 def _numbers_with(values: OneOrMany, read: Callable[[str], float | Error]) -> OneOrMany:
     """The values as numbers, with texts converted by `read`."""
-    if type(values) is not np.ndarray:
+    if type(values) is not ndarray:
         texts = caller().texts
         value = texts.unbox(values)
         number = read(value) if isinstance(value, str) else value

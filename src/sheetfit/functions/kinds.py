@@ -10,9 +10,10 @@ from sheetfit.functions.coercion import as_text, to_numbers, to_truths
 from sheetfit.functions.operands import as_array
 from sheetfit.functions.references import Ref
 from sheetfit.functions.signals import ExcelError, Split, common_value
-from sheetfit.stats.elementwise import clipped, where
+from sheetfit.stats.elementwise import all_true, any_true, clipped, where
 from sheetfit.values import (
     BLANK,
+    BLANK_TAG,
     NA,
     VALUE,
     Boxed,
@@ -20,12 +21,15 @@ from sheetfit.values import (
     OneOrMany,
     bits,
     from_bits,
+    highest_tag,
     is_error,
     is_logical,
     is_text,
 )
 
 _LARGEST_INT = 2.0**62  # it fits in an int64
+_PLAIN_INTEGERS = 1e14  # up to here, Excel writes whole numbers as Python does
+_as_texts = np.frompyfunc(as_text, 1, 1)
 
 
 def _unchanged(operand: Any) -> Any:
@@ -95,8 +99,13 @@ def _string(value: float) -> str:
 
 
 def _strings(values: Boxed) -> Any:
-    plain = _python_values(values)
-    return np.frompyfunc(as_text, 1, 1)(plain, out=plain, where=~is_text(values))
+    if highest_tag(values) < BLANK_TAG:
+        whole = clipped(values, -_PLAIN_INTEGERS, _PLAIN_INTEGERS).astype(np.int64)
+        if all_true(whole == values):
+            strings = np.fromiter(map(str, whole.ravel().tolist()), object, whole.size)
+            return strings.reshape(whole.shape)
+    plain, is_other = _python_values(values), ~is_text(values)
+    return _as_texts(plain, out=plain, where=is_other) if any_true(is_other) else plain
 
 
 def _as_reference(operand: Any) -> Ref:

@@ -13,6 +13,7 @@ from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, highest
@@ -46,7 +47,7 @@ class Lambda(NamedTuple):
 def as_array(operand: Any) -> Boxed:
     """Any operand's values, shaped (cells, rows, columns)."""
     form = type(operand)
-    if form is np.ndarray:
+    if form is ndarray:
         return operand
     if form is Ref:
         return operand.values()
@@ -87,12 +88,12 @@ def compact(values: Boxed) -> Any:
 
 def first_values(argument: Any) -> Any:
     """Each cell's top left value of a scalar argument, where a function ignores the others."""
-    return argument[:, 0, 0] if type(argument) is np.ndarray else argument
+    return argument[:, 0, 0] if type(argument) is ndarray else argument
 
 
 def is_several(argument: Any) -> bool:
     """True if a scalar argument is an array of several values for each cell."""
-    return type(argument) is np.ndarray and argument.size > len(argument)
+    return type(argument) is ndarray and argument.size > len(argument)
 
 
 def with_cell_errors(ref: Ref, has_error: Any, error: Any, *others: Ref) -> Any:
@@ -120,7 +121,7 @@ def shape_of(operand: Any) -> tuple[int, int]:
         return operand.shape
     if form is TallArray:
         return operand.height, operand.head.shape[2]
-    return operand.shape[1:] if form is np.ndarray else (1, 1)
+    return operand.shape[1:] if form is ndarray else (1, 1)
 
 
 def is_lone(operand: Any) -> bool:
@@ -165,10 +166,10 @@ def without_repeats(operand: Any, other: Any) -> Any:
 
     In A:A=A2, cells with the same A2 form a group, and the long comparison is made once for it.
     """
-    if type(operand) is not np.ndarray or operand.shape[1:] != (1, 1):
+    if type(operand) is not ndarray or operand.shape[1:] != (1, 1):
         return operand
     array = other.head if type(other) is TallArray else other
-    if type(array) is not np.ndarray or len(array) > 1 or array.size < _WORTH_GROUPING:
+    if type(array) is not ndarray or len(array) > 1 or array.size < _WORTH_GROUPING:
         return operand
     own = bits(operand)
     groups = len(set(own.ravel().tolist()))
@@ -201,11 +202,10 @@ def memoised(work: Callable[..., Result]) -> Callable[..., Result]:
         context = caller()
         key = (work, *map(_cache_key, operands))
         if context.live is not None and any(type(o) is Ref and o.batch > 1 for o in operands):
-            key = (
-                *key,
-                context.live.tobytes(),
-            )  # the other cells' ranges may not be calculated yet
-        return context.remember(key, operands, partial(work, *operands))
+            key += (context.live.tobytes(),)  # the other cells' ranges may not be calculated yet
+        # What is known by its id must stay alive, and arrays count towards the cache's size.
+        kept = tuple([operand for operand, part in zip(operands, key[1:]) if part is not operand])
+        return context.remember(key, kept, partial(work, *operands))
 
     return once
 
@@ -225,9 +225,9 @@ def _cache_key(operand: Any) -> Hashable:
         return (float, bits_of(operand))
     if form is Ref:
         return operand if operand.is_fixed else operand.key
-    if form is np.ndarray and operand.size <= _KEYED_BY_CONTENT:
+    if form is ndarray and operand.size <= _KEYED_BY_CONTENT:
         return (operand.shape, operand.tobytes())
-    return id(operand) if form in (np.ndarray, TallArray, Areas, Lambda) else operand
+    return id(operand) if form in (ndarray, TallArray, Areas, Lambda) else operand
 
 
 def _head_rows(ref: Ref) -> int | None:

@@ -4,6 +4,7 @@ import unicodedata
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.caller import caller
 from sheetfit.functions.operands import memoised
@@ -50,7 +51,7 @@ def compare(left: Any, right: Any, ordered: bool = True) -> Any:
 
     Without `ordered`, only equality is right, which spares the sorting of text.
     """
-    if type(left) is not np.ndarray and type(right) is not np.ndarray:
+    if type(left) is not ndarray and type(right) is not ndarray:
         difference = left - right
         if abs(difference) > abs(left) * _VISIBLE_DIFFERENCE or difference == 0:
             return difference
@@ -72,7 +73,7 @@ def _as_text_keys(values: Any) -> Any:
     texts = caller().texts
     if any_true(blank := is_blank(values)):
         values = where(blank, texts.box(""), values)
-    return texts.caseless(values) if type(values) is np.ndarray else texts.caseless_one(values)
+    return texts.caseless(values) if type(values) is ndarray else texts.caseless_one(values)
 
 
 def _compare_floats(left: float, right: float, ordered: bool) -> float:

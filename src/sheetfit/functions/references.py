@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray
 from numpy.lib.stride_tricks import as_strided
 
 from sheetfit.formula.address import Area
@@ -31,7 +32,7 @@ def as_place(place: Place) -> Place:
     """Whole numbers as a place: one int if the whole batch agrees, and else a flat array."""
     if type(place) is int:
         return place
-    if type(place) is not np.ndarray:
+    if type(place) is not ndarray:
         return int(place)
     flat = place.ravel().astype(np.int64, copy=False)
     first = flat.item(0)
@@ -59,7 +60,7 @@ class Ref(NamedTuple):
     def batch(self) -> int:
         """The number of cells that it has a range for; 1 if they all have the same."""
         for edge in self:
-            if type(edge) is np.ndarray:
+            if type(edge) is ndarray:
                 return len(edge)
         return 1
 
@@ -84,7 +85,7 @@ class Ref(NamedTuple):
     @property
     def key(self) -> tuple[Any, ...]:
         """A hashable value that is equal for references to the same cells."""
-        return tuple(part.tobytes() if type(part) is np.ndarray else part for part in self)
+        return tuple(part.tobytes() if type(part) is ndarray else part for part in self)
 
     def of_cell(self, cell: int) -> "Ref":
         """The range of one cell of the batch."""

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from math import isnan
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -101,14 +101,9 @@ class NumberSample(NamedTuple):
 
 
 class FewNumbers(list[float]):
-    """A few numbers, with the methods of `NumberSample` that SUM and AND need.
-
-    Each is a float, or in a batch an array with one number for each cell.
-    """
+    """A few numbers of one cell, with the methods of `NumberSample` that SUM and AND need."""
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
-        if np.ndarray in map(type, self):
-            return reduce(step, self)
         return _ON_FLOATS[step](self) if self else neutral
 
     def count(self) -> float:  # type: ignore[override]
@@ -118,7 +113,14 @@ class FewNumbers(list[float]):
         return reduce(operator.add, self, 0.0)
 
     def nonzero(self) -> float:
-        return sum((number != 0 for number in self), 0.0)
+        return sum(map(operator.ne, self, repeat(0.0)), 0.0)
+
+
+class FewColumns(FewNumbers):
+    """The same for a batch: each number is a float, or an array with one for each cell."""
+
+    def fold(self, step: np.ufunc, neutral: float) -> Any:
+        return reduce(step, self)
 
 
 def few_numbers(operands: list[Any]) -> FewNumbers | None:
@@ -181,7 +183,7 @@ def sample_kind(
         if grown:
             values, ends = in_ranges(grown[0]), grown[1]
         else:
-            values, ends = _side_by_side(list(map(rows_of, operands))), None
+            values, ends = side_by_side(list(map(rows_of, operands))), None
         tag = highest_tag(values)
         if skips_errors or tag < ERROR_TAG:
             return NumberSample(values, ends, None, tag < BLANK_TAG)
@@ -192,7 +194,8 @@ def sample_kind(
     return Kind(collect, gathers=gathers, forces_array=forces_array)
 
 
-def _side_by_side(parts: list[Boxed]) -> Boxed:
+def side_by_side(parts: list[Boxed]) -> Boxed:
+    """Each cell's rows as one row. A part that has one row is the same for all cells."""
     if len(parts) == 1:
         return parts[0]
     cells = max(map(len, parts))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.errors import DEBUG, SheetfitError
 from sheetfit.values import Boxed, Error, Ints
@@ -52,7 +53,7 @@ class Uneven(Split):
 
 def common_value(trait: Any) -> Any:
     """The value that all cells of the batch share. If they differ, Uneven regroups them."""
-    if type(trait) is not np.ndarray:
+    if type(trait) is not ndarray:
         return trait.item() if isinstance(trait, np.generic) else trait
     if trait.size > 1 and np.count_nonzero(trait != trait.item(0)):
         raise Uneven(trait.ravel())

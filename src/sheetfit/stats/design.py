@@ -9,12 +9,15 @@ import numpy as np
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
-from sheetfit.stats.error_free import Slices, norms, product, sliced, sliced_rows
+from sheetfit.stats.elementwise import all_true, any_true
+from sheetfit.stats.error_free import EPSILON, Slices, norms, product, sliced, sliced_rows
+from sheetfit.stats.normal_equations import matrix_norms, rough_inverse
 from sheetfit.values import Floats, Mask
 
-EPSILON = 2.0**-52
 _BLOCK_VALUES = 1 << 17  # few enough to stay in the processor's cache
 _HARMLESS_CONDITION = 64  # costs the standard errors about one digit at most
+_MOST_SQUARED_CONDITION = 2.0**26  # one step of refinement then makes an inverse of X'X exact
+_MOST_TERMS_BY_INVERSE = 24  # for more, error-free cross-products take longer than QR does
 
 
 class Design:
@@ -22,19 +25,17 @@ class Design:
 
     columns: (designs, terms, points). Term 0 is the intercept's, all zeros if there is none.
     scale: (designs, 1, terms), the powers of two that brought each column to at most 1 in size.
-    basis: (designs, rank, terms). `basis @ columns` has nearly orthonormal rows, and the entries
-        for a dropped column are zero.
-    condition: (designs, 1, 1), by how much a rounding error in the columns can grow.
     """
 
     def __init__(
         self, x: Floats, const: bool, in_order: bool = False, present: Mask | None = None
     ) -> None:
-        """Factor x. Of collinear columns, `in_order` keeps the earliest, and not Excel's choice.
+        """Scale x. Of collinear columns, `in_order` keeps the earliest, and not Excel's choice.
 
         `present`, shaped (designs, points), is for designs that have only some of the points.
         """
         self.const, self.present = const, None if present is None else present[:, None]
+        self._in_order = in_order
         points, terms = x.shape[1], x.shape[2] + 1
         if x.shape[2] > limits.PREDICTORS:
             raise SheetfitError("functions.fit_too_wide", count=x.shape[2], limit=limits.PREDICTORS)
@@ -50,12 +51,43 @@ class Design:
 
         # Data typed with 15 digits, and the sums of the factoring, are each this uncertain.
         self.rounding = EPSILON * (8 + sqrt(self._longest))
-        factor = self._factor()
-        lengths = norms(factor)
-        self.basis = _pivoted_basis(factor, lengths * self.rounding, scale, const, in_order)
-        self.spreads = norms(self.basis.mT).mT
-        self.kept: Mask = self.spreads > 0
-        self.condition = self.spreads @ lengths
+
+    @cached_property
+    def rough_inverse(self) -> Floats | None:
+        """The inverse of X'X in plain doubles, if the normal equations suit all the designs."""
+        _, terms, points = self.columns.shape
+        if not self.const or terms >= points or terms > _MOST_TERMS_BY_INVERSE:
+            return None
+        inverse = rough_inverse(self.columns @ self.columns.mT)
+        return (
+            inverse if all_true(matrix_norms(inverse) < _MOST_SQUARED_CONDITION / points) else None
+        )
+
+    @cached_property
+    def kept(self) -> Mask:
+        """Shaped (designs, 1, terms): true for each term that is not collinear with others."""
+        if self.rough_inverse is not None:
+            return self.scale > 0
+        return self.spreads > 0
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Shaped (designs, rank, terms), so that `basis @ columns` has nearly orthonormal rows.
+
+        The entries for a dropped column are zero.
+        """
+        noise = norms(self._factor) * self.rounding
+        return _pivoted_basis(self._factor, noise, self.scale.mT, self.const, self._in_order)
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Shaped (designs, 1, terms): how far a unit of change in y can move each coefficient."""
+        return norms(self.basis.mT).mT
+
+    @cached_property
+    def condition(self) -> Floats:
+        """Shaped (designs, 1, 1): by how much a rounding error in the columns can grow."""
+        return self.spreads @ norms(self._factor)
 
     def sliced_blocks(self) -> Iterator[tuple[slice, Slices]]:
         """The columns, some points at a time, sliced for error-free products."""
@@ -88,7 +120,7 @@ class Design:
         """The matrix that makes the basis orthonormal to the last digit, if it is not so yet."""
         # The factoring's rounding errors average out over the points.
         harmless = max(_HARMLESS_CONDITION, 8 * sqrt(self.columns.shape[-1]))
-        if not (self.condition > harmless).any():
+        if not any_true(self.condition > harmless):
             return None
         gram = np.eye(self.basis.shape[1]) * (norms(self.basis) == 0)
         for _, columns in self.sliced_blocks():
@@ -102,6 +134,7 @@ class Design:
         columns[:, 1:] = x.mT
         return columns
 
+    @cached_property
     def _factor(self) -> Floats:
         """R' of the QR factoring: short rows with the same lengths and angles as the columns."""
         parts = [_triangle(self.columns[..., block].mT) for block in self.blocks]
@@ -114,7 +147,10 @@ def _triangle(matrix: Floats) -> Any:
 
 def unit_scale(rows: Floats) -> Floats:
     """For each row, the power of two that brings its largest entry just under 1."""
-    largest = np.maximum(rows.max(axis=-1, keepdims=True), -rows.min(axis=-1, keepdims=True))
+    if rows.size <= _BLOCK_VALUES:
+        largest = np.maximum.reduce(np.abs(rows), axis=-1, keepdims=True)
+    else:  # two passes are quicker than a copy
+        largest = np.maximum(rows.max(axis=-1, keepdims=True), -rows.min(axis=-1, keepdims=True))
     return np.ldexp(1.0, np.minimum(-np.frexp(largest)[1], 1022))
 
 

@@ -6,25 +6,26 @@ On single numbers NumPy's own take twenty times as long, and give arrays.
 from typing import Any
 
 import numpy as np
+from numpy import ndarray  # `np.ndarray` is looked up anew each time, which is slow
 
 
 def where(test: Any, yes: Any, no: Any) -> Any:
-    if type(test) is np.ndarray or type(yes) is np.ndarray or type(no) is np.ndarray:
+    if type(test) is ndarray or type(yes) is ndarray or type(no) is ndarray:
         return np.where(test, yes, no)
     return yes if test else no
 
 
 def any_true(test: Any) -> Any:
-    return np.count_nonzero(test) > 0 if type(test) is np.ndarray else test
+    return np.count_nonzero(test) > 0 if type(test) is ndarray else test
 
 
 def all_true(test: Any) -> Any:
-    return np.count_nonzero(test) == test.size if type(test) is np.ndarray else test
+    return np.count_nonzero(test) == test.size if type(test) is ndarray else test
 
 
 def clipped(values: Any, low: Any, high: Any) -> Any:
     """The values, brought within two single numbers. A NaN stays a NaN."""
-    if type(values) is np.ndarray:
+    if type(values) is ndarray:
         return np.minimum(np.maximum(values, low), high)
     if values < low:
         return type(values)(low)

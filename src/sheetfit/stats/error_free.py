@@ -12,6 +12,9 @@ import numpy as np
 
 from sheetfit.values import Floats
 
+EPSILON = 2.0**-52
+RESOLUTION = 2.0**-86  # of the products, relative to the norms of their factors, with a margin
+
 
 class Slices(NamedTuple):
     """A matrix and three parts that add up to it, each some 22 bits below the one before."""
@@ -80,6 +83,13 @@ def product_terms(left: Slices, right: Slices) -> list[Floats]:
         left.high @ right.middle + left.middle @ right.high,
         (left.high + left.middle) @ right.low + left.middle @ right.middle + left.low @ right.whole,
     ]
+
+
+def gram_terms(rows: Slices) -> list[Floats]:
+    """The terms of rows @ rows', as `product_terms` gives them, in fewer steps by its symmetry."""
+    whole, high, middle, low = rows
+    second, third = high @ middle.mT, (whole - low / 2) @ low.mT
+    return [high @ high.mT, second + second.mT, third + third.mT + middle @ middle.mT]
 
 
 def product(left: Slices, right: Slices) -> Floats:

@@ -1,17 +1,22 @@
 """The one least-squares routine, behind LINEST, TREND, the reports and the grader.
 
-A QR factoring gives a first solution. It is then refined with residuals formed by error-free
-products, until it is what exact arithmetic on the same doubles would give.
+A first solution is refined by error-free products, until it is what exact arithmetic on the same
+doubles would give. The cross-products of the columns are enough for that in most fits (see
+`normal_equations`). The others start from a QR factoring, and are refined on the residuals.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from sheetfit.stats.design import EPSILON, Design, unit_scale
+from sheetfit.stats.design import Design, unit_scale
+from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.stats.error_free import (
+    EPSILON,
+    RESOLUTION,
     Slices,
     compensated_sum,
     norms,
@@ -20,9 +25,9 @@ from sheetfit.stats.error_free import (
     sliced_rows,
     two_sum,
 )
-from sheetfit.values import Floats, Mask
+from sheetfit.stats.normal_equations import CrossProducts, NormalSolution, rough_inverse, solve
+from sheetfit.values import Floats, Ints, Mask, OneOrMany
 
-_RESOLUTION = 2.0**-86  # of the error-free products, with a margin
 _MOST_STEPS = 30  # of refinement; a well-conditioned fit needs one or two
 
 
@@ -39,7 +44,7 @@ def least_squares(
     return LeastSquares(np.asarray(y, np.float64), design)
 
 
-class LeastSquares:
+class LinearFit:
     """A fitted linear model. For a batch, every result has a leading axis of fits.
 
     Results for each term have the intercept first, then the predictors in their order. A term
@@ -47,24 +52,21 @@ class LeastSquares:
     and standard error 0. Without an intercept, sums of squares are about 0 and not the mean.
     """
 
-    def __init__(self, y: Floats, design: Design) -> None:
-        self.const = design.const
-        self.points: int = y.shape[-1]
-        self._batch = y.shape[:-1]
-        self._design = design
-        # Inside, arrays are scaled, and shaped (designs, fits to each design, values).
-        y = y.reshape(len(self._design.columns), -1, self.points)
-        self._present = 1.0 if design.present is None else design.present
-        self._count = self.points if design.present is None else design.present.sum(-1)[..., None]
-        if design.present is not None:
-            y = y * design.present
-        self._scale = unit_scale(y)
-        self._y = y * self._scale
-        self._solution, self._remainder, self._residuals = _solve(self._design, self._y)
+    # Inside, arrays are scaled, and shaped (designs, fits to each design, values).
+    # What is one number in all is a scalar, which is far quicker to work with.
+    _batch: tuple[int, ...]
+    _design: Design
+    _scale: OneOrMany  # of y
+    _count: OneOrMany  # of points
+    _rank: OneOrMany
+    _solution: Floats
+    _remainder: Floats
+    _explained: OneOrMany
+    _unexplained: OneOrMany
 
     @property
-    def nbytes(self) -> int:
-        return self._design.columns.nbytes + 2 * self._y.nbytes
+    def const(self) -> bool:
+        return self._design.const
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -72,31 +74,18 @@ class LeastSquares:
 
     @cached_property
     def standard_errors(self) -> Floats:
-        factors = norms(self._design.inverse_root().mT).mT
-        return self._vector_result(
-            np.sqrt(self._variance) * factors * self._design.scale / self._scale
-        )
+        errors = np.sqrt(self._variance) * self._error_factors()
+        return self._vector_result(errors * self._design.scale / self._scale)
 
-    @cached_property
-    def covariance(self) -> Floats:
-        """The covariance matrix of the coefficients, for one fit and not a batch."""
-        root = self._design.inverse_root()[0] * self._design.scale[0] * self.standard_error
-        return root.T @ root
-
-    @cached_property
-    def kept(self) -> Any:
-        """For each term, True if it is in the model."""
-        return self._vector_result(self._design.kept)
-
-    @cached_property
+    @property
     def df_residual(self) -> Any:
         return self._scalar_result(self._count - self._rank)
 
-    @cached_property
+    @property
     def ss_regression(self) -> Any:
         return self._scalar_result(self._explained / self._scale / self._scale)
 
-    @cached_property
+    @property
     def ss_residual(self) -> Any:
         return self._scalar_result(self._unexplained / self._scale / self._scale)
 
@@ -104,13 +93,13 @@ class LeastSquares:
     def ss_total(self) -> Any:
         return self.ss_regression + self.ss_residual
 
-    @cached_property
+    @property
     def r_squared(self) -> Any:
         """R², which is 1 for any perfect fit, even of a constant y."""
         total = self._explained + self._unexplained
         return self._scalar_result(_ratio(self._explained, total, otherwise=1.0))
 
-    @cached_property
+    @property
     def standard_error(self) -> Any:
         """The standard error of the estimate; 0 if no degree of freedom is left."""
         return self._scalar_result(np.sqrt(self._variance) / self._scale)
@@ -121,6 +110,84 @@ class LeastSquares:
         return self._scalar_result(
             _ratio(self._explained, self._variance * (self._rank - self.const))
         )
+
+    def predict(self, x: Floats) -> Floats:
+        """The fitted y at each point of x, which is shaped as for `least_squares`."""
+        solution = self._sliced_solution
+        points = _batched(x)
+        scale = self._scale
+        if len(points) > len(self._solution):  # one design, but other points for each fit
+            solution = Slices._make(part.swapaxes(0, 1) for part in solution)
+            scale = np.reshape(scale, (-1, 1, 1))
+        values = product(solution, self._design.sliced_points(points)) / scale
+        return values.reshape(-1, values.shape[-1]) if self._batch else values[0, 0]
+
+    def _error_factors(self) -> Floats:
+        """The roots of the diagonal of the inverse of X'X."""
+        raise NotImplementedError
+
+    @cached_property
+    def _sliced_solution(self) -> Slices:
+        return sliced_rows(self._solution, self._remainder)
+
+    @property
+    def _variance(self) -> OneOrMany:
+        freedom = self._count - self._rank
+        return self._unexplained / where(freedom > 0, freedom, 1)
+
+    def _vector_result(self, values: Any) -> Any:
+        """A vector for each fit, from the inner shape to the caller's."""
+        if values.shape[1] < self._solution.shape[1]:
+            values = values.repeat(self._solution.shape[1], axis=1)
+        return values.reshape(*self._batch, -1)
+
+    def _scalar_result(self, values: Any) -> Any:
+        if not self._batch:
+            return values.item()
+        if values.ndim:
+            return self._vector_result(values)[:, 0]
+        return values.repeat(self._batch[0])
+
+
+class LeastSquares(LinearFit):
+    """The fit of y to a design, or a batch of such fits."""
+
+    def __init__(self, y: Floats, design: Design) -> None:
+        self.points: int = y.shape[-1]
+        self._batch, self._design = y.shape[:-1], design
+        y = y.reshape(len(design.columns), -1, self.points)
+        self._count = self.points if design.present is None else design.present.sum(-1)[..., None]
+        if design.present is not None:
+            y = y * design.present
+        self._scale = _scalar_if_one(unit_scale(y))
+        self._y = y * self._scale
+        self._rank = _scalar_if_one(np.add.reduce(design.kept, axis=-1, keepdims=True))
+        self._inverse: Floats | None = None
+        if normal := _by_normal_equations(design, self._y):
+            self._solution, self._remainder, self._inverse = normal[:3]
+            sums = normal.explained, normal.unexplained
+        else:
+            self._solution, self._remainder, self._residuals = _by_factoring(design, self._y)
+            sums = self._explained_directly(), np.square(self._residuals).sum(-1, keepdims=True)
+        self._explained, self._unexplained = map(_scalar_if_one, sums)
+
+    @property
+    def nbytes(self) -> int:
+        return self._design.columns.nbytes + 2 * self._y.nbytes
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The covariance matrix of the coefficients, for one fit and not a batch."""
+        scale = self._design.scale[0] * self.standard_error
+        if self._inverse is not None:
+            return (self._inverse[0] + self._inverse[0].T) / 2 * (scale * scale.T)
+        root = self._design.inverse_root()[0] * scale
+        return root.T @ root
+
+    @property
+    def kept(self) -> Any:
+        """For each term, True if it is in the model."""
+        return self._vector_result(self._design.kept)
 
     @cached_property
     def residuals(self) -> Floats:
@@ -134,16 +201,6 @@ class LeastSquares:
         """Points in an orthonormal basis of one fit, shaped (rank, points)."""
         return self._design.coordinates(_batched(x))[0]
 
-    def predict(self, x: Floats) -> Floats:
-        """The fitted y at each point of x, which is shaped as for `least_squares`."""
-        solution = self._sliced_solution
-        points = _batched(x)
-        scale = self._scale
-        if len(points) > len(scale):  # one design, but other points for each fit
-            solution, scale = Slices._make(p.swapaxes(0, 1) for p in solution), scale[0, :, None]
-        values = product(solution, self._design.sliced_points(points)) / scale
-        return values.reshape(-1, values.shape[-1]) if self._batch else values[0, 0]
-
     def leverage(self, x: Floats) -> Floats:
         """The leverage x (X'X)^-1 x' at each point of x: the hat values, for the fit's x.
 
@@ -152,52 +209,79 @@ class LeastSquares:
         """
         return self._vector_result(self._design.leverage(_batched(x)))
 
-    @cached_property
-    def _sliced_solution(self) -> Slices:
-        return sliced_rows(self._solution, self._remainder)
+    def _error_factors(self) -> Floats:
+        if self._inverse is not None:
+            return np.sqrt(self._inverse.diagonal(0, 1, 2))[:, None]
+        return norms(self._design.inverse_root().mT).mT
 
     @cached_property
-    def _rank(self) -> Any:
-        return self._design.kept.sum(axis=-1, keepdims=True)
+    def _residuals(self) -> Floats:
+        blocks = _residual_blocks(self._design, self._y, self._solution, self._remainder)
+        return np.concatenate([high for _, high, _ in blocks], axis=-1)
 
-    @cached_property
-    def _unexplained(self) -> Floats:
-        return np.square(self._residuals).sum(axis=-1, keepdims=True)
-
-    @cached_property
-    def _explained(self) -> Floats:
+    def _explained_directly(self) -> Floats:
         """The regression sum of squares, summed directly since SST - SSE may cancel."""
         deviations = self._y
         if self.const:
+            present = 1.0 if self._design.present is None else self._design.present
             for _ in range(2):  # the second round removes the first mean's rounding
                 mean = deviations.sum(axis=-1, keepdims=True) / self._count
-                deviations = deviations - mean * self._present
+                deviations = deviations - mean * present
         squares = np.square(deviations - self._residuals).sum(axis=-1, keepdims=True)
         return squares * self._solution[..., 1:].any(axis=-1, keepdims=True)
 
-    @cached_property
-    def _variance(self) -> Floats:
-        return self._unexplained / np.maximum(self._count - self._rank, 1)
 
-    def _vector_result(self, values: Any) -> Any:
-        """A vector for each fit, from the inner shape to the caller's."""
-        if values.shape[1] < self._y.shape[1]:
-            values = values.repeat(self._y.shape[1], axis=1)
-        return values.reshape(*self._batch, -1)
+class WindowFits(LinearFit):
+    """The fits to windows of y and x, which may overlap, in time that is linear in the points.
 
-    def _scalar_result(self, values: Any) -> Any:
-        return self._vector_result(values)[:, 0] if self._batch else values.item()
+    They have an intercept. A fit's results mean nothing unless it `is_exact`.
+    """
+
+    def __init__(self, y: Floats, x: Floats, starts: Ints, ends: Ints) -> None:
+        self._batch, self._design = ends.shape, Design(x[None], const=True)
+        scale = unit_scale(y[None, None])
+        products = CrossProducts.of_windows(self._design.columns, y * scale, starts, ends)
+        # The points before the first end are summed in one step, whose error all windows share.
+        most_points = np.maximum(ends - starts, ends.min())[:, None, None]
+        normal = solve(products, rough_inverse(products.high[:, :-1, :-1]), most_points)
+        self.is_exact, self._inverse = normal.is_exact.ravel(), normal.inverse
+        self._scale = scale.repeat(len(ends), axis=1)
+        self._count, self._rank = (ends - starts)[None, :, None], x.shape[1] + 1
+        self._solution, self._remainder, self._explained, self._unexplained = (
+            part.swapaxes(0, 1)
+            for part in (
+                normal.coefficients,
+                normal.remainder,
+                normal.explained,
+                normal.unexplained,
+            )
+        )
+
+    def _error_factors(self) -> Floats:
+        return np.sqrt(self._inverse.diagonal(0, 1, 2))[None]
 
 
 def _batched(x: Floats) -> Floats:
     return x[None] if x.ndim == 2 else x
 
 
-def _ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom > 0)
+def _scalar_if_one(values: OneOrMany) -> OneOrMany:
+    return values[0, 0, 0] if values.size == 1 else values
 
 
-def _solve(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
+def _ratio(top: OneOrMany, bottom: OneOrMany, otherwise: float = np.nan) -> OneOrMany:
+    return where(bottom > 0, top / where(bottom > 0, bottom, 1.0), np.float64(otherwise))
+
+
+def _by_normal_equations(design: Design, y: Floats) -> NormalSolution | None:
+    """The solution from the cross-products, if each design has one y and all come out exact."""
+    if y.shape[1] > 1 or design.rough_inverse is None:
+        return None
+    normal = solve(CrossProducts.of(design.columns, y), design.rough_inverse, y.shape[-1])
+    return normal if all_true(normal.is_exact) else None
+
+
+def _by_factoring(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
     """The coefficients, their low-order parts and the residuals, by iterative refinement."""
     basis, points = design.basis, y.shape[-1]
     solution = y @ design.columns.mT @ basis.mT @ basis
@@ -212,10 +296,10 @@ def _solve(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
         # All of these are distances between vectors of fitted values.
         misfit = norms(residuals)
         effects = np.abs(solution) / np.where(design.kept, design.spreads, np.nan)
-        noise = _RESOLUTION * (sqrt(points) * norms(solution) + design.condition * misfit)
+        noise = RESOLUTION * (sqrt(points) * norms(solution) + design.condition * misfit)
         error = design.rounding * design.condition * norms(step)
         smallest = np.fmin(np.fmin.reduce(effects, axis=-1, keepdims=True), misfit)
-        if not (error > np.maximum(noise, EPSILON / 4 * smallest)).any():
+        if not any_true(error > np.maximum(noise, EPSILON / 4 * smallest)):
             break
     # What cannot be told from zero is zero: a perfect fit has no residuals at all.
     is_significant = effects > noise
@@ -227,11 +311,17 @@ def _residuals_and_gradient(
     design: Design, y: Floats, solution: Floats, remainder: Floats
 ) -> tuple[Floats, Floats]:
     """The residuals r = y - Xb and the gradient X'r, without cancellation error."""
-    negated = sliced_rows(-solution, -remainder)
-    residuals = np.empty(y.shape)
-    terms: list[Floats] = []
-    for block, columns in design.sliced_blocks():
-        high, low = compensated_sum([y[..., block], *product_terms(negated, columns)])
-        residuals[..., block] = high
+    residuals, terms = [], []
+    for columns, high, low in _residual_blocks(design, y, solution, remainder):
+        residuals.append(high)
         terms += product_terms(sliced_rows(high, low), columns.transposed())
-    return residuals, compensated_sum(terms)[0]
+    return np.concatenate(residuals, axis=-1), compensated_sum(terms)[0]
+
+
+def _residual_blocks(
+    design: Design, y: Floats, solution: Floats, remainder: Floats
+) -> Iterator[tuple[Slices, Floats, Floats]]:
+    """For some points at a time: the columns, the residuals, and their low-order parts."""
+    negated = sliced_rows(-solution, -remainder)
+    for block, columns in design.sliced_blocks():
+        yield columns, *compensated_sum([y[..., block], *product_terms(negated, columns)])

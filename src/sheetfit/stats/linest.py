@@ -62,7 +62,8 @@ def linest_table(fit: Any, stats: bool, exponential: bool) -> Boxed:
         if not fit.const:
             table[:, 1, -1] = NA
         table[:, 2, 0], table[:, 2, 1] = fit.r_squared, fit.standard_error
-        table[:, 3, 0], table[:, 3, 1] = np.where(np.isnan(fit.f), NUM, fit.f), fit.df_residual
+        f = fit.f
+        table[:, 3, 0], table[:, 3, 1] = np.where(f == f, f, NUM), fit.df_residual
         table[:, 4, 0], table[:, 4, 1] = fit.ss_regression, fit.ss_residual
     return table
 

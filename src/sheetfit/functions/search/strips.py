@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.caller import Place, caller, check_array_size
 from sheetfit.functions.operands import TallArray, as_array
@@ -47,7 +48,7 @@ _Placement = tuple[Any, list[Any], Place, Place]
 
 def for_queries(values: Any, queries: Any) -> Any:
     """The values for some of the queries. One value, in an array or not, holds for all."""
-    return values[queries] if type(values) is np.ndarray and len(values) > 1 else values
+    return values[queries] if type(values) is ndarray and len(values) > 1 else values
 
 
 def for_each_strip(
@@ -62,7 +63,7 @@ def for_each_strip(
         cells, sizes, placements = _place_ranges(ranges)
     else:
         cells, sizes, placements = _place_array(ranges[0])
-    shapes = {query.shape for query in queries if type(query) is np.ndarray}
+    shapes = {query.shape for query in queries if type(query) is ndarray}
     if cells == 1 and not shapes:
         _, sources, start, stop = placements[0]
         return answer(Strip(sources, start, stop, sizes), queries)

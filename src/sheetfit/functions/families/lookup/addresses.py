@@ -1,6 +1,7 @@
 """References as text: ADDRESS writes them, and INDIRECT reads them."""
 
 import re
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,12 @@ from sheetfit.functions.kinds import Logical, Operand, Text
 from sheetfit.functions.operands import with_cell_errors
 from sheetfit.functions.references import Ref, as_place
 from sheetfit.functions.signals import Unsupported, common_value
-from sheetfit.values import REF, Error
+from sheetfit.values import REF, Error, Ints, Mask
 
 _R1C1 = r"(?ai)(?:(R)(?:\[([-+]?\d{1,7})\]|(\d{1,7}))?)?(?:(C)(?:\[([-+]?\d{1,7})\]|(\d{1,7}))?)?"
+_COLUMNS = r"(?ai)(\$?[A-Z]+\$?)\d+(?:(:\$?[A-Z]+\$?)\d+)?"  # what stands before each row
+_ROW = "([1-9][0-9]{0,6})"
+_FEW_TEXTS = 20  # up to so many are quicker to read one by one
 _SIZE = (limits.ROWS, limits.COLUMNS)
 
 
@@ -56,24 +60,45 @@ def _quoted(sheet: str) -> str:
 
 @function("INDIRECT", has_dynamic_references=True)
 def indirect(text: Text, a1: Logical = True) -> Operand:
-    context, texts, in_a1 = (
-        caller(),
-        [text] if type(text) is str else text.ravel().tolist(),
-        common_value(a1),
-    )
+    context, in_a1 = caller(), common_value(a1)
     sheets = {sheet.name.lower(): place for place, sheet in enumerate(context.sheets)}
     sheets[""] = sheets[context.sheet.name.lower()]
+    texts = [text] if type(text) is str else text.ravel().tolist()
+    if in_a1 and len(texts) > _FEW_TEXTS and (ranges := _parse_alike(texts, sheets)):
+        return _reference(*ranges)
     targets = {each: _parse_target(each, in_a1, sheets) for each in set(texts)}
     others = {each: _resolve_name(each) for each, target in targets.items() if target is None}
     if any(type(meaning) is Ref for meaning in others.values()):
         return others[common_value(text)]
-    return _reference([targets[each] or _NOWHERE for each in texts])
+    if len(targets) == 1 and in_a1:
+        sheet, edges, _ = targets[texts[0]] or _NOWHERE
+        return REF if sheet < 0 else Ref(context.sheets[sheet], *edges)  # type: ignore[arg-type]
+    return _reference(*map(np.array, zip(*(targets[each] or _NOWHERE for each in texts))))
 
 
-def _reference(targets: list[_Target]) -> Any:
+def _parse_alike(texts: list[str], sheets: dict[str, int]) -> tuple[Ints, Ints, Mask] | None:
+    """The parts of the targets, if the texts are addresses that differ only in their rows."""
+    prefix, mark, cells = texts[0].rpartition("!")
+    target, columns = _parse_target(texts[0], True, sheets), re.fullmatch(_COLUMNS, cells)
+    if target is None or columns is None:
+        return None
+    corners = "".join(f"{re.escape(column)}{_ROW}" for column in columns.groups() if column)
+    joined = "\n".join(texts)
+    found = re.findall(f"(?m)^{re.escape(prefix + mark)}{corners}$", joined)
+    if len(found) != len(texts) or joined.count("\n") >= len(texts):
+        return None
+    numbers = chain.from_iterable(found) if columns[2] else found
+    rows = np.fromiter(map(int, numbers), np.int64).reshape(len(texts), -1)
+    if rows.max() > limits.ROWS:
+        return None
+    edges = np.tile(target.edges, (len(texts), 1))
+    edges[:, ::2] = rows
+    return np.full(len(texts), target.sheet), edges, np.zeros(edges.shape, np.bool_)
+
+
+def _reference(sheets: Ints, edges: Ints, relative: Mask) -> Any:
     """One reference with each cell's target, and #REF! for those that have none."""
     context = caller()
-    sheets, edges, relative = (np.array(part) for part in zip(*targets))
     is_invalid = sheets < 0
     if is_invalid.all():
         return REF

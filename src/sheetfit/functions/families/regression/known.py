@@ -8,42 +8,53 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.operands import TallArray, as_array, as_value, memoised, shape_of
-from sheetfit.functions.references import Ref, highest, lowest
+from sheetfit.functions.references import Ref, as_place, highest, lowest
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
-from sheetfit.stats.least_squares import least_squares
+from sheetfit.stats.elementwise import all_true
+from sheetfit.stats.least_squares import WindowFits, least_squares
 from sheetfit.stats.linest import GrowingFit, Layout, Shape, counting
 from sheetfit.values import (
     NUM,
+    UNCALCULATED_TAG,
     VALUE,
     Boxed,
     Error,
     Floats,
     Ints,
+    Mask,
+    highest_tag,
     is_error,
     is_number,
 )
 
 _COPIES = 4  # a fit holds about so many arrays of its data's size at once
+# Running sums pay for so many windows, if each point is in at least so many of them.
+_MANY_WINDOWS, _OVERLAP = 16, 8
 
 
 class KnownFit(NamedTuple):
     """A fit for each cell or one for all, and the error of each cell whose data are invalid."""
 
-    fit: Any  # a batch of LeastSquares, or a GrowingFit
+    fit: Any  # a LinearFit of a batch, or a GrowingFit
     layout: Layout
     errors: Boxed | None
 
 
-def fit_known(y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None) -> KnownFit:
+def fit_known(
+    y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None, wants_fitted: bool = False
+) -> KnownFit:
     """Fit y to x as LINEST does. Shapes that do not match are #REF!, whatever they hold."""
     if y is None:
         raise ExcelError(Error.VALUE)
     grown = _growing_data(y, x) if const else None
     if grown:
         return _growing_fit(*grown, exponential)
-    if _differ_in_height(y, x):
-        return _uneven_fit(y, x, const, exponential, new_x)
+    if _are_moving_columns(y, x) and (new_x is None or shape_of(new_x)[1] == x.width):
+        if const and not wants_fitted and (fits := _window_fits(y, x, exponential)):
+            return fits
+        if x.width > 1 and lowest(y.height) < highest(y.height):
+            return _uneven_fit(y, x, const, exponential)
     shape = shape_of(y if x is None else x)
     layout = Layout.of(shape_of(y), shape)
     if layout is None:
@@ -87,20 +98,52 @@ def _fit(y: Any, x: Any, const: bool, exponential: bool, layout: Layout, shape: 
 _fit_cached = memoised(_fit)
 
 
-def _differ_in_height(y: Any, x: Any) -> bool:
-    """True for a column of y and several of x, whose height is not the same for all cells."""
+def _are_moving_columns(y: Any, x: Any) -> bool:
+    """True for a column of y and some of x, equally high, whose rows differ from cell to cell."""
     if type(y) is not Ref or type(x) is not Ref or not (y.errors is x.errors is None):
         return False
     if type(y.width) is not int or type(x.width) is not int or type(y.height) is int:
         return False
-    is_alike = y.width == 1 < x.width <= limits.PREDICTORS and np.all(y.height == x.height)
-    return bool(is_alike and lowest(y.height) < highest(y.height))
+    return bool(y.width == 1 and x.width <= limits.PREDICTORS and all_true(y.height == x.height))
 
 
-def _uneven_fit(y: Ref, x: Ref, const: bool, exponential: bool, new_x: Any) -> KnownFit:
+def _window_fits(y: Ref, x: Ref, exponential: bool) -> KnownFit | None:
+    """The fits to ranges that grow or roll in step; None for others, or if none comes out exact."""
+    heights, cells = y.height, y.batch
+    if (
+        type(y.left) is not int
+        or type(x.left) is not int
+        or type(as_place(x.top - y.top)) is not int
+    ):
+        return None
+    top, span = lowest(y.top), max(highest(edge) - lowest(edge) + 1 for edge in (y.top, y.bottom))
+    if cells < _MANY_WINDOWS or heights.sum() < _OVERLAP * span:
+        return None
+    check_array_size(cells, _COPIES * (x.width + 2) ** 2 * span // cells)
+    ys, xs = y.sheet.read(y.bounds)[:, 0], x.sheet.read(x.bounds)
+    if max(highest_tag(ys), highest_tag(xs)) >= UNCALCULATED_TAG:
+        return None
+    starts = np.broadcast_to(y.top - top, cells)
+    ends = starts + heights
+
+    def has_any(points: Mask) -> Mask:
+        so_far = np.append(0, points.cumsum())
+        return so_far[ends] > so_far[starts]
+
+    is_missing = np.isnan(ys) | np.isnan(xs).any(axis=1)
+    if exponential:
+        ys = np.log(ys)
+    is_unusable, errors = is_missing | ~np.isfinite(ys), None
+    if is_unusable.any():
+        ys, xs = np.where(is_unusable, 0.0, ys), np.where(is_unusable[:, None], 0.0, xs)
+        errors = per_cell(np.select([has_any(is_missing), has_any(is_unusable)], [VALUE, NUM]))
+    fits = WindowFits(ys, xs, starts, ends)
+    is_settled = fits.is_exact if errors is None else fits.is_exact | is_error(errors).ravel()
+    return KnownFit(fits, Layout.COLUMNS, errors) if common_value(is_settled) else None
+
+
+def _uneven_fit(y: Ref, x: Ref, const: bool, exponential: bool) -> KnownFit:
     """One batch of fits, in which the shorter ranges are filled out with absent points."""
-    if new_x is not None and shape_of(new_x)[1] != x.width:
-        raise ExcelError(Error.REF)
     heights, tallest = y.height, highest(y.height)
     common_value(np.frexp(heights)[1])  # so that no fit is more than half filling
     check_array_size(len(heights), _COPIES * (tallest * x.width + x.width**2))

@@ -13,11 +13,12 @@ from sheetfit.functions.operands import as_array, first_values, memoised, shape_
 from sheetfit.functions.signals import common_value
 from sheetfit.stats.elementwise import where
 from sheetfit.stats.linest import linest_table
-from sheetfit.values import VALUE, Boxed, Floats, is_error, is_number
+from sheetfit.values import ERROR_TAG, VALUE, Boxed, Floats, highest_tag, is_error, is_number
 
 
 def _truths(values: Boxed) -> Boxed:
-    return to_truths(where(is_error(values), VALUE, values))
+    has_error = highest_tag(values) >= ERROR_TAG
+    return to_truths(where(is_error(values), VALUE, values) if has_error else values)
 
 
 def _same_for_all(numbers: Floats) -> bool:
@@ -64,7 +65,7 @@ def _predictions(
     y: Any, x: Any, const: bool, exponential: bool, new_x: Any, is_plain: bool
 ) -> Boxed:
     """TREND or GROWTH. A non-numeric new x fails all values, or in a plain formula its own."""
-    fit, layout, errors = fit_known(y, x, const, exponential, new_x)
+    fit, layout, errors = fit_known(y, x, const, exponential, new_x, wants_fitted=new_x is None)
     if new_x is None:
         shape, has_bad_x = shape_of(y if x is None else x), False
         values = fit.fitted

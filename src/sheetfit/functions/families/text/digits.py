@@ -3,14 +3,25 @@
 from sheetfit.formula.coercion import significant_digits
 
 _GENERAL_WIDTH = 11
+_EXACT_POWERS = 22  # of ten, in a double
+_LAST_DIGIT = 1e-14  # relative; at least one unit in the 15th digit
+
+
+def rounded_units(number: float, power: int) -> int:
+    """The size of number * 10**power, rounded to a whole number."""
+    if 0 <= power <= _EXACT_POWERS:
+        size = abs(number) * 10.0**power
+        if abs(size % 1 - 0.5) > size * _LAST_DIGIT:  # far from a half, so no digit is in doubt
+            return int(size + 0.5)
+    digits, exponent = significant_digits(number)
+    kept = exponent + power + 1
+    rounded = int(digits[:kept].ljust(kept, "0") or 0) if kept > 0 else 0
+    return rounded + (kept >= 0 and digits[kept : kept + 1] >= "5")
 
 
 def fixed_digits(number: float, decimals: int, scale: int = 0) -> tuple[str, str]:
     """The digits of number * 10**scale before the point, with no leading zero, and after it."""
-    digits, exponent = significant_digits(number)
-    kept = exponent + scale + 1 + decimals
-    rounded = int(digits[:kept].ljust(kept, "0") or 0) if kept > 0 else 0
-    rounded += kept >= 0 and digits[kept : kept + 1] >= "5"
+    rounded = rounded_units(number, decimals + scale)
     if decimals <= 0:
         return str(rounded) + "0" * -decimals if rounded else "", ""
     text = str(rounded).zfill(decimals)

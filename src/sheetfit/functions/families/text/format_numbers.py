@@ -3,7 +3,12 @@
 import re
 from collections.abc import Callable
 
-from sheetfit.functions.families.text.digits import fixed_digits, general, scientific_digits
+from sheetfit.functions.families.text.digits import (
+    fixed_digits,
+    general,
+    rounded_units,
+    scientific_digits,
+)
 from sheetfit.functions.families.text.format_tokens import Token
 from sheetfit.functions.signals import ExcelError, Unsupported
 from sheetfit.values import Error
@@ -96,12 +101,39 @@ def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
     scale = 2 * shape.count("%") - 3 * len(dividers)
     before, point, after = _around_point(tokens, _groups_thousands(shape))
 
+    if template := _plain_template(before, point, after):
+        unit, power = 10 ** len(after.pads), len(after.pads) + scale
+
+        def write_plainly(number: float) -> str:
+            units = rounded_units(number, power)
+            text = template.format(units // unit, units % unit)
+            return "-" + text if number < 0 and units else text
+
+        return write_plainly
+
     def write(number: float) -> str:
         whole, decimals = fixed_digits(number, len(after.pads), scale)
         sign = "-" if number < 0 and (whole + decimals).strip("0") else ""
         return sign + before.whole(whole) + point + after.decimals(decimals)
 
     return write
+
+
+def _plain_template(before: _Placeholders, point: str, after: _Placeholders) -> str | None:
+    """A template for str.format of the whole part and the decimals, if one can show them.
+
+    It can for the usual formats, such as `0.00` and `$#,##0`.
+    """
+    zeros, decimals = "".join(before.pads), len(after.pads)
+    has_text_inside = any(before.texts[1:-1]) or any(after.texts[1:-1])
+    if has_text_inside or zeros != "0" or before.pads[-1] != "0" or after.pads != ["0"] * decimals:
+        return None
+    whole = "{0:,}" if before.thousands else "{0}"
+    start, middle, end = (
+        text.replace("{", "{{").replace("}", "}}")
+        for text in (before.texts[0], before.texts[-1] + point + after.texts[0], after.texts[-1])
+    )
+    return start + whole + middle + (f"{{1:0{decimals}}}{end}" if decimals else "")
 
 
 def _scientific_writer(tokens: list[Token], shape: str) -> Writer:

@@ -10,9 +10,19 @@ from sheetfit.functions.coercion import as_text, to_truths
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import TEXT, AnyItem, Array, ArrayOperand, Grid, Scalar
 from sheetfit.functions.operands import as_array
+from sheetfit.functions.references import FEW_VALUES
+from sheetfit.functions.sample import side_by_side
 from sheetfit.functions.signals import Unsupported
 from sheetfit.limits import TEXT_LENGTH
-from sheetfit.values import Error, Value, first_error, is_blank, is_error
+from sheetfit.values import (
+    ERROR_TAG,
+    Error,
+    Value,
+    first_error,
+    highest_tag,
+    is_blank,
+    unless_error,
+)
 
 
 @function("CONCATENATE")
@@ -33,16 +43,20 @@ def text_join(delimiters: Array, skip_empty: ArrayOperand, first: Array, *more: 
     parts = [as_array(part) for part in (delimiters, first, *more)]
     cells, count = max(map(len, (skips, *parts))), parts[0][0].size
     check_array_size(cells, sum(part[0].size for part in parts))
-    values = np.hstack([np.broadcast_to(p.reshape(len(p), -1), (cells, p[0].size)) for p in parts])
-    if skips.all():  # this makes whole columns cheap
+    values = side_by_side([part.reshape(len(part), -1) for part in parts])
+    if len(values) < cells:
+        values = values.repeat(cells, axis=0)
+    if values.shape[1] > FEW_VALUES and skips.all():  # this makes whole columns cheap
         values = values[:, (np.arange(values.shape[1]) < count) | ~is_blank(values).all(axis=0)]
     rows = zip(TEXT.convert(values).tolist(), cycle(skips.ravel().tolist()))
     joined = (
         _joined(row[:count], [*filter(None, row[count:])] if skip else row[count:])
         for row, skip in rows
     )
-    errors = np.where(is_error(skips.ravel()), skips.ravel(), first_error(values))
-    return per_cell(np.where(is_error(errors), errors, caller().texts.box_all(joined)))
+    results = per_cell(caller().texts.box_all(joined))
+    if max(highest_tag(skips), highest_tag(values)) < ERROR_TAG:
+        return results
+    return unless_error(skips, unless_error(per_cell(first_error(values)), results))
 
 
 def _joined(delimiters: Sequence[str], texts: Sequence[str]) -> str | Error:

@@ -1,33 +1,64 @@
 """TEXT, VALUE and their kin: numbers to text and back, by the region's settings."""
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Annotated, Any
 
+import numpy as np
+
 from sheetfit.formula.coercion import text_to_number
+from sheetfit.formula.regions import Region
 from sheetfit.functions.caller import caller
 from sheetfit.functions.coercion import as_text
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.text.digits import fixed_digits, grouped
 from sheetfit.functions.families.text.format_tokens import american_code, restore_literals
 from sheetfit.functions.families.text.formats import number_format
-from sheetfit.functions.kinds import STRICT_NUMBER, Item, Number
-from sheetfit.functions.signals import Unsupported
-from sheetfit.values import Error
+from sheetfit.functions.kinds import STRICT_NUMBER, TEXT, Item, Number
+from sheetfit.functions.signals import ExcelError, Unsupported
+from sheetfit.values import Error, Value
 
 _MOST_DECIMALS = 127  # Excel's limit
 
 
-@function("TEXT")
-def text(value: Item, code: str) -> str:
-    date1904, region = caller().date1904, caller().region
-    number = text_to_number(value, date1904, region) if type(value) is str else value
+@lru_cache(maxsize=256)
+def _formatter(code: str, date1904: bool, region: Region) -> Callable[[Value], str]:
+    """A function that formats a value as TEXT does."""
     is_local = region.decimal != "."
     layout = number_format(american_code(code, region) if is_local else code, date1904)
-    if type(number) is not float and value is not None:
-        formatted = layout.show_text(as_text(value))
-        return restore_literals(formatted) if is_local else formatted
-    formatted = layout.show(number or 0.0)
-    return restore_literals(region.with_marks(formatted)) if is_local else formatted
+    write = layout.writer
+
+    def formatted(value: Value) -> str:
+        number = text_to_number(value, date1904, region) if type(value) is str else value
+        if type(number) is not float and value is not None:
+            shown = layout.show_text(as_text(value))
+            return restore_literals(shown) if is_local else shown
+        shown = write(number or 0.0)  # type: ignore[arg-type]
+        return restore_literals(region.with_marks(shown)) if is_local else shown
+
+    return formatted
+
+
+def _read_format(code: str) -> Callable[[Value], str]:
+    """The formatter for a code. One that cannot be read fails only when it is used."""
+    arguments = code, caller().date1904, caller().region
+    try:
+        return _formatter(*arguments)
+    except (ExcelError, Unsupported):
+        return lambda value: _formatter(*arguments)(value)
+
+
+_FORMAT = TEXT._replace(
+    convert=lambda codes: np.frompyfunc(_read_format, 1, 1)(TEXT.convert(codes)),
+    convert_one=lambda code: _read_format(as_text(caller().texts.unbox(code))),
+    per_value=True,
+)
+
+
+@function("TEXT")
+def text(value: Item, code: Annotated[Callable[[Value], str], _FORMAT]) -> str:
+    return code(value)
 
 
 @function("FIXED")
