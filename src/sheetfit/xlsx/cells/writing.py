@@ -10,7 +10,20 @@ from sheetfit.engine.model.data_tables import DataTable, data_table_of
 from sheetfit.engine.model.formulas import Mode
 from sheetfit.engine.model.sheet import Run, Sheet
 from sheetfit.formula.address import Area
-from sheetfit.values import BLANK_TAG, NUM, PENDING, Boxed, Error, Ints, Mask, Texts, bits, bits_of
+from sheetfit.values import (
+    BLANK_TAG,
+    LOGICAL_TAG,
+    NUM,
+    PENDING,
+    TEXT_TAG,
+    Boxed,
+    Error,
+    Ints,
+    Mask,
+    Texts,
+    bits,
+    bits_of,
+)
 from sheetfit.xlsx.cells.changes import KEEP_STYLE, Changes
 from sheetfit.xlsx.cells.keys import cell_names, columns_of, indexes_in, row_names, rows_of
 from sheetfit.xlsx.cells.metadata import PLAIN_ERRORS, Metadata
@@ -24,6 +37,7 @@ _FORMS: tuple[bytes | Error, ...] = (b"n", b"str", b"inlineStr", b"b", b"e", *Er
 _FORM_NUMBERS = {form: number for number, form in enumerate(_FORMS)}
 _NUMBER, _KEEP_FORM = 0, len(_FORMS)
 _KEEP_MARK, _NO_MARK, _DYNAMIC_MARK = range(3)
+_KEEP_SPACE = b' xml:space="preserve"'
 _WORTH_A_TEMPLATE = 8  # cells; fewer are faster one by one
 
 
@@ -73,9 +87,13 @@ class CellWriter:
         patterns = bits(values)
         is_boxed = (patterns >= BLANK_TAG) & (patterns < bits_of(PENDING))
         distinct, which = np.unique(np.where(is_boxed, patterns, bits_of(NUM)), return_inverse=True)
-        unboxed = map(self._texts.unbox, distinct.view(np.float64).tolist())
-        texts, forms = zip(*(_other_value(value, constant) for value in unboxed))
-        return ByteSpans.of(texts).pick(which), np.array(list(map(_FORMS.index, forms)))[which]
+        first, stop = distinct.searchsorted([TEXT_TAG, LOGICAL_TAG]).tolist()  # where texts stand
+        unboxed = self._texts.unbox_all(distinct.view(np.float64)).tolist()
+        others = list(map(_other_value, unboxed[:first] + unboxed[stop:]))
+        elements, forms = [element for element, _ in others], [_FORM_NUMBERS[f] for _, f in others]
+        elements[first:first] = _text_elements(unboxed[first:stop], constant)
+        forms[first:first] = [_FORM_NUMBERS[b"inlineStr" if constant else b"str"]] * (stop - first)
+        return ByteSpans.of(elements).pick(which), np.array(forms)[which]
 
     def _formulas(self, keys: Ints, run_ids: Ints) -> list[tuple[Ints, ByteSpans, Ints | int]]:
         """Groups of cells, each with its <f> elements and its marks for dynamic arrays."""
@@ -191,12 +209,17 @@ def _number_elements(numbers: Boxed) -> ByteSpans:
     return ByteSpans(listed.replace(b",", b"</v><v>"), starts[:-1], starts[1:] - starts[:-1])
 
 
-def _other_value(value: object, constant: bool) -> tuple[bytes, bytes | Error]:
-    if isinstance(value, str):
-        space = b' xml:space="preserve"' if value != value.strip() or "\n" in value else b""
-        if constant:
-            return b"<is><t%b>%b</t></is>" % (space, _escaped(value)), b"inlineStr"
-        return b"<v%b>%b</v>" % (space, _escaped(value)), b"str"
+def _text_elements(texts: list[str], constant: bool) -> list[bytes]:
+    element = b"<is><t%b>%b</t></is>" if constant else b"<v%b>%b</v>"
+    escaped = escape("\0".join(map(encode_controls, texts))).encode().split(b"\0")
+    return [
+        element % (_KEEP_SPACE if text != text.strip() or "\n" in text else b"", xml)
+        for text, xml in zip(texts, escaped)
+    ]
+
+
+def _other_value(value: object) -> tuple[bytes, bytes | Error]:
+    """The element and form of a logical, an error or a blank."""
     if isinstance(value, bool):
         return b"<v>%d</v>" % value, b"b"
     if isinstance(value, Error):

@@ -34,7 +34,7 @@ def _link(root: Element, texts: Texts, number: int) -> Link:
     }
     sheets = {}
     for data in root.findall("{*}externalBook/{*}sheetDataSet/*"):
-        if cells := data.findall("{*}row/{*}cell"):
+        if cells := list(data.iter("{*}cell")):
             title = titles[data.get("sheetId", "")]
             sheets[title] = sheet = Sheet(f"[{number}]{title}", -1)
             rows, columns = np.array([Area.parse(cell.get("r", ""))[:2] for cell in cells]).T
@@ -48,9 +48,9 @@ def _link(root: Element, texts: Texts, number: int) -> Link:
 
 
 def _value(cell: Element) -> Value:
-    kind, text = cell.get("t", "n"), cell.findtext("{*}v")
-    if text is None:
+    if not len(cell):
         return None
+    kind, text = cell.get("t", "n"), cell[0].text or ""
     if kind == "n":
         return float(text)
     if kind == "b":
