@@ -60,14 +60,17 @@ class TextColumn:
     """
 
     def __init__(self, texts: Sequence[str] | ByteSpans, date1904: bool = False) -> None:
-        spans = texts if isinstance(texts, ByteSpans) else encoded(texts)
-        count = len(spans.starts)
+        count = len(texts.starts if isinstance(texts, ByteSpans) else texts)
         english, continental = self._english, self._continental = np.empty((2, count))
         self.is_date, self._is_amount = np.zeros((2, count), bool)
         self.formats: dict[str, Mask] = defaultdict(lambda: np.zeros(count, bool))  # their texts
         self.has_codes = False
-        for block in blocks(count):
-            self._read_block(ShapedTexts(spans.pick(block)), block, date1904)
+        if isinstance(texts, ByteSpans) or re.search(r"\d", "".join(texts)):
+            spans = texts if isinstance(texts, ByteSpans) else encoded(texts)
+            for block in blocks(count):
+                self._read_block(ShapedTexts(spans.pick(block)), block, date1904)
+        else:  # words, as most headers are
+            english[:] = continental[:] = np.nan
         amounts = np.flatnonzero(self._is_amount)
         if len(amounts) == 1 and english[amounts[0]] in _SCALES:
             english[amounts] = continental[amounts] = np.nan
