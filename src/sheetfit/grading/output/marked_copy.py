@@ -16,7 +16,6 @@ from sheetfit.grading.scoring.wording import Words
 from sheetfit.i18n.catalogue import translated_languages
 from sheetfit.xlsx.cell_notes import add_notes, remove_our_notes
 from sheetfit.xlsx.container.markup import encode_controls, escape
-from sheetfit.xlsx.container.package import Package
 from sheetfit.xlsx.document import Document
 from sheetfit.xlsx.formatting.styles import Style, apply_style
 from sheetfit.xlsx.parts import workbook_part
@@ -44,7 +43,7 @@ def marked_copy(document: Document, result: SubmissionResult, words: Words) -> b
     for view in document.frame(document.active_sheet).iterfind("{*}sheetViews/*"):
         view.attrib.pop("tabSelected", "")  # or what is typed would go into both sheets
     _add_feedback(document, result, words)
-    package = Package.open(document.to_bytes(), document.name)
+    package = document.to_package()
     *own, feedback = range(len(workbook_part.tabs(package)))
     arrange_tabs(package, [feedback, *own], active=feedback)
     return package.to_bytes()
