@@ -31,7 +31,7 @@ from sheetfit.parallel.jobs import (
 )
 
 _MOST_AT_ONCE = 16  # jobs in one message; more would spread the work unevenly
-_CHUNKS_PER_WORKER = 8  # enough for all workers to finish at about the same time
+_CHUNKS_PER_WORKER = 4  # that the remaining jobs are cut into
 _WATCH_SECONDS = 0.05  # a process can fill about 100 MB between two looks
 _TIDYING_SECONDS = 1  # for an interrupted worker to remove a half-saved file
 
@@ -45,8 +45,7 @@ def run(
     work: Work[Job, Result], jobs: Sequence[Job], size: int, limits: Limits | None
 ) -> Outcomes[Result]:
     """The outcome of each job, in order, from `size` processes."""
-    step = 1 if limits else min(_MOST_AT_ONCE, 1 + len(jobs) // (_CHUNKS_PER_WORKER * size))
-    chunks = [jobs[first : first + step] for first in range(0, len(jobs), step)]
+    chunks = _chunks(jobs, size, most=1 if limits else _MOST_AT_ONCE)
     closing = threading.Event()
     # Workers are forked here, before we or a progress bar have threads for them to inherit.
     workers = [_Worker(work, limits, closing) for _ in range(size)]
@@ -73,6 +72,16 @@ def run(
                 worker.stop()
 
     return collect()
+
+
+def _chunks(jobs: Sequence[Job], workers: int, most: int) -> list[Sequence[Job]]:
+    """The jobs in parts that shrink towards the end, so that the workers finish together."""
+    chunks, first = [], 0
+    while first < len(jobs):
+        step = min(most, 1 + (len(jobs) - first) // (_CHUNKS_PER_WORKER * workers))
+        chunks.append(jobs[first : first + step])
+        first += step
+    return chunks
 
 
 class _Worker(Generic[Job, Result]):
@@ -164,6 +173,7 @@ def _serve(work: Work[Job, Result], connection: Connection, parents_end: Connect
             os._exit(1)
 
     parents_end.close()
+    gc.freeze()  # searching the parent's objects would also copy their memory
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the caller's handler would defeat the limits
     threading.Thread(target=listen, daemon=True).start()
