@@ -11,12 +11,13 @@ import argparse
 import cProfile
 import gc
 import io
+import os
 import pstats
 import shlex
 import tempfile
 import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode
@@ -198,7 +199,66 @@ def _(rows):
     return command(f"fill {reported(rows)} --set Sheet1!E5 South --set Sheet1!B3 9 -o NEW.xlsx")
 
 
+@cache
+def wide(columns):
+    values = rng.normal(50, 9, (200, columns)).round(2)
+    return pd.DataFrame(values, columns=[f"Gene {number}" for number in range(columns)])
+
+
+WIDE = ("columns", 3, 30)
+
+
+@job("regress, each column on the first", *WIDE)
+def _(columns):
+    ys = " ".join(f"--y '{name}'" for name in wide(columns).columns[1:])
+    return command(f"regress {saved(with_data(wide(columns)))} {ys} --x 'Gene 0' -o NEW.xlsx")
+
+
+@job("regress --predict and --solve of ranges", "values", 3, 1_000)
+def _(values):
+    book = with_data(sales(50)[["Price", "Sales"]])
+    book.fill({"E1": rng.uniform(5, 50, values), "G1": rng.uniform(250, 400, values)})
+    ranges = f"--predict E1:E{values} --solve G1:G{values}"
+    return command(f"regress {saved(book)} {LINE} {ranges} -o NEW.xlsx")
+
+
+@job("Book.regress onto one workbook, then an edit", "reports", 1, 3)
+def _(reports):
+    def report():
+        book = sheetfit.open(sales_file(30))
+        for _ in range(reports):
+            book.regress("Sheet1!D1:D31", "Sheet1!B1:B31", to=True)
+        book["Sheet1!B5"] = 7
+        book.to_bytes()
+
+    return report
+
+
 # Completing and filling
+
+
+@job("open a CSV file of codes, addresses and times", *ROWS)
+def _(rows):
+    codes = [f"{number:x}" for number in rng.integers(1 << 60, size=rows)]
+    streets = [f"{code[:7].title()} Road {number % 90}, Oslo" for number, code in enumerate(codes)]
+    times = pd.date_range("2020-01-01", periods=rows, freq="61s")
+    pd.DataFrame({"id": codes, "at": streets, "time": times}).to_csv(name := f"codes{rows}.csv")
+    return partial(sheetfit.open, name)
+
+
+@job("fill --data, wide", *WIDE)
+def _(columns):
+    template = with_data(wide(columns)[:20])
+    template[f"A22:{column_letters(columns)}22"] = "=AVERAGE(A2:A21)"
+    wide(columns).to_csv(name := f"wide{columns}.csv", index=False)
+    return command(f"fill {saved(template)} --data {name} -o NEW/")
+
+
+@job("complete, wide", "columns", 3, 19)
+def _(columns):
+    book = with_data(wide(columns))
+    book["A203"] = ["Slope", "Intercept", "Correlation of Gene 1 and Gene 2"]
+    return command(f"complete {saved(book)} --y 'Gene 1' --x 'Gene 2' -o NEW.xlsx")
 
 
 def blanks(book, top):
@@ -402,8 +462,32 @@ def _(rows):
 
 
 @cache
+def long_key(answers):
+    """A key whose answers all differ, each with a label and a question."""
+    book, functions = with_data(sales(40)[["Price", "Sales"]]), ("AVERAGE", "STDEV.S", "MAX")
+    for row in range(1, answers + 1):
+        book[f"D{row}"] = f"Question {row}: what is this figure?"
+        book[f"E{row}"] = f"={functions[row % 3]}(A2:A41)*{row + 1}+B{2 + row % 40}"
+    return saved(book)
+
+
+job("handout of a long key", "answers", 5, 50)(lambda n: command(f"handout {long_key(n)} -o NEW/"))
+
+
+@job("grade 4 submissions, with a tenth wrong", "answers", 5, 30)
+def _(answers):
+    names = []
+    for student in range(1, 5):
+        book = sheetfit.open(long_key(answers))
+        book.fill({f"E{row}": f"=SUM(B2:B41)/{row}" for row in range(student, answers, 10)})
+        names.append(saved(book))
+    return command(f"grade {long_key(answers)} {' '.join(names)} -o NEW/")
+
+
+@cache
 def handed_in(students):
-    Path("key.xlsx").write_bytes(workbook(EXERCISES["line"][0])[0])
+    if not os.path.exists("key.xlsx"):
+        Path("key.xlsx").write_bytes(workbook(EXERCISES["line"][0])[0])
     grading.hand_in("line", Path(f"class{students}"), students)
     return f"grade key.xlsx class{students}"
 
