@@ -17,7 +17,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Address, AddressSet
 from sheetfit.i18n.messages import Message
-from sheetfit.values import is_blank, is_number, is_text, payload
+from sheetfit.values import TEXT_TAG, bits, is_blank, is_number, is_text
 
 _REACH = 4  # cells above and below a column's first number that are looked at
 _COMPARED = 20  # numbers under a cell that show their usual size
@@ -122,14 +122,19 @@ class Headers:
         """The cells with one of these texts of the pool, or that start a column with the number."""
         if not texts and np.isnan(number):
             return
+        patterns = np.array(texts, np.int64) + TEXT_TAG
         for sheet in self._sheets:
-            for area, cells in sheet.values.columns():
-                found = (cells == number) & ~np.append(False, is_number(cells)[:-1])
-                has_text = is_text(cells)
-                found[has_text] = np.isin(payload(cells[has_text]), texts)
-                rows = (np.flatnonzero(found)[:_MOST_IN_A_COLUMN] + area.top).tolist()
-                lines = (Vector(sheet, False, area.left, row, row) for row in rows)
-                yield from filter(self._is_allowed, lines)
+            for area in sheet.values.blocks():
+                cells = sheet.values.read(area).T
+                found = np.isin(bits(cells), patterns)
+                if not np.isnan(number):
+                    is_first = cells == number
+                    is_first[:, 1:] &= ~is_number(cells[:, :-1])
+                    found |= is_first
+                for offset in np.flatnonzero(found.any(axis=1)).tolist():
+                    rows = (np.flatnonzero(found[offset])[:_MOST_IN_A_COLUMN] + area.top).tolist()
+                    lines = (Vector(sheet, False, area.left + offset, row, row) for row in rows)
+                    yield from filter(self._is_allowed, lines)
 
     def _heads(self, in_rows: bool) -> Iterator[Vector]:
         """The cells that head two or more numbers."""

@@ -53,6 +53,9 @@ class _Meaning(NamedTuple):
     is_code: bool = False  # such as 007, or more digits than a double holds
 
 
+_TEXT, _DATE = _Meaning(), _Meaning(needs_group=True)
+
+
 class TextColumn:
     """A column of texts with both readings of each, and the conventions that they reveal.
 
@@ -129,7 +132,7 @@ class TextColumn:
 def _meaning(shape: str) -> _Meaning:
     pattern = number_pattern(shape)
     if pattern is None:
-        return _Meaning(needs_group=date_match(shape) is not None)
+        return _DATE if date_match(shape) else _TEXT
     is_code = re.fullmatch(r" *(0\d+|\d{16,}) *", shape) is not None
     meaning = _Meaning(
         number_format=pattern.number_format, is_amount=shape.strip()[-1].isalpha(), is_code=is_code

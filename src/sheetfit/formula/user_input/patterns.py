@@ -5,7 +5,7 @@ has few shapes, and the digits of all texts of one shape stand in the same place
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,8 @@ _MONTHS = (
     "december desember dezember",
 )
 
+_compiled = cache(re.compile)  # quicker than re's own cache, for columns in which all shapes differ
+
 
 class TextGroup(NamedTuple):
     """The texts of one shape."""
@@ -122,11 +124,11 @@ def readings_of(group: TextGroup, date1904: bool) -> Readings | None:
 def number_pattern(shape: str) -> NumberPattern | None:
     """How a shape is read as a number, if it is one."""
     bare = shape.strip().removeprefix("'").removesuffix(",-")
-    with_point = _template(re.fullmatch(_WITH_POINT, bare))
+    with_point = _template(_compiled(_WITH_POINT).fullmatch(bare))
     if with_point and re.match(_DECIMAL_POINT_MONEY, bare):
         with_comma: str | None = with_point
     else:
-        with_comma = _template(re.fullmatch(_WITH_COMMA, bare))
+        with_comma = _template(_compiled(_WITH_COMMA).fullmatch(bare))
     template = with_point or with_comma
     if template is None:
         return None
@@ -137,7 +139,10 @@ def number_pattern(shape: str) -> NumberPattern | None:
 @lru_cache(1024)
 def date_match(shape: str) -> re.Match[str] | None:
     """The places of the year, the month and so on in a shape, if it is a date or a time."""
-    return next(filter(None, (re.fullmatch(each, shape) for each in _DATES_AND_TIMES)), None)
+    for pattern in map(_compiled, _DATES_AND_TIMES):
+        if match := pattern.fullmatch(shape):
+            return match
+    return None
 
 
 def _template(match: re.Match[str] | None) -> str | None:

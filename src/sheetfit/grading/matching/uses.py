@@ -1,6 +1,8 @@
 """Inferring which item a cell stands for, from a formula that is built like one in the key."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sheetfit.formula.address import Address
@@ -23,20 +25,26 @@ class Use(NamedTuple):
 def uses_of(book: IndexedWorkbook, places: set[Address], items: Sequence[Item]) -> Iterator[Use]:
     """The items that these places are used as, by formulas like those of the other items."""
     readers = [filled for filled in book.formulas if not places.isdisjoint(filled.reaches)]
-    builds = [(i.formula, _structure(i.formula.tree)) for i in items if readers and i.formula]
+    if not readers:
+        return
+    by_structure = defaultdict(list)
+    for item in items:
+        if item.formula:
+            by_structure[_structure(item.formula.tree)].append(item.formula)
+    items_at = cache(lambda wanted: [item for item in items if item.address.overlaps(wanted)])
     for own in readers[:_MOST_FORMULAS]:
-        build = _structure(own.tree)
-        for theirs in (filled for filled, other in builds if other == build):
-            for pair in zip(references(theirs.tree), references(own.tree)):
-                wanted, where = theirs.reach(pair[0]), own.reach(pair[1])
+        wheres = [own.reach(reference) for reference in references(own.tree)]
+        for theirs in by_structure[_structure(own.tree)]:
+            for reference, where in zip(references(theirs.tree), wheres):
                 if where in places:
-                    yield from (Use(i, wanted, where) for i in items if i.address.overlaps(wanted))
+                    wanted = theirs.reach(reference)
+                    yield from (Use(item, wanted, where) for item in items_at(wanted))
 
 
-def _structure(tree: Node) -> list[object]:
+def _structure(tree: Node) -> tuple[object, ...]:
     """A tree's functions and operators, without its cells and numbers."""
-    return [
+    return tuple(
         node.name if type(node) is Call else node.symbol if type(node) is Operation else type(node)
         for node in walk(tree)
         if trees.bare(node) is node
-    ]
+    )

@@ -41,7 +41,7 @@ def check_position(document: Document, layout: ReportLayout, areas: Sequence[Are
         raise SheetfitError("reports.off_sheet")
     covered = AddressSet(Address(layout.sheet, area) for area in areas)
     for cells in layout.report.inputs.values():
-        if covered.overlaps(cells):
+        if cells.sheet == layout.sheet and covered.overlaps(cells):
             raise SheetfitError("reports.covers_data", cells=cells)
     for table in document.workbook.names.tables.values():
         cells = Address(table.sheet.name, table.area)
