@@ -365,7 +365,7 @@ class Workbook(Contents):
 
     @_guarded
     def results_to_save(self, sheet: Sheet) -> Grid:
-        self.calculate()
+        self._calculator.update([(sheet, EVERYWHERE)])
         return self._saved_results.to_save(sheet)
 
     # Scenarios

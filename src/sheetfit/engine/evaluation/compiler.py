@@ -23,7 +23,7 @@ from sheetfit.formula.tree import Node
 from sheetfit.formula.vocabulary import excel_functions
 from sheetfit.functions import catalogue
 from sheetfit.functions.calling import call
-from sheetfit.functions.declare import Function
+from sheetfit.functions.declare import MOST_ARGUMENTS, Function
 from sheetfit.functions.kinds import Kind, Operand
 from sheetfit.functions.operands import Lambda, as_value, compact, with_cell_errors
 from sheetfit.functions.references import FEW_VALUES, Ref
@@ -203,6 +203,10 @@ class Compiler:
         assert isinstance(node, tree.Call | tree.Operation)
         self.needs_arrays |= not (function.on_floats or function.chooses)
         if type(node) is tree.Operation:
+            if node.symbol == "&" and 2 < len(texts := _joined(node)) <= MOST_ARGUMENTS:
+                join = catalogue.find("CONCATENATE")  # which makes no texts on the way
+                assert join
+                return calls.compile_call(join, [self.value(text, scope) for text in texts])
             if _is_long_chain(node):
                 return self._chain(node, scope)
             return calls.compile_call(
@@ -374,6 +378,15 @@ def unsupported(code: str, **fields: object) -> Thunk:
 
 def _is_binary(node: Node) -> TypeGuard[tree.Operation]:
     return type(node) is tree.Operation and len(node.operands) == 2
+
+
+def _joined(node: Node) -> list[Node]:
+    """The operands of a&b&c."""
+    texts = []
+    while _is_binary(node) and node.symbol == "&":
+        node, last = node.operands
+        texts.append(last)
+    return [node, *reversed(texts)]
 
 
 def _is_long_chain(node: Node) -> bool:

@@ -259,9 +259,11 @@ def _splitmix(state: np.ndarray) -> np.ndarray:
 
 def _nbytes(thing: object) -> int:
     """Roughly the memory that holding it takes. Broadcasts and views of a sheet take none."""
+    if thing is None or isinstance(thing, float):
+        return 0
     if type(thing) is np.ndarray:
         return thing.nbytes if thing.flags.writeable and 0 not in thing.strides else 0
-    if type(thing) is float or (type(thing) is Ref and thing.batch == 1):
+    if type(thing) is Ref and thing.batch == 1:
         return 0
     if isinstance(thing, tuple):
         return sum(map(_nbytes, thing))

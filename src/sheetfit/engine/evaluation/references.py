@@ -14,7 +14,17 @@ from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import compact, with_cell_errors
 from sheetfit.functions.references import Areas, Ref, ReferenceArray, ranges_in
 from sheetfit.functions.signals import Split, Unsupported
-from sheetfit.values import BLANK, ERROR_TAG, NULL, REF, UNCALCULATED_TAG, VALUE, bits_of
+from sheetfit.values import (
+    BLANK,
+    BLANK_TAG,
+    ERROR_TAG,
+    NULL,
+    REF,
+    UNCALCULATED_TAG,
+    VALUE,
+    bits_of,
+    highest_tag,
+)
 
 
 def compile_cell(place: int) -> Thunk:
@@ -60,10 +70,10 @@ def compile_number_or_cell(place: int) -> Thunk:
     read, locate = compile_cell(place), compile_range(place)
 
     def number_or_cell(context: EvaluationContext) -> Operand:
-        if type(context.rows) is int and type(context.columns) is int:
-            value = read(context)
-            if type(value) is float and value == value:
-                return value
+        value = read(context)
+        is_number = value == value if type(value) is float else highest_tag(value) < BLANK_TAG
+        if is_number:
+            return value
         return locate(context)
 
     return number_or_cell

@@ -102,7 +102,7 @@ class Calculator:
             # Any cell may turn out to be spilled into, so what can spill goes first.
             while runs := self._invalidation.runs_to_spill():
                 for _, on_sheet in groupby(runs, attrgetter("sheet")):
-                    yield from self._executor.template_batches(list(on_sheet))
+                    yield from self._executor.template_batches([r for r in on_sheet if r.size == 1])
                 for run in runs:
                     cells = Area.cell(run.rows, run.columns) if run.size == 1 else run.bounds
                     yield from self._scheduler.tasks_in(run.sheet, cells)
@@ -118,8 +118,8 @@ class Calculator:
 
     def _whole_sheet(self, sheet: Sheet) -> Steps:
         """The tasks that leave nothing pending on a sheet."""
-        yield from self._executor.template_batches(_likely_pending(sheet))
-        yield from self._executor.calculate_runs(_likely_pending(sheet))
+        runs = sheet.runs if len(sheet.runs) <= _FEW_RUNS else sheet.pending_runs()
+        yield from self._executor.calculate_runs(runs)
         if sheet.values.may_hold(PENDING):
             yield from self._scheduler.tasks_in(sheet, EVERYWHERE)
 
@@ -146,10 +146,6 @@ def _may_have_pending(sheet: Sheet, area: Area) -> bool:
     if not sheet.runs:
         return False
     return sheet.values.may_hold(PENDING) if area is EVERYWHERE else sheet.has_pending_in(area)
-
-
-def _likely_pending(sheet: Sheet) -> list[Run]:
-    return sheet.runs if len(sheet.runs) <= _FEW_RUNS else sheet.pending_runs()
 
 
 def _sources_first(sheets: list[Sheet]) -> list[Sheet]:

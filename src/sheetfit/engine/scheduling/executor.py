@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import NoResult, Pending
+from sheetfit.engine.evaluation.context import Compiled, NoResult, Pending
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.storing import cell_values
 from sheetfit.engine.model.data_tables import data_table_of, is_data_table
@@ -79,15 +79,19 @@ class Executor:
         cells may be left pending.
         """
         cells: list[BoundCell] = []
-        others: list[tuple[int, int, int, Run]] = []
+        others, slow = [], []
         for run in runs:
-            if self._suits_cell_loop(run):
-                cells += self._bound_cells(run)
-            elif corner := _first_if_pending(run):
-                others.append((*corner, run.id, run))
+            compiled = None if run.block else self._evaluator.compile(run)
+            if run.size < _SMALLEST_FLOAT_BATCH and not (compiled and compiled.is_quick_alone):
+                slow.append(run)
+            if compiled and self._is_short(run) and not self._saved_results.keeps_volatile(run):
+                cells += _bound_cells(compiled)
+            else:
+                others.append(run)
+        yield from self.template_batches(slow)
         cells.sort(key=_PLACE)
         start = 0
-        for row, column, _, run in sorted(others):
+        for row, column, _, run in sorted(filter(None, map(_turn_of, others))):
             stop = bisect_left(cells, (row, column), start, key=_PLACE)
             if start < stop:
                 yield from self._calculate_in_loop(cells[start:stop])
@@ -97,20 +101,11 @@ class Executor:
         yield from self._calculate_in_loop(cells[start:])
 
     def template_batches(self, runs: list[Run]) -> Steps:
-        """Give a head start to those of one sheet's runs that are small, but slow cell by cell."""
-        if len(runs) < _MANY_RUNS:
-            return
-        compile_run = self._evaluator.compile
-        slow = [
-            run
-            for run in runs
-            if run.size < _SMALLEST_FLOAT_BATCH
-            and (run.block or not compile_run(run).is_quick_alone)
-        ]
-        if len(slow) >= _MANY_RUNS:
+        """Give a head start to small runs of one sheet, which are slow to take one by one."""
+        if len(runs) >= _MANY_RUNS:
             from sheetfit.engine.scheduling import template_batches
 
-            yield from template_batches.calculate(self._evaluator, slow)
+            yield from template_batches.calculate(self._evaluator, runs)
 
     def _start(self, task: Task) -> Steps:
         self._context.check_time()
@@ -127,33 +122,19 @@ class Executor:
 
     def _is_short(self, run: Run) -> bool:
         """True if the run's cells are quicker one by one than as arrays."""
-        if run.size >= _SMALLEST_FLOAT_BATCH:
-            return False
-        return run.size < _SMALLEST_BATCH or self._evaluator.compile(run).is_quick_alone
-
-    def _suits_cell_loop(self, run: Run) -> bool:
-        if run.block or self._saved_results.keeps_volatile(run):
-            return False
-        return run.size == 1 or self._is_short(run)
+        if run.size < _SMALLEST_BATCH:
+            return True
+        return run.size < _SMALLEST_FLOAT_BATCH and self._evaluator.compile(run).is_quick_alone
 
     def _calculate_run(self, run: Run) -> Steps:
-        if self._suits_cell_loop(run):
-            return self._calculate_in_loop(self._bound_cells(run))
-        if self._is_short(run):
+        if not self._is_short(run):
+            return self._calculate_batches(run, run.pending())
+        if run.block or self._saved_results.keeps_volatile(run):
             return _cell_tasks(run, run.pending())
-        return self._calculate_batches(run, run.pending())
+        return self._calculate_in_loop(_bound_cells(self._evaluator.compile(run)))
 
     def _calculate_in_loop(self, cells: list[BoundCell]) -> Steps:
         return calculate_cells(self._evaluator, self.scheduler, cells, self.scheduler.finished)
-
-    def _bound_cells(self, run: Run) -> list[BoundCell]:
-        compiled, sheet = self._evaluator.compile(run), run.sheet
-        if run.size == 1 and not sheet.edited:
-            return [(compiled, 0, run.rows, run.columns)]
-        places = listed(run.rows, run.columns)
-        if sheet.edited:
-            places = [place for place in places if sheet.run_at(*place) is run]
-        return [(compiled, 0, row, column) for row, column in places]
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
@@ -279,14 +260,25 @@ class Executor:
         return True
 
 
-def _first_if_pending(run: Run) -> tuple[int, int] | None:
-    """The run's first row and column, if it still has that cell and it is pending."""
+def _bound_cells(compiled: Compiled) -> list[BoundCell]:
+    run = compiled.run
+    sheet = run.sheet
+    if run.size == 1 and not sheet.edited:
+        return [(compiled, 0, run.rows, run.columns)]
+    places = listed(run.rows, run.columns)
+    if sheet.edited:
+        places = [place for place in places if sheet.run_at(*place) is run]
+    return [(compiled, 0, row, column) for row, column in places]
+
+
+def _turn_of(run: Run) -> tuple[int, int, int, Run] | None:
+    """A key to sort the run by its first cell; None unless it has that cell, and it is pending."""
     sheet, rows, columns = run.sheet, run.rows, run.columns
     row = rows if type(rows) is int else rows.item(0)
     column = columns if type(columns) is int else columns.item(0)
     if sheet.edited and sheet.run_at(row, column) is not run:
         return None
-    return (row, column) if sheet.values.is_pending(row, column) else None
+    return (row, column, run.id, run) if sheet.values.is_pending(row, column) else None
 
 
 def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:

@@ -10,12 +10,15 @@ from sheetfit.formula.regions import BRITAIN, REGIONS, UNITED_STATES, Region
 from sheetfit.values import NO_RESULT, Boxed, Ints, Mask, identical
 
 _CANDIDATES = (UNITED_STATES, REGIONS["nb"], REGIONS["de"], BRITAIN)
+_MANY_TEXTS = 2_000  # take longer to search than the results take to compare
 # Text that some region reads or writes otherwise than the United States does.
 _FOREIGN = r"[,/](?<=\d.)\d|[-.](?<=\d.)\d\d?[-.]\d{4}|\xa0\d|åå|SANN\b|WAHR\b|FALSCH\b"
 
 
 def confirms_usual_region(workbook: Workbook) -> bool:
     """True if a workbook that is calculated in the usual region, unedited, needs no inference."""
+    if len(workbook.texts.strings) > _MANY_TEXTS and not _misses(workbook, workbook.sheets):
+        return True
     if not (_may_be_foreign(workbook) and _misses(workbook, workbook.sheets)):
         return True
     # Most differences have other causes. Another region must at least mend one of them.
