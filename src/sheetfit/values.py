@@ -144,8 +144,15 @@ def logicals(truth: Mask) -> Boxed:
     return np.asarray(np.add(truth, LOGICAL_TAG, dtype=np.int64)).view(np.float64)
 
 
+def numbers_or_zero(values: Boxed) -> Floats:
+    """The values, with 0 for all that is not a number."""
+    return values if highest_tag(values) < BLANK_TAG else np.where(is_number(values), values, 0.0)
+
+
 def first_error(values: Boxed) -> Boxed:
     """The first error along the last axis, and 0 where there is none."""
+    if highest_tag(values) < ERROR_TAG:
+        return np.zeros(values.shape[:-1])
     wrong = is_error(values)
     first = np.take_along_axis(values, wrong.argmax(-1)[..., None], -1)[..., 0]
     return np.where(wrong.any(-1), first, 0.0)

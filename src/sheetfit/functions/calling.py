@@ -8,7 +8,7 @@ from math import inf, isnan
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
+from numpy import float64, ndarray
 
 from sheetfit import limits
 from sheetfit.functions import reference_arrays
@@ -50,7 +50,6 @@ from sheetfit.values import (
 )
 
 SMALLEST = sys.float_info.min  # Excel has no subnormal numbers
-_ONE_VALUE = {float, type(None)}
 _ARRAYS = {ndarray, TallArray, ReferenceArray}
 _BOXED_AT_ONCE = 1_000  # results; at most 32 MB of text
 
@@ -64,7 +63,7 @@ def entry(function: Function, count: int) -> Callable[[list[Any]], Any]:
 
 def _call_on_few(function: Function, operands: list[Any]) -> Any:
     """Call a body that takes `FewNumbers`, if the operands are no more than that."""
-    if (few := few_numbers(operands)) is not None:
+    if (few := few_numbers(operands, function.kinds[0])) is not None:
         return as_operand(function.body(few))
     if all(map(_is_one_number_each, operands)):
         return as_operand(function.body(FewColumns(operands)))
@@ -72,16 +71,21 @@ def _call_on_few(function: Function, operands: list[Any]) -> Any:
 
 
 def _call_on_floats(function: Function, operands: list[Any]) -> Any:
-    """Call a body that takes numbers as they are, if the operands are numbers."""
-    for operand in operands:
-        if not _is_one_number_each(operand):
-            break
-    else:
-        try:
-            return as_operand(function.body(*operands))
-        except ArithmeticError:  # NumPy's scalars give infinity or NaN there
-            pass
-    return call(function, operands)
+    """Call a body that takes one or two operands as they are, if they need no arrays to coerce."""
+    if type(operands[0]) is type(operands[-1]) is float:
+        for position, value in enumerate(operands):
+            if value == value:
+                continue
+            if (kind := function.kinds[position]).coerces:
+                operands[position] = value = float(kind.coerce(value))
+            if value != value and bits_of(value) >= ERROR_TAG:
+                return value
+    elif not (_is_one_number_each(operands[0]) and _is_one_number_each(operands[-1])):
+        return call(function, operands)
+    try:
+        return as_operand(function.body(*operands))
+    except ArithmeticError:  # NumPy's scalars give infinity or NaN there
+        return call(function, operands)
 
 
 def _is_one_number_each(operand: Any) -> bool:
@@ -94,31 +98,54 @@ def _is_one_number_each(operand: Any) -> bool:
 
 def call(function: Function, operands: Sequence[Any]) -> Any:
     """Call a function, and give its result as an operand. Scalar arguments come already read."""
-    forms = set(map(type, operands))
-    if function.elementwise:
-        if forms <= _ONE_VALUE:
-            return _call_on_values(function, operands)
-        if len(operands) == 2:
-            operands = without_repeats(*operands), without_repeats(*operands[::-1])
-    elif not forms.isdisjoint(_ARRAYS) and reference_arrays.is_involved(function, operands):
-        return reference_arrays.call_for_each(call, function, operands)
+    if _needs_no_arrays(operands) and (function.elementwise or not function.per_value):
+        return _call_directly(function, operands)
+    if not function.elementwise:
+        if reference_arrays.is_involved(function, operands):
+            return reference_arrays.call_for_each(call, function, operands)
+    elif len(operands) == 2:
+        operands = without_repeats(*operands), without_repeats(*operands[::-1])
     if function.is_cacheable and _is_worth_caching(operands):
         return _call_cached(function, *operands)
     return _call(function, *operands)
 
 
-def _call_on_values(function: Function, operands: Sequence[Any]) -> Any:
-    """Call an elementwise function for one cell. The first error among the values is its result."""
-    arguments = _with_defaults(function, operands)
-    for position, (kind, value) in enumerate(zip(function.kinds_for(len(arguments)), arguments)):
-        if value is None:
-            continue
-        if value != value or kind.checks_numbers:
-            value = kind.coerce(np.float64(value))
-            if not kind.sees_errors and bits_of(value) >= ERROR_TAG:
-                return float(value)
-        arguments[position] = _convert_one(kind, value)
-    return as_operand(_result_of(function.body, *arguments))
+def _needs_no_arrays(operands: Sequence[Any]) -> bool:
+    """True if the operands are single values and small ranges, the same for all cells."""
+    for operand in operands:
+        if type(operand) is Ref:
+            if not 0 < operand.fixed_size < WORTH_CACHING:
+                return False
+        elif type(operand) is not float and operand is not None:
+            return False
+    return True
+
+
+def _call_directly(function: Function, operands: Sequence[Any]) -> Any:
+    """Call a function where there is one result for all cells, so that an error simply ends it."""
+    arguments, range_error = _with_defaults(function, operands), None
+    try:
+        for position, kind in enumerate(function.kinds_for(len(arguments))):
+            operand = arguments[position]
+            if operand is None and function.least <= position < len(function.kinds):
+                continue
+            if not kind.scalar or kind.raw:
+                arguments[position] = argument = kind.convert(operand)
+                if range_error is None and not kind.sees_errors:
+                    range_error = getattr(argument, "errors", None)
+                continue
+            if operand != operand or kind.checks_numbers:
+                operand = kind.coerce(float64(operand))
+                if not kind.sees_errors and bits_of(operand) >= ERROR_TAG:
+                    return float(operand)
+            arguments[position] = _convert_one(kind, operand)
+        if range_error is not None:
+            return range_error.item()
+        if function.per_value:
+            return as_operand(_result_of(function.body, *arguments))
+        return as_operand(function.body(*arguments))
+    except ExcelError as failure:
+        return ERRORS[_error_for_array(function, operands) or failure.error]
 
 
 def _is_worth_caching(operands: Sequence[Any]) -> bool:
@@ -127,9 +154,9 @@ def _is_worth_caching(operands: Sequence[Any]) -> bool:
     for operand in operands:
         form = type(operand)
         if form is Ref:
-            if not operand.is_fixed:
+            if not (size := operand.fixed_size):
                 return False
-            large = large or operand.height * operand.width >= WORTH_CACHING
+            large = large or size >= WORTH_CACHING
         elif form is ndarray or form is TallArray:
             values = operand.head if form is TallArray else operand
             if len(values) > 1:
@@ -242,7 +269,7 @@ def _boxed_default(default: Any) -> float | None:
 
 def _convert_scalar(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
     """A scalar argument as the body wants it. Its error values are appended to `errors`."""
-    values = np.float64(operand) if type(operand) is float else as_array(operand)
+    values = float64(operand) if type(operand) is float else as_array(operand)
     if kind.checks_numbers or highest_tag(values) >= BLANK_TAG:
         values = kind.coerce(values)
         if not kind.sees_errors and highest_tag(values) >= ERROR_TAG:
@@ -252,7 +279,7 @@ def _convert_scalar(kind: Kind, operand: Any, errors: list[Boxed]) -> Any:
 
 
 def _convert_one(kind: Kind, value: Any) -> Any:
-    return kind.convert_one(value) if kind.convert_one else kind.convert(np.float64(value))
+    return kind.convert_one(value) if kind.convert_one else kind.convert(float64(value))
 
 
 def _call_per_value(function: Function, kinds: list[Kind], arguments: list[Any]) -> Boxed:
@@ -346,6 +373,8 @@ def as_operand(result: Any) -> Any:
         return result
     if type(result) is bool:
         return TRUE if result else FALSE
+    if type(result) is float64 and SMALLEST <= abs(result) < inf:
+        return float(result)
     if isinstance(result, tuple):  # a reference, a Tall or a Lambda
         return result
     if type(result) is not ndarray or result.size == 1:

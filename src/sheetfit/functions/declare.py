@@ -145,9 +145,10 @@ class Function:
         return self.repeating[(position - len(self.kinds)) % len(self.repeating)]
 
     def kinds_for(self, count: int) -> list[Kind]:
-        """The kinds of at least so many arguments."""
-        extra = count - len(self.kinds)
-        return self.kinds + self.repeating * extra if extra > 0 else self.kinds
+        """The kinds of so many arguments, which are no fewer than the named parameters."""
+        if count == len(self.kinds):
+            return self.kinds
+        return [self.kind_at(position) for position in range(count)]
 
     def defaults_when_empty(self, position: int) -> bool:
         """True if this argument takes its default when left empty, and not a blank."""

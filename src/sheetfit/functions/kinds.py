@@ -57,6 +57,7 @@ class Kind(NamedTuple):
     raw: bool = False  # a scalar that the body gets as it is: a float, an array or a Tall
     forces_array: bool = False  # as inside SUMPRODUCT: no intersection even in a plain formula
     gathers: bool = False  # it takes this argument and all after it, as a list
+    counts_logicals: bool = False  # in the ranges that it gathers, as 1 and 0
     branch: bool = False  # it is evaluated only on request
     demands_reference: bool = False  # Excel lets one type nothing else here
     takes_reference_arrays: bool = False  # the function is called once for each reference

@@ -69,6 +69,8 @@ def as_value(operand: Any) -> Any:
                 if value == value or bits_of(value) < UNCALCULATED_TAG:
                     return value
             size = (bottom - top + 1) * (right - left + 1)
+            if 1 < size < WORTH_CACHING:
+                return operand.values()
         else:
             size = 0  # it differs from cell to cell, so it is not worth keeping
         if (rows := _head_rows(operand)) is not None:
@@ -224,7 +226,7 @@ def _cache_key(operand: Any) -> Hashable:
     if form is float:
         return (float, bits_of(operand))
     if form is Ref:
-        return operand if operand.is_fixed else operand.key
+        return operand if operand.fixed_size else operand.key
     if form is ndarray and operand.size <= _KEYED_BY_CONTENT:
         return (operand.shape, operand.tobytes())
     return id(operand) if form in (ndarray, TallArray, Areas, Lambda) else operand

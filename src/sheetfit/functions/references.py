@@ -16,6 +16,7 @@ from sheetfit.values import BLANK, UNCALCULATED_TAG, Boxed, Ints, highest_tag, i
 _SPARSE_READ = 1 << 23  # cells (64 MB); a larger rectangle is read in pieces
 SHORT_RANGE = 1_000  # cells; so many are quicker to read than to rid of their blank end
 FEW_VALUES = 64  # values, up to which a Python list is quicker than an array
+_FEW_IN_A_COLUMN = 256  # the same for one column, which is read in one step
 
 
 def lowest(place: Place) -> int:
@@ -51,10 +52,12 @@ class Ref(NamedTuple):
     errors: Boxed | None = None  # (cells, 1, 1): an error for each cell that has no range, else 0
 
     @property
-    def is_fixed(self) -> bool:
-        """True if all cells of the batch have this one range."""
+    def fixed_size(self) -> int:
+        """The number of cells in the range, if the whole batch has this one; otherwise 0."""
         _, top, left, bottom, right, errors = self
-        return type(top) is type(left) is type(bottom) is type(right) is int and errors is None
+        if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
+            return (bottom - top + 1) * (right - left + 1)
+        return 0
 
     @property
     def batch(self) -> int:
@@ -132,18 +135,23 @@ class Ref(NamedTuple):
         if type(top) is type(left) is type(bottom) is type(right) is int and errors is None:
             if top == bottom and left == right:
                 return [sheet.get(top, left)]
-            if (bottom - top + 1) * (right - left + 1) <= FEW_VALUES:
+            most = _FEW_IN_A_COLUMN if left == right else FEW_VALUES
+            if (bottom - top + 1) * (right - left + 1) <= most:
                 return sheet.few(top, left, bottom, right)
         return None
 
     def padded(self) -> Boxed:
         """The values, with ranges of unequal size filled out with blanks."""
-        return self._read(highest(self.height), highest(self.width), pad=True)
+        height, width = as_place(self.height), as_place(self.width)
+        is_even = type(height) is type(width) is int
+        return self._read(highest(height), highest(width), pad=not is_even)
 
     def without_gaps(self) -> Boxed:
         """The values, maybe without blanks, so that a stray cell far from the data is cheap."""
-        if self.is_fixed and self.height * self.width <= SHORT_RANGE:
+        if 0 < self.fixed_size <= SHORT_RANGE:
             return self.values()
+        if highest(self.height) * highest(self.width) <= FEW_VALUES:
+            return self.padded()
         used = self.used()
         if used.batch > 1:
             return used.padded()
@@ -164,7 +172,7 @@ class Ref(NamedTuple):
 
         They run from that end, shaped (1, n), and come with how many of them each cell has.
         """
-        if self.is_fixed:
+        if self.fixed_size:
             return None
         moving = [edge for edge in range(1, 5) if type(self[edge]) is not int]
         if len(moving) != 1 or self.errors is not None:
@@ -229,14 +237,22 @@ def _is_uniform(place: Place) -> bool:
     return type(place) is int
 
 
+def _steps_by_one(offsets: Ints) -> bool:
+    return all_true(offsets[1:] - offsets[:-1] == 1)
+
+
 def _windows(block: Boxed, down: Place, across: Place, height: int, width: int) -> Boxed:
     """The windows of a block that start at these offsets; a view if they step evenly down."""
     if _is_uniform(down) and _is_uniform(across):
         return block[None]
     if height == width == 1:
         return block[down, across][:, None, None]
+    if height == 1 and _is_uniform(across):
+        return (block if len(block) == len(down) and _steps_by_one(down) else block[down])[:, None]
+    if width == 1 and _is_uniform(down):
+        return block.T[across, :, None]
     shape = (len(block) - height + 1, block.shape[1] - width + 1, height, width)
     windows = as_strided(block, shape, block.strides * 2, writeable=False)
-    if _is_uniform(across) and len(down) == len(windows) and all_true(down[1:] - down[:-1] == 1):
+    if _is_uniform(across) and len(down) == len(windows) and _steps_by_one(down):
         return windows[:, 0]
     return windows[down, across]

@@ -1,6 +1,7 @@
 """The numbers that SUM, AVERAGE and their like find in their arguments."""
 
 import operator
+from array import array
 from collections.abc import Callable
 from functools import reduce
 from itertools import filterfalse, repeat
@@ -123,8 +124,8 @@ class FewColumns(FewNumbers):
         return reduce(step, self)
 
 
-def few_numbers(operands: list[Any]) -> FewNumbers | None:
-    """The operands' numbers, if they are few and all else is a literal logical or is skipped."""
+def few_numbers(operands: list[Any], kind: Kind) -> FewNumbers | None:
+    """The operands' numbers, if they are few and all else is a logical or is skipped."""
     found = FewNumbers()
     for operand in operands:
         if type(operand) is float:
@@ -133,11 +134,13 @@ def few_numbers(operands: list[Any]) -> FewNumbers | None:
             found.append(operand)
         elif type(operand) is Ref and (values := operand.few()):
             if isnan(sum(values)):
-                # Each function skips blanks and texts in a range. They differ on what ranks higher.
-                if max(map(bits_of, filter(isnan, values)), default=0) >= LOGICAL_TAG:
+                tags = memoryview(array("d", filter(isnan, values))).cast("B").cast("q")
+                if max(tags, default=0) >= ERROR_TAG:
                     caller().require_few(operand, values)
                     return None
                 values = list(filterfalse(isnan, values))
+                if kind.counts_logicals:
+                    values += [_LOGICAL_NUMBERS[tag] for tag in tags if tag >= LOGICAL_TAG]
             found += values
         else:
             return None
@@ -176,7 +179,9 @@ def sample_kind(
         return values.reshape(len(values), -1)
 
     def collect(given: Any) -> NumberSample:
-        operands = ranges_in(given if gathers else [given]) or [BLANK]
+        operands = given if gathers else [given]
+        if len(operands) != 1 or type(operands[0]) is not Ref:
+            operands = ranges_in(operands) or [BLANK]
         first, grown = operands[0], None
         if len(operands) == 1 and type(first) is Ref and (not in_order or _has_fixed_corner(first)):
             grown = first.prefixes()
@@ -217,7 +222,7 @@ def _has_fixed_corner(ref: Ref) -> bool:
 
 def growing_pairs(first: Any, second: Any) -> tuple[Boxed, Boxed, Ints] | None:
     """The values of two ranges that grow in step, and how many each cell has; else None."""
-    if type(first) is not Ref or type(second) is not Ref or first.is_fixed:
+    if type(first) is not Ref or type(second) is not Ref or first.fixed_size:
         return None
     if any(type(one) is not type(other) for one, other in zip(first[1:], second[1:])):
         return None

@@ -27,6 +27,7 @@ from sheetfit.values import (
     is_blank,
     is_error,
     is_number,
+    numbers_or_zero,
 )
 
 Pairs: TypeAlias = Annotated[Any, REFERENCE, ANYTHING]  # a range and its criterion, and so on
@@ -64,7 +65,7 @@ def _count(strip: Strip, selection: RowSelection) -> Any:
 
 
 def _sum(selection: RowSelection, values: Boxed) -> Any:
-    return selection.total(where(is_number(values), values, 0.0))
+    return selection.total(numbers_or_zero(values))
 
 
 def _average(selection: RowSelection, values: Boxed) -> Any:

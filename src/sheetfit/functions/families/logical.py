@@ -16,6 +16,7 @@ from sheetfit.functions.operands import (
     as_value,
     compact,
     cut_tails,
+    is_several,
     shape_of,
 )
 from sheetfit.functions.ordering import compare
@@ -24,6 +25,8 @@ from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import Split
 from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.values import (
+    BLANK_TAG,
+    ERROR_TAG,
     FALSE,
     NA,
     TRUE,
@@ -31,6 +34,7 @@ from sheetfit.values import (
     Boxed,
     Ints,
     OneOrMany,
+    highest_tag,
     identical,
     is_blank,
     is_error,
@@ -54,7 +58,8 @@ def _typed_truths(values: Boxed) -> Boxed:
     return np.where(is_text(values) & is_error(truths), values, truths)
 
 
-Truths: TypeAlias = Annotated[NumberSample, sample_kind(_logicals_as_numbers, _typed_truths)]
+_TRUTHS = sample_kind(_logicals_as_numbers, _typed_truths)._replace(counts_logicals=True)
+Truths: TypeAlias = Annotated[NumberSample, _TRUTHS]
 
 
 @function("TRUE")
@@ -110,6 +115,8 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
 
     def choose(values: Boxed) -> tuple[Ints, Boxed]:
         truths = to_truths(values)
+        if highest_tag(truths) < BLANK_TAG:
+            return truths == 0, truths
         return where(is_error(truths), -1, truths == 0), truths
 
     return _select_branches(test, choose, (then, otherwise))
@@ -129,8 +136,10 @@ def if_na(value: Test, fallback: Branch) -> Operand:
     return _with_fallback(value, lambda values: identical(values, NA), fallback)
 
 
-def _with_fallback(value: Any, fails: Callable[[Boxed], Any], fallback: Branch) -> Any:
-    if type(value) is float and value == value:
+def _with_fallback(value: Any, fails: Callable[[OneOrMany], Any], fallback: Branch) -> Any:
+    if type(value) is float:
+        return fallback(None) if value != value and fails(value) else value
+    if type(value) is np.ndarray and value.size == len(value) and highest_tag(value) < ERROR_TAG:
         return value
     return _select_branches(value, lambda values: (fails(values) - 1, values), [fallback])
 
@@ -188,15 +197,21 @@ def _select_branches(
             return _one_reference(choice[:, 0, 0], taken)
         if len(choice) > 1 and len({*map(shape_of, taken.values()), (1, 1)}) > 1:
             raise Split
-    arrays, more_rows = cut_tails([test, *taken.values()])
-    values, *options = aligned(arrays)
-    if values is not tested:  # it has been filled out
-        choice, result = choose(values)
+    options, more_rows = list(taken.values()), 0
+    if not (is_one_each and all(map(_is_one_value_each, options))):
+        arrays, more_rows = cut_tails([test, *options])
+        values, *options = aligned(arrays)
+        if values is not tested:  # it has been filled out
+            choice, result = choose(values)
     for index, option in zip(taken, options):
         result = np.where(choice == index, option, result)
     if choice.shape[1:] != (1, 1):
         result = np.where(is_blank(result), 0.0, result)
     return TallArray(result, result.shape[1] + more_rows) if more_rows else result
+
+
+def _is_one_value_each(operand: Any) -> bool:
+    return type(operand) is float or (type(operand) is np.ndarray and not is_several(operand))
 
 
 def _one_reference(choice: Ints, taken: dict[int, Any]) -> Ref:

@@ -30,6 +30,7 @@ from sheetfit.values import (
     is_error,
     is_number,
     is_text,
+    numbers_or_zero,
 )
 
 Term: TypeAlias = Callable[[Floats, Floats], Floats]
@@ -37,10 +38,6 @@ Term: TypeAlias = Callable[[Floats, Floats], Floats]
 
 def _flat(values: Boxed) -> Boxed:
     return values.reshape(len(values), -1)
-
-
-def _numbers_or_zero(values: Boxed) -> Floats:
-    return values if highest_tag(values) < BLANK_TAG else np.where(is_number(values), values, 0.0)
 
 
 def _sum(terms: Floats) -> Floats:
@@ -81,7 +78,9 @@ def _running_sums(first: Any, second: Any, term: Term, if_none: float) -> Number
 
 @function("SUMPRODUCT")
 def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
-    if type(first) is Ref and is_lone(first):  # a lone cell is a value, and text is no number
+    if (
+        type(first) is Ref and first.fixed_size <= 1 and is_lone(first)
+    ):  # a lone cell is a value, and text is no number
         others = tuple(map(_text_cell_as_error, others))
         first = _text_cell_as_error(first)
     if len(others) == 1 and (sums := _running_sums(first, others[0], np.multiply, 0.0)) is not None:
@@ -91,13 +90,11 @@ def sum_of_products(first: ArrayOperand, *others: ArrayOperand) -> Number:
             fail_if_error(other)
             return _unless_errors(np.array(VALUE, ndmin=3), *cut_tails([first, *others[:place]])[0])
     arrays, more_rows = cut_tails([first, *others])
-    check_array_size(max(map(len, arrays)), arrays[0][0].size)
-    products: Any = None
-    for values in arrays:
-        numbers = _numbers_or_zero(values)
-        products = numbers if products is None else products * numbers
+    check_array_size(max(map(len, arrays)), arrays[0].size // len(arrays[0]))
+    tag = max(map(highest_tag, arrays))
+    products = reduce(np.multiply, arrays if tag < BLANK_TAG else map(numbers_or_zero, arrays))
     total = _sum(products) + more_rows * _sum(products[:, -1]) if more_rows else _sum(products)
-    return _unless_errors(total, *arrays)
+    return total if tag < ERROR_TAG else _unless_errors(total, *arrays)
 
 
 def _text_cell_as_error(operand: Any) -> Any:
@@ -141,7 +138,7 @@ def matrix_product(left: Array, right: Array) -> Array:
         raise ExcelError(Error.VALUE)
     check_array_size(max(len(left), len(right)), left.shape[1] * right.shape[2])
     _check_matrix_work(left[0].size * right.shape[2])
-    product = _numbers_or_zero(left) @ _numbers_or_zero(right)
+    product = numbers_or_zero(left) @ numbers_or_zero(right)
     if not all_true(np.isfinite(product)):  # an overflow gives one error, not an array
         raise ExcelError(Error.NUM) if len(product) == 1 else Split
     return _if_all_numbers(product, left, right)
@@ -165,7 +162,7 @@ def _square(matrix: Boxed) -> Floats:
     if matrix.shape[1] != matrix.shape[2]:
         raise ExcelError(Error.VALUE)
     _check_matrix_work(matrix.shape[1] ** 3)
-    return _numbers_or_zero(matrix)
+    return numbers_or_zero(matrix)
 
 
 def _check_matrix_work(multiplications: int) -> None:

@@ -1,6 +1,7 @@
 """NPV, IRR and their kin: the present value and rate of return of cash flows.
 
-Series lie along a fourth axis here, so that they broadcast against arrays of rates.
+Series lie along a fourth axis here, so that they broadcast against arrays of rates. One series
+for all cells is a vector, so that a search for its rate takes its steps on scalars.
 """
 
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -15,7 +16,7 @@ from sheetfit.functions.families.financial.roots import NUDGE, bisection, secant
 from sheetfit.functions.kinds import STRICT_NUMBER, Array, Number, StrictNumber
 from sheetfit.functions.sample import NumberSample, sample_kind
 from sheetfit.functions.signals import ExcelError, Unsupported
-from sheetfit.stats.elementwise import where
+from sheetfit.stats.elementwise import any_true, where
 from sheetfit.values import (
     DIV0,
     NUM,
@@ -29,6 +30,7 @@ from sheetfit.values import (
     is_logical,
     is_number,
     is_text,
+    numbers_or_zero,
     unless_error,
 )
 
@@ -67,11 +69,12 @@ class CashFlows(NamedTuple):
         present = is_number(rows)
         _check_size(rate, rows)
         times = np.maximum(present.cumsum(1, np.float64) - 1, 0)
-        return cls(np.where(present, rows, 0.0)[:, None, None], times[:, None, None])
+        return cls(_as_series(np.where(present, rows, 0.0)), _as_series(times))
 
     def scaled(self, factor: Floats) -> Floats:
         """Each amount, multiplied by the factor once for each period."""
-        return np.where(self.amounts == 0, 0.0, self.amounts * factor[..., None] ** self.times)
+        growth = (factor[..., None] if type(factor) is np.ndarray else factor) ** self.times
+        return np.where(self.amounts, self.amounts * growth, 0.0)
 
     def discounted(self, rate: Floats) -> Floats:
         return self.scaled(1 / (1 + rate))
@@ -84,7 +87,7 @@ class CashFlows(NamedTuple):
 def net_present_value(rate: Number, values: AllPayments) -> Number:
     if rate.size == 1:  # a growing range is then one running total
         terms = CashFlows.periodic(values.values, rate).discounted(rate)
-        worth = values.fold(np.add, 0.0, terms[:, 0, 0])
+        worth = values.fold(np.add, 0.0, terms.reshape(values.values.shape))
     else:
         worth = CashFlows.periodic(values.rows(), rate).discounted(rate).sum(-1)
     return where(rate == -1, DIV0, worth / (1 + rate))
@@ -96,14 +99,16 @@ def internal_rate(values: ErrorFreePayments, guess: Number = 0.1) -> Number:
     possible = flows.goes_both_ways() & (guess > -1)
 
     def search(start: Floats) -> Floats:
-        factor = secant(lambda factor: flows.scaled(factor).sum(-1), 1 / (1 + start), NUDGE)
+        factor = secant(
+            lambda factor: np.add.reduce(flows.scaled(factor), -1), 1 / (1 + start), NUDGE
+        )
         terms = flows.scaled(factor)
         balanced = np.abs(terms.sum(-1)) < _BALANCED * np.abs(terms).sum(-1)
-        return np.where(balanced & (factor > 0), 1 / factor - 1, np.nan)
+        return where(balanced & (factor > 0), 1 / factor - 1, np.nan)
 
-    rate = search(np.where(possible, guess, np.nan))
+    rate = search(where(possible, guess, guess * np.nan))
     not_found = possible & np.isnan(rate)
-    if not_found.any():
+    if any_true(not_found):
         rate = np.where(not_found, search(bisection(flows.discounted, guess)), rate)
     return np.where(guess <= -1, VALUE, rate)
 
@@ -146,6 +151,10 @@ def dated_internal_rate(values: Array, dates: Array, guess: StrictNumber = 0.1) 
     return unless_error(first_error(amounts), unless_error(first_error(days), rate))
 
 
+def _as_series(values: Boxed) -> Boxed:
+    return values.ravel() if len(values) == 1 else values.reshape(len(values), 1, 1, -1)
+
+
 def _check_size(rate: Floats, *series: Boxed) -> None:
     cells, rows, columns = rate.shape or (1, 1, 1)
     check_array_size(max(cells, *map(len, series)), series[0][0].size * rows * columns)
@@ -155,11 +164,11 @@ def _paired(values: Boxed, dates: Boxed, rate: Floats) -> tuple[Boxed, Boxed]:
     if values[0].size != dates[0].size:
         raise ExcelError(Error.NUM)
     _check_size(rate, values, dates)
-    return values.reshape(len(values), 1, 1, -1), dates.reshape(len(dates), 1, 1, -1)
+    return _as_series(values), _as_series(dates)
 
 
 def _dated(amounts: Boxed, days: Boxed) -> tuple[CashFlows, Mask]:
     """The flows, and whether all their days are dates, none of them before the first."""
-    amounts, days = np.nan_to_num(amounts), np.floor(np.nan_to_num(days))
+    amounts, days = numbers_or_zero(amounts), np.floor(numbers_or_zero(days))
     years = (days - days[..., :1]) / 365
     return CashFlows(amounts, years), np.all(if_dates(years, days) >= 0, axis=-1)

@@ -11,7 +11,7 @@ from sheetfit.functions.coercion import to_numbers
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import ArrayOperand, Number
 from sheetfit.functions.operands import as_array, cut_tails, memoised, shape_of
-from sheetfit.functions.references import Areas, Ref
+from sheetfit.functions.references import SHORT_RANGE, Areas, Ref
 from sheetfit.functions.sample import errors_in_prefixes, growing_pairs
 from sheetfit.functions.signals import ExcelError
 from sheetfit.stats.elementwise import any_true, clipped, where
@@ -64,6 +64,11 @@ def line_through(first: Any, second: Any) -> FittedLine:
 
 def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
     """The values of two arrays of equal size, each shaped (cells, values); else #N/A."""
+    if (
+        type(first) is type(second) is Ref
+        and 1 < first.fixed_size == second.fixed_size < SHORT_RANGE
+    ):
+        return first.values().reshape(1, -1), second.values().reshape(1, -1)
     if type(first) is Areas or type(second) is Areas:
         raise ExcelError(Error.VALUE)
     shape, other_shape = shape_of(first), shape_of(second)
