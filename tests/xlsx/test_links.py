@@ -1,6 +1,7 @@
 """Links to other files are calculated from the workbook's own copy; and CELL("filename")."""
 
 import os
+import re
 
 import pytest
 
@@ -18,13 +19,13 @@ LINK = f"""<externalLink xmlns="{MAIN}"><externalBook>
 </sheetData></sheetDataSet></externalBook></externalLink>"""
 
 
-def linked(*formulas):
+def linked(*formulas, part=LINK):
     def fill(_, sheet):
         sheet.write("A1", "low")
         for row, formula in enumerate(formulas):
             sheet.write_formula(row, 1, formula, None, 99)
 
-    found = parts(written(fill)) | {"xl/externalLinks/externalLink1.xml": LINK}
+    found = parts(written(fill)) | {"xl/externalLinks/externalLink1.xml": part}
     link = f'Type="{RELATIONSHIPS}/externalLink" Target="externalLinks/externalLink1.xml"'
     entry = '<externalReferences><externalReference r:id="x"/></externalReferences>'
     for name, old, new in [
@@ -49,6 +50,20 @@ def linked(*formulas):
 def test_a_link_gives_its_cached_value(formula, value):
     book = linked(formula)
     assert (book.recalc(), book["B1"]) == ([], value)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        re.sub(r"<(/?)", r"<\1x:", LINK).replace("xmlns=", "xmlns:x="),
+        LINK.replace('r="B2"', "r='B2'").replace("<row", "<!-- </sheetData> --><row"),
+        ('<?xml version="1.0" encoding="UTF-16"?>' + LINK).encode("utf-16"),
+    ],
+    ids=["prefixes", "quotes and comments", "UTF-16"],
+)
+def test_a_link_is_read_in_any_form_of_xml(part):
+    book = linked("=SUM('[1]Our rates'!B:B)", part=part)
+    assert (book.recalc(), book["B1"]) == ([], 7)
 
 
 def test_a_lookup_in_another_file_follows_its_input():

@@ -1,7 +1,7 @@
 """A workbook file as it is loaded: its cells in the engine, and all else in its package."""
 
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,7 +38,7 @@ class LoadedFile:
         """If `is_lazy`, a sheet that no formula needs is read, and refused, only on first use."""
         self.package, self.name = package, package.name
         self.workbook = workbook = Workbook(workbook_part.uses_1904(package), seed)
-        workbook.names.links = Links(partial(_read_link, package, workbook))
+        workbook.names.links = Links(self._read_link)
         workbook.settings = workbook.settings._replace(
             iteration=workbook_part.iteration(package), pivot_tables=cache(self._pivot_tables)
         )
@@ -120,6 +120,11 @@ class LoadedFile:
 
         return Stylesheet(self.package)
 
+    def _read_link(self, number: int) -> Link | None:
+        from sheetfit.xlsx.parts.external_links import read_link
+
+        return read_link(self.package, self._reader, number)
+
     def _pivot_tables(self, sheet_index: int) -> list[PivotTable]:
         from sheetfit.xlsx.parts.pivot_tables import read_pivot_tables
 
@@ -152,9 +157,3 @@ class LoadedFile:
             self.loaded_tables.add(table.name)
             if is_filtered(self.package, table_part):
                 sheet.filtered = table.area.span(sheet.filtered or table.area)
-
-
-def _read_link(package: Package, workbook: Workbook, number: int) -> Link | None:
-    from sheetfit.xlsx.parts.external_links import read_link
-
-    return read_link(package, workbook, number)

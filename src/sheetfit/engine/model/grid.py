@@ -134,8 +134,12 @@ class Grid:
         first, last, base, cells, _ = self.stretches[left]
         if left == right and first <= top and bottom <= last:
             return cells[base + top : base + bottom + 1].tolist()  # type: ignore[return-value]
-        get, columns = self.get, range(left, right + 1)
-        return [get(row, column) for row in range(top, bottom + 1) for column in columns]
+        stretches = list(map(self.stretches.__getitem__, range(left, right + 1)))
+        return [
+            cells[base + row] if first <= row <= last else BLANK
+            for row in range(top, bottom + 1)
+            for first, last, base, cells, _ in stretches
+        ]
 
     def read(self, area: Area) -> Boxed:
         """The area's values, shaped (rows, columns). Part of one column comes as a view."""

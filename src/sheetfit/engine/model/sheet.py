@@ -278,8 +278,9 @@ class Sheet:
 
     def runs_with_ids(self, ids: Ints) -> list[Run]:
         """The runs that these ids stand for, in order and each once."""
-        ids = np.sort(ids[ids >= 0])
-        return [self.runs[index] for index in ids[np.diff(ids, prepend=-1) > 0].tolist()]
+        ids = ids[ids >= 0]
+        order, edges = _group(ids)
+        return [self.runs[index] for index in ids[order[edges[:-1]]].tolist()]
 
     def group_by_run(self, rows: Ints, columns: Ints) -> Iterator[tuple[Run, Ints]]:
         """Each run that fills some of these cells, and the indexes of those cells."""
@@ -307,6 +308,8 @@ class Sheet:
     def cells_calling(self, functions: Collection[str], area: Area) -> Mask:
         """True in the cells whose formula calls one of these functions."""
         calling = [run.id for run in self.runs_in(area) if _calls_any(run.formula, functions)]
+        if not calling:
+            return np.zeros((area.height, area.width), bool)
         return np.isin(self._owners.read(area), calling)
 
     # Changing

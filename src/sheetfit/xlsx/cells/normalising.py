@@ -20,7 +20,7 @@ from sheetfit.xlsx.container.markup import Element, escape, local_name
 _ROW_START, _ROW_END = 0, limits.COLUMNS + 1  # the columns that a row's tags are sorted into
 _Pairs = tuple[tuple[Any, Any], ...]  # attributes or namespaces, as lxml gives them
 _PREFIXED_ROOT = re.compile(
-    rb'[^<]*+(?:<\?[^<]*+)?<(\w+):(?:worksheet|sst)\b[^<>]*?\sxmlns:\1(="[^"]*")'
+    rb'[^<]*+(?:<\?[^<]*+)?<(\w+):(?:worksheet|sst|externalLink)\b[^<>]*?\sxmlns:\1(="[^"]*")'
 )
 _XML = (("xml", "http://www.w3.org/XML/1998/namespace"),)
 

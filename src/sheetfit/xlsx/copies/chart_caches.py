@@ -19,6 +19,7 @@ from sheetfit.formula.printer import to_file
 from sheetfit.formula.tree import Name, Node, Operation, Reference
 from sheetfit.stats.tolerances import NEAR_ZERO, RECALCULATED
 from sheetfit.values import NA, Boxed, Ints, Mask, Value, bits_of, is_blank, is_number, is_text
+from sheetfit.xlsx.cells.keys import columns_of, keys_in, rows_of
 from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.container import markup
 from sheetfit.xlsx.container.markup import Element, local_name
@@ -104,6 +105,8 @@ class ChartCaches:
         """The cells of a chart's formula. None if it is unreadable, or no edit may affect them."""
         try:
             nodes = _union_members(parse(formula.removeprefix("[0]!")))
+            if not any(self._may_be_affected(node, default_sheet) for node in nodes):
+                return None
             found = [self._read_range(node, default_sheet) for node in nodes]
         except SheetfitError:
             return None
@@ -116,6 +119,13 @@ class ChartCaches:
                 *(np.concatenate(field, axis=None)[None] for field in zip(*pieces))
             )
         return cells if cells.is_suspect.any() else None
+
+    def _may_be_affected(self, node: Node, default_sheet: Sheet) -> bool:
+        """False for a reference to a sheet on which nothing has changed."""
+        if type(node) is not Reference:
+            return True
+        sheets = self._workbook.names.sheets_of(node, default_sheet)
+        return any(map(self._edits.may_have_changed, sheets))
 
     def _read_range(self, node: Node, default_sheet: Sheet) -> _SourceCells | None:
         """The cells of a reference or a name. None for all else, which no edit reaches."""
@@ -131,7 +141,8 @@ class ChartCaches:
             workbook.read(sheets[0], area)  # it refuses a range past the limits
             is_suspect = self._edits.may_differ(sheets[0], area)
             is_suspect |= is_named and workbook.is_edited  # the name may have a new range
-            rows, columns = np.mgrid[area.top : area.bottom + 1, area.left : area.right + 1]
+            keys = keys_in(area)
+            rows, columns = rows_of(keys), columns_of(keys)
             values, index = self._edits.values(sheets[0], area), sheets[0].index
             return _SourceCells(values, is_suspect, np.full_like(rows, index), rows, columns)
         if not (is_named and meaning and workbook.is_edited):
@@ -225,14 +236,12 @@ class ChartCaches:
             is_wanted &= np.isin(np.arange(len(is_wanted)), sample_of(len(is_wanted)))
         is_changed = not is_inside.all()
         is_same = _is_same_text if holds_text else _is_same_number
-        for place in np.flatnonzero(line.is_suspect & (is_wanted | (point_at >= 0))).tolist():
-            point = points[point_at[place]] if point_at[place] >= 0 else None
-            old = "" if point is None else point.findtext("{*}v", "")
-            new = (
-                self._displayed_text(line, place)
-                if holds_text
-                else _plotted_number(line.values[place])
-            )
+        places = np.flatnonzero(line.is_suspect & (is_wanted | (point_at >= 0)))
+        values = line.values[places].tolist()
+        for place, at, value in zip(places.tolist(), point_at[places].tolist(), values):
+            point = points[at] if at >= 0 else None
+            old = "" if point is None or not len(point) else point[0].text or ""
+            new = self._displayed_text(line, place) if holds_text else _plotted_number(value)
             if old != new and not is_same(old, new):
                 _set_point(holder, point, place, new)
                 is_changed = True
@@ -264,8 +273,11 @@ def _set_point(holder: Element, point: Element | None, place: int, text: str) ->
         # Also inside an extension, points are in the chart's own namespace.
         namespace = holder.getroottree().getroot().tag.removesuffix("chartSpace")
         point = etree.SubElement(holder, namespace + "pt", idx=str(place))
-    point[:] = []
-    markup.add(point, "v").text = markup.encode_controls(text)
+    holds_value = len(point) == 1 and point[0].tag.endswith("}v")
+    if not holds_value:
+        point[:] = []
+        markup.add(point, "v")
+    point[0].text = markup.encode_controls(text)
     if not text:
         holder.remove(point)
 
@@ -277,9 +289,9 @@ def _order(child: Element) -> float:
     return math.inf if kind == "extLst" else -1
 
 
-def _plotted_number(value: np.float64) -> str:
+def _plotted_number(value: float) -> str:
     if math.isfinite(value):
-        return repr(float(value)).removesuffix(".0")
+        return repr(value).removesuffix(".0")
     return "#N/A" if bits_of(value) == bits_of(NA) else ""
 
 
@@ -292,9 +304,10 @@ def _number(text: str | None) -> float:
 
 def _is_same_number(old: str, new: str) -> bool:
     """True if a cached number still holds. Excel caches 0 for text and most errors."""
-    if math.isnan(_number(new)):
+    number = _number(new)
+    if math.isnan(number):
         return old in ("", "0") or old.startswith("#")
-    return math.isclose(_number(old), _number(new), rel_tol=RECALCULATED, abs_tol=NEAR_ZERO)
+    return math.isclose(_number(old), number, rel_tol=RECALCULATED, abs_tol=NEAR_ZERO)
 
 
 def _is_same_text(old: str, new: str) -> bool:

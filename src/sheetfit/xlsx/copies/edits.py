@@ -18,7 +18,7 @@ class Edits:
 
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook
-        self.has_changes = workbook.is_edited  # also if a result differs by more than rounding
+        self._changed: set[Sheet] = set()  # by more than rounding, if there are no edits
         self._results: dict[Sheet, Grid] = {}
         self._replaced: list[Ints] = []
 
@@ -31,9 +31,15 @@ class Edits:
             self._replaced.append(
                 bits(changes.saved[changes.has_new_value & is_text(changes.saved)])
             )
-        elif not self.has_changes:
-            is_same = agree(changes.values, changes.saved)
-            self.has_changes = bool(np.count_nonzero(changes.has_new_value & ~is_same))
+        elif np.count_nonzero(changes.has_new_value & ~agree(changes.values, changes.saved)):
+            self._changed.add(sheet)
+
+    @property
+    def has_changes(self) -> bool:
+        return self.workbook.is_edited or bool(self._changed)
+
+    def may_have_changed(self, sheet: Sheet) -> bool:
+        return sheet in (self._results if self.workbook.is_edited else self._changed)
 
     def values(self, sheet: Sheet, area: Area) -> Boxed:
         return self._results_of(sheet).read(area)
@@ -45,6 +51,8 @@ class Edits:
 
     def has_changed(self, sheet: Sheet, area: Area) -> bool:
         """True if a cell in the area has another value. A first result is no change."""
+        if not self.may_have_changed(sheet):
+            return False
         for block in {*self._results_of(sheet).blocks(area), *sheet.saved.blocks(area)}:
             saved = sheet.saved.read(block)
             is_known = ~identical(saved, NO_RESULT) | sheet.is_touched(block)

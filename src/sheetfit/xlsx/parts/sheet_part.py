@@ -30,9 +30,17 @@ _DIMENSION = re.compile(rb"""dimension\s+ref=["']([^"']*)""")
 class SheetPart(SheetSource):
     """A worksheet's XML. Its rows are read in chunks; the rest of it is its frame."""
 
-    def __init__(self, package: Package, part: str, sheet: Sheet, values: ValueReader) -> None:
+    def __init__(
+        self,
+        package: Package,
+        part: str,
+        sheet: Sheet,
+        values: ValueReader,
+        xml: bytes | None = None,
+    ) -> None:
+        """`xml` stands in for the part's own. So does a part in another form, once made plain."""
         self.part, self.sheet, self._package, self._values = part, sheet, package, values
-        self._plain: bytes | None = None  # stands in for a part that is in another form
+        self._plain = xml
         self._head = self._tail = b""
         self._small_xml: bytes | None = None  # of all rows, kept if they are one chunk
         self._rows: SheetRows | None = None
