@@ -103,11 +103,11 @@ class WorkingColumns:
         """The readings of a column's header, if it asks for a value in each row."""
         exercise = self._exercise
         over = self._table.headers(column)[1:]
-        if any("other" in tokens(text, exercise.names) for text in over):  # "Moving average"
+        if any("other" in exercise.words(text) for text in over):  # "Moving average"
             return []
         for header in self._table.headers(column):
             readings = exercise.read(header)
-            words = set(tokens(header, exercise.names))
+            words = set(exercise.words(header))
             per_row = [node for node in readings if is_per_row(node) and not is_variable(node)]
             if any(node in _SQUARES for reading in per_row for node in walk(reading)):
                 return []  # the hyphen in "Squared error - SSE" is no minus
@@ -198,7 +198,7 @@ def _predictions(
     exercise: SheetExercise, view: CellMap, row: int, column: int, label: str
 ) -> Slot | None:
     """The slot under a header that asks for predictions, if x values stand beside it."""
-    words = set(tokens(label, exercise.names)) - {"(", ")", ":", "new"}
+    words = set(exercise.words(label)) - {"(", ")", ":", "new"}
     is_prediction = exercise.read(label) in ([FITTED], [FITTED, FITTED])
     is_prediction |= words in ({"fitted"}, {"fitted", "y"})
     if not exercise.predictors or not (is_prediction or words == {"y"}):
@@ -223,7 +223,7 @@ def _headed_inputs(exercise: SheetExercise, view: CellMap, row: int, column: int
     """The columns to the left that have the predictors' headers, if all of them are there."""
     headed = {}
     for left in range(max(column - len(exercise.predictors) - 1, 1), column):
-        found = set(tokens(view.text(row, left), exercise.names)) - AROUND_AN_INPUT
+        found = set(exercise.words(view.text(row, left))) - AROUND_AN_INPUT
         if view.is_number[row + 1, left] and len(found) == 1:
             headed[found.pop()] = left
     inputs = [headed[name] for name in exercise.predictors if name in headed]

@@ -73,9 +73,7 @@ class LabelContext:
     def _given_y(self, row: int, column: int) -> tuple[Node, ...]:
         """The cell of "Absorbance of unknown", for a label such as "Concentration of unknown"."""
         exercise = self._exercise
-        asked, given = (
-            set(tokens(self._view.text(top, column), exercise.names)) for top in (row, row - 1)
-        )
+        asked, given = (set(exercise.words(self._view.text(top, column))) for top in (row, row - 1))
         if "new" not in asked & given or exercise.answer_beside(row, column):
             return ()
         if (asked - AROUND_AN_INPUT, given - AROUND_AN_INPUT) != ({"x"}, {"y"}):
@@ -127,7 +125,7 @@ class LabelContext:
 
     def _pair(self, row: int, column: int) -> tuple[Node, ...]:
         """The two columns that a label names, if it says nothing else."""
-        words = tokens(self._view.text(row, column), self._exercise.names)
+        words = self._exercise.words(self._view.text(row, column))
         named = dict.fromkeys(Name(word) for word in words if word not in (UNKNOWN, *"-,&/"))
         is_pair = len(named) == 2 and all(map(is_variable, named))
         return tuple(named) if is_pair else ()
@@ -141,7 +139,7 @@ class LabelContext:
             for (top, left), label in self._labels.items():
                 if abs(top - row) > NEARBY + len(predictors) or abs(left - column) > REACH:
                     continue
-                words = set(tokens(label, self._exercise.names))
+                words = set(self._exercise.words(label))
                 words -= AROUND_AN_INPUT
                 if words == {name} and (cell := self._exercise.answer_beside(top, left)):
                     cells.append((abs(top - row) + abs(left - column) + (top > row), cell))
@@ -178,7 +176,7 @@ class LabelContext:
     def _subject_above(self, row: int, column: int, is_confidence: bool) -> Node:
         """What the nearest heading says that a pair of limits is for."""
         for label in self._labels_above(row, column):
-            words = set(tokens(label, self._exercise.names))
+            words = set(self._exercise.words(label))
             if "prediction_interval" in words and not is_confidence:
                 return Name("one_value")
             if "confidence" in words and words & {"mean", "fitted"}:

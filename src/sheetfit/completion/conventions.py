@@ -1,7 +1,7 @@
 """What a sheet means by letters such as a and b, and by labels that books use differently."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.tree import Call, Name, Node, Operation, transform, walk
@@ -17,7 +17,6 @@ from sheetfit.quantities.expressions import (
     mean,
 )
 from sheetfit.quantities.notation import AMBIGUOUS
-from sheetfit.quantities.reading import read_label
 from sheetfit.quantities.vocabulary import LETTER, fold
 
 _CURVE = re.compile(r"\by\b[^=]{0,6}=.*(?:x\s*\^|\^\s*\(?[\w*]*x|\b(?:ln|log|exp)\b)")
@@ -32,9 +31,12 @@ class Unsettled(SheetfitError):
 class LabelConventions:
     """The meanings of ambiguous names, from all the labels that belong to one table."""
 
-    def __init__(self, labels: Sequence[str], names: Mapping[str, str], predictors: int) -> None:
-        self._predictors = predictors
-        readings = [self._readings(label, names) for label in labels]
+    def __init__(
+        self, labels: Sequence[str], read: Callable[[str], list[Node]], predictors: int
+    ) -> None:
+        self._predictors, self._read = predictors, read
+        labels = list(dict.fromkeys(labels))
+        readings = list(map(self._readings, labels))
         nodes = [node for parts in readings for part in parts for node in walk(part)]
         self._used = {node.name for node in nodes if isinstance(node, Name | Call)}
         wholes = (part for parts in readings for part in parts)
@@ -74,15 +76,13 @@ class LabelConventions:
                 refusals.append(refusal)
         raise refusals[-1]
 
-    def _readings(self, label: str, names: Mapping[str, str]) -> list[Node]:
+    def _readings(self, label: str) -> list[Node]:
         """A label's readings. An equation may stand in a sentence: "Use y = ax + b here"."""
         equation = re.search(r"=\s*([^=,;:]*\+[^=,;:]*)", label)
-        found = read_label(label, names)
+        found = self._read(label)
         words = equation[1].split() if equation else []
         for length in range(len(words), 0, -1):
-            sums = [
-                part for part in read_label(" ".join(words[:length]), names) if _terms(part)[1:]
-            ]
+            sums = [part for part in self._read(" ".join(words[:length])) if _terms(part)[1:]]
             if sums:
                 return found + sums
         return found

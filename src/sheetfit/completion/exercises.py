@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,9 @@ class SheetExercise:
             match = re.fullmatch(r"(\w+)\s*=.*\+.*", label)
             if match and tokens(match[1], self.names) == [UNKNOWN]:
                 self.names[phrase_key(match[1])] = "fitted"
+        # Each label is looked at many times, and a column of words repeats a few.
+        self.words = cache(partial(tokens, names=self.names))
+        self.read = cache(partial(read_label, names=self.names))
         texts = list(labels.values())
         for (row, column), label in labels.items():  # "Slope | b" and "y = | ax + b"
             beside = labels.get((row, column + 1), "")
@@ -61,7 +64,7 @@ class SheetExercise:
                 texts.append(f"{label.rstrip('=:')} = {beside}")
         if not any("+" in text and "=" in text for text in texts):
             texts += equations
-        self.conventions = LabelConventions(texts, self.names, max(len(table.x), 1))
+        self.conventions = LabelConventions(texts, self.read, max(len(table.x), 1))
 
     @property
     def is_at_home(self) -> bool:
@@ -93,9 +96,6 @@ class SheetExercise:
         top = self.table.header_row
         headers = [text for (row, _), text in self.labels.items() if row == top]
         return any("rank" in tokens(text, {}) for text in (self.view.sheet.name, *headers))
-
-    def read(self, text: str) -> list[Node]:
-        return read_label(text, self.names) if text else []
 
     def is_data(self, row: int, column: int) -> bool:
         return self.is_at_home and self.table.area.holds(row, column)

@@ -14,7 +14,7 @@ from sheetfit.quantities.expressions import (
     is_variable,
     total,
 )
-from sheetfit.quantities.vocabulary import UNKNOWN, tokens
+from sheetfit.quantities.vocabulary import UNKNOWN
 
 _FITS_A_CELL = 10  # characters
 
@@ -77,7 +77,7 @@ class LabelledFigures:
         return None
 
     def _is_known(self, text: str) -> bool:
-        words = tokens(text, self._exercise.names)
+        words = self._exercise.words(text)
         return bool(words) and UNKNOWN not in words
 
     def _cross_reading(self, row: int, column: int, heading: str) -> Node | None:

@@ -1,10 +1,11 @@
 """Which of a sheet's tables each label speaks of."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sheetfit.completion.exercises import NEARBY, Place
 from sheetfit.completion.tables import WorkedTable
+from sheetfit.formula.address import Area
 
 _LABELS_OVER_TABLE = 3  # rows
 
@@ -16,21 +17,20 @@ def share_labels(
     if len(tables) < 2:
         return {table: dict(labels) for table in tables}
     owned: dict[WorkedTable, dict[Place, str]] = {table: {} for table in tables}
-    tops = {table: _top_of_band(table, tables) for table in tables}
+    areas = {table: table.area for table in tables}
+    tops = {table: _top_of_band(area, areas.values()) for table, area in areas.items()}
     titled = _repeated_titles(tables, labels)
     for (row, column), text in labels.items():
         over = ((row - up, column + side) for up in range(1, NEARBY) for side in (0, 1))
         owner = next((titled[place] for place in over if place in titled), None)
-        if owner is None or any(table.area.holds(row + 1, column) for table in tables):
-            owner = min(tables, key=lambda table: _distance(table, tops[table], row, column))
+        if owner is None or any(area.holds(row + 1, column) for area in areas.values()):
+            owner = min(tables, key=lambda table: _distance(areas[table], tops[table], row, column))
         owned[owner][row, column] = text
     return owned
 
 
-def _top_of_band(table: WorkedTable, tables: Sequence[WorkedTable]) -> int:
+def _top_of_band(area: Area, areas: Iterable[Area]) -> int:
     """The first row of the tables that stand side by side with one."""
-    area = table.area
-    areas = (other.area for other in tables)
     return min(other.top for other in areas if other.top <= area.top <= other.bottom)
 
 
@@ -51,7 +51,7 @@ def _repeated_titles(
     return {place: owners[0] for place, owners in found.items() if len(owners) == 1}
 
 
-def _distance(table: WorkedTable, top: int, row: int, column: int) -> tuple[bool, int, bool, int]:
+def _distance(table: Area, top: int, row: int, column: int) -> tuple[bool, int, bool, int]:
     """How far a label is from a table. The last one that starts over or left of it is nearest."""
-    rows, columns = row - (top - _LABELS_OVER_TABLE), column - table.area.left
+    rows, columns = row - (top - _LABELS_OVER_TABLE), column - table.left
     return rows < 0, abs(rows), columns < -1, abs(columns)

@@ -123,6 +123,8 @@ def _said_twice(words: Sequence[str]) -> list[Node]:
 
 
 def _read_words(words: Sequence[str]) -> Node | None:
+    if UNKNOWN in words:
+        return None
     if not {"product", "se", "t", "p", *_NAMED}.isdisjoint(set(words) - {"fitted"}):
         words = [word for word in words if word != "&"]  # "covariance of x and y"
     if "-" in words[1:-1] and words[-1] in ("residual", "deviation") and words[-2] != "-":

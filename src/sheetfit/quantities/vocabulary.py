@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from sheetfit.quantities.table import DEFINITIONS, QUANTITIES
@@ -164,11 +164,11 @@ def _longest_phrase(parts: list[str], names: Mapping[str, str]) -> tuple[int, li
     """How many of the pieces make the first phrase, and its meanings."""
     if NUMBER.fullmatch(parts[0]) or not parts[0].isalpha():
         return 1, [parts[0]]
+    keys = list(accumulate("" if piece in _JOINERS else piece for piece in parts))
     for length in range(len(parts), 0, -1):
-        phrase = parts[:length]
+        phrase, key = parts[:length], keys[length - 1]
         if phrase[-1] in _JOINERS:
             continue
-        key = "".join(piece for piece in phrase if piece not in _JOINERS)
         is_arithmetic = "-" in phrase and len(key) <= len("xy2")
         if key in names and not is_arithmetic:
             return length, [names[key]]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -46,6 +46,8 @@ class SeriesFinder:
         self.wanted = [numbers_in(key.book, line) for line in self._series]
         self.found: dict[int, NumberColumn] = {}  # by place among the key's series
         self._offers: dict[int, list[tuple[int, Offer]]] = {}
+        wanted = self.wanted
+        self._are_twins = cache(lambda one, other: same(wanted[one], wanted[other]))
         unmoved = map(self._unmoved_line, range(len(self._series)))
         self._unmoved = {place: line for place, line in enumerate(unmoved) if line}
         for place, series in enumerate(self._series if variables else ()):
@@ -123,7 +125,7 @@ class SeriesFinder:
     def _scored_lines(self, place: int) -> Iterator[Offer]:
         """The lines that may be this series, each with the sum of its signs' weights."""
         series, wanted = self._series[place], self.wanted[place]
-        rivals = (other for other in self.found if not same(self.wanted[other], wanted))
+        rivals = (other for other in self.found if not self._are_twins(other, place))
         taken = {self.found[other].indexes[0] for other in rivals}
         if (own := self._in_place(place)) and own.indexes[0] not in taken:
             is_alike = series.header or _distance(numbers_in(self._book, own), wanted) < 1
@@ -212,8 +214,11 @@ def is_part_of(own: Floats, wanted: Floats) -> bool:
 
 
 def _similarity(values: Floats, wanted: Floats) -> float:
-    if same(np.sort(values[is_number(values)]), np.sort(wanted[is_number(wanted)])):
+    own, theirs = np.sort(values[is_number(values)]), np.sort(wanted[is_number(wanted)])
+    if same(own, theirs):
         return _SORTED
+    if len(own) and not (own.take(own.searchsorted(theirs), mode="clip") == theirs).any():
+        return 0.0  # they share no value, as is usual
     levels = np.unique(wanted)
     is_alike = len(levels) >= _FEWEST_LEVELS and np.isin(levels, values).mean() > _SHARED_VALUES
     return _MOSTLY_SAME if is_alike or is_part_of(values[None], wanted[None]) else 0.0

@@ -161,16 +161,16 @@ class IndexedWorkbook:
     ) -> Chain:
         """The precedents of the cells, followed back but not past the cells that `ends` marks."""
         reads = np.zeros(self.cells.count + 1, bool)
-        places = dict.fromkeys(self.owners[indexes].tolist())
-        queue = [place for place in places if place >= 0]
+        queue = [place for place in dict.fromkeys(self.owners[indexes].tolist()) if place >= 0]
+        seen = {-1, *queue}
         for place in queue:
             filled = self.formulas[place]
             for address in (edits or {}).get(filled, filled).reaches:
                 for part in self.cells.slices(address):
                     reads[part] = True
                     owners = self.owners[part] if ends is None else self.owners[part][~ends[part]]
-                    fresh = set(owners.tolist()) - places.keys() - {-1}
-                    places |= dict.fromkeys(fresh)
+                    fresh = set(owners.tolist()) - seen
+                    seen |= fresh
                     queue += sorted(fresh)
         reads[NOWHERE] = False
         return Chain([self.formulas[place] for place in queue], reads)
