@@ -83,11 +83,12 @@ class NormalSolution(NamedTuple):
 def rough_inverse(gram: Floats) -> Floats:
     """The inverse of each X'X in plain doubles. That of a singular one has huge entries."""
     try:
-        return np.linalg.inv(gram)
+        inverse = np.linalg.inv(gram)
     except np.linalg.LinAlgError:
         is_singular = np.linalg.slogdet(gram).sign[:, None, None] == 0
         ridge: Floats = np.eye(gram.shape[-1]) * _RIDGE * gram[:, :1, :1] * is_singular
-        return np.linalg.inv(gram + ridge).astype(np.float64)
+        inverse = np.linalg.inv(gram + ridge)
+    return inverse.astype(np.float64, copy=False)
 
 
 def matrix_norms(matrices: Floats) -> Floats:

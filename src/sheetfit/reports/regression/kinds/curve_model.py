@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NoReturn
 
 import numpy as np
@@ -37,6 +37,15 @@ class CurveEstimates(LinearEstimates):
 
     formula: CurveFormula
     date1904: bool
+    curve_values: Floats
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.curve_values
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.y - self.curve_values
 
     def predict(
         self, x: Floats, level: float = 0.95, weights: Floats | float = 1
@@ -141,14 +150,14 @@ class CurveModel(RegressionModel):
         return CurveEstimates(
             coefficients=found,
             covariance=step.covariance[1:, 1:],
-            fitted=fitted,
-            residuals=y - fitted,
+            y=y,
+            curve_values=fitted,
             df_residual=df,
             anova=Anova(total - step.ss_total, step.ss_total, self.size - 1, df),
             kept=step.kept[1:],
             solution=step,
             const=False,
-            is_weighted=self.is_weighted,
+            roots=None if weights is None else np.sqrt(weights),
             spread=None,
             formula=self.formula,
             date1904=self.reader.date1904,
