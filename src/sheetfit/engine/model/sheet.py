@@ -69,13 +69,6 @@ class Run:
         """Each (row, column) that still holds the formula."""
         return list(compress(listed(self.rows, self.columns), self.owned().tolist()))
 
-    def mark(self, grid: Grid, chosen: Mask, value: float) -> None:
-        """Write a value into a grid at the chosen cells, or over the whole block."""
-        if self.block:
-            grid.write(self.block, value)
-        else:
-            grid.scatter(*self.places(chosen), value)
-
 
 class FormulaCell(NamedTuple):
     """One cell of a run. For an array formula, it stands for the whole block."""
@@ -307,10 +300,11 @@ class Sheet:
 
     def cells_calling(self, functions: Collection[str], area: Area) -> Mask:
         """True in the cells whose formula calls one of these functions."""
-        calling = [run.id for run in self.runs_in(area) if _calls_any(run.formula, functions)]
-        if not calling:
-            return np.zeros((area.height, area.width), bool)
-        return np.isin(self._owners.read(area), calling)
+        ids = self.run_ids(area)
+        runs = self.runs_with_ids(ids)
+        is_calling = np.zeros(len(self.runs) + 1, bool)  # the last is for cells without a formula
+        is_calling[[run.id for run in runs if _calls_any(run.formula, functions)]] = True
+        return is_calling[ids]
 
     # Changing
 
@@ -437,6 +431,6 @@ def _places_of_groups(numbers: Ints, edges: Ints) -> list[Place]:
 
 def _calls_any(formula: Formula, functions: Collection[str]) -> bool:
     try:
-        return any(call.name in functions for call in calls(formula.tree))
+        return any(call.name in functions for call in calls(formula.shaped[0].tree))
     except FormulaError:
         return False
