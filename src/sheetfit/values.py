@@ -57,6 +57,7 @@ BLANK_TAG, TEXT_TAG, LOGICAL_TAG, ERROR_TAG, UNCALCULATED_TAG = (
 _PAYLOAD = (1 << 48) - 1
 _BYTES_PER_TEXT = 150  # in a pool, beside its characters
 _SHORT_ARRAY = 2_000  # values; up to so many, argmax is quicker than a reduction
+_MANY_VALUES = 400  # from here on, sorting finds the distinct ones quicker than a dict does
 _FEW_TEXTS = 16  # up to so many are quicker to box or unbox one by one
 _BOOLS = (bool, np.bool_)
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
@@ -149,13 +150,24 @@ def numbers_or_zero(values: Boxed) -> Floats:
     return values if highest_tag(values) < BLANK_TAG else np.where(is_number(values), values, 0.0)
 
 
+def distinct_values(values: Boxed) -> tuple[Boxed, Ints]:
+    """The distinct values in no set order, and for each value of the flat array its place there."""
+    patterns = bits(values).ravel()
+    if len(patterns) > _MANY_VALUES:
+        distinct, which = np.unique(patterns, return_inverse=True)
+        return distinct.view(np.float64), which
+    places: dict[int, int] = {}
+    which = np.array([places.setdefault(p, len(places)) for p in patterns.tolist()], np.int64)
+    return np.array(list(places), np.int64).view(np.float64), which
+
+
 def first_error(values: Boxed) -> Boxed:
     """The first error along the last axis, and 0 where there is none."""
     if highest_tag(values) < ERROR_TAG:
         return np.zeros(values.shape[:-1])
-    wrong = is_error(values)
-    first = np.take_along_axis(values, wrong.argmax(-1)[..., None], -1)[..., 0]
-    return np.where(wrong.any(-1), first, 0.0)
+    rows = values.reshape(-1, values.shape[-1])
+    first = rows[np.arange(len(rows)), is_error(rows).argmax(1)]
+    return np.where(is_error(first), first, 0.0).reshape(values.shape[:-1])
 
 
 def unless_error(errors: Boxed | None, result: Boxed) -> Boxed:
@@ -262,9 +274,9 @@ class Texts:
         plain = values.astype(object)
         plain[text] = strings
         if (other := np.isnan(values) & ~text).any():
-            distinct, where = np.unique(bits(values)[other], return_inverse=True)
-            unboxed = map(self.unbox, distinct.view(np.float64).tolist())
-            plain[other] = np.fromiter(unboxed, object, len(distinct))[where]
+            plain[other] = np.fromiter(
+                map(_FIXED.__getitem__, bits(values)[other].tolist()), object
+            )
         return plain
 
     def caseless(self, values: Boxed) -> Ints:

@@ -12,11 +12,15 @@ from sheetfit.formula.regions import UNITED_STATES, Region
 from sheetfit.functions.caller import caller
 from sheetfit.stats.elementwise import all_true, any_true
 from sheetfit.values import (
+    BLANK,
     BLANK_TAG,
+    FALSE,
+    TRUE,
     Error,
     OneOrMany,
     Value,
-    bits,
+    bits_of,
+    distinct_values,
     highest_tag,
     is_error,
     is_logical,
@@ -25,15 +29,17 @@ from sheetfit.values import (
     payload,
 )
 
+_AS_NUMBERS = {bits_of(boxed): np.float64(boxed is TRUE) for boxed in (BLANK, FALSE, TRUE)}
+
 
 def each_distinct(values: OneOrMany, convert: Callable[[Any], Any]) -> OneOrMany:
     """The boxed results of a function of Python values, called once for each distinct one."""
     texts = caller().texts
     if type(values) is not ndarray:
         return np.float64(texts.box(convert(texts.unbox(values))))
-    distinct, inverse = np.unique(bits(values), return_inverse=True)
-    unboxed = map(texts.unbox, distinct.view(np.float64).tolist())
-    return texts.box_all(map(convert, unboxed))[inverse].reshape(values.shape)
+    distinct, which = distinct_values(values)
+    converted = map(convert, map(texts.unbox, distinct.tolist()))
+    return texts.box_all(converted)[which].reshape(values.shape)
 
 
 def to_numbers(values: OneOrMany) -> OneOrMany:
@@ -68,10 +74,12 @@ def region_for(text: str) -> Region:
 def _numbers_with(values: OneOrMany, read: Callable[[str], float | Error]) -> OneOrMany:
     """The values as numbers, with texts converted by `read`."""
     if type(values) is not ndarray:
+        if (known := _AS_NUMBERS.get(bits_of(values))) is not None:
+            return known
         texts = caller().texts
         value = texts.unbox(values)
         number = read(value) if isinstance(value, str) else value
-        return np.float64(texts.box(number) if isinstance(number, Error) else number or 0.0)
+        return np.float64(texts.box(number) if isinstance(number, Error) else number)
     if highest_tag(values) <= BLANK_TAG:
         return np.where(is_number(values), values, 0.0)
     logical = is_logical(values)

@@ -50,6 +50,11 @@ class Moments(NamedTuple):
         """The standard error of the estimate of y, as STEYX gives it."""
         return np.sqrt(self.ss_residual / where(self.n > 2, self.n - 2, np.nan))
 
+    @property
+    def is_near_perfect(self) -> Any:
+        """True where the intercept and `ss_residual` lose digits in plain doubles."""
+        return self.ss_residual < _NEARLY_PERFECT * self.syy
+
     def predict(self, x: Any) -> Any:
         """The line's y at x, calculated from the intercept or the mean, whichever is nearer."""
         from_mean = x - self.mean_x
@@ -70,13 +75,13 @@ def centred(values: Floats) -> tuple[Spread, Floats]:
 def paired_moments(y: Floats, x: Floats) -> Moments:
     """The moments of arrays shaped (..., pairs), which broadcast together."""
     moments = plain_moments(y, x)
-    is_near_perfect = moments.ss_residual < _NEARLY_PERFECT * moments.syy
-    return _refined(moments, is_near_perfect, y, x) if any_true(is_near_perfect) else moments
+    return refined(moments, y, x) if any_true(moments.is_near_perfect) else moments
 
 
 @np.errstate(all="ignore")
-def _refined(moments: Moments, is_near_perfect: Mask, y: Floats, x: Floats) -> Moments:
+def refined(moments: Moments, y: Floats, x: Floats) -> Moments:
     """The moments where Syy - Sxy²/Sxx has cancelled. Error-free residuals hold the lost digits."""
+    is_near_perfect = moments.is_near_perfect
     intercept, ss_residual = np.array(moments.intercept), np.array(moments.ss_residual)
     y, x = (values[is_near_perfect] for values in np.broadcast_arrays(y, x))
     slope = np.asarray(moments.slope)[is_near_perfect][:, None]

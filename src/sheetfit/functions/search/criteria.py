@@ -34,6 +34,7 @@ from sheetfit.values import (
     OneOrMany,
     Value,
     bits,
+    distinct_values,
     highest_tag,
     is_number,
     is_text,
@@ -64,11 +65,10 @@ class Criteria(NamedTuple):
             return cls(form, texts.box(value))
         if highest_tag(given) < BLANK_TAG:
             return cls(EQUAL * _FORMS + NUMBERS, given)
-        distinct, which = np.unique(bits(given), return_inverse=True)
-        values = distinct.view(np.float64)
+        values, which = distinct_values(given)
         text, is_plain = is_text(values), re.compile(_PLAIN_TEXT).match
         forms, other = EQUAL * _FORMS + np.where(text, TEXTS, NUMBERS), ~is_number(values)
-        other[text] = [not is_plain(string) for string in strings_of(distinct[text])]
+        other[text] = [not is_plain(string) for string in strings_of(bits(values)[text])]
         if other.any():
             unboxed = texts.unbox_all(values[other]).tolist()
             parsed = [_parse.__wrapped__(each, date1904, _region_for(each)) for each in unboxed]

@@ -25,6 +25,7 @@ from sheetfit.values import (
     Mask,
     OneOrMany,
     bits,
+    distinct_values,
     highest_tag,
     is_blank,
     is_number,
@@ -102,9 +103,10 @@ class Index:
             None if is_word(text) else text_to_number(text, date1904, region_for(text))
             for text in strings
         ]
+        if numbers.count(None) == len(numbers):
+            return self
         parsed = np.array([*numbers, None], np.float64)[which]
-        found = is_number(parsed)
-        return Index(np.where(found, parsed, self.values)) if found.any() else self
+        return Index(np.where(is_number(parsed), parsed, self.values))
 
     def fitting(self, pattern: str) -> Mask:
         """A mask of the values that are texts and match a pattern with wildcards."""
@@ -131,8 +133,8 @@ class Index:
     def _texts(self) -> tuple[list[str], Ints]:
         """The distinct texts, and each value's place among them, or -1."""
         text, which = is_text(self.values), np.full(len(self.values), -1)
-        distinct, which[text] = np.unique(bits(self.values[text]), return_inverse=True)
-        return strings_of(distinct), which
+        distinct, which[text] = distinct_values(self.values[text])
+        return strings_of(bits(distinct)), which
 
     @cached_property
     def _pattern_index(self) -> PatternIndex:

@@ -59,11 +59,11 @@ def for_each_strip(
     Any operand will do as the only range; several must be references. `answer` gets each query
     as a flat array, or as a scalar if it is one value for all cells.
     """
+    shapes = {query.shape for query in queries if type(query) is ndarray}
     if type(ranges[0]) is Ref:
         cells, sizes, placements = _place_ranges(ranges)
     else:
         cells, sizes, placements = _place_array(ranges[0])
-    shapes = {query.shape for query in queries if type(query) is ndarray}
     if cells == 1 and not shapes:
         _, sources, start, stop = placements[0]
         return answer(Strip(sources, start, stop, sizes), queries)
@@ -99,9 +99,12 @@ def in_groups(strip: Strip, traits: list[Any], answer: Callable[[Strip, Any], An
 
 
 def _place_ranges(refs: list[Ref]) -> tuple[int, Place, list[_Placement]]:
+    if all(0 < ref.fixed_size <= SHORT_RANGE for ref in refs):
+        size = refs[0].fixed_size
+        return 1, size, [(slice(None), refs, 0, size)]
     refs = [ref if ref.errors is None else ref._replace(errors=None) for ref in refs]
-    cells, sizes = max([ref.batch for ref in refs]), refs[0].height * refs[0].width
-    if highest(sizes) > (SHORT_RANGE if cells == 1 else _SHORT):
+    cells, sizes = max(ref.batch for ref in refs), refs[0].height * refs[0].width
+    if highest(sizes) > _SHORT:
         refs = _without_blank_tail(refs)
     return cells, sizes, _choose_placements(refs, cells)
 

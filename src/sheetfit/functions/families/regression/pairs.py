@@ -15,7 +15,7 @@ from sheetfit.functions.references import SHORT_RANGE, Areas, Ref
 from sheetfit.functions.sample import errors_in_prefixes, growing_pairs
 from sheetfit.functions.signals import ExcelError
 from sheetfit.stats.elementwise import any_true, clipped, where
-from sheetfit.stats.moments import Moments, paired_moments, running_moments
+from sheetfit.stats.moments import Moments, plain_moments, refined, running_moments
 from sheetfit.values import (
     DIV0,
     ERROR_TAG,
@@ -49,17 +49,32 @@ class FittedLine(NamedTuple):
 
 @memoised
 def line_through(first: Any, second: Any) -> FittedLine:
-    """The least-squares line of the first array on the second."""
+    """The least-squares line of the first array on the second, in plain doubles."""
     if grown := growing_pairs(first, second):
         y, x, ends = grown
         moments = Moments._make(m[ends - 1, None, None] for m in running_moments(y, x))
         return FittedLine(moments, errors_in_prefixes(first, _errors_by_pair(y, x), ends))
     y, x = paired(first, second)
     # One fit is made on vectors: its moments are then scalars, which NumPy is far quicker with.
-    moments = paired_moments(y[0], x[0]) if len(y) == len(x) == 1 else _moments_by_cell(y, x)
+    moments = plain_moments(y[0], x[0]) if len(y) == len(x) == 1 else _moments_by_cell(y, x)
     # An error drops its pair, so there can be none unless pairs were dropped.
     complete = not any_true(moments.n < y.shape[1])
     return FittedLine(moments, None if complete else first_pair_error(y, x))
+
+
+def exact_line_through(first: Any, second: Any) -> FittedLine:
+    """The same line, with all the digits of its intercept and its residuals too."""
+    line = line_through(first, second)
+    return _refined_line(first, second) if any_true(line.moments.is_near_perfect) else line
+
+
+@memoised
+def _refined_line(first: Any, second: Any) -> FittedLine:
+    moments, errors = line = line_through(first, second)
+    if growing_pairs(first, second):  # running updates lose no digits there
+        return line
+    y, x = (v[:, None, None] if moments.n.ndim else v[0] for v in paired(first, second))
+    return FittedLine(refined(moments, y, x), errors)
 
 
 def paired(first: Any, second: Any) -> tuple[Boxed, Boxed]:
@@ -96,7 +111,7 @@ def first_pair_error(y: Boxed, x: Boxed) -> Boxed | None:
 def _moments_by_cell(y: Boxed, x: Boxed) -> Moments:
     step = max(1, _VALUES_AT_ONCE // y.shape[1])
     parts = [
-        paired_moments(*(rows[start : start + step] if len(rows) > 1 else rows for rows in (y, x)))
+        plain_moments(*(rows[start : start + step] if len(rows) > 1 else rows for rows in (y, x)))
         for start in range(0, max(len(y), len(x)), step)
     ]
     return Moments._make(np.concatenate(pieces)[:, None, None] for pieces in zip(*parts))
@@ -115,10 +130,12 @@ def _single_value(operand: Any) -> Boxed:
     return to_numbers(values)
 
 
-def _declare_of_line(name: str, statistic: Callable[[Moments], Floats]) -> None:
+def _declare_of_line(
+    name: str, fit: Callable[[Any, Any], FittedLine], statistic: Callable[[Moments], Floats]
+) -> None:
     @function(name)
     def of_line(known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-        line = line_through(known_ys, known_xs)
+        line = fit(known_ys, known_xs)
         return line.cell_result(statistic(line.moments))
 
 
@@ -129,10 +146,10 @@ def _declare_symmetric(*names: str, statistic: Callable[[Moments], Floats]) -> N
         return line.cell_result(statistic(line.moments))
 
 
-_declare_of_line("SLOPE", lambda m: m.slope)
-_declare_of_line("INTERCEPT", lambda m: m.intercept)
-_declare_of_line("RSQ", lambda m: m.correlation**2)
-_declare_of_line("STEYX", lambda m: m.standard_error)
+_declare_of_line("SLOPE", line_through, lambda m: m.slope)
+_declare_of_line("INTERCEPT", exact_line_through, lambda m: m.intercept)
+_declare_of_line("RSQ", line_through, lambda m: m.correlation**2)
+_declare_of_line("STEYX", exact_line_through, lambda m: m.standard_error)
 _declare_symmetric("CORREL", "PEARSON", statistic=lambda m: m.correlation)
 _declare_symmetric("COVAR", "COVARIANCE.P", statistic=lambda m: m.sxy / m.n)
 _declare_symmetric("COVARIANCE.S", statistic=lambda m: m.sxy / clipped(m.n - 1, 0, np.inf))
@@ -140,5 +157,5 @@ _declare_symmetric("COVARIANCE.S", statistic=lambda m: m.sxy / clipped(m.n - 1, 
 
 @function("FORECAST", "FORECAST.LINEAR")
 def forecast(x: Number, known_ys: ArrayOperand, known_xs: ArrayOperand) -> Number:
-    line = line_through(known_ys, known_xs)
+    line = exact_line_through(known_ys, known_xs)
     return line.cell_result(line.moments.predict(x))
