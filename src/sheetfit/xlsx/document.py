@@ -153,10 +153,9 @@ class Document(LoadedFile):
         self.notes += [note for note in notes if note not in self.notes]
 
     def _is_region_usual(self) -> bool:
-        from sheetfit.xlsx.calculation.region_inference import confirms_usual_region
+        from sheetfit.xlsx.calculation.region_inference import region_of_calculated
 
-        if confirms_usual_region(self.workbook):
-            return True
+        self._inferred_region = region_of_calculated(self.workbook)
         return self._inferred_region == self.workbook.settings.usual_region
 
     def _find_region(self) -> Region:

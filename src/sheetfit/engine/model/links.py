@@ -33,7 +33,9 @@ class Links:
     def cached(self, node: External, formula: Formula) -> tuple[Reference, Sheet] | None:
         """The range that a link in this formula stands for, if its cached values will do."""
         match = re.fullmatch(r"(?s)('?)\[(\d+)\]!?(.+)", node.text)
-        if match is None or any(call.name in _BEYOND_VALUES for call in calls(formula.tree)):
+        if match is None or any(
+            call.name in _BEYOND_VALUES for call in calls(formula.shaped[0].tree)
+        ):
             return None
         quote, number, rest = match[1], int(match[2]), match[3]
         if number not in self._links:

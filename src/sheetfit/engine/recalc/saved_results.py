@@ -26,6 +26,8 @@ from sheetfit.values import (
     is_blank,
 )
 
+_NO_SAVED_RESULT = (BLANK_TAG, bits_of(NO_RESULT))
+
 
 class CellFailure(NamedTuple):
     """Why a cell is not calculated, as a message's code and fields, and whether it is kept."""
@@ -54,7 +56,7 @@ class SavedResults:
     def is_available(self, cell: FormulaCell) -> bool:
         """True if the cell has a saved result, and no edit has reached it."""
         sheet, row, column = cell.run.sheet, cell.row, cell.column
-        if bits_of(sheet.saved.get(row, column)) in (BLANK_TAG, bits_of(NO_RESULT)):
+        if bits_of(sheet.saved.get(row, column)) in _NO_SAVED_RESULT:
             return False
         return bits_of(sheet.touched.get(row, column)) != bits_of(TRUE)
 
@@ -62,7 +64,8 @@ class SavedResults:
         """Give the cell its saved result if that is available, and return whether it was."""
         if not self.is_available(cell):
             return False
-        _store(cell, cell.run.sheet.saved.read(cell.area))
+        saved, block = cell.run.sheet.saved, cell.run.block
+        _store(cell, saved.read(block) if block else saved.get(cell.row, cell.column))
         return True
 
     def give_up(self, cell: FormulaCell, reason: Unsupported, may_keep: bool) -> bool:
@@ -128,17 +131,17 @@ class SavedResults:
                 by_sheet[sheet] |= dict.fromkeys(cells, CellFailure("engine.depends", {}, False))
         for cell, failure in self.failures.items():
             if not cell.is_overwritten:
-                for row, column in cell.area.cells():
-                    by_sheet[cell.run.sheet][column, row] = failure
+                run, *place = cell
+                for row, column in run.block.cells() if run.block else [place]:
+                    by_sheet[run.sheet][column, row] = failure
         for sheet in self._contents.sheets:
-            joined: list[tuple[Area, CellFailure]] = []
-            for (column, row), failure in sorted(by_sheet[sheet].items()):
-                area = Area.cell(row, column)
-                if by_sheet[sheet].get((column, row - 1)) == failure:
-                    area = joined.pop()[0].span(area)
-                joined.append((area, failure))
-            for area, (code, fields, kept) in joined:
-                yield Problem(Address(sheet.name, area), Message(code, **fields), kept)
+            failed, top = by_sheet[sheet], None
+            for (column, row), failure in sorted(failed.items()):
+                top = top or row
+                if failed.get((column, row + 1)) != failure:
+                    address = Address(sheet.name, Area(top, column, row, column))
+                    yield Problem(address, Message(failure.code, **failure.fields), failure.kept)
+                    top = None
 
 
 def _store(cell: FormulaCell, values: Boxed | float) -> None:

@@ -15,24 +15,38 @@ _MANY_TEXTS = 2_000  # take longer to search than the results take to compare
 _FOREIGN = r"[,/](?<=\d.)\d|[-.](?<=\d.)\d\d?[-.]\d{4}|\xa0\d|åå|SANN\b|WAHR\b|FALSCH\b"
 
 
-def confirms_usual_region(workbook: Workbook) -> bool:
-    """True if a workbook that is calculated in the usual region, unedited, needs no inference."""
+def region_of_calculated(workbook: Workbook) -> Region:
+    """As `infer_region`, for an unedited workbook that is calculated in the usual region."""
+    best = workbook.settings.usual_region
     if len(workbook.texts.strings) > _MANY_TEXTS and not _misses(workbook, workbook.sheets):
-        return True
+        return best
     if not (_may_be_foreign(workbook) and _misses(workbook, workbook.sheets)):
-        return True
+        return best
     # Most differences have other causes. Another region must at least mend one of them.
     trial = _trial(workbook, workbook)
+    unmended = _unmended_misses(trial, _candidates(workbook))
+    fewest = unmended[best]
+    for region, count in unmended.items():
+        if count < fewest:
+            trial.forget_region()
+            trial.region = region
+            if (misses := _misses(trial, trial.sheets)) < fewest:
+                best, fewest = region, misses
+    return best
+
+
+def _unmended_misses(trial: Workbook, regions: list[Region]) -> dict[Region, int]:
+    """For each region, the misses that are left when they alone are calculated again in it."""
     suspects = {sheet: _differing_cells(sheet) for sheet in trial.sheets if sheet.runs}
     suspects = {sheet: cells for sheet, cells in suspects.items() if len(cells[0])}
-    misses = []
-    for region in _candidates(workbook):
+    misses = {}
+    for region in regions:
         trial.region = region
         trial.discard_failures()
         for sheet, cells in suspects.items():
             trial.discard_results(sheet, *cells)
-        misses.append(_misses(trial, suspects))
-    return misses[0] == min(misses)
+        misses[region] = _misses(trial, suspects)
+    return misses
 
 
 def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
