@@ -17,8 +17,8 @@ from sheetfit.formula.tree import Constant, Node, Reference, walk
 
 Parameters: TypeAlias = tuple[Reference | float, ...]
 
-MOST_SHAPES = 2_000  # that are remembered; a large financial model has about a hundred
-_LONGEST_SHARED = 2_000  # characters, which bounds the memory of each
+MOST_SHAPES = 1_000  # that are remembered; a large financial model has about a hundred
+_LONGEST_SHARED = 600  # characters, which bounds the memory of each
 _MOST_WORDS = 20_000
 
 # All but operators and separators. A word has its sheet, its brackets and its "(", if it is called.
@@ -36,11 +36,12 @@ _NUMBER, _CELL, _RANGE = range(3)  # what stands for a parameter in the key of a
 class Shape:
     """The tree of one formula of this shape, and which of its nodes stand for parameters."""
 
-    __slots__ = ("places", "tree")
+    __slots__ = ("is_shared", "places", "tree")
 
     def __init__(self, tree: Node, places: dict[int, int]) -> None:
         self.tree = tree
         self.places = places  # among the parameters, by the id of the node
+        self.is_shared = False  # other formulas may get it too
 
 
 _shapes: dict[Hashable, Shape] = {}
@@ -62,7 +63,7 @@ def read(text: str) -> tuple[Shape, Parameters]:
     if parsed == parameters:  # else it has a rare form, such as Jan:Dec!A1, and is not shared
         if len(_shapes) >= MOST_SHAPES:
             _shapes.clear()
-        _shapes[key] = shape
+        _shapes[key], shape.is_shared = shape, True
     return shape, parsed
 
 

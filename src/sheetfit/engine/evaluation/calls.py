@@ -21,17 +21,17 @@ def constant(operand: Operand) -> Thunk:
 
 def compile_call(function: Function, arguments: Sequence[Thunk]) -> Thunk:
     """A thunk that calls the function with the values of its arguments."""
+    if function.on_floats and function.elementwise and len(arguments) in (1, 2):
+        return _compile_arithmetic(function.body, entry(function, len(arguments)), arguments)
     is_branch = [function.kind_at(position).branch for position in range(len(arguments))]
     if function.chooses and all(is_branch[1:]):
         return _compile_choice(function.body, arguments[0], [*map(_as_branch, arguments[1:])])
-    arguments = [
-        constant(_as_branch(a)) if branch else a for a, branch in zip(arguments, is_branch)
-    ]
+    if any(is_branch):
+        pairs = zip(arguments, is_branch)
+        arguments = [constant(_as_branch(thunk)) if branch else thunk for thunk, branch in pairs]
     if function.chooses:
-        return lambda context: _compacted(function.body(*[a(context) for a in arguments]))
+        return lambda context: _compacted(function.body(*[each(context) for each in arguments]))
     apply = entry(function, len(arguments))
-    if function.on_floats and function.elementwise and len(arguments) in (1, 2):
-        return _compile_arithmetic(function.body, apply, arguments)
     if len(arguments) == 1:
         only = arguments[0]
         return lambda context: apply([only(context)])

@@ -55,7 +55,7 @@ class Evaluator:
 
     context_class: type[EvaluationContext] = EvaluationContext
     compiler_class: Callable[..., Compiler] = Compiler
-    most_compiled = 20_000  # formulas; up to 40 MB if they share no shape
+    most_compiled = 50_000  # parameters in all formulas; about 50 MB if they share no shape
 
     def __init__(
         self, contents: Contents, on_dynamic_read: Callable[[Run, Sheet, Area], None]
@@ -63,21 +63,23 @@ class Evaluator:
         self.contents, self._on_dynamic_read = contents, on_dynamic_read
         self.context = self.context_class(contents, self._resolve)
         self.compiled: dict[Run, Compiled] = {}
+        self._compiled_size = 0
         self.clearings = 0  # a formula that was compiled before the last one is no longer valid
         self.volatile: set[Run] = set()  # of those evaluated so far: random, or telling the time
 
     def compile(self, run: Run) -> Compiled:
         if (compiled := self.compiled.get(run)) is None:
-            if len(self.compiled) > self.most_compiled:
-                self.compiled.clear()
+            if self._compiled_size > self.most_compiled:
+                self.compiled, self._compiled_size = {}, 0
             compiled = self.compiled[run] = self._compile(run)
+            self._compiled_size += len(compiled.parameters) or 1
         return compiled
 
     def _compile(self, run: Run) -> Compiled:
         is_array = run.formula.mode is not _PLAIN
         try:
             shape, parameters = run.formula.shaped
-            program = _shared_program(self.compiler_class, shape, is_array)
+            program = shape.is_shared and _shared_program(self.compiler_class, shape, is_array)
             program = program or self._own_program(run, shape, is_array)
         except FormulaError:
             return Compiled(run, unsupported("engine.unreadable_formula"))
@@ -96,7 +98,7 @@ class Evaluator:
         if (program := programs.get((run.sheet, shape, is_array))) is None:
             compiler = self.compiler_class(shape, run, self.contents)
             program = _Program.of(compiler, is_array)
-            if not compiler.is_for_run:
+            if shape.is_shared and not compiler.is_for_run:
                 programs[run.sheet, shape, is_array] = program
         return program
 
@@ -130,7 +132,7 @@ class Evaluator:
 
     def clear_caches(self) -> None:
         self.clearings += 1
-        self.compiled.clear()
+        self.compiled, self._compiled_size = {}, 0
         self.context.forget()
 
     def use_texts(self, texts: Texts) -> None:

@@ -1,6 +1,6 @@
 """References in formulas: compiling them, and the operators that work on them."""
 
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from sheetfit.values import (
 )
 
 
+@cache
 def compile_cell(place: int) -> Thunk:
     """A thunk that reads the value of the cell that a parameter refers to."""
 
@@ -50,6 +51,7 @@ def compile_cell(place: int) -> Thunk:
     return read
 
 
+@cache
 def compile_range(place: int) -> Thunk:
     """A thunk that gives the range that a parameter refers to, unread."""
 
@@ -65,6 +67,7 @@ def compile_range(place: int) -> Thunk:
     return locate
 
 
+@cache
 def compile_number_or_cell(place: int) -> Thunk:
     """A thunk for one cell among the arguments of SUM or its like: its number, if it has one."""
     read, locate = compile_cell(place), compile_range(place)

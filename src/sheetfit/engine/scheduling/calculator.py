@@ -102,7 +102,7 @@ class Calculator:
             # Any cell may turn out to be spilled into, so what can spill goes first.
             while runs := self._invalidation.runs_to_spill():
                 for _, on_sheet in groupby(runs, attrgetter("sheet")):
-                    yield from self._executor.template_batches([r for r in on_sheet if r.size == 1])
+                    yield from self._executor.template_batches(list(on_sheet))
                 for run in runs:
                     cells = Area.cell(run.rows, run.columns) if run.size == 1 else run.bounds
                     yield from self._scheduler.tasks_in(run.sheet, cells)

@@ -1,14 +1,14 @@
 """Doing the scheduler's tasks: evaluating cells, and storing their results."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from functools import partial
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from sheetfit.engine.evaluation.context import Compiled, NoResult, Pending
+from sheetfit.engine.evaluation.context import NoResult, Pending
 from sheetfit.engine.evaluation.evaluator import Evaluator
 from sheetfit.engine.evaluation.storing import cell_values
 from sheetfit.engine.model.data_tables import data_table_of, is_data_table
@@ -19,7 +19,7 @@ from sheetfit.engine.model.sheet import FormulaCell, Run, listed
 from sheetfit.engine.recalc.invalidation import Invalidation
 from sheetfit.engine.recalc.saved_results import SavedResults
 from sheetfit.engine.recalc.spills import Spills
-from sheetfit.engine.scheduling.cell_loop import BoundCell, calculate_cells
+from sheetfit.engine.scheduling.cell_loop import calculate_cells
 from sheetfit.engine.scheduling.scheduler import Scheduler, Steps, Task
 from sheetfit.functions.kinds import Operand
 from sheetfit.functions.operands import shape_of
@@ -36,7 +36,9 @@ _SMALLEST_BATCH = 4  # fewer cells are quicker one by one, whatever their formul
 _SMALLEST_FLOAT_BATCH = 48  # the same, for a formula that works on floats
 _MANY_RUNS = 16  # among fewer, a search for template batches costs more than it saves
 _FEW_CELLS = 8  # a batch that fails is cut to this size, and then taken cell by cell
-_PLACE = itemgetter(2, 3)  # of a bound cell
+
+_Cell: TypeAlias = tuple[int, int, Run]  # quicker to make than a FormulaCell
+_PLACE = itemgetter(0, 1)
 
 
 class Executor:
@@ -72,26 +74,27 @@ class Executor:
                 raise Unsupported("engine.too_deep") from None
             yield from needed
 
-    def calculate_runs(self, runs: Iterable[Run]) -> Steps:
+    def calculate_runs(self, runs: list[Run]) -> Steps:
         """Go through one sheet's runs row by row, the order in which most formulas read each other.
 
         Short runs share the cell loop, and the others have their turn at their first cell. Some
         cells may be left pending.
         """
-        cells: list[BoundCell] = []
-        others, slow = [], []
+        yield from self.template_batches(runs)
+        cells: list[_Cell] = []
+        others = []
         for run in runs:
-            compiled = None if run.block else self._evaluator.compile(run)
-            if run.size < _SMALLEST_FLOAT_BATCH and not (compiled and compiled.is_quick_alone):
-                slow.append(run)
-            if compiled and self._is_short(run) and not self._saved_results.keeps_volatile(run):
-                cells += _bound_cells(compiled)
+            if (
+                not run.block
+                and self._is_short(run)
+                and not self._saved_results.keeps_volatile(run)
+            ):
+                cells += _cells_of(run)
             else:
                 others.append(run)
-        yield from self.template_batches(slow)
         cells.sort(key=_PLACE)
         start = 0
-        for row, column, _, run in sorted(filter(None, map(_turn_of, others))):
+        for row, column, run in sorted(filter(None, map(_first_cell, others)), key=_PLACE):
             stop = bisect_left(cells, (row, column), start, key=_PLACE)
             if start < stop:
                 yield from self._calculate_in_loop(cells[start:stop])
@@ -101,11 +104,12 @@ class Executor:
         yield from self._calculate_in_loop(cells[start:])
 
     def template_batches(self, runs: list[Run]) -> Steps:
-        """Give a head start to small runs of one sheet, which are slow to take one by one."""
+        """Give a head start to those of one sheet's runs that are small and alike."""
         if len(runs) >= _MANY_RUNS:
             from sheetfit.engine.scheduling import template_batches
 
-            yield from template_batches.calculate(self._evaluator, runs)
+            small = [run for run in runs if run.size < _SMALLEST_FLOAT_BATCH]
+            yield from template_batches.calculate(self._evaluator, small)
 
     def _start(self, task: Task) -> Steps:
         self._context.check_time()
@@ -131,10 +135,12 @@ class Executor:
             return self._calculate_batches(run, run.pending())
         if run.block or self._saved_results.keeps_volatile(run):
             return _cell_tasks(run, run.pending())
-        return self._calculate_in_loop(_bound_cells(self._evaluator.compile(run)))
+        return self._calculate_in_loop(_cells_of(run))
 
-    def _calculate_in_loop(self, cells: list[BoundCell]) -> Steps:
-        return calculate_cells(self._evaluator, self.scheduler, cells, self.scheduler.finished)
+    def _calculate_in_loop(self, cells: list[_Cell]) -> Steps:
+        compile_run, scheduler = self._evaluator.compile, self.scheduler
+        bound = ((compile_run(run), 0, row, column) for row, column, run in cells)
+        return calculate_cells(self._evaluator, scheduler, bound, scheduler.finished)
 
     def _on_circular(self, loop: list[FormulaCell], reason: Unsupported) -> None:
         if self._context.contents.settings.iteration:
@@ -260,25 +266,24 @@ class Executor:
         return True
 
 
-def _bound_cells(compiled: Compiled) -> list[BoundCell]:
-    run = compiled.run
+def _cells_of(run: Run) -> list[_Cell]:
     sheet = run.sheet
     if run.size == 1 and not sheet.edited:
-        return [(compiled, 0, run.rows, run.columns)]
+        return [(run.rows, run.columns, run)]
     places = listed(run.rows, run.columns)
     if sheet.edited:
         places = [place for place in places if sheet.run_at(*place) is run]
-    return [(compiled, 0, row, column) for row, column in places]
+    return [(row, column, run) for row, column in places]
 
 
-def _turn_of(run: Run) -> tuple[int, int, int, Run] | None:
-    """A key to sort the run by its first cell; None unless it has that cell, and it is pending."""
+def _first_cell(run: Run) -> _Cell | None:
+    """The run's first cell, if it still has that and it is pending."""
     sheet, rows, columns = run.sheet, run.rows, run.columns
     row = rows if type(rows) is int else rows.item(0)
     column = columns if type(columns) is int else columns.item(0)
     if sheet.edited and sheet.run_at(row, column) is not run:
         return None
-    return (row, column, run.id, run) if sheet.values.is_pending(row, column) else None
+    return (row, column, run) if sheet.values.is_pending(row, column) else None
 
 
 def _all_as_saved(run: Run, precedents: list[Precedent]) -> bool:

@@ -19,6 +19,7 @@ from sheetfit.engine.model.grid import blocks_at
 from sheetfit.engine.model.sheet import Run, listed
 from sheetfit.engine.recalc.spills import is_barred
 from sheetfit.engine.scheduling.scheduler import Steps
+from sheetfit.formula.parser import FormulaError
 from sheetfit.formula.tree import Reference
 from sheetfit.functions.caller import per_cell
 from sheetfit.functions.kinds import Operand
@@ -27,7 +28,7 @@ from sheetfit.functions.references import as_place
 from sheetfit.functions.signals import Split, Uneven, Unsupported
 from sheetfit.values import PENDING, Floats, Ints, identical
 
-SMALLEST_BATCH = 8  # fewer formulas are quicker one by one
+_SMALLEST_BATCH = 8  # fewer formulas are quicker one by one
 _LARGEST_BLOCK = 500  # cells; a larger one is work enough by itself
 _LEAST_PROGRESS = 1 / 200  # a wave that calculates less of what waits is in a long chain
 _ALL_FIXED = (True, True, True, True)
@@ -76,7 +77,7 @@ class _TemplateBatch:
             values = self._sheet.values.gather(self._rows[chosen], self._columns[chosen])
             chosen = chosen[identical(values, PENDING)]
             try:
-                if len(chosen) >= SMALLEST_BATCH:
+                if len(chosen) >= _SMALLEST_BATCH:
                     self._store(chosen, self._evaluate(chosen))
                 else:
                     postponed.append(chosen)
@@ -92,7 +93,7 @@ class _TemplateBatch:
             except Uneven as uneven:
                 batches += [chosen[group] for group in uneven.groups()]
             except Split as split:
-                if SMALLEST_BATCH <= split.size < len(chosen):
+                if _SMALLEST_BATCH <= split.size < len(chosen):
                     batches += np.split(chosen, range(split.size, len(chosen), split.size))
             except (NoResult, Unsupported, RecursionError):
                 pass  # the scheduler meets it again in the cell that is the cause, and reports it
@@ -119,25 +120,42 @@ class _TemplateBatch:
 
 
 def _alike(evaluator: Evaluator, runs: Iterable[Run]) -> Iterator[list[Run]]:
-    """The groups of runs that can be a batch."""
-    names = evaluator.contents.names
-    fills: dict[tuple[Formula, tuple[int, int]], list[Run]] = defaultdict(list)
+    """The groups of runs that can be a batch, and gain by it."""
+    by_shape: dict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        fills[run.formula, _block_size(run)].append(run)
-    groups: dict[Hashable, list[Run]] = defaultdict(list)
-    for (formula, (height, width)), alike in fills.items():
-        if height * width > _LARGEST_BLOCK:
+        try:
+            shape = run.formula.shaped[0]
+        except FormulaError:
             continue
-        _, thunk, parameters, _ = evaluator.compile(alike[0])
-        if formula.mode is Mode.DYNAMIC:
-            alike = [r for r in alike if not (r.block and is_barred(names, r.sheet, r.block))]
-        sheets = [given.sheet for given in parameters if type(given) is Reference]
-        groups[thunk, formula.mode, height, width, *sheets] += alike
-    for group in groups.values():
-        if len(group) >= SMALLEST_BATCH:
-            _, is_volatile, is_dynamic = precedents.read(group[0], names)
-            if not (is_volatile or is_dynamic):
-                yield group
+        by_shape[shape, run.formula.mode, run.block and _block_size(run)].append(run)
+    for group in by_shape.values():
+        if len(group) >= _SMALLEST_BATCH and _gains(evaluator, group[0]):
+            yield from _reading_the_same_sheets(evaluator, group)
+
+
+def _gains(evaluator: Evaluator, run: Run) -> bool:
+    """True if formulas like this one are slow one by one, and need no care of their own."""
+    if run.block and run.block.size > _LARGEST_BLOCK:
+        return False
+    if not run.block and evaluator.compile(run).is_quick_alone:
+        return False
+    _, is_volatile, is_dynamic = precedents.read(run, evaluator.contents.names)
+    return not (is_volatile or is_dynamic)
+
+
+def _reading_the_same_sheets(evaluator: Evaluator, runs: list[Run]) -> Iterator[list[Run]]:
+    names = evaluator.contents.names
+    if runs[0].block and runs[0].formula.mode is Mode.DYNAMIC:
+        runs = [run for run in runs if not is_barred(names, run.sheet, run.bounds)]
+    keys: dict[Formula, Hashable] = {}
+    groups: dict[Hashable, list[Run]] = defaultdict(list)
+    for run in runs:
+        if (key := keys.get(run.formula)) is None:
+            _, thunk, parameters, _ = evaluator.compile(run)
+            sheets = [given.sheet for given in parameters if type(given) is Reference]
+            key = keys[run.formula] = thunk, *sheets
+        groups[key].append(run)
+    return (group for group in groups.values() if len(group) >= _SMALLEST_BATCH)
 
 
 def _block_size(run: Run) -> tuple[int, int]:

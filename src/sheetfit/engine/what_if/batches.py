@@ -56,7 +56,7 @@ class _ScenarioEvaluator(Evaluator):
     """An evaluator whose batches are scenarios."""
 
     context_class, compiler_class = ScenarioContext, ScenarioCompiler
-    most_compiled = 100_000  # each formula is evaluated again for the next batch
+    most_compiled = 300_000  # each formula is evaluated again for the next batch
 
 
 class BatchCalculator:
