@@ -180,6 +180,7 @@ class Draft:
     def _format(self, sheet: Sheet, is_new_sheet: bool, is_refresh: bool) -> list[Area]:
         """Format the cells that have been written, and give the ranges to print."""
         document, blocks = self.document, self.blocks
+        document.workbook.calculate()  # at once, which is quicker than figure by figure
         numbers = [style for p in blocks for style in number_styles(document.workbook, sheet, p)]
         writer.apply_formatting(document, sheet, blocks, numbers, is_refresh)
         widths = writer.column_widths(self.layout, blocks, numbers)
