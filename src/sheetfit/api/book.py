@@ -17,8 +17,6 @@ from sheetfit.errors import SheetfitError
 from sheetfit.files import Source, Target
 from sheetfit.formula.address import Address, Area
 from sheetfit.formula.locales import locale_named
-from sheetfit.formula.parser import parse
-from sheetfit.formula.printer import to_display
 from sheetfit.formula.regions import REGIONS, UNITED_STATES
 from sheetfit.values import NO_RESULT, Boxed, identical
 from sheetfit.xlsx.document import Document
@@ -150,6 +148,9 @@ class Book:
     @_exclusive
     def formula(self, cell: str) -> str | None:
         """A cell's formula in the book's locale, or None if it has none."""
+        from sheetfit.formula.parser import parse
+        from sheetfit.formula.printer import to_display
+
         sheet, area = self._locate(cell)
         text = sheet.formula_text(area.top, area.left)
         return to_display(parse(text), self._locale or locale_named("en")) if text else None

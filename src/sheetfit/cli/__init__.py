@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 
 _OBJECTS_PER_COLLECTION = 200_000  # Python's 700 has it search large workbooks again and again
-_WARM_UP_BYTES = 16 << 20  # once it has freed a block this large, glibc reuses memory for arrays
+_HEAP_BYTES = 30 << 20  # glibc keeps no freed block of 32 MB or more
 _STACK_SLOTS = 1 << 16  # a frame this large gets a block with as much again to spare
 
 
@@ -26,7 +26,6 @@ def main() -> None:
     # Starting BLAS threads costs more than they save, and batches have a process for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_PER_COLLECTION, 50)
-    bytes(_WARM_UP_BYTES)
     code: int | None = None
 
     @atexit.register  # ahead of the libraries' handlers, so it is called after them
@@ -43,7 +42,20 @@ def main() -> None:
 def _run_as_program() -> int:
     from sheetfit.cli import group
 
+    _prepare_heap()
     return group.run_as_program()
+
+
+def _prepare_heap() -> None:
+    """Spare arrays most of their page faults. No memory is touched, so none is used.
+
+    Once glibc has freed a large block, it takes the next from its heap and keeps it there. NumPy
+    asks for huge pages for that block, which all later arrays then reuse.
+    """
+    import numpy as np
+
+    for _ in range(2):
+        np.empty(_HEAP_BYTES, np.uint8)
 
 
 def _in_one_block_of_frames(job: Callable[[], int]) -> int:
