@@ -24,7 +24,7 @@ FORMUALIZER = """
 import formualizer, pathlib
 try:
     formualizer.recalculate_xlsx_file(source, output=target)
-except OSError:  # its quickest way takes only so many formulas
+except (OSError, RuntimeError):  # its quickest way refuses some workbooks
     book = formualizer.load_workbook(source)
     book.evaluate_all()
     pathlib.Path(target).write_bytes(book.to_xlsx_bytes())
