@@ -36,10 +36,10 @@ def text_boxes_in(document: LoadedFile) -> list[TextBox]:
             found.append(
                 TextBox(sheet, anchor_area(anchor) if is_worksheet else None, shape_text(shape))
             )
-    for chart in charts_in(document):
-        for part in package.related(chart.part, "chartUserShapes").values():
+    for sheet, area, _, chart in _frames(document, "chart"):
+        for part in package.related(chart, "chartUserShapes").values():
             shapes = _shapes(package.xml(part), "sp")
-            found += [TextBox(chart.sheet, chart.anchor, shape_text(shape)) for _, shape in shapes]
+            found += [TextBox(sheet, area, shape_text(shape)) for _, shape in shapes]
     return [box for box in found if box.text]
 
 

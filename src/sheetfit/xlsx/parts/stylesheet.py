@@ -120,14 +120,16 @@ class Stylesheet:
         if (index, style) in self._derived:
             return self._derived[index, style]
         xf = self._lists["cellXfs"].copy(index)
-        for tag, change in (
-            ("font", _change_font),
-            ("fill", _change_fill),
-            ("border", _change_border),
+        font = style.bold, style.italic, style.strike, style.size, style.color
+        for tag, change, settings in (
+            ("font", _change_font, font),
+            ("fill", _change_fill, (style.fill,)),
+            ("border", _change_border, (style.left, style.right, style.top, style.bottom)),
         ):
-            entries = self._lists[f"{tag}s"]
-            entry = entries.copy(int(xf.get(f"{tag}Id", 0)))
-            if change(entry, style):
+            if any(setting is not None for setting in settings):
+                entries = self._lists[f"{tag}s"]
+                entry = entries.copy(int(xf.get(f"{tag}Id", 0)))
+                change(entry, style)
                 xf.set(f"{tag}Id", str(entries.add(entry)))
                 xf.set(f"apply{tag.title()}", "1")
         if style.number_format is not None:
@@ -205,8 +207,7 @@ def _argb(color: str) -> str:
     return "FF" + color.upper()[-6:]
 
 
-def _change_font(font: Element, style: Style) -> bool:
-    """Apply the style to a font. Like the next two, returns whether the style sets any of it."""
+def _change_font(font: Element, style: Style) -> None:
     for tag, wanted in (("b", style.bold), ("i", style.italic), ("strike", style.strike)):
         if wanted:
             child(font, tag).clear()
@@ -219,19 +220,16 @@ def _change_font(font: Element, style: Style) -> bool:
         color.clear()
         color.set("rgb", _argb(style.color))
     put_in_order(font)  # openpyxl writes them in an order that validators object to
-    return (style.bold, style.italic, style.strike, style.size, style.color) != (None,) * 5
 
 
-def _change_fill(fill: Element, style: Style) -> bool:
-    if style.fill is not None:
-        fill.clear()
-        pattern = add(fill, "patternFill", patternType="solid")
-        add(pattern, "fgColor", rgb=_argb(style.fill))
-        add(pattern, "bgColor", indexed=64)
-    return style.fill is not None
+def _change_fill(fill: Element, style: Style) -> None:
+    fill.clear()
+    pattern = add(fill, "patternFill", patternType="solid")
+    add(pattern, "fgColor", rgb=_argb(str(style.fill)))
+    add(pattern, "bgColor", indexed=64)
 
 
-def _change_border(border: Element, style: Style) -> bool:
+def _change_border(border: Element, style: Style) -> None:
     lines = {side: getattr(style, side) for side in ("left", "right", "top", "bottom")}
     for side, line in lines.items():
         if line is not None:
@@ -240,7 +238,6 @@ def _change_border(border: Element, style: Style) -> bool:
             if line != "none":
                 edge.set("style", line)
                 add(edge, "color", indexed=64)
-    return any(lines.values())
 
 
 def _change_alignment(xf: Element, style: Style) -> None:
