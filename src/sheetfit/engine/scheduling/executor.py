@@ -84,11 +84,7 @@ class Executor:
         cells: list[_Cell] = []
         others = []
         for run in runs:
-            if (
-                not run.block
-                and self._is_short(run)
-                and not self._saved_results.keeps_volatile(run)
-            ):
+            if self._suits_cell_loop(run):
                 cells += _cells_of(run)
             else:
                 others.append(run)
@@ -130,12 +126,17 @@ class Executor:
             return True
         return run.size < _SMALLEST_FLOAT_BATCH and self._evaluator.compile(run).is_quick_alone
 
-    def _calculate_run(self, run: Run) -> Steps:
-        if not self._is_short(run):
-            return self._calculate_batches(run, run.pending())
+    def _suits_cell_loop(self, run: Run) -> bool:
         if run.block or self._saved_results.keeps_volatile(run):
+            return False
+        return run.size == 1 or self._is_short(run)
+
+    def _calculate_run(self, run: Run) -> Steps:
+        if self._suits_cell_loop(run):
+            return self._calculate_in_loop(_cells_of(run))
+        if self._is_short(run):
             return _cell_tasks(run, run.pending())
-        return self._calculate_in_loop(_cells_of(run))
+        return self._calculate_batches(run, run.pending())
 
     def _calculate_in_loop(self, cells: list[_Cell]) -> Steps:
         compile_run, scheduler = self._evaluator.compile, self.scheduler
