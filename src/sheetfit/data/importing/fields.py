@@ -50,12 +50,7 @@ def convert(
     codes = [place for place, column in parsed.items() if _holds_codes(columns[place], column)]
     parsed = {place: column for place, column in parsed.items() if place not in codes}
     # A stray "1.2" in a column of remarks reveals nothing of the file's conventions.
-    filled = [np.count_nonzero(texts.lengths) for texts in columns]
-    numeric = {
-        p: column
-        for p, column in parsed.items()
-        if 2 * np.count_nonzero(column.is_parsed) >= filled[p]
-    }
+    numeric = {p: column for p, column in parsed.items() if _is_numeric(columns[p], column)}
     conventions = _file_conventions(columns, fields.separator, numeric, locale)
 
     values = np.empty((width, height))
@@ -70,8 +65,9 @@ def convert(
         formats[place] = {code: rows for code, rows in formatted.items() if rows.any()}
         if reading.ambiguous:
             doubts.append(_ambiguous_cells(columns[place], reading.ambiguous, place + 1, name))
+    if fields.texts.lengths.max(initial=0) > limits.TEXT_LENGTH:  # in bytes
+        _refuse_long_texts(columns, name)
     for place, texts in enumerate(columns):
-        _refuse_long_texts(texts, place + 1, name)
         _box_texts(values[place], texts, into.texts)
     notes = [_format_note(fields, name, conventions)]
     notes += _conversion_notes(numeric, formats, codes, conventions)
@@ -95,6 +91,12 @@ def _ambiguous_cells(texts: ByteSpans, rows: list[int], column: int, name: str) 
     area = Area(rows[0] + 1, column, rows[-1] + 1, column)
     cell = Message("importing.cell", cell=cell_name(area.top, column), file=name)
     return AmbiguousColumn(area, ambiguity(texts.get(rows[0]).decode(), cell))
+
+
+def _is_numeric(texts: ByteSpans, column: TextColumn) -> bool:
+    """True if at least half of the fields that are not empty are numbers or dates."""
+    twice = 2 * np.count_nonzero(column.is_parsed)
+    return bool(twice >= len(texts.lengths) or twice >= np.count_nonzero(texts.lengths))
 
 
 def _holds_codes(texts: ByteSpans, column: TextColumn) -> bool:
@@ -121,11 +123,12 @@ def _file_conventions(
     return Conventions(unanimous(marks, mark), unanimous(day_firsts, day_first))
 
 
-def _refuse_long_texts(texts: ByteSpans, column: int, name: str) -> None:
+def _refuse_long_texts(columns: list[ByteSpans], name: str) -> None:
     limit = limits.TEXT_LENGTH
-    if any(len(text) > limit for text in decoded(texts.pick(texts.lengths > limit))):
-        letters = column_letters(column)
-        raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
+    for column, texts in enumerate(columns, 1):
+        if any(len(text) > limit for text in decoded(texts.pick(texts.lengths > limit))):
+            letters = column_letters(column)
+            raise SheetfitError("importing.long_text", column=letters, file=name, limit=limit)
 
 
 def _box_texts(values: Boxed, texts: ByteSpans, pool: Texts) -> None:
