@@ -196,3 +196,14 @@ def test_errors_in_rich_values():
     unbox = document.workbook.texts.unbox_all
     saved = [unbox(values) for s in document.workbook.sheets for _, values in s.saved.columns()]
     assert any(Error.CALC in list(column) for column in saved)
+
+
+@pytest.mark.parametrize("value", ["<v-3</v>", "<v13</v>", "<v>3"])
+def test_a_value_with_a_broken_tag_is_refused(value):
+    with pytest.raises(SheetfitError, match="damaged"):
+        Document.open(with_rows(f'<row r="1"><c r="A1">{value}</c></row>'))
+
+
+def test_a_formula_that_ends_like_a_tag_keeps_its_own_references():
+    rows = "".join(f'<row r="{r}"><c r="A{r}"><f>B{r}></f></c></row>' for r in range(2, 90))
+    assert Document.open(with_rows(rows)).active_sheet.formula_text(50, 1) == "B50>"

@@ -98,7 +98,7 @@ class FormulaReader:
         if len(chosen):
             elements, kinds = cells.elements.pick(chosen).distinct()
             codes = [
-                _UNREAD if b"dataTable" in xml else self._read_cell(xml, 1, 1, False)
+                self._read_cell(xml, 1, 1, False) if _is_textless(xml) else _UNREAD
                 for xml in elements
             ]
             which[chosen] = np.array(codes)[kinds]
@@ -193,6 +193,11 @@ class FormulaReader:
             (self._fills.formulas[index], Area.sized(row, column, *self._fills.block_sizes[index]))
             for index, row, column in corners
         ]
+
+
+def _is_textless(xml: bytes) -> bool:
+    """True if an element is its start tag alone, and means the same in any cell."""
+    return not xml.partition(b">")[2] and b"dataTable" not in xml
 
 
 def _unmark(sheet: Sheet, rows: Ints, columns: Ints) -> None:

@@ -36,10 +36,7 @@ class ValueReader:
         of_tails = [codes.setdefault(form, len(codes)) for form in forms]
         code_of = np.array(of_tails, np.int64)[tail_of]
         numeric = ((code_of <= _SHARED_TEXT) & (spans.lengths > 0)).nonzero()[0]
-        try:
-            values[numeric] = spans.pick(numeric).numbers()
-        except ValueError:
-            raise NotPlain from None
+        values[numeric] = _numbers(spans.pick(numeric))
         if b"s" in forms:
             cells = numeric[code_of[numeric] == _SHARED_TEXT]
             values[cells] = self._shared_texts(values[cells])
@@ -93,3 +90,13 @@ class ValueReader:
             return to_serial(datetime.fromisoformat(text).replace(tzinfo=None), self._date1904)
         except ValueError:
             raise Damaged("xlsx.bad_date", text=text[:30]) from None
+
+
+def _numbers(spans: ByteSpans) -> Floats:
+    """The numbers in <v> elements. Raises NotPlain unless each is a bare tag and a plain number."""
+    if np.count_nonzero(np.frombuffer(spans.data, np.uint8)[spans.starts - 1] != ord(">")):
+        raise NotPlain
+    try:
+        return spans.numbers()
+    except ValueError:
+        raise NotPlain from None
