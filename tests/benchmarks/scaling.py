@@ -147,13 +147,13 @@ def _(rows):
     return command(f"regress {sales_file(rows)} {LINE} --diagnostics --plots --html NEW.html")
 
 
-@job("regress --curve --by", "groups", 2, 20)
+@job("regress --curve --by", "groups", 2, 10)
 def _(groups):
     options = "--y Response --x Dose --curve exponential-offset --by Shop"
     return command(f"regress {sales_file(25 * groups)} {options} -o NEW.xlsx")
 
 
-@job("regress --model logit --by", "groups", 2, 40)
+@job("regress --model logit --by", "groups", 2, 20)
 def _(groups):
     options = "--y Bought --x Price --model logit --by Shop"
     return command(f"regress {sales_file(25 * groups)} {options} -o NEW.xlsx")
