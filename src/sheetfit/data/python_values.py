@@ -1,6 +1,7 @@
 """Python, NumPy and pandas values as cell values."""
 
 import sys
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from numbers import Number
 from typing import SupportsFloat, cast
@@ -61,6 +62,9 @@ def as_cell_value(item: object, date1904: bool = False) -> tuple[Value, str | No
 
 def as_cells(given: np.ndarray, texts: Texts, date1904: bool) -> tuple[Boxed, dict[str, Mask]]:
     """An array as cell values, and for each number format the cells that need it."""
+    if given.dtype == object and set(map(type, given.flat)) <= {int, float}:
+        with suppress(OverflowError):
+            given = given.astype(np.float64)
     if given.dtype.kind in "iuf" and not np.isinf(given).any():
         return np.where(np.isnan(given), BLANK, given.astype(np.float64)), {}
     cells = [as_cell_value(item, date1904) for item in given.ravel()]

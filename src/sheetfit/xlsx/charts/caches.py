@@ -1,8 +1,10 @@
 """Filling a chart's cache: the copy of its cells' values, which is all that previews draw."""
 
+from lxml import etree
+
 from sheetfit.formula.address import Address
 from sheetfit.values import is_number, is_text
-from sheetfit.xlsx.container.markup import Element, add, local_name
+from sheetfit.xlsx.container.markup import Element, add, escape, local_name, parse
 from sheetfit.xlsx.copies.chart_caches import sample_of
 from sheetfit.xlsx.loaded_file import LoadedFile
 
@@ -22,9 +24,14 @@ def fill_cache(document: LoadedFile, reference: Element, address: Address) -> No
     if not holds_text:
         add(cache, "formatCode").text = document.number_format(sheet, area.top, area.left)
     add(cache, "ptCount", val=len(values))
+    points = []  # as text, since parsing thousands is much quicker than adding each
     for place, value in zip(places.tolist(), workbook.texts.unbox_all(values[places])):
-        text = printable(value) if isinstance(value, str) else repr(value).removesuffix(".0")
-        add(add(cache, "pt", idx=place), "v").text = text
+        text = (
+            escape(printable(value)) if isinstance(value, str) else repr(value).removesuffix(".0")
+        )
+        points.append(f'<pt idx="{place}"><v>{text}</v></pt>')
+    namespace = etree.QName(cache).namespace
+    cache.extend(parse(f'<points xmlns="{namespace}">{"".join(points)}</points>'.encode()))
 
 
 def printable(text: str) -> str:
