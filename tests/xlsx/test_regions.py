@@ -1,6 +1,9 @@
 """Conversions between text and numbers follow the region that the saved results show."""
 
+import io
+
 import pytest
+import xlsxwriter
 
 import sheetfit
 from sheetfit.engine.workbook import NotCalculated
@@ -91,3 +94,20 @@ def test_results_that_were_never_calculated_show_no_region():
 @pytest.mark.parametrize(("code", "expected"), [("0.00", "1.50"), ("0,00", "1,50")])
 def test_a_number_format_shows_the_region_without_a_saved_result(code, expected, locale):
     assert sheetfit.open(saved_with((f'=TEXT(A1,"{code}")', "")), locale=locale)["B1"] == expected
+
+
+def test_inline_text_on_a_sheet_that_is_not_yet_read_shows_the_region():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write("A1", 1.5)
+        sheet.write_formula("B1", '=FIND(",",A1&"")', None, 2)
+        workbook.add_worksheet("Other").write_string("A1", "2,5")
+    book = sheetfit.open(file.getvalue())
+    assert book["B1"] == 2
+
+
+def test_a_cell_that_fails_in_every_region_does_not_hide_the_right_one():
+    book = sheetfit.open(saved_with(("=_xll.Price(A1)", 7), ("=A2*2", 5)))
+    assert [problem.kept for problem in book.recalc()] == [True]
+    assert book["B1:B2"] == [[7], [5]]

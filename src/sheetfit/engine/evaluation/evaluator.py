@@ -21,8 +21,6 @@ from sheetfit.functions.references import FEW_VALUES
 from sheetfit.functions.signals import FAULTS, Unsupported
 from sheetfit.values import Texts
 
-_PLAIN = Mode.PLAIN  # an enum is slow to look into
-
 
 class _Program(NamedTuple):
     """A compiled shape, and what the compiler found out about it."""
@@ -76,7 +74,7 @@ class Evaluator:
         return compiled
 
     def _compile(self, run: Run) -> Compiled:
-        is_array = run.formula.mode is not _PLAIN
+        is_array = run.formula.mode is not Mode.PLAIN
         try:
             shape, parameters = run.formula.shaped
             program = shape.is_shared and _shared_program(self.compiler_class, shape, is_array)

@@ -1,6 +1,6 @@
 """The order of calculation.
 
-Nothing is sorted ahead. A task evaluates its formula; if that reads cells that are still pending,
+Tasks may come in any order. One evaluates its formula; if that reads cells that are still pending,
 the tasks for those are done first and it tries again. So OFFSET and untaken branches need no
 special care, and as tasks are generators on a list, no chain is too deep. There are three kinds:
 

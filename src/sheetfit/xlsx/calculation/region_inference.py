@@ -54,6 +54,8 @@ def infer_region(workbook: Workbook, reload: Callable[[], Workbook]) -> Region:
 
     `reload` gives the workbook as the file has it, without the edits made since.
     """
+    for sheet in workbook.sheets:
+        _ = sheet.saved  # a sheet's inline texts are known only once it is read
     if not _may_be_foreign(workbook):
         return workbook.settings.usual_region
     original, misses = reload(), {}
