@@ -13,6 +13,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.engine.workbook import Workbook
 from sheetfit.formula.address import Address, Area
 from sheetfit.reports.calculation import Snapshot
+from sheetfit.stats.elementwise import all_true
 from sheetfit.values import Floats, Ints
 from sheetfit.xlsx.document import Document
 
@@ -65,7 +66,7 @@ def as_variable(column: NamedColumn, place: int, is_group: bool, values: Floats)
         return None
     line = Vector(_SHEET, False, place, 2, len(values) + 1)
     none = blank = np.zeros(len(values), bool)
-    if not np.isfinite(values).all():
+    if not all_true(np.isfinite(values)):
         blank = np.isnan(values)
         if blank.all() or np.isinf(values).any():
             return None

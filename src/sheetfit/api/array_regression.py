@@ -48,8 +48,8 @@ def regress(
     columns = [column for role in roles.values() for column in role]
     cells = ArraySnapshot(
         [  # with copies of the values, which the caller may change
-            column._replace(values=column.values.copy() if variable.categories else variable.values)
-            for column, variable in zip(columns, data.given)
+            NamedColumn(name, values.copy() if variable.categories else variable.values, codes)
+            for (name, values, codes), variable in zip(columns, data.given)
         ]
     )
     if data.specification.is_many:

@@ -156,10 +156,10 @@ def _columns(given: object, stem: str, length: int | None = None) -> list[NamedC
     """
     if isinstance(given, Mapping) or frames.is_frame(given):
         return [_column(str(name), column) for name, column in given.items()]
-    items = frames.members(given)
-    series = [item for item in items if frames.is_series(item) or frames.is_categorical(item)]
-    if len(items) > 1 and series and len(as_array(series[0])) == length:
-        return [_column(f"{stem}{number}", item) for number, item in enumerate(items, 1)]
+    if isinstance(given, list | tuple) and len(items := frames.members(given)) > 1:
+        series = [item for item in items if frames.is_series(item) or frames.is_categorical(item)]
+        if series and len(as_array(series[0])) == length:
+            return [_column(f"{stem}{number}", item) for number, item in enumerate(items, 1)]
     table = as_array(given)
     if table.ndim not in (1, 2):
         raise SheetfitError("api.not_a_table", name=stem)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import sqrt
+from math import frexp, sqrt
 from typing import Any
 
 import numpy as np
 
 from sheetfit import limits
 from sheetfit.errors import SheetfitError
-from sheetfit.stats.elementwise import all_true, any_true
+from sheetfit.stats.elementwise import all_true, any_true, largest_size
 from sheetfit.stats.error_free import EPSILON, Slices, norms, product, sliced, sliced_rows
-from sheetfit.stats.normal_equations import matrix_norms, rough_inverse
+from sheetfit.stats.normal_equations import matrix_norm, rough_inverse
 from sheetfit.values import Floats, Mask
 
 _BLOCK_VALUES = 1 << 17  # few enough to stay in the processor's cache
@@ -58,9 +58,10 @@ class Design:
         _, terms, points = self.columns.shape
         if not self.const or terms >= points or terms > _MOST_TERMS_BY_INVERSE:
             return None
-        inverse = rough_inverse(self.columns @ self.columns.mT)
+        columns = without_lone_axis(self.columns)
+        inverse = rough_inverse(columns @ columns.mT)
         return (
-            inverse if all_true(matrix_norms(inverse) < _MOST_SQUARED_CONDITION / points) else None
+            inverse if all_true(matrix_norm(inverse) < _MOST_SQUARED_CONDITION / points) else None
         )
 
     @cached_property
@@ -141,12 +142,20 @@ class Design:
         return (parts[0] if len(parts) == 1 else _triangle(np.hstack(parts))).mT
 
 
+def without_lone_axis(batch: Floats) -> Floats:
+    """The one member of a batch, which is quicker to work with; a larger batch as it is."""
+    return batch[0] if len(batch) == 1 else batch
+
+
 def _triangle(matrix: Floats) -> Any:
     return np.linalg.qr(matrix, mode="r")
 
 
 def unit_scale(rows: Floats) -> Floats:
     """For each row, the power of two that brings its largest entry just under 1."""
+    if rows.size == rows.shape[-1]:  # one row
+        exponent = frexp(largest_size(rows))[1]
+        return np.array(2.0 ** min(-exponent, 1022), ndmin=rows.ndim)
     if rows.size <= _BLOCK_VALUES:
         largest = np.maximum.reduce(np.abs(rows), axis=-1, keepdims=True)
     else:  # two passes are quicker than a copy

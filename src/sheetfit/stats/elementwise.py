@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray  # `np.ndarray` is looked up anew each time, which is slow
 
+from sheetfit.values import Floats
+
 
 def where(test: Any, yes: Any, no: Any) -> Any:
     if type(test) is ndarray or type(yes) is ndarray or type(no) is ndarray:
@@ -21,6 +23,14 @@ def any_true(test: Any) -> Any:
 
 def all_true(test: Any) -> Any:
     return np.count_nonzero(test) == test.size if type(test) is ndarray else test
+
+
+def largest_size(values: Floats) -> float:
+    """The largest absolute value; 0 if there is none."""
+    if not values.size:
+        return 0.0
+    flat = values.ravel("K")  # in the order of memory, so as to copy nothing
+    return max(flat.item(flat.argmax()), -flat.item(flat.argmin()))
 
 
 def clipped(values: Any, low: Any, high: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sheetfit.stats.design import Design, unit_scale
+from sheetfit.stats.design import Design, unit_scale, without_lone_axis
 from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.stats.error_free import (
     EPSILON,
@@ -63,6 +63,7 @@ class LinearFit:
     _remainder: Floats
     _explained: OneOrMany
     _unexplained: OneOrMany
+    _inverse: Floats | None = None  # of X'X, where the normal equations were solved
 
     @property
     def const(self) -> bool:
@@ -122,9 +123,21 @@ class LinearFit:
         values = product(solution, self._design.sliced_points(points)) / scale
         return values.reshape(-1, values.shape[-1]) if self._batch else values[0, 0]
 
+    def _adopt(self, normal: NormalSolution, shape: tuple[int, int, int]) -> None:
+        """Take the solution of the normal equations, with this inner shape."""
+        self._solution = normal.coefficients.reshape(shape)
+        self._rank = np.int64(self._solution.shape[-1])
+        self._remainder, self._inverse = normal.remainder.reshape(shape), normal.inverse
+        self._explained, self._unexplained = (
+            squares.reshape(shape) if squares.ndim else squares
+            for squares in (normal.explained, normal.unexplained)
+        )
+
     def _error_factors(self) -> Floats:
         """The roots of the diagonal of the inverse of X'X."""
-        raise NotImplementedError
+        if self._inverse is None:
+            return norms(self._design.inverse_root().mT).mT
+        return np.sqrt(self._inverse.diagonal(0, -2, -1)).reshape(self._solution.shape)
 
     @cached_property
     def _sliced_solution(self) -> Slices:
@@ -161,15 +174,13 @@ class LeastSquares(LinearFit):
             y = y * design.present
         self._scale = _scalar_if_one(unit_scale(y))
         self._y = y * self._scale
-        self._rank = _scalar_if_one(np.add.reduce(design.kept, axis=-1, keepdims=True))
-        self._inverse: Floats | None = None
         if normal := _by_normal_equations(design, self._y):
-            self._solution, self._remainder, self._inverse = normal[:3]
-            sums = normal.explained, normal.unexplained
+            self._adopt(normal, (len(y), 1, -1))
         else:
+            self._rank = _scalar_if_one(design.kept.sum(axis=-1, keepdims=True))
             self._solution, self._remainder, self._residuals = _by_factoring(design, self._y)
-            sums = self._explained_directly(), np.square(self._residuals).sum(-1, keepdims=True)
-        self._explained, self._unexplained = map(_scalar_if_one, sums)
+            self._explained = _scalar_if_one(self._explained_directly())
+            self._unexplained = _scalar_if_one(np.square(self._residuals).sum(-1, keepdims=True))
 
     @property
     def nbytes(self) -> int:
@@ -180,7 +191,7 @@ class LeastSquares(LinearFit):
         """The covariance matrix of the coefficients, for one fit and not a batch."""
         scale = self._design.scale[0] * self.standard_error
         if self._inverse is not None:
-            return (self._inverse[0] + self._inverse[0].T) / 2 * (scale * scale.T)
+            return (self._inverse + self._inverse.T) * (scale / 2 * scale.T)
         root = self._design.inverse_root()[0] * scale
         return root.T @ root
 
@@ -208,11 +219,6 @@ class LeastSquares(LinearFit):
         `standard_error**2 * (1 + leverage)`.
         """
         return self._vector_result(self._design.leverage(_batched(x)))
-
-    def _error_factors(self) -> Floats:
-        if self._inverse is not None:
-            return np.sqrt(self._inverse.diagonal(0, 1, 2))[:, None]
-        return norms(self._design.inverse_root().mT).mT
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -242,23 +248,12 @@ class WindowFits(LinearFit):
         scale = unit_scale(y[None, None])
         products = CrossProducts.of_windows(self._design.columns, y * scale, starts, ends)
         # The points before the first end are summed in one step, whose error all windows share.
-        most_points = np.maximum(ends - starts, ends.min())[:, None, None]
+        most_points = np.maximum(ends - starts, ends.min())
         normal = solve(products, rough_inverse(products.high[:, :-1, :-1]), most_points)
-        self.is_exact, self._inverse = normal.is_exact.ravel(), normal.inverse
+        self.is_exact = normal.is_exact
         self._scale = scale.repeat(len(ends), axis=1)
-        self._count, self._rank = (ends - starts)[None, :, None], x.shape[1] + 1
-        self._solution, self._remainder, self._explained, self._unexplained = (
-            part.swapaxes(0, 1)
-            for part in (
-                normal.coefficients,
-                normal.remainder,
-                normal.explained,
-                normal.unexplained,
-            )
-        )
-
-    def _error_factors(self) -> Floats:
-        return np.sqrt(self._inverse.diagonal(0, 1, 2))[None]
+        self._count = (ends - starts)[None, :, None]
+        self._adopt(normal, (1, len(ends), -1))
 
 
 def _batched(x: Floats) -> Floats:
@@ -277,7 +272,8 @@ def _by_normal_equations(design: Design, y: Floats) -> NormalSolution | None:
     """The solution from the cross-products, if each design has one y and all come out exact."""
     if y.shape[1] > 1 or design.rough_inverse is None:
         return None
-    normal = solve(CrossProducts.of(design.columns, y), design.rough_inverse, y.shape[-1])
+    products = CrossProducts.of(without_lone_axis(design.columns), without_lone_axis(y))
+    normal = solve(products, design.rough_inverse, y.shape[-1])
     return normal if all_true(normal.is_exact) else None
 
 

@@ -14,6 +14,7 @@ from sheetfit.data.dataset.specification import Specification
 from sheetfit.data.dataset.variables import TermSource, Variable
 from sheetfit.data.notes import Note, list_addresses
 from sheetfit.errors import SheetfitError
+from sheetfit.stats.elementwise import any_true
 from sheetfit.values import Floats, Ints, Mask, is_number
 
 _MOST_CATEGORIES = 200  # a column with more holds names or remarks
@@ -161,7 +162,7 @@ def _usable_rows(
 ) -> tuple[Ints, Ints, list[Note]]:
     """The rows that are complete, those that lack only y, and notes on what is left out."""
     variables = [y, *xs, *filter(None, [weighting])]
-    if not any(v.is_found or (v.skipped | np.isnan(v.values)).any() for v in variables):
+    if not any(v.is_found or any_true(v.skipped | np.isnan(v.values)) for v in variables):
         return np.arange(len(y.values)), np.arange(0), []
     has_x = np.logical_and.reduce([is_number(x.values) & ~x.skipped for x in xs])
     unobserved = has_x & y.blank & ~y.skipped

@@ -15,6 +15,7 @@ import numpy as np
 
 from sheetfit.functions.search.index import Index
 from sheetfit.functions.search.strips import Strip
+from sheetfit.stats.elementwise import largest_size
 from sheetfit.stats.error_free import compensated_sum
 from sheetfit.values import Floats, Ints, Mask
 
@@ -103,7 +104,7 @@ class RowSelection:
 
     def total(self, terms: Floats) -> Any:
         """Each query's sum, rounded only once so that it does not depend on the batch."""
-        if _largest_size(terms) > _LARGEST_TERM:
+        if largest_size(terms) > _LARGEST_TERM:
             return self.total(terms / _HEADROOM) * _HEADROOM
         if self._is_uniform:
             return fsum(terms.data)
@@ -170,17 +171,12 @@ def _exact_parts(terms: Floats) -> Iterator[Floats]:
     """Parts that add up to the terms, each with so few bits that no sum within it is rounded."""
     headroom = len(terms).bit_length() + 2
     while True:
-        grid = ldexp(1.0, frexp(_largest_size(terms))[1] + headroom)
+        grid = ldexp(1.0, frexp(largest_size(terms))[1] + headroom)
         part = terms + grid - grid
         yield part
         terms = terms - part
         if not np.count_nonzero(terms):
             return
-
-
-def _largest_size(terms: Floats) -> float:
-    sizes = np.abs(terms)
-    return sizes.item(sizes.argmax()) if len(sizes) else 0.0
 
 
 def _covered(axis: _Axis) -> Mask:

@@ -25,6 +25,7 @@ from sheetfit.reports.options import RegressionOptions, alpha_of
 from sheetfit.reports.regression.inputs import Inputs, LinkedCells
 from sheetfit.reports.regression.points import PointReader
 from sheetfit.reports.regression.terms import SUPERSCRIPTS, CurveForm, Term
+from sheetfit.stats.elementwise import all_true, any_true, largest_size
 from sheetfit.stats.estimates import LinearDesign
 from sheetfit.stats.least_squares import least_squares
 from sheetfit.values import Floats
@@ -263,7 +264,7 @@ class RegressionModel:
             )
         if not self.terms:
             raise SheetfitError("reports.constant", variable=self.predictors_text, letter="x")
-        if (self.data.y == self.data.y[0]).all():
+        if all_true(self.data.y == self.data.y[0]):
             raise SheetfitError("reports.constant", variable=str(self.data.response), letter="y")
         if cells := self.not_positive(self.trendline):
             raise SheetfitError("reports.not_positive", model=self.trendline.name, cells=cells)
@@ -271,11 +272,11 @@ class RegressionModel:
     def _design(self) -> LinearDesign:
         """The factored design, in which columns that follow from earlier ones are not kept."""
         x, y = self.matrix, self.data.y
-        if max(x.max(), -x.min(), y.max(), -y.min()) >= LARGEST_VALUE:
+        if max(largest_size(x), largest_size(y)) >= LARGEST_VALUE:
             raise SheetfitError("reports.too_large")
         design = LinearDesign(x, self.const, self.data.weights)
         is_kept = design.kept
-        if not is_kept.any():
+        if not any_true(is_kept):
             raise SheetfitError("reports.constant", variable=self.predictors_text, letter="x")
         if self.trendline.degree > 1 and not is_kept.all():
             raise SheetfitError(
