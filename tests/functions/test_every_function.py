@@ -6,8 +6,9 @@ import random
 import pytest
 
 from sheetfit.engine.model.formulas import Mode
+from sheetfit.errors import SheetfitError
 from sheetfit.formula.shifting import shifted
-from sheetfit.functions.catalogue import all_functions
+from sheetfit.functions.catalogue import all_functions, find
 from sheetfit.values import Error
 from tests.sheets import Cells
 
@@ -60,3 +61,27 @@ def test_function(name):
             apart.put(f"F{down + 2}", f"={shifted(formula, down, 0)}", Mode.PLAIN)
         expected = [pytest.approx(v) if type(v) is float else v for v in apart.column(cells)]
         assert together.column(cells) == expected, (formula, data)
+
+
+ELEMENTWISE = [n for n, f in all_functions().items() if f.elementwise and f.kinds and not f.chooses]
+
+
+@pytest.mark.parametrize("name", [*ELEMENTWISE, "+", "-", "*", "/", "^", "&", "=", "<", ">="])
+def test_single_values_and_arrays_agree(name):
+    draw, function = random.Random(name), find(name)
+    count = draw.choice([n for n in range(1, len(function.kinds) + 3) if not function.miscount(n)])
+    columns, cells = draw.choices("ABCD", k=count), Cells(A1=sample_data(draw))
+
+    def result(arguments):
+        formula = f"{name}({','.join(arguments)})" if name[0].isalpha() else name.join(arguments)
+        try:
+            return cells.evaluate(f"={formula}")
+        except SheetfitError:  # Excel's result is not known
+            return None
+
+    # Some functions refuse a range, and take the array that + makes of it.
+    together = result([f"(+{column}1:{column}12)" for column in columns])
+    if not isinstance(together, list):
+        pytest.skip("It takes no arrays, or is not known for one of these values")
+    apart = [result([f"{column}{row}" for column in columns]) for row in range(1, 13)]
+    assert together == [[pytest.approx(v, rel=1e-12) if type(v) is float else v] for v in apart]

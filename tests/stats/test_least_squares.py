@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from sheetfit.stats.least_squares import WindowFits, least_squares
+from sheetfit.stats.least_squares import least_squares
+from sheetfit.stats.window_fits import WindowFits
 
 rng = np.random.default_rng(6)
 T = np.linspace(-9, -3, 60)
@@ -73,7 +74,7 @@ def test_a_batch_gives_what_its_fits_would(designs):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_fits_on_either_side_of_what_cross_products_can_solve_are_exact(seed):
+def test_fits_from_easy_to_hard_are_exact(seed):
     """Offsets, collinearity, noise and the share that is explained each span many powers of ten."""
     random = np.random.default_rng(seed)
     offset, own, noise, effect = 10 ** random.uniform([0, -4, -7, -7], [4, 0, 0, 0])
@@ -91,6 +92,11 @@ def test_fits_on_either_side_of_what_cross_products_can_solve_are_exact(seed):
     assert fit.standard_errors == approx(standard_errors, rel=1e-13, abs=0)
     assert fit.ss_residual == approx(squares, rel=1e-14, abs=0)
     assert fit.ss_regression == approx(explained, rel=1e-9, abs=0)
+    windows = WindowFits(np.tile(y, 2), np.tile(x, (2, 1)), np.array([0, 9]), np.array([25, 34]))
+    for place in np.flatnonzero(windows.is_exact):
+        assert windows.coefficients[place] == approx(coefficients, rel=1e-15, abs=0)
+        assert windows.ss_residual[place] == approx(squares, rel=1e-15, abs=0)
+        assert windows.ss_regression[place] == approx(explained, rel=1e-15, abs=0)
 
 
 def test_windows_are_exact_where_they_say_so():

@@ -76,10 +76,7 @@ def _numbers_with(values: OneOrMany, read: Callable[[str], float | Error]) -> On
     if type(values) is not ndarray:
         if (known := _AS_NUMBERS.get(bits_of(values))) is not None:
             return known
-        texts = caller().texts
-        value = texts.unbox(values)
-        number = read(value) if isinstance(value, str) else value
-        return np.float64(texts.box(number) if isinstance(number, Error) else number)
+        return each_distinct(values, read) if is_text(values) else values
     if highest_tag(values) <= BLANK_TAG:
         return np.where(is_number(values), values, 0.0)
     logical = is_logical(values)

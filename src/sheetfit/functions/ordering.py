@@ -7,6 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from sheetfit.functions.caller import caller
+from sheetfit.functions.operands import memoised
 from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.values import (
     BLANK_TAG,
@@ -23,7 +24,6 @@ from sheetfit.values import (
 )
 
 _VISIBLE_DIFFERENCE = 1e-14  # relative; closer numbers may agree in all of Excel's 15 digits
-_TYPES = (float, str, bool)  # in their order
 # Symbols sort before digits, and digits before letters.
 _SYMBOLS = ' !"#$%&()*,./:;?@[\\]^_`{|}~+<=>'
 _SYMBOL_ORDER: dict[int, Any] = {ord(symbol): 1 + place for place, symbol in enumerate(_SYMBOLS)}
@@ -77,22 +77,25 @@ def _as_text_keys(values: Any) -> Any:
 
 
 def _compare_floats(left: float, right: float, ordered: bool) -> float:
-    """`compare` for one pair."""
-    unbox = caller().texts.unbox
-    one: Any = unbox(left)
-    other: Any = unbox(right)
-    if one is None:  # a blank is 0, "" or FALSE, to match the other
-        one = 0.0 if other is None else type(other)()
-    if other is None:
-        other = type(one)()
-    if type(one) is not type(other):
-        return float(_TYPES.index(type(one)) - _TYPES.index(type(other)))
-    if type(one) is str:
-        key = text_key if ordered else str.lower
-        one, other = key(one), key(other)
-    elif type(one) is float and one and other:
-        one, other = _rounded(one), _rounded(other)
-    return float((one > other) - (one < other))
+    """`compare` for one pair. Two texts are not worth the cache, and other pairs are made few."""
+    texts = caller().texts
+    one, other = texts.unbox(left), texts.unbox(right)
+    if type(one) is type(other):
+        if isinstance(one, str) and isinstance(other, str):
+            one_key, other_key = map(text_key if ordered else str.lower, (one, other))
+            return float((one_key > other_key) - (one_key < other_key))  # type: ignore[operator]
+    elif one is not None and other is not None:  # only their kinds matter
+        left, right = (texts.box(type(value)()) for value in (one, other))  # type: ignore[call-arg]
+    elif isinstance(one, str) or isinstance(other, str):
+        return float(bool(one) - bool(other))  # a blank is "" here
+    elif isinstance(one, float) or isinstance(other, float):
+        return (one or 0.0) - (other or 0.0)  # type: ignore[operator]
+    return _compare_once(left, right)
+
+
+@memoised
+def _compare_once(left: float, right: float) -> float:
+    return _compare_exactly(np.array([left]), np.array([right]), True).item()
 
 
 def _compare_exactly(left: Boxed, right: Boxed, ordered: bool) -> Floats:
@@ -128,8 +131,4 @@ def _kind_rank(values: Boxed) -> Any:
 
 def _to_15_digits(numbers: Floats) -> Floats:
     distinct, where = np.unique(numbers, return_inverse=True)
-    return np.array(list(map(_rounded, distinct.tolist())))[where]
-
-
-def _rounded(number: float) -> float:
-    return float(f"{number:.14e}")
+    return np.array([float(f"{number:.14e}") for number in distinct.tolist()])[where]

@@ -102,9 +102,14 @@ class NumberSample(NamedTuple):
 
 
 class FewNumbers(list[float]):
-    """A few numbers of one cell, with the methods of `NumberSample` that SUM and AND need."""
+    """A few numbers, with the methods of `NumberSample` that SUM and AND need.
+
+    Each is a float, or in a batch an array with one number for each cell.
+    """
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
+        if np.ndarray in map(type, self):
+            return reduce(step, self)
         return _ON_FLOATS[step](self) if self else neutral
 
     def count(self) -> float:  # type: ignore[override]
@@ -115,13 +120,6 @@ class FewNumbers(list[float]):
 
     def nonzero(self) -> float:
         return sum(map(operator.ne, self, repeat(0.0)), 0.0)
-
-
-class FewColumns(FewNumbers):
-    """The same for a batch: each number is a float, or an array with one for each cell."""
-
-    def fold(self, step: np.ufunc, neutral: float) -> Any:
-        return reduce(step, self)
 
 
 def few_numbers(operands: list[Any], kind: Kind) -> FewNumbers | None:

@@ -85,13 +85,6 @@ def product_terms(left: Slices, right: Slices) -> list[Floats]:
     ]
 
 
-def gram_terms(rows: Slices) -> list[Floats]:
-    """The terms of rows @ rows', as `product_terms` gives them, in fewer steps by its symmetry."""
-    whole, high, middle, low = rows
-    second, third = high @ middle.mT, (whole - low / 2) @ low.mT
-    return [high @ high.mT, second + second.mT, third + third.mT + middle @ middle.mT]
-
-
 def product(left: Slices, right: Slices) -> Floats:
     """left @ right, right to the last digits even where its terms cancel."""
     first, second, third = product_terms(left, right)

@@ -1,7 +1,6 @@
 """The results of fitting a model, as arrays and apart from any report of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,16 +21,9 @@ class Estimates:
 
     coefficients: Floats
     covariance: Floats
-    y: Floats
+    fitted: Floats
+    residuals: Floats
     df_residual: float  # infinite where the tests are z tests
-
-    @cached_property
-    def fitted(self) -> Floats:
-        raise NotImplementedError
-
-    @cached_property
-    def residuals(self) -> Floats:
-        return self.y - self.fitted
 
     @property
     def standard_errors(self) -> Floats:
@@ -60,20 +52,8 @@ class LinearEstimates(Estimates):
     kept: Mask  # which columns of x were fitted
     solution: LeastSquares  # with weights, the intercept is its first predictor
     const: bool
+    is_weighted: bool
     spread: Floats | None  # of a robust fit: its covariance in the solution's orthonormal basis
-    roots: Floats | None  # of the weights
-
-    @property
-    def is_weighted(self) -> bool:
-        return self.roots is not None
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.y - self.residuals
-
-    @cached_property
-    def residuals(self) -> Floats:
-        return _unweighted_residuals(self.solution, self.roots)
 
     def predict(
         self, x: Floats, level: float = 0.95, weights: Floats | float = 1
@@ -125,12 +105,13 @@ class LinearDesign:
         if robust:
             on_basis, on_terms = self._influences(solution)
             covariance, spread = _gram(on_terms[0]), _gram(on_basis[0])
-        df = int(solution.df_residual)
+        residuals, df = self._residuals(solution), int(solution.df_residual)
         explained = float(self._explained(solution, y))
         anova = Anova(explained, float(solution.ss_residual), len(y) - self.const - df, df)
-        estimates = solution.coefficients[terms], covariance[terms, terms], y, df
+        coefficients, is_weighted = solution.coefficients[terms], self.roots is not None
+        estimates = coefficients, covariance[terms, terms], y - residuals, residuals, df
         return LinearEstimates(
-            *estimates, anova, self.kept, solution, self.const, spread, self.roots
+            *estimates, anova, self.kept, solution, self.const, is_weighted, spread
         )
 
     def fit_each(self, y: Floats, robust: bool = False) -> BatchEstimates:
@@ -154,14 +135,16 @@ class LinearDesign:
     def _solve(self, y: Floats) -> LeastSquares:
         return LeastSquares(y if self.roots is None else y * self.roots, self.factored)
 
+    def _residuals(self, solution: LeastSquares) -> Floats:
+        return solution.residuals if self.roots is None else solution.residuals / self.roots
+
     def _explained(self, solution: LeastSquares, y: Floats) -> Floats:
         """The regression sum of squares; with weights, about the weighted mean."""
         if self.roots is None or not self.const:
             return np.asarray(solution.ss_regression)
         weights = np.square(self.roots)
         mean = np.average(y, -1, weights, keepdims=True)
-        residuals = _unweighted_residuals(solution, self.roots)
-        return np.asarray(np.vecdot(weights, np.square(y - mean - residuals)))
+        return np.asarray(np.vecdot(weights, np.square(y - mean - self._residuals(solution))))
 
     def _coordinates(self) -> Floats:
         return self.factored.inverse_root() @ self.factored.columns
@@ -172,10 +155,6 @@ class LinearDesign:
         deleted = solution.residuals / (1 - self.leverages())
         on_basis = self._coordinates() * deleted[:, None]
         return on_basis, (self.factored.inverse_root() * self.factored.scale).mT @ on_basis
-
-
-def _unweighted_residuals(solution: LeastSquares, roots: Floats | None) -> Floats:
-    return solution.residuals if roots is None else solution.residuals / roots
 
 
 def _with_constant(x: Floats, const: bool) -> Floats:

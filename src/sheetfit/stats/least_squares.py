@@ -1,18 +1,16 @@
 """The one least-squares routine, behind LINEST, TREND, the reports and the grader.
 
-A first solution is refined by error-free products, until it is what exact arithmetic on the same
-doubles would give. The cross-products of the columns are enough for that in most fits (see
-`normal_equations`). The others start from a QR factoring, and are refined on the residuals.
+A QR factoring gives a first solution. It is then refined with residuals formed by error-free
+products, until it is what exact arithmetic on the same doubles would give.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from sheetfit.stats.design import Design, unit_scale, without_lone_axis
+from sheetfit.stats.design import Design, unit_scale
 from sheetfit.stats.elementwise import all_true, any_true, where
 from sheetfit.stats.error_free import (
     EPSILON,
@@ -25,8 +23,7 @@ from sheetfit.stats.error_free import (
     sliced_rows,
     two_sum,
 )
-from sheetfit.stats.normal_equations import CrossProducts, NormalSolution, rough_inverse, solve
-from sheetfit.values import Floats, Ints, Mask, OneOrMany
+from sheetfit.values import Floats, Mask, OneOrMany
 
 _MOST_STEPS = 30  # of refinement; a well-conditioned fit needs one or two
 
@@ -63,7 +60,6 @@ class LinearFit:
     _remainder: Floats
     _explained: OneOrMany
     _unexplained: OneOrMany
-    _inverse: Floats | None = None  # of X'X, where the normal equations were solved
 
     @property
     def const(self) -> bool:
@@ -123,21 +119,9 @@ class LinearFit:
         values = product(solution, self._design.sliced_points(points)) / scale
         return values.reshape(-1, values.shape[-1]) if self._batch else values[0, 0]
 
-    def _adopt(self, normal: NormalSolution, shape: tuple[int, int, int]) -> None:
-        """Take the solution of the normal equations, with this inner shape."""
-        self._solution = normal.coefficients.reshape(shape)
-        self._rank = np.int64(self._solution.shape[-1])
-        self._remainder, self._inverse = normal.remainder.reshape(shape), normal.inverse
-        self._explained, self._unexplained = (
-            squares.reshape(shape) if squares.ndim else squares
-            for squares in (normal.explained, normal.unexplained)
-        )
-
     def _error_factors(self) -> Floats:
         """The roots of the diagonal of the inverse of X'X."""
-        if self._inverse is None:
-            return norms(self._design.inverse_root().mT).mT
-        return np.sqrt(self._inverse.diagonal(0, -2, -1)).reshape(self._solution.shape)
+        raise NotImplementedError
 
     @cached_property
     def _sliced_solution(self) -> Slices:
@@ -174,13 +158,8 @@ class LeastSquares(LinearFit):
             y = y * design.present
         self._scale = _scalar_if_one(unit_scale(y))
         self._y = y * self._scale
-        if normal := _by_normal_equations(design, self._y):
-            self._adopt(normal, (len(y), 1, -1))
-        else:
-            self._rank = _scalar_if_one(design.kept.sum(axis=-1, keepdims=True))
-            self._solution, self._remainder, self._residuals = _by_factoring(design, self._y)
-            self._explained = _scalar_if_one(self._explained_directly())
-            self._unexplained = _scalar_if_one(np.square(self._residuals).sum(-1, keepdims=True))
+        self._rank = _sums(design.kept)
+        self._solution, self._remainder, self._residuals = _solve(design, self._y)
 
     @property
     def nbytes(self) -> int:
@@ -189,10 +168,7 @@ class LeastSquares(LinearFit):
     @cached_property
     def covariance(self) -> Floats:
         """The covariance matrix of the coefficients, for one fit and not a batch."""
-        scale = self._design.scale[0] * self.standard_error
-        if self._inverse is not None:
-            return (self._inverse + self._inverse.T) * (scale / 2 * scale.T)
-        root = self._design.inverse_root()[0] * scale
+        root = self._design.inverse_root()[0] * (self._design.scale[0] * self.standard_error)
         return root.T @ root
 
     @property
@@ -220,40 +196,23 @@ class LeastSquares(LinearFit):
         """
         return self._vector_result(self._design.leverage(_batched(x)))
 
-    @cached_property
-    def _residuals(self) -> Floats:
-        blocks = _residual_blocks(self._design, self._y, self._solution, self._remainder)
-        return np.concatenate([high for _, high, _ in blocks], axis=-1)
+    def _error_factors(self) -> Floats:
+        return norms(self._design.inverse_root().mT).mT
 
-    def _explained_directly(self) -> Floats:
+    @cached_property
+    def _unexplained(self) -> OneOrMany:
+        return _sums(np.square(self._residuals))
+
+    @cached_property
+    def _explained(self) -> OneOrMany:
         """The regression sum of squares, summed directly since SST - SSE may cancel."""
         deviations = self._y
         if self.const:
             present = 1.0 if self._design.present is None else self._design.present
             for _ in range(2):  # the second round removes the first mean's rounding
-                mean = deviations.sum(axis=-1, keepdims=True) / self._count
-                deviations = deviations - mean * present
-        squares = np.square(deviations - self._residuals).sum(axis=-1, keepdims=True)
-        return squares * self._solution[..., 1:].any(axis=-1, keepdims=True)
-
-
-class WindowFits(LinearFit):
-    """The fits to windows of y and x, which may overlap, in time that is linear in the points.
-
-    They have an intercept. A fit's results mean nothing unless it `is_exact`.
-    """
-
-    def __init__(self, y: Floats, x: Floats, starts: Ints, ends: Ints) -> None:
-        self._batch, self._design = ends.shape, Design(x[None], const=True)
-        scale = unit_scale(y[None, None])
-        products = CrossProducts.of_windows(self._design.columns, y * scale, starts, ends)
-        # The points before the first end are summed in one step, whose error all windows share.
-        most_points = np.maximum(ends - starts, ends.min())
-        normal = solve(products, rough_inverse(products.high[:, :-1, :-1]), most_points)
-        self.is_exact = normal.is_exact
-        self._scale = scale.repeat(len(ends), axis=1)
-        self._count = (ends - starts)[None, :, None]
-        self._adopt(normal, (1, len(ends), -1))
+                deviations = deviations - _sums(deviations) / self._count * present
+        has_slope = _sums(abs(self._solution[..., 1:])) > 0
+        return _sums(np.square(deviations - self._residuals)) * has_slope
 
 
 def _batched(x: Floats) -> Floats:
@@ -264,22 +223,22 @@ def _scalar_if_one(values: OneOrMany) -> OneOrMany:
     return values[0, 0, 0] if values.size == 1 else values
 
 
+def _sums(rows: Floats | Mask) -> OneOrMany:
+    return _scalar_if_one(np.add.reduce(rows, axis=-1, keepdims=True))
+
+
+def _lengths(rows: Floats) -> OneOrMany:
+    return _scalar_if_one(np.vecdot(rows, rows)[..., None]) ** 0.5
+
+
 def _ratio(top: OneOrMany, bottom: OneOrMany, otherwise: float = np.nan) -> OneOrMany:
     return where(bottom > 0, top / where(bottom > 0, bottom, 1.0), np.float64(otherwise))
 
 
-def _by_normal_equations(design: Design, y: Floats) -> NormalSolution | None:
-    """The solution from the cross-products, if each design has one y and all come out exact."""
-    if y.shape[1] > 1 or design.rough_inverse is None:
-        return None
-    products = CrossProducts.of(without_lone_axis(design.columns), without_lone_axis(y))
-    normal = solve(products, design.rough_inverse, y.shape[-1])
-    return normal if all_true(normal.is_exact) else None
-
-
-def _by_factoring(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
+def _solve(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
     """The coefficients, their low-order parts and the residuals, by iterative refinement."""
-    basis, points = design.basis, y.shape[-1]
+    basis, points, condition = design.basis, y.shape[-1], _scalar_if_one(design.condition)
+    spreads = np.where(design.kept, design.spreads, np.nan)
     solution = y @ design.columns.mT @ basis.mT @ basis
     remainder = np.zeros(solution.shape)
     for _ in range(_MOST_STEPS):
@@ -290,34 +249,31 @@ def _by_factoring(design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
         residuals -= change @ design.columns
 
         # All of these are distances between vectors of fitted values.
-        misfit = norms(residuals)
-        effects = np.abs(solution) / np.where(design.kept, design.spreads, np.nan)
-        noise = RESOLUTION * (sqrt(points) * norms(solution) + design.condition * misfit)
-        error = design.rounding * design.condition * norms(step)
-        smallest = np.fmin(np.fmin.reduce(effects, axis=-1, keepdims=True), misfit)
-        if not any_true(error > np.maximum(noise, EPSILON / 4 * smallest)):
+        misfit, effects = _lengths(residuals), np.abs(solution) / spreads
+        noise = RESOLUTION * (sqrt(points) * _lengths(solution) + condition * misfit)
+        error = design.rounding * condition * _lengths(step)
+        smallest = _scalar_if_one(np.fmin.reduce(effects, axis=-1, keepdims=True))
+        is_visible = (error > EPSILON / 4 * smallest) | (error > EPSILON / 4 * misfit)
+        if not any_true(is_visible & (error > noise)):
             break
     # What cannot be told from zero is zero: a perfect fit has no residuals at all.
     is_significant = effects > noise
-    residuals *= misfit > noise
-    return solution * is_significant + 0.0, remainder * is_significant, residuals + 0.0
+    if not all_true(is_significant):
+        solution, remainder = solution * is_significant + 0.0, remainder * is_significant
+    if not all_true(misfit > noise):
+        residuals = residuals * (misfit > noise) + 0.0
+    return solution, remainder, residuals
 
 
 def _residuals_and_gradient(
     design: Design, y: Floats, solution: Floats, remainder: Floats
 ) -> tuple[Floats, Floats]:
     """The residuals r = y - Xb and the gradient X'r, without cancellation error."""
-    residuals, terms = [], []
-    for columns, high, low in _residual_blocks(design, y, solution, remainder):
-        residuals.append(high)
-        terms += product_terms(sliced_rows(high, low), columns.transposed())
-    return np.concatenate(residuals, axis=-1), compensated_sum(terms)[0]
-
-
-def _residual_blocks(
-    design: Design, y: Floats, solution: Floats, remainder: Floats
-) -> Iterator[tuple[Slices, Floats, Floats]]:
-    """For some points at a time: the columns, the residuals, and their low-order parts."""
     negated = sliced_rows(-solution, -remainder)
+    residuals = np.empty(y.shape)
+    terms: list[Floats] = []
     for block, columns in design.sliced_blocks():
-        yield columns, *compensated_sum([y[..., block], *product_terms(negated, columns)])
+        high, low = compensated_sum([y[..., block], *product_terms(negated, columns)])
+        residuals[..., block] = high
+        terms += product_terms(sliced_rows(high, low), columns.transposed())
+    return residuals, compensated_sum(terms)[0]

@@ -35,21 +35,18 @@ class LogitEstimates(Estimates):
 
     kept: Mask  # which columns of x were fitted
     const: bool
+    outcomes: Floats
     log_odds: Floats
 
     @cached_property
-    def fitted(self) -> Floats:
-        return probability(self.log_odds)
-
-    @cached_property
     def log_likelihood(self) -> float:
-        return _log_likelihood((2 * self.y - 1) * self.log_odds)
+        return _log_likelihood((2 * self.outcomes - 1) * self.log_odds)
 
     @property
     def null_log_likelihood(self) -> float:
         """That of the intercept alone or, without one, of even odds."""
-        share = self.y.mean() if self.const else 0.5
-        return float(len(self.y) * (share * np.log(share) + (1 - share) * np.log1p(-share)))
+        share = self.outcomes.mean() if self.const else 0.5
+        return float(len(self.outcomes) * (share * np.log(share) + (1 - share) * np.log1p(-share)))
 
     @property
     def chi_square(self) -> float:
@@ -96,9 +93,10 @@ def fit_logit(y: Floats, design: Design) -> LogitEstimates:
         raise NotConverged([])
     solution, information = solved
     basis, log_odds = basis * design.scale[0], solution @ columns
+    fitted = probability(log_odds)
     covariance = basis.T @ np.linalg.solve(information, basis)
-    estimates = solution @ basis, covariance, y, np.inf
-    return LogitEstimates(*estimates, kept[1:], design.const, log_odds)
+    estimates = solution @ basis, covariance, fitted, y - fitted, np.inf
+    return LogitEstimates(*estimates, kept[1:], design.const, y, log_odds)
 
 
 def _orthonormal_basis(design: Design) -> Floats:

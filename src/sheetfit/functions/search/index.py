@@ -67,7 +67,7 @@ class Index:
         self.values, self.nbytes = values, 5 * values.nbytes
         self._ranking = _Ranking(values[is_text(values)], order) if order else None
         self.keys = self.keys_of(values)
-        self.scans = 0
+        self.scans = 0  # the number of keys that were sought by comparing them with every value
         self._of_kind: dict[int, KeysOfKind] = {}
 
     def keys_of(self, values: OneOrMany) -> OneOrMany:
@@ -88,9 +88,14 @@ class Index:
 
     @cached_property
     def sorted(self) -> SortedKeys:
-        distinct, codes, counts = np.unique(self.keys, return_inverse=True, return_counts=True)
-        entries = np.sort(codes * len(codes) + np.arange(len(codes)))
-        return SortedKeys(distinct, codes, entries, np.append(0, counts.cumsum()))
+        size, order = len(self.keys), self.keys.argsort()
+        ascending = self.keys[order]
+        is_first = np.concatenate([[True], ascending[1:] != ascending[:-1], [True]])
+        firsts, ranks = is_first.nonzero()[0], is_first[:-1].cumsum() - 1
+        codes, entries = np.empty_like(order), ranks * size + order
+        codes[order] = ranks
+        entries.sort()
+        return SortedKeys(ascending[firsts[:-1]], codes, entries, firsts)
 
     @cached_property
     def numeric(self) -> "Index":

@@ -32,8 +32,8 @@ from sheetfit.values import TEXT_TAG, Boxed, Ints, OneOrMany, bits, highest_tag,
 Matcher: TypeAlias = Callable[[Strip, Boxed], Any]
 
 INVALID = -(1 << 40)  # or less: in place of a position, where the search itself is at fault
-_SCANNED_BEFORE_SORTING = 2_000_000  # values; after scanning so many, an index pays
-_FEW_PAIRS = 20_000  # of a key and a value; comparing so many takes as long as sorting does
+# Sorting a range takes as long as so many scans of it, and as scanning so many more values.
+_SCANS_PER_SORT, _VALUES_PER_SORT = 20, 40_000
 _PLAIN, _PREFIX, _PATTERN = range(3)
 
 
@@ -206,17 +206,14 @@ def _bisect(
     return best
 
 
-def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
+def _occurrences(index: Index, strip: Strip, keys: OneOrMany, last: bool) -> Any:
     """The first or last position of each key in its stretch."""
     size = len(index.keys)
-    is_whole = strip.is_whole
-    if is_whole and type(keys) is int and index.scans * size < _SCANNED_BEFORE_SORTING:
-        index.scans += 1
-        places = (index.keys == keys).nonzero()[0]
-        found = places.item(-last) if len(places) else -1
-    elif is_whole and not last and type(keys) is not int and len(keys) * size <= _FEW_PAIRS:
-        first = (keys[:, None] == index.keys).argmax(axis=1)
-        found = np.where(index.keys[first] == keys, first, -1)
+    is_whole, is_one = strip.is_whole, type(keys) is int
+    index.scans += 1 if is_one else len(keys)
+    if is_whole and not last and (index.scans - _SCANS_PER_SORT) * size < _VALUES_PER_SORT:
+        first = (index.keys == (keys if is_one else keys[:, None])).argmax(axis=-1)
+        found = where(index.keys[first] == keys, first, -1)
     else:
         distinct, _, entries, firsts = index.sorted
         code = distinct.searchsorted(keys)
@@ -227,7 +224,7 @@ def _occurrences(index: Index, strip: Strip, keys: Ints, last: bool) -> Any:
             entry -= last
         found = entries.take(entry, mode="clip") - code * size
         inside = (found >= strip.starts) & (found < strip.stops)
-        found = np.where(inside & (distinct.take(code, mode="clip") == keys), found, -1)
+        found = where(inside & (distinct.take(code, mode="clip") == keys), found, -1)
     return _extend_over_tail(strip, found) if last else found
 
 

@@ -1,8 +1,7 @@
 """Sums and maxima, for many queries at once, over the rows whose keys lie in given spans.
 
 Sorted by their keys, the rows that a query wants are one slice. Where it has spans in several
-columns, all but the widest are cut into blocks of 1, 2, 4... codes, as in a range tree. Where
-queries and rows are few, each query simply tests each row.
+columns, all but the widest are cut into blocks of 1, 2, 4... codes, as in a range tree.
 """
 
 from collections.abc import Iterator
@@ -19,7 +18,6 @@ from sheetfit.stats.elementwise import largest_size
 from sheetfit.stats.error_free import compensated_sum
 from sheetfit.values import Floats, Ints, Mask
 
-_FEW_PAIRS = 60_000  # of a query and a row; testing so many takes as long as sorting does
 _HEADROOM = 2.0**40  # by which terms near the largest double are scaled down before adding
 _LARGEST_TERM = 2.0**1023 / _HEADROOM
 
@@ -82,15 +80,8 @@ class RowSelection:
         self._common = reduce(and_, masks)
         self.rows = self._common.nonzero()[0]
         self._is_uniform = strip.is_whole and not self._varying
-        if self._is_uniform:
-            return
-        self._count = max(*map(np.size, strip[1:3]), *(spans.queries for spans in self._varying))
-        self._wanted: Mask | None = None  # shaped (rows, queries), if those are few
-        if self._count * len(self.rows) > _FEW_PAIRS:
+        if not self._is_uniform:
             self._build_boxes(strip)
-            return
-        rows = self.rows[:, None]
-        self._wanted = (rows >= strip.starts) & (rows < strip.stops) & self.includes(rows)
 
     def includes(self, positions: Any) -> Any:
         """True for each query whose conditions hold at the position given for it."""
@@ -114,8 +105,6 @@ class RowSelection:
         """Each query's largest term; minus infinity if it has no row."""
         if self._is_uniform:
             return terms.max(initial=-np.inf)
-        if self._wanted is not None:
-            return np.where(self._wanted, terms[:, None], -np.inf).max(axis=0, initial=-np.inf)
         best = np.full(self._count, -np.inf)
         for order, query, start, stop in self._slices():
             np.maximum.at(best, query, _slice_maxima(terms[order], start, stop))
@@ -130,6 +119,7 @@ class RowSelection:
 
     def _build_boxes(self, strip: Strip) -> None:
         """Give each query a box (an interval on each axis) for each combination of spans."""
+        self._count = max(*map(np.size, strip[1:3]), *(spans.queries for spans in self._varying))
         self._query = np.arange(self._count)
         axes: dict[Index | None, _Axis] = {}
         if not strip.is_whole:
@@ -138,7 +128,7 @@ class RowSelection:
         for index, pairs in self._varying:
             distinct, codes, *_ = index.sorted
             low, high = (self._edge_codes(distinct, edges) for edges in zip(*pairs))
-            box = np.tile(np.arange(len(self._query)), len(pairs))
+            box = np.concatenate([np.arange(len(self._query))] * len(pairs))
             self._query, axes = self._query[box], {k: _boxes(a, box) for k, a in axes.items()}
             if index in axes:  # two limits on one column are one span
                 low, high = np.maximum(low, axes[index].low), np.minimum(high, axes[index].high)
@@ -149,7 +139,7 @@ class RowSelection:
         self._axes.sort(key=lambda axis: (axis.high - axis.low).max())
 
     def _edge_codes(self, distinct: Ints, edges: tuple[Any, ...]) -> Ints:
-        codes = (np.broadcast_to(distinct.searchsorted(edge), self._count) for edge in edges)
+        codes = (np.full(self._count, distinct.searchsorted(edge)) for edge in edges)
         return np.concatenate([of_queries[self._query] for of_queries in codes])
 
     def _slices(self) -> Iterator[_RowSlices]:
@@ -157,12 +147,10 @@ class RowSelection:
         return _slices(rows, rows * 0, self._query, self._query * 0, 1, self._axes)
 
     def _sums(self, addends: list[Any]) -> Floats:
-        if self._wanted is not None:
-            return np.array(addends, np.float64) @ self._wanted
         sums = np.zeros((len(addends), self._count))
         for order, query, start, stop in self._slices():
             for total, terms in zip(sums, addends):
-                running = np.append(0.0, terms[order].cumsum())
+                running = np.concatenate([[0.0], terms[order].cumsum()])
                 total += np.bincount(query, running[stop] - running[start], self._count)
         return sums
 

@@ -12,8 +12,9 @@ from sheetfit.functions.references import Ref, as_place, highest, lowest
 from sheetfit.functions.sample import growing_pairs
 from sheetfit.functions.signals import ExcelError, Unsupported, common_value
 from sheetfit.stats.elementwise import all_true
-from sheetfit.stats.least_squares import WindowFits, least_squares
+from sheetfit.stats.least_squares import least_squares
 from sheetfit.stats.linest import GrowingFit, Layout, Shape, counting
+from sheetfit.stats.window_fits import WindowFits
 from sheetfit.values import (
     NUM,
     UNCALCULATED_TAG,

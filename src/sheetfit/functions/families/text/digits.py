@@ -7,7 +7,7 @@ _EXACT_POWERS = 22  # of ten, in a double
 _LAST_DIGIT = 1e-14  # relative; at least one unit in the 15th digit
 
 
-def rounded_units(number: float, power: int) -> int:
+def _rounded_units(number: float, power: int) -> int:
     """The size of number * 10**power, rounded to a whole number."""
     if 0 <= power <= _EXACT_POWERS:
         size = abs(number) * 10.0**power
@@ -21,7 +21,7 @@ def rounded_units(number: float, power: int) -> int:
 
 def fixed_digits(number: float, decimals: int, scale: int = 0) -> tuple[str, str]:
     """The digits of number * 10**scale before the point, with no leading zero, and after it."""
-    rounded = rounded_units(number, decimals + scale)
+    rounded = _rounded_units(number, decimals + scale)
     if decimals <= 0:
         return str(rounded) + "0" * -decimals if rounded else "", ""
     text = str(rounded).zfill(decimals)

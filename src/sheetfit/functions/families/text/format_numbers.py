@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from sheetfit.functions.families.text.digits import (
     fixed_digits,
     general,
-    rounded_units,
     scientific_digits,
 )
 from sheetfit.functions.families.text.format_tokens import Token
@@ -15,6 +15,7 @@ from sheetfit.values import Error
 
 Writer = Callable[[float], str]
 _PADDING = {"0": "0", "?": " ", "#": ""}
+_DIGIT = "\0"  # stands for any digit; no cell can hold it
 _FRACTION = r"(?:(?P<whole>.*[0#?]),*(?P<gap>x+))?(?P<top>[0#?]+)x*/x*(?P<bottom>[0#?]+|9[09]*)"
 
 
@@ -63,7 +64,7 @@ class _Placeholders:
         cells = [*self.pads[: max(0, len(self.pads) - len(digits))], *digits]
         if self.thousands:
             for place in range(len(cells) - 4, -1, -3):
-                cells[place] += "," if cells[place].isdigit() else cells[place]
+                cells[place] += "," if cells[place].strip() else cells[place]
         return self._with_texts(cells)
 
     def decimals(self, digits: str) -> str:
@@ -101,39 +102,21 @@ def _fixed_writer(tokens: list[Token], shape: str) -> Writer:
     scale = 2 * shape.count("%") - 3 * len(dividers)
     before, point, after = _around_point(tokens, _groups_thousands(shape))
 
-    if template := _plain_template(before, point, after):
-        unit, power = 10 ** len(after.pads), len(after.pads) + scale
+    places = len(after.pads)
 
-        def write_plainly(number: float) -> str:
-            units = rounded_units(number, power)
-            text = template.format(units // unit, units % unit)
-            return "-" + text if number < 0 and units else text
-
-        return write_plainly
+    @cache
+    def template(wholes: int, decimals: int) -> str:
+        """The text for so many digits before and after the point, with %s for each."""
+        text = before.whole(_DIGIT * wholes) + point + after.decimals(_DIGIT * decimals)
+        return text.replace("%", "%%").replace(_DIGIT, "%s")
 
     def write(number: float) -> str:
-        whole, decimals = fixed_digits(number, len(after.pads), scale)
-        sign = "-" if number < 0 and (whole + decimals).strip("0") else ""
-        return sign + before.whole(whole) + point + after.decimals(decimals)
+        whole, decimals = fixed_digits(number, places, scale)
+        digits = whole + decimals.rstrip("0")
+        text = template(len(whole), len(digits) - len(whole)) % tuple(digits)
+        return "-" + text if number < 0 and digits else text
 
     return write
-
-
-def _plain_template(before: _Placeholders, point: str, after: _Placeholders) -> str | None:
-    """A template for str.format of the whole part and the decimals, if one can show them.
-
-    It can for the usual formats, such as `0.00` and `$#,##0`.
-    """
-    zeros, decimals = "".join(before.pads), len(after.pads)
-    has_text_inside = any(before.texts[1:-1]) or any(after.texts[1:-1])
-    if has_text_inside or zeros != "0" or before.pads[-1] != "0" or after.pads != ["0"] * decimals:
-        return None
-    whole = "{0:,}" if before.thousands else "{0}"
-    start, middle, end = (
-        text.replace("{", "{{").replace("}", "}}")
-        for text in (before.texts[0], before.texts[-1] + point + after.texts[0], after.texts[-1])
-    )
-    return start + whole + middle + (f"{{1:0{decimals}}}{end}" if decimals else "")
 
 
 def _scientific_writer(tokens: list[Token], shape: str) -> Writer:

@@ -45,11 +45,6 @@ class NumberFormat(NamedTuple):
                 return write(number if is_signed else abs(number))
         raise ExcelError(Error.VALUE)
 
-    @property
-    def writer(self) -> Callable[[float], str]:
-        """As `show`, and quicker where one section takes all numbers."""
-        return self.sections[0].write if len(self.sections) == 1 else self.show
-
     def show_text(self, text: str) -> str:
         return "".join(text if token.kind == "@" else token.text for token in self.for_text)
 

@@ -27,14 +27,13 @@ def _formatter(code: str, date1904: bool, region: Region) -> Callable[[Value], s
     """A function that formats a value as TEXT does."""
     is_local = region.decimal != "."
     layout = number_format(american_code(code, region) if is_local else code, date1904)
-    write = layout.writer
 
     def formatted(value: Value) -> str:
         number = text_to_number(value, date1904, region) if type(value) is str else value
         if type(number) is not float and value is not None:
             shown = layout.show_text(as_text(value))
             return restore_literals(shown) if is_local else shown
-        shown = write(number or 0.0)  # type: ignore[arg-type]
+        shown = layout.show(number or 0.0)  # type: ignore[arg-type]
         return restore_literals(region.with_marks(shown)) if is_local else shown
 
     return formatted

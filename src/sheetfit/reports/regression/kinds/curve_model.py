@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -37,15 +37,6 @@ class CurveEstimates(LinearEstimates):
 
     formula: CurveFormula
     date1904: bool
-    curve_values: Floats
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.curve_values
-
-    @cached_property
-    def residuals(self) -> Floats:
-        return self.y - self.curve_values
 
     def predict(
         self, x: Floats, level: float = 0.95, weights: Floats | float = 1
@@ -150,14 +141,14 @@ class CurveModel(RegressionModel):
         return CurveEstimates(
             coefficients=found,
             covariance=step.covariance[1:, 1:],
-            y=y,
-            curve_values=fitted,
+            fitted=fitted,
+            residuals=y - fitted,
             df_residual=df,
             anova=Anova(total - step.ss_total, step.ss_total, self.size - 1, df),
             kept=step.kept[1:],
             solution=step,
             const=False,
-            roots=None if weights is None else np.sqrt(weights),
+            is_weighted=self.is_weighted,
             spread=None,
             formula=self.formula,
             date1904=self.reader.date1904,
