@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-from sheetfit.cli import console, wording
+from sheetfit.cli import console, tuning, wording
 from sheetfit.errors import DEBUG, SheetfitError
 from sheetfit.i18n.messages import Message
 
@@ -106,7 +106,10 @@ def run_as_program() -> int:
     """Run the process's own command line, on whatever streams it has."""
     console.prepare_streams()
     try:
+        tuning.prepare_heap()
         return run()
+    except KeyboardInterrupt:  # before click was there to catch it
+        return INTERRUPTED
     except Exception as fault:  # Python's own exit code, 1, would say that the job was done
         if DEBUG:
             raise

@@ -10,7 +10,7 @@ import numpy as np
 from sheetfit import limits
 from sheetfit.data.importing.delimited import SEPARATORS, Fields
 from sheetfit.data.text_values.ambiguous_values import AmbiguousColumn
-from sheetfit.data.text_values.text_arrays import blocks, decoded, distinct_texts
+from sheetfit.data.text_values.encoded_texts import blocks, decoded
 from sheetfit.data.text_values.text_columns import (
     Conventions,
     TextColumn,
@@ -136,7 +136,8 @@ def _box_texts(values: Boxed, texts: ByteSpans, pool: Texts) -> None:
     for block in blocks(len(values)):
         rows = np.flatnonzero(np.isnan(values[block])) + block.start
         if len(rows):
-            words, which = distinct_texts(texts.pick(rows))
+            distinct, which = texts.pick(rows).distinct()
+            words = map(bytes.decode, distinct)
             boxed = pool.box_all(_WORDS.get(word.strip().upper(), word) for word in words)
             values[rows] = boxed.take(which)
 

@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sheetfit.data.text_values.shapes import MOST_DECIMALS, MOST_DIGITS, ShapedTexts
-from sheetfit.data.text_values.text_arrays import blocks, encoded
+from sheetfit.data.text_values.encoded_texts import blocks, encoded
+from sheetfit.data.text_values.text_shapes import MOST_DECIMALS, MOST_DIGITS, ShapedTexts
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.locales import locale_named
 from sheetfit.formula.user_input.constants import locale_advice
@@ -66,7 +66,8 @@ class TextColumn:
         count = len(texts.starts if isinstance(texts, ByteSpans) else texts)
         english, continental = self._english, self._continental = np.empty((2, count))
         self.is_date, self._is_amount = np.zeros((2, count), bool)
-        self.formats: dict[str, Mask] = defaultdict(lambda: np.zeros(count, bool))  # their texts
+        # Which texts each number format is for.
+        self.formats: dict[str, Mask] = defaultdict(lambda: np.zeros(count, bool))
         self.has_codes = False
         if isinstance(texts, ByteSpans) or re.search(r"\d", "".join(texts)):
             spans = texts if isinstance(texts, ByteSpans) else encoded(texts)
@@ -113,11 +114,10 @@ class TextColumn:
         mark, day_first = unanimous([self.marks], mark), unanimous([self.day_firsts], day_first)
         english, continental, is_parsed = self._english, self._continental, self.is_parsed
         prefers_continental = self._by_kind(day_first is True, mark == ",")
+        is_open = self._by_kind(day_first is None, mark is None)
         is_continental = self._only_continental | (self._is_two_way & prefers_continental)
         values = np.where(is_continental, continental, english)
-        ambiguous = np.flatnonzero(
-            self._is_two_way & self._by_kind(day_first is None, mark is None)
-        )
+        ambiguous = np.flatnonzero(self._is_two_way & is_open)
         values[ambiguous] = np.nan
         is_date = bool(2 * np.count_nonzero(self.is_date & is_parsed) > np.count_nonzero(is_parsed))
         return ColumnValues(values, ambiguous.tolist(), is_date)

@@ -1,7 +1,7 @@
 """Many pieces of one byte string, handled without a Python step for each."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from sheetfit.values import Floats, Ints, Mask
 
 Strings: TypeAlias = NDArray[np.bytes_]
+ByteRows: TypeAlias = NDArray[np.uint8]  # shaped (texts, bytes)
 
 FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)  # masks for words
 HASHED = 40  # bytes; the tags and short values that repeat are no longer
 _WORTH_SORTING = 400  # spans; fewer are copied faster one by one
 _WORTH_HASHING = 200  # spans; for fewer, a dict is faster
-# One for each word of a hashed span: powers of the golden ratio's bits, which mix well.
-_MULTIPLIERS = (np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, 6, dtype=np.uint64)).view(np.int64)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # the golden ratio's bits, for Fibonacci hashing
 
 _item_type = lru_cache(256)(np.dtype)
 
@@ -80,33 +80,20 @@ class ByteSpans(NamedTuple):
         """The different texts, and which of them each span is. The data must run on past them."""
         if len(self.starts) < _WORTH_HASHING:
             return _numbered(self.texts())
-        matches = self.matches()
-        firsts = (matches == np.arange(len(matches))).nonzero()[0]
-        which = np.empty_like(matches)
-        texts, which[firsts] = _numbered(self.pick(firsts).texts())
-        return texts, which[matches]
-
-    def matches(self) -> Ints:
-        """For each span, the index of an equal one that stands for it. Most repeats share one."""
-        own = np.arange(len(self.starts))
-        if not len(own):
-            return own
-        words = self._padded(min(int(self.lengths.max()) // 8 * 8 + 8, HASHED)).view(np.int64)
-        hashes = words.dot(_MULTIPLIERS[: words.shape[1]])
-        slots, table = (hashes.view(np.uint64) >> 51).view(np.int64), np.empty(1 << 13, np.int64)
-        table[slots] = own
-        matches = table[slots]
-        differs = (self.lengths > HASHED) | (self.lengths != self.lengths[matches])
-        for word in words.T:
-            differs |= word != word[matches]
-        return np.where(differs, own, matches)
+        width = min(int(self.lengths.max()) // 8 * 8 + 8, HASHED)
+        chosen, which = distinct_rows(self.rows(width))
+        long = (self.lengths >= width).nonzero()[0]  # their rows do not tell them apart
+        texts, numbers = _numbered(self.pick(np.concatenate([chosen, long])).texts())
+        which = numbers.take(which)
+        which[long] = numbers[len(chosen) :]
+        return texts, which
 
     def numbers(self) -> Floats:
         """The spans as numbers. Raises ValueError unless each is a short one as JSON writes it."""
         width = int(self.lengths.max(initial=0)) + len(b",")
         if width > HASHED:
             raise ValueError("too long for a number")
-        padded = self._padded(width)
+        padded = self.rows(width)
         padded |= _separators(width)[self.lengths].view(np.uint8).reshape(padded.shape)
         listed = padded.tobytes()[:-1]
         numbers = orjson.loads(b"[%b]" % listed)
@@ -114,11 +101,42 @@ class ByteSpans(NamedTuple):
             raise ValueError("not all are numbers")
         return np.fromiter(numbers, np.float64, len(numbers))
 
-    def _padded(self, width: int) -> NDArray[np.uint8]:
+    def rows(self, width: int) -> ByteRows:
         """A row of so many bytes for each span, filled up with zeros. The data must run on."""
         rows = windows(self.data, f"V{width}")[self.starts].view(np.uint8)
         rows &= _masks(width).take(self.lengths, mode="clip").view(np.uint8)
         return rows.reshape(-1, width)
+
+
+def distinct_rows(rows: ByteRows) -> tuple[Ints, Ints]:
+    """The index of one of each different row, and which of those each row is like.
+
+    The rows must be whole words of 8 bytes.
+    """
+    words = rows.view(np.uint64)
+    hashes = words[:, 0] * _MIXER
+    for column in words.T[1:]:
+        hashes ^= (hashes >> 32) ^ column
+        hashes *= _MIXER
+    bits = len(rows).bit_length()
+    slots, table = (hashes >> (64 - bits)).view(np.int64), np.full(1 << bits, -1)
+    table[slots] = np.arange(len(rows))
+    taken = (table >= 0).nonzero()[0]
+    chosen = table[taken]
+    table[taken] = np.arange(len(taken))
+    which = table.take(slots)
+    differs = rows.take(chosen, axis=0).take(which, axis=0) != rows
+    if not differs.any():
+        return chosen, which
+    collided = any_in_row(differs).nonzero()[0]
+    others, which_other = distinct_rows(rows[collided])
+    which[collided] = which_other + len(chosen)
+    return np.concatenate([chosen, collided[others]]), which
+
+
+def any_in_row(for_bytes: Mask) -> Mask:
+    """As `for_bytes.any(axis=1)`, which is slow on narrow rows. They must be whole words."""
+    return reduce(np.bitwise_or, for_bytes.view(np.uint64).T) != 0
 
 
 @cache

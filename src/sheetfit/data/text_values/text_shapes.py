@@ -1,5 +1,6 @@
 """The shapes of many texts, and the numbers that their digits spell, found as arrays."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,18 +9,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sheetfit.data.text_values import text_arrays
-from sheetfit.data.text_values.text_arrays import FILLER, ByteRows, as_rows, decoded, encoded
+from sheetfit.data.text_values.encoded_texts import WIDEST_ROW, decoded, encoded
 from sheetfit.formula.user_input.patterns import HALF_WIDTH, LOOKALIKES, TextGroup
 from sheetfit.stats.error_free import two_product
 from sheetfit.values import Floats, Ints, Mask
-from sheetfit.xlsx.cells.spans import ByteSpans
+from sheetfit.xlsx.cells.spans import ByteRows, ByteSpans, any_in_row, distinct_rows
 
 MOST_DIGITS = 19  # that always fit in 64 bits
 MOST_DECIMALS = 21  # with more, `quotients` might miss the nearest double
 _LARGEST_EXACT = 2**53  # a double holds every whole number up to this
 _PLAIN_SIGNS = HALF_WIDTH | LOOKALIKES
-_FULL_WIDTH_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")
+_FULL_WIDTH_START, _FULL_WIDTH_DIGIT = 0xEF, rb"\xef\xbc[\x90-\x99]"  # in UTF-8
 
 
 class ShapedTexts:
@@ -29,9 +29,9 @@ class ShapedTexts:
     """
 
     def __init__(self, texts: ByteSpans) -> None:
-        rows = as_rows(texts)
-        if (rows == 0xEF).any() and _FULL_WIDTH_DIGIT.search(rows.tobytes()):
-            rows = as_rows(encoded([text.translate(HALF_WIDTH) for text in decoded(texts)]))
+        rows = _as_rows(texts)
+        if (rows == _FULL_WIDTH_START).any() and re.search(_FULL_WIDTH_DIGIT, rows.tobytes()):
+            rows = _as_rows(encoded([text.translate(HALF_WIDTH) for text in decoded(texts)]))
         self._digits = rows - np.uint8(ord("0"))
         self._is_digit = self._digits < 10
         self._spelled, self.which = _distinct_shapes(rows, self._is_digit)
@@ -93,9 +93,18 @@ class ShapedTexts:
             yield places[start:end], TextGroup(self.shapes[shape], digits)
 
 
+def _as_rows(texts: ByteSpans) -> ByteRows:
+    """Each text as a row of whole words. One that is too long is left empty."""
+    lengths = np.ascontiguousarray(texts.lengths)
+    if lengths.max() > WIDEST_ROW:
+        lengths = np.where(lengths > WIDEST_ROW, 0, lengths)
+    words = math.ceil(lengths.max(initial=1) / 8)
+    return texts._replace(lengths=lengths).rows(8 * words)
+
+
 def _distinct_shapes(rows: ByteRows, is_digit: Mask) -> tuple[list[bytes], Ints]:
     """The different shapes of the rows, and which of them each has."""
-    has_digit = text_arrays.any_in_row(is_digit)
+    has_digit = any_in_row(is_digit)
     if not has_digit.any():
         return [b""], np.zeros(len(rows), np.int64)
     follows_digit = np.empty_like(is_digit)
@@ -103,6 +112,6 @@ def _distinct_shapes(rows: ByteRows, is_digit: Mask) -> tuple[list[bytes], Ints]
     follows_digit[:, 0] = False
     is_hidden = is_digit & (follows_digit | (rows != ord("0")))
     shapes = np.maximum(rows, is_hidden.view(np.uint8) * np.uint8(ord("9")))
-    shapes[np.flatnonzero(~has_digit)] = FILLER
-    distinct, which = text_arrays.distinct_rows(shapes)
-    return text_arrays.as_bytes(distinct), which
+    shapes[np.flatnonzero(~has_digit)] = 0
+    chosen, which = distinct_rows(shapes)
+    return shapes[chosen].view(f"S{shapes.shape[1]}").ravel().tolist(), which
