@@ -22,7 +22,7 @@ from sheetfit.engine.workbook import Workbook
 from sheetfit.errors import SheetfitError
 from sheetfit.formula.address import Area, cell_name, column_letters
 from sheetfit.i18n.messages import Message
-from sheetfit.values import Boxed, Error, Mask, Texts, Value
+from sheetfit.values import BLANK, Boxed, Error, Mask, Texts, Value
 from sheetfit.xlsx.cells.spans import ByteSpans
 
 _WORDS: dict[str, Value] = {"": None, "TRUE": True, "FALSE": False, **{e.value: e for e in Error}}
@@ -95,8 +95,7 @@ def _ambiguous_cells(texts: ByteSpans, rows: list[int], column: int, name: str) 
 
 def _is_numeric(texts: ByteSpans, column: TextColumn) -> bool:
     """True if at least half of the fields that are not empty are numbers or dates."""
-    twice = 2 * np.count_nonzero(column.is_parsed)
-    return bool(twice >= len(texts.lengths) or twice >= np.count_nonzero(texts.lengths))
+    return bool(2 * np.count_nonzero(column.is_parsed) >= np.count_nonzero(texts.lengths))
 
 
 def _holds_codes(texts: ByteSpans, column: TextColumn) -> bool:
@@ -135,6 +134,8 @@ def _box_texts(values: Boxed, texts: ByteSpans, pool: Texts) -> None:
     """Fill in the fields that are no number or date, as blanks, logicals, errors and text."""
     for block in blocks(len(values)):
         rows = np.flatnonzero(np.isnan(values[block])) + block.start
+        values[rows] = BLANK
+        rows = rows[texts.lengths[rows] > 0]  # texts alone are boxed quicker
         if len(rows):
             distinct, which = texts.pick(rows).distinct()
             words = map(bytes.decode, distinct)

@@ -83,6 +83,8 @@ class ByteSpans(NamedTuple):
         width = min(int(self.lengths.max()) // 8 * 8 + 8, HASHED)
         chosen, which = distinct_rows(self.rows(width))
         long = (self.lengths >= width).nonzero()[0]  # their rows do not tell them apart
+        if not len(long):
+            return self.pick(chosen).texts(), which
         texts, numbers = _numbered(self.pick(np.concatenate([chosen, long])).texts())
         which = numbers.take(which)
         which[long] = numbers[len(chosen) :]
