@@ -93,10 +93,13 @@ def _align(kinds: list[Kind], given: list[Any]) -> None:
 def _convert_scalar(kind: Kind, operand: Any, errors: list[OneOrMany]) -> Any:
     """A scalar argument as the body wants it. Its error values are appended to `errors`."""
     is_one = type(operand) is float
-    values: OneOrMany = float64(operand) if is_one else as_array(operand)
-    if not (is_one and operand == operand) or kind.checks_numbers:
-        values = kind.coerce(values)
+    values: OneOrMany = operand if is_one else as_array(operand)
+    if not is_one or operand != operand or kind.checks_numbers:
+        if kind.coerces:
+            values = kind.coerce(float64(values) if is_one else values)
         if not kind.sees_errors and highest_tag(values) >= ERROR_TAG:
             errors.append(values)
-            values = where(is_error(values), float64(1), values)
-    return kind.convert_one(values) if is_one and kind.convert_one else kind.convert(values)
+            values = where(is_error(values), 1.0, values)
+    if not is_one:
+        return kind.convert(values)
+    return kind.convert_one(values) if kind.convert_one else kind.convert(float64(values))

@@ -25,8 +25,10 @@ from sheetfit.functions.results import with_errors
 from sheetfit.functions.sample import FewNumbers, few_numbers
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import (
+    ERROR_TAG,
     ERRORS,
     OneOrMany,
+    bits_of,
 )
 
 
@@ -47,13 +49,18 @@ def _call_on_few(function: Function, operands: list[Any]) -> Any:
 
 
 def _call_on_floats(function: Function, operands: list[Any]) -> Any:
-    """Call a body with one or two operands as they are, if they are numbers."""
-    if _is_one_number_each(operands[0]) and _is_one_number_each(operands[-1]):
-        try:
-            return as_operand(function.body(*operands))
-        except ArithmeticError:  # NumPy's scalars give infinity or NaN there
-            pass
-    return call(function, operands)
+    """Call a body with the operands as they are, if there is nothing to convert in them."""
+    for kind, operand in zip(function.kinds, operands):
+        if type(operand) is float and not kind.coerces:
+            is_ready = operand == operand or bits_of(operand) < ERROR_TAG
+        else:
+            is_ready = _is_one_number_each(operand)
+        if not is_ready:
+            return call(function, operands)
+    try:
+        return as_operand(function.body(*operands))
+    except ArithmeticError:  # NumPy's scalars give infinity or NaN there
+        return call(function, operands)
 
 
 def _is_one_number_each(operand: Any) -> bool:

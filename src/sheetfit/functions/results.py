@@ -40,6 +40,8 @@ def as_operand(result: Any) -> Any:
         return result
     if type(result) is bool:
         return TRUE if result else FALSE
+    if type(result) is str:
+        return caller().texts.box(result)
     if type(result) is float64 and SMALLEST <= abs(result) < inf:
         return float(result)
     if isinstance(result, tuple):  # a reference, a Tall or a Lambda

@@ -9,6 +9,7 @@ from math import isnan
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.caller import caller, check_array_size, per_cell
 from sheetfit.functions.coercion import to_numbers
@@ -108,7 +109,7 @@ class FewNumbers(list[float]):
     """
 
     def fold(self, step: np.ufunc, neutral: float) -> Any:
-        if np.ndarray in map(type, self):
+        if ndarray in map(type, self):
             return reduce(step, self)
         return _ON_FLOATS[step](self) if self else neutral
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.caller import for_cells
 from sheetfit.functions.coercion import to_numbers, to_truths
@@ -104,7 +105,7 @@ def if_(test: Test, then: Branch, otherwise: Branch | None = None) -> Operand:
     otherwise = otherwise or _false
     if test is TRUE or test is FALSE:  # as a comparison gives them
         return then(None) if test is TRUE else otherwise(None)
-    is_one_each = type(test) is np.ndarray and test.size == len(test)
+    is_one_each = type(test) is ndarray and test.size == len(test)
     if is_one_each and all_true(identical(test, test.item(0))):
         test = test.item(0)  # the whole batch takes one branch
     if type(test) is float:
@@ -139,7 +140,7 @@ def if_na(value: Test, fallback: Branch) -> Operand:
 def _with_fallback(value: Any, fails: Callable[[OneOrMany], Any], fallback: Branch) -> Any:
     if type(value) is float:
         return fallback(None) if value != value and fails(value) else value
-    if type(value) is np.ndarray and value.size == len(value) and highest_tag(value) < ERROR_TAG:
+    if type(value) is ndarray and value.size == len(value) and highest_tag(value) < ERROR_TAG:
         return value
     return _select_branches(value, lambda values: (fails(values) - 1, values), [fallback])
 
@@ -211,7 +212,7 @@ def _select_branches(
 
 
 def _is_one_value_each(operand: Any) -> bool:
-    return type(operand) is float or (type(operand) is np.ndarray and not is_several(operand))
+    return type(operand) is float or (type(operand) is ndarray and not is_several(operand))
 
 
 def _one_reference(choice: Ints, taken: dict[int, Any]) -> Ref:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from sheetfit.functions.declare import function
 from sheetfit.functions.kinds import Number, StrictNumber
@@ -32,7 +33,7 @@ def _half_up(size: Any) -> Any:
 def _to_digits(number: Any, digits: Any, to_whole: Callable[[Any], Any]) -> Any:
     """Round to a number of decimals; `to_whole` rounds the scaled absolute value."""
     # Powers of ten are exact only when they are whole, so one divides rather than multiplies.
-    if type(digits) is not np.ndarray and 0 <= digits < _LARGEST_POWER:  # as nearly always
+    if type(digits) is not ndarray and 0 <= digits < _LARGEST_POWER:  # as nearly always
         up, down = 10.0 ** (digits // 1), 1.0
     else:
         scale = 10.0 ** np.minimum(abs(digits) // 1, _LARGEST_POWER)
