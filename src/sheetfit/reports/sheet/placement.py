@@ -163,10 +163,10 @@ class Draft:
         names = record.define(document, "guard", [to_file(parse(test)) for test in self.guard])
         constants = self.calculated if self.values else None
         writer.write_cells(document, self.layout, self.blocks, constants, kept)
+        if not self.values:  # before the cells are calculated, as new names would undo that
+            save_solver_model(workbook, self.layout, list(self.areas.values()))
         printed = self._format(sheet, is_new_sheet, is_refresh=earlier is not None)
         writer.add_strikethrough(document, self.layout, self.blocks, names)
-        if not self.values:
-            save_solver_model(workbook, self.layout, list(self.areas.values()))
         charts = chart_placement.draw(document, self.layout, self.blocks, record)
         marks = [
             kept.get(area) or edit_tracking.mark(workbook, sheet, area, corner.area)
