@@ -55,10 +55,10 @@ class NumberSample(NamedTuple):
     def batch(self) -> int:
         return len(self.values if self.ends is None else self.ends)
 
-    def of_cell(self, cell: int) -> Floats:
+    def of_cell(self, cell: int) -> list[float]:
         """One cell's numbers, without NaN: what a body that works per value gets."""
         row = self.values[cell] if self.ends is None else self.values[0, : self.ends[cell]]
-        return row[is_number(row)]
+        return list(filterfalse(isnan, row.tolist()))
 
     def rows(self) -> Floats:
         """The values with a row of its own for each cell, also for a growing range."""

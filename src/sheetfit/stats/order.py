@@ -111,12 +111,13 @@ def interpolated(sample: Sorted, place: Floats) -> Floats:
 def occurrences(rows: Floats) -> Ints:
     """The count of each value in its row, put at its first occurrence; elsewhere 0."""
     order = rows.argsort(axis=1, kind="stable")
-    ascending = np.take_along_axis(rows, order, axis=1)
+    ascending = rows[np.arange(len(rows))[:, None], order]
     is_first = np.ones(rows.shape, bool)
     is_first[:, 1:] = ascending[:, 1:] != ascending[:, :-1]
-    row, place = np.nonzero(is_first)
+    row, place = is_first.nonzero()
+    starts = np.concatenate([row * rows.shape[1] + place, [rows.size]])
     counts = np.zeros(rows.shape, np.int64)
-    counts[row, order[row, place]] = np.diff(np.flatnonzero(is_first), append=rows.size)
+    counts[row, order[row, place]] = starts[1:] - starts[:-1]
     return counts
 
 

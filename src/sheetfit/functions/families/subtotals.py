@@ -6,11 +6,11 @@ import numpy as np
 
 from sheetfit.functions import catalogue
 from sheetfit.functions.caller import per_cell
-from sheetfit.functions.calling import call
+from sheetfit.functions.calling import entry
 from sheetfit.functions.declare import DECLARED, function
 from sheetfit.functions.kinds import REFERENCE, ArrayOperand, Integer, Number, Ranges
 from sheetfit.functions.operands import as_array, as_value, first_values
-from sheetfit.functions.references import Ref, ranges_in
+from sheetfit.functions.references import SHORT_RANGE, Ref, ranges_in
 from sheetfit.functions.signals import ExcelError, common_value
 from sheetfit.stats.elementwise import any_true
 from sheetfit.values import BLANK, Boxed, Error, is_error
@@ -51,7 +51,7 @@ def aggregate(
 def _call_numbered(number: int, operands: list[Any]) -> Any:
     name = _BY_NUMBER[number - 1]
     catalogue.find(name)
-    return call(DECLARED[name], operands)
+    return entry(DECLARED[name], len(operands))(operands)
 
 
 def _same_for_all(numbers: Boxed) -> int:
@@ -62,7 +62,7 @@ def _without_skipped(source: Any, skips_hidden: bool, skips_subtotals: bool) -> 
     """The range, or its values with hidden rows and other subtotals made blank."""
     if type(source) is not Ref:
         return source
-    ref = source.used()
+    ref = source if 0 < source.fixed_size <= SHORT_RANGE else source.used()
     sheet, area = ref.sheet, ref.bounds
     left_out = np.zeros((1, 1), np.bool_)
     # While a filter is in use anywhere on the sheet, every hidden row is left out.

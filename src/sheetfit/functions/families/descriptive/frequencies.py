@@ -4,7 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from sheetfit.functions.caller import check_array_size
+from sheetfit.functions.caller import check_array_size, per_cell
 from sheetfit.functions.declare import function
 from sheetfit.functions.families.descriptive.ranks import Sortable
 from sheetfit.functions.families.regression.pairs import first_pair_error, paired
@@ -52,8 +52,8 @@ def mode_of_arrays(numbers: NumericArrays) -> Number:
 def mode(numbers: Arrays) -> Number:
     rows = numbers.rows()
     counts = occurrences(rows)
-    commonest = np.take_along_axis(rows, counts.argmax(axis=1)[:, None], axis=1)
-    return np.where(counts.max(axis=1, keepdims=True) > 1, commonest, NA)[..., None]
+    commonest = np.arange(len(rows)), counts.argmax(axis=1)
+    return per_cell(np.where(counts[commonest] > 1, rows[commonest], NA))
 
 
 @function("MODE.MULT")
