@@ -24,10 +24,9 @@ def range_node(text: str, sheet: str | None = None, last_sheet: str | None = Non
     """The node for `A1`, `$A$1:B2`, `A:B`, `1:2` or the trimmed `A1.:.B9`."""
     start, _, end = text.partition(":")
     head = start.rstrip("0123456789.")
-    left, fixed = _corner_head(head)
     if not end:
-        row = int(start[len(head) :])
-        return Reference(row, left, row, left, fixed, sheet, last_sheet)
+        return cell_node(head, int(start[len(head) :]), sheet, last_sheet)
+    left, fixed = _corner_head(head)
     top = int(start[len(head) :].rstrip(".") or 0)
     head = end.rstrip("0123456789")
     right, end_fixed = _corner_head(head.lstrip("."))
@@ -44,6 +43,15 @@ def range_node(text: str, sheet: str | None = None, last_sheet: str | None = Non
     if "." in text:
         return trimmed(reference, start.endswith("."), end.startswith("."))
     return reference
+
+
+def cell_node(
+    head: str, row: int, sheet: str | None = None, last_sheet: str | None = None
+) -> Reference:
+    """The node for one cell. `head` is what stands before its row number."""
+    column, fixed = _corner_head(head)
+    # Every formula comes here, and the constructor of a named tuple takes three times as long.
+    return tuple.__new__(Reference, (row, column, row, column, fixed, sheet, last_sheet))
 
 
 @lru_cache(4096)

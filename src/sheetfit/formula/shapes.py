@@ -12,7 +12,7 @@ from typing import TypeAlias
 from sheetfit.formula import syntax
 from sheetfit.formula.locales import ENGLISH
 from sheetfit.formula.parser import Parser
-from sheetfit.formula.references import range_node, sheets_in
+from sheetfit.formula.references import cell_node, range_node, sheets_in
 from sheetfit.formula.tree import Constant, Node, Reference, walk
 
 Parameters: TypeAlias = tuple[Reference | float, ...]
@@ -27,7 +27,7 @@ _WORD = re.compile(
     rf"|(?:[^-+*/^&=<>(),%\s\"'\[{{]++|{syntax.QUOTED_SHEET}|{syntax.BRACKETS})++\(?)"
 )
 _PARAMETER = re.compile(
-    rf"({syntax.CELL})|((?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][-+]?[0-9]++)?)"
+    rf"(\$?{syntax.COLUMN}\$?)({syntax.ROW})|((?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][-+]?[0-9]++)?)"
     rf"|(?:({syntax.NAME_CHARACTER}++|'(?:[^'\[:]++|'')++')!)?({syntax.RANGE})"
 )
 _NUMBER, _CELL, _RANGE = range(3)  # what stands for a parameter in the key of a shape
@@ -86,9 +86,9 @@ def _read_word(word: str) -> tuple[Reference | float | None, Hashable]:
     """The parameter that a word is, if any, and what stands for the word in the shape."""
     if (match := _PARAMETER.fullmatch(word)) is None:
         return None, word
-    cell, digits, sheet, address = match.groups()
-    if cell:  # by far the commonest
-        return range_node(cell), _CELL  # type: ignore[return-value]
+    head, row, digits, sheet, address = match.groups()
+    if head:  # by far the commonest
+        return cell_node(head, int(row)), _CELL
     if digits:
         number = float(digits)
         return (number, _NUMBER) if number < inf else (None, word)

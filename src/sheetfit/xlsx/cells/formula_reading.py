@@ -10,7 +10,7 @@ from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula.address import Area
 from sheetfit.values import BLANK, NO_RESULT, Ints, Mask, identical, is_blank
 from sheetfit.xlsx.cells.fills import Fills
-from sheetfit.xlsx.cells.formula_tags import PLAIN_TAG, read_tag, tag_pieces
+from sheetfit.xlsx.cells.formula_tags import PLAIN_ENTRY, read_tag, tag_pieces
 from sheetfit.xlsx.cells.keys import keys_of
 from sheetfit.xlsx.cells.spans import ByteSpans, windows
 from sheetfit.xlsx.cells.templates import FormulaPattern
@@ -148,12 +148,12 @@ class FormulaReader:
 
     def _read_cell(self, xml: bytes, row: int, column: int, is_dynamic: bool) -> int:
         """The index of a cell's formula; without one, the code of its group, or _EMPTY."""
+        start_tag, _, text = xml.partition(b">")
+        if text and not start_tag:
+            return self._fills.index_of(text, row, column, PLAIN_ENTRY)
         if xml in self._textless:
             return self._textless[xml]
-        start_tag, _, text = xml.partition(b">")
-        entry, shared, table = (
-            read_tag(start_tag, row, column, is_dynamic) if start_tag else PLAIN_TAG
-        )
+        entry, shared, table = read_tag(start_tag, row, column, is_dynamic)
         if table:
             return self._fills.add(Formula(table, row, column, entry.mode), entry)
         group = None if shared is None else self._groups.setdefault(shared, len(self._groups))
@@ -172,7 +172,7 @@ class FormulaReader:
         """Give the members of shared formulas the formula of the cell that has its text."""
         if len(self._masters) < len(self._groups):
             # One whose text is lost is still no constant. The engine reports it as unreadable.
-            lost = 0, 0, self._fills.add(Formula("", 1, 1), PLAIN_TAG.entry)
+            lost = 0, 0, self._fills.add(Formula("", 1, 1), PLAIN_ENTRY)
             self._masters = dict.fromkeys(self._groups.values(), lost) | self._masters
         members = (which <= _FIRST_GROUP).nonzero()[0]
         groups = _FIRST_GROUP - which[members]

@@ -24,15 +24,15 @@ class Entry(NamedTuple):
     block_size: tuple[int, int] | None  # of a data table, or an array formula of several cells
 
 
+PLAIN_ENTRY = Entry(Mode.PLAIN, None)
+
+
 class FormulaTag(NamedTuple):
     """What the start tag of an <f> element says."""
 
-    entry: Entry = Entry(Mode.PLAIN, None)
+    entry: Entry = PLAIN_ENTRY
     group: bytes | None = None  # the number of its shared formula
     table_formula: str | None = None  # of a data table
-
-
-PLAIN_TAG = FormulaTag()
 
 
 def read_tag(tag: bytes, row: int, column: int, is_dynamic: bool) -> FormulaTag:
@@ -42,7 +42,7 @@ def read_tag(tag: bytes, row: int, column: int, is_dynamic: bool) -> FormulaTag:
     if kind == b"shared":
         return FormulaTag(group=attributes.get(b"si"))
     if kind not in (b"array", b"dataTable"):
-        return PLAIN_TAG
+        return FormulaTag()
     size = _block_size(attributes, row, column)
     if kind == b"dataTable":
         return FormulaTag(Entry(Mode.ARRAY, size), table_formula=_table_formula(attributes))

@@ -28,7 +28,8 @@ def inline_strings(elements: list[bytes]) -> list[str]:
 
 
 def plain_text(xml: bytes) -> str:
-    return decode_controls(unescape(xml.decode()))
+    text = xml.decode()
+    return decode_controls(unescape(text)) if "&" in text or "_" in text or "\r" in text else text
 
 
 def _texts(xml: str) -> list[str]:
