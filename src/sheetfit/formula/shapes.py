@@ -19,7 +19,7 @@ Parameters: TypeAlias = tuple[Reference | float, ...]
 
 MOST_SHAPES = 1_000  # that are remembered; a large financial model has about a hundred
 _LONGEST_SHARED = 600  # characters, which bounds the memory of each
-_MOST_WORDS = 20_000
+_MOST_WORDS = 2_000  # more would crowd the processor's cache
 
 # All but operators and separators. A word has its sheet, its brackets and its "(", if it is called.
 _WORD = re.compile(
