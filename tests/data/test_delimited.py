@@ -27,14 +27,10 @@ def test_encodings(header, own):
         assert rows_of(text, encoding) == [header.split(";"), *body], encoding
 
 
-@pytest.mark.parametrize("rows", [5, 1000])
-@pytest.mark.parametrize(
-    ("header", "own"),
-    [(header, "cp1252") for header in ("År;Salg", "x;temp °C", "µg;Blåbær", "État;O´Brien")]
-    + [(header, "cp950") for header in ("氣溫;y", "Price;迴歸係數", "縣;Salg")],
-)
-def test_text_that_is_valid_as_both_windows_1252_and_big5(header, own, rows):
-    assert rows_of(header + "\r\n12.5;2" * rows, own)[0] == header.split(";")
+@pytest.mark.parametrize("header", ["År;y", "x;temp °C"])
+def test_western_text_that_is_also_valid_big5_needs_its_encoding(header):
+    data = f"{header}\n1;2\n".encode("cp1252")
+    assert read_fields(data, "data.csv", "Windows-1252").row(0) == header.split(";")
 
 
 def test_an_encoding_can_be_named():

@@ -27,7 +27,6 @@ _ENCODINGS = {
     "utf_16_le": "UTF-16",
     "utf_16_be": "UTF-16",
 }
-_STRAY_SIGN = "[¡-¿](?:(?<![°µ£±´¿¡])|(?![A-Za-z]))"  # as Big5 has when read as Windows-1252
 _SAMPLE_BYTES, _SAMPLE_ROWS = 200_000, 200  # the start of a file shows its separator
 _BINARY_SHARE = 0.05  # of zero bytes; with more, the file is not text with a flaw
 _SPACED_SHARE = 0.9  # of digits that must parse for spaces to be separators, as prose has them too
@@ -105,15 +104,11 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     from charset_normalizer import from_bytes
 
     # A table is no prose, so no amount of digits and signs rules out an encoding.
-    matches = from_bytes(
+    best = from_bytes(
         data, cp_isolation=list(_ENCODINGS), threshold=inf, preemptive_behaviour=False
-    )
-    best, found = matches.best(), {match.encoding: match for match in matches}
+    ).best()
     if best is None:
         raise SheetfitError("importing.not_text", file=name)
-    # Its ranking of these two is chance where a few words stand among many numbers.
-    if best.encoding in ("cp1252", "cp950") and found.keys() >= {"cp1252", "cp950"}:
-        best = found["cp950" if re.search(_STRAY_SIGN, str(found["cp1252"])) else "cp1252"]
     return data if best.encoding == "utf_8" else str(best).encode(), _ENCODINGS[best.encoding]
 
 
