@@ -70,7 +70,8 @@ class Ref(NamedTuple):
     @property
     def bounds(self) -> Area:
         """The area that holds the range of every cell."""
-        return Area(lowest(self.top), lowest(self.left), highest(self.bottom), highest(self.right))
+        _, top, left, bottom, right, _ = self
+        return Area(lowest(top), lowest(left), highest(bottom), highest(right))
 
     @property
     def height(self) -> Place:
@@ -142,6 +143,8 @@ class Ref(NamedTuple):
 
     def padded(self) -> Boxed:
         """The values, with ranges of unequal size filled out with blanks."""
+        if self.fixed_size:
+            return self.values()
         height, width = as_place(self.height), as_place(self.width)
         is_even = type(height) is type(width) is int
         return self._read(highest(height), highest(width), pad=not is_even)
@@ -153,11 +156,9 @@ class Ref(NamedTuple):
         if highest(self.height) * highest(self.width) <= FEW_VALUES:
             return self.padded()
         used = self.used()
-        if used.batch > 1:
+        if used.fixed_size <= _SPARSE_READ or used.width == 1:  # the size is 0 in a batch
             return used.padded()
         bounds = used.bounds
-        if bounds.size <= _SPARSE_READ or bounds.width == 1:
-            return used.padded()
         parts = [part for part, _ in self.sheet.columns(bounds)]
         held = sum(part.size for part in parts)
         if not 0 < held < bounds.size // 4:

@@ -62,6 +62,7 @@ class CrossProducts(NamedTuple):
 
 
 def _of_windows(columns: Floats, starts: Ints, ends: Ints) -> CrossProducts:
+    """The cross-products of each window: those up to its end, less those before its start."""
     whole = _of_prefixes(columns, ends)
     if not starts.any():
         return whole
@@ -82,6 +83,7 @@ def _of_prefixes(columns: Floats, ends: Ints) -> CrossProducts:
 
 
 def _of_all(columns: Floats) -> CrossProducts:
+    """The cross-products over all points, as a batch of one."""
     count, points = columns.shape
     length, terms = min(_BLOCK_POINTS, max(points, 1)), [np.zeros((1, count, count))] * 2
     for start in range(0, points, length):
@@ -157,7 +159,8 @@ def _solve(products: CrossProducts, inverse: Floats, points: Ints) -> NormalSolu
 
 
 def _applied(inverse: Floats, vector: Floats) -> Floats:
-    return (vector[:, None] @ inverse)[:, 0, :]
+    """The product of each vector with its inverse."""
+    return (vector[:, None] @ inverse)[:, 0]
 
 
 def _norm(vector: Floats) -> Floats:

@@ -45,7 +45,10 @@ class KnownFit(NamedTuple):
 def fit_known(
     y: Any, x: Any, const: bool, exponential: bool, new_x: Any = None, wants_fitted: bool = False
 ) -> KnownFit:
-    """Fit y to x as LINEST does. Shapes that do not match are #REF!, whatever they hold."""
+    """Fit y to x as LINEST does. Shapes that do not match are #REF!, whatever they hold.
+
+    Only with `wants_fitted` is the fit sure to have the fitted value of each point.
+    """
     if y is None:
         raise ExcelError(Error.VALUE)
     grown = _growing_data(y, x) if const else None
@@ -111,11 +114,7 @@ def _are_moving_columns(y: Any, x: Any) -> bool:
 def _window_fits(y: Ref, x: Ref, exponential: bool) -> KnownFit | None:
     """The fits to ranges that grow or roll in step; None for others, or if none comes out exact."""
     heights, cells = y.height, y.batch
-    if (
-        type(y.left) is not int
-        or type(x.left) is not int
-        or type(as_place(x.top - y.top)) is not int
-    ):
+    if any(type(place) is not int for place in (y.left, x.left, as_place(x.top - y.top))):
         return None
     top, span = lowest(y.top), max(highest(edge) - lowest(edge) + 1 for edge in (y.top, y.bottom))
     if cells < _MANY_WINDOWS or heights.sum() < _OVERLAP * span:
