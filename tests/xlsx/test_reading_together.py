@@ -128,3 +128,9 @@ def test_an_outdated_result_sets_off_no_inference(monkeypatch):
     monkeypatch.delattr(region_inference, "infer_region")
     book = sheetfit.open(with_result([['=B1&""', 1.5, "1,000 units"]], "2.5"))
     assert (book.recalc(), book["A1"]) == ([], "1.5")
+
+
+def test_check_reads_every_sheet():
+    book = sheetfit.open(workbook([["=1"]], [[7]], replacing=DAMAGE))
+    with pytest.raises(sheetfit.SheetfitError, match="S2"):
+        book.check()
