@@ -19,9 +19,7 @@ from sheetfit.functions.operands import (
 )
 from sheetfit.functions.per_value import call_per_value
 from sheetfit.functions.references import Ref
-from sheetfit.functions.results import SMALLEST as SMALLEST
-from sheetfit.functions.results import as_operand as as_operand
-from sheetfit.functions.results import with_errors
+from sheetfit.functions.results import as_operand, with_errors
 from sheetfit.functions.sample import FewNumbers, few_numbers
 from sheetfit.functions.signals import ExcelError
 from sheetfit.values import (

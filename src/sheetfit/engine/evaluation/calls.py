@@ -8,10 +8,11 @@ import numpy as np
 
 from sheetfit.engine.evaluation.context import EvaluationContext, Thunk
 from sheetfit.functions.caller import caller, for_cells
-from sheetfit.functions.calling import SMALLEST, as_operand, call, entry
+from sheetfit.functions.calling import call, entry
 from sheetfit.functions.declare import Function
 from sheetfit.functions.kinds import Branch, Operand
 from sheetfit.functions.operands import compact
+from sheetfit.functions.results import SMALLEST, as_operand
 from sheetfit.values import FALSE, TRUE, Mask
 
 
