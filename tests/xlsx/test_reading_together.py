@@ -134,3 +134,10 @@ def test_check_reads_every_sheet():
     book = sheetfit.open(workbook([["=1"]], [[7]], replacing=DAMAGE))
     with pytest.raises(sheetfit.SheetfitError, match="S2"):
         book.check()
+
+
+def test_a_spill_may_shrink_in_a_region_that_is_tried():
+    formula = '<f t="array" ref="A1:A2">_xlfn.TEXTSPLIT(B1&amp;"",,".")</f><v>1</v>'
+    spilling = [("sheet1.xml", '"A1" t="n"><v>0</v>', f'"A1" t="str" cm="1">{formula}')]
+    book = sheetfit.open(workbook([[0, 1.5, "1,000 units"], [9]], replacing=spilling))
+    assert (book.recalc(), book["A1:A2"]) == ([], [["1"], ["5"]])

@@ -278,8 +278,9 @@ class Workbook(Contents):
 
     @_guarded
     def discard_results(self, sheet: Sheet, rows: Ints, columns: Ints) -> None:
-        """Have these formula cells calculated again, but not their dependants."""
-        sheet.values.scatter(rows, columns, PENDING)
+        """Have the formulas in these cells calculated again, but not their dependants."""
+        has_formula = sheet.run_ids_at(rows, columns) >= 0  # a spill may have left some
+        sheet.values.scatter(rows[has_formula], columns[has_formula], PENDING)
         for run, _ in sheet.group_by_run(rows, columns):
             if run.block:
                 sheet.values.write(run.block, PENDING)
