@@ -1,4 +1,7 @@
-"""Time a data table and a large linear model: `python -m tests.benchmarks.what_if`."""
+"""Time edits, scenarios, a data table and a large linear model.
+
+python -m tests.benchmarks.what_if
+"""
 
 import math
 import tempfile
@@ -40,7 +43,7 @@ def looped(step):
     return (time.process_time() - start) * SIDE**2 / LOOPED, float(results[-1])
 
 
-def data_table():
+def forecasts():
     with tempfile.TemporaryDirectory() as folder:
         forecast().save(path := f"{folder}/model.xlsx")
         book, form = sheetfit.open(path), formualizer.load_workbook(path)
@@ -57,6 +60,25 @@ def data_table():
         form.set_value("Sheet1", 2, 1, discount)
         return form.evaluate_cell("Sheet1", 45, 1)
 
+    def with_sheetfit(growth, discount):
+        book["A1"], book["A2"] = growth, discount
+        return book["A45"]
+
+    peers = {"IronCalc": looped(with_ironcalc), "formualizer": looped(with_formualizer)}
+    (peer, wanted), (edits, got) = min(peers.values()), looped(with_sheetfit)
+    assert math.isclose(got, wanted, rel_tol=1e-9)
+    ratios = ", ".join(
+        f"{seconds / edits:.2f} times {name}" for name, (seconds, _) in peers.items()
+    )
+    print(f"An edit and a read: {1000 * edits / SIDE**2:.1f} ms, {ratios}")
+
+    start = time.process_time()
+    pairs = {"A1": np.tile(GROWTH, SIDE), "A2": DISCOUNT.repeat(SIDE)}
+    results = book.scenarios(pairs, ["A45"])["A45"]
+    ours = time.process_time() - start
+    assert math.isclose(results[LOOPED - 1], wanted, rel_tol=1e-9)
+    print(f"{SIDE**2:,} scenarios: {ours:.3f} s, {peer / ours:.1f} times the faster loop")
+
     book.fill({"A50": "=A45", "B50:CW50": GROWTH, "A51": DISCOUNT, "B51:CW150": "=TABLE(A1,A2)"})
     times = []
     for first_year in (1003, 1002, 1001, 999, 1000):
@@ -64,7 +86,7 @@ def data_table():
         start = time.process_time()
         book["B51"]
         times.append(time.process_time() - start)
-    ours, (peer, wanted) = np.median(times), min(map(looped, (with_ironcalc, with_formualizer)))
+    ours = np.median(times)
     assert math.isclose(book["CW53"], wanted, rel_tol=1e-9)
     print(f"100 x 100 table: {ours:.3f} s, the faster loop {peer:.2f} s, {peer / ours:.1f} times")
 
@@ -86,6 +108,6 @@ def linear_model(count):
 
 
 if __name__ == "__main__":
-    data_table()
+    forecasts()
     linear_model(1_000)
     linear_model(5_000)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from functools import lru_cache
 
+from sheetfit import limits
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.formula.parser import FormulaError
 from sheetfit.xlsx.cells.formula_tags import Entry
@@ -64,20 +65,21 @@ def _read(text: bytes, row: int, column: int, mode: Mode) -> tuple[Formula, Hash
     except FormulaError:
         return formula, text
     key: list[Hashable] = [shape]
+    down, across = limits.ROWS - row, limits.COLUMNS - column  # as if filled to the last cell
     for each in parameters:
         if isinstance(each, float):
             key.append(each)
             continue
         top, left, bottom, right, fixed, sheet, _ = each
         key += (
-            top if fixed[0] else top - row,
-            left if fixed[1] else left - column,
-            bottom if fixed[2] else bottom - row,
-            right if fixed[3] else right - column,
+            top if fixed[0] else top + down,
+            left if fixed[1] else left + across,
+            bottom if fixed[2] else bottom + down,
+            right if fixed[3] else right + across,
             fixed,
             sheet,
         )
-    return formula, tuple(key)
+    return formula, hash(tuple(key))
 
 
 @lru_cache(_REMEMBERED)
