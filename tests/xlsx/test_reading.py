@@ -207,3 +207,13 @@ def test_a_value_with_a_broken_tag_is_refused(value):
 def test_a_formula_that_ends_like_a_tag_keeps_its_own_references():
     rows = "".join(f'<row r="{r}"><c r="A{r}"><f>B{r}></f></c></row>' for r in range(2, 90))
     assert Document.open(with_rows(rows)).active_sheet.formula_text(50, 1) == "B50>"
+
+
+@pytest.mark.parametrize("count", [5, 100])
+@pytest.mark.parametrize(
+    "text",
+    ["=B{}*2", "B{}&amp;&#34;&#229;&#34;", "B{}+\r\n1", "[1]S!B{}", "SUM(S:T!B{})", "B{}#", "(B{}"],
+)
+def test_a_fill_is_one_formula_however_its_text_is_spelled(text, count):
+    cells = (f'<row r="{r}"><c r="A{r}"><f>{text.format(r)}</f></c></row>' for r in range(1, count))
+    assert len(Document.open(with_rows("".join(cells))).active_sheet.runs) == 1

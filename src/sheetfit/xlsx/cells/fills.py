@@ -6,6 +6,7 @@ from functools import lru_cache
 from sheetfit import limits
 from sheetfit.engine.model.formulas import Formula, Mode
 from sheetfit.formula.parser import FormulaError
+from sheetfit.formula.shifting import relative_key
 from sheetfit.xlsx.cells.formula_tags import Entry
 from sheetfit.xlsx.cells.strings import plain_text
 from sheetfit.xlsx.cells.templates import FormulaPattern, formula_pieces
@@ -18,7 +19,7 @@ _REMEMBERED = 2048
 
 
 class Fills:
-    """The different formulas of a sheet. A text is a fill only if a pattern spells it exactly."""
+    """The different formulas of a sheet. A fill has exactly the text that filling would give."""
 
     def __init__(self) -> None:
         self.formulas: list[Formula] = []
@@ -40,6 +41,9 @@ class Fills:
             if pattern.text_at(row, column) == text:
                 self._latest[kind] = which, pattern
                 return which
+            # Some spellings no pattern has, such as a leading "=", or &#229; for a letter.
+            if self.formulas[which].text_at(row, column) == formula.text:
+                return which
         return self.add(formula, entry)
 
     def add(self, formula: Formula, entry: Entry) -> int:
@@ -58,19 +62,26 @@ class Fills:
 
 @lru_cache(_REMEMBERED)
 def _read(text: bytes, row: int, column: int, mode: Mode) -> tuple[Formula, Hashable]:
-    """A cell's formula, and a key that its fills have too, and very few other formulas."""
+    """A cell's formula, and a key that its fills have too, and hardly any other formula."""
     formula = Formula(plain_text(text).removeprefix("="), row, column, mode)
+    return formula, _key_from_shape(formula) or relative_key(formula.text, row, column)
+
+
+def _key_from_shape(formula: Formula) -> int | None:
+    """A key from the parameters, which calculation reads anyway. None if they lack a reference."""
     try:
         shape, parameters = formula.shaped
     except FormulaError:
-        return formula, text
+        return None
     key: list[Hashable] = [shape]
-    down, across = limits.ROWS - row, limits.COLUMNS - column  # as if filled to the last cell
+    down, across = limits.ROWS - formula.row, limits.COLUMNS - formula.column  # to the last cell
+    sheets_left = formula.text.count("!")  # a link or a range of sheets is no parameter
     for each in parameters:
         if isinstance(each, float):
             key.append(each)
             continue
         top, left, bottom, right, fixed, sheet, _ = each
+        sheets_left -= sheet is not None
         key += (
             top if fixed[0] else top + down,
             left if fixed[1] else left + across,
@@ -79,7 +90,7 @@ def _read(text: bytes, row: int, column: int, mode: Mode) -> tuple[Formula, Hash
             fixed,
             sheet,
         )
-    return formula, hash(tuple(key))
+    return hash(tuple(key)) if shape.is_shared and not sheets_left else None
 
 
 @lru_cache(_REMEMBERED)
