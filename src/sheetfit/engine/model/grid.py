@@ -185,10 +185,10 @@ class Grid:
         if type(rows) is int and type(columns) is int:
             self.set(rows, columns, values.item() if isinstance(values, np.ndarray) else values)
             return
-        places = self._places(rows, columns) if self._held > 1 else None
+        places = None if self.is_empty else self._places(rows, columns)
         if places is None or np.count_nonzero(places) < places.size:
             bounds = _bounds([_broadcast(rows, columns)])
-            if self._held == 1:
+            if self.is_empty:
                 self._lay_out(bounds)
             else:
                 (used,) = bounds[1].nonzero()
@@ -302,7 +302,7 @@ class Grid:
             if bottom > last:
                 self.stretches.pop(left, None)
                 self._table[1, left] = bottom
-        elif self._held == 1 and left < right:
+        elif self.is_empty and left < right:
             bounds = _UNUSED.repeat(right + 2, axis=1)
             bounds[0, left:-1], bounds[1, left:-1] = top, bottom
             self._lay_out(bounds)
@@ -324,12 +324,13 @@ class Grid:
                     entries[column] = first, bottom, base, capacity
                 continue
             # Spare capacity keeps filling a column one cell at a time linear.
-            spare = (last - first) // 2 + _SPARE_ROWS if last else _SPARE_ROWS
-            top = first if first <= top else max(top - spare, 1) if last else top
-            bottom = max(bottom, last)
-            entries[column] = top, bottom, held - top, bottom + spare
-            if last:
+            spare = _SPARE_ROWS
+            if last:  # it is in use, and its values move along
+                spare += (last - first) // 2
+                top = first if first <= top else max(top - spare, 1)
+                bottom = max(bottom, last)
                 moves.append((base + first, held - top + first, last - first + 1))
+            entries[column] = top, bottom, held - top, bottom + spare
             held += bottom + spare - top + 1
         if entries:
             data = self._lengthened(held)

@@ -18,7 +18,7 @@ from sheetfit.functions import catalogue
 from sheetfit.functions.caller import Place
 from sheetfit.functions.references import Ref, as_place
 
-_FIND_CELLS = (":", "#")  # operators that give cells which their operands do not name
+_DYNAMIC_OPERATORS = (":", "#")  # they give cells which their operands do not name
 
 # The cell that a formula was written for. A defined name's formula has none, and counts from A1.
 Origin: TypeAlias = tuple[int, int] | None
@@ -67,7 +67,7 @@ def read(run: Run, names: Names) -> Dependencies:
             elif type(node) is tree.Call and (function := catalogue.find(node.name)):
                 is_volatile |= function.volatile or _asks_for_filename(node)
                 is_dynamic |= function.has_dynamic_references
-            elif type(node) is tree.Operation and node.symbol in _FIND_CELLS:
+            elif type(node) is tree.Operation and node.symbol in _DYNAMIC_OPERATORS:
                 is_dynamic = True
     except FormulaError:
         is_dynamic = True
@@ -134,13 +134,13 @@ def _asks_for_filename(call: tree.Call) -> bool:
 
 
 @lru_cache(MOST_SHAPES)
-def _telling_nodes(shape: Shape) -> list[tuple[tree.Node, int | None]]:
+def _nodes_that_may_refer(shape: Shape) -> list[tuple[tree.Node, int | None]]:
     """All nodes but constants and arithmetic, each with its place if it is a parameter."""
     return [
         (node, shape.places.get(id(node)))
         for node in tree.walk(shape.tree)
         if type(node) is not tree.Constant
-        and (type(node) is not tree.Operation or node.symbol in _FIND_CELLS)
+        and (type(node) is not tree.Operation or node.symbol in _DYNAMIC_OPERATORS)
     ]
 
 
@@ -150,7 +150,7 @@ def _walk_through_names(run: Run, names: Names) -> Iterator[tuple[tree.Node, Ori
     shape, parameters = formula.shaped
     own = [
         node if place is None else cast(tree.Reference, parameters[place])
-        for node, place in _telling_nodes(shape)
+        for node, place in _nodes_that_may_refer(shape)
     ]
     roots: list[tuple[Iterable[tree.Node], Origin]] = [(own, (formula.row, formula.column))]
     for nodes, origin in roots:

@@ -178,9 +178,6 @@ class Sheet:
     def get(self, row: int, column: int) -> float:
         return self.values.get(row, column)
 
-    def gather(self, rows: Place, columns: Place) -> Boxed:
-        return self.values.gather(rows, columns)
-
     def few(self, top: int, left: int, bottom: int, right: int) -> list[float]:
         return self.values.few(top, left, bottom, right)
 

@@ -25,7 +25,8 @@ class GarbageCollector:
         self._loaded_texts = len(self._contents.texts.strings)  # the file refers to these
         self._text_bytes_due = _half_more(self._contents.texts.nbytes) + _FEWEST_TEXT_BYTES
         self._cells_due = _FEWEST_CELLS
-        self._may_postpone = True  # the texts of the first calculation, which is often the only one
+        # A first calculation leaves no garbage worth a collection, and is often the only one.
+        self._is_first_collection = True
 
     def collect_edits(self) -> None:
         """Drop replaced formulas, and repeated records of edits, if that is due."""
@@ -46,8 +47,9 @@ class GarbageCollector:
         if not self._has_many_new_texts():
             return
         contents, cell_count = self._contents, 0
-        if self._may_postpone and not contents.is_edited:
-            self._may_postpone, self._text_bytes_due = False, _half_more(contents.texts.nbytes)
+        if self._is_first_collection and not contents.is_edited:
+            self._is_first_collection = False
+            self._text_bytes_due = _half_more(contents.texts.nbytes)
             return
         # First of all, as a sheet that is read only now may bring texts of its own.
         sheets = [*contents.sheets, *contents.names.links.loaded_sheets()]

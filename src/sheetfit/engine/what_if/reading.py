@@ -21,7 +21,7 @@ from sheetfit.engine.evaluation.context import (
     Thunk,
 )
 from sheetfit.engine.model.contents import Contents
-from sheetfit.engine.model.grid import Grid, blocks_at, bounds_of
+from sheetfit.engine.model.grid import Grid, blocks_at
 from sheetfit.engine.model.sheet import Sheet
 from sheetfit.formula import tree
 from sheetfit.formula.address import Area
@@ -286,10 +286,6 @@ class _Stack:
         if self._area.overlap(area) != area:
             raise Split
         return self._values[area.top - 1 : area.bottom, area.left - 1 : area.right]
-
-    def gather(self, rows: Place, columns: Place) -> Boxed:
-        self.read(bounds_of(rows, columns))
-        return self._values[rows - 1, columns - 1]
 
     def used(self, area: Area) -> Area | None:
         return self._area.overlap(area)

@@ -12,7 +12,7 @@ from sheetfit.grading.answer_key.items import Item
 from sheetfit.grading.checking.verdicts import ItemVerdict
 from sheetfit.grading.workbook.charts import corner_of, ranges_of
 from sheetfit.grading.workbook.indexed import IndexedWorkbook
-from sheetfit.values import Ints, is_number, is_text
+from sheetfit.values import Ints, is_text, numbers_or_zero
 
 _LENGTH = 12  # hexadecimal digits: short enough to copy by hand
 
@@ -82,5 +82,5 @@ def _as_text(book: IndexedWorkbook, indexes: Ints) -> Iterator[str]:
     yield from (str(book.texts.unbox(value)) for value in values[is_text(values)])
     # Single precision, since the last digits may differ between machines and releases.
     with np.errstate(all="ignore"):
-        numbers = np.where(is_number(values), values, 0.0).astype("<f4")
+        numbers = numbers_or_zero(values).astype("<f4")
     yield numbers.tobytes().hex()

@@ -75,7 +75,7 @@ class FormulaReader:
         shared = self._resolve_groups(rows, columns, which) if self._groups else NONE_SHARED
         is_left = which != _EMPTY
         if np.count_nonzero(is_left) < len(which):
-            _unmark(sheet, rows[~is_left], columns[~is_left])
+            _make_blank_if_unsaved(sheet, rows[~is_left], columns[~is_left])
         arrays = self._take_arrays(rows, columns, which, is_left) if self._fills.block_sizes else []
         if len(which) >= _TALL_COLUMN:
             # Tall columns go one by one, which takes less sorting and less memory.
@@ -200,7 +200,7 @@ def _is_textless(xml: bytes) -> bool:
     return not xml.partition(b">")[2] and b"dataTable" not in xml
 
 
-def _unmark(sheet: Sheet, rows: Ints, columns: Ints) -> None:
+def _make_blank_if_unsaved(sheet: Sheet, rows: Ints, columns: Ints) -> None:
     """Let cells be blank that only seemed to lack a result: Excel puts an empty <f> in some."""
     saved = sheet.saved.gather(rows, columns)
     sheet.saved.scatter(rows, columns, np.where(identical(saved, NO_RESULT), BLANK, saved))

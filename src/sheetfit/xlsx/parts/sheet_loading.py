@@ -53,7 +53,7 @@ def _load_together(parts: list[SheetPart], reader: ValueReader, is_lazy: bool) -
             parts = _needed(rows)
         chunks = read_chunks([rows[part] for part in parts], reader) if parts else []
         for part, chunk in zip(parts, chunks):
-            part.take([chunk])
+            part.load_from([chunk])
     for part in parts:
         part.load()
 

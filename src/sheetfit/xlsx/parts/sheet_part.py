@@ -128,14 +128,14 @@ class SheetPart(SheetSource):
         try:
             for rewrite in (without_prefix, plain_sheet):
                 with suppress(NotPlain):
-                    return self.take(self._read_chunks())
+                    return self.load_from(self._read_chunks())
                 self._plain = rewrite(self._plain or self._package.read(self.part))
                 self._small_xml = None
-            return self.take(self._read_chunks())
+            return self.load_from(self._read_chunks())
         except (Damaged, NotPlain, UnicodeDecodeError) as error:
             raise self._damage(error) from None
 
-    def take(self, chunks: Iterable[Chunk]) -> SheetRows:
+    def load_from(self, chunks: Iterable[Chunk]) -> SheetRows:
         """Load the sheet from its chunks, and give it its formulas."""
         formulas = FormulaReader()
         self._rows = SheetRows(chunks, formulas, self._parsed_frame)
